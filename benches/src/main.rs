@@ -1,0 +1,32 @@
+//! Benchmarks in the lab. Each measures its baseline in the same run, and reports the ratio.
+
+#[cfg(target_os = "linux")]
+mod frames;
+
+use std::time::Duration;
+
+#[cfg(target_os = "linux")]
+#[tokio::main]
+async fn main() {
+    let chosen = std::env::args().skip(1).collect::<Vec<_>>();
+    let wants = |name: &str| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name);
+    println!("| Work | Ours | Baseline | Ratio |\n|---|---|---|---|");
+    if wants("frames") {
+        frames::run().await;
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    eprintln!("The benchmarks need the lab, which needs Linux.");
+}
+
+/// Prints the medians of two series of times.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+fn report(work: &str, ours: Vec<Duration>, baseline_name: &str, baseline: Vec<Duration>) {
+    let [ours, baseline] = [ours, baseline].map(|mut times| {
+        times.sort();
+        times[times.len() / 2]
+    });
+    println!("| {work} | {ours:.2?} | {baseline:.2?} ({baseline_name}) | {:.4} |", ours.div_duration_f64(baseline));
+}

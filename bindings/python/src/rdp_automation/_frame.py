@@ -1,0 +1,51 @@
+"""Frames, whose pixels stay where the library has them."""
+
+from __future__ import annotations
+
+import ctypes
+import time
+
+from ._generated.data import Rect
+from ._native import FrameInfo, Handle, check, library, produce
+
+
+class Frame:
+    """A picture of the desktop. It never changes, and it outlives its session.
+
+    Attributes:
+        width: The width in pixels.
+        height: The height in pixels.
+        seq: Goes up by one each time pixels change.
+        damage: Boxes around what changed since the frame before, or since the one that `wait_for_change` was given.
+    """
+
+    def __init__(self, handle: Handle) -> None:
+        info = FrameInfo(ctypes.sizeof(FrameInfo))
+        check(library.rdp_frame_read, handle.value, ctypes.byref(info))
+        self.width: int = info.width
+        self.height: int = info.height
+        self.seq: int = info.seq
+        self.damage: list[Rect] = [Rect(*box) for box in info.damage[: info.damage_count]]
+        self._handle = handle
+        self._address: int = info.pixels
+        self._appeared: float = time.monotonic() - info.age_seconds
+
+    @property
+    def pixels(self) -> memoryview:
+        """Opaque RGBA, top row first: a read-only view, not a copy, which keeps the frame alive."""
+        array = (ctypes.c_ubyte * (self.width * self.height * 4)).from_address(self._address)
+        vars(array)["owner"] = self._handle
+        return memoryview(array).cast("B").toreadonly()
+
+    @property
+    def hash(self) -> str:
+        """A hash of the size and pixels, as 16 hexadecimal digits. It is not cryptographic."""
+        return f"{produce(library.rdp_frame_hash, self._handle.value):016x}"
+
+    @property
+    def age(self) -> float:
+        """How many seconds ago this picture appeared."""
+        return time.monotonic() - self._appeared
+
+    def __repr__(self) -> str:
+        return f"Frame({self.width}x{self.height}, seq={self.seq})"

@@ -1,0 +1,1 @@
+"""Generated modules. `cargo xtask generate` writes them."""

@@ -1,0 +1,138 @@
+"""The Python package against a lab desktop. The Rust test `python_suite` starts that and runs these."""
+
+import asyncio
+import gc
+import json
+import os
+import pickle
+import signal
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import rdp_automation as rdp
+
+HOST = f"{os.environ['RDP_HOST']}:{os.environ['RDP_PORT']}"
+OPTIONS = {"username": os.environ["RDP_USERNAME"], "password": os.environ["RDP_PASSWORD"], "width": 1000, "height": 600}
+PAD_COLOUR = bytes([0x7F, 0x96, 0xB2, 0xFF])
+STILL_CORNER = (0, 0, 5, 5)
+
+
+def expect(kind, **facts):
+    """Waits until the form's newest report of a kind has these facts."""
+    deadline = time.monotonic() + 30
+    path = Path(os.environ["RDP_TEST_EVENTS"])
+    while True:
+        lines = path.read_text().split("\n")[:-1] if path.exists() else []
+        events = [event for event in map(json.loads, lines) if event["event"] == kind]
+        if events and facts.items() <= events[-1].items():
+            return
+        assert time.monotonic() < deadline, events[-1:]
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def session():
+    with rdp.connect(HOST, **OPTIONS) as session:
+        expect("ready")
+        yield session
+
+
+def test_results_are_typed(session, tmp_path):
+    info = session.info()
+    assert (info.width, info.server, info.disconnect) == (1000, "xrdp", None)
+    shot = session.screenshot(region=(10, 20, 30, 40), format="jpeg")
+    assert shot.region == rdp.Rect(10, 20, 30, 40)
+    assert shot.data.startswith(b"\xff\xd8")
+    assert session.screenshot(tmp_path / "a.png").frame_hash == session.frame().hash
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+    assert [match.center_y > 200 for match in session.locate("Details").all()] == [False, True]
+    assert rdp.models.status().loaded
+
+
+def test_acting_and_waiting(session):
+    frame = session.frame()
+    assert session.mouse.click(90, 105).delivery == "delivered"
+    assert session.keyboard.type("Grüße").method == "clipboard"
+    expect("customer", text="Grüße")
+    changed = session.wait_for_change(since=frame.seq, region=rdp.Rect(140, 150, 280, 34), timeout=20.0)
+    assert changed.seq > frame.seq
+    assert all(box.x >= 140 for box in changed.damage)
+    session.mouse.drag([(620, 120), rdp.Point(700, 130)], modifiers=["ctrl"])
+    expect("button-release", x=700, y=130, modifiers=["ctrl"])
+    session.clipboard.set(image=session.screenshot(region=STILL_CORNER).data)
+    assert session.clipboard.get() is None
+    assert session.clipboard.get_image().startswith(b"\x89PNG")
+
+
+def test_errors_have_a_class_a_code_and_a_delivery(session):
+    with pytest.raises(rdp.AmbiguousTargetError) as caught:
+        session.locate("Post").click()
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.code, error.delivery, error.safe_to_retry) == ("ambiguous_target", "not_delivered", True)
+    assert [match["line"] for match in error.details["candidates"]] == ["Post", "Post and close"]
+    with pytest.raises(TimeoutError, match=r"0\.1 s"):
+        session.wait_for_change(region=STILL_CORNER, timeout=0.1)
+    for bad in ({"x": "left", "y": 1}, {"x": object(), "y": 1}, {"x": 1, "y": 1, "timeout": float("nan")}):
+        with pytest.raises(rdp.InvalidRequestError):
+            session.mouse.move(**bad)
+    with pytest.raises(rdp.InvalidRequestError):
+        session.keyboard.type("\ud800")
+
+
+def test_pixels_are_shared_and_outlive_everything_else():
+    session = rdp.connect(HOST, **OPTIONS)
+    frame = session.frame()
+    pixels = frame.pixels[(300 * frame.width + 800) * 4 :]
+    assert pixels.readonly
+    assert len(frame.pixels) == 1000 * 600 * 4
+    session.close()
+    session.close()
+    with pytest.raises(rdp.NotConnectedError):
+        session.frame()
+    del session, frame
+    gc.collect()
+    assert pixels[:4] == PAD_COLOUR
+
+
+def test_ctrl_c_cancels_and_releases(session):
+    def interrupt():
+        expect("key_down", key="Control_R")
+        signal.raise_signal(signal.SIGINT)
+
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        session.keyboard.press("rctrl", hold=100, timeout=200)
+    expect("key_up", key="Control_R")
+
+
+def test_asyncio():
+    async def main():
+        async with await rdp.aio.connect(HOST, **OPTIONS) as session:
+            waits = [
+                asyncio.ensure_future(session.wait_for_change(region=STILL_CORNER, timeout=100)) for _ in range(100)
+            ]
+            holding = asyncio.ensure_future(session.keyboard.press("rshift", hold=100, timeout=200))
+            await asyncio.to_thread(expect, "key_down", key="Shift_R")
+            holding.cancel()
+            await asyncio.to_thread(expect, "key_up", key="Shift_R")
+            await session.locate("Post", exact=True).click()
+            await asyncio.to_thread(expect, "clicked", label="Post")
+        return await asyncio.gather(*waits, return_exceptions=True)
+
+    assert {type(outcome) for outcome in asyncio.run(main())} == {rdp.NotConnectedError}
+
+
+def test_a_forked_child_gets_an_error_and_leaves_the_session_alone(session):
+    if (child := os.fork()) == 0:
+        try:
+            session.frame()
+        except rdp.ForkedError:
+            os._exit(0)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+    session.mouse.click(650, 350)
+    expect("button-release", x=650, y=350)

@@ -1,0 +1,56 @@
+//! The table of operations. A row is all that a new operation needs to reach every language.
+
+use super::row::{Effect::*, Row, field, frame, nothing, object};
+use crate::{ConnectOptions, Session, clipboard, keyboard, mouse, screen, screenshot, session};
+
+/// Positional parameters are required unless they end in `?`.
+#[rustfmt::skip]
+pub(super) fn rows() -> Vec<Row> {
+    #[allow(unused_mut, reason = "without OCR nothing is added")]
+    let mut rows = vec![
+        Row::library::<ConnectOptions, _>("connect", Changes, &["host?"], super::row::session(), |options| Box::pin(Session::connect(options))).secret(&["password", "secrets"]),
+        Row::of::<session::Info>("info", Reads, &[], object()),
+        Row::of::<session::Close>("close", Changes, &[], nothing()),
+        Row::of::<session::WaitForEvent>("wait_for_event", Reads, &["kind?"], object()),
+        Row::of::<screen::GetFrame>("frame", Reads, &[], frame()),
+        Row::of::<screenshot::TakeScreenshot>("screenshot", Reads, &["path?"], object()),
+        Row::of::<screen::WaitForChange>("wait_for_change", Reads, &["since?"], frame()),
+        Row::of::<screen::WaitUntilStable>("wait_until_stable", Reads, &[], frame()),
+        Row::of::<screen::Resize>("resize", Changes, &["width", "height"], frame()),
+        Row::of::<mouse::Click>("mouse.click", Changes, &["x?", "y?"], object()),
+        Row::of::<mouse::Move>("mouse.move", Changes, &["x", "y"], object()),
+        Row::of::<mouse::ButtonDown>("mouse.down", Changes, &["x?", "y?"], object()),
+        Row::of::<mouse::ButtonUp>("mouse.up", Changes, &["x?", "y?"], object()),
+        Row::of::<mouse::Drag>("mouse.drag", Changes, &["path"], object()),
+        Row::of::<mouse::Scroll>("mouse.scroll", Changes, &["direction", "amount?"], object()),
+        Row::of::<mouse::GetPointer>("mouse.pointer", Reads, &[], object()),
+        Row::of::<keyboard::Type>("keyboard.type", Changes, &["text"], object()),
+        Row::of::<keyboard::TypeSecret>("keyboard.type_secret", Changes, &["name"], object()),
+        Row::of::<keyboard::Paste>("keyboard.paste", Changes, &["text"], object()),
+        Row::of::<keyboard::Press>("keyboard.press", Changes, &["keys"], object()),
+        Row::of::<keyboard::SendKeys>("keyboard.send", Changes, &["keys"], object()),
+        Row::of::<keyboard::KeyDown>("keyboard.down", Changes, &["keys"], object()),
+        Row::of::<keyboard::KeyUp>("keyboard.up", Changes, &["keys"], object()),
+        Row::of::<keyboard::ReleaseAll>("keyboard.release_all", Changes, &[], object()),
+        Row::of::<clipboard::Set>("clipboard.set", Changes, &["text?"], object()),
+        Row::of::<clipboard::Clear>("clipboard.clear", Changes, &[], object()),
+        Row::of::<clipboard::Status>("clipboard.status", Reads, &[], object()),
+        Row::of::<clipboard::GetText>("clipboard.get", Reads, &[], field("text")),
+        Row::of::<clipboard::GetHtml>("clipboard.get_html", Reads, &[], field("html")),
+        Row::of::<clipboard::GetImage>("clipboard.get_image", Reads, &[], field("image")),
+        Row::of::<clipboard::GetFiles>("clipboard.get_files", Reads, &["directory"], field("paths")),
+    ];
+    #[cfg(feature = "ocr")]
+    {
+        use crate::{locate, models};
+        rows.extend([
+            Row::aimed::<locate::ClickText>("locate.click", Changes, &["text"], object()),
+            Row::aimed::<locate::Find>("locate.find", Reads, &["text"], object()),
+            Row::aimed::<locate::FindAll>("locate.all", Reads, &["text"], field("matches")),
+            Row::of::<locate::ReadLines>("read_lines", Reads, &[], field("lines")),
+            Row::library::<models::LoadModels, _>("models.load", Reads, &["directory?"], object(), |options| Box::pin(models::load(options))),
+            Row::library::<models::GetModelStatus, _>("models.status", Reads, &[], object(), |_| Box::pin(async { Ok(models::status()) })),
+        ]);
+    }
+    rows
+}

@@ -1,0 +1,197 @@
+//! The keyboard.
+
+use std::time::Duration;
+
+use rdp_core::Typing;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::call::operation;
+use crate::{Action, Call, Delivery, Result, Seconds, Session, TypingMethod};
+
+/// A session's keyboard, from [`Session::keyboard`].
+#[derive(Clone, Copy, Debug)]
+pub struct Keyboard<'a>(&'a Session);
+
+impl Session {
+    /// The keyboard.
+    pub fn keyboard(&self) -> Keyboard<'_> {
+        Keyboard(self)
+    }
+}
+
+impl Keyboard<'_> {
+    /// Types text as written.
+    pub fn type_text(self, text: impl Into<String>) -> Call<Type> {
+        self.0.call(Type::default().text(text.into()))
+    }
+
+    /// Types one of the session's named secrets.
+    pub fn type_secret(self, name: impl Into<String>) -> Call<TypeSecret> {
+        self.0.call(TypeSecret::default().name(name.into()))
+    }
+
+    /// Puts text on the clipboard and presses ctrl+v.
+    pub fn paste(self, text: impl Into<String>) -> Call<Paste> {
+        self.0.call(Paste::default().text(text.into()))
+    }
+
+    /// Presses and releases a key or chord, such as `ctrl+s`.
+    pub fn press(self, keys: impl Into<String>) -> Call<Press> {
+        self.0.call(Press::default().keys(keys.into()))
+    }
+
+    /// Presses keys or chords one after another, such as `down down enter`, as one gesture.
+    pub fn send(self, keys: impl Into<String>) -> Call<SendKeys> {
+        self.0.call(SendKeys::default().keys(keys.into()))
+    }
+
+    /// Presses a key or chord and leaves it down.
+    pub fn down(self, keys: impl Into<String>) -> Call<KeyDown> {
+        self.0.call(KeyDown::default().keys(keys.into()))
+    }
+
+    /// Releases a key or chord.
+    pub fn up(self, keys: impl Into<String>) -> Call<KeyUp> {
+        self.0.call(KeyUp::default().keys(keys.into()))
+    }
+
+    /// Releases every key and mouse button that this session holds down.
+    pub fn release_all(self) -> Call<ReleaseAll> {
+        self.0.call(ReleaseAll::default())
+    }
+}
+
+/// The result of typing.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Typed {
+    /// How far it is known to have got.
+    pub delivery: Delivery,
+    /// How the text was sent: `clipboard` if any of it was pasted.
+    pub method: TypingMethod,
+}
+
+async fn type_with(session: &Session, text: &str, typing: Typing, timeout: Seconds) -> Result<Typed> {
+    let method = session.gesture(timeout).await?.type_text(text, typing).await?;
+    Ok(Typed { delivery: Delivery::Delivered, method })
+}
+
+operation! {
+    /// Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab.
+    /// Text that cannot all be delivered is refused before any of it is typed.
+    pub struct Type {
+        /// Up to 100,000 characters.
+        text: String = String::new(),
+        /// A pause between characters, for programs that drop fast input.
+        delay: Seconds = Seconds::new(0),
+        /// The only method to use. By default, whichever this server honours.
+        method: Option<TypingMethod> = None,
+        /// How long the whole gesture may take.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Typed {
+        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: false };
+        type_with(session, &self.text, typing, self.timeout).await
+    }
+}
+
+operation! {
+    /// Types one of the secrets that the session was given. It never touches the clipboard, and no error shows it.
+    pub struct TypeSecret {
+        /// A key of the `secrets` option.
+        name: String = String::new(),
+        /// A pause between characters, for programs that drop fast input.
+        delay: Seconds = Seconds::new(0),
+        /// The only method to use. By default, whichever this server honours.
+        method: Option<TypingMethod> = None,
+        /// How long the whole gesture may take.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Typed {
+        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: true };
+        type_with(session, session.connection().secret(&self.name)?.expose(), typing, self.timeout).await
+    }
+}
+
+operation! {
+    /// Puts text on the clipboard, where it stays, presses ctrl+v, and waits for the remote side to fetch it.
+    pub struct Paste {
+        /// Any text.
+        text: String = String::new(),
+        /// How long the whole gesture may take.
+        timeout: Seconds = Seconds::new(10),
+    }
+    async fn run(self, session) -> Action {
+        session.gesture(self.timeout).await?.paste(&self.text).await.map(Action::delivered)
+    }
+}
+
+operation! {
+    /// Presses and releases a key or chord.
+    pub struct Press {
+        /// Key names joined by `+`, such as `enter`, `ctrl+shift+s` or `ctrl++`.
+        keys: String = String::new(),
+        /// How long to hold it down.
+        hold: Seconds = Seconds::new(0),
+        /// How long the whole gesture may take.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Action {
+        let gesture = session.gesture(self.timeout).await?;
+        gesture.press(&[self.keys], self.hold.duration(), Duration::ZERO).await.map(Action::delivered)
+    }
+}
+
+operation! {
+    /// Presses keys or chords one after another as one gesture. If any name is unknown, nothing is pressed.
+    pub struct SendKeys {
+        /// Keys or chords separated by spaces, such as `alt+f down down enter`.
+        keys: String = String::new(),
+        /// The pause between them.
+        interval: Seconds = Seconds::new(0),
+        /// How long the whole gesture may take.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Action {
+        let (gesture, chords) = (session.gesture(self.timeout).await?, self.keys.split_whitespace().collect::<Vec<_>>());
+        gesture.press(&chords, Duration::ZERO, self.interval.duration()).await.map(Action::delivered)
+    }
+}
+
+operation! {
+    /// Presses a key or chord and leaves it down.
+    pub struct KeyDown {
+        /// Key names joined by `+`.
+        keys: String = String::new(),
+        /// How long to wait for the connection to take it.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Action {
+        session.gesture(self.timeout).await?.key_down(&self.keys).await.map(Action::delivered)
+    }
+}
+
+operation! {
+    /// Releases a key or chord.
+    pub struct KeyUp {
+        /// Key names joined by `+`.
+        keys: String = String::new(),
+        /// How long to wait for the connection to take it.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Action {
+        session.gesture(self.timeout).await?.key_up(&self.keys).await.map(Action::delivered)
+    }
+}
+
+operation! {
+    /// Releases every key and mouse button that this session holds down.
+    pub struct ReleaseAll {
+        /// How long to wait for the connection to take it.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Action {
+        session.gesture(self.timeout).await?.release_all().await.map(Action::delivered)
+    }
+}

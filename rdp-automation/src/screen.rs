@@ -1,0 +1,79 @@
+//! Frames, waiting on them, and the desktop's size.
+
+use crate::call::operation;
+use crate::{Call, Deadline, Frame, Rect, Result, Seconds, Session};
+
+impl Session {
+    /// The newest picture. No pixel is copied.
+    pub fn frame(&self) -> Result<Frame> {
+        self.connection().frame()
+    }
+
+    /// Waits until a pixel changes.
+    pub fn wait_for_change(&self) -> Call<WaitForChange> {
+        self.call(WaitForChange::default())
+    }
+
+    /// Waits until the screen has stopped changing.
+    pub fn wait_until_stable(&self) -> Call<WaitUntilStable> {
+        self.call(WaitUntilStable::default())
+    }
+
+    /// Changes the desktop's size.
+    pub fn resize(&self, width: u32, height: u32) -> Call<Resize> {
+        self.call(Resize::default().width(width).height(height))
+    }
+}
+
+operation! {
+    /// Gives the newest picture, without copying a pixel.
+    pub struct GetFrame {}
+    async fn run(self, session) -> Frame {
+        session.frame()
+    }
+}
+
+operation! {
+    /// Waits until a pixel changes, and gives the newest frame with the changes as its damage.
+    pub struct WaitForChange {
+        /// A frame's `seq`. Take it before acting, or a quick reaction is missed. The current frame by default.
+        since: Option<u64> = None,
+        /// Only changes in here count.
+        region: Option<Rect> = None,
+        /// How long to wait.
+        timeout: Seconds = Seconds::new(5),
+    }
+    async fn run(self, session) -> Frame {
+        session.connection().wait_for_change(self.since, self.region, Deadline::after(self.timeout)).await
+    }
+}
+
+operation! {
+    /// Waits until the screen has stopped changing, and gives that frame. A blinking caret is no change.
+    pub struct WaitUntilStable {
+        /// How long nothing may change, counted from the call.
+        quiet: Seconds = Seconds::millis(300),
+        /// Only changes in here count.
+        region: Option<Rect> = None,
+        /// How long to wait.
+        timeout: Seconds = Seconds::new(10),
+    }
+    async fn run(self, session) -> Frame {
+        session.connection().wait_until_stable(self.quiet.duration(), self.region, Deadline::after(self.timeout)).await
+    }
+}
+
+operation! {
+    /// Changes the desktop's size, and gives the first complete frame of that size.
+    pub struct Resize {
+        /// An even number from 200 to 8192.
+        width: u32 = 0,
+        /// From 200 to 8192.
+        height: u32 = 0,
+        /// How long to wait.
+        timeout: Seconds = Seconds::new(15),
+    }
+    async fn run(self, session) -> Frame {
+        session.connection().resize(self.width, self.height, Deadline::after(self.timeout)).await
+    }
+}

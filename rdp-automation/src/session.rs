@@ -1,0 +1,117 @@
+//! The handle to a remote desktop, and the operations on the session as a whole.
+
+use std::sync::Arc;
+
+use rdp_core::{Connection, Gesture};
+
+use crate::call::operation;
+use crate::{
+    Call, ChannelListener, ConnectOptions, Deadline, Event, EventKind, Operation, Result, Seconds, SessionInfo, Stream,
+};
+
+/// A remote desktop. Clones share it, and any number of tasks may use it at once: looking never waits for input, and
+/// gestures never interleave. It disconnects when closed, or when the last clone is dropped.
+#[derive(Clone)]
+pub struct Session(Arc<Inner>);
+
+struct Inner {
+    connection: Connection,
+    #[cfg(feature = "ocr")]
+    last_reading: crate::locate::LastReading,
+}
+
+impl Session {
+    /// Connects, and returns once the logon is confirmed and the desktop is painted. Needs a tokio runtime.
+    pub async fn connect(options: ConnectOptions) -> Result<Self> {
+        Connection::open(options).await.map(Self::new)
+    }
+
+    /// The same over a stream that already leads to the host, such as an SSH tunnel.
+    pub async fn connect_over(options: ConnectOptions, stream: impl Stream) -> Result<Self> {
+        Connection::open_over(options, stream).await.map(Self::new)
+    }
+
+    fn new(connection: Connection) -> Self {
+        Self(Arc::new(Inner {
+            connection,
+            #[cfg(feature = "ocr")]
+            last_reading: Default::default(),
+        }))
+    }
+
+    /// What the session is connected to, and how. It also answers after the connection has ended.
+    pub fn info(&self) -> SessionInfo {
+        self.connection().info()
+    }
+
+    /// Waits for the next event.
+    pub fn wait_for_event(&self) -> Call<WaitForEvent> {
+        self.call(WaitForEvent::default())
+    }
+
+    /// Offers a raw dynamic channel by name, for a program in the remote desktop to open.
+    pub fn listen(&self, channel_name: &str) -> Result<ChannelListener> {
+        self.connection().listen(channel_name)
+    }
+
+    /// Releases held keys and disconnects, leaving the remote desktop logged on. Closing twice does nothing.
+    pub async fn close(&self) {
+        self.connection().close().await;
+    }
+
+    /// Runs any operation from its parameters.
+    pub fn call<P: Operation<Target = ()>>(&self, parameters: P) -> Call<P> {
+        Call { session: self.clone(), target: (), parameters }
+    }
+
+    pub(crate) fn connection(&self) -> &Connection {
+        &self.0.connection
+    }
+
+    pub(crate) async fn gesture(&self, timeout: Seconds) -> Result<Gesture<'_>> {
+        self.connection().gesture(Deadline::after(timeout)).await
+    }
+
+    #[cfg(feature = "ocr")]
+    pub(crate) fn last_reading(&self) -> &crate::locate::LastReading {
+        &self.0.last_reading
+    }
+}
+
+impl std::fmt::Debug for Session {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Session").field(self.connection()).finish()
+    }
+}
+
+operation! {
+    /// Tells what the session is connected to, and how. It also answers after the connection has ended.
+    pub struct Info {}
+    async fn run(self, session) -> SessionInfo {
+        Ok(session.info())
+    }
+}
+
+operation! {
+    /// Releases held keys and disconnects, leaving the remote desktop logged on. Closing twice does nothing.
+    pub struct Close {}
+    async fn run(self, session) -> () {
+        session.close().await;
+        Ok(())
+    }
+}
+
+operation! {
+    /// Waits for the next event. The newest 1,024 are kept.
+    pub struct WaitForEvent {
+        /// The kind to wait for. Any by default.
+        kind: Option<EventKind> = None,
+        /// The number of the last event seen. By default, only events from now on count.
+        since: Option<u64> = None,
+        /// How long to wait.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> Event {
+        session.connection().wait_for_event(self.since, self.kind, Deadline::after(self.timeout)).await
+    }
+}

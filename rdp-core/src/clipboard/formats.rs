@@ -1,0 +1,179 @@
+//! Text, HTML and images in the forms that Windows' clipboard uses.
+
+use std::io::Cursor;
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use image::codecs::bmp::BmpDecoder;
+use image::{DynamicImage, ImageDecoder as _, ImageFormat, ImageReader, Limits, Rgba, RgbaImage};
+use ironrdp_cliprdr::pdu::{self, ClipboardFormatId, ClipboardFormatName};
+use ironrdp_cliprdr_format::html::{cf_html_to_plain_html, plain_html_to_cf_html};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::files::{self, Entry};
+use crate::{Error, Result};
+
+/// The most bytes of one format, as it travels.
+pub(super) const MAX_FORMAT_BYTES: usize = 128 << 20;
+const BMP_FILE_HEADER_BYTES: usize = 14;
+
+/// A kind of clipboard content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ClipboardFormat {
+    /// Plain text.
+    Text,
+    /// An HTML fragment.
+    Html,
+    /// A picture.
+    Image,
+    /// Files and folders.
+    Files,
+}
+
+crate::settings! {
+    /// What to put on the clipboard. Several forms of one thing can be given at once.
+    pub struct ClipboardContent {
+        /// Plain text.
+        text: Option<String> = None,
+        /// An HTML fragment.
+        html: Option<String> = None,
+        /// A PNG, JPEG or BMP file.
+        image: Option<Vec<u8>> = None,
+        /// Local files and folders, which are read when the remote side pastes them.
+        files: Vec<PathBuf> = Vec::new(),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum WireFormat {
+    Text,
+    Bitmap,
+    Html,
+    Png,
+    Files,
+}
+
+/// Standard formats go by their id. Named ones have an id that each side picks; these are ours.
+const WIRE_FORMATS: [(WireFormat, u32, Option<&str>); 5] = [
+    (WireFormat::Text, 13, None),
+    (WireFormat::Bitmap, 8, None),
+    (WireFormat::Html, 0xc0a1, Some("HTML Format")),
+    (WireFormat::Png, 0xc0a2, Some("PNG")),
+    (WireFormat::Files, 0xc0bc, Some("FileGroupDescriptorW")),
+];
+
+impl WireFormat {
+    pub fn kind(self) -> ClipboardFormat {
+        match self {
+            Self::Text => ClipboardFormat::Text,
+            Self::Html => ClipboardFormat::Html,
+            Self::Bitmap | Self::Png => ClipboardFormat::Image,
+            Self::Files => ClipboardFormat::Files,
+        }
+    }
+
+    pub fn listed(self) -> pdu::ClipboardFormat {
+        let (_, id, name) = WIRE_FORMATS[self as usize];
+        pdu::ClipboardFormat { id: ClipboardFormatId(id), name: name.map(ClipboardFormatName::new_static) }
+    }
+
+    pub fn of(listed: &pdu::ClipboardFormat) -> Option<Self> {
+        let is_match = |id: u32, name: Option<&str>| match name {
+            Some(name) => listed.name().is_some_and(|listed| listed.value().eq_ignore_ascii_case(name)),
+            None => listed.id.0 == id,
+        };
+        WIRE_FORMATS.iter().find(|(_, id, name)| is_match(*id, *name)).map(|(format, ..)| *format)
+    }
+}
+
+/// Our side's content, ready to be fetched.
+#[derive(Default)]
+pub(super) struct Offer {
+    pub data: Vec<(WireFormat, Bytes)>,
+    pub files: Vec<Entry>,
+}
+
+impl Offer {
+    pub fn new(content: ClipboardContent) -> Result<Self> {
+        let mut offer = Self::default();
+        if [&content.text, &content.html].into_iter().flatten().any(|text| text.contains('\0')) {
+            return Err(Error::invalid("clipboard text cannot contain NUL, at which the remote side would cut it off"));
+        }
+        if let Some(text) = content.text {
+            Error::check_limit("the size of the text in bytes", text.len(), MAX_FORMAT_BYTES)?;
+            let text = text.replace("\r\n", "\n").replace('\n', "\r\n");
+            offer.add(WireFormat::Text, text.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect())?;
+        }
+        if let Some(html) = content.html {
+            offer.add(WireFormat::Html, (plain_html_to_cf_html(&html) + "\0").into_bytes())?;
+        }
+        if let Some(file) = content.image {
+            let image =
+                decode_file(&file).map_err(|cause| Error::invalid(format!("the image is unreadable: {cause}")))?;
+            // Programs that read bitmaps ignore transparency, so theirs lies on white.
+            let mut flat = RgbaImage::from_pixel(image.width(), image.height(), Rgba([255; 4]));
+            image::imageops::overlay(&mut flat, &image.to_rgba8(), 0, 0);
+            let bitmap = encode(&DynamicImage::from(flat).into_rgb8().into(), ImageFormat::Bmp)?;
+            offer.add(WireFormat::Bitmap, bitmap[BMP_FILE_HEADER_BYTES..].to_vec())?;
+            offer.add(WireFormat::Png, encode(&image, ImageFormat::Png)?)?;
+        }
+        if !content.files.is_empty() {
+            offer.files = files::list(&content.files)?;
+            offer.add(WireFormat::Files, files::encode_list(&offer.files))?;
+        }
+        Ok(offer)
+    }
+
+    fn add(&mut self, format: WireFormat, data: Vec<u8>) -> Result<()> {
+        Error::check_limit("the size of the clipboard content in bytes", data.len(), MAX_FORMAT_BYTES)?;
+        self.data.push((format, data.into()));
+        Ok(())
+    }
+}
+
+/// Whatever follows the terminator is left over in the sender's buffer.
+pub(super) fn decode_text(data: &[u8]) -> String {
+    let units = data.as_chunks().0.iter().map(|unit| u16::from_le_bytes(*unit)).take_while(|unit| *unit != 0);
+    String::from_utf16_lossy(&units.collect::<Vec<_>>())
+}
+
+pub(super) fn decode_html(data: &[u8]) -> Result<String> {
+    let fragment = cf_html_to_plain_html(data);
+    fragment.map(str::to_owned).map_err(|cause| Error::protocol(format!("the copied HTML is malformed: {cause}")))
+}
+
+pub(super) fn decode_image(format: WireFormat, data: &[u8]) -> Result<Vec<u8>> {
+    let image = match format {
+        WireFormat::Bitmap => BmpDecoder::new_without_file_header(Cursor::new(data)).and_then(|decoder| {
+            limits().reserve(decoder.total_bytes())?;
+            DynamicImage::from_decoder(decoder)
+        }),
+        _ => decode_file(data),
+    };
+    let image = image.map_err(|cause| Error::protocol(format!("the copied image is unreadable: {cause}")))?;
+    // The fourth byte of a bitmap's pixel is usually zero, and does not mean transparent.
+    encode(&if format == WireFormat::Bitmap { image.into_rgb8().into() } else { image }, ImageFormat::Png)
+}
+
+fn limits() -> Limits {
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(2 * MAX_FORMAT_BYTES as u64);
+    limits
+}
+
+fn decode_file(file: &[u8]) -> image::ImageResult<DynamicImage> {
+    let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format()?;
+    reader.limits(limits());
+    reader.decode()
+}
+
+fn encode(image: &DynamicImage, format: ImageFormat) -> Result<Vec<u8>> {
+    let mut file = Cursor::new(Vec::new());
+    image
+        .write_to(&mut file, format)
+        .map_err(|cause| Error::invalid(format!("the image cannot be encoded: {cause}")))?;
+    Ok(file.into_inner())
+}

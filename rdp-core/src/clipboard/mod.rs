@@ -1,0 +1,149 @@
+//! The clipboard channel ([MS-RDPECLIP]), with a clipboard of its own in memory. The caller's is never touched.
+
+mod channel;
+mod files;
+mod formats;
+mod loan;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::time::Instant;
+
+pub use formats::{ClipboardContent, ClipboardFormat};
+pub(crate) use loan::Loan;
+
+use self::channel::{Channel, Owner};
+use self::formats::{Offer, WireFormat};
+use crate::connect::ServerTraits;
+use crate::driver::{ChannelPort, Inbox};
+use crate::state::Shared;
+use crate::{Deadline, Delivery, Error, ErrorCode, Result, run_blocking};
+
+/// What is on the clipboard.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ClipboardStatus {
+    /// Goes up each time either side copies.
+    pub seq: u64,
+    /// The forms in which it can be read.
+    pub formats: Vec<ClipboardFormat>,
+    /// Whether the remote side copied it.
+    pub from_remote: bool,
+}
+
+/// The clipboard shared with the remote desktop. Calls take turns; dropping a future gives up its turn.
+///
+/// Reads take `since`, a [`ClipboardStatus::seq`]: with it they first wait for a newer copy.
+pub struct Clipboard {
+    channel: Result<Arc<Channel>, &'static str>,
+    turn: Arc<Mutex<()>>,
+    /// When a server that has not started its clipboard counts as having none.
+    given_up_at: Instant,
+}
+
+impl Clipboard {
+    /// Even with the clipboard off, the channel's greeting is awaited as a sign of a logon.
+    pub(crate) fn start(
+        shared: &Arc<Shared>,
+        ends: Option<(ChannelPort, Inbox)>,
+        is_enabled: bool,
+        server: ServerTraits,
+    ) -> Self {
+        let channel = ends.map(|(port, inbox)| Channel::start(shared.clone(), port, inbox, is_enabled, server.kind));
+        let channel = match channel {
+            _ if !is_enabled => Err("the clipboard option is off"),
+            channel => channel.ok_or("the server has clipboard redirection turned off"),
+        };
+        Self { channel, turn: Arc::default(), given_up_at: Instant::now() + server.channel_grace() }
+    }
+
+    pub(crate) fn may_become_ready(&self) -> bool {
+        self.channel.as_ref().is_ok_and(|channel| channel.is_ready() || Instant::now() < self.given_up_at)
+    }
+
+    async fn ready(&self, deadline: Deadline) -> Result<&Arc<Channel>> {
+        let unsupported = |why: &str| Error::new(ErrorCode::Unsupported, why);
+        let channel = self.channel.as_ref().map_err(|why| unsupported(why))?;
+        let grace = deadline.within(self.given_up_at.saturating_duration_since(Instant::now()));
+        match grace
+            .limit("the server to start its clipboard", channel.until(|state| state.is_ready.then_some(())))
+            .await
+        {
+            Err(error) if error.code() == ErrorCode::Timeout && !self.may_become_ready() => {
+                Err(unsupported("the server has not started a clipboard")
+                    .with_hint("Allow clipboard redirection on it"))
+            }
+            outcome => outcome.map(|()| channel),
+        }
+    }
+
+    async fn take_turn(&self, since: Option<u64>, deadline: Deadline) -> Result<(&Arc<Channel>, OwnedMutexGuard<()>)> {
+        let channel = self.ready(deadline).await?;
+        if let Some(since) = since {
+            deadline.limit("something to be copied", channel.until(|state| (state.seq > since).then_some(()))).await?;
+        }
+        let turn = async { Ok(self.turn.clone().lock_owned().await) };
+        Ok((channel, deadline.limit("another caller to finish with the clipboard", turn).await?))
+    }
+
+    /// What is on the clipboard, without fetching it.
+    pub async fn status(&self, since: Option<u64>, deadline: Deadline) -> Result<ClipboardStatus> {
+        let (seq, owner) = self.take_turn(since, deadline).await?.0.owner();
+        let mut formats = owner.formats().into_iter().map(WireFormat::kind).collect::<Vec<_>>();
+        formats.sort();
+        formats.dedup();
+        Ok(ClipboardStatus { seq, formats, from_remote: matches!(owner, Owner::Remote(_)) })
+    }
+
+    /// Replaces what is on the clipboard, and returns once the server has accepted it. Empty content clears it.
+    /// Returns the new [`ClipboardStatus::seq`].
+    pub async fn set(&self, content: ClipboardContent, deadline: Deadline) -> Result<u64> {
+        let offer = deadline.limit("the content to be prepared", run_blocking(|| Offer::new(content))).await?;
+        let (channel, _turn) = self.take_turn(None, deadline).await?;
+        if !offer.files.is_empty() {
+            channel.check_carries(offer.files.iter().map(|file| file.size).max().unwrap_or(0))?;
+        }
+        channel.announce(offer.into(), deadline).await.map_err(|error| error.with_delivery(Delivery::Uncertain))
+    }
+
+    /// The text, with line breaks as the remote side sent them.
+    pub async fn text(&self, since: Option<u64>, deadline: Deadline) -> Result<Option<String>> {
+        Ok(self.read(&[WireFormat::Text], since, deadline).await?.map(|(_, data)| formats::decode_text(&data)))
+    }
+
+    /// The HTML fragment.
+    pub async fn html(&self, since: Option<u64>, deadline: Deadline) -> Result<Option<String>> {
+        self.read(&[WireFormat::Html], since, deadline).await?.map(|(_, data)| formats::decode_html(&data)).transpose()
+    }
+
+    /// The image, as a PNG file.
+    pub async fn image(&self, since: Option<u64>, deadline: Deadline) -> Result<Option<Vec<u8>>> {
+        match self.read(&[WireFormat::Png, WireFormat::Bitmap], since, deadline).await? {
+            Some((format, data)) => run_blocking(move || formats::decode_image(format, &data).map(Some)).await,
+            None => Ok(None),
+        }
+    }
+
+    /// Saves the copied files and folders into `directory`, and returns the new top-level paths.
+    /// Nothing is overwritten, and a failure leaves nothing behind.
+    pub async fn save_files(&self, directory: &Path, since: Option<u64>, deadline: Deadline) -> Result<Vec<PathBuf>> {
+        let (channel, _turn) = self.take_turn(since, deadline).await?;
+        deadline.limit("the copied files to arrive", files::save(channel, directory)).await
+    }
+
+    async fn read(
+        &self,
+        wanted: &[WireFormat],
+        since: Option<u64>,
+        deadline: Deadline,
+    ) -> Result<Option<(WireFormat, Bytes)>> {
+        let (channel, _turn) = self.take_turn(since, deadline).await?;
+        let read = deadline.limit("the server to send its clipboard", channel.read(wanted)).await?;
+        Ok(read.map(|read| (read.format, read.data)))
+    }
+}

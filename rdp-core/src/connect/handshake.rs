@@ -1,0 +1,176 @@
+//! The connection sequence of [MS-RDPBCGR] 1.3.1.1, from the first byte to an active session.
+
+use std::io;
+use std::net::SocketAddr;
+
+use bytes::BytesMut;
+use ironrdp_connector::{
+    ClientConnector, ClientConnectorState, ConnectionOutcome, ConnectorError, ConnectorErrorKind, Sequence as _,
+};
+use ironrdp_core::WriteBuf;
+use ironrdp_displaycontrol::client::DisplayControlClient;
+use ironrdp_dvc::DrdynvcClient;
+use ironrdp_egfx::client::GraphicsPipelineClient;
+use ironrdp_pdu::gcc::{ClientClusterData, RedirectionFlags, RedirectionVersion};
+use ironrdp_pdu::nego::{ConnectionConfirm, FailureCode, SecurityProtocol};
+use ironrdp_pdu::x224::X224;
+
+use super::address::Address;
+use super::fidelity::Codecs;
+use super::options::Nla;
+use super::plan::Plan;
+use super::server::ServerTraits;
+use super::transport::{Wire, pdu_length};
+use crate::driver::{Announced, Peek, peek};
+use crate::{Disconnect, DisconnectReason, Error, ErrorCode, Result};
+
+/// What a server may send for the session before the session has started.
+const MAX_EARLY_BYTES: usize = 16 << 20;
+
+pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) -> ClientConnector {
+    let mut connector = ClientConnector::new(plan.connector_config(), local_address);
+    // [MS-RDPBCGR] 2.2.1.3.5: session 0 is the administrative one.
+    let session = plan.redirected_session.or(plan.options.admin.filter(|admin| *admin).map(|_| 0));
+    let mut flags = RedirectionFlags::REDIRECTION_SUPPORTED;
+    flags.set(RedirectionFlags::REDIRECTED_SESSION_FIELD_VALID, session.is_some());
+    let (redirection_version, redirected_session_id) = (RedirectionVersion::V4, session.unwrap_or(0));
+    connector = connector.with_cluster_data(ClientClusterData { flags, redirection_version, redirected_session_id });
+    if let Some(token) = plan.routing_token.clone() {
+        connector = connector.with_load_balance_info(token);
+    }
+    if let Some(cookie) = plan.password_cookie.clone() {
+        connector = connector.with_redirection_password_cookie(cookie);
+    }
+
+    // Servers close and reopen these channels, so each opening gets a fresh client.
+    let display = || DisplayControlClient::new(|_| Ok(Vec::new()));
+    let mut dynamic = DrdynvcClient::new().with_dynamic_channel_factory(ironrdp_displaycontrol::CHANNEL_NAME, display);
+    if plan.uses_pipeline {
+        let pipeline = move || GraphicsPipelineClient::new(Box::new(codecs.clone()), None);
+        dynamic = dynamic.with_dynamic_channel_factory(ironrdp_egfx::CHANNEL_NAME, pipeline);
+    }
+    connector.attach_static_channel(dynamic);
+    connector.attach_dynamic_static_channel(Announced::Clipboard);
+    connector
+}
+
+/// Agrees on a security protocol. Nothing secret has been sent when this returns.
+pub(super) async fn negotiate(
+    wire: &mut Wire,
+    connector: &mut ClientConnector,
+    plan: &Plan,
+) -> Result<SecurityProtocol> {
+    let mut request = WriteBuf::new();
+    connector.step_no_input(&mut request).map_err(|error| failed(&error))?;
+    let first_answer = |bytes: &[u8]| match bytes {
+        [] | [3] | [3, 0, ..] => pdu_length(bytes),
+        _ => Err(io::ErrorKind::InvalidData.into()),
+    };
+    let answer = match wire.send(request.filled()).await {
+        Ok(()) => wire.receive(first_answer).await,
+        Err(cause) => Err(cause),
+    };
+    let answer = answer.map_err(|cause| match &wire.unread[..] {
+        [] => Error::new(ErrorCode::ConnectionFailed, format!("{} hung up without answering: {cause}", plan.address))
+            .with_hint("Check that this is an RDP port, and that the server accepts connections from here"),
+        answer => not_rdp(&plan.address, answer),
+    })?;
+
+    let selected = match ironrdp_core::decode::<X224<ConnectionConfirm>>(&answer) {
+        Ok(X224(ConnectionConfirm::Response { protocol, .. })) if !protocol.is_standard_rdp_security() => protocol,
+        Ok(X224(ConnectionConfirm::Response { .. })) => {
+            return Err(mismatch(plan, FailureCode::SSL_NOT_ALLOWED_BY_SERVER));
+        }
+        Ok(X224(ConnectionConfirm::Failure { code })) => return Err(mismatch(plan, code)),
+        Err(_) => return Err(not_rdp(&plan.address, &answer)),
+    };
+    connector.step(&answer, None, &mut request).map_err(|_| mismatch(plan, FailureCode::SSL_REQUIRED_BY_SERVER))?;
+    Ok(selected)
+}
+
+fn not_rdp(address: &Address, answer: &[u8]) -> Error {
+    let start = answer[..answer.len().min(40)].escape_ascii();
+    Error::protocol(format!("{address} is not an RDP server: it answered \"{start}\"")).with_hint("Check the port")
+}
+
+fn mismatch(plan: &Plan, code: FailureCode) -> Error {
+    let enable_tls =
+        "On Windows, enable NLA or set the RDP-Tcp SecurityLayer to 2; in xrdp.ini, set security_layer=tls";
+    let (problem, hint) = match code {
+        FailureCode::HYBRID_REQUIRED_BY_SERVER => {
+            ("requires NLA", "Give credentials, and leave the nla option at auto")
+        }
+        FailureCode::SSL_CERT_NOT_ON_SERVER => ("has no certificate for TLS", "Install one on it"),
+        FailureCode::SSL_WITH_USER_AUTH_REQUIRED_BY_SERVER => ("requires a client certificate", "Allow NLA on it"),
+        FailureCode::ENTRA_AUTH_REQUIRED_BY_SERVER => ("requires a Microsoft Entra web sign-in", "Allow NLA on it"),
+        FailureCode::SSL_NOT_ALLOWED_BY_SERVER if plan.nla != Nla::Required => {
+            ("offers only Standard RDP Security, whose RC4 does not protect a password", enable_tls)
+        }
+        _ if plan.nla == Nla::Required => ("does not offer NLA", "Enable it there, or set the nla option to auto"),
+        _ => ("accepts neither TLS nor NLA", enable_tls),
+    };
+    Error::new(ErrorCode::SecurityUnsupported, format!("{} {problem}", plan.address)).with_hint(hint)
+}
+
+/// Runs the rest of the sequence. What arrives early for the session is left in `wire` for the driver.
+pub(super) async fn activate(
+    wire: &mut Wire,
+    mut connector: ClientConnector,
+) -> Result<(ConnectionOutcome, ServerTraits), Disconnect> {
+    let (mut reply, mut early) = (WriteBuf::new(), BytesMut::new());
+    let (mut traits, mut io_channel_id) = (ServerTraits::default(), None);
+    loop {
+        if let Some(outcome) = connector.state.take_outcome() {
+            early.extend_from_slice(&wire.unread);
+            wire.unread = early;
+            return Ok((outcome, traits));
+        }
+        if let ClientConnectorState::SecureSettingsExchange { io_channel_id: id, .. } = connector.state {
+            io_channel_id = Some(id);
+        }
+        reply.clear();
+        let step = if connector.should_perform_multitransport() {
+            connector.skip_multitransport(&mut reply)
+        } else if connector.next_pdu_hint().is_none() {
+            connector.step_no_input(&mut reply)
+        } else {
+            let pdu = wire.receive(pdu_length).await.map_err(|cause| Disconnect::lost(&cause))?;
+            match io_channel_id.map_or(Peek::Other, |id| peek(&pdu, id)) {
+                Peek::ErrorInfo(0) => continue,
+                Peek::ErrorInfo(code) => return Err(Disconnect::from_error_info(code)),
+                Peek::Channel(id, _) if Some(id) == connector.message_channel_id && !is_finalizing(&connector) => {}
+                Peek::Channel(..) | Peek::Output if early.len() < MAX_EARLY_BYTES => {
+                    early.extend_from_slice(&pdu);
+                    continue;
+                }
+                _ if is_ultimatum(&pdu) => {
+                    return Err(Disconnect::new(DisconnectReason::ServerClosed, "the server ended the connection"));
+                }
+                _ => traits = ServerTraits::from_demand_active(&pdu).unwrap_or(traits),
+            }
+            connector.step(&pdu, None, &mut reply)
+        };
+        step.map_err(|error| Disconnect::unreadable(error.report()))?;
+        // If this fails, the next read tells why better than the write can.
+        let _ = wire.send(reply.filled()).await;
+    }
+}
+
+fn is_finalizing(connector: &ClientConnector) -> bool {
+    use ClientConnectorState::{CapabilitiesExchange, ConnectionFinalization};
+    matches!(connector.state, CapabilitiesExchange { .. } | ConnectionFinalization { .. })
+}
+
+fn is_ultimatum(pdu: &[u8]) -> bool {
+    use ironrdp_pdu::mcs::McsMessage;
+    matches!(ironrdp_core::decode(pdu), Ok(X224(McsMessage::DisconnectProviderUltimatum(_))))
+}
+
+fn failed(error: &ConnectorError) -> Error {
+    let code = if matches!(error.kind(), ConnectorErrorKind::Encode(_)) {
+        ErrorCode::InvalidRequest
+    } else {
+        ErrorCode::InternalError
+    };
+    Error::new(code, format!("the connection request could not be built: {}", error.report()))
+}

@@ -1,0 +1,124 @@
+//! Finding and talking to a Kerberos key distribution centre (RFC 4120, section 7.2.2).
+
+use std::io;
+
+use ironrdp_connector::sspi::credssp::ClientMode;
+use ironrdp_connector::sspi::{self, KerberosConfig, NegotiateConfig};
+
+use super::address::Address;
+use super::plan::Plan;
+use super::refusal::Refusal;
+use super::transport::{Wire, dial};
+use crate::{Error, ErrorCode, Result, run_blocking};
+
+const KDC_PORT: u16 = 88;
+const MAX_REPLY_BYTES: usize = 1 << 20;
+const PREAUTHENTICATION_REQUIRED: u32 = 25;
+
+pub(super) struct Kdc {
+    address: Address,
+    client_name: String,
+    service: String,
+    /// The last reply: its tag, and its code if it was an error.
+    last_reply: Option<(u8, Option<u32>)>,
+}
+
+impl Kdc {
+    /// The option's KDC, else the one in the system's Kerberos settings, else the realm's name, which in Active
+    /// Directory resolves to its domain controllers.
+    pub async fn for_plan(plan: &Plan) -> Result<Self> {
+        if plan.address.name().parse::<std::net::IpAddr>().is_ok() {
+            return Err(
+                Error::invalid("Kerberos knows servers by name, not by address").with_hint("Use its full DNS name")
+            );
+        }
+        let realm = plan.account.domain.as_deref().or(plan.account.user.rsplit_once('@').map(|(_, realm)| realm));
+        let realm = realm.filter(|realm| *realm != ".").map(str::to_uppercase).ok_or_else(|| {
+            Error::invalid("Kerberos needs a domain account").with_hint("Write the user name as user@corp.example")
+        })?;
+        let host = match plan.options.kdc.clone() {
+            Some(kdc) => kdc,
+            None => run_blocking(move || Ok(sspi::detect_kdc_host(&realm).unwrap_or(realm))).await?,
+        };
+        Ok(Self {
+            address: Address::parse(host.trim_start_matches("tcp://"), None, KDC_PORT)?,
+            client_name: plan.options.client_name.clone(),
+            service: format!("TERMSRV/{}", plan.address.name()),
+            last_reply: None,
+        })
+    }
+
+    pub fn client_mode(&self) -> ClientMode {
+        ClientMode::Negotiate(NegotiateConfig {
+            protocol_config: Box::new(KerberosConfig::new(&self.address.to_string(), self.client_name.clone())),
+            package_list: Some("kerberos".to_owned()),
+            client_computer_name: self.client_name.clone(),
+        })
+    }
+
+    /// Sends a request that already has its length in front, and returns the reply in the same form.
+    pub async fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>> {
+        let unreachable = |cause: &dyn std::fmt::Display| {
+            Error::new(ErrorCode::ConnectionFailed, format!("the KDC {} did not answer: {cause}", self.address))
+                .with_hint("Set kdc to a domain controller that this machine can reach")
+        };
+        let mut wire = Wire::new(Box::new(dial(&self.address).await.map_err(|error| unreachable(&error.message()))?));
+        wire.send(request).await.map_err(|cause| unreachable(&cause))?;
+        let length = |bytes: &[u8]| match bytes.first_chunk().map(|length| u32::from_be_bytes(*length) as usize) {
+            Some(length) if !(1..=MAX_REPLY_BYTES).contains(&length) => {
+                Err(io::Error::other("its reply is not Kerberos"))
+            }
+            length => Ok(length.map(|length| length + 4)),
+        };
+        let reply = wire.receive(length).await.map_err(|cause| unreachable(&cause))?;
+        self.last_reply = Some((reply[4], error_code(&reply[4..])));
+        Ok(reply.to_vec())
+    }
+
+    /// What the KDC's last reply says about a failure. The codes are those of RFC 4120, section 7.5.9.
+    pub fn refusal(&self) -> Option<Error> {
+        const AS_REP: u8 = 0x6b;
+        let refusal = match self.last_reply? {
+            // Without pre-authentication, a wrong password shows as a reply that cannot be decrypted.
+            (AS_REP, _) | (_, Some(6 | 24 | 31)) => Refusal::WRONG,
+            (_, Some(1)) => Refusal::EXPIRED,
+            (_, Some(12)) => Refusal(
+                "account_restricted",
+                "the domain's policy forbids this logon",
+                "Check the account's logon hours and workstations",
+            ),
+            (_, Some(14)) => {
+                Refusal("other", "the account has no AES key", "Enable AES for it, and set its password again")
+            }
+            (_, Some(18)) => Refusal(
+                "account_locked",
+                "the account is locked out, disabled or expired",
+                "Have an administrator look at it",
+            ),
+            (_, Some(23)) => Refusal::PASSWORD_EXPIRED,
+            (_, Some(37)) => Refusal::CLOCK,
+            (_, Some(68)) => {
+                Refusal("other", "the KDC does not serve this realm", "Write the user name as user@corp.example")
+            }
+            (_, Some(7)) => {
+                let unknown =
+                    Refusal("unknown_service", "the domain does not know this server", "Connect by its full DNS name");
+                return Some(unknown.error().with_detail("service", &self.service));
+            }
+            (_, None | Some(PREAUTHENTICATION_REQUIRED)) => return None,
+            (_, Some(code)) => {
+                return Some(
+                    Refusal("other", "the KDC refused the logon", "Look in its log")
+                        .error()
+                        .with_detail("status", code),
+                );
+            }
+        };
+        Some(refusal.error())
+    }
+}
+
+fn error_code(reply: &[u8]) -> Option<u32> {
+    let error = picky_asn1_der::from_bytes::<picky_krb::messages::KrbError>(reply).ok()?;
+    Some(error.0.error_code.0)
+}

@@ -1,0 +1,305 @@
+//! From options to a logged-on, painted desktop.
+
+mod account;
+mod address;
+mod fidelity;
+mod handshake;
+mod kerberos;
+mod known_hosts;
+mod nla;
+mod options;
+mod plan;
+mod readiness;
+mod redirection;
+mod refusal;
+mod server;
+mod tls;
+mod transport;
+mod trust;
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use ironrdp_connector::ConnectionOutcome;
+use ironrdp_pdu::nego::SecurityProtocol;
+use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
+use tokio::time::Instant;
+
+pub(crate) use fidelity::Codecs;
+pub use options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
+pub(crate) use plan::check_size;
+pub(crate) use refusal::logon_failure;
+pub use server::ServerKind;
+pub(crate) use server::ServerTraits;
+pub use transport::Stream;
+pub(crate) use transport::{Transport, Wire, pdu_length};
+pub use trust::{CertificatePolicy, CertificateTrust};
+
+use self::address::Address;
+use self::plan::Plan;
+use self::readiness::{Readiness, Sight};
+use self::trust::Fingerprint;
+use crate::driver::{Announced, Driver};
+use crate::input::Layout;
+use crate::{Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, Result};
+
+const MAX_REDIRECTIONS: usize = 5;
+
+/// What connecting found out.
+pub(crate) struct Established {
+    pub address: Address,
+    pub username: String,
+    pub authentication: Option<AuthenticationProtocol>,
+    pub fingerprint: Fingerprint,
+    pub trust: CertificateTrust,
+    pub warnings: Vec<String>,
+    pub codecs: Codecs,
+    pub may_be_garbled: bool,
+    pub at: Instant,
+}
+
+/// How an attempt ended without a desktop.
+enum Setback {
+    Redirected(Box<ServerRedirectionPdu>),
+    /// The server knew the user, and hung up before painting anything.
+    Unpainted(Disconnect),
+    Failed(Error),
+}
+
+impl From<Error> for Setback {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Connection {
+    /// Connects, and returns once the logon is confirmed and the desktop is painted. A refused password is never tried
+    /// again. Dropping the future closes the connection.
+    pub async fn open(options: ConnectOptions) -> Result<Self> {
+        Box::pin(open(options, None)).await
+    }
+
+    /// The same over a stream that already leads to the host, such as an SSH tunnel. The host's name still serves to
+    /// check the certificate. One stream cannot follow a redirection.
+    pub async fn open_over(options: ConnectOptions, stream: impl Stream) -> Result<Self> {
+        Box::pin(open(options, Some(Box::new(stream)))).await
+    }
+}
+
+async fn open(options: ConnectOptions, mut stream: Option<Transport>) -> Result<Connection> {
+    let deadline = Deadline::after(options.timeout);
+    let mut plan = Plan::new(options, Vec::new())?;
+    let can_redial = stream.is_none();
+    let (mut unpainted, mut learnt) = (None, Vec::new());
+    for _ in 0..=MAX_REDIRECTIONS {
+        match attempt(&plan, stream.take(), &mut learnt, deadline).await {
+            Ok(mut connection) => {
+                let frame = connection.frame()?;
+                if !connection.established.codecs.may_be_garbled(connection.server, &frame) {
+                    return Ok(connection);
+                }
+                if can_redial && !plan.uses_pipeline && connection.shared.state().logon.is_confirmed {
+                    plan.uses_pipeline = true;
+                } else if is_blank(&frame) {
+                    connection.established.may_be_garbled = true;
+                    return Ok(connection);
+                } else {
+                    return Err(Error::new(
+                        ErrorCode::Unsupported,
+                        "the server garbles its bitmaps, as FreeRDP 3.15 does",
+                    )
+                    .with_hint("Set graphics to compact, and start the server with +gfx-progressive or -gfx-planar"));
+                }
+            }
+            Err(Setback::Redirected(redirection)) if can_redial => plan.redirect(*redirection)?,
+            Err(Setback::Redirected(_)) => {
+                return Err(Error::new(
+                    ErrorCode::Unsupported,
+                    "the server redirects, which a supplied stream cannot follow",
+                )
+                .with_hint("Make the tunnel lead to the session host itself"));
+            }
+            // GNOME's server hangs up on a client without the graphics pipeline.
+            Err(Setback::Unpainted(ending)) if can_redial && !plan.uses_pipeline => {
+                plan.uses_pipeline = true;
+                unpainted = Some(ending);
+            }
+            Err(Setback::Unpainted(ending)) => return Err(unpainted.unwrap_or(ending).connect_error()),
+            Err(Setback::Failed(error)) => return Err(error),
+        }
+    }
+    let message = format!("the servers redirected more than {MAX_REDIRECTIONS} times, last to {}", plan.address);
+    Err(Error::new(ErrorCode::ConnectionFailed, message).with_hint("Check the broker for a redirection loop"))
+}
+
+/// `learnt` holds the certificates that this call's earlier attempts saw for the first time.
+async fn attempt(
+    plan: &Plan,
+    stream: Option<Transport>,
+    learnt: &mut Vec<Fingerprint>,
+    deadline: Deadline,
+) -> Result<Connection, Setback> {
+    let address = &plan.address;
+    let (stream, local_address) = match stream {
+        Some(stream) => (stream, None),
+        None => {
+            let stream = deadline.limit(&format!("{address} to accept a connection"), transport::dial(address)).await?;
+            let local_address = stream.0.local_addr().ok();
+            (Box::new(stream) as Transport, local_address)
+        }
+    };
+    let (local_address, codecs) =
+        (local_address.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 0))), Codecs::default());
+    let mut connector = handshake::connector(plan, local_address, codecs.clone());
+    let mut wire = Wire::new(stream);
+    let negotiating = handshake::negotiate(&mut wire, &mut connector, plan);
+    let selected = deadline.limit(&format!("{address} to answer an RDP request"), negotiating).await?;
+    let secured = deadline
+        .limit(&format!("the TLS handshake with {address}"), tls::secure(wire.stream, address, &plan.trust))
+        .await?;
+    connector.mark_security_upgrade_as_done();
+    learnt.extend((secured.trust == CertificateTrust::FirstUse).then_some(secured.fingerprint));
+
+    // From here on the server may have counted a logon attempt.
+    let mut wire = Wire::new(secured.stream);
+    let uses_nla = connector.should_perform_credssp();
+    if uses_nla {
+        let has_early_result = selected.contains(SecurityProtocol::HYBRID_EX);
+        let authenticating = nla::authenticate(&mut wire, plan, secured.public_key, has_early_result);
+        deadline
+            .limit(&format!("{address} to check the credentials"), authenticating)
+            .await
+            .map_err(after_credentials)?;
+        connector.mark_credssp_as_done();
+    }
+    let activating = async { Ok(handshake::activate(&mut wire, connector).await) };
+    let activated =
+        deadline.limit(&format!("{address} to start the session"), activating).await.map_err(after_credentials)?;
+    let (result, server) = match activated.map_err(|ending| ended_early(ending, uses_nla))? {
+        (ConnectionOutcome::Connected(result), server) => (result, server),
+        (ConnectionOutcome::Redirected(redirection), _) => return Err(Setback::Redirected(redirection)),
+    };
+    check_size(result.desktop_size.width.into(), result.desktop_size.height.into())
+        .map_err(|error| Disconnect::unreadable(error.message()).connect_error())?;
+    if !server.has_fast_path_input {
+        return Err(Error::new(ErrorCode::Unsupported, "the server has fast-path input turned off")
+            .with_hint("In xrdp.ini, set use_fastpath=both")
+            .into());
+    }
+
+    let (mut driver, shared) = Driver::new(wire, result, codecs.clone(), plan.options.scale);
+    shared.state().logon.is_confirmed = uses_nla;
+    let connection = Connection {
+        clipboard: Clipboard::start(
+            &shared,
+            driver.open(Announced::Clipboard),
+            plan.options.clipboard.unwrap_or(true),
+            server,
+        ),
+        channel_port: driver.port(Announced::Dynamic),
+        shared,
+        input_turn: Default::default(),
+        layout: Layout::load(plan.layout, server.kind == ServerKind::Windows),
+        server,
+        secrets: plan.options.secrets.clone(),
+        established: Established {
+            address: address.clone(),
+            username: plan.account.to_string(),
+            authentication: uses_nla.then_some(plan.authentication),
+            fingerprint: secured.fingerprint,
+            trust: if learnt.contains(&secured.fingerprint) { CertificateTrust::FirstUse } else { secured.trust },
+            warnings: plan.warnings.clone(),
+            codecs,
+            may_be_garbled: false,
+            at: Instant::now(),
+        },
+    };
+    tokio::spawn(driver.run());
+    await_desktop(&connection, plan, deadline).await?;
+    Ok(connection)
+}
+
+fn after_credentials(error: Error) -> Error {
+    match error.code() {
+        ErrorCode::Timeout | ErrorCode::LogonUnconfirmed => error.with_delivery(Delivery::Uncertain),
+        _ => error,
+    }
+}
+
+/// Only a logon that NLA has accepted may be repeated, since it cannot count against the account.
+fn ended_early(ending: Disconnect, may_repeat: bool) -> Setback {
+    use DisconnectReason::{ConnectionLost, ProtocolError, ServerClosed, ServerError};
+    match ending.reason {
+        ConnectionLost | ServerClosed | ProtocolError | ServerError if may_repeat => Setback::Unpainted(ending),
+        _ => ending.connect_error().with_delivery(Delivery::Uncertain).into(),
+    }
+}
+
+async fn await_desktop(connection: &Connection, plan: &Plan, deadline: Deadline) -> Result<(), Setback> {
+    let shared = &connection.shared;
+    let accepts_login_screen = plan.options.accept_login_screen;
+    let (mut changes, mut readiness) = (shared.subscribe(), Readiness::default());
+    loop {
+        let (frame, is_confirmed, is_past_logon, percent) = {
+            let mut state = shared.state();
+            if let Some(redirection) = state.redirection.take() {
+                return Err(Setback::Redirected(redirection));
+            }
+            if let Some(failure) =
+                state.logon.failure.clone().filter(|_| !accepts_login_screen || state.ending.is_some())
+            {
+                return Err(failure.into());
+            }
+            if let Some(ending) = state.ending.clone() {
+                let may_repeat = connection.established.authentication.is_some() && state.framebuffer.seq() == 0;
+                return Err(ended_early(ending, may_repeat));
+            }
+            let logon = &state.logon;
+            let is_past_logon =
+                logon.is_confirmed && (logon.has_notice || connection.server.kind != ServerKind::Windows);
+            (
+                state.is_painted.then(|| state.framebuffer.frame()),
+                logon.is_confirmed,
+                is_past_logon,
+                state.painted_percent,
+            )
+        };
+        let sight = frame.filter(|_| is_confirmed || accepts_login_screen).map(|frame| Sight {
+            seq: frame.seq(),
+            is_blank: is_blank(&frame),
+            is_past_logon,
+        });
+        let now = Instant::now();
+        match readiness.ready_at(sight, now) {
+            Some(ready_at) if now >= ready_at || deadline.has_passed() => return Ok(()),
+            None if deadline.has_passed() => {
+                let error = match is_confirmed || accepts_login_screen {
+                    true => {
+                        deadline.missed("the server to paint the whole desktop").with_detail("painted_percent", percent)
+                    }
+                    false => unconfirmed(plan, deadline),
+                };
+                return Err(after_credentials(error).into());
+            }
+            ready_at => {
+                let wake_at = ready_at.map_or(deadline.at(), |ready_at| ready_at.min(deadline.at()));
+                let _ = tokio::time::timeout_at(wake_at, changes.changed()).await;
+            }
+        }
+    }
+}
+
+fn is_blank(frame: &Frame) -> bool {
+    frame.pixels()[4..] == frame.pixels()[..frame.pixels().len() - 4]
+}
+
+fn unconfirmed(plan: &Plan, deadline: Deadline) -> Error {
+    let message = format!(
+        "{} gave no sign of a logon within {}, and without NLA it does not say why",
+        plan.address,
+        deadline.allowed()
+    );
+    Error::new(ErrorCode::LogonUnconfirmed, message).with_hint(
+        "The password may be wrong, and repeated attempts lock accounts. To see the screen, or if the server has its \
+         clipboard turned off, set accept_login_screen",
+    )
+}

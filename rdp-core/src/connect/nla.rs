@@ -1,0 +1,120 @@
+//! Network Level Authentication ([MS-CSSP]).
+
+use std::io;
+
+use ironrdp_connector::sspi::credssp::{ClientMode, ClientState, CredSspClient, CredSspMode, TsRequest};
+use ironrdp_connector::sspi::generator::GeneratorState;
+use ironrdp_connector::sspi::{self, AuthIdentity, Username};
+
+use super::account::Account;
+use super::kerberos::Kdc;
+use super::options::AuthenticationProtocol;
+use super::plan::Plan;
+use super::refusal::{Refusal, refused_with};
+use super::transport::Wire;
+use crate::{Disconnect, Error, Result};
+
+const MAX_MESSAGE_BYTES: usize = 256 * 1024;
+const MAX_ROUNDS: usize = 16;
+
+pub(super) fn identity(account: &Account) -> Result<AuthIdentity> {
+    let username = Username::new(&account.user, account.domain.as_deref());
+    let username = username.map_err(|_| Error::invalid(format!("{:?} is not a user name", account.to_string())))?;
+    Ok(AuthIdentity { username, password: account.password.expose().to_owned().into() })
+}
+
+/// `has_early_result` says that the server follows up with its verdict on the account ([MS-RDPBCGR] 2.2.10.2).
+pub(super) async fn authenticate(
+    wire: &mut Wire,
+    plan: &Plan,
+    public_key: Vec<u8>,
+    has_early_result: bool,
+) -> Result<()> {
+    let mut kdc = match plan.authentication {
+        AuthenticationProtocol::Kerberos => Some(Kdc::for_plan(plan).await?),
+        AuthenticationProtocol::Ntlm => None,
+    };
+    let mode = kdc.as_ref().map_or_else(|| ClientMode::Ntlm(Default::default()), Kdc::client_mode);
+    let (credentials, service) = (identity(&plan.account)?.into(), format!("TERMSRV/{}", plan.address.name()));
+    let client = CredSspClient::new(public_key, credentials, CredSspMode::WithCredentials, mode, service);
+    let mut client = client.map_err(|error| explain(&error))?;
+
+    let mut received = TsRequest::default();
+    let mut has_sent_proof = false;
+    for _ in 0..MAX_ROUNDS {
+        let (request, is_last) = match step(&mut client, received, kdc.as_mut()).await? {
+            ClientState::ReplyNeeded(request) => (request, false),
+            ClientState::FinalMessage(request) => (request, true),
+        };
+        has_sent_proof |= request.pub_key_auth.is_some();
+        let hung_up = |cause: io::Error| match cause.kind() {
+            io::ErrorKind::InvalidData if !has_sent_proof => Disconnect::unreadable(cause).connect_error(),
+            _ if !has_sent_proof => Disconnect::lost(&cause).connect_error(),
+            // FreeRDP 2, and Windows before CredSSP version 3, refuse a password by closing the connection.
+            _ => Refusal("wrong_credentials", "the server hung up on receiving the credentials", Refusal::WRONG.2)
+                .error(),
+        };
+        let mut message = zeroize::Zeroizing::new(Vec::new());
+        request.encode_ts_request(&mut *message).map_err(|error| Error::protocol(format!("NLA failed: {error}")))?;
+        wire.send(&message).await.map_err(hung_up)?;
+        if is_last && !has_early_result {
+            return Ok(());
+        }
+        if is_last {
+            return match wire.receive(|_| Ok(Some(4))).await.map_err(hung_up)?[..] {
+                [0, 0, 0, 0] => Ok(()),
+                _ => Err(Refusal::NOT_ALLOWED.error()),
+            };
+        }
+        let message = wire.receive(message_length).await.map_err(hung_up)?;
+        received = TsRequest::from_buffer(&message).map_err(|error| Disconnect::unreadable(error).connect_error())?;
+    }
+    Err(Error::protocol(format!("NLA did not finish in {MAX_ROUNDS} rounds")))
+}
+
+/// sspi logs the password and session keys at debug level. Silencing it also turns off tracing's fallback to the
+/// `log` crate for the whole process, so that is done only when such lines could be written.
+pub(super) fn unlogged<T>(work: impl FnOnce() -> T) -> T {
+    if tracing::level_filters::LevelFilter::current() < tracing::Level::DEBUG && log::max_level() < log::Level::Debug {
+        return work();
+    }
+    tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), work)
+}
+
+async fn step(client: &mut CredSspClient, received: TsRequest, mut kdc: Option<&mut Kdc>) -> Result<ClientState> {
+    let mut generator = client.process(received);
+    let mut state = unlogged(|| generator.start());
+    loop {
+        state = match (state, &mut kdc) {
+            (GeneratorState::Suspended(request), Some(kdc)) => {
+                let reply = kdc.exchange(&request.data).await?;
+                unlogged(|| generator.resume(Ok(reply)))
+            }
+            (GeneratorState::Suspended(_), None) => return Err(Error::protocol("NTLM asked for a KDC")),
+            (GeneratorState::Completed(outcome), kdc) => {
+                return outcome
+                    .map_err(|error| kdc.as_ref().and_then(|kdc| kdc.refusal()).unwrap_or_else(|| explain(&error)));
+            }
+        };
+    }
+}
+
+fn message_length(bytes: &[u8]) -> io::Result<Option<usize>> {
+    match TsRequest::read_length(bytes) {
+        Ok(length @ 1..=MAX_MESSAGE_BYTES) => Ok(Some(length)),
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(None),
+        _ => Err(io::Error::new(io::ErrorKind::InvalidData, "the bytes are not a CredSSP message")),
+    }
+}
+
+fn explain(error: &sspi::Error) -> Error {
+    match (error.nstatus, error.error_type) {
+        (Some(status), _) => refused_with(status.0),
+        (_, sspi::ErrorKind::MessageAltered) => {
+            Error::protocol("the server could not prove that it holds the TLS connection itself")
+                .with_hint("Something between here and the server is intercepting TLS. The password was not sent")
+        }
+        _ => Error::new(crate::ErrorCode::AuthenticationFailed, format!("NLA failed: {}", error.description))
+            .with_detail("reason", Refusal::OTHER.0),
+    }
+}

@@ -1,0 +1,177 @@
+//! Options, checked and completed before anything is sent.
+
+use ironrdp_connector::{BitmapConfig, Config, Credentials, DesktopSize};
+use ironrdp_pdu::gcc::{ConnectionType, KeyboardType};
+use ironrdp_pdu::nego::NegoRequestData;
+use ironrdp_pdu::rdp::capability_sets::{BitmapCodecs, MajorPlatformType, RailSupportLevel};
+use ironrdp_pdu::rdp::client_info::{CompressionType, PerformanceFlags, TimezoneInfo};
+
+use super::account::{Account, check_field};
+use super::address::{Address, RDP_PORT};
+use super::options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
+use super::trust::{CertificatePolicy, TrustRules};
+use crate::input::LayoutName;
+use crate::{Error, Result};
+
+/// [MS-RDPEDISP] 2.2.2.2.1.
+const SIDE_PIXELS: std::ops::RangeInclusive<u32> = 200..=8192;
+/// What is left of an X.224 request's 254 bytes.
+const MAX_TOKEN_BYTES: usize = 238;
+
+pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
+    if SIDE_PIXELS.contains(&width) && SIDE_PIXELS.contains(&height) {
+        return Ok(());
+    }
+    let (least, most) = SIDE_PIXELS.into_inner();
+    Err(Error::invalid(format!("a desktop of {width}x{height}: each side must be {least} to {most} pixels")))
+}
+
+/// Where the next attempt goes, and as whom. A redirection changes it.
+pub(super) struct Plan {
+    pub options: ConnectOptions,
+    pub address: Address,
+    pub account: Account,
+    pub nla: Nla,
+    pub authentication: AuthenticationProtocol,
+    pub trust: TrustRules,
+    pub layout: LayoutName,
+    pub size: DesktopSize,
+    pub routing_token: Option<String>,
+    pub uses_pipeline: bool,
+    pub redirected_session: Option<u32>,
+    pub password_cookie: Option<Vec<u8>>,
+    pub warnings: Vec<String>,
+}
+
+impl Plan {
+    pub fn new(options: ConnectOptions, warnings: Vec<String>) -> Result<Self> {
+        let host = options.host.as_deref().ok_or_else(|| Error::invalid("a host is needed"))?;
+        let address = Address::parse(host, options.port, RDP_PORT)?;
+        let (username, password) = (options.username.as_deref().unwrap_or_default(), options.password.clone());
+        let account = Account::parse(username, options.domain.as_deref(), password.unwrap_or_default())?;
+
+        let is_anonymous = account.user.is_empty();
+        if is_anonymous && (!options.accept_login_screen || options.nla == Some(Nla::Required)) {
+            return Err(Error::invalid("a user name is needed").with_hint("Or set accept_login_screen, without NLA"));
+        }
+        if !is_anonymous && account.password.expose().is_empty() && !options.allow_empty_password {
+            return Err(Error::invalid("the password is empty")
+                .with_hint("Check where it comes from, or set allow_empty_password if the account has none"));
+        }
+        let (width, height) = (options.width.unwrap_or(1280), options.height.unwrap_or(800));
+        check_size(width, height)?;
+        if let Some(scale) = options.scale.filter(|scale| !(100..=500).contains(scale)) {
+            return Err(Error::invalid(format!("a scale is 100 to 500 percent, not {scale}")));
+        }
+        check_field("the initial program", options.initial_program.as_deref().unwrap_or_default())?;
+        check_field("the working directory", options.working_directory.as_deref().unwrap_or_default())?;
+        check_field("the client name", &options.client_name)?;
+        Error::check_limit("the length of the client name", options.client_name.encode_utf16().count(), 15)?;
+
+        let trust = TrustRules {
+            policy: options.certificate_policy.unwrap_or(CertificatePolicy::FirstUse),
+            pinned: options.fingerprints.iter().map(|text| text.parse()).collect::<Result<_>>()?,
+            known_hosts: options.known_hosts.clone(),
+        };
+        let implied =
+            if options.kdc.is_some() { AuthenticationProtocol::Kerberos } else { AuthenticationProtocol::Ntlm };
+        let authentication = options.authentication.unwrap_or(implied);
+        let nla = match (options.nla.unwrap_or(Nla::Auto), authentication) {
+            (Nla::Off, AuthenticationProtocol::Kerberos) => {
+                return Err(Error::invalid("Kerberos needs NLA, which is off"));
+            }
+            (_, AuthenticationProtocol::Kerberos) => Nla::Required,
+            _ if is_anonymous => Nla::Off,
+            (nla, _) => nla,
+        };
+        Ok(Self {
+            address,
+            account,
+            nla,
+            authentication,
+            trust,
+            layout: options.keyboard_layout.as_deref().map_or(Ok(LayoutName::US), LayoutName::parse)?,
+            size: DesktopSize { width: width as u16, height: height as u16 },
+            routing_token: options
+                .load_balance_info
+                .as_deref()
+                .filter(|token| !token.is_empty())
+                .map(routing_token)
+                .transpose()?,
+            uses_pipeline: options.graphics == Graphics::Compact,
+            redirected_session: None,
+            password_cookie: None,
+            warnings,
+            options,
+        })
+    }
+
+    pub fn connector_config(&self) -> Config {
+        let options = &self.options;
+        // Load balancers keep a user on one server by this cookie. It is a header, sent before TLS.
+        let cookie = self.account.user.chars().filter(char::is_ascii_graphic).take(64).collect();
+        Config {
+            desktop_size: self.size,
+            desktop_scale_factor: options.scale.unwrap_or(0),
+            enable_tls: self.nla != Nla::Required,
+            enable_credssp: self.nla != Nla::Off,
+            credentials: Credentials::UsernamePassword {
+                username: self.account.user.clone(),
+                password: self.account.password.expose().to_owned(),
+            },
+            domain: self.account.domain.clone(),
+            request_data: (!self.account.user.is_empty()).then_some(NegoRequestData::cookie(cookie)),
+            autologon: !self.account.user.is_empty(),
+            client_name: options.client_name.clone(),
+            keyboard_layout: self.layout.id(),
+            alternate_shell: options.initial_program.clone().unwrap_or_default(),
+            work_dir: options.working_directory.clone().unwrap_or_default(),
+            // With no codecs on offer, a server has only the lossless bitmap formats.
+            bitmap: Some(BitmapConfig { lossy_compression: false, color_depth: 32, codecs: BitmapCodecs(Vec::new()) }),
+            support_dyn_vc_gfx_protocol: self.uses_pipeline,
+            compression_type: options.compression.unwrap_or(true).then_some(CompressionType::K64),
+            // Decoration and animation only delay the moment at which a screen has settled.
+            performance_flags: PerformanceFlags::DISABLE_WALLPAPER
+                | PerformanceFlags::DISABLE_FULLWINDOWDRAG
+                | PerformanceFlags::DISABLE_MENUANIMATIONS
+                | PerformanceFlags::DISABLE_CURSOR_SHADOW
+                | PerformanceFlags::ENABLE_FONT_SMOOTHING,
+            connection_type: ConnectionType::Lan,
+            enable_server_pointer: true,
+            pointer_software_rendering: false,
+            keyboard_type: KeyboardType::IBM_ENHANCED,
+            keyboard_subtype: 0,
+            keyboard_functional_keys_count: 12,
+            client_build: 2600,
+            client_dir: r"C:\Windows\System32\mstscax.dll".to_owned(),
+            platform: MajorPlatformType::UNSPECIFIED,
+            enable_standard_rdp_security: false,
+            enable_audio_playback: false,
+            enable_audio_capture: false,
+            remote_application_mode: false,
+            rail_support_level: RailSupportLevel::empty(),
+            relative_mouse_input: false,
+            timezone_info: TimezoneInfo::default(),
+            ime_file_name: String::new(),
+            dig_product_id: String::new(),
+            monitor_layout: None,
+            monitor_extended_layout: None,
+            desktop_physical_size: None,
+            desktop_orientation: None,
+            device_scale_factor: None,
+            hardware_id: None,
+            license_cache: None,
+            multitransport_flags: None,
+        }
+    }
+}
+
+/// A routing token without its line break, checked to stay one line of the request.
+pub(super) fn routing_token(token: &str) -> Result<String> {
+    let token = token.trim_end_matches(['\r', '\n', '\0']);
+    Error::check_limit("the length of the routing token", token.len(), MAX_TOKEN_BYTES)?;
+    match token.contains(char::is_control) {
+        true => Err(Error::invalid("the routing token contains a control character")),
+        false => Ok(token.to_owned()),
+    }
+}

@@ -1,0 +1,59 @@
+//! Following a Server Redirection PDU ([MS-RDPBCGR] 2.2.13.1).
+
+use ironrdp_pdu::rdp::server_redirection::{ServerRedirectionFlags, ServerRedirectionPdu};
+
+use super::account::Account;
+use super::address::Address;
+use super::options::AuthenticationProtocol;
+use super::plan::{Plan, routing_token};
+use crate::{Error, Result};
+
+impl Plan {
+    pub fn redirect(&mut self, pdu: ServerRedirectionPdu) -> Result<()> {
+        let unusable =
+            |error: Error| Error::protocol(format!("the server's redirection is unusable: {}", error.message()));
+        let token = pdu.load_balance_info.as_deref().map(|token| routing_token(&String::from_utf8_lossy(token)));
+        self.routing_token = token.transpose().map_err(unusable)?.filter(|token| !token.is_empty());
+        self.redirected_session = Some(pdu.session_id);
+
+        // Without an address, the client returns to the same load balancer, which routes by the token.
+        let number = pdu.target_net_address.or(pdu.target_net_addresses.into_iter().flatten().next());
+        let name = pdu.target_fqdn.or(pdu.target_netbios_name);
+        let target = match self.authentication {
+            _ if number.is_none() && self.routing_token.is_some() => None,
+            AuthenticationProtocol::Kerberos => name.or(number),
+            AuthenticationProtocol::Ntlm => number.or(name),
+        };
+        if let Some(target) = target {
+            self.address = Address::parse(&target, None, self.address.port).map_err(unusable)?;
+        }
+
+        // A password that only the target can decrypt needs RDSTLS, so the caller's own credentials are used again.
+        if pdu.flags.contains(ServerRedirectionFlags::PASSWORD_IS_PK_ENCRYPTED) {
+            return Ok(());
+        }
+        let mut password = self.account.password.clone();
+        self.password_cookie = None;
+        if let Some(given) = pdu.password {
+            match plain_password(&given) {
+                Some(plain) => password = plain.into(),
+                None => self.password_cookie = Some(given),
+            }
+        }
+        let domain = pdu.domain.filter(|domain| !domain.is_empty());
+        self.account = match pdu.username.filter(|user| !user.is_empty()) {
+            Some(user) if user.contains(['\\', '@']) => Account::parse(&user, None, password).map_err(unusable)?,
+            Some(user) => Account::parse(&user, domain.as_deref().or(self.account.domain.as_deref()), password)
+                .map_err(unusable)?,
+            None => Account { password, ..self.account.clone() },
+        };
+        Ok(())
+    }
+}
+
+/// The field holds either a terminated password or an opaque cookie for the Client Info PDU.
+fn plain_password(field: &[u8]) -> Option<String> {
+    let (units, []) = field.as_chunks() else { return None };
+    let text = String::from_utf16(&units.iter().map(|unit| u16::from_le_bytes(*unit)).collect::<Vec<_>>()).ok()?;
+    text.strip_suffix('\0').filter(|text| !text.is_empty() && !text.contains(char::is_control)).map(str::to_owned)
+}

@@ -1,0 +1,84 @@
+//! What a server can do, judged by its Demand Active PDU ([MS-RDPBCGR] 2.2.1.13.1).
+
+use std::time::Duration;
+
+use bytes::Buf as _;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+const GENERAL: u16 = 1;
+const BITMAP: u16 = 2;
+const INPUT: u16 = 13;
+/// Not in the specification. Of the servers that call themselves Windows, only xrdp sends it.
+const BITMAP_CACHE_V3_CODEC: u16 = 6;
+const OS_WINDOWS: u16 = 1;
+
+/// The make of a server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ServerKind {
+    /// Windows' own Remote Desktop service.
+    Windows,
+    /// xrdp.
+    Xrdp,
+    /// Anything else, such as the servers built on FreeRDP.
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct ServerTraits {
+    pub kind: ServerKind,
+    pub has_full_colour: bool,
+    pub has_fast_path_input: bool,
+    pub has_side_buttons: bool,
+    pub has_horizontal_wheel: bool,
+    pub offers_unicode: bool,
+}
+
+impl ServerTraits {
+    /// xrdp and FreeRDP's shadow server offer Unicode key events and then drop them without a word.
+    pub fn honours_unicode(self) -> bool {
+        self.offers_unicode && self.kind == ServerKind::Windows
+    }
+
+    /// How long after connecting the server may take to open a channel before it counts as not having it.
+    /// Windows starts its clipboard from the user's session, once the profile has loaded.
+    pub fn channel_grace(self) -> Duration {
+        Duration::from_secs(if self.kind == ServerKind::Windows { 15 } else { 5 })
+    }
+
+    /// `None` if the PDU is something else.
+    pub fn from_demand_active(pdu: &[u8]) -> Option<Self> {
+        let data = ironrdp_pdu::mcs::decode_send_data_indication(pdu).ok()?.user_data;
+        let number = |bytes: &[u8], at: usize| bytes.get(at..)?.try_get_u16_le().ok();
+        if number(data, 2)? != 0x11 {
+            return None;
+        }
+        let mut rest = data.get(18 + usize::from(number(data, 10)?)..)?;
+        let sets = std::iter::from_fn(|| {
+            let set = rest.split_off(..usize::from(number(rest, 2)?).max(4))?;
+            Some((number(set, 0)?, &set[4..]))
+        });
+        let sets = sets.collect::<Vec<_>>();
+        tracing::debug!(sets = ?sets.iter().map(|(kind, _)| kind).collect::<Vec<_>>(), "the server's capabilities");
+        let first_field = |kind| sets.iter().find(|(other, _)| *other == kind).and_then(|(_, set)| number(set, 0));
+
+        let kind = match first_field(GENERAL) {
+            Some(OS_WINDOWS) if sets.iter().any(|(kind, _)| *kind == BITMAP_CACHE_V3_CODEC) => ServerKind::Xrdp,
+            Some(OS_WINDOWS) => ServerKind::Windows,
+            _ => ServerKind::Other,
+        };
+        let input = first_field(INPUT).unwrap_or(0);
+        Some(Self {
+            kind,
+            has_full_colour: first_field(BITMAP)? >= 24,
+            has_fast_path_input: input & 0x28 != 0,
+            has_side_buttons: input & 0x4 != 0,
+            // xrdp has one without saying so.
+            has_horizontal_wheel: input & 0x100 != 0 || kind == ServerKind::Xrdp,
+            offers_unicode: input & 0x10 != 0,
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! The TLS handshake. It proves that the server holds its certificate's key; `trust` then judges the certificate.
+
+use std::sync::{Arc, LazyLock};
+
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
+use rustls::{AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
+use x509_cert::der::{Decode as _, Encode as _};
+use x509_cert::spki::SubjectPublicKeyInfoOwned;
+
+use super::address::Address;
+use super::transport::Transport;
+use super::trust::{CertificateTrust, Fingerprint, TrustRules};
+use crate::{Error, ErrorCode, Result};
+
+pub(crate) struct Secured {
+    pub stream: Transport,
+    /// CredSSP binds the logon to this key ([MS-CSSP] 3.1.5).
+    pub public_key: Vec<u8>,
+    pub fingerprint: Fingerprint,
+    pub trust: CertificateTrust,
+}
+
+#[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and builds without CMake or NASM")]
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    static PROVIDER: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| rustls::crypto::ring::default_provider().into());
+    PROVIDER.clone()
+}
+
+pub(crate) fn server_name(address: &Address) -> Result<ServerName<'static>> {
+    ServerName::try_from(address.name().to_owned())
+        .map_err(|_| Error::invalid(format!("{:?} is neither a DNS name nor an IP address", address.host)))
+}
+
+pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRules) -> Result<Secured> {
+    let mut config = ClientConfig::builder_with_provider(provider())
+        .with_safe_default_protocol_versions()
+        .map_err(|error| Error::new(ErrorCode::InternalError, error.to_string()))?
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(ProofOfKey))
+        .with_no_client_auth();
+    // [MS-CSSP] 3.1.5: CredSSP does not support session resumption.
+    config.resumption = rustls::client::Resumption::disabled();
+    let connecting = tokio_rustls::TlsConnector::from(Arc::new(config)).connect(server_name(address)?, stream);
+    let stream = connecting.await.map_err(|error| explain(address, &error))?;
+
+    let chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
+    let key = chain.first().and_then(|certificate| key_of(certificate).ok());
+    let key = key.ok_or_else(|| Error::protocol(format!("{address} sent no readable certificate")))?;
+    let fingerprint = Fingerprint::of(&chain[0]);
+    let (rules, address) = (rules.clone(), address.clone());
+    let trust = crate::run_blocking(move || rules.decide(&address, &chain)).await?;
+    Ok(Secured {
+        stream: Box::new(stream),
+        public_key: key.subject_public_key.raw_bytes().to_vec(),
+        fingerprint,
+        trust,
+    })
+}
+
+fn explain(address: &Address, error: &std::io::Error) -> Error {
+    use AlertDescription::{HandshakeFailure, InsufficientSecurity, ProtocolVersion};
+    let modern = "Enable TLS 1.2 or later with an ECDHE and AES-GCM suite on the server: SCHANNEL\\Protocols in the \
+                  Windows registry, ssl_protocols in xrdp.ini";
+    match error.get_ref().and_then(|cause| cause.downcast_ref::<rustls::Error>()) {
+        Some(
+            cause @ (rustls::Error::PeerIncompatible(_)
+            | rustls::Error::AlertReceived(ProtocolVersion | HandshakeFailure | InsufficientSecurity)),
+        ) => {
+            let message = format!("{address} offers only TLS 1.0, TLS 1.1 or outdated ciphers ({cause})");
+            Error::new(ErrorCode::SecurityUnsupported, message).with_hint(modern)
+        }
+        Some(rustls::Error::InvalidCertificate(CertificateError::BadSignature)) => {
+            Error::protocol(format!("the handshake signature of {address} does not match its certificate"))
+                .with_hint("Something may be impersonating the server, or its RSA key has fewer than 2048 bits")
+        }
+        Some(cause) => Error::protocol(format!("the TLS handshake with {address} failed: {cause}")),
+        // Windows resets the connection, with no alert, when it shares no version or cipher with the client.
+        None => Error::new(ErrorCode::ConnectionFailed, format!("{address} hung up during the TLS handshake: {error}"))
+            .with_hint(format!("It may offer only TLS 1.0, or be unable to read its own key. {modern}")),
+    }
+}
+
+// Read with x509-cert, because webpki refuses the version 1 certificates that some servers still have.
+fn key_of(certificate: &CertificateDer<'_>) -> Result<SubjectPublicKeyInfoOwned, rustls::Error> {
+    let parsed = x509_cert::Certificate::from_der(certificate).map_err(|_| CertificateError::BadEncoding)?;
+    Ok(parsed.tbs_certificate().subject_public_key_info().clone())
+}
+
+#[derive(Debug)]
+struct ProofOfKey;
+
+impl ServerCertVerifier for ProofOfKey {
+    fn verify_server_cert(
+        &self,
+        _: &CertificateDer<'_>,
+        _: &[CertificateDer<'_>],
+        _: &ServerName<'_>,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let key = key_of(certificate)?;
+        let key_kind = key.algorithm.to_der().map_err(|_| CertificateError::BadEncoding)?;
+        let is_valid = (provider().signature_verification_algorithms.mapping.iter())
+            .filter(|(scheme, _)| *scheme == signed.scheme)
+            .flat_map(|(_, algorithms)| *algorithms)
+            .filter(|algorithm| key_kind.ends_with(&algorithm.public_key_alg_id()))
+            .any(|algorithm| {
+                algorithm.verify_signature(key.subject_public_key.raw_bytes(), message, signed.signature()).is_ok()
+            });
+        is_valid.then(HandshakeSignatureValid::assertion).ok_or(CertificateError::BadSignature.into())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let key =
+            SubjectPublicKeyInfoDer::from(key_of(certificate)?.to_der().map_err(|_| CertificateError::BadEncoding)?);
+        let algorithms = provider().signature_verification_algorithms;
+        rustls::crypto::verify_tls13_signature_with_raw_key(message, &key, signed, &algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        provider().signature_verification_algorithms.supported_schemes()
+    }
+}

@@ -1,0 +1,250 @@
+//! A live connection, as callers see it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::sync::{Mutex, oneshot};
+use tokio::time::Instant;
+
+use crate::connect::{Established, ServerTraits};
+use crate::driver::Command;
+use crate::input::Layout;
+use crate::screen::Settling;
+use crate::state::Shared;
+use crate::{
+    AuthenticationProtocol, CertificateTrust, Clipboard, Deadline, Delivery, Disconnect, DisconnectReason, Error,
+    ErrorCode, Event, EventKind, Frame, Pointer, Rect, Result, Secret, ServerKind,
+};
+
+/// What a session is connected to, and how.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SessionInfo {
+    /// The host that serves the desktop, after any redirection.
+    pub host: String,
+    /// Its port.
+    pub port: u16,
+    /// The account, as `DOMAIN\user` if it has a domain.
+    pub username: String,
+    /// Whether the connection is still up.
+    pub connected: bool,
+    /// Why it ended, if it has.
+    pub disconnect: Option<Disconnect>,
+    /// False only when a login screen was accepted and no logon has followed.
+    pub logon_confirmed: bool,
+    /// How NLA authenticated; absent without NLA.
+    pub authentication: Option<AuthenticationProtocol>,
+    /// The SHA-256 fingerprint of the server's certificate.
+    pub fingerprint: String,
+    /// Why the certificate was accepted.
+    pub certificate_trust: CertificateTrust,
+    /// The server's make, judged by its capabilities.
+    pub server: ServerKind,
+    /// The desktop's width, which the server may have chosen.
+    pub width: u32,
+    /// The desktop's height.
+    pub height: u32,
+    /// Whether frames hold exactly the server's pixels.
+    pub exact_frames: bool,
+    /// The keyboard layout that was announced.
+    pub keyboard_layout: String,
+    /// The number of the newest event.
+    pub event_seq: u64,
+    /// Settings that were asked for and could not be honoured.
+    pub warnings: Vec<String>,
+}
+
+/// One RDP connection. Dropping it closes it.
+pub struct Connection {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) input_turn: Mutex<Option<(Instant, u64)>>,
+    pub(crate) layout: Layout,
+    pub(crate) server: ServerTraits,
+    pub(crate) clipboard: Clipboard,
+    pub(crate) established: Established,
+    pub(crate) secrets: BTreeMap<String, Secret>,
+    pub(crate) channel_port: Option<crate::driver::ChannelPort>,
+}
+
+impl Connection {
+    /// What is known about the connection, also after it has ended.
+    pub fn info(&self) -> SessionInfo {
+        let (state, established) = (self.shared.state(), &self.established);
+        SessionInfo {
+            host: established.address.host.clone(),
+            port: established.address.port,
+            username: established.username.clone(),
+            connected: state.ending.is_none(),
+            disconnect: state.ending.clone(),
+            logon_confirmed: state.logon.is_confirmed,
+            authentication: established.authentication,
+            fingerprint: established.fingerprint.to_string(),
+            certificate_trust: established.trust,
+            server: self.server.kind,
+            width: state.framebuffer.bounds().width,
+            height: state.framebuffer.bounds().height,
+            exact_frames: established.codecs.are_lossless(self.server)
+                && !established.may_be_garbled
+                && !state.has_holes,
+            keyboard_layout: self.layout.name.as_str().to_owned(),
+            event_seq: state.events.last_seq(),
+            warnings: established.warnings.clone(),
+        }
+    }
+
+    /// The newest picture. No pixel is copied.
+    pub fn frame(&self) -> Result<Frame> {
+        Ok(self.shared.live()?.framebuffer.frame())
+    }
+
+    /// The newest picture, whose damage is what changed in `region` after frame `seq`.
+    pub fn frame_since(&self, seq: u64, region: Rect) -> Result<Frame> {
+        Ok(self.shared.live()?.framebuffer.frame_since(seq, region))
+    }
+
+    /// The pointer's position and shape.
+    pub fn pointer(&self) -> Result<Pointer> {
+        let state = self.shared.live()?;
+        Ok(Pointer { position: state.devices.position, shape: state.pointer_shape.clone() })
+    }
+
+    /// The clipboard that this session shares with the remote desktop.
+    pub fn clipboard(&self) -> &Clipboard {
+        &self.clipboard
+    }
+
+    /// A secret that was given in the options.
+    pub fn secret(&self, name: &str) -> Result<&Secret> {
+        // The name is not quoted, in case the secret itself was passed by mistake.
+        self.secrets.get(name).ok_or_else(|| {
+            Error::invalid("this session holds no secret of that name")
+                .with_hint("Name one of the secrets option's keys")
+                .with_detail("names", self.secrets.keys().collect::<Vec<_>>())
+        })
+    }
+
+    /// Waits until a pixel of `region` has changed after frame `since`, which is the current one by default.
+    /// Returns the newest frame, whose damage is those changes.
+    pub async fn wait_for_change(&self, since: Option<u64>, region: Option<Rect>, deadline: Deadline) -> Result<Frame> {
+        let (newest, region) = {
+            let state = self.shared.live()?;
+            (state.framebuffer.seq(), state.framebuffer.bounds().resolve(region)?)
+        };
+        let since = since.unwrap_or(newest);
+        if since > newest {
+            return Err(Error::invalid(format!("frame {since} does not exist yet; the newest is {newest}")));
+        }
+        let changed = self.shared.until(|state| {
+            Some(state.framebuffer.frame_since(since, region)).filter(|frame| !frame.damage().is_empty())
+        });
+        deadline.limit(&format!("a change in the region {region} after frame {since}"), changed).await
+    }
+
+    /// Waits until `region` has not changed for `quiet`, counted from now. A blinking caret is no change.
+    pub async fn wait_until_stable(&self, quiet: Duration, region: Option<Rect>, deadline: Deadline) -> Result<Frame> {
+        if quiet > deadline.allowed().duration() {
+            return Err(Error::invalid("the quiet time is longer than the timeout"));
+        }
+        let mut changes = self.shared.subscribe();
+        let first = self.frame()?;
+        first.bounds().resolve(region)?;
+        let region = region.unwrap_or(Rect::new(0, 0, u32::MAX, u32::MAX));
+        let mut settling = Settling::new(first, quiet, Instant::now());
+        let mut moving = Vec::new();
+        loop {
+            let frame = self.frame_since(settling.last_seq(), region)?;
+            let (now, is_painted) = (Instant::now(), self.shared.state().is_painted);
+            settling.observe(frame.clone(), now);
+            if is_painted && now >= settling.stable_at() {
+                return Ok(frame);
+            }
+            if !frame.damage().is_empty() {
+                moving = frame.damage().to_vec();
+            }
+            if deadline.has_passed() {
+                return Err(deadline
+                    .missed("the screen to stop changing")
+                    .with_detail("changing", moving)
+                    .with_hint("If something never stops, such as a video, wait within a region that leaves it out"));
+            }
+            let wake_at = if is_painted { settling.stable_at().min(deadline.at()) } else { deadline.at() };
+            let _ = tokio::time::timeout_at(wake_at, changes.changed()).await;
+        }
+    }
+
+    /// Waits for the first event after number `since`, which is the newest by default.
+    pub async fn wait_for_event(
+        &self,
+        since: Option<u64>,
+        kind: Option<EventKind>,
+        deadline: Deadline,
+    ) -> Result<Event> {
+        let since = since.unwrap_or_else(|| self.shared.state().events.last_seq());
+        let outcome =
+            deadline.limit("an event", self.shared.until(|state| state.events.first_after(since, kind))).await;
+        // Events outlive the connection: its end is one of them.
+        outcome.or_else(|error| self.shared.state().events.first_after(since, kind).ok_or(error))
+    }
+
+    /// Changes the desktop's size, and returns the first complete frame of that size.
+    pub async fn resize(&self, width: u32, height: u32, deadline: Deadline) -> Result<Frame> {
+        crate::connect::check_size(width, height)?;
+        if width % 2 == 1 {
+            return Err(Error::invalid("RDP resizes only to an even width ([MS-RDPEDISP] 2.2.2.2.1)"));
+        }
+        let wanted = Rect::new(0, 0, width, height);
+        // Input aimed at the old picture must not land on the new one.
+        let _turn = self.gesture(deadline).await?;
+        if self.frame()?.bounds() != wanted {
+            let offered = self.shared.until(|state| state.can_resize.then_some(()));
+            let grace = deadline.within(self.server.channel_grace().saturating_sub(self.established.at.elapsed()));
+            grace.limit("the server to offer resizing", offered).await.map_err(|error| match error.code() {
+                ErrorCode::Timeout if !deadline.has_passed() => {
+                    Error::new(ErrorCode::Unsupported, "the server does not offer resizing")
+                        .with_hint("Connect again with the size that you want")
+                }
+                _ => error,
+            })?;
+            self.shared.command(Command::Resize(wanted));
+        }
+        let resized =
+            self.shared.until(|state| (state.is_painted && state.framebuffer.bounds() == wanted).then_some(()));
+        let resized = deadline.limit(&format!("a {width}x{height} desktop"), resized).await;
+        resized.map_err(|error| error.with_delivery(Delivery::Uncertain))?;
+        self.let_settle(deadline).await;
+        self.frame().map_err(|error| error.with_delivery(Delivery::Verified))
+    }
+
+    /// Gives programs a moment to finish drawing, without failing if they never do.
+    pub(crate) async fn let_settle(&self, deadline: Deadline) {
+        let _ = self.wait_until_stable(Duration::from_millis(150), None, deadline.within(Duration::from_secs(2))).await;
+    }
+
+    /// Releases held keys and disconnects, leaving the remote desktop logged on. Input that succeeded is not lost.
+    /// Closing twice does nothing.
+    pub async fn close(&self) {
+        let (done, is_done) = oneshot::channel();
+        self.start_closing(Some(done));
+        let _ = is_done.await;
+    }
+
+    fn start_closing(&self, done: Option<oneshot::Sender<()>>) {
+        self.shared.end(Disconnect::new(DisconnectReason::Closed, "the session is closed"));
+        self.shared.command(Command::Close(done));
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.start_closing(None);
+    }
+}
+
+impl std::fmt::Debug for Connection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Connection({})", self.established.address)
+    }
+}

@@ -1,0 +1,145 @@
+//! The decoder's picture, and whether the server has painted all of it.
+
+use std::time::Duration;
+
+use ironrdp_graphics::image_processing::PixelFormat;
+use ironrdp_pdu::geometry::InclusiveRectangle;
+use ironrdp_session::image::DecodedImage;
+use tokio::time::Instant;
+
+use crate::screen::Source;
+use crate::state::State;
+use crate::{EventKind, Rect};
+
+/// How long a server may be silent in mid-picture before it is asked to paint again.
+const STALL: Duration = Duration::from_secs(1);
+const MAX_DAMAGE_BOXES: usize = 1024;
+
+pub(super) struct Canvas {
+    /// Up to three pixels larger than the desktop: FreeRDP's tiles overhang, and IronRDP drops a tile that does not fit.
+    pub image: DecodedImage,
+    /// Set whenever the top left pixel is painted, even with the colour that it had.
+    pub is_corner_painted: bool,
+    bounds: Rect,
+    /// Painted since the last publication.
+    damage: Vec<Rect>,
+    /// Present while a whole new picture is arriving. Nothing is published meanwhile.
+    repaint: Option<Repaint>,
+}
+
+struct Repaint {
+    /// Rows with a pixel that is still transparent, as no painted pixel is.
+    unpainted_rows: Vec<u32>,
+    stall_at: Option<Instant>,
+    was_requested: bool,
+}
+
+impl Canvas {
+    pub fn new(width: u32, height: u32) -> Self {
+        let [padded_width, padded_height] = [width, height].map(|side| side.next_multiple_of(4) as u16);
+        let (unpainted_rows, stall_at) = ((0..height).collect(), Some(Instant::now() + STALL));
+        Self {
+            image: DecodedImage::new(PixelFormat::RgbA32, padded_width, padded_height),
+            bounds: Rect::new(0, 0, width, height),
+            is_corner_painted: false,
+            damage: Vec::new(),
+            repaint: Some(Repaint { unpainted_rows, stall_at, was_requested: false }),
+        }
+    }
+
+    pub fn bounds(&self) -> Rect {
+        self.bounds
+    }
+
+    pub fn painted(&mut self, regions: Vec<InclusiveRectangle>) {
+        for InclusiveRectangle { left, top, right, bottom } in regions {
+            let region = Rect::from_edges(left.into(), top.into(), u32::from(right) + 1, u32::from(bottom) + 1);
+            self.is_corner_painted |= (left, top) == (0, 0);
+            let is_crowded = self.damage.len() >= MAX_DAMAGE_BOXES;
+            match self.damage.last_mut() {
+                Some(last) if is_crowded || last.intersection(region).is_some() => *last = last.union(region),
+                _ => self.damage.push(region),
+            }
+        }
+    }
+
+    /// The graphics pipeline sizes the picture itself, and delivers whole frames on a surface that starts out black.
+    pub fn follow_pipeline(&mut self) {
+        if !self.damage.is_empty() {
+            let size = Rect::new(0, 0, self.image.width().into(), self.image.height().into());
+            if std::mem::replace(&mut self.bounds, size) != size || self.repaint.is_some() {
+                self.finish_repaint();
+            }
+        }
+    }
+
+    pub fn stall_at(&self) -> Option<Instant> {
+        self.repaint.as_ref()?.stall_at
+    }
+
+    /// Deals with a silence in mid-picture, and returns whether to ask the server to paint again.
+    pub fn on_stall(&mut self, state: &mut State) -> bool {
+        state.painted_percent = self.painted_percent();
+        let Some(repaint) = &mut self.repaint else { return false };
+        if !std::mem::replace(&mut repaint.was_requested, true) {
+            repaint.stall_at = Some(Instant::now() + STALL * 2);
+            return true;
+        }
+        repaint.stall_at = None;
+        // A server may never paint a sliver at the edge, and a picture with holes is truer than an outdated one.
+        if state.painted_percent >= 99 || (state.framebuffer.seq() > 0 && state.painted_percent > 0) {
+            state.has_holes = true;
+            self.finish_repaint();
+        }
+        false
+    }
+
+    /// Hands what was painted to the framebuffer, and returns whether waiters have anything new to see.
+    pub fn publish(&mut self, state: &mut State) -> bool {
+        if !self.damage.is_empty()
+            && let Some(mut repaint) = self.repaint.take()
+        {
+            let touched = self.damage.drain(..).reduce(Rect::union).unwrap_or_default();
+            repaint
+                .unpainted_rows
+                .retain(|y| !(touched.y..touched.bottom()).contains(y) || self.unpainted_in(*y).next().is_some());
+            repaint.stall_at = Some(Instant::now() + STALL);
+            if repaint.unpainted_rows.is_empty() {
+                state.has_holes = false;
+                self.finish_repaint();
+            } else {
+                self.repaint = Some(repaint);
+            }
+        }
+        let was_painted = std::mem::replace(&mut state.is_painted, self.repaint.is_none());
+        if !state.is_painted || (self.damage.is_empty() && was_painted) {
+            return was_painted != state.is_painted;
+        }
+        if state.framebuffer.seq() > 0 && state.framebuffer.bounds() != self.bounds {
+            state.events.push(EventKind::Resized);
+        }
+        let has_changed = state.framebuffer.absorb(self.source(), &self.damage);
+        self.damage.clear();
+        has_changed || !was_painted
+    }
+
+    fn source(&self) -> Source<'_> {
+        Source { pixels: self.image.data(), stored_width: self.image.width().into(), bounds: self.bounds }
+    }
+
+    fn unpainted_in(&self, y: u32) -> impl Iterator<Item = &[u8; 4]> {
+        let row = self.source().rows(Rect { y, height: 1, ..self.bounds });
+        row.flat_map(|row| row.as_chunks().0).filter(|pixel| **pixel == [0; 4])
+    }
+
+    fn painted_percent(&self) -> u32 {
+        let rows = self.repaint.iter().flat_map(|repaint| &repaint.unpainted_rows);
+        let unpainted = rows.map(|y| self.unpainted_in(*y).count() as u64).sum::<u64>();
+        100 - (unpainted * 100).div_ceil((self.bounds.width * self.bounds.height).into()) as u32
+    }
+
+    fn finish_repaint(&mut self) {
+        self.repaint = None;
+        self.damage = vec![self.bounds];
+    }
+}

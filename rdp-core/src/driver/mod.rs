@@ -1,0 +1,251 @@
+//! The task that owns a connection's protocol state. It reads while a write is blocked, and never touches a disk.
+
+mod canvas;
+mod dynamic_channel;
+mod inbound;
+mod outbox;
+mod static_channel;
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::BytesMut;
+use futures_util::FutureExt as _;
+use ironrdp_connector::ConnectionResult;
+use ironrdp_dvc::DrdynvcClient;
+use ironrdp_pdu::mcs::{DisconnectProviderUltimatum, DisconnectReason as McsReason, McsMessage};
+use ironrdp_pdu::x224::X224;
+use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _, ReadHalf, WriteHalf};
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout};
+
+pub use dynamic_channel::{ChannelListener, DynamicChannel};
+pub(crate) use inbound::{Peek, peek};
+pub(crate) use outbox::Ticket;
+pub(crate) use static_channel::{Announced, ChannelPort, Inbox};
+
+use self::inbound::Protocol;
+use self::outbox::Bulk;
+use self::static_channel::Backlog;
+use crate::connect::{Codecs, Transport, Wire, pdu_length};
+use crate::state::Shared;
+use crate::time::sleep_until;
+use crate::{Disconnect, DisconnectReason, Rect};
+
+/// How long reading goes on before what has arrived is published, and other work gets its turn.
+const READ_SLICE: Duration = Duration::from_millis(4);
+const READ_BYTES: usize = 32 * 1024;
+const INPUT_LANDS_WITHIN: Duration = Duration::from_secs(2);
+/// How long closing waits for the server to take what was written.
+const CLOSE_GRACE: Duration = Duration::from_secs(1);
+
+pub(crate) enum Command {
+    Input(Vec<u8>, Option<Ticket>),
+    Resize(Rect),
+    Listen(dynamic_channel::Acceptor),
+    /// A sign of a logon from outside the driver.
+    LogonConfirmed,
+    Close(Option<oneshot::Sender<()>>),
+}
+
+pub(crate) struct Driver {
+    /// Dropped before `protocol`, so that its dynamic channels can tell a lost connection from their own end.
+    bulk: mpsc::Receiver<Bulk>,
+    protocol: Protocol,
+    reader: ReadHalf<Transport>,
+    writer: WriteHalf<Transport>,
+    unread: BytesMut,
+    commands: mpsc::UnboundedReceiver<Command>,
+    bulk_sender: mpsc::Sender<Bulk>,
+    backlog: Arc<Backlog>,
+    last_input_at: Option<Instant>,
+}
+
+impl Driver {
+    pub fn new(wire: Wire, result: ConnectionResult, codecs: Codecs, scale: Option<u32>) -> (Self, Arc<Shared>) {
+        let (command_sender, commands) = mpsc::unbounded_channel();
+        let (bulk_sender, bulk) = mpsc::channel(4);
+        let shared = Arc::new(Shared::new(command_sender));
+        let protocol = Protocol::new(shared.clone(), result, codecs, scale);
+        let (reader, writer) = tokio::io::split(wire.stream);
+        let backlog = Arc::default();
+        (
+            Self {
+                protocol,
+                reader,
+                writer,
+                unread: wire.unread,
+                commands,
+                bulk,
+                bulk_sender,
+                backlog,
+                last_input_at: None,
+            },
+            shared,
+        )
+    }
+
+    /// The sending end of a static channel, if the server accepted it.
+    pub fn port(&self, channel: Announced) -> Option<ChannelPort> {
+        let address = self.protocol.address_of(channel)?;
+        Some(ChannelPort::new(address, self.bulk_sender.clone(), self.backlog.clone()))
+    }
+
+    /// Both ends of a static channel, for a task that serves it.
+    pub fn open(&mut self, channel: Announced) -> Option<(ChannelPort, Inbox)> {
+        let port = self.port(channel)?;
+        let (route, inbox) = port.route();
+        self.protocol.routes.push(route);
+        Some((port, inbox))
+    }
+
+    pub async fn run(mut self) {
+        let shared = self.protocol.shared.clone();
+        // Also covers a panic and a runtime that shuts down, so that no caller waits for ever.
+        let _last_word = EndOnDrop(shared.clone());
+        match self.serve().await {
+            Ok(done) => {
+                let _ = timeout(INPUT_LANDS_WITHIN, self.let_input_land()).await;
+                let _ = timeout(CLOSE_GRACE, self.say_goodbye()).await;
+                drop((self, done));
+            }
+            Err(ending) => shared.end(self.protocol.announced_ending.take().unwrap_or(ending)),
+        }
+    }
+
+    /// Runs until the caller closes the connection, or it ends.
+    async fn serve(&mut self) -> Result<Option<oneshot::Sender<()>>, Disconnect> {
+        self.process_unread()?;
+        self.protocol.publish();
+        loop {
+            self.unread.reserve(READ_BYTES);
+            let outbox = &mut self.protocol.outbox;
+            let (wants_bulk, is_congested) = (outbox.wants_bulk(), self.backlog.is_full());
+            tokio::select! {
+                Some(command) = self.commands.recv() => match command {
+                    Command::Close(done) => return Ok(done),
+                    command => self.obey(command)?,
+                },
+                written = outbox.write_to(&mut self.writer), if outbox.has_work() => {
+                    if let Err(error) = written {
+                        return Err(self.reason_for_failed_write(&error).await);
+                    }
+                }
+                Some(bulk) = self.bulk.recv(), if wants_bulk => self.protocol.queue_bulk(bulk)?,
+                read = self.reader.read_buf(&mut self.unread), if !is_congested => self.read_on(read)?,
+                () = self.backlog.drained(), if is_congested => {}
+                () = sleep_until(self.protocol.canvas.stall_at()) => self.protocol.on_stall()?,
+            }
+        }
+    }
+
+    fn obey(&mut self, command: Command) -> Result<(), Disconnect> {
+        match command {
+            Command::Input(bytes, ticket) => {
+                self.last_input_at = Some(Instant::now());
+                self.protocol.outbox.push_input(bytes, ticket);
+            }
+            Command::Resize(size) => self.protocol.request_size(size)?,
+            Command::Listen(acceptor) => {
+                if let Some(channels) = self.protocol.stage.get_svc_processor_mut::<DrdynvcClient>() {
+                    channels.attach_listener(acceptor);
+                }
+            }
+            Command::LogonConfirmed => self.protocol.confirm_logon()?,
+            Command::Close(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Takes in all that has arrived before publishing, so that one update seldom becomes two frames.
+    fn read_on(&mut self, first: io::Result<usize>) -> Result<(), Disconnect> {
+        let started = Instant::now();
+        let mut next = Some(first);
+        while let Some(read) = next.take() {
+            match read {
+                Ok(0) => return Err(Disconnect::lost(&io::ErrorKind::UnexpectedEof.into())),
+                Ok(_) => self.process_unread()?,
+                Err(error) => return Err(Disconnect::lost(&error)),
+            }
+            if started.elapsed() < READ_SLICE {
+                self.unread.reserve(READ_BYTES);
+                next = self.reader.read_buf(&mut self.unread).now_or_never();
+            }
+        }
+        self.protocol.publish();
+        Ok(())
+    }
+
+    fn process_unread(&mut self) -> Result<(), Disconnect> {
+        while let Some(length) = pdu_length(&self.unread).map_err(Disconnect::unreadable)?
+            && length <= self.unread.len()
+        {
+            self.protocol.receive(&self.unread.split_to(length))?;
+        }
+        Ok(())
+    }
+
+    /// A server that hangs up has often said why, in bytes that are still to be read.
+    async fn reason_for_failed_write(&mut self, error: &io::Error) -> Disconnect {
+        let reading = async {
+            loop {
+                self.unread.reserve(READ_BYTES);
+                let read = self.reader.read_buf(&mut self.unread).await;
+                if let Err(ending) = self.read_on(read) {
+                    return ending;
+                }
+            }
+        };
+        timeout(Duration::from_millis(100), reading).await.unwrap_or_else(|_| Disconnect::lost(error))
+    }
+
+    /// xrdp discards input that its X server has not read when the connection ends. A repaint that is asked for
+    /// after the input, and arrives, shows that it has been read.
+    async fn let_input_land(&mut self) -> Result<(), Disconnect> {
+        self.protocol.outbox.abandon_waiting();
+        let releases = {
+            let devices = &mut self.protocol.shared.state().devices;
+            devices.encode(&devices.releases(&[]))
+        };
+        if releases.is_empty() && self.last_input_at.is_none_or(|at| at.elapsed() > INPUT_LANDS_WITHIN) {
+            return Ok(());
+        }
+        self.protocol.outbox.push_input(releases, None);
+        self.protocol.request_corner()?;
+        while !self.protocol.canvas.is_corner_painted {
+            self.unread.reserve(READ_BYTES);
+            let outbox = &mut self.protocol.outbox;
+            tokio::select! {
+                written = outbox.write_to(&mut self.writer), if outbox.has_work() => written.map_err(|error| Disconnect::lost(&error))?,
+                read = self.reader.read_buf(&mut self.unread) => self.read_on(read)?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn say_goodbye(&mut self) -> io::Result<()> {
+        let outbox = &mut self.protocol.outbox;
+        let ultimatum =
+            McsMessage::DisconnectProviderUltimatum(DisconnectProviderUltimatum::from_reason(McsReason::UserRequested));
+        outbox.push_input(ironrdp_core::encode_vec(&X224(ultimatum)).map_err(io::Error::other)?, None);
+
+        let writing = async {
+            while outbox.has_work() {
+                outbox.write_to(&mut self.writer).await?;
+            }
+            self.writer.shutdown().await
+        };
+        // Closing a socket with unread bytes resets it, and the server may then discard input that it has not read.
+        let mut discarded = tokio::io::sink();
+        tokio::try_join!(writing, tokio::io::copy(&mut self.reader, &mut discarded)).map(drop)
+    }
+}
+
+struct EndOnDrop(Arc<Shared>);
+
+impl Drop for EndOnDrop {
+    fn drop(&mut self) {
+        self.0.end(Disconnect::new(DisconnectReason::ProtocolError, "the connection's task stopped unexpectedly"));
+    }
+}

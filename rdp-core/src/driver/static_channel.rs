@@ -1,0 +1,208 @@
+//! Static virtual channels ([MS-RDPBCGR] 2.2.6), each served by a task of its own so that the driver never waits for one.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+use bytes::{BufMut as _, Bytes, BytesMut};
+use ironrdp_pdu::PduResult;
+use ironrdp_pdu::gcc::{ChannelName, ChannelOptions};
+use ironrdp_svc::{SvcClientProcessor, SvcMessage, SvcProcessor};
+use tokio::sync::{Notify, mpsc};
+
+use super::outbox::Bulk;
+use crate::Disconnect;
+
+const FIRST: u32 = 0x1;
+const LAST: u32 = 0x2;
+const SHOW_PROTOCOL: u32 = 0x10;
+/// A longer message reaches its channel cut to its first chunk, and marked as such.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
+/// With more than this waiting for channel tasks, the driver stops reading, which slows the server.
+const MAX_BACKLOG_BYTES: usize = 32 << 20;
+/// What a queued message costs beyond its bytes.
+const MESSAGE_OVERHEAD_BYTES: usize = 128;
+
+/// A static channel that we ask the server for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Announced {
+    Clipboard,
+    Dynamic,
+}
+
+impl Announced {
+    pub fn name(self) -> ChannelName {
+        ChannelName::from_static(match self {
+            Self::Clipboard => b"cliprdr\0",
+            Self::Dynamic => b"drdynvc\0",
+        })
+    }
+}
+
+ironrdp_core::impl_as_any!(Announced);
+
+impl SvcProcessor for Announced {
+    fn channel_name(&self) -> ChannelName {
+        self.name()
+    }
+
+    fn channel_options(&self) -> ChannelOptions {
+        let shown = if *self == Self::Clipboard { ChannelOptions::SHOW_PROTOCOL } else { ChannelOptions::empty() };
+        ChannelOptions::INITIALIZED | ChannelOptions::ENCRYPT_RDP | shown
+    }
+
+    /// Reached only by channels that no task serves.
+    fn process(&mut self, _: &[u8]) -> PduResult<Vec<SvcMessage>> {
+        Ok(Vec::new())
+    }
+}
+
+impl SvcClientProcessor for Announced {}
+
+/// Counts the bytes that were received for channels and not yet dealt with.
+#[derive(Default)]
+pub(super) struct Backlog {
+    bytes: AtomicUsize,
+    drained: Notify,
+}
+
+impl Backlog {
+    pub fn is_full(&self) -> bool {
+        self.bytes.load(Ordering::Acquire) > MAX_BACKLOG_BYTES
+    }
+
+    pub async fn drained(&self) {
+        self.drained.notified().await;
+    }
+
+    pub fn admit(self: &Arc<Self>, bytes: Bytes, is_cut: bool) -> Received {
+        self.bytes.fetch_add(bytes.len() + MESSAGE_OVERHEAD_BYTES, Ordering::AcqRel);
+        Received { bytes, is_cut, backlog: self.clone() }
+    }
+}
+
+/// A message from the server. It counts against the backlog until dropped.
+pub(crate) struct Received {
+    bytes: Bytes,
+    pub is_cut: bool,
+    backlog: Arc<Backlog>,
+}
+
+impl std::ops::Deref for Received {
+    type Target = Bytes;
+
+    fn deref(&self) -> &Bytes {
+        &self.bytes
+    }
+}
+
+impl Drop for Received {
+    fn drop(&mut self) {
+        if self.backlog.bytes.fetch_sub(self.bytes.len() + MESSAGE_OVERHEAD_BYTES, Ordering::AcqRel) > MAX_BACKLOG_BYTES
+        {
+            self.backlog.drained.notify_one();
+        }
+    }
+}
+
+pub(crate) type Inbox = mpsc::UnboundedReceiver<Received>;
+
+/// Puts one channel's chunks back together.
+pub(super) struct Route {
+    pub channel_id: u16,
+    message: BytesMut,
+    backlog: Arc<Backlog>,
+    deliver: mpsc::UnboundedSender<Received>,
+}
+
+impl Route {
+    pub fn receive(&mut self, chunk: &[u8]) -> Result<(), Disconnect> {
+        let malformed = || Disconnect::unreadable("a channel message whose chunks do not add up");
+        let (&[a, b, c, d, flags, ..], data) = chunk.split_first_chunk::<8>().ok_or_else(malformed)?;
+        let (length, flags) = (u32::from_le_bytes([a, b, c, d]) as usize, u32::from(flags));
+        // [MS-RDPBCGR] 3.1.5.2.2: a message in one chunk need not carry either flag.
+        let is_whole = self.message.is_empty() && data.len() == length;
+        let is_cut = length > MAX_MESSAGE_BYTES;
+        if flags & FIRST != 0 {
+            self.message.clear();
+            self.message.reserve(length.min(4 << 20));
+        }
+        if !is_cut || flags & FIRST != 0 {
+            self.message.extend_from_slice(data);
+        }
+        if self.message.len() > length {
+            return Err(malformed());
+        }
+        if flags & LAST != 0 || is_whole {
+            if !is_cut && self.message.len() < length {
+                return Err(malformed());
+            }
+            let _ = self.deliver.send(self.backlog.admit(std::mem::take(&mut self.message).freeze(), is_cut));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ChannelAddress {
+    pub channel: Announced,
+    pub user_id: u16,
+    pub channel_id: u16,
+    pub chunk_bytes: usize,
+}
+
+/// Sends on one static channel.
+#[derive(Clone)]
+pub(crate) struct ChannelPort {
+    address: ChannelAddress,
+    pub(super) bulk: mpsc::Sender<Bulk>,
+    pub(super) backlog: Arc<Backlog>,
+}
+
+impl ChannelPort {
+    pub(super) fn new(address: ChannelAddress, bulk: mpsc::Sender<Bulk>, backlog: Arc<Backlog>) -> Self {
+        Self { address, bulk, backlog }
+    }
+
+    pub(super) fn route(&self) -> (Route, Inbox) {
+        let (deliver, inbox) = mpsc::unbounded_channel();
+        let backlog = self.backlog.clone();
+        (Route { channel_id: self.address.channel_id, message: BytesMut::new(), backlog, deliver }, inbox)
+    }
+
+    /// Waits for room, then queues the whole message or, if the future is dropped, none of it.
+    /// Once the connection has ended it does nothing.
+    pub async fn send(&self, message: &[u8]) {
+        self.send_all([message], None).await;
+    }
+
+    /// The same for several messages, which are produced only once there is room.
+    pub async fn send_all(&self, messages: impl IntoIterator<Item: AsRef<[u8]>>, is_void: Option<Arc<AtomicBool>>) {
+        if let Ok(room) = self.bulk.reserve().await {
+            let mut pdus = BytesMut::new();
+            messages.into_iter().for_each(|message| self.encode(message.as_ref(), &mut pdus));
+            room.send(Bulk::Pdus(pdus.freeze(), is_void));
+        }
+    }
+
+    // Written out here because IronRDP allocates twice for each 1,600-byte chunk.
+    fn encode(&self, message: &[u8], out: &mut BytesMut) {
+        const HEADER_BYTES: usize = 23;
+        let ChannelAddress { channel, user_id, channel_id, chunk_bytes } = self.address;
+        let count = message.len().div_ceil(chunk_bytes);
+        out.reserve(message.len() + count * HEADER_BYTES);
+        for (index, chunk) in message.chunks(chunk_bytes).enumerate() {
+            let flag = |flag, is_set| if is_set { flag } else { 0 };
+            let flags = flag(FIRST, index == 0) | flag(LAST, index + 1 == count);
+            out.put_slice(&[3, 0]);
+            out.put_u16((HEADER_BYTES + chunk.len()) as u16);
+            out.put_slice(&[0x02, 0xf0, 0x80, 0x64]); // X.224 Data, then MCS Send Data Request
+            out.put_u16(user_id - 1001);
+            out.put_u16(channel_id);
+            out.put_u8(0x70); // high priority, unsegmented
+            out.put_u16(0x8000 | (chunk.len() + 8) as u16);
+            out.put_u32_le(message.len() as u32);
+            out.put_u32_le(flags | flag(SHOW_PROTOCOL, channel == Announced::Clipboard));
+            out.put_slice(chunk);
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The one error type, and what it says about delivery.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// The result of every operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! error_codes {
+    ($(#[doc = $doc:literal] $variant:ident = $name:literal,)*) => {
+        /// What kind of failure an [`Error`] is. The names are stable.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+        #[non_exhaustive]
+        pub enum ErrorCode {
+            $(#[doc = $doc] #[serde(rename = $name)] $variant,)*
+        }
+
+        impl ErrorCode {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The name that JSON and the bindings use.
+            pub const fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+
+            /// What the code means, in one sentence.
+            pub fn description(self) -> &'static str {
+                match self { $(Self::$variant => $doc.trim()),* }
+            }
+        }
+    };
+}
+
+error_codes! {
+    /// A parameter is missing, malformed or out of range.
+    InvalidRequest = "invalid_request",
+    /// A size or count is past a documented limit.
+    LimitExceeded = "limit_exceeded",
+    /// The host could not be reached, or it ended the connection before the desktop was ready.
+    ConnectionFailed = "connection_failed",
+    /// The other side does not speak RDP, or sent something that RDP does not allow.
+    ProtocolError = "protocol_error",
+    /// The server and this client share no acceptable security protocol.
+    SecurityUnsupported = "security_unsupported",
+    /// The certificate is not the one that was remembered or pinned.
+    CertificateChanged = "certificate_changed",
+    /// Strict mode is on and the system does not trust the certificate.
+    CertificateUntrusted = "certificate_untrusted",
+    /// The server refused the credentials or the account.
+    AuthenticationFailed = "authentication_failed",
+    /// The server does not use NLA and gave no sign of a logon.
+    LogonUnconfirmed = "logon_unconfirmed",
+    /// The session is closed, or its connection has ended.
+    NotConnected = "not_connected",
+    /// The deadline passed.
+    Timeout = "timeout",
+    /// The caller cancelled the call.
+    Cancelled = "cancelled",
+    /// The server does not offer what the operation needs.
+    Unsupported = "unsupported",
+    /// Some characters cannot reach this server, so nothing was typed.
+    UntypableText = "untypable_text",
+    /// The text is not on the screen.
+    TextNotFound = "text_not_found",
+    /// Several things match, and no index says which is meant.
+    AmbiguousTarget = "ambiguous_target",
+    /// The target kept changing between being found and being acted on.
+    TargetChanged = "target_changed",
+    /// The OCR models are missing, damaged or could not be fetched.
+    ModelsUnavailable = "models_unavailable",
+    /// A local file could not be read or written.
+    FileError = "file_error",
+    /// A C handle is zero, already freed, or of another kind.
+    InvalidHandle = "invalid_handle",
+    /// The library was started in a parent process and cannot run in a forked child.
+    Forked = "forked",
+    /// A bug in this library.
+    InternalError = "internal_error",
+}
+
+impl std::fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// How far an action got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Delivery {
+    /// Nothing was sent that changes the remote side.
+    NotDelivered,
+    /// Some or all of it may have arrived.
+    Uncertain,
+    /// All of it was written to the connection.
+    Delivered,
+    /// The remote side confirmed it.
+    Verified,
+}
+
+impl Delivery {
+    /// The name that JSON and the bindings use.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::NotDelivered => "not_delivered",
+            Self::Uncertain => "uncertain",
+            Self::Delivered => "delivered",
+            Self::Verified => "verified",
+        }
+    }
+}
+
+/// A failure: its cause, what to do about it, and whether the action reached the remote side.
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[error("{}: {}{}", .0.code, .0.message, .0.hint.as_ref().map(|hint| format!(". {hint}")).unwrap_or_default())]
+pub struct Error(Box<Fields>);
+
+#[derive(Clone, Debug, Serialize)]
+struct Fields {
+    code: ErrorCode,
+    message: String,
+    hint: Option<String>,
+    details: Map<String, Value>,
+    delivery: Delivery,
+    safe_to_retry: bool,
+}
+
+impl Error {
+    /// An error for something that was not delivered.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        let (message, delivery) = (message.into(), Delivery::NotDelivered);
+        Self(Box::new(Fields { code, message, hint: None, details: Map::new(), delivery, safe_to_retry: true }))
+    }
+
+    /// An [`ErrorCode::InvalidRequest`].
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InvalidRequest, message)
+    }
+
+    /// An [`ErrorCode::FileError`] that reads "could not `action` `path`: `cause`".
+    pub fn file(action: &str, path: &std::path::Path, cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorCode::FileError, format!("could not {action} {}: {cause}", path.display()))
+            .with_detail("path", path.to_string_lossy())
+    }
+
+    /// Fails with [`ErrorCode::LimitExceeded`] when `actual` is past `limit`.
+    pub fn check_limit(what: &str, actual: usize, limit: usize) -> Result<()> {
+        if actual <= limit {
+            return Ok(());
+        }
+        let message = format!("{what} is {actual}, and the limit is {limit}");
+        Err(Self::new(ErrorCode::LimitExceeded, message).with_detail("limit", limit))
+    }
+
+    pub(crate) fn protocol(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::ProtocolError, message)
+    }
+
+    /// Says what to do about it.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Adds a fact for programs to read.
+    #[must_use]
+    pub fn with_detail(mut self, name: &str, value: impl Serialize) -> Self {
+        self.0.details.insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+
+    /// Says how far the action got.
+    #[must_use]
+    pub fn with_delivery(mut self, delivery: Delivery) -> Self {
+        self.0.delivery = delivery;
+        self.0.safe_to_retry = delivery == Delivery::NotDelivered;
+        self
+    }
+
+    pub(crate) fn with_code(mut self, code: ErrorCode) -> Self {
+        self.0.code = code;
+        self
+    }
+
+    /// The kind of failure.
+    pub fn code(&self) -> ErrorCode {
+        self.0.code
+    }
+
+    /// The cause, for people.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What to do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.0.hint.as_deref()
+    }
+
+    /// Facts for programs, such as the candidates of an ambiguous target.
+    pub fn details(&self) -> &Map<String, Value> {
+        &self.0.details
+    }
+
+    /// How far the action got. A read is always [`Delivery::NotDelivered`].
+    pub fn delivery(&self) -> Delivery {
+        self.0.delivery
+    }
+
+    /// Whether repeating the call cannot apply anything twice.
+    pub fn is_safe_to_retry(&self) -> bool {
+        self.0.safe_to_retry
+    }
+}

@@ -1,0 +1,193 @@
+//! Input events, their encoding, and what they leave held down.
+
+use ironrdp_pdu::input::fast_path::{FastPathInput, FastPathInputEvent, KeyboardFlags, SynchronizeFlags};
+use ironrdp_pdu::input::mouse::{MousePdu, PointerFlags};
+use ironrdp_pdu::input::mouse_x::{MouseXPdu, PointerXFlags};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::keys::Scancode;
+use crate::Point;
+
+/// The most events whose count fits the header of a fast-path PDU ([MS-RDPBCGR] 2.2.8.1.2).
+const EVENTS_PER_PDU: usize = 15;
+/// Rotation units in one notch of a wheel.
+const NOTCH: i16 = 120;
+
+/// A mouse button.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Button {
+    /// The primary button.
+    Left,
+    /// The context menu button.
+    Right,
+    /// The wheel, pressed.
+    Middle,
+    /// The first side button.
+    Back,
+    /// The second side button.
+    Forward,
+}
+
+/// Which way a view scrolls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// Towards the top.
+    Up,
+    /// Towards the bottom.
+    Down,
+    /// Towards the left edge.
+    Left,
+    /// Towards the right edge.
+    Right,
+}
+
+/// Something that stays down until released.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Control {
+    Key(Scancode),
+    Button(Button),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Event {
+    Down(Control),
+    Up(Control),
+    /// One UTF-16 unit, pressed and released.
+    Unicode(u16),
+    Move(Point),
+    Wheel(Direction),
+    /// Tells the server the state of the lock keys. It also lifts every key ([MS-RDPBCGR] 3.3.5.8.2.2).
+    Synchronize,
+}
+
+/// Presses the keys in order around `inner`, and releases them in reverse.
+pub(crate) fn holding(keys: &[Scancode], inner: impl IntoIterator<Item = Event>) -> Vec<Event> {
+    let controls = || keys.iter().map(|key| Control::Key(*key));
+    controls().map(Event::Down).chain(inner).chain(controls().rev().map(Event::Up)).collect()
+}
+
+/// The keyboard and mouse as the events sent so far have left them.
+#[derive(Clone, Debug)]
+pub(crate) struct Devices {
+    pub held: Vec<Control>,
+    pub position: Option<Point>,
+    pub locks: SynchronizeFlags,
+    pub is_synchronized: bool,
+}
+
+impl Default for Devices {
+    fn default() -> Self {
+        Self { held: Vec::new(), position: None, locks: SynchronizeFlags::NUM_LOCK, is_synchronized: false }
+    }
+}
+
+impl Devices {
+    /// The events that release what is held, except for `kept`.
+    pub fn releases(&self, kept: &[Control]) -> Vec<Event> {
+        self.held.iter().rev().filter(|control| !kept.contains(control)).map(|control| Event::Up(*control)).collect()
+    }
+
+    /// Applies the events, and returns them as PDUs.
+    pub fn encode(&mut self, events: &[Event]) -> Vec<u8> {
+        let mut encoded = Vec::with_capacity(events.len());
+        events.iter().for_each(|event| self.apply(*event, &mut encoded));
+        let pdu = |events: &[FastPathInputEvent]| {
+            let input = FastPathInput::new(events.to_vec()).expect("a chunk has 1 to 15 events");
+            ironrdp_core::encode_vec(&input).expect("input events have a fixed size")
+        };
+        encoded.chunks(EVENTS_PER_PDU).flat_map(pdu).collect()
+    }
+
+    fn apply(&mut self, event: Event, out: &mut Vec<FastPathInputEvent>) {
+        match event {
+            Event::Down(control) | Event::Up(control) => {
+                let is_down = matches!(event, Event::Down(_));
+                if is_down && !self.held.contains(&control) {
+                    self.locks.toggle(lock_of(control));
+                    self.held.push(control);
+                }
+                self.held.retain(|held| is_down || *held != control);
+                match control {
+                    Control::Key(key) => encode_key(key, is_down, out),
+                    Control::Button(button) => out.push(self.button(button, is_down)),
+                }
+            }
+            Event::Unicode(unit) => out.extend(
+                [KeyboardFlags::empty(), KeyboardFlags::RELEASE]
+                    .map(|flags| FastPathInputEvent::UnicodeKeyboardEvent(flags, unit)),
+            ),
+            Event::Move(point) => {
+                self.position = Some(point);
+                out.push(self.mouse(PointerFlags::MOVE, 0));
+            }
+            Event::Wheel(direction) => out.push(match direction {
+                Direction::Up => self.mouse(PointerFlags::VERTICAL_WHEEL, NOTCH),
+                Direction::Down => self.mouse(PointerFlags::VERTICAL_WHEEL, -NOTCH),
+                Direction::Left => self.mouse(PointerFlags::HORIZONTAL_WHEEL, -NOTCH),
+                Direction::Right => self.mouse(PointerFlags::HORIZONTAL_WHEEL, NOTCH),
+            }),
+            Event::Synchronize => {
+                self.is_synchronized = true;
+                out.push(FastPathInputEvent::SyncEvent(self.locks));
+            }
+        }
+    }
+
+    fn coordinates(&self) -> (u16, u16) {
+        self.position.map_or((0, 0), |point| (point.x as u16, point.y as u16))
+    }
+
+    fn mouse(&self, flags: PointerFlags, rotation: i16) -> FastPathInputEvent {
+        let (x_position, y_position) = self.coordinates();
+        FastPathInputEvent::MouseEvent(MousePdu {
+            flags,
+            number_of_wheel_rotation_units: rotation,
+            x_position,
+            y_position,
+        })
+    }
+
+    fn button(&self, button: Button, is_down: bool) -> FastPathInputEvent {
+        let main = |flag| self.mouse(if is_down { flag | PointerFlags::DOWN } else { flag }, 0);
+        let side = |flag| {
+            let (x_position, y_position) = self.coordinates();
+            let flags = if is_down { flag | PointerXFlags::DOWN } else { flag };
+            FastPathInputEvent::MouseEventEx(MouseXPdu { flags, x_position, y_position })
+        };
+        match button {
+            Button::Left => main(PointerFlags::LEFT_BUTTON),
+            Button::Right => main(PointerFlags::RIGHT_BUTTON),
+            Button::Middle => main(PointerFlags::MIDDLE_BUTTON_OR_WHEEL),
+            Button::Back => side(PointerXFlags::BUTTON1),
+            Button::Forward => side(PointerXFlags::BUTTON2),
+        }
+    }
+}
+
+fn lock_of(control: Control) -> SynchronizeFlags {
+    match control {
+        Control::Key(Scancode::CAPS_LOCK) => SynchronizeFlags::CAPS_LOCK,
+        Control::Key(Scancode::NUM_LOCK) => SynchronizeFlags::NUM_LOCK,
+        Control::Key(Scancode::SCROLL_LOCK) => SynchronizeFlags::SCROLL_LOCK,
+        _ => SynchronizeFlags::empty(),
+    }
+}
+
+fn encode_key(key: Scancode, is_down: bool, out: &mut Vec<FastPathInputEvent>) {
+    let [prefix, code] = key.0.to_be_bytes();
+    let action = if is_down { KeyboardFlags::empty() } else { KeyboardFlags::RELEASE };
+    let prefix = match prefix {
+        0xe0 => KeyboardFlags::EXTENDED,
+        0xe1 => KeyboardFlags::EXTENDED1,
+        _ => KeyboardFlags::empty(),
+    };
+    out.push(FastPathInputEvent::KeyboardEvent(action | prefix, code));
+    if key == Scancode::PAUSE {
+        // [MS-RDPBCGR] 2.2.8.1.2.2.1: Pause is a prefixed Ctrl followed by Num Lock.
+        out.push(FastPathInputEvent::KeyboardEvent(action, Scancode::NUM_LOCK.0 as u8));
+    }
+}

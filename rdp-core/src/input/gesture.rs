@@ -1,0 +1,143 @@
+//! One caller's turn at the mouse and keyboard.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tokio::sync::{MutexGuard, oneshot};
+use tokio::time::Instant;
+
+use super::event::{Control, Devices, Event};
+use crate::driver::{Command, Ticket};
+use crate::{Connection, Deadline, Delivery, Error, Result, Seconds, ServerKind};
+
+const CLICK_REACTION_QUIET: Duration = Duration::from_millis(100);
+const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
+
+/// The exclusive use of a connection's input, from [`Connection::gesture`]. Callers get their turns in order.
+///
+/// Each method succeeds once its events are written to the connection. If a method fails or its future is dropped,
+/// events that were not yet written are withdrawn, and whatever it still held down is released.
+pub struct Gesture<'a> {
+    pub(super) connection: &'a Connection,
+    pub(super) deadline: Deadline,
+    /// What stays down when this gesture ends.
+    kept: Vec<Control>,
+    /// Events that wait to be written: whoever sets the flag first decides their fate. With the state before them.
+    unwritten: Option<(Arc<AtomicBool>, Devices)>,
+    has_sent: bool,
+    /// The turn itself, which carries the time and frame of a click that no key has followed yet.
+    last_click: MutexGuard<'a, Option<(Instant, u64)>>,
+}
+
+impl Connection {
+    /// Waits for earlier gestures to end. The deadline covers this wait and the gesture itself.
+    pub async fn gesture(&self, deadline: Deadline) -> Result<Gesture<'_>> {
+        let turn =
+            deadline.limit("another caller's gesture to end", async { Ok(self.input_turn.lock().await) }).await?;
+        let kept = self.shared.live()?.devices.held.clone();
+        Ok(Gesture { connection: self, deadline, kept, unwritten: None, has_sent: false, last_click: turn })
+    }
+}
+
+impl Gesture<'_> {
+    pub(super) fn devices(&self) -> Devices {
+        self.connection.shared.state().devices.clone()
+    }
+
+    /// Lets what is down now stay down after the gesture.
+    pub(super) fn keep_held(&mut self) {
+        self.kept = self.devices().held;
+    }
+
+    pub(super) async fn send(&mut self, events: &[Event]) -> Result<()> {
+        let is_keyboard = |event: &Event| matches!(event, Event::Down(Control::Key(_)) | Event::Unicode(_));
+        if events.iter().any(is_keyboard) {
+            self.let_click_land().await;
+        }
+        let shared = &self.connection.shared;
+        let (written, is_written) = oneshot::channel();
+        {
+            let mut state = shared.live().map_err(|error| self.interrupted(error))?;
+            if events.iter().any(|event| matches!(event, Event::Up(Control::Button(_)))) {
+                *self.last_click = Some((Instant::now(), state.framebuffer.seq()));
+            }
+            let claimed = Arc::new(AtomicBool::new(false));
+            self.unwritten = Some((claimed.clone(), state.devices.clone()));
+            shared.command(Command::Input(state.devices.encode(events), Some(Ticket { claimed, written })));
+        }
+        let writing = async {
+            match is_written.await {
+                Ok(()) => Ok(()),
+                Err(_) => Err(shared.ended().await),
+            }
+        };
+        let outcome = self.deadline.limit("the connection to take the input", writing).await;
+        self.withdraw_unwritten();
+        outcome.map_err(|error| self.interrupted(error))
+    }
+
+    /// An X11 window manager holds a click back while it decides on the focus, and keys overtake it meanwhile.
+    /// So keys that follow a click closely wait for the screen's reaction to it to end.
+    async fn let_click_land(&mut self) {
+        let Some((clicked_at, seq)) =
+            self.last_click.take().filter(|_| self.connection.server.kind != ServerKind::Windows)
+        else {
+            return;
+        };
+        let at_most = self.deadline.within(CLICK_REACTION_LIMIT.saturating_sub(clicked_at.elapsed()));
+        let _ = self.connection.wait_for_change(Some(seq), None, at_most).await;
+        let _ = self.connection.wait_until_stable(CLICK_REACTION_QUIET, None, at_most).await;
+    }
+
+    /// Refuses a gesture whose own pauses would run past its deadline, before any of it is sent.
+    pub(super) fn check_fits(&self, pause: Duration, count: usize) -> Result<()> {
+        let needed = Seconds::from(pause.saturating_mul(count.try_into().unwrap_or(u32::MAX)));
+        if needed.duration().is_zero() || Instant::now() + needed.duration() < self.deadline.at() {
+            return Ok(());
+        }
+        let message = format!("the pauses alone take {needed}, and the timeout is {}", self.deadline.allowed());
+        Err(Error::invalid(message).with_hint("Raise the timeout, or shorten the pauses"))
+    }
+
+    pub(super) async fn pause(&self, duration: Duration) -> Result<()> {
+        if duration.is_zero() {
+            return Ok(());
+        }
+        match tokio::time::timeout(duration, self.connection.shared.ended()).await {
+            Ok(ended) => Err(self.interrupted(ended)),
+            Err(_) if self.deadline.has_passed() => Err(self.interrupted(self.deadline.missed("the gesture to end"))),
+            Err(_) => Ok(()),
+        }
+    }
+
+    /// Marks an error by whether part of the gesture went out.
+    pub(super) fn interrupted(&self, error: Error) -> Error {
+        error.with_delivery(if self.has_sent { Delivery::Uncertain } else { Delivery::NotDelivered })
+    }
+
+    fn withdraw_unwritten(&mut self) {
+        match self.unwritten.take() {
+            Some((claimed, _)) if claimed.swap(true, Ordering::AcqRel) => self.has_sent = true,
+            Some((_, before)) => self.connection.shared.state().devices = before,
+            None => {}
+        }
+    }
+
+    /// Releases every key and button that this session holds down.
+    pub async fn release_all(mut self) -> Result<()> {
+        self.kept.clear();
+        self.send(&self.devices().releases(&[])).await
+    }
+}
+
+impl Drop for Gesture<'_> {
+    fn drop(&mut self) {
+        self.withdraw_unwritten();
+        let mut state = self.connection.shared.state();
+        let releases = state.devices.releases(&self.kept);
+        if !releases.is_empty() {
+            self.connection.shared.command(Command::Input(state.devices.encode(&releases), None));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Gestures made of named keys.
+
+use std::time::Duration;
+
+use super::event::{Control, Event, holding};
+use super::gesture::Gesture;
+use super::keys::{Scancode, parse_chord};
+use crate::{Error, Result};
+
+const MAX_SEQUENCE_CHORDS: usize = 10_000;
+
+impl Gesture<'_> {
+    /// Presses and releases each chord, such as `ctrl+s`, holding it for `hold` and waiting `interval` before the next.
+    /// An unknown key anywhere means that nothing is pressed.
+    pub async fn press(mut self, chords: &[impl AsRef<str>], hold: Duration, interval: Duration) -> Result<()> {
+        Error::check_limit("the number of chords", chords.len(), MAX_SEQUENCE_CHORDS)?;
+        if chords.is_empty() {
+            return Err(Error::invalid("there is no key to press"));
+        }
+        let chords = chords.iter().map(|chord| self.tap(chord.as_ref())).collect::<Result<Vec<_>>>()?;
+        self.check_fits(hold * chords.len() as u32 + interval * (chords.len() as u32 - 1), 1)?;
+
+        let mut events = self.first_synchronization();
+        for (index, chord) in chords.iter().enumerate() {
+            let (down, up) = chord.split_at(chord.len() / 2);
+            for (pause, half) in [(if index == 0 { Duration::ZERO } else { interval }, down), (hold, up)] {
+                if !pause.is_zero() {
+                    self.send(&std::mem::take(&mut events)).await?;
+                    self.pause(pause).await?;
+                }
+                events.extend(half);
+            }
+        }
+        self.send(&events).await
+    }
+
+    /// Presses a key or chord and leaves it down.
+    pub async fn key_down(mut self, chord: &str) -> Result<()> {
+        let mut events = self.first_synchronization();
+        events.extend(parse_chord(chord, &self.connection.layout)?.into_iter().map(Control::Key).map(Event::Down));
+        self.send(&events).await?;
+        self.keep_held();
+        Ok(())
+    }
+
+    /// Releases a key or chord.
+    pub async fn key_up(mut self, chord: &str) -> Result<()> {
+        let keys = parse_chord(chord, &self.connection.layout)?;
+        self.send(&keys.into_iter().rev().map(Control::Key).map(Event::Up).collect::<Vec<_>>()).await
+    }
+
+    /// The events of one chord. Modifiers that the caller holds stay down.
+    pub(super) fn tap(&self, chord: &str) -> Result<Vec<Event>> {
+        let mut keys = parse_chord(chord, &self.connection.layout)?;
+        let (held, last) = (self.devices().held, keys.last().copied());
+        keys.retain(|key| Some(*key) == last || !held.contains(&Control::Key(*key)));
+        Ok(holding(&keys, []))
+    }
+
+    /// The named keys that are not down yet.
+    pub(super) fn modifiers(&self, names: &[String]) -> Result<Vec<Scancode>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (mut keys, held) = (parse_chord(&names.join("+"), &self.connection.layout)?, self.devices().held);
+        keys.retain(|key| !held.contains(&Control::Key(*key)));
+        Ok(keys)
+    }
+
+    /// A session may inherit Caps Lock from whoever used the desktop last. Looking at a desktop leaves that alone.
+    fn first_synchronization(&self) -> Vec<Event> {
+        if self.devices().is_synchronized { Vec::new() } else { vec![Event::Synchronize] }
+    }
+}

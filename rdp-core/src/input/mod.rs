@@ -1,0 +1,16 @@
+//! Mouse and keyboard, as whole gestures.
+
+mod event;
+mod gesture;
+mod keyboard;
+mod keys;
+mod layout;
+mod mouse;
+mod typing;
+
+pub(crate) use event::Devices;
+pub use event::{Button, Direction};
+pub use gesture::Gesture;
+pub use keys::{CHARACTER_NAMES, KEY_NAMES};
+pub(crate) use layout::{Layout, LayoutName};
+pub use typing::{Typing, TypingMethod};

@@ -1,0 +1,89 @@
+//! Remembers in which frame each pixel last changed, so "has this region changed since frame n?" needs no old frame.
+
+use crate::Rect;
+
+/// The side of a tile: one `u32` holds a bit for each pixel of a row.
+pub(super) const TILE: u32 = 32;
+/// Past this, a tile's oldest pixels count as changed when the next oldest did.
+const MAX_LAYERS: usize = 6;
+/// Past this, merging boxes costs more than it tells, and one box around all of them is reported.
+const MAX_BOXES: usize = 256;
+
+pub(super) type Mask = [u32; TILE as usize];
+
+pub(super) struct Changes {
+    bounds: Rect,
+    /// The frame that first had this size.
+    first_seq: u64,
+    /// For each tile, disjoint sets of pixels with the frame that last changed them, oldest first.
+    tiles: Vec<Vec<(u64, Mask)>>,
+}
+
+impl Changes {
+    pub fn new(bounds: Rect, first_seq: u64) -> Self {
+        let count = bounds.width.div_ceil(TILE) * bounds.height.div_ceil(TILE);
+        Self { bounds, first_seq, tiles: vec![Vec::new(); count as usize] }
+    }
+
+    /// The index of each tile that `region` touches, with the part of `region` in it.
+    pub fn tiles_in(&self, region: Rect) -> impl Iterator<Item = (usize, Rect)> + use<> {
+        let region = self.bounds.intersection(region).unwrap_or_default();
+        let columns = self.bounds.width.div_ceil(TILE);
+        (region.y / TILE..region.bottom().div_ceil(TILE)).flat_map(move |row| {
+            (region.x / TILE..region.right().div_ceil(TILE)).filter_map(move |column| {
+                let part = Rect::new(column * TILE, row * TILE, TILE, TILE).intersection(region)?;
+                Some(((row * columns + column) as usize, part))
+            })
+        })
+    }
+
+    pub fn record(&mut self, tile: usize, seq: u64, changed: Mask) {
+        let layers = &mut self.tiles[tile];
+        layers.retain_mut(|(_, mask)| {
+            mask.iter_mut().zip(changed).for_each(|(row, changed)| *row &= !changed);
+            mask.iter().any(|row| *row != 0)
+        });
+        if layers.len() == MAX_LAYERS {
+            let (_, oldest) = layers.remove(0);
+            layers[0].1.iter_mut().zip(oldest).for_each(|(row, oldest)| *row |= oldest);
+        }
+        layers.reserve_exact(1);
+        layers.push((seq, changed));
+    }
+
+    /// Boxes around the pixels of `region` that changed after frame `seq`.
+    pub fn since(&self, seq: u64, region: Rect) -> Vec<Rect> {
+        if seq < self.first_seq {
+            return vec![self.bounds.intersection(region).unwrap_or(self.bounds)];
+        }
+        merge_touching(self.tiles_in(region).filter_map(|(tile, part)| {
+            let newer = self.tiles[tile].iter().filter(|(changed_in, _)| *changed_in > seq);
+            newer.filter_map(|(_, mask)| box_around(mask, part)).reduce(Rect::union)
+        }))
+    }
+}
+
+/// The box around the set pixels of a tile's mask that lie in `part`.
+pub(super) fn box_around(mask: &Mask, part: Rect) -> Option<Rect> {
+    let wanted = (u32::MAX >> (TILE - part.width)) << (part.x % TILE);
+    let bits = |y: u32| mask[(y % TILE) as usize] & wanted;
+    let rows = || part.y..part.bottom();
+    let (top, bottom) = (rows().find(|y| bits(*y) != 0)?, rows().rfind(|y| bits(*y) != 0)?);
+    let columns = rows().fold(0, |all, y| all | bits(y));
+    let left = part.x - part.x % TILE;
+    Some(Rect::from_edges(left + columns.trailing_zeros(), top, left + TILE - columns.leading_zeros(), bottom + 1))
+}
+
+pub(super) fn merge_touching(boxes: impl Iterator<Item = Rect>) -> Vec<Rect> {
+    let mut merged = Vec::<Rect>::new();
+    for mut next in boxes {
+        while let Some(index) = merged.iter().rposition(|other| other.grown(1).intersection(next).is_some()) {
+            next = next.union(merged.swap_remove(index));
+        }
+        if merged.len() == MAX_BOXES {
+            next = merged.drain(..).fold(next, Rect::union);
+        }
+        merged.push(next);
+    }
+    merged
+}

@@ -1,0 +1,97 @@
+//! One immutable picture of the desktop.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Rect;
+
+/// A picture of the desktop. It never changes, clones share its pixels, and it outlives its session.
+#[derive(Clone)]
+pub struct Frame(pub(super) Arc<Snapshot>, pub(super) Option<Arc<[Rect]>>);
+
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    pub bounds: Rect,
+    pub pixels: Vec<u8>,
+    pub seq: u64,
+    pub damage: Vec<Rect>,
+    pub changed_at: Instant,
+    pub hash: OnceLock<u64>,
+}
+
+impl Frame {
+    /// The width in pixels.
+    pub fn width(&self) -> u32 {
+        self.0.bounds.width
+    }
+
+    /// The height in pixels.
+    pub fn height(&self) -> u32 {
+        self.0.bounds.height
+    }
+
+    /// The whole screen as a rectangle.
+    pub fn bounds(&self) -> Rect {
+        self.0.bounds
+    }
+
+    /// Opaque RGBA, top row first, with no padding between rows.
+    pub fn pixels(&self) -> &[u8] {
+        &self.0.pixels
+    }
+
+    /// Goes up by one each time pixels change, and at no other time.
+    pub fn seq(&self) -> u64 {
+        self.0.seq
+    }
+
+    /// Boxes around the pixels that differ from frame `seq - 1`. For a frame that was asked for together
+    /// with what changed since an earlier one, boxes around those changes.
+    pub fn damage(&self) -> &[Rect] {
+        self.1.as_deref().unwrap_or(&self.0.damage)
+    }
+
+    /// How long ago this picture appeared.
+    pub fn age(&self) -> Duration {
+        self.0.changed_at.elapsed()
+    }
+
+    /// A 64-bit hash of the size and pixels, computed on first use. It is not cryptographic.
+    pub fn hash(&self) -> u64 {
+        *self.0.hash.get_or_init(|| self.hash_of(self.bounds()))
+    }
+
+    /// The RGBA rows of the part of `region` that is on the screen.
+    pub fn rows(&self, region: Rect) -> impl Iterator<Item = &[u8]> {
+        let region = self.bounds().intersection(region).unwrap_or_default();
+        row_ranges(self.width(), region).map(|row| &self.0.pixels[row])
+    }
+
+    /// Whether both frames have the same size, and the same pixels in `region`.
+    pub fn matches(&self, other: &Self, region: Rect) -> bool {
+        self.bounds() == other.bounds() && (Arc::ptr_eq(&self.0, &other.0) || self.rows(region).eq(other.rows(region)))
+    }
+
+    pub(super) fn hash_of(&self, region: Rect) -> u64 {
+        let mut hasher = Xxh3::with_seed(u64::from(region.width));
+        self.rows(region).for_each(|row| hasher.update(row));
+        hasher.digest()
+    }
+}
+
+impl std::fmt::Debug for Frame {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Frame({}x{}, seq {})", self.width(), self.height(), self.seq())
+    }
+}
+
+/// Where each row of `region` lies in the RGBA bytes of a screen `width` pixels wide.
+pub(super) fn row_ranges(width: u32, region: Rect) -> impl Iterator<Item = Range<usize>> {
+    (region.y..region.bottom()).map(move |y| {
+        let start = (y as usize * width as usize + region.x as usize) * 4;
+        start..start + region.width as usize * 4
+    })
+}

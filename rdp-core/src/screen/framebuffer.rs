@@ -1,0 +1,213 @@
+//! Turns the decoder's picture into shared frames, copying only what changed.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use super::changes::{Changes, Mask, TILE, box_around, merge_touching};
+use super::frame::{Frame, Snapshot, row_ranges};
+use crate::Rect;
+
+const OPAQUE: u32 = u32::from_ne_bytes([0, 0, 0, 0xff]);
+
+/// An RGBA picture whose rows may be stored wider than it is.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Source<'a> {
+    pub pixels: &'a [u8],
+    pub stored_width: u32,
+    pub bounds: Rect,
+}
+
+impl<'a> Source<'a> {
+    pub fn rows(self, region: Rect) -> impl Iterator<Item = &'a [u8]> {
+        row_ranges(self.stored_width, region).filter_map(move |row| self.pixels.get(row))
+    }
+
+    fn copy_opaque(self, region: Rect, to: &mut [u8]) {
+        for (row, from) in row_ranges(self.bounds.width, region).zip(self.rows(region)) {
+            for (to, from) in to[row].as_chunks_mut().0.iter_mut().zip(from.as_chunks().0) {
+                *to = (u32::from_ne_bytes(*from) | OPAQUE).to_ne_bytes();
+            }
+        }
+    }
+}
+
+pub(crate) struct Framebuffer {
+    current: Arc<Snapshot>,
+    /// An earlier frame. Once callers let go of it, it is brought up to date instead of copying a whole screen.
+    spare: Option<Arc<Snapshot>>,
+    changes: Changes,
+}
+
+impl Default for Framebuffer {
+    fn default() -> Self {
+        Self::showing(Source::default(), 0)
+    }
+}
+
+impl Framebuffer {
+    fn showing(source: Source<'_>, seq: u64) -> Self {
+        let bounds = source.bounds;
+        let mut pixels = vec![0; bounds.width as usize * bounds.height as usize * 4];
+        source.copy_opaque(bounds, &mut pixels);
+        let (damage, changed_at) = (vec![bounds], Instant::now());
+        let current = Arc::new(Snapshot { bounds, pixels, seq, damage, changed_at, hash: OnceLock::new() });
+        Self { current, spare: None, changes: Changes::new(bounds, seq) }
+    }
+
+    pub fn frame(&self) -> Frame {
+        Frame(self.current.clone(), None)
+    }
+
+    /// The current frame, with what changed in `region` after frame `seq` as its damage.
+    pub fn frame_since(&self, seq: u64, region: Rect) -> Frame {
+        Frame(self.current.clone(), Some(self.changes_since(seq, region).into()))
+    }
+
+    pub fn bounds(&self) -> Rect {
+        self.current.bounds
+    }
+
+    pub fn seq(&self) -> u64 {
+        self.current.seq
+    }
+
+    pub fn changes_since(&self, seq: u64, region: Rect) -> Vec<Rect> {
+        if seq >= self.seq() { Vec::new() } else { self.changes.since(seq, region) }
+    }
+
+    /// Takes in the `painted` parts of an RGBA picture. Servers repaint pixels that did not change,
+    /// so this returns whether any did.
+    pub fn absorb(&mut self, source: Source<'_>, painted: &[Rect]) -> bool {
+        let seq = self.seq() + 1;
+        if source.bounds != self.bounds() {
+            *self = Self::showing(source, seq);
+            return true;
+        }
+        let mut damage = Vec::new();
+        for (tile, part) in painted.iter().flat_map(|region| self.changes.tiles_in(*region)).collect::<Vec<_>>() {
+            let mask = differences(&self.current, source, part);
+            let Some(changed) = box_around(&mask, part) else { continue };
+            source.copy_opaque(changed, &mut self.writable().pixels);
+            self.changes.record(tile, seq, mask);
+            damage.push(changed);
+        }
+        if damage.is_empty() {
+            return false;
+        }
+        let snapshot = self.writable();
+        (snapshot.seq, snapshot.changed_at, snapshot.hash) = (seq, Instant::now(), OnceLock::new());
+        snapshot.damage = merge_touching(damage.into_iter());
+        true
+    }
+
+    /// The current snapshot, first swapped for an equal one if a caller holds it.
+    fn writable(&mut self) -> &mut Snapshot {
+        if Arc::strong_count(&self.current) > 1 {
+            let mut equal = self.spare.take().unwrap_or_else(|| self.current.clone());
+            match Arc::get_mut(&mut equal) {
+                Some(spare) => {
+                    let stale = self.changes.since(spare.seq, spare.bounds);
+                    for row in stale.into_iter().flat_map(|region| row_ranges(spare.bounds.width, region)) {
+                        spare.pixels[row.clone()].copy_from_slice(&self.current.pixels[row]);
+                    }
+                }
+                None => equal = Arc::new(Snapshot::clone(&self.current)),
+            }
+            self.spare = Some(std::mem::replace(&mut self.current, equal));
+        }
+        Arc::make_mut(&mut self.current)
+    }
+}
+
+fn differences(old: &Snapshot, source: Source<'_>, part: Rect) -> Mask {
+    let mut mask = Mask::default();
+    for ((y, row), new) in (part.y..).zip(row_ranges(old.bounds.width, part)).zip(source.rows(part)) {
+        let old = &old.pixels[row];
+        if old != new {
+            let pairs = old.as_chunks().0.iter().zip(new.as_chunks().0).enumerate();
+            let bits = pairs.fold(0, |bits, (x, (old, new))| {
+                bits | u32::from(u32::from_ne_bytes(*old) != u32::from_ne_bytes(*new) | OPAQUE) << x
+            });
+            mask[(y % TILE) as usize] = bits << (part.x % TILE);
+        }
+    }
+    mask
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+
+    /// A framebuffer with the picture that feeds it.
+    pub struct Desktop {
+        pub framebuffer: Framebuffer,
+        picture: Vec<u8>,
+    }
+
+    const BOUNDS: Rect = Rect::new(0, 0, 131, 67);
+
+    impl Desktop {
+        pub fn new() -> Self {
+            let mut desktop = Self { framebuffer: Framebuffer::default(), picture: vec![0; 131 * 67 * 4] };
+            desktop.fill(BOUNDS, 0);
+            desktop
+        }
+
+        pub fn fill(&mut self, region: Rect, grey: u8) -> bool {
+            row_ranges(BOUNDS.width, region).for_each(|row| self.picture[row].fill(grey));
+            let source = Source { pixels: &self.picture, stored_width: BOUNDS.width, bounds: BOUNDS };
+            self.framebuffer.absorb(source, &[region.grown(9), region])
+        }
+    }
+
+    #[test]
+    fn repainting_the_same_pixels_keeps_the_same_snapshot() {
+        let mut desktop = Desktop::new();
+        let before = desktop.framebuffer.frame();
+        assert!(!desktop.fill(BOUNDS, 0));
+        assert_eq!(desktop.framebuffer.frame().pixels().as_ptr(), before.pixels().as_ptr());
+    }
+
+    #[test]
+    fn a_change_around_a_region_is_no_change_in_it() {
+        let mut desktop = Desktop::new();
+        let (inside, seq) = (Rect::new(10, 10, 5, 5), desktop.framebuffer.seq());
+        row_ranges(BOUNDS.width, inside.grown(1)).for_each(|row| desktop.picture[row].fill(9));
+        desktop.fill(inside, 0);
+        assert_eq!(desktop.framebuffer.changes_since(seq, BOUNDS), [inside.grown(1)]);
+        assert_eq!(desktop.framebuffer.changes_since(seq, inside), []);
+    }
+
+    #[test]
+    fn held_frames_never_change_and_new_ones_equal_the_picture() {
+        let mut state = 1u32;
+        let mut random = |below: u32| {
+            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            (state >> 8) % below
+        };
+        let mut desktop = Desktop::new();
+        let mut held = Vec::<(Frame, Vec<u8>)>::new();
+        for _ in 0..1000 {
+            let region = Rect::new(random(131), random(67), 1 + random(70), 1 + random(40));
+            let (region, before) = (BOUNDS.intersection(region).unwrap(), desktop.framebuffer.seq());
+            let changed = desktop.fill(region, random(4) as u8);
+
+            let frame = desktop.framebuffer.frame();
+            let expected = desktop.picture.chunks(4).flat_map(|p| [p[0], p[1], p[2], 255]).collect::<Vec<_>>();
+            assert!(frame.pixels() == expected);
+            assert_eq!(frame.seq(), before + u64::from(changed));
+            assert!(!changed || frame.damage().iter().all(|damage| region.intersection(*damage) == Some(*damage)));
+            for (old, pixels) in &held {
+                assert!(old.pixels() == pixels);
+                assert_eq!(old.hash() == frame.hash(), *pixels == expected);
+                assert!(
+                    old.matches(&frame, region) || !desktop.framebuffer.changes_since(old.seq(), region).is_empty()
+                );
+            }
+            held.retain(|_| random(3) == 0);
+            if random(2) == 0 {
+                held.push((frame, expected));
+            }
+        }
+    }
+}

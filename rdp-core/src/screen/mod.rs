@@ -1,0 +1,12 @@
+//! The desktop's pixels: snapshots, what changed between them, and when they have settled.
+
+mod changes;
+mod frame;
+mod framebuffer;
+mod pointer;
+mod settling;
+
+pub use frame::Frame;
+pub(crate) use framebuffer::{Framebuffer, Source};
+pub use pointer::{Pointer, PointerImage, PointerShape};
+pub(crate) use settling::Settling;

@@ -1,0 +1,48 @@
+//! Text that must not be shown.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use zeroize::Zeroizing;
+
+/// A password or other secret. It cannot be printed or serialised, and is wiped when dropped.
+#[derive(Clone, Default, JsonSchema)]
+#[schemars(inline, description = "", extend("format" = "password"))]
+pub struct Secret(#[schemars(with = "String")] Zeroizing<String>);
+
+impl Secret {
+    /// The secret itself.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Secret {
+    fn from(value: String) -> Self {
+        Self(Zeroizing::new(value))
+    }
+}
+
+impl From<&str> for Secret {
+    fn from(value: &str) -> Self {
+        value.to_owned().into()
+    }
+}
+
+impl From<&String> for Secret {
+    fn from(value: &String) -> Self {
+        value.clone().into()
+    }
+}
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}
+
+impl<'de> Deserialize<'de> for Secret {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // Serde's own message would quote a PIN that was given as a number.
+        String::deserialize(deserializer).map(Self::from).map_err(|_| serde::de::Error::custom("expected a string"))
+    }
+}

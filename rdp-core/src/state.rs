@@ -1,0 +1,109 @@
+//! What the driver knows and callers read. The lock is never held across I/O or an await.
+
+use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::{mpsc, watch};
+
+use crate::driver::Command;
+use crate::events::EventLog;
+use crate::input::Devices;
+use crate::screen::Framebuffer;
+use crate::{Disconnect, Error, EventKind, PointerShape, Result};
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub framebuffer: Framebuffer,
+    /// False while a whole new picture is arriving; the framebuffer keeps the last complete one meanwhile.
+    pub is_painted: bool,
+    pub painted_percent: u32,
+    /// The server left part of the picture unpainted.
+    pub has_holes: bool,
+    pub can_resize: bool,
+    pub logon: Logon,
+    pub devices: Devices,
+    pub pointer_shape: PointerShape,
+    pub events: EventLog,
+    pub redirection: Option<Box<ServerRedirectionPdu>>,
+    pub ending: Option<Disconnect>,
+}
+
+#[derive(Default)]
+pub(crate) struct Logon {
+    pub is_confirmed: bool,
+    /// Windows sends its notice when the desktop takes over from the welcome screen.
+    pub has_notice: bool,
+    pub failure: Option<Error>,
+}
+
+pub(crate) struct Shared {
+    state: Mutex<State>,
+    changed: watch::Sender<()>,
+    commands: mpsc::UnboundedSender<Command>,
+}
+
+impl Shared {
+    pub fn new(commands: mpsc::UnboundedSender<Command>) -> Self {
+        Self { state: Mutex::default(), changed: watch::Sender::new(()), commands }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock()
+    }
+
+    /// The state of a connection that has not ended.
+    pub fn live(&self) -> Result<MutexGuard<'_, State>> {
+        let state = self.state();
+        match &state.ending {
+            Some(ending) => Err(ending.not_connected()),
+            None => Ok(state),
+        }
+    }
+
+    /// Changes the state and wakes every waiter.
+    pub fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut self.state());
+        self.wake();
+    }
+
+    pub fn wake(&self) {
+        self.changed.send_replace(());
+    }
+
+    /// Subscribe before reading the state, or a change in between is missed.
+    pub fn subscribe(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    /// Waits until `check` has an answer. Fails when the connection ends.
+    pub async fn until<T>(&self, mut check: impl FnMut(&State) -> Option<T>) -> Result<T> {
+        let mut changes = self.subscribe();
+        loop {
+            if let Some(answer) = check(&*self.live()?) {
+                return Ok(answer);
+            }
+            let _ = changes.changed().await;
+        }
+    }
+
+    /// Waits for the connection to end, and says why it did.
+    pub async fn ended(&self) -> Error {
+        let Err(error) = self.until(|_| None::<std::convert::Infallible>).await;
+        error
+    }
+
+    /// Records why the connection ended, unless that is already known.
+    pub fn end(&self, ending: Disconnect) {
+        self.update(|state| {
+            if state.ending.is_none() {
+                tracing::info!(reason = ?ending.reason, message = ending.message, "the connection ended");
+                state.ending = Some(ending);
+                state.events.push(EventKind::Disconnected);
+            }
+        });
+    }
+
+    /// A driver that is gone drops the command, and with it whatever its sender waits on.
+    pub fn command(&self, command: Command) {
+        let _ = self.commands.send(command);
+    }
+}

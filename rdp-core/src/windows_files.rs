@@ -1,0 +1,28 @@
+//! Windows' notions of file names, attributes and times ([MS-FSCC] 2.1.1, 2.1.5 and 2.6).
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub(crate) const ATTRIBUTE_DIRECTORY: u32 = 0x10;
+pub(crate) const ATTRIBUTE_ARCHIVE: u32 = 0x20;
+
+/// 1970 in ticks of 100 ns since 1601.
+const UNIX_EPOCH_TICKS: u64 = 116_444_736_000_000_000;
+
+pub(crate) fn file_time(time: SystemTime) -> u64 {
+    match time.duration_since(UNIX_EPOCH) {
+        Ok(after) => UNIX_EPOCH_TICKS.saturating_add((after.as_nanos() / 100) as u64),
+        Err(before) => UNIX_EPOCH_TICKS.saturating_sub((before.duration().as_nanos() / 100) as u64),
+    }
+}
+
+/// Whether this names one file in a folder, and nothing else, on the caller's system.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let is_device = matches!(stem.as_bytes(), b"CON" | b"PRN" | b"AUX" | b"NUL" | b"CONIN$" | b"CONOUT$")
+        || (stem.chars().count() == 4
+            && (stem.starts_with("COM") || stem.starts_with("LPT"))
+            && stem.ends_with(char::is_numeric));
+    let is_special_on_windows =
+        is_device || name.contains(['<', '>', ':', '"', '|', '?', '*']) || name.ends_with(['.', ' ']);
+    !(matches!(name, "" | "." | "..") || name.contains(['/', '\\', '\0']) || (cfg!(windows) && is_special_on_windows))
+}

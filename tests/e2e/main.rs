@@ -1,0 +1,47 @@
+//! The end-to-end tests, in one binary to keep linking short. Those under `lab` need `cargo xtask test`.
+
+/// Declares tests that run once against each real server.
+macro_rules! on_both_servers {
+    ($(async fn $name:ident($server:ident) $body:block)*) => {$(
+        mod $name {
+            use super::*;
+
+            async fn test($server: Server) $body
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn xrdp() {
+                crate::show_logs();
+                test(Server::Xrdp).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn shadow() {
+                crate::show_logs();
+                test(Server::Shadow).await;
+            }
+        }
+    )*};
+}
+
+/// Declares tests whose own thread may block on the far side while their sessions run on.
+macro_rules! tests {
+    ($($(#[$attribute:meta])* async fn $name:ident() $body:block)*) => {$(
+        #[tokio::test(flavor = "multi_thread")]
+        $(#[$attribute])*
+        async fn $name() {
+            crate::show_logs();
+            $body
+        }
+    )*};
+}
+
+#[cfg(target_os = "linux")]
+mod lab;
+mod models;
+mod scripted;
+
+/// Follows `RUST_LOG`.
+fn show_logs() {
+    let filter = tracing_subscriber::EnvFilter::try_from_default_env().unwrap_or_else(|_| "off".into());
+    let _ = tracing_subscriber::fmt().with_env_filter(filter).with_test_writer().try_init();
+}

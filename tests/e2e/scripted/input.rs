@@ -1,0 +1,71 @@
+use std::time::Duration;
+
+use ironrdp_pdu::input::fast_path::{FastPathInputEvent as Event, KeyboardFlags};
+use rdp_automation::{Delivery, ErrorCode, TypingMethod};
+use rdp_tests::scripted::{Listener, Nla};
+
+fn scancodes(events: &[Event]) -> Vec<(u8, bool)> {
+    let key = |event: &Event| match event {
+        Event::KeyboardEvent(flags, code) => Some((*code, !flags.contains(KeyboardFlags::RELEASE))),
+        _ => None,
+    };
+    events.iter().filter_map(key).collect()
+}
+
+tests! {
+    async fn windows_gets_text_as_unicode_and_shortcuts_as_scancodes() {
+        let server = Listener::new(Nla::Off).await;
+        let (session, peer) = server.connected(server.options()).await;
+        assert_eq!(session.keyboard().type_text("aé日😀\r\n").await.unwrap().method, TypingMethod::Unicode);
+        session.keyboard().press("ctrl+c").await.unwrap();
+        assert_eq!(session.keyboard().type_text("a").method(TypingMethod::Keys).await.unwrap().method, TypingMethod::Keys);
+        let ((), events) = tokio::join!(session.close(), peer.remaining_input());
+
+        let units = events.iter().filter_map(|event| match event {
+            Event::UnicodeKeyboardEvent(flags, unit) if flags.is_empty() => Some(*unit),
+            _ => None,
+        });
+        assert_eq!(String::from_utf16(&units.collect::<Vec<_>>()).unwrap(), "aé日😀");
+        let expected = [(0x1c, true), (0x1c, false), (0x1d, true), (0x2e, true), (0x2e, false), (0x1d, false), (0x1e, true), (0x1e, false)];
+        assert_eq!(scancodes(&events), expected);
+    }
+
+    async fn input_to_a_server_that_does_not_read_is_not_reported_and_not_sent_late() {
+        let server = Listener::new(Nla::Off).await;
+        let (session, mut peer) = server.connected(server.options()).await;
+        let (text, short) = ("x".repeat(100_000), Duration::from_secs(2));
+        let blocked = loop {
+            if let Err(error) = session.keyboard().type_text(&text).timeout(short).await {
+                break error;
+            }
+        };
+        assert_eq!((blocked.code(), blocked.delivery()), (ErrorCode::Timeout, Delivery::Uncertain));
+        let withdrawn = session.keyboard().press("enter").timeout(Duration::from_millis(200)).await.unwrap_err();
+        assert_eq!((withdrawn.code(), withdrawn.delivery()), (ErrorCode::Timeout, Delivery::NotDelivered));
+
+        // Looking goes on while writing is blocked.
+        let before = session.frame().unwrap();
+        peer.paint(2).await;
+        session.wait_for_change().since(before.seq()).await.unwrap();
+
+        let finishing = async {
+            session.keyboard().press("tab").await.unwrap();
+            session.close().await;
+        };
+        assert_eq!(scancodes(&tokio::join!(finishing, peer.remaining_input()).1), [(0x0f, true), (0x0f, false)]);
+    }
+
+    async fn input_waits_while_the_server_is_deactivated() {
+        let server = Listener::new(Nla::Off).await;
+        let (session, mut peer) = server.connected(server.options()).await;
+        let before = session.frame().unwrap();
+        peer.deactivate().await;
+        peer.paint_rows(2, 0..1).await;
+        session.wait_for_change().since(before.seq()).await.unwrap();
+        let early = session.keyboard().press("enter").timeout(Duration::from_millis(200)).await.unwrap_err();
+        assert_eq!(early.delivery(), Delivery::NotDelivered);
+        let (pressed, ()) = tokio::join!(session.keyboard().press("tab").into_future(), peer.reactivate(200, 200));
+        pressed.unwrap();
+        assert_eq!(scancodes(&peer.receive_input(3).await), [(0x0f, true), (0x0f, false)]);
+    }
+}

@@ -1,0 +1,193 @@
+//! The scripted server's side of the connection sequence.
+
+use std::time::Duration;
+
+use ironrdp_acceptor::{Acceptor, DesktopSize};
+use ironrdp_connector::Sequence as _;
+use ironrdp_connector::sspi::credssp::{
+    CredSspServer, CredentialsProxy, NStatusCode, ServerMode, ServerState, TsRequest,
+};
+use ironrdp_connector::sspi::{AuthIdentity, Username};
+use ironrdp_core::WriteBuf;
+use ironrdp_pdu::nego::SecurityProtocol;
+use ironrdp_pdu::rdp::capability_sets::{
+    Bitmap, BitmapDrawingFlags, CapabilitySet, General, Input, InputFlags, MajorPlatformType,
+};
+use rdp_automation::{ConnectOptions, Session};
+use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
+use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::server::TlsStream;
+
+use super::{Identity, Peer};
+
+/// The account that [`Listener::options`] gives.
+pub const USERNAME: &str = r"CORP\alice";
+/// Its password.
+pub const PASSWORD: &str = "correct horse \u{e9}\u{1f511}";
+/// The desktop's width and height.
+pub const SIZE: u16 = 200;
+
+/// How the server deals with NLA.
+#[derive(Clone, Copy)]
+pub enum Nla {
+    /// It has none.
+    Off,
+    /// It accepts this password.
+    Accept(&'static str),
+    /// It answers the client's proof with this NTSTATUS.
+    Refuse(u32),
+    /// It hangs up on receiving the proof.
+    HangUp,
+    /// It accepts the password, then says that the account may not log on.
+    Deny,
+}
+
+/// A port on loopback that calls itself Windows.
+pub struct Listener {
+    /// The port.
+    pub port: u16,
+    /// Its certificate.
+    pub identity: Identity,
+    /// What it does about NLA.
+    pub nla: Nla,
+    /// A local folder that lives as long as the listener.
+    pub scratch: tempfile::TempDir,
+    socket: TcpListener,
+}
+
+/// A client that has got through TLS and NLA.
+pub struct Arrival {
+    pub(super) stream: TlsStream<TcpStream>,
+    pub(super) acceptor: Acceptor,
+    pub(super) first_line: String,
+}
+
+impl Listener {
+    /// Listens on a free port.
+    pub async fn new(nla: Nla) -> Self {
+        Self::at("127.0.0.1:0", nla).await
+    }
+
+    /// Listens at a loopback address.
+    pub async fn at(address: &str, nla: Nla) -> Self {
+        let socket = TcpListener::bind(address).await.unwrap();
+        let port = socket.local_addr().unwrap().port();
+        Self { port, identity: Identity::default(), nla, scratch: tempfile::tempdir().unwrap(), socket }
+    }
+
+    /// Options that lead here.
+    pub fn options(&self) -> ConnectOptions {
+        let options =
+            ConnectOptions::new(self.socket.local_addr().unwrap().to_string()).credentials(USERNAME, PASSWORD);
+        options.known_hosts(self.scratch.path().join("known_hosts")).timeout(Duration::from_secs(20))
+    }
+
+    /// A session with a painted, logged-on desktop, and the server's end of it.
+    pub async fn connected(&self, options: ConnectOptions) -> (Session, Peer) {
+        let (session, peer) = tokio::join!(Session::connect(options), self.serve());
+        (session.unwrap_or_else(|error| panic!("{error}")), peer)
+    }
+
+    /// Takes the next client to a painted, logged-on desktop.
+    pub async fn serve(&self) -> Peer {
+        let mut peer = self.accept().await.expect("a client that stays").activate().await;
+        peer.notify_logon().await;
+        peer.paint(1).await;
+        peer
+    }
+
+    /// Whether another client turns up.
+    pub async fn is_called_again(&self) -> bool {
+        tokio::time::timeout(Duration::from_millis(300), self.socket.accept()).await.is_ok()
+    }
+
+    /// Takes the next client through TLS and NLA. `None` if either side gave up before sending anything more.
+    pub async fn accept(&self) -> Option<Arrival> {
+        let (mut socket, _) =
+            tokio::time::timeout(Duration::from_secs(30), self.socket.accept()).await.expect("a client").unwrap();
+        socket.set_nodelay(true).unwrap();
+        let protocol = if matches!(self.nla, Nla::Off) { SecurityProtocol::SSL } else { SecurityProtocol::HYBRID_EX };
+        let mut acceptor = Acceptor::new(protocol, DesktopSize { width: SIZE, height: SIZE }, capabilities(), None);
+        let mut request = vec![0; usize::from(socket.read_u32().await.ok()? as u16) - 4];
+        socket.read_exact(&mut request).await.ok()?;
+        // The acceptor reads only two kinds of token, so it gets the request without its line of text.
+        let (line, negotiation) = request[7..].split_at(request.len() - 15);
+        let mut reply = WriteBuf::new();
+        acceptor.step(&[&[3, 0, 0, 19, 14, 0xe0, 0, 0, 0, 0, 0], negotiation].concat(), None, &mut reply).unwrap();
+        acceptor.step_no_input(&mut reply).ok()?;
+        socket.write_all(reply.filled()).await.ok()?;
+        let first_line = String::from_utf8(line.to_vec()).unwrap();
+        let mut stream = self.identity.acceptor().accept(socket).await.ok()?;
+        acceptor.mark_security_upgrade_as_done();
+        if acceptor.should_perform_credssp() {
+            self.authenticate(&mut stream).await?;
+            acceptor.mark_credssp_as_done();
+        }
+        Some(Arrival { stream, acceptor, first_line })
+    }
+
+    async fn authenticate(&self, stream: &mut TlsStream<TcpStream>) -> Option<()> {
+        let password = Password(if let Nla::Accept(password) = self.nla { password } else { PASSWORD });
+        let key = self.identity.key.public_key_raw().to_vec();
+        let mut server = CredSspServer::new(key, password, ServerMode::Ntlm(Default::default())).unwrap();
+        loop {
+            let mut message = Vec::new();
+            while TsRequest::read_length(&message[..]).map_or(true, |length| message.len() < length) {
+                stream.read_buf(&mut message).await.ok().filter(|read| *read > 0)?;
+            }
+            let request = TsRequest::from_buffer(&message).unwrap();
+            let status = |status| TsRequest { error_code: Some(NStatusCode(status)), ..TsRequest::default() };
+            let reply = match (self.nla, request.pub_key_auth.is_some()) {
+                (Nla::HangUp, true) => return None,
+                (Nla::Refuse(code), true) => status(code),
+                _ => match server.process(request).resolve_to_result() {
+                    Ok(ServerState::ReplyNeeded(reply)) => reply,
+                    Ok(ServerState::Finished(_)) => {
+                        let is_denied = matches!(self.nla, Nla::Deny);
+                        stream.write_u32_le(if is_denied { 5 } else { 0 }).await.ok()?;
+                        return (!is_denied).then_some(());
+                    }
+                    Err(_) => status(0xc000_006d),
+                },
+            };
+            message.clear();
+            reply.encode_ts_request(&mut message).unwrap();
+            stream.write_all(&message).await.ok()?;
+        }
+    }
+}
+
+struct Password(&'static str);
+
+impl CredentialsProxy for Password {
+    type AuthenticationData = AuthIdentity;
+
+    fn auth_data_by_user(&mut self, username: &Username) -> std::io::Result<AuthIdentity> {
+        Ok(AuthIdentity { username: username.clone(), password: self.0.to_owned().into() })
+    }
+
+    fn auth_data(&mut self) -> std::io::Result<Vec<AuthIdentity>> {
+        Ok(vec![self.auth_data_by_user(&Username::parse(USERNAME).unwrap())?])
+    }
+}
+
+fn capabilities() -> Vec<CapabilitySet> {
+    vec![
+        CapabilitySet::General(General { major_platform_type: MajorPlatformType::WINDOWS, ..General::default() }),
+        CapabilitySet::Bitmap(Bitmap {
+            pref_bits_per_pix: 32,
+            desktop_width: SIZE,
+            desktop_height: SIZE,
+            desktop_resize_flag: true,
+            drawing_flags: BitmapDrawingFlags::empty(),
+        }),
+        CapabilitySet::Input(Input {
+            input_flags: InputFlags::from_bits_retain(0x135),
+            keyboard_layout: 0,
+            keyboard_type: None,
+            keyboard_subtype: 0,
+            keyboard_function_key: 0,
+            keyboard_ime_filename: String::new(),
+        }),
+    ]
+}

@@ -1,0 +1,9 @@
+//! An RDP server that does what a test tells it, for faults and for what only Windows does. It panics on surprises.
+
+mod identity;
+mod listener;
+mod peer;
+
+pub use identity::Identity;
+pub use listener::{Arrival, Listener, Nla, PASSWORD, SIZE, USERNAME};
+pub use peer::{Peer, utf16};

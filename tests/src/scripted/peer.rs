@@ -1,0 +1,262 @@
+//! The scripted server's end of one connection. Its messages are laid out from [MS-RDPBCGR], not by the client's code.
+
+use std::collections::{HashMap, VecDeque};
+use std::time::Duration;
+
+use bytes::{BufMut as _, BytesMut};
+use ironrdp_acceptor::{Acceptor, AcceptorResult, DesktopSize};
+use ironrdp_connector::Sequence as _;
+use ironrdp_core::{WriteBuf, decode, encode_vec};
+use ironrdp_pdu::gcc::ClientGccBlocks;
+use ironrdp_pdu::input::fast_path::{FastPathInput, FastPathInputEvent};
+use ironrdp_pdu::mcs::{ConnectInitial, SendDataIndication, SendDataRequest};
+use ironrdp_pdu::rdp::ClientInfoPdu;
+use ironrdp_pdu::rdp::client_info::ClientInfo;
+use ironrdp_pdu::x224::{X224, X224Data};
+use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
+use tokio::net::TcpStream;
+use tokio_rustls::server::TlsStream;
+
+use super::{Arrival, SIZE};
+
+const IO_CHANNEL: u16 = 1003;
+
+/// Terminated UTF-16.
+pub fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect()
+}
+
+/// The server's end of a connection.
+pub struct Peer {
+    stream: TlsStream<TcpStream>,
+    unread: BytesMut,
+    acceptor: Option<Acceptor>,
+    /// What the client sent during the connection sequence.
+    sequence: Vec<BytesMut>,
+    size: (u16, u16),
+    input: VecDeque<FastPathInputEvent>,
+    partial: HashMap<u16, Vec<u8>>,
+    messages: HashMap<u16, VecDeque<Vec<u8>>>,
+    result: Option<AcceptorResult>,
+    /// The cookie or routing token of the client's first request, with its line break.
+    pub first_line: String,
+}
+
+impl Arrival {
+    /// Runs the connection sequence to its end.
+    pub async fn activate(self) -> Peer {
+        self.run_until("").await
+    }
+
+    /// Runs it up to the Demand Active PDU, which is where a broker redirects.
+    pub async fn license(self) -> Peer {
+        self.run_until("CapabilitiesSendServer").await
+    }
+
+    /// Whether the client sends anything more.
+    pub async fn goes_on(mut self) -> bool {
+        self.stream.read_u8().await.is_ok()
+    }
+
+    async fn run_until(self, state: &str) -> Peer {
+        let mut peer = Peer {
+            stream: self.stream,
+            unread: BytesMut::new(),
+            acceptor: Some(self.acceptor),
+            sequence: Vec::new(),
+            size: (SIZE, SIZE),
+            input: VecDeque::new(),
+            partial: HashMap::new(),
+            messages: HashMap::new(),
+            result: None,
+            first_line: self.first_line,
+        };
+        peer.run_until(state).await;
+        peer
+    }
+}
+
+impl Peer {
+    async fn run_until(&mut self, state: &str) {
+        let mut acceptor = self.acceptor.take().unwrap();
+        while acceptor.state().name() != state && !acceptor.state().is_terminal() {
+            let mut reply = WriteBuf::new();
+            if acceptor.next_pdu_hint().is_some() {
+                let pdu = self.read_pdu().await.expect("the client to stay");
+                acceptor.step(&pdu, None, &mut reply).unwrap();
+                self.sequence.push(pdu);
+            } else {
+                acceptor.step_no_input(&mut reply).unwrap();
+            }
+            self.send(reply.filled()).await;
+        }
+        self.result = acceptor.get_result();
+        self.acceptor = Some(acceptor);
+    }
+
+    /// The client's first settings.
+    pub fn settings(&self) -> ClientGccBlocks {
+        let X224(X224Data { data }) = decode(&self.sequence[0]).unwrap();
+        decode::<ConnectInitial>(&data).unwrap().conference_create_request.gcc_blocks().clone()
+    }
+
+    /// The client's logon information.
+    pub fn client_info(&self) -> ClientInfo {
+        let parse =
+            |pdu: &BytesMut| decode::<ClientInfoPdu>(&decode::<X224<SendDataRequest<'_>>>(pdu).ok()?.0.user_data).ok();
+        self.sequence.iter().find_map(parse).unwrap().client_info
+    }
+
+    /// Sends bytes as they are. A client that has left is no failure.
+    pub async fn send(&mut self, bytes: &[u8]) {
+        let _ = self.stream.write_all(bytes).await;
+        let _ = self.stream.flush().await;
+    }
+
+    async fn send_on(&mut self, channel_id: u16, data: &[u8]) {
+        self.send(
+            &encode_vec(&X224(SendDataIndication { initiator_id: 1002, channel_id, user_data: data.into() })).unwrap(),
+        )
+        .await;
+    }
+
+    /// Sends a Share Control PDU.
+    pub async fn send_control(&mut self, kind: u16, body: &[u8]) {
+        let header = [6 + body.len() as u16, kind | 0x10, 1002].map(u16::to_le_bytes).concat();
+        self.send_on(IO_CHANNEL, &[&header, body].concat()).await;
+    }
+
+    /// Sends a Share Data PDU.
+    pub async fn send_data(&mut self, kind: u8, body: &[u8]) {
+        let [low, high] = (body.len() as u16 + 4).to_le_bytes();
+        self.send_control(7, &[&[0, 0, 0, 0, 0, 1, low, high, kind, 0, 0, 0], body].concat()).await;
+    }
+
+    /// Sends a fast-path update.
+    pub async fn send_update(&mut self, code: u8, body: &[u8]) {
+        let length = (0x8000 | (body.len() as u16 + 6)).to_be_bytes();
+        self.send(&[&[0, length[0], length[1], code][..], &(body.len() as u16).to_le_bytes(), body].concat()).await;
+    }
+
+    /// Sends the plain notice that the user has logged on.
+    pub async fn notify_logon(&mut self) {
+        self.send_data(38, &[&[2, 0, 0, 0][..], &[0; 576]].concat()).await;
+    }
+
+    /// Sends a Logon Errors Info.
+    pub async fn notify_logon_error(&mut self, kind: u32, data: u32) {
+        let fields = [2, 8, kind, data].map(u32::to_le_bytes).concat();
+        self.send_data(38, &[&[3, 0, 0, 0, 18, 0][..], &fields, &[0; 570]].concat()).await;
+    }
+
+    /// The colour that [`Peer::paint`] gives a pixel, as RGBA.
+    pub fn colour(seed: u8, x: u32, y: u32) -> [u8; 4] {
+        [x as u8, y as u8, seed, 255]
+    }
+
+    /// Paints the whole desktop.
+    pub async fn paint(&mut self, seed: u8) {
+        self.paint_rows(seed, 0..self.size.1).await;
+    }
+
+    /// Paints rows as uncompressed 24-bit bitmaps, whose lines are padded to four bytes.
+    pub async fn paint_rows(&mut self, seed: u8, rows: std::ops::Range<u16>) {
+        let width = self.size.0;
+        for top in rows.clone().step_by(8) {
+            let bottom = (top + 7).min(rows.end - 1);
+            let mut pixels = Vec::new();
+            for y in (top..=bottom).rev() {
+                pixels.extend(
+                    (0..width).map(|x| Self::colour(seed, x.into(), y.into())).flat_map(|[r, g, b, _]| [b, g, r]),
+                );
+                pixels.resize(pixels.len().next_multiple_of(4), 0);
+            }
+            let header = [1, 1, 0, top, width - 1, bottom, width, bottom - top + 1, 24, 0, pixels.len() as u16];
+            self.send_update(1, &[header.map(u16::to_le_bytes).concat(), pixels].concat()).await;
+        }
+    }
+
+    /// Sends Deactivate All.
+    pub async fn deactivate(&mut self) {
+        self.send_control(6, &[0, 0, 0, 0, 1, 0, 0]).await;
+    }
+
+    /// Sends Demand Active with a new size, and finishes the sequence.
+    pub async fn reactivate(&mut self, width: u16, height: u16) {
+        let (acceptor, channels) = (self.acceptor.take().unwrap(), self.result.take().unwrap().static_channels);
+        self.acceptor =
+            Some(Acceptor::new_deactivation_reactivation(acceptor, channels, DesktopSize { width, height }).unwrap());
+        self.size = (width, height);
+        self.run_until("").await;
+    }
+
+    fn channel_id(&self, name: &str) -> u16 {
+        let channels = self.settings().network.unwrap().channels;
+        IO_CHANNEL + 1 + channels.iter().position(|channel| channel.name.as_str() == Some(name)).expect(name) as u16
+    }
+
+    /// Sends a message on a static channel.
+    pub async fn send_to(&mut self, channel: &str, message: &[u8]) {
+        let (id, count) = (self.channel_id(channel), message.len().div_ceil(1600));
+        for (index, chunk) in message.chunks(1600).enumerate() {
+            let mut data = Vec::new();
+            data.put_u32_le(message.len() as u32);
+            data.put_u32_le(u32::from(index == 0) | u32::from(index + 1 == count) << 1);
+            data.put_slice(chunk);
+            self.send_on(id, &data).await;
+        }
+    }
+
+    /// The client's next message on a static channel.
+    pub async fn receive_from(&mut self, channel: &str) -> Vec<u8> {
+        let id = self.channel_id(channel);
+        loop {
+            if let Some(message) = self.messages.entry(id).or_default().pop_front() {
+                return message;
+            }
+            assert!(self.take_in().await, "the client left");
+        }
+    }
+
+    /// The client's next input events.
+    pub async fn receive_input(&mut self, count: usize) -> Vec<FastPathInputEvent> {
+        while self.input.len() < count {
+            assert!(self.take_in().await, "the client left after {:?}", self.input);
+        }
+        self.input.drain(..count).collect()
+    }
+
+    /// All the input that comes before the client leaves.
+    pub async fn remaining_input(mut self) -> Vec<FastPathInputEvent> {
+        while self.take_in().await {}
+        self.input.into()
+    }
+
+    async fn take_in(&mut self) -> bool {
+        let Some(pdu) = self.read_pdu().await else { return false };
+        if pdu[0] != 3 {
+            self.input.extend(decode::<FastPathInput>(&pdu).unwrap().input_events());
+        } else if let Ok(X224(SendDataRequest { channel_id, user_data, .. })) = decode(&pdu)
+            && channel_id != IO_CHANNEL
+        {
+            let partial = self.partial.entry(channel_id).or_default();
+            partial.extend(&user_data[8..]);
+            if user_data[4] & 2 != 0 {
+                assert_eq!(user_data[..4], (partial.len() as u32).to_le_bytes());
+                self.messages.entry(channel_id).or_default().push_back(std::mem::take(partial));
+            }
+        }
+        true
+    }
+
+    async fn read_pdu(&mut self) -> Option<BytesMut> {
+        loop {
+            match ironrdp_pdu::find_size(&self.unread).unwrap() {
+                Some(info) if info.length <= self.unread.len() => return Some(self.unread.split_to(info.length)),
+                _ => self.unread.reserve(1 << 16),
+            }
+            let read = tokio::time::timeout(Duration::from_secs(30), self.stream.read_buf(&mut self.unread)).await;
+            read.expect("the client to send something").ok().filter(|read| *read > 0)?;
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! Writes the generated files, or with `--check` fails if any is out of date.
+
+mod catalogue;
+mod python;
+mod reference;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let catalogue = catalogue::Catalogue::load();
+    let package = "bindings/python/src/rdp_automation/_generated";
+    let files = [
+        ("include/rdp.h".to_owned(), header(&root.join("rdp-ffi"))?),
+        ("docs/reference.md".to_owned(), reference::page(&catalogue)),
+        (format!("{package}/errors.py"), python::errors(&catalogue)),
+        (format!("{package}/data.py"), python::data(&catalogue)),
+        (format!("{package}/blocking.py"), python::api(&catalogue, false)),
+        (format!("{package}/asynchronous.py"), python::api(&catalogue, true)),
+    ];
+
+    let is_check = std::env::args().any(|argument| argument == "--check");
+    let mut status = ExitCode::SUCCESS;
+    for (name, content) in files {
+        let path = root.join(&name);
+        if std::fs::read_to_string(&path).is_ok_and(|current| current.lines().eq(content.lines())) {
+            continue;
+        }
+        if is_check {
+            eprintln!("{name} is out of date: run `cargo xtask generate`");
+            status = ExitCode::FAILURE;
+        } else {
+            std::fs::write(path, content)?;
+            println!("wrote {name}");
+        }
+    }
+    Ok(status)
+}
+
+fn header(crate_folder: &Path) -> Result<String, Box<dyn std::error::Error>> {
+    let config = cbindgen::Config::from_file(crate_folder.join("cbindgen.toml"))?;
+    let mut header = Vec::new();
+    cbindgen::Builder::new()
+        .with_config(config)
+        .with_src(crate_folder.join("src/lib.rs"))
+        .generate()?
+        .write(&mut header);
+    Ok(String::from_utf8(header)?)
+}

@@ -1,0 +1,63 @@
+//! The project's commands. Each does its own set-up, and keeps what it fetches in the user's cache folder.
+
+mod installs;
+mod lab;
+mod lint;
+mod shell;
+mod test;
+mod tools;
+
+use std::process::{Command, ExitCode};
+
+use lab::Lab;
+use shell::{Result, build, built, run};
+
+const USAGE: &str = "\
+cargo xtask demo       drive a desktop in the lab; with RDP_HOST set, only read that host's screen
+cargo xtask test       run the tests; other arguments filter the end-to-end ones
+    --strict           fail instead of leaving out what this machine cannot run
+    --long             also install from git URLs, and test against Debian 12's older servers
+cargo xtask bench      run the benchmarks in the lab; arguments choose among them
+cargo xtask lint       run the formatters, linters and type checkers, and check the generated files
+cargo xtask generate   write the header, the Python methods and docs/reference.md
+cargo xtask lab CMD    run a command beside the lab, with RDP_LAB set";
+
+fn main() -> ExitCode {
+    let arguments = std::env::args().skip(1).collect::<Vec<_>>();
+    let outcome = match arguments.split_first().map(|(command, rest)| (command.as_str(), rest)) {
+        Some(("demo", [])) => demo(),
+        Some(("test", rest)) => test::test(rest),
+        Some(("bench", rest)) => bench(rest),
+        Some(("lint", [])) => lint::lint(),
+        Some(("generate", [])) => build().and_then(|_| run(&mut Command::new(built("debug/rdp-generate")))),
+        Some(("lab", [program, rest @ ..])) => {
+            Lab::prepare(lab::CURRENT).and_then(|lab| lab.run(Command::new(program).args(rest)))
+        }
+        _ => Err(format!("usage:\n{USAGE}")),
+    };
+    outcome.map_or_else(
+        |message| {
+            eprintln!("\nerror: {message}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn demo() -> Result<()> {
+    let mut demo = Command::new(built("debug/demo"));
+    if std::env::var_os("RDP_HOST").is_some_and(|host| !host.is_empty()) {
+        build()?;
+        return run(demo.envs(tools::models_at_hand().map(|folder| ("RDP_MODELS_DIR", folder))));
+    }
+    let lab = Lab::prepare(lab::CURRENT)
+        .map_err(|why| format!("{why}. Set RDP_HOST, RDP_USERNAME and RDP_PASSWORD to read a host of yours instead"))?;
+    build()?;
+    lab.run(demo.env("RDP_MODELS_DIR", tools::models()?))
+}
+
+fn bench(arguments: &[String]) -> Result<()> {
+    let lab = Lab::prepare(lab::CURRENT)?;
+    run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]))?;
+    lab.run(Command::new(built("release/rdp-benches")).args(arguments))
+}

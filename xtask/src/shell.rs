@@ -1,0 +1,87 @@
+//! Running programs, and the folders that they work in.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub type Result<T> = std::result::Result<T, String>;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the repository")
+}
+
+/// A path in cargo's target folder, which this program was itself built into.
+pub fn built(path: &str) -> PathBuf {
+    let program = std::env::current_exe().expect("the path of this program");
+    program.ancestors().nth(2).expect("a target folder").join(path)
+}
+
+/// A path in the folder that outlives checkouts: `RDP_DEV_CACHE`, or one in the user's cache.
+pub fn cached(name: &str) -> Result<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let user_cache = variable("XDG_CACHE_HOME")
+        .or(variable("LOCALAPPDATA"))
+        .or(std::env::home_dir().map(|home| home.join(".cache")));
+    let folder = variable("RDP_DEV_CACHE").or(user_cache.map(|cache| cache.join("rdp-automation-dev")));
+    let folder = std::path::absolute(folder.ok_or("there is no home folder: set RDP_DEV_CACHE")?)
+        .map_err(|cause| cause.to_string())?;
+    std::fs::create_dir_all(&folder).map_err(|cause| format!("could not create {}: {cause}", folder.display()))?;
+    Ok(folder.join(name))
+}
+
+pub fn announce(step: &str) {
+    eprintln!("\n==> {step}");
+}
+
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(root());
+    // Build scripts that watch these would otherwise rebuild whenever cargo is run directly in between.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| {
+        name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    }) {
+        cargo.env_remove(name);
+    }
+    cargo
+}
+
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status();
+    check(command, status)
+}
+
+pub fn output(command: &mut Command) -> Result<String> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let printed =
+        output.as_ref().map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    check(command, output.map(|output| output.status)).map(|()| printed)
+}
+
+pub fn works(program: &str, arguments: &[&str]) -> bool {
+    Command::new(program).args(arguments).output().is_ok_and(|output| output.status.success())
+}
+
+fn check(command: &Command, status: std::io::Result<std::process::ExitStatus>) -> Result<()> {
+    let program = command.get_program().display();
+    match status {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("{program} ended with {status}")),
+        Err(cause) => Err(format!("{program} did not start: {cause}")),
+    }
+}
+
+/// Every command selects the same packages, so that cargo picks the same features and builds each dependency once.
+pub const EVERYTHING: [&str; 4] = ["--locked", "--workspace", "--exclude", "xtask"];
+
+/// Builds everything, and returns the end-to-end test program.
+pub fn build() -> Result<PathBuf> {
+    announce("Building (the first time, about ten minutes on two cores)");
+    let messages = output(
+        cargo().arg("build").args(EVERYTHING).args(["--all-targets", "--message-format=json-render-diagnostics"]),
+    )?;
+    let artifact = messages
+        .lines()
+        .filter(|line| line.contains(r#""name":"e2e""#))
+        .find_map(|line| line.split(r#""executable":""#).nth(1));
+    let path = artifact.and_then(|rest| rest.split('"').next()).ok_or("cargo did not build the end-to-end tests")?;
+    Ok(path.replace(r"\\", r"\").into())
+}

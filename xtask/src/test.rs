@@ -1,0 +1,70 @@
+//! `cargo xtask test`.
+
+use std::process::Command;
+
+use crate::lab::{self, Lab};
+use crate::shell::{EVERYTHING, Result, announce, build, cargo, run};
+use crate::{installs, tools};
+
+/// Tests that this machine cannot run.
+struct Omissions {
+    is_strict: bool,
+    filters: Vec<&'static str>,
+    reasons: Vec<String>,
+}
+
+impl Omissions {
+    /// The prepared thing, or `None` after noting that the tests which match the filters are left out.
+    fn unless<T>(&mut self, prepared: Result<T>, tests: &str, filters: &[&'static str]) -> Result<Option<T>> {
+        match prepared {
+            Ok(thing) => Ok(Some(thing)),
+            Err(why) if self.is_strict => Err(format!("{tests} cannot run, which --strict forbids: {why}")),
+            Err(why) => {
+                self.filters.extend(filters);
+                self.reasons.push(format!("{tests}: {why}"));
+                Ok(None)
+            }
+        }
+    }
+}
+
+pub fn test(arguments: &[String]) -> Result<()> {
+    let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
+    let filters =
+        arguments.iter().filter(|argument| !matches!(argument.as_str(), "--strict" | "--long")).collect::<Vec<_>>();
+    let mut omissions = Omissions { is_strict: has("--strict"), filters: Vec::new(), reasons: Vec::new() };
+
+    let lab = omissions.unless(Lab::prepare(lab::CURRENT), "the tests against real servers", &["lab::"])?;
+    let python = omissions.unless(tools::python(), "the Python tests", &["python"])?;
+    let program = build()?;
+    let needs_models = ["models::", "::text::", "::languages::", "login_screen"];
+    let models = omissions.unless(tools::models(), "the tests that read text", &needs_models)?;
+    let is_long = has("--long") && lab.is_some();
+    let installs = is_long.then(installs::install).transpose()?;
+
+    if filters.is_empty() {
+        announce("Unit and documentation tests");
+        run(cargo().arg("test").args(EVERYTHING).arg("--lib"))?;
+        run(cargo().arg("test").args(EVERYTHING).arg("--doc"))?;
+    }
+
+    let end_to_end = |skipped: &[&str]| {
+        let mut tests = Command::new(&program);
+        let paths = [("RDP_MODELS_DIR", &models), ("RDP_TEST_PYTHON", &python), ("RDP_TEST_INSTALLS", &installs)];
+        tests.envs(paths.into_iter().filter_map(|(name, path)| Some((name, path.as_ref()?))));
+        tests.args(&filters).args(omissions.filters.iter().chain(skipped).flat_map(|filter| ["--skip", filter]));
+        tests
+    };
+    announce("End-to-end tests");
+    match &lab {
+        Some(lab) => lab.run(&mut end_to_end(if is_long { &[] } else { &["installed_"] }))?,
+        None => run(&mut end_to_end(&[]))?,
+    }
+    if is_long {
+        let older = Lab::prepare(lab::OLDER)?;
+        announce("End-to-end tests against xrdp 0.9 and FreeRDP 2");
+        older.run(&mut end_to_end(&["scripted::", "models::", "installed_", "::current_servers::"]))?;
+    }
+    omissions.reasons.iter().for_each(|reason| eprintln!("Left out {reason}"));
+    Ok(())
+}
