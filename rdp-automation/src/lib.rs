@@ -18,6 +18,7 @@
 mod call;
 pub mod catalogue;
 pub mod clipboard;
+pub mod drives;
 pub mod keyboard;
 #[cfg(feature = "ocr")]
 pub mod locate;
@@ -33,7 +34,7 @@ pub use catalogue::Blob;
 pub use rdp_core::{
     AuthenticationProtocol, Button, CHARACTER_NAMES, CertificatePolicy, CertificateTrust, ChannelListener,
     ClipboardFormat, ClipboardStatus, ConnectOptions, Deadline, Delivery, Direction, Disconnect, DisconnectReason,
-    DynamicChannel, Error, ErrorCode, Event, EventKind, Frame, Graphics, IntoSetting, KEY_NAMES, Nla, Point, Rect,
-    Result, Seconds, Secret, ServerKind, SessionInfo, Stream, TypingMethod,
+    Drive, DriveStatus, DynamicChannel, Error, ErrorCode, Event, EventKind, Frame, Graphics, IntoSetting, KEY_NAMES,
+    Nla, Point, Rect, Result, Seconds, Secret, ServerKind, SessionInfo, Stream, TypingMethod,
 };
 pub use session::Session;

@@ -6,6 +6,7 @@ mod connect;
 mod connection;
 mod disconnect;
 mod driver;
+mod drives;
 mod error;
 mod events;
 mod geometry;
@@ -15,6 +16,7 @@ mod secret;
 mod settings;
 mod state;
 mod time;
+mod utf16;
 mod windows_files;
 
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus};
@@ -24,6 +26,7 @@ pub use connect::{
 pub use connection::{Connection, SessionInfo};
 pub use disconnect::{Disconnect, DisconnectReason};
 pub use driver::{ChannelListener, DynamicChannel};
+pub use drives::{Drive, DriveStatus};
 pub use error::{Delivery, Error, ErrorCode, Result};
 pub use events::{Event, EventKind};
 pub use geometry::{Point, Rect};

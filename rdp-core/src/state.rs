@@ -8,7 +8,7 @@ use crate::driver::Command;
 use crate::events::EventLog;
 use crate::input::Devices;
 use crate::screen::Framebuffer;
-use crate::{Disconnect, Error, EventKind, PointerShape, Result};
+use crate::{Disconnect, Drive, Error, EventKind, PointerShape, Result};
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -22,6 +22,8 @@ pub(crate) struct State {
     pub logon: Logon,
     pub devices: Devices,
     pub pointer_shape: PointerShape,
+    /// Each drive, with whether the server took it once that is known.
+    pub drives: Vec<(Drive, Option<bool>)>,
     pub events: EventLog,
     pub redirection: Option<Box<ServerRedirectionPdu>>,
     pub ending: Option<Disconnect>,

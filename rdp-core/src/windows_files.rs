@@ -1,7 +1,10 @@
 //! Windows' notions of file names, attributes and times ([MS-FSCC] 2.1.1, 2.1.5 and 2.6).
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+pub(crate) const FORBIDDEN_IN_NAMES: [char; 7] = ['<', '>', ':', '"', '|', '?', '*'];
+
+pub(crate) const ATTRIBUTE_READ_ONLY: u32 = 0x1;
 pub(crate) const ATTRIBUTE_DIRECTORY: u32 = 0x10;
 pub(crate) const ATTRIBUTE_ARCHIVE: u32 = 0x20;
 
@@ -15,6 +18,12 @@ pub(crate) fn file_time(time: SystemTime) -> u64 {
     }
 }
 
+pub(crate) fn system_time(ticks: u64) -> Option<SystemTime> {
+    let distance = ticks.abs_diff(UNIX_EPOCH_TICKS);
+    let distance = Duration::new(distance / 10_000_000, (distance % 10_000_000) as u32 * 100);
+    if ticks < UNIX_EPOCH_TICKS { UNIX_EPOCH.checked_sub(distance) } else { UNIX_EPOCH.checked_add(distance) }
+}
+
 /// Whether this names one file in a folder, and nothing else, on the caller's system.
 pub(crate) fn is_plain_name(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
@@ -22,7 +31,6 @@ pub(crate) fn is_plain_name(name: &str) -> bool {
         || (stem.chars().count() == 4
             && (stem.starts_with("COM") || stem.starts_with("LPT"))
             && stem.ends_with(char::is_numeric));
-    let is_special_on_windows =
-        is_device || name.contains(['<', '>', ':', '"', '|', '?', '*']) || name.ends_with(['.', ' ']);
+    let is_special_on_windows = is_device || name.contains(FORBIDDEN_IN_NAMES) || name.ends_with(['.', ' ']);
     !(matches!(name, "" | "." | "..") || name.contains(['/', '\\', '\0']) || (cfg!(windows) && is_special_on_windows))
 }

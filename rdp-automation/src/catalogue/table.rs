@@ -1,14 +1,14 @@
 //! The table of operations. A row is all that a new operation needs to reach every language.
 
 use super::row::{Effect::*, Row, field, frame, nothing, object};
-use crate::{ConnectOptions, Session, clipboard, keyboard, mouse, screen, screenshot, session};
+use crate::{ConnectOptions, Session, clipboard, drives, keyboard, mouse, screen, screenshot, session};
 
 /// Positional parameters are required unless they end in `?`.
 #[rustfmt::skip]
 pub(super) fn rows() -> Vec<Row> {
     #[allow(unused_mut, reason = "without OCR nothing is added")]
     let mut rows = vec![
-        Row::library::<ConnectOptions, _>("connect", Changes, &["host?"], super::row::session(), |options| Box::pin(Session::connect(options))).secret(&["password", "secrets"]),
+        Row::library::<ConnectOptions, _>("connect", Changes, &["host?"], super::row::session(), |options| Box::pin(Session::connect(options))).secret(&["password", "gateway_password", "secrets"]),
         Row::of::<session::Info>("info", Reads, &[], object()),
         Row::of::<session::Close>("close", Changes, &[], nothing()),
         Row::of::<session::WaitForEvent>("wait_for_event", Reads, &["kind?"], object()),
@@ -39,6 +39,7 @@ pub(super) fn rows() -> Vec<Row> {
         Row::of::<clipboard::GetHtml>("clipboard.get_html", Reads, &[], field("html")),
         Row::of::<clipboard::GetImage>("clipboard.get_image", Reads, &[], field("image")),
         Row::of::<clipboard::GetFiles>("clipboard.get_files", Reads, &["directory"], field("paths")),
+        Row::of::<drives::ListDrives>("drives.list", Reads, &[], field("drives")),
     ];
     #[cfg(feature = "ocr")]
     {

@@ -11,9 +11,9 @@ use ironrdp_cliprdr::pdu::{FileContentsFlags, FileContentsRequest};
 use tokio::io::AsyncWriteExt as _;
 
 use super::channel::Channel;
-use super::formats::{Offer, WireFormat, decode_text};
+use super::formats::{Offer, WireFormat};
 use crate::windows_files::{ATTRIBUTE_ARCHIVE, ATTRIBUTE_DIRECTORY, file_time, is_plain_name};
-use crate::{Error, Result, run_blocking};
+use crate::{Error, Result, run_blocking, utf16};
 
 const MAX_ENTRIES: usize = 65_536;
 const DESCRIPTOR_BYTES: usize = 592;
@@ -85,7 +85,7 @@ pub(super) fn encode_list(entries: &[Entry]) -> Vec<u8> {
         list.put_u64_le(entry.modified.map_or(0, file_time));
         list.put_u32_le((entry.size >> 32) as u32);
         list.put_u32_le(entry.size as u32);
-        entry.name.encode_utf16().for_each(|unit| list.put_u16_le(unit));
+        list.put_slice(&utf16::encode(&entry.name));
         list.resize(end, 0);
     }
     list
@@ -122,7 +122,7 @@ fn decode_list(mut list: &[u8]) -> Result<Vec<Listed>> {
     Error::check_limit("the number of copied files", count, MAX_ENTRIES)?;
     let decode = |descriptor: &[u8; DESCRIPTOR_BYTES]| {
         let number = |at: usize| (&descriptor[at..]).get_u32_le();
-        let name = decode_text(&descriptor[72..]);
+        let name = utf16::decode_terminated(&descriptor[72..]);
         if !name.split(['\\', '/']).all(is_plain_name) {
             return Err(Error::protocol(format!(
                 "the server named a copied file {name:?}, which is not a safe relative path"

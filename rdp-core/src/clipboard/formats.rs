@@ -105,7 +105,7 @@ impl Offer {
         if let Some(text) = content.text {
             Error::check_limit("the size of the text in bytes", text.len(), MAX_FORMAT_BYTES)?;
             let text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-            offer.add(WireFormat::Text, text.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect())?;
+            offer.add(WireFormat::Text, crate::utf16::encode_terminated(&text))?;
         }
         if let Some(html) = content.html {
             offer.add(WireFormat::Html, (plain_html_to_cf_html(&html) + "\0").into_bytes())?;
@@ -132,12 +132,6 @@ impl Offer {
         self.data.push((format, data.into()));
         Ok(())
     }
-}
-
-/// Whatever follows the terminator is left over in the sender's buffer.
-pub(super) fn decode_text(data: &[u8]) -> String {
-    let units = data.as_chunks().0.iter().map(|unit| u16::from_le_bytes(*unit)).take_while(|unit| *unit != 0);
-    String::from_utf16_lossy(&units.collect::<Vec<_>>())
 }
 
 pub(super) fn decode_html(data: &[u8]) -> Result<String> {

@@ -113,7 +113,10 @@ impl Clipboard {
 
     /// The text, with line breaks as the remote side sent them.
     pub async fn text(&self, since: Option<u64>, deadline: Deadline) -> Result<Option<String>> {
-        Ok(self.read(&[WireFormat::Text], since, deadline).await?.map(|(_, data)| formats::decode_text(&data)))
+        Ok(self
+            .read(&[WireFormat::Text], since, deadline)
+            .await?
+            .map(|(_, data)| crate::utf16::decode_terminated(&data)))
     }
 
     /// The HTML fragment.

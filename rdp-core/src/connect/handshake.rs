@@ -51,6 +51,10 @@ pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) 
     }
     connector.attach_static_channel(dynamic);
     connector.attach_dynamic_static_channel(Announced::Clipboard);
+    if !plan.roots.is_empty() {
+        connector.attach_dynamic_static_channel(Announced::Drives);
+        connector.attach_dynamic_static_channel(Announced::Sound);
+    }
     connector
 }
 

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read as _, Write as _};
 use std::path::{Path, PathBuf};
 
 use super::address::{Address, RDP_PORT};
+use super::lines;
 use super::trust::Fingerprint;
 use crate::{Error, Result};
 
@@ -85,10 +86,6 @@ impl KnownHosts {
         }
         Ok(listed)
     }
-}
-
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r'))
 }
 
 fn parse_line(line: &str) -> Result<Option<(Address, Fingerprint)>, String> {

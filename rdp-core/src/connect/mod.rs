@@ -3,12 +3,14 @@
 mod account;
 mod address;
 mod fidelity;
+mod gateway;
 mod handshake;
 mod kerberos;
 mod known_hosts;
 mod nla;
 mod options;
 mod plan;
+mod rdp_file;
 mod readiness;
 mod redirection;
 mod refusal;
@@ -87,8 +89,12 @@ impl Connection {
 
 async fn open(options: ConnectOptions, mut stream: Option<Transport>) -> Result<Connection> {
     let deadline = Deadline::after(options.timeout);
-    let mut plan = Plan::new(options, Vec::new())?;
+    let mut plan =
+        deadline.limit("the files that the options name", crate::run_blocking(|| Plan::new(options))).await?;
     let can_redial = stream.is_none();
+    if !can_redial && plan.gateway.is_some() {
+        return Err(Error::invalid("a supplied stream leads to the host itself, so it cannot go with a gateway"));
+    }
     let (mut unpainted, mut learnt) = (None, Vec::new());
     for _ in 0..=MAX_REDIRECTIONS {
         match attempt(&plan, stream.take(), &mut learnt, deadline).await {
@@ -139,9 +145,19 @@ async fn attempt(
     deadline: Deadline,
 ) -> Result<Connection, Setback> {
     let address = &plan.address;
-    let (stream, local_address) = match stream {
-        Some(stream) => (stream, None),
-        None => {
+    let (stream, local_address) = match (stream, &plan.gateway) {
+        (Some(stream), _) => (stream, None),
+        (None, Some(gateway)) => {
+            let awaited = format!("the gateway {} to open a way to {address}", gateway.address);
+            (
+                deadline
+                    .limit(&awaited, gateway.open(address, &plan.options.client_name))
+                    .await
+                    .map_err(after_credentials)?,
+                None,
+            )
+        }
+        (None, None) => {
             let stream = deadline.limit(&format!("{address} to accept a connection"), transport::dial(address)).await?;
             let local_address = stream.0.local_addr().ok();
             (Box::new(stream) as Transport, local_address)
@@ -188,6 +204,8 @@ async fn attempt(
 
     let (mut driver, shared) = Driver::new(wire, result, codecs.clone(), plan.options.scale);
     shared.state().logon.is_confirmed = uses_nla;
+    let (client_name, is_windows) = (plan.options.client_name.clone(), server.kind == ServerKind::Windows);
+    crate::drives::serve(shared.clone(), driver.open(Announced::Drives), plan.roots.clone(), client_name, is_windows);
     let connection = Connection {
         clipboard: Clipboard::start(
             &shared,
@@ -198,7 +216,7 @@ async fn attempt(
         channel_port: driver.port(Announced::Dynamic),
         shared,
         input_turn: Default::default(),
-        layout: Layout::load(plan.layout, server.kind == ServerKind::Windows),
+        layout: Layout::load(plan.layout, is_windows),
         server,
         secrets: plan.options.secrets.clone(),
         established: Established {
@@ -286,6 +304,11 @@ async fn await_desktop(connection: &Connection, plan: &Plan, deadline: Deadline)
             }
         }
     }
+}
+
+/// The lines of a file that a person may have edited on any system.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 fn is_blank(frame: &Frame) -> bool {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::trust::CertificatePolicy;
-use crate::{Error, Result, Seconds, Secret};
+use crate::{Drive, Error, Result, Seconds, Secret};
 
 /// Whether to use Network Level Authentication, which checks the password before a desktop is started.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -51,6 +51,8 @@ crate::settings! {
         host: Option<String> = None,
         /// The port, if the host does not name it. 3389 by default.
         port: Option<u16> = None,
+        /// An `.rdp` file for the options that are not given. What it asks for in vain is in the session's warnings.
+        rdp_file: Option<PathBuf> = None,
         /// `user`, `DOMAIN\user` or `user@domain`.
         username: Option<String> = None,
         /// The account's password.
@@ -81,6 +83,14 @@ crate::settings! {
         fingerprints: Vec<String> = Vec::new(),
         /// The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
         known_hosts: Option<PathBuf> = None,
+        /// An RD Gateway to go through, as `host` or `host:port`.
+        gateway: Option<String> = None,
+        /// The account for the gateway, if it is not the desktop's.
+        gateway_username: Option<String> = None,
+        /// The password for the gateway, if it is not the desktop's.
+        gateway_password: Option<Secret> = None,
+        /// As `fingerprints`, for the gateway's certificate.
+        gateway_fingerprints: Vec<String> = Vec::new(),
         /// How pictures travel.
         graphics: Graphics = Graphics::Exact,
         /// Whether the server may compress what it sends, without loss. On by default.
@@ -89,6 +99,8 @@ crate::settings! {
         keyboard_layout: Option<String> = None,
         /// Whether to share a clipboard with the remote desktop. On by default.
         clipboard: Option<bool> = None,
+        /// Local folders to share.
+        drives: Vec<Drive> = Vec::new(),
         /// Secrets by name, for typing without handling them again.
         secrets: BTreeMap<String, Secret> = BTreeMap::new(),
         /// A program to start instead of the desktop's shell.
@@ -108,6 +120,11 @@ impl ConnectOptions {
     /// The default options for a host.
     pub fn new(host: impl Into<String>) -> Self {
         Self::default().host(host.into())
+    }
+
+    /// The default options for an `.rdp` file, which is read when connecting.
+    pub fn from_rdp_file(path: impl Into<PathBuf>) -> Self {
+        Self::default().rdp_file(path.into())
     }
 
     /// Options from `RDP_HOST`, `RDP_PORT`, `RDP_USERNAME` and `RDP_PASSWORD`. Nothing else reads those variables.
@@ -132,6 +149,13 @@ impl ConnectOptions {
     #[must_use]
     pub fn fingerprint(mut self, fingerprint: impl Into<String>) -> Self {
         self.fingerprints.push(fingerprint.into());
+        self
+    }
+
+    /// Adds a drive.
+    #[must_use]
+    pub fn drive(mut self, drive: Drive) -> Self {
+        self.drives.push(drive);
         self
     }
 

@@ -8,8 +8,11 @@ use ironrdp_pdu::rdp::client_info::{CompressionType, PerformanceFlags, TimezoneI
 
 use super::account::{Account, check_field};
 use super::address::{Address, RDP_PORT};
+use super::gateway::Gateway;
 use super::options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
+use super::rdp_file;
 use super::trust::{CertificatePolicy, TrustRules};
+use crate::drives::{self, Root};
 use crate::input::LayoutName;
 use crate::{Error, Result};
 
@@ -40,11 +43,17 @@ pub(super) struct Plan {
     pub uses_pipeline: bool,
     pub redirected_session: Option<u32>,
     pub password_cookie: Option<Vec<u8>>,
+    pub gateway: Option<Gateway>,
+    pub roots: Vec<Root>,
     pub warnings: Vec<String>,
 }
 
 impl Plan {
-    pub fn new(options: ConnectOptions, warnings: Vec<String>) -> Result<Self> {
+    /// Touches the disk.
+    pub fn new(mut options: ConnectOptions) -> Result<Self> {
+        let warnings =
+            options.rdp_file.clone().map(|path| rdp_file::apply(&path, &mut options)).transpose()?.unwrap_or_default();
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let host = options.host.as_deref().ok_or_else(|| Error::invalid("a host is needed"))?;
         let address = Address::parse(host, options.port, RDP_PORT)?;
         let (username, password) = (options.username.as_deref().unwrap_or_default(), options.password.clone());
@@ -85,6 +94,8 @@ impl Plan {
             (nla, _) => nla,
         };
         Ok(Self {
+            gateway: Gateway::from_options(&options, &account, &trust)?,
+            roots: drives::open_roots(&options.drives)?,
             address,
             account,
             nla,

@@ -6,6 +6,7 @@ use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, Server
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
 use rustls::{AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
+use sha2::{Digest as _, Sha256, Sha384, Sha512};
 use x509_cert::der::{Decode as _, Encode as _};
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
@@ -18,6 +19,8 @@ pub(crate) struct Secured {
     pub stream: Transport,
     /// CredSSP binds the logon to this key ([MS-CSSP] 3.1.5).
     pub public_key: Vec<u8>,
+    /// What binds an HTTP logon to this certificate (RFC 5929, section 4).
+    pub channel_binding: Vec<u8>,
     pub fingerprint: Fingerprint,
     pub trust: CertificateTrust,
 }
@@ -48,15 +51,27 @@ pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRu
     let chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
     let key = chain.first().and_then(|certificate| key_of(certificate).ok());
     let key = key.ok_or_else(|| Error::protocol(format!("{address} sent no readable certificate")))?;
-    let fingerprint = Fingerprint::of(&chain[0]);
+    let (fingerprint, channel_binding) = (Fingerprint::of(&chain[0]), channel_binding(&chain[0]));
     let (rules, address) = (rules.clone(), address.clone());
     let trust = crate::run_blocking(move || rules.decide(&address, &chain)).await?;
     Ok(Secured {
         stream: Box::new(stream),
         public_key: key.subject_public_key.raw_bytes().to_vec(),
+        channel_binding,
         fingerprint,
         trust,
     })
+}
+
+fn channel_binding(certificate: &CertificateDer<'_>) -> Vec<u8> {
+    let algorithm =
+        x509_cert::Certificate::from_der(certificate).map(|parsed| parsed.signature_algorithm().oid.to_string());
+    let digest = match algorithm.as_deref() {
+        Ok("1.2.840.113549.1.1.12" | "1.2.840.10045.4.3.3") => Sha384::digest(certificate).to_vec(),
+        Ok("1.2.840.113549.1.1.13" | "1.2.840.10045.4.3.4") => Sha512::digest(certificate).to_vec(),
+        _ => Sha256::digest(certificate).to_vec(),
+    };
+    [&b"tls-server-end-point:"[..], &digest].concat()
 }
 
 fn explain(address: &Address, error: &std::io::Error) -> Error {

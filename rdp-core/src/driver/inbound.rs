@@ -84,7 +84,8 @@ impl Protocol {
                 chunk_bytes,
             })
         };
-        let channels = [Announced::Clipboard, Announced::Dynamic].into_iter().filter_map(address).collect();
+        let channels =
+            [Announced::Clipboard, Announced::Dynamic, Announced::Drives].into_iter().filter_map(address).collect();
         let stage = ActiveStageBuilder {
             static_channels: result.static_channels,
             user_channel_id: result.user_channel_id,

@@ -23,7 +23,7 @@ use tokio::time::{Instant, timeout};
 pub use dynamic_channel::{ChannelListener, DynamicChannel};
 pub(crate) use inbound::{Peek, peek};
 pub(crate) use outbox::Ticket;
-pub(crate) use static_channel::{Announced, ChannelPort, Inbox};
+pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};
 
 use self::inbound::Protocol;
 use self::outbox::Bulk;

@@ -27,12 +27,17 @@ const MESSAGE_OVERHEAD_BYTES: usize = 128;
 pub(crate) enum Announced {
     Clipboard,
     Dynamic,
+    Drives,
+    /// Never used, but Windows starts drives only for a client that has it ([MS-RDPEFS] appendix A, note 1).
+    Sound,
 }
 
 impl Announced {
     pub fn name(self) -> ChannelName {
         ChannelName::from_static(match self {
             Self::Clipboard => b"cliprdr\0",
+            Self::Drives => b"rdpdr\0\0\0",
+            Self::Sound => b"rdpsnd\0\0",
             Self::Dynamic => b"drdynvc\0",
         })
     }

@@ -1,0 +1,167 @@
+//! The gateway's packets ([MS-TSGU] 2.2.10): opening a channel to the host, and carrying bytes over it.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytes::{Buf as _, BytesMut};
+use futures_util::{SinkExt as _, StreamExt as _};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
+
+use super::broke;
+use crate::connect::address::Address;
+use crate::connect::refusal::Refusal;
+use crate::connect::transport::{Transport, Wire};
+use crate::{Error, ErrorCode, Result, utf16};
+
+const HANDSHAKE: u16 = 0x1;
+const TUNNEL_CREATE: u16 = 0x4;
+const TUNNEL_AUTHORIZE: u16 = 0x6;
+const CHANNEL_CREATE: u16 = 0x8;
+const DATA: u16 = 0xa;
+const SERVICE_MESSAGE: u16 = 0xb;
+const KEEP_ALIVE: u16 = 0xd;
+const CLOSE_CHANNEL: u16 = 0x10;
+
+const HEADER_BYTES: usize = 8;
+const MAX_PACKET_BYTES: usize = 1 << 20;
+const DATA_BYTES: usize = 16 * 1024;
+
+struct Tunnel {
+    socket: WebSocketStream<Transport>,
+    /// Packets need not begin or end where WebSocket messages do.
+    packets: BytesMut,
+    data: BytesMut,
+}
+
+pub(super) async fn open(wire: Wire, target: &Address, client_name: &str) -> Result<Transport> {
+    const IDLE_TIMEOUT_AND_SERVICE_MESSAGES: u8 = 0x2 | 0x8;
+    const RDP_PROTOCOL: u16 = 3;
+    let config = WebSocketConfig::default().read_buffer_size(DATA_BYTES).max_message_size(Some(MAX_PACKET_BYTES));
+    let socket =
+        WebSocketStream::from_partially_read(wire.stream, wire.unread.to_vec(), Role::Client, Some(config)).await;
+    let mut tunnel = Tunnel { socket, packets: BytesMut::new(), data: BytesMut::new() };
+    let with_name = |fields: &[u16], name: &str| {
+        let name = utf16::encode_terminated(name);
+        [fields, &[name.len() as u16]].concat().into_iter().flat_map(u16::to_le_bytes).chain(name).collect::<Vec<_>>()
+    };
+    // Each response's type follows its request's. The last field is where its status stands.
+    for (kind, body, status_at) in [
+        (HANDSHAKE, vec![1, 0, 0, 0, 0, 0], 0),
+        (TUNNEL_CREATE, vec![IDLE_TIMEOUT_AND_SERVICE_MESSAGES, 0, 0, 0, 0, 0, 0, 0], 2),
+        (TUNNEL_AUTHORIZE, with_name(&[0], client_name), 0),
+        (CHANNEL_CREATE, with_name(&[1, target.port, RDP_PROTOCOL], target.name()), 0),
+    ] {
+        tunnel.socket.send(packet(kind, &[&body])).await.map_err(broke)?;
+        let (answer, body) = std::future::poll_fn(|cx| tunnel.poll_packet(cx)).await.map_err(broke)?;
+        match body.get(status_at..).and_then(|mut status| status.try_get_u32_le().ok()).filter(|_| answer == kind + 1) {
+            Some(0) => {}
+            Some(status) => return Err(refused(status, target).with_detail("status", format!("{status:#010x}"))),
+            None => return Err(Error::protocol(format!("the gateway answered with a packet of type {answer}"))),
+        }
+    }
+    Ok(Box::new(tunnel))
+}
+
+/// The codes are those of [MS-TSGU] 2.2.6, which come with or without their HRESULT prefix.
+fn refused(status: u32, target: &Address) -> Error {
+    let failed = |message: String, hint| Error::new(ErrorCode::ConnectionFailed, message).with_hint(hint);
+    let denied = |message, hint| Refusal("not_allowed", message, hint).error();
+    match status & 0xffff {
+        0x59db | 0x59ed => denied(
+            "the gateway's policy does not let this account connect",
+            "Have it added to a connection authorization policy",
+        ),
+        0x59da => denied(
+            "the gateway's policy does not let this account reach that host",
+            "Check the host's name against its resource authorization policy",
+        ),
+        0x59dd => failed(
+            format!("the gateway could not reach {target}"),
+            "Check the name as the gateway sees it, and that the host is up",
+        ),
+        0x59e6 => failed("the gateway has reached its limit of connections".to_owned(), "Connect again later"),
+        0x59e9 => failed(
+            "the gateway needs a feature that this client lacks".to_owned(),
+            "It may require consent to a logon message",
+        ),
+        _ => failed(format!("the gateway refused the connection with {status:#010x}"), "Look in its event log"),
+    }
+}
+
+fn packet(kind: u16, parts: &[&[u8]]) -> Message {
+    let length = HEADER_BYTES + parts.iter().map(|part| part.len()).sum::<usize>();
+    let header = [u32::from(kind), length as u32].map(u32::to_le_bytes).concat();
+    Message::binary([&[&header[..]], parts].concat().concat())
+}
+
+impl Tunnel {
+    /// The next packet's type and body.
+    fn poll_packet(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(u16, BytesMut)>> {
+        loop {
+            match self.packets.get(4..HEADER_BYTES).map(|mut length| length.get_u32_le() as usize) {
+                Some(length) if !(HEADER_BYTES..=MAX_PACKET_BYTES).contains(&length) => {
+                    return Poll::Ready(Err(io::Error::new(
+                        io::ErrorKind::InvalidData,
+                        "the gateway sent a malformed packet",
+                    )));
+                }
+                Some(length) if length <= self.packets.len() => {
+                    let mut packet = self.packets.split_to(length);
+                    match (packet.split_to(HEADER_BYTES).get_u16_le(), packet) {
+                        (KEEP_ALIVE | SERVICE_MESSAGE, _) => {}
+                        packet => return Poll::Ready(Ok(packet)),
+                    }
+                }
+                _ => match ready!(self.socket.poll_next_unpin(cx)).transpose().map_err(io::Error::other)? {
+                    Some(Message::Binary(bytes)) => self.packets.extend_from_slice(&bytes),
+                    None | Some(Message::Close(_)) => return Poll::Ready(Err(io::ErrorKind::UnexpectedEof.into())),
+                    Some(_) => {}
+                },
+            }
+        }
+    }
+}
+
+impl AsyncRead for Tunnel {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
+        while self.data.is_empty() {
+            match ready!(self.poll_packet(cx))? {
+                (DATA, mut body) => {
+                    let length = body.try_get_u16_le().unwrap_or(0);
+                    body.truncate(length.into());
+                    self.data = body;
+                }
+                (CLOSE_CHANNEL, mut body) => {
+                    let message =
+                        format!("the gateway closed the channel with {:#010x}", body.try_get_u32_le().unwrap_or(0));
+                    return Poll::Ready(Err(io::Error::new(io::ErrorKind::ConnectionAborted, message)));
+                }
+                _ => {}
+            }
+        }
+        let length = self.data.len().min(buffer.remaining());
+        buffer.put_slice(&self.data.split_to(length));
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl AsyncWrite for Tunnel {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        ready!(self.socket.poll_ready_unpin(cx)).map_err(io::Error::other)?;
+        let data = &bytes[..bytes.len().min(DATA_BYTES)];
+        let sent = self.socket.start_send_unpin(packet(DATA, &[&(data.len() as u16).to_le_bytes(), data]));
+        Poll::Ready(sent.map(|()| data.len()).map_err(io::Error::other))
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.socket.poll_flush_unpin(cx).map_err(io::Error::other)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.socket.poll_close_unpin(cx).map_err(io::Error::other)
+    }
+}

@@ -1,0 +1,155 @@
+//! The HTTP exchange that authenticates to a gateway and turns the connection into a WebSocket.
+
+use std::io;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use ironrdp_connector::sspi::{
+    self, BufferType, ClientRequestFlags, CredentialUse, DataRepresentation, Ntlm, SecurityBuffer, Sspi as _,
+    SspiImpl as _,
+};
+use tokio_tungstenite::tungstenite::handshake::client::generate_key;
+
+use super::broke;
+use crate::connect::account::Account;
+use crate::connect::address::Address;
+use crate::connect::nla::{identity, unlogged};
+use crate::connect::refusal::Refusal;
+use crate::connect::transport::Wire;
+use crate::{Error, ErrorCode, Result};
+
+const MAX_RESPONSE_BYTES: usize = 256 * 1024;
+
+struct Response {
+    status: u16,
+    /// The values of `WWW-Authenticate`.
+    challenges: Vec<String>,
+}
+
+impl Response {
+    /// The data that follows a scheme's name, if the gateway offers that scheme.
+    fn offers(&self, scheme: &str) -> Option<&str> {
+        let split = self.challenges.iter().map(|challenge| challenge.split_once(' ').unwrap_or((challenge, "")));
+        split.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(scheme)).map(|(_, data)| data.trim())
+    }
+}
+
+/// The password is tried once: with NTLM if the gateway offers it, else with Basic.
+pub(super) async fn authenticate(
+    wire: &mut Wire,
+    gateway: &Address,
+    account: &Account,
+    channel_binding: &[u8],
+) -> Result<()> {
+    let key = generate_key();
+    let id = hex::encode(BASE64.decode(generate_key()).unwrap_or_default());
+    let id = format!("{{{}-{}-{}-{}-{}}}", &id[..8], &id[8..12], &id[12..16], &id[16..20], &id[20..]);
+    let mut ask = async |scheme: &str, token: &[u8]| {
+        let request = zeroize::Zeroizing::new(format!(
+            "RDG_OUT_DATA /remoteDesktopGateway/ HTTP/1.1\r\nHost: {gateway}\r\nAccept: */*\r\nCache-Control: no-cache\r\n\
+             User-Agent: MS-RDGateway/1.0\r\nRDG-Connection-Id: {id}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\
+             Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {key}\r\nContent-Length: 0\r\nAuthorization: {scheme} {}\r\n\r\n",
+            BASE64.encode(token)
+        ));
+        wire.send(request.as_bytes()).await.map_err(broke)?;
+        let message = wire.receive(|bytes| Ok(parse(bytes)?.map(|(length, _)| length))).await.map_err(broke)?;
+        parse(&message).ok().flatten().map(|(_, response)| response).ok_or_else(|| broke("its answer is not HTTP"))
+    };
+
+    let mut ntlm = NtlmExchange::new(account, gateway, channel_binding)?;
+    let (mut scheme, opening) = ("NTLM", ntlm.next(&[])?);
+    let mut response = ask(scheme, &opening).await?;
+    if response.offers("NTLM").is_none() && response.offers("Negotiate").is_some() {
+        scheme = "Negotiate";
+        response = ask(scheme, &opening).await?;
+    }
+    let challenge = response.offers(scheme).and_then(|data| BASE64.decode(data).ok()).filter(|data| !data.is_empty());
+    let status = match (response.status, challenge) {
+        (401, Some(challenge)) => ask(scheme, &ntlm.next(&challenge)?).await?.status,
+        (401, None) if response.offers("Basic").is_some() => {
+            ask("Basic", format!("{account}:{}", account.password.expose()).as_bytes()).await?.status
+        }
+        (401, None) => {
+            return Err(Error::new(
+                ErrorCode::SecurityUnsupported,
+                "the gateway accepts neither NTLM nor Basic authentication",
+            ));
+        }
+        (status, _) => status,
+    };
+    match status {
+        101 => Ok(()),
+        401 | 403 => {
+            Err(Refusal("wrong_credentials", "the gateway refused the user name or password", Refusal::WRONG.2).error())
+        }
+        200 => Err(Error::new(ErrorCode::Unsupported, "the gateway has no WebSocket transport")
+            .with_hint("Use a gateway on Windows Server 2016 or later, with no proxy before it that strips upgrades")),
+        status => Err(Error::protocol(format!("{gateway} is not an RD Gateway: it answered HTTP {status}"))),
+    }
+}
+
+/// A whole response and its length. Only a 401 is read past its head, since only then does the exchange go on.
+fn parse(bytes: &[u8]) -> io::Result<Option<(usize, Response)>> {
+    let mut headers = [httparse::EMPTY_HEADER; 64];
+    let mut head = httparse::Response::new(&mut headers);
+    if bytes.len() > MAX_RESPONSE_BYTES {
+        return Err(io::Error::other("its answer is too long"));
+    }
+    let httparse::Status::Complete(mut length) = head.parse(bytes).map_err(io::Error::other)? else { return Ok(None) };
+    let values = |name: &'static str| {
+        let named = head.headers.iter().filter(move |header| header.name.eq_ignore_ascii_case(name));
+        named.map(|header| String::from_utf8_lossy(header.value).into_owned())
+    };
+    let status = head.code.unwrap_or(0);
+    if status == 401 && values("Transfer-Encoding").any(|coding| coding.eq_ignore_ascii_case("chunked")) {
+        let Some(end) = bytes[length - 2..].windows(7).position(|window| window == b"\r\n0\r\n\r\n") else {
+            return Ok(None);
+        };
+        length += end + 5;
+    } else if status == 401 {
+        length += values("Content-Length").find_map(|value| value.trim().parse::<u32>().ok()).unwrap_or(0) as usize;
+    }
+    Ok(Some((length, Response { status, challenges: values("WWW-Authenticate").collect() })))
+}
+
+struct NtlmExchange {
+    ntlm: Ntlm,
+    credentials: Option<sspi::AuthIdentityBuffers>,
+    service: String,
+    bindings: Vec<u8>,
+}
+
+impl NtlmExchange {
+    fn new(account: &Account, gateway: &Address, channel_binding: &[u8]) -> Result<Self> {
+        let (mut ntlm, identity) = (Ntlm::new(), identity(account)?);
+        let acquire = || {
+            ntlm.acquire_credentials_handle()
+                .with_credential_use(CredentialUse::Outbound)
+                .with_auth_data(&identity)
+                .execute(&mut ntlm)
+        };
+        let credentials = unlogged(acquire).map_err(broke)?.credentials_handle;
+        // A SEC_CHANNEL_BINDINGS with only application data, for gateways that enforce Extended Protection.
+        let header = [0, 0, 0, 0, 0, 0, channel_binding.len() as u32, 32].map(u32::to_le_bytes).concat();
+        Ok(Self {
+            ntlm,
+            credentials,
+            service: format!("HTTP/{}", gateway.name()),
+            bindings: [&header, channel_binding].concat(),
+        })
+    }
+
+    fn next(&mut self, received: &[u8]) -> Result<Vec<u8>> {
+        let bindings = SecurityBuffer::new(self.bindings.clone(), BufferType::ChannelBindings);
+        let mut input = [SecurityBuffer::new(received.to_vec(), BufferType::Token), bindings];
+        let mut output = [SecurityBuffer::new(Vec::new(), BufferType::Token)];
+        let mut step = (self.ntlm.initialize_security_context().with_credentials_handle(&mut self.credentials))
+            .with_context_requirements(ClientRequestFlags::ALLOCATE_MEMORY | ClientRequestFlags::CONFIDENTIALITY)
+            .with_target_data_representation(DataRepresentation::Native)
+            .with_target_name(&self.service)
+            .with_input(&mut input)
+            .with_output(&mut output);
+        unlogged(|| self.ntlm.initialize_security_context_impl(&mut step)?.resolve_to_result()).map_err(broke)?;
+        Ok(std::mem::take(&mut output[0].buffer))
+    }
+}

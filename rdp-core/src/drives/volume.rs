@@ -1,0 +1,248 @@
+//! One drive: its open files, and the requests that concern several of them. Every path goes through `cap-std`,
+//! which refuses any that leaves the root, by `..` or by a link.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Buf as _;
+use cap_std::fs::Dir;
+use notify::{RecursiveMode, Watcher as _};
+use tokio::sync::mpsc::WeakUnboundedSender;
+
+use super::open::{Create, Open, Watch};
+use super::request::{self, Request, Status};
+use super::{Drive, information, names};
+use crate::utf16;
+
+const MAX_OPEN_FILES: usize = 1024;
+const MAX_WATCHES: usize = 32;
+const MAX_LOCKS_PER_FILE: usize = 4096;
+
+/// A shared folder, opened once so that moving it or a link to it changes nothing.
+#[derive(Clone)]
+pub(crate) struct Root {
+    pub(super) drive: Drive,
+    pub(super) folder: Arc<Dir>,
+    pub(super) location: PathBuf,
+}
+
+impl Root {
+    pub(super) fn open(drive: Drive) -> std::io::Result<Self> {
+        let location = drive.path.canonicalize()?;
+        Ok(Self { folder: Dir::open_ambient_dir(&location, cap_std::ambient_authority())?.into(), drive, location })
+    }
+}
+
+pub(super) enum Job {
+    Request(Request),
+    /// Something changed in the folder that is open under this id.
+    Changed(u32),
+}
+
+pub(super) struct Volume {
+    root: Root,
+    is_windows: bool,
+    jobs: WeakUnboundedSender<Job>,
+    open: HashMap<u32, Open>,
+    last_id: u32,
+    replies: Vec<Vec<u8>>,
+}
+
+impl Volume {
+    pub fn new(root: Root, is_windows: bool, jobs: WeakUnboundedSender<Job>) -> Self {
+        Self { root, is_windows, jobs, open: HashMap::new(), last_id: 0, replies: Vec::new() }
+    }
+
+    /// Returns the completions that the job leads to.
+    pub fn perform(&mut self, job: Job) -> Vec<Vec<u8>> {
+        const NOTIFY_CHANGE: u32 = 2;
+        match job {
+            Job::Request(request) if (request.major, request.minor) == (request::DIRECTORY_CONTROL, NOTIFY_CHANGE) => {
+                match self.watch(&request) {
+                    Ok(watch) if !watch.has_news => {
+                        let displaced = watch.waiting.replace(request);
+                        self.replies.extend(displaced.map(|request| request.failure(Status::NOTIFY_ENUM_DIR)));
+                    }
+                    Ok(watch) => {
+                        watch.has_news = false;
+                        self.replies.push(request.failure(Status::NOTIFY_ENUM_DIR));
+                    }
+                    Err(status) => self.replies.push(request.failure(status)),
+                }
+            }
+            Job::Request(request) => {
+                let reply = self.answer(&request).unwrap_or_else(|status| request.failure(status));
+                self.replies.push(reply);
+            }
+            // The status tells the remote side to list the folder again.
+            Job::Changed(id) => {
+                if let Some(watch) = self.open.get_mut(&id).and_then(|open| open.watch.as_mut()) {
+                    watch.has_news = watch.waiting.is_none();
+                    self.replies.extend(watch.waiting.take().map(|request| request.failure(Status::NOTIFY_ENUM_DIR)));
+                }
+            }
+        }
+        std::mem::take(&mut self.replies)
+    }
+
+    fn answer(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
+        const GET_REPARSE_POINT: [u8; 4] = 0x9_00a8_u32.to_le_bytes();
+        let (root, class) = (&*self.root.folder, request.fields().try_get_u32_le());
+        let open = self.open.get_mut(&request.file_id).ok_or(Status::INVALID_HANDLE);
+        match request.major {
+            request::CREATE => self.create(request),
+            request::CLOSE => {
+                let mut open = self.open.remove(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
+                let waiting = open.watch.take().and_then(|watch| watch.waiting);
+                self.replies.extend(waiting.map(|request| request.failure(Status::NOTIFY_CLEANUP)));
+                open.close(root).map(|()| request.success(&[0; 4]))
+            }
+            request::READ => open?.read(request),
+            request::WRITE | request::SET_INFORMATION if self.root.drive.read_only => Err(Status::ACCESS_DENIED),
+            request::WRITE => open?.write(request),
+            request::SET_INFORMATION => self.set_information(request),
+            request::QUERY_INFORMATION => {
+                let open = open?;
+                Ok(request.success_with_buffer(&information::of_file(
+                    class?,
+                    &open.metadata(root)?,
+                    open.deletes_on_close,
+                )?))
+            }
+            request::QUERY_VOLUME => Ok(request.success_with_buffer(&information::of_volume(class?, &self.root)?)),
+            request::SET_VOLUME => Err(Status::ACCESS_DENIED),
+            request::DIRECTORY_CONTROL => open?.list(root, request, self.is_windows),
+            request::DEVICE_CONTROL if request.fields().get(8..12) == Some(&GET_REPARSE_POINT) => {
+                Err(Status::NOT_A_REPARSE_POINT)
+            }
+            request::DEVICE_CONTROL => Err(Status::INVALID_DEVICE_REQUEST),
+            request::LOCK_CONTROL => self.lock(request).map(|()| request.success(&[0; 5])),
+            _ => Err(Status::NOT_SUPPORTED),
+        }
+    }
+
+    fn create(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
+        let create = Create::parse(request)?;
+        let path = names::resolve(&self.root.folder, &create.path, self.is_windows)?;
+        if self.open.len() >= MAX_OPEN_FILES {
+            return Err(Status::TOO_MANY_OPENED_FILES);
+        }
+        let conflicts = |other: &Open| {
+            other.path == path && other.uses != 0 && (create.uses & !other.shares | other.uses & !create.shares) != 0
+        };
+        if self.is_windows && create.uses != 0 && self.open.values().any(conflicts) {
+            return Err(Status::SHARING_VIOLATION);
+        }
+        let open = Open::new(&self.root.folder, path, &create, self.root.drive.read_only)?;
+        self.last_id =
+            (self.last_id..u32::MAX).chain(0..).map(|id| id + 1).find(|id| !self.open.contains_key(id)).unwrap_or(1);
+        self.open.insert(self.last_id, open);
+        // [MS-RDPEFS] 2.2.1.5.1 ties this to the disposition: opened for "open if", overwritten for "overwrite if".
+        let information = [0, 0, 0, 1, 0, 3][create.disposition as usize];
+        Ok(request.success(&[&self.last_id.to_le_bytes()[..], &[information]].concat()))
+    }
+
+    fn set_information(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
+        const RENAME: u32 = 10;
+        const DISPOSITION: u32 = 13;
+        const ALLOCATION: u32 = 19;
+        const END_OF_FILE: u32 = 20;
+        let (mut fields, root) = (request.fields(), &*self.root.folder);
+        let (class, length) = (fields.try_get_u32_le()?, fields.try_get_u32_le()?);
+        let (mut data, open) =
+            (request.data(length)?, self.open.get_mut(&request.file_id).ok_or(Status::INVALID_HANDLE)?);
+        match class {
+            information::BASIC => open.set_basics(root, &data),
+            END_OF_FILE | ALLOCATION => open.set_length(data.try_get_u64_le()?, class == ALLOCATION),
+            DISPOSITION => open.set_disposition(root, data.first() != Some(&0)),
+            RENAME => {
+                let (replaces, _root, _length) = (data.try_get_u8()? != 0, data.try_get_u8()?, data.try_get_u32_le()?);
+                let from = open.path.clone();
+                self.rename(from, &utf16::decode_terminated(&data), replaces)
+            }
+            _ => Err(Status::NOT_SUPPORTED),
+        }?;
+        Ok(request.success(&length.to_le_bytes()))
+    }
+
+    fn rename(&mut self, from: PathBuf, remote: &str, replaces: bool) -> Result<(), Status> {
+        let root = &*self.root.folder;
+        let mut to = names::resolve(root, remote, self.is_windows)?;
+        if to == from {
+            // Only the case of the name changes.
+            to.set_file_name(remote.rsplit(['\\', '/']).find(|name| !name.is_empty()).ok_or(Status::NAME_INVALID)?);
+        } else if !replaces && root.symlink_metadata(&to).is_ok() {
+            return Err(Status::NAME_COLLISION);
+        }
+        root.rename(&from, root, &to)?;
+        for open in self.open.values_mut() {
+            if let Ok(rest) = open.path.strip_prefix(&from) {
+                open.path = to.components().chain(rest.components()).collect();
+            }
+        }
+        Ok(())
+    }
+
+    /// Locks bind this session's handles to each other, and not local programs ([MS-RDPEFS] 2.2.3.3.12).
+    fn lock(&mut self, request: &Request) -> Result<(), Status> {
+        const SHARED: u32 = 2;
+        const EXCLUSIVE: u32 = 3;
+        let mut fields = request.fields();
+        let (operation, _waits, count) = (fields.try_get_u32_le()?, fields.try_get_u32_le()?, fields.try_get_u32_le()?);
+        let open = self.open.get(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
+        let mut locks = open.locks.clone();
+        for mut lock in request.data(count.saturating_mul(16))?.chunks(16) {
+            let (length, offset) = (lock.get_u64_le(), lock.get_u64_le());
+            let (range, is_exclusive) = (offset..offset.saturating_add(length), operation == EXCLUSIVE);
+            if !matches!(operation, SHARED | EXCLUSIVE) {
+                locks.remove(locks.iter().position(|(held, _)| *held == range).ok_or(Status::RANGE_NOT_LOCKED)?);
+                continue;
+            }
+            let others = self.open.iter().filter(|(id, other)| **id != request.file_id && other.path == open.path);
+            let mut held = others.flat_map(|(_, other)| &other.locks);
+            let is_taken = held.any(|(held, excludes)| {
+                (is_exclusive || *excludes) && held.start < range.end && range.start < held.end
+            });
+            if is_taken || locks.len() >= MAX_LOCKS_PER_FILE {
+                return Err(Status::LOCK_NOT_GRANTED);
+            }
+            locks.push((range, is_exclusive));
+        }
+        self.open.entry(request.file_id).and_modify(|open| open.locks = locks);
+        Ok(())
+    }
+
+    fn watch(&mut self, request: &Request) -> Result<&mut Watch, Status> {
+        let (id, watches) = (request.file_id, self.open.values().filter(|open| open.watch.is_some()).count());
+        let open = self.open.get_mut(&id).filter(|open| open.is_folder).ok_or(Status::INVALID_PARAMETER)?;
+        let watch = match open.watch.take() {
+            Some(watch) => watch,
+            None if watches >= MAX_WATCHES => return Err(Status::INSUFFICIENT_RESOURCES),
+            None => {
+                let jobs = self.jobs.clone();
+                let report = move |event: notify::Result<notify::Event>| {
+                    if let Some(jobs) = jobs.upgrade().filter(|_| !event.is_ok_and(|event| event.kind.is_access())) {
+                        let _ = jobs.send(Job::Changed(id));
+                    }
+                };
+                let depth = if request.fields().try_get_u8()? != 0 {
+                    RecursiveMode::Recursive
+                } else {
+                    RecursiveMode::NonRecursive
+                };
+                let mut watcher =
+                    notify::RecommendedWatcher::new(report, notify::Config::default().with_follow_symlinks(false));
+                let started = watcher
+                    .as_mut()
+                    .is_ok_and(|watcher| watcher.watch(&self.root.location.join(&open.path), depth).is_ok());
+                Watch {
+                    _watcher: watcher.ok().filter(|_| started).ok_or(Status::NOT_SUPPORTED)?,
+                    waiting: None,
+                    has_news: false,
+                }
+            }
+        };
+        Ok(open.watch.insert(watch))
+    }
+}
