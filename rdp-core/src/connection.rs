@@ -53,7 +53,7 @@ pub struct SessionInfo {
     pub keyboard_layout: String,
     /// The number of the newest event.
     pub event_seq: u64,
-    /// Settings that were asked for and could not be honoured.
+    /// Settings that could not be honoured, and any question that Windows is asking in place of the desktop.
     pub warnings: Vec<String>,
 }
 
@@ -91,7 +91,7 @@ impl Connection {
                 && !state.has_holes,
             keyboard_layout: self.layout.name.as_str().to_owned(),
             event_seq: state.events.last_seq(),
-            warnings: established.warnings.clone(),
+            warnings: established.warnings.iter().cloned().chain(state.logon.dialog.map(str::to_owned)).collect(),
         }
     }
 

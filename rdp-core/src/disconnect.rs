@@ -59,6 +59,7 @@ impl Disconnect {
         let hint = match reason {
             DisconnectReason::ConnectionLost => "Check the network and the server, then connect again",
             DisconnectReason::ProtocolError | DisconnectReason::ServerError => SEE_LOG,
+            DisconnectReason::Licensing => LICENCE,
             _ => "Connect again to continue",
         };
         Self { reason, message: message.into(), hint: hint.to_owned(), error_info: None }

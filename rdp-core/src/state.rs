@@ -34,6 +34,8 @@ pub(crate) struct Logon {
     pub is_confirmed: bool,
     /// Windows sends its notice when the desktop takes over from the welcome screen.
     pub has_notice: bool,
+    /// What Windows is asking at its logon screen.
+    pub dialog: Option<&'static str>,
     pub failure: Option<Error>,
 }
 

@@ -26,11 +26,15 @@ pub(crate) fn system_time(ticks: u64) -> Option<SystemTime> {
 
 /// Whether this names one file in a folder, and nothing else, on the caller's system.
 pub(crate) fn is_plain_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '\\', '\0']) && (!cfg!(windows) || suits_windows(name))
+}
+
+/// Whether Windows takes the name for that of an ordinary file.
+pub(crate) fn suits_windows(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
     let is_device = matches!(stem.as_bytes(), b"CON" | b"PRN" | b"AUX" | b"NUL" | b"CONIN$" | b"CONOUT$")
         || (stem.chars().count() == 4
             && (stem.starts_with("COM") || stem.starts_with("LPT"))
             && stem.ends_with(char::is_numeric));
-    let is_special_on_windows = is_device || name.contains(FORBIDDEN_IN_NAMES) || name.ends_with(['.', ' ']);
-    !(matches!(name, "" | "." | "..") || name.contains(['/', '\\', '\0']) || (cfg!(windows) && is_special_on_windows))
+    !is_device && !name.contains(FORBIDDEN_IN_NAMES) && !name.ends_with(['.', ' '])
 }

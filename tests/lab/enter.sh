@@ -32,6 +32,9 @@ cp -r "$here/guest" "$lab/opt/lab"
 chmod -R a+rX "$lab/opt/lab"
 guest=(env -i PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 "$(PATH=$PATH:/usr/sbin:/sbin command -v chroot)" "$lab")
 "${guest[@]}" ip link set lo up
+# The lab's host names hold for the command too, in this namespace alone.
+printf '127.0.0.1 localhost desktop.lab.test stranger.lab.test\n::1 localhost\n' >"$lab/etc/hosts"
+mount --bind "$lab/etc/hosts" /etc/hosts
 "${guest[@]}" python3 /opt/lab/supervisor.py
 
 # The command is not exec'ed: the first process has to reap the desktops' orphans.

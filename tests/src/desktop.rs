@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rdp_automation::{ConnectOptions, Frame, Session};
 use serde_json::{Value, json};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Which server shows the desktop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

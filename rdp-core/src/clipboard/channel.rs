@@ -1,5 +1,6 @@
 //! The clipboard protocol: who owns the content, and the exchanges that move it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +23,7 @@ use crate::{Deadline, Error, ErrorCode, EventKind, Result, ServerKind};
 const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(25), Duration::from_millis(100), Duration::from_millis(400)];
 /// Answers carry no id. One that is this late for a reader who gave up is taken never to come.
 const ABANDONED_ANSWER_WAIT: Duration = Duration::from_secs(2);
+const MAX_LOCKS: usize = 128;
 const FORMAT_DATA_RESPONSE: u8 = 5;
 
 #[derive(Clone)]
@@ -53,6 +55,8 @@ pub(super) struct Exchange {
     /// Whether the server has asked for the data of our current offer.
     pub was_fetched: bool,
     owner: Owner,
+    /// Offers that the server is still pasting from ([MS-RDPECLIP] 2.2.4.1).
+    locked: HashMap<u32, Arc<Offer>>,
     flags: Flags,
     unanswered_lists: u32,
     list_was_accepted: bool,
@@ -60,6 +64,17 @@ pub(super) struct Exchange {
     data: Option<Answer>,
     stream_id: u32,
     file_data: Option<Answer>,
+}
+
+impl Exchange {
+    /// A paste that began before the content changed must not get the new files' bytes.
+    fn offer_for(&self, lock: Option<u32>) -> Arc<Offer> {
+        match (lock.and_then(|id| self.locked.get(&id)), &self.owner) {
+            (Some(offer), _) => offer.clone(),
+            (None, Owner::Local(offer)) if self.was_fetched => offer.clone(),
+            _ => Arc::default(),
+        }
+    }
 }
 
 pub(super) struct Read {
@@ -71,7 +86,7 @@ pub(super) struct Read {
 pub(super) struct Channel {
     shared: Arc<Shared>,
     port: ChannelPort,
-    server: ServerKind,
+    pub server: ServerKind,
     exchange: Mutex<Exchange>,
 }
 
@@ -88,6 +103,7 @@ impl Channel {
             seq: 0,
             was_fetched: false,
             owner: Owner::Local(Arc::default()),
+            locked: HashMap::new(),
             flags: Flags::empty(),
             unanswered_lists: 0,
             list_was_accepted: false,
@@ -138,7 +154,7 @@ impl Channel {
         let flags = self.exchange.lock().flags;
         let refusal = match largest_file {
             _ if !flags.contains(Flags::STREAM_FILECLIP_ENABLED) => "files",
-            0x1_0000_0000.. if !flags.contains(Flags::HUGE_FILE_SUPPORT_ENABLED) => "files of 4 GiB or more",
+            0x8000_0000.. if !flags.contains(Flags::HUGE_FILE_SUPPORT_ENABLED) => "files of 2 GiB or more",
             _ => return Ok(()),
         };
         Err(Error::new(ErrorCode::Unsupported, format!("the server's clipboard does not carry {refusal}"))
@@ -244,8 +260,10 @@ impl Channel {
     async fn receive(&self, pdu: ClipboardPdu<'_>) {
         match pdu {
             ClipboardPdu::Capabilities(server) => {
-                let ours =
-                    Flags::USE_LONG_FORMAT_NAMES | Flags::STREAM_FILECLIP_ENABLED | Flags::FILECLIP_NO_FILE_PATHS;
+                let ours = Flags::USE_LONG_FORMAT_NAMES
+                    | Flags::STREAM_FILECLIP_ENABLED
+                    | Flags::FILECLIP_NO_FILE_PATHS
+                    | Flags::CAN_LOCK_CLIPDATA;
                 self.exchange.lock().flags = server.flags() & (ours | Flags::HUGE_FILE_SUPPORT_ENABLED);
             }
             // [MS-RDPECLIP] 1.3.2.1. It comes again if the server restarts its clipboard.
@@ -291,9 +309,17 @@ impl Channel {
             ClipboardPdu::FormatDataResponse(response) => {
                 self.answer(Answer::Data(Bytes::copy_from_slice(response.data())))
             }
+            ClipboardPdu::LockData(id) => {
+                let mut exchange = self.exchange.lock();
+                if let Owner::Local(offer) = exchange.owner.clone()
+                    && exchange.locked.len() < MAX_LOCKS
+                {
+                    exchange.locked.insert(id.0, offer);
+                }
+            }
+            ClipboardPdu::UnlockData(id) => _ = self.exchange.lock().locked.remove(&id.0),
             ClipboardPdu::FileContentsRequest(request) => {
-                let stream_id = request.stream_id;
-                let offer = if let Owner::Local(offer) = self.owner().1 { offer } else { Arc::default() };
+                let (stream_id, offer) = (request.stream_id, self.exchange.lock().offer_for(request.data_id));
                 let response = match files::serve(offer, request).await {
                     Some(data) => FileContentsResponse::new_data_response(stream_id, data),
                     None => FileContentsResponse::new_error(stream_id),

@@ -12,7 +12,7 @@ use tokio::io::AsyncWriteExt as _;
 
 use super::channel::Channel;
 use super::formats::{Offer, WireFormat};
-use crate::windows_files::{ATTRIBUTE_ARCHIVE, ATTRIBUTE_DIRECTORY, file_time, is_plain_name};
+use crate::windows_files::{ATTRIBUTE_ARCHIVE, ATTRIBUTE_DIRECTORY, file_time, is_plain_name, suits_windows};
 use crate::{Error, Result, run_blocking, utf16};
 
 const MAX_ENTRIES: usize = 65_536;
@@ -71,6 +71,20 @@ fn describe(path: PathBuf, prefix: &str) -> Result<Entry> {
     }
     let (is_folder, modified) = (metadata.is_dir(), metadata.modified().ok());
     Ok(Entry { path, name, size: if is_folder { 0 } else { metadata.len() }, modified, is_folder })
+}
+
+/// Explorer would fail on these names only once it pastes, after we had reported success.
+pub(super) fn check_for_windows(entries: &[Entry]) -> Result<()> {
+    let mut seen = std::collections::HashSet::new();
+    match entries
+        .iter()
+        .find(|entry| !entry.name.split('\\').all(suits_windows) || !seen.insert(entry.name.to_lowercase()))
+    {
+        Some(entry) => {
+            Err(Error::file("copy", &entry.path, "Windows forbids its name, or takes it for another file's"))
+        }
+        None => Ok(()),
+    }
 }
 
 pub(super) fn encode_list(entries: &[Entry]) -> Vec<u8> {

@@ -34,7 +34,7 @@ impl Clipboard {
             Owner::Local(offer) => Some(offer),
             Owner::Remote(_) => {
                 let mut offer = Offer::default();
-                for format in [WireFormat::Text, WireFormat::Html] {
+                for format in [WireFormat::Text, WireFormat::Html, WireFormat::Bitmap] {
                     let read = deadline.limit("the server to send its clipboard", channel.read(&[format])).await?;
                     offer.data.extend(read.map(|read| (format, read.data)));
                 }

@@ -105,6 +105,9 @@ impl Clipboard {
     pub async fn set(&self, content: ClipboardContent, deadline: Deadline) -> Result<u64> {
         let offer = deadline.limit("the content to be prepared", run_blocking(|| Offer::new(content))).await?;
         let (channel, _turn) = self.take_turn(None, deadline).await?;
+        if channel.server == crate::ServerKind::Windows {
+            files::check_for_windows(&offer.files)?;
+        }
         if !offer.files.is_empty() {
             channel.check_carries(offer.files.iter().map(|file| file.size).max().unwrap_or(0))?;
         }

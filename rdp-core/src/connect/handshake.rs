@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 use bytes::BytesMut;
 use ironrdp_connector::{
     ClientConnector, ClientConnectorState, ConnectionOutcome, ConnectorError, ConnectorErrorKind, Sequence as _,
+    encode_send_data_request,
 };
 use ironrdp_core::WriteBuf;
 use ironrdp_displaycontrol::client::DisplayControlClient;
@@ -13,6 +14,7 @@ use ironrdp_dvc::DrdynvcClient;
 use ironrdp_egfx::client::GraphicsPipelineClient;
 use ironrdp_pdu::gcc::{ClientClusterData, RedirectionFlags, RedirectionVersion};
 use ironrdp_pdu::nego::{ConnectionConfirm, FailureCode, SecurityProtocol};
+use ironrdp_pdu::rdp::autodetect::{AutoDetectReqPdu, AutoDetectRequest, AutoDetectResponse, AutoDetectRspPdu};
 use ironrdp_pdu::x224::X224;
 
 use super::address::Address;
@@ -122,47 +124,75 @@ pub(super) async fn activate(
     mut connector: ClientConnector,
 ) -> Result<(ConnectionOutcome, ServerTraits), Disconnect> {
     let (mut reply, mut early) = (WriteBuf::new(), BytesMut::new());
-    let (mut traits, mut io_channel_id) = (ServerTraits::default(), None);
+    let (mut traits, mut ids) = (ServerTraits::default(), None);
     loop {
         if let Some(outcome) = connector.state.take_outcome() {
             early.extend_from_slice(&wire.unread);
             wire.unread = early;
             return Ok((outcome, traits));
         }
-        if let ClientConnectorState::SecureSettingsExchange { io_channel_id: id, .. } = connector.state {
-            io_channel_id = Some(id);
+        if let ClientConnectorState::SecureSettingsExchange { io_channel_id, user_channel_id } = connector.state {
+            ids = Some((io_channel_id, user_channel_id));
         }
+        if early.len() > MAX_EARLY_BYTES {
+            return Err(Disconnect::unreadable("a flood of messages before the session had started"));
+        }
+        let is_detecting = matches!(connector.state, ClientConnectorState::ConnectTimeAutoDetection { .. });
+        let is_licensing = is_detecting || matches!(connector.state, ClientConnectorState::LicensingExchange { .. });
         reply.clear();
-        let step = if connector.should_perform_multitransport() {
-            connector.skip_multitransport(&mut reply)
-        } else if connector.next_pdu_hint().is_none() {
-            connector.step_no_input(&mut reply)
+        let step = if connector.next_pdu_hint().is_none() {
+            connector.step_no_input(&mut reply).map(drop)
         } else {
             let pdu = wire.receive(pdu_length).await.map_err(|cause| Disconnect::lost(&cause))?;
-            match io_channel_id.map_or(Peek::Other, |id| peek(&pdu, id)) {
+            let (io_channel_id, user_id) = ids.unwrap_or_default();
+            let is_message = |id| Some(id) == connector.message_channel_id;
+            match if ids.is_some() { peek(&pdu, io_channel_id) } else { Peek::Other } {
                 Peek::ErrorInfo(0) => continue,
                 Peek::ErrorInfo(code) => return Err(Disconnect::from_error_info(code)),
-                Peek::Channel(id, _) if Some(id) == connector.message_channel_id && !is_finalizing(&connector) => {}
-                Peek::Channel(..) | Peek::Output if early.len() < MAX_EARLY_BYTES => {
+                Peek::Redirection(redirection) => return Ok((ConnectionOutcome::Redirected(redirection), traits)),
+                Peek::Channel(id, _) if is_message(id) && is_detecting => {
+                    connector.step(&pdu, None, &mut reply).map(drop)
+                }
+                // Windows goes on measuring the network in between its licensing messages.
+                Peek::Channel(id, data)
+                    if is_message(id)
+                        && let Some(response) = round_trip_response(data) =>
+                {
+                    encode_send_data_request(user_id, id, &response, &mut reply).map(drop)
+                }
+                Peek::Channel(..) | Peek::Output => {
                     early.extend_from_slice(&pdu);
                     continue;
                 }
-                _ if is_ultimatum(&pdu) => {
+                Peek::CompressedFontMap(plain) => {
+                    early.extend_from_slice(&pdu);
+                    connector.step(&plain, None, &mut reply).map(drop)
+                }
+                Peek::Other if is_ultimatum(&pdu) => {
                     return Err(Disconnect::new(DisconnectReason::ServerClosed, "the server ended the connection"));
                 }
-                _ => traits = ServerTraits::from_demand_active(&pdu).unwrap_or(traits),
+                Peek::Other => {
+                    traits = ServerTraits::from_demand_active(&pdu).unwrap_or(traits);
+                    connector.step(&pdu, None, &mut reply).map(drop)
+                }
             }
-            connector.step(&pdu, None, &mut reply)
         };
-        step.map_err(|error| Disconnect::unreadable(error.report()))?;
+        step.map_err(|error| match is_licensing {
+            true => Disconnect::new(DisconnectReason::Licensing, format!("licensing failed: {}", error.report())),
+            false => Disconnect::unreadable(error.report()),
+        })?;
         // If this fails, the next read tells why better than the write can.
         let _ = wire.send(reply.filled()).await;
     }
 }
 
-fn is_finalizing(connector: &ClientConnector) -> bool {
-    use ClientConnectorState::{CapabilitiesExchange, ConnectionFinalization};
-    matches!(connector.state, CapabilitiesExchange { .. } | ConnectionFinalization { .. })
+fn round_trip_response(message: &[u8]) -> Option<AutoDetectRspPdu> {
+    match ironrdp_core::decode::<AutoDetectReqPdu>(message).ok()?.request {
+        AutoDetectRequest::RttRequest { sequence_number, .. } => {
+            Some(AutoDetectRspPdu::new(AutoDetectResponse::RttResponse { sequence_number }))
+        }
+        _ => None,
+    }
 }
 
 fn is_ultimatum(pdu: &[u8]) -> bool {

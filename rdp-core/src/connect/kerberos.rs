@@ -3,6 +3,7 @@
 use std::io;
 
 use ironrdp_connector::sspi::credssp::ClientMode;
+use ironrdp_connector::sspi::generator::NetworkRequest;
 use ironrdp_connector::sspi::{self, KerberosConfig, NegotiateConfig};
 
 use super::address::Address;
@@ -11,6 +12,8 @@ use super::refusal::Refusal;
 use super::transport::{Wire, dial};
 use crate::{Error, ErrorCode, Result, run_blocking};
 
+const AS_REQ: u8 = 0x6a;
+const AS_REP: u8 = 0x6b;
 const KDC_PORT: u16 = 88;
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const PREAUTHENTICATION_REQUIRED: u32 = 25;
@@ -19,6 +22,7 @@ pub(super) struct Kdc {
     address: Address,
     client_name: String,
     service: String,
+    was_asked_for_logon: bool,
     /// The last reply: its tag, and its code if it was an error.
     last_reply: Option<(u8, Option<u32>)>,
 }
@@ -44,6 +48,7 @@ impl Kdc {
             address: Address::parse(host.trim_start_matches("tcp://"), None, KDC_PORT)?,
             client_name: plan.options.client_name.clone(),
             service: format!("TERMSRV/{}", plan.address.name()),
+            was_asked_for_logon: false,
             last_reply: None,
         })
     }
@@ -57,13 +62,16 @@ impl Kdc {
     }
 
     /// Sends a request that already has its length in front, and returns the reply in the same form.
-    pub async fn exchange(&mut self, request: &[u8]) -> Result<Vec<u8>> {
+    pub async fn exchange(&mut self, request: &NetworkRequest) -> Result<Vec<u8>> {
+        // A referral to another domain goes to that domain's KDC.
+        self.address = Address::parse(request.url.host_str().unwrap_or_default(), request.url.port(), KDC_PORT)?;
+        self.was_asked_for_logon = request.data.get(4) == Some(&AS_REQ);
         let unreachable = |cause: &dyn std::fmt::Display| {
             Error::new(ErrorCode::ConnectionFailed, format!("the KDC {} did not answer: {cause}", self.address))
                 .with_hint("Set kdc to a domain controller that this machine can reach")
         };
         let mut wire = Wire::new(Box::new(dial(&self.address).await.map_err(|error| unreachable(&error.message()))?));
-        wire.send(request).await.map_err(|cause| unreachable(&cause))?;
+        wire.send(&request.data).await.map_err(|cause| unreachable(&cause))?;
         let length = |bytes: &[u8]| match bytes.first_chunk().map(|length| u32::from_be_bytes(*length) as usize) {
             Some(length) if !(1..=MAX_REPLY_BYTES).contains(&length) => {
                 Err(io::Error::other("its reply is not Kerberos"))
@@ -77,10 +85,9 @@ impl Kdc {
 
     /// What the KDC's last reply says about a failure. The codes are those of RFC 4120, section 7.5.9.
     pub fn refusal(&self) -> Option<Error> {
-        const AS_REP: u8 = 0x6b;
         let refusal = match self.last_reply? {
             // Without pre-authentication, a wrong password shows as a reply that cannot be decrypted.
-            (AS_REP, _) | (_, Some(6 | 24 | 31)) => Refusal::WRONG,
+            (AS_REP, _) | (_, Some(6 | 24 | 31)) if self.was_asked_for_logon => Refusal::WRONG,
             (_, Some(1)) => Refusal::EXPIRED,
             (_, Some(12)) => Refusal(
                 "account_restricted",

@@ -29,7 +29,7 @@ use tokio::time::Instant;
 pub(crate) use fidelity::Codecs;
 pub use options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
 pub(crate) use plan::check_size;
-pub(crate) use refusal::logon_failure;
+pub(crate) use refusal::{logon_dialog, logon_failure};
 pub use server::ServerKind;
 pub(crate) use server::ServerTraits;
 pub use transport::Stream;
@@ -116,7 +116,9 @@ async fn open(options: ConnectOptions, mut stream: Option<Transport>) -> Result<
                     .with_hint("Set graphics to compact, and start the server with +gfx-progressive or -gfx-planar"));
                 }
             }
-            Err(Setback::Redirected(redirection)) if can_redial => plan.redirect(*redirection)?,
+            Err(Setback::Redirected(redirection)) if can_redial => {
+                deadline.limit("the name of the redirection's target", plan.redirect(*redirection)).await?
+            }
             Err(Setback::Redirected(_)) => {
                 return Err(Error::new(
                     ErrorCode::Unsupported,

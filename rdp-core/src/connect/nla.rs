@@ -49,7 +49,8 @@ pub(super) async fn authenticate(
         has_sent_proof |= request.pub_key_auth.is_some();
         let hung_up = |cause: io::Error| match cause.kind() {
             io::ErrorKind::InvalidData if !has_sent_proof => Disconnect::unreadable(cause).connect_error(),
-            _ if !has_sent_proof => Disconnect::lost(&cause).connect_error(),
+            // Before the proof nothing can have been refused, and by the last message it has been accepted.
+            _ if !has_sent_proof || is_last => Disconnect::lost(&cause).connect_error(),
             // FreeRDP 2, and Windows before CredSSP version 3, refuse a password by closing the connection.
             _ => Refusal("wrong_credentials", "the server hung up on receiving the credentials", Refusal::WRONG.2)
                 .error(),
@@ -87,7 +88,7 @@ async fn step(client: &mut CredSspClient, received: TsRequest, mut kdc: Option<&
     loop {
         state = match (state, &mut kdc) {
             (GeneratorState::Suspended(request), Some(kdc)) => {
-                let reply = kdc.exchange(&request.data).await?;
+                let reply = kdc.exchange(&request).await?;
                 unlogged(|| generator.resume(Ok(reply)))
             }
             (GeneratorState::Suspended(_), None) => return Err(Error::protocol("NTLM asked for a KDC")),

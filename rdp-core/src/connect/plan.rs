@@ -5,6 +5,7 @@ use ironrdp_pdu::gcc::{ConnectionType, KeyboardType};
 use ironrdp_pdu::nego::NegoRequestData;
 use ironrdp_pdu::rdp::capability_sets::{BitmapCodecs, MajorPlatformType, RailSupportLevel};
 use ironrdp_pdu::rdp::client_info::{CompressionType, PerformanceFlags, TimezoneInfo};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::account::{Account, check_field};
 use super::address::{Address, RDP_PORT};
@@ -81,6 +82,8 @@ impl Plan {
             policy: options.certificate_policy.unwrap_or(CertificatePolicy::FirstUse),
             pinned: options.fingerprints.iter().map(|text| text.parse()).collect::<Result<_>>()?,
             known_hosts: options.known_hosts.clone(),
+            vouched: None,
+            alias: None,
         };
         let implied =
             if options.kdc.is_some() { AuthenticationProtocol::Kerberos } else { AuthenticationProtocol::Ntlm };
@@ -118,7 +121,7 @@ impl Plan {
     }
 
     pub fn connector_config(&self) -> Config {
-        let options = &self.options;
+        let (options, machine) = (&self.options, gethostname::gethostname());
         // Load balancers keep a user on one server by this cookie. It is a header, sent before TLS.
         let cookie = self.account.user.chars().filter(char::is_ascii_graphic).take(64).collect();
         Config {
@@ -170,7 +173,8 @@ impl Plan {
             desktop_physical_size: None,
             desktop_orientation: None,
             device_scale_factor: None,
-            hardware_id: None,
+            // Per-device licences are issued to this id.
+            hardware_id: Some([0, 1, 2, 3].map(|seed| xxh3_64_with_seed(machine.as_encoded_bytes(), seed) as u32)),
             license_cache: None,
             multitransport_flags: None,
         }

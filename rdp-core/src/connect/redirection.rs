@@ -4,12 +4,12 @@ use ironrdp_pdu::rdp::server_redirection::{ServerRedirectionFlags, ServerRedirec
 
 use super::account::Account;
 use super::address::Address;
-use super::options::AuthenticationProtocol;
 use super::plan::{Plan, routing_token};
+use super::trust::Fingerprint;
 use crate::{Error, Result};
 
 impl Plan {
-    pub fn redirect(&mut self, pdu: ServerRedirectionPdu) -> Result<()> {
+    pub async fn redirect(&mut self, pdu: ServerRedirectionPdu) -> Result<()> {
         let unusable =
             |error: Error| Error::protocol(format!("the server's redirection is unusable: {}", error.message()));
         let token = pdu.load_balance_info.as_deref().map(|token| routing_token(&String::from_utf8_lossy(token)));
@@ -19,13 +19,23 @@ impl Plan {
         // Without an address, the client returns to the same load balancer, which routes by the token.
         let number = pdu.target_net_address.or(pdu.target_net_addresses.into_iter().flatten().next());
         let name = pdu.target_fqdn.or(pdu.target_netbios_name);
-        let target = match self.authentication {
-            _ if number.is_none() && self.routing_token.is_some() => None,
-            AuthenticationProtocol::Kerberos => name.or(number),
-            AuthenticationProtocol::Ntlm => number.or(name),
-        };
-        if let Some(target) = target {
-            self.address = Address::parse(&target, None, self.address.port).map_err(unusable)?;
+        let (port, is_routed) = (self.address.port, number.is_none() && self.routing_token.is_some());
+        let parse = |host: &str| Address::parse(host, None, port).map_err(unusable);
+        self.trust.vouched =
+            pdu.target_certificate.as_ref().and_then(|target| target.certificate_der()).map(Fingerprint::of);
+        self.trust.alias = None;
+        match (name, number) {
+            (name, _) if is_routed => {
+                let route = xxhash_rust::xxh3::xxh3_64(self.routing_token.as_deref().unwrap_or_default().as_bytes());
+                self.trust.alias = Some(parse(&name.unwrap_or_else(|| format!("route-{route:016x}.invalid")))?);
+            }
+            // Certificates, Kerberos and a gateway's policy all go by name.
+            (Some(name), Some(number)) => {
+                let is_usable = self.gateway.is_some() || tokio::net::lookup_host((name.as_str(), port)).await.is_ok();
+                self.address = parse(if is_usable { &name } else { &number })?;
+            }
+            (Some(target), None) | (None, Some(target)) => self.address = parse(&target)?,
+            (None, None) => {}
         }
 
         // A password that only the target can decrypt needs RDSTLS, so the caller's own credentials are used again.

@@ -55,6 +55,16 @@ pub(super) fn refused_with(status: u32) -> Error {
     Refusal::from_status(status).error().with_detail("status", format!("{status:#010x}"))
 }
 
+/// The question that a Logon Errors Info says Windows is showing, if any.
+pub(crate) fn logon_dialog(notice: &LogonErrorsInfo) -> Option<&'static str> {
+    match notice.error_type {
+        Kind::BumpOptions => Some("Windows is asking whether to disconnect another user; answer on the screen"),
+        Kind::ReconnectOptions => Some("Windows is asking which session to reconnect to; answer on the screen"),
+        Kind::SessionBusyOptions => Some("Windows says that the session is busy; answer on the screen"),
+        _ => None,
+    }
+}
+
 /// The failure that a Logon Errors Info reports, if it is one ([MS-RDPBCGR] 2.2.10.1.1.4.1.1). The data field
 /// holds a session id for the notices that only announce a dialog or say that the logon goes on.
 pub(crate) fn logon_failure(notice: &LogonErrorsInfo) -> Option<Error> {

@@ -42,6 +42,8 @@ pub enum CertificateTrust {
     FirstUse,
     /// It has the pinned fingerprint.
     Pinned,
+    /// The server that redirected here named it.
+    Redirection,
     /// It was not checked.
     Insecure,
 }
@@ -82,6 +84,10 @@ pub(crate) struct TrustRules {
     pub policy: CertificatePolicy,
     pub pinned: Vec<Fingerprint>,
     pub known_hosts: Option<PathBuf>,
+    /// The certificate that a redirection named for its target.
+    pub vouched: Option<Fingerprint>,
+    /// What to remember a target under when it shares its address with the server that redirected to it.
+    pub alias: Option<Address>,
 }
 
 impl TrustRules {
@@ -109,11 +115,15 @@ impl TrustRules {
                     .with_detail("fingerprint", seen.to_string())
                 })
             }
+            CertificatePolicy::FirstUse if self.vouched == Some(seen) => Ok(CertificateTrust::Redirection),
             CertificatePolicy::FirstUse => {
                 let store = KnownHosts::at(self.known_hosts.as_deref());
                 let listed = store.as_ref().map_err(Error::clone).and_then(|store| store.lookup(address));
                 if listed.as_ref().is_ok_and(|listed| listed.contains(&seen)) {
                     return Ok(CertificateTrust::Remembered);
+                }
+                if let Some(alias) = self.alias.as_ref().filter(|_| system_trusts(address, chain).is_err()) {
+                    return Self { alias: None, ..self.clone() }.decide(alias, chain);
                 }
                 if system_trusts(address, chain).is_ok() {
                     // Remembered too, or a self-signed impostor would later pass as a first use.

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use ironrdp_dvc::{DvcChannelListener, DvcClientProcessor, DvcMessage, DvcProcessor};
 use ironrdp_pdu::PduResult;
 use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _, DuplexStream, ReadBuf};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use super::outbox::Bulk;
 use super::static_channel::Received;
@@ -69,9 +69,10 @@ impl ChannelListener {
 ///
 /// Writes wait while the connection is busy. Reads end cleanly only if the remote side closed the channel; a lost
 /// connection is an error. RDP has no half-open channels, so shutting down or dropping this closes both directions,
-/// after what was written.
+/// after what was written. Only a shutdown waits until all of that has reached the connection.
 pub struct DynamicChannel {
     stream: DuplexStream,
+    closed: Option<oneshot::Receiver<()>>,
     failure: Arc<OnceLock<&'static str>>,
 }
 
@@ -98,7 +99,13 @@ impl AsyncWrite for DynamicChannel {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+        ready!(Pin::new(&mut self.stream).poll_shutdown(cx))?;
+        let Some(closed) = &mut self.closed else { return Poll::Ready(Ok(())) };
+        let written = ready!(Pin::new(closed).poll(cx));
+        self.closed = None;
+        Poll::Ready(
+            written.map_err(|_| io::Error::new(io::ErrorKind::BrokenPipe, "the channel ended before all was sent")),
+        )
     }
 }
 
@@ -117,11 +124,12 @@ impl DvcChannelListener for Acceptor {
     fn create(&mut self, channel_id: u32) -> Option<Box<dyn DvcClientProcessor>> {
         let (stream, far_end) = tokio::io::duplex(BUFFER_BYTES);
         let failure = Arc::<OnceLock<_>>::default();
-        self.opened.try_send(DynamicChannel { stream, failure: failure.clone() }).ok()?;
+        let (close_written, closed) = oneshot::channel();
+        self.opened.try_send(DynamicChannel { stream, closed: Some(closed), failure: failure.clone() }).ok()?;
         let (deliver, inbox) = mpsc::unbounded_channel();
         let pump = Pump { channel_id, port: self.port.clone(), is_closed: Arc::default(), failure };
         let endpoint = Endpoint { name: self.name.clone(), deliver, pump: pump.clone() };
-        tokio::spawn(pump.run(far_end, inbox));
+        tokio::spawn(pump.run(far_end, inbox, close_written));
         Some(Box::new(endpoint))
     }
 }
@@ -169,7 +177,12 @@ struct Pump {
 }
 
 impl Pump {
-    async fn run(self, stream: DuplexStream, mut inbox: mpsc::UnboundedReceiver<Received>) {
+    async fn run(
+        self,
+        stream: DuplexStream,
+        mut inbox: mpsc::UnboundedReceiver<Received>,
+        close_written: oneshot::Sender<()>,
+    ) {
         let (mut outgoing, mut incoming) = tokio::io::split(stream);
         let sending = async {
             let mut buffer = vec![0; 40 * PDU_DATA_BYTES];
@@ -196,6 +209,6 @@ impl Pump {
             () = sending => {}
             () = receiving => {}
         }
-        let _ = self.port.bulk.send(Bulk::CloseDynamicChannel(self.channel_id, self.is_closed)).await;
+        let _ = self.port.bulk.send(Bulk::CloseDynamicChannel(self.channel_id, self.is_closed, close_written)).await;
     }
 }

@@ -19,41 +19,11 @@ use ironrdp_session::{ActiveStage, ActiveStageBuilder, ActiveStageOutput, Sessio
 
 use super::canvas::Canvas;
 use super::outbox::{Bulk, Outbox};
+use super::peek::{Peek, peek};
 use super::static_channel::{Announced, ChannelAddress, Route};
-use crate::connect::{Codecs, check_size, logon_failure};
+use crate::connect::{Codecs, check_size, logon_dialog, logon_failure};
 use crate::state::Shared;
 use crate::{Disconnect, DisconnectReason, Point, PointerImage, PointerShape, Rect};
-
-/// What a PDU is, as far as can be told without protocol state.
-pub(crate) enum Peek<'a> {
-    /// A chunk for a channel other than the I/O channel.
-    Channel(u16, &'a [u8]),
-    /// A reason for the disconnect that is to follow; zero takes an earlier one back.
-    ErrorInfo(u32),
-    /// Pictures, pointers and notices, which belong to the running session even if they come early.
-    Output,
-    Other,
-}
-
-pub(crate) fn peek(pdu: &[u8], io_channel_id: u16) -> Peek<'_> {
-    const DATA_PDU: u8 = 7;
-    const COMPRESSED: u8 = 0x20;
-    if pdu[0] != 3 {
-        return Peek::Output;
-    }
-    let Ok(indication) = ironrdp_pdu::mcs::decode_send_data_indication(pdu) else { return Peek::Other };
-    let data = indication.user_data;
-    if indication.channel_id != io_channel_id {
-        return Peek::Channel(indication.channel_id, data);
-    }
-    // The Share Data Header of [MS-RDPBCGR] 2.2.8.1.1.1.2.
-    let Some((header, body)) = data.split_first_chunk::<18>() else { return Peek::Other };
-    match (header[2] & 0xf, header[14], body.first_chunk()) {
-        (DATA_PDU, 47, Some(code)) if header[15] & COMPRESSED == 0 => Peek::ErrorInfo(u32::from_le_bytes(*code)),
-        (DATA_PDU, 2 | 27 | 34 | 38 | 41 | 45 | 54, _) => Peek::Output,
-        _ => Peek::Other,
-    }
-}
 
 pub(super) struct Protocol {
     pub shared: Arc<Shared>,
@@ -127,6 +97,8 @@ impl Protocol {
                 self.announced_ending = (code != 0).then(|| Disconnect::from_error_info(code));
                 self.announced_ending.clone().map_or(Ok(()), Err)
             }
+            Peek::Redirection(redirection) => Err(self.redirected(redirection)),
+            Peek::CompressedFontMap(plain) => self.decode(pdu).and_then(|()| self.reactivate(&plain)),
             Peek::Other if self.reactivation.is_some() => self.reactivate(pdu),
             Peek::Other | Peek::Output => self.decode(pdu),
         }
@@ -167,18 +139,18 @@ impl Protocol {
             }
             ActiveStageOutput::SaveSessionInfo { logon_complete: true } => {
                 self.confirm_logon()?;
-                self.shared.update(|state| state.logon.has_notice = true);
+                self.shared.update(|state| (state.logon.has_notice, state.logon.dialog) = (true, None));
             }
             ActiveStageOutput::LogonErrors(notice) => {
-                if let Some(failure) = logon_failure(&notice) {
-                    self.shared.update(|state| state.logon.failure = Some(failure));
-                }
+                self.shared.update(|state| {
+                    state.logon.dialog = logon_dialog(&notice);
+                    state.logon.failure = logon_failure(&notice).or(state.logon.failure.take());
+                });
             }
             ActiveStageOutput::DeactivateAll => {
                 self.reactivation = Some(Box::new(self.activations.create()));
                 self.outbox.holds_input = true;
             }
-            ActiveStageOutput::ServerRedirection(redirection) => return Err(self.redirected(redirection)),
             ActiveStageOutput::Terminate(why) => {
                 let message = format!("the server ended the connection: {why}");
                 return Err(Disconnect::new(DisconnectReason::ServerClosed, message));
@@ -215,7 +187,6 @@ impl Protocol {
                 }
                 Ok(())
             }
-            ConnectionActivationState::Redirected { redirection } => Err(self.redirected(redirection)),
             _ => Ok(()),
         }
     }
@@ -307,13 +278,17 @@ impl Protocol {
 
     pub fn queue_bulk(&mut self, bulk: Bulk) -> Result<(), Disconnect> {
         match bulk {
-            Bulk::Pdus(pdus, is_void) => self.outbox.push_bulk(pdus, is_void),
-            Bulk::CloseDynamicChannel(id, is_closed) if !is_closed.load(Ordering::Acquire) => {
+            Bulk::Pdus(pdus, is_void) => self.outbox.push_bulk(pdus, is_void, None),
+            Bulk::CloseDynamicChannel(id, is_closed, written) if !is_closed.load(Ordering::Acquire) => {
                 let channels = self.stage.get_svc_processor_mut::<DrdynvcClient>();
                 let close = Vec::from_iter(channels.and_then(|channels| channels.close_channel(id)));
                 // The id stays ours until the server reads the close, so the data queued before it still goes out.
                 is_closed.store(false, Ordering::Release);
-                self.outbox.push_bulk(self.stage.encode_dvc_messages(close).map_err(failed)?.into(), None);
+                self.outbox.push_bulk(
+                    self.stage.encode_dvc_messages(close).map_err(failed)?.into(),
+                    None,
+                    Some(written),
+                );
             }
             Bulk::CloseDynamicChannel(..) => {}
         }

@@ -4,6 +4,7 @@ mod canvas;
 mod dynamic_channel;
 mod inbound;
 mod outbox;
+mod peek;
 mod static_channel;
 
 use std::io;
@@ -21,8 +22,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
 pub use dynamic_channel::{ChannelListener, DynamicChannel};
-pub(crate) use inbound::{Peek, peek};
 pub(crate) use outbox::Ticket;
+pub(crate) use peek::{Peek, peek};
 pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};
 
 use self::inbound::Protocol;

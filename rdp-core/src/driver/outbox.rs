@@ -25,7 +25,14 @@ pub(crate) struct Ticket {
 pub(crate) enum Bulk {
     /// Whole PDUs. They are dropped if the flag is set before their turn.
     Pdus(Bytes, Option<Arc<AtomicBool>>),
-    CloseDynamicChannel(u32, Arc<AtomicBool>),
+    /// A channel's id, whether the server has closed it, and whom to tell once the close is written.
+    CloseDynamicChannel(u32, Arc<AtomicBool>, oneshot::Sender<()>),
+}
+
+struct QueuedBulk {
+    pdus: Bytes,
+    is_void: Option<Arc<AtomicBool>>,
+    written: Option<oneshot::Sender<()>>,
 }
 
 #[derive(Default)]
@@ -34,7 +41,7 @@ pub(super) struct Outbox {
     pub holds_input: bool,
     replies: BytesMut,
     input: VecDeque<(Vec<u8>, Option<Ticket>)>,
-    bulk: VecDeque<(Bytes, Option<Arc<AtomicBool>>)>,
+    bulk: VecDeque<QueuedBulk>,
     writing: BytesMut,
     needs_flush: bool,
     awaiting_flush: Vec<oneshot::Sender<()>>,
@@ -55,8 +62,8 @@ impl Outbox {
         self.input.push_back((pdus, ticket));
     }
 
-    pub fn push_bulk(&mut self, pdus: Bytes, is_void: Option<Arc<AtomicBool>>) {
-        self.bulk.push_back((pdus, is_void));
+    pub fn push_bulk(&mut self, pdus: Bytes, is_void: Option<Arc<AtomicBool>>, written: Option<oneshot::Sender<()>>) {
+        self.bulk.push_back(QueuedBulk { pdus, is_void, written });
     }
 
     pub fn wants_bulk(&self) -> bool {
@@ -101,9 +108,10 @@ impl Outbox {
         }
         while self.awaiting_flush.is_empty()
             && self.writing.len() < BULK_SLICE_BYTES
-            && let Some((pdus, is_void)) = self.bulk.front_mut()
+            && let Some(QueuedBulk { pdus, is_void, written }) = self.bulk.front_mut()
         {
             if pdus.is_empty() || is_void.as_ref().is_some_and(|is_void| is_void.load(Ordering::Acquire)) {
+                self.awaiting_flush.extend(written.take());
                 self.bulk.pop_front();
                 continue;
             }

@@ -15,6 +15,7 @@ use crate::Disconnect;
 const FIRST: u32 = 0x1;
 const LAST: u32 = 0x2;
 const SHOW_PROTOCOL: u32 = 0x10;
+const SUSPEND_OR_RESUME: u32 = 0x60;
 /// A longer message reaches its channel cut to its first chunk, and marked as such.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// With more than this waiting for channel tasks, the driver stops reading, which slows the server.
@@ -124,6 +125,9 @@ impl Route {
         let malformed = || Disconnect::unreadable("a channel message whose chunks do not add up");
         let (&[a, b, c, d, flags, ..], data) = chunk.split_first_chunk::<8>().ok_or_else(malformed)?;
         let (length, flags) = (u32::from_le_bytes([a, b, c, d]) as usize, u32::from(flags));
+        if flags & SUSPEND_OR_RESUME != 0 && data.is_empty() {
+            return Ok(());
+        }
         // [MS-RDPBCGR] 3.1.5.2.2: a message in one chunk need not carry either flag.
         let is_whole = self.message.is_empty() && data.len() == length;
         let is_cut = length > MAX_MESSAGE_BYTES;

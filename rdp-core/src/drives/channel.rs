@@ -21,7 +21,7 @@ const DEVICE_LIST: u16 = 0x4441;
 const DEVICE_REPLY: u16 = 0x6472;
 const IO_REQUEST: u16 = 0x4952;
 
-const VERSION_MINOR: u16 = 12;
+const VERSION_MINOR: u16 = 13;
 /// Servers of this version never say that the user has logged on.
 const VERSION_MINOR_WITHOUT_LOGON: u16 = 5;
 const FILE_SYSTEM: u32 = 8;

@@ -19,11 +19,14 @@ pub(super) fn resolve(root: &Dir, remote: &str, is_windows: bool) -> Result<Path
         if !is_visible(name, is_windows) || remote.len() > MAX_PATH_BYTES {
             return Err(Status::NAME_INVALID);
         }
-        let is_missing = is_windows && root.symlink_metadata(path.join(name)).is_err();
-        let entries = is_missing.then(|| root.read_dir(&path).ok()).flatten().into_iter().flatten().flatten();
+        // Where the file system ignores case too, only its listing tells how a name is really spelled.
+        let needs_search =
+            is_windows && (!cfg!(target_os = "linux") || root.symlink_metadata(path.join(name)).is_err());
+        let entries = needs_search.then(|| root.read_dir(&path).ok()).flatten().into_iter().flatten().flatten();
         let folded = name.to_lowercase();
-        let twin =
-            entries.map(|entry| entry.file_name()).find(|other| other.to_string_lossy().to_lowercase() == folded);
+        let twins =
+            entries.map(|entry| entry.file_name()).filter(|other| other.to_string_lossy().to_lowercase() == folded);
+        let twin = twins.max_by_key(|other| other == name);
         path.push(twin.unwrap_or_else(|| name.into()));
     }
     Ok(path)

@@ -2,7 +2,7 @@
 
 use std::io::{Read as _, Seek as _, SeekFrom, Write as _};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytes::{Buf as _, BufMut as _};
 use cap_std::fs::{Dir, File, Metadata, OpenOptions};
@@ -51,6 +51,8 @@ pub(super) struct Open {
     pub shares: u32,
     pub is_folder: bool,
     pub deletes_on_close: bool,
+    /// The file is to go when its last handle closes, and cannot be opened again meanwhile.
+    pub is_delete_pending: bool,
     /// Byte ranges, and whether each is exclusive.
     pub locks: Vec<(Range<u64>, bool)>,
     pub watch: Option<Watch>,
@@ -118,7 +120,18 @@ impl Open {
             _ => None,
         };
         let (uses, shares, unlisted) = (create.uses, create.shares, Default::default());
-        Ok(Self { path, uses, shares, is_folder, deletes_on_close, locks: Vec::new(), watch: None, file, unlisted })
+        Ok(Self {
+            path,
+            uses,
+            shares,
+            is_folder,
+            deletes_on_close,
+            is_delete_pending: false,
+            locks: Vec::new(),
+            watch: None,
+            file,
+            unlisted,
+        })
     }
 
     pub fn metadata(&self, root: &Dir) -> Result<Metadata, Status> {
@@ -188,12 +201,16 @@ impl Open {
         Ok(())
     }
 
-    pub fn set_disposition(&mut self, root: &Dir, deletes: bool) -> Result<(), Status> {
-        if deletes && self.is_folder && root.read_dir(&self.path)?.next().is_some() {
-            return Err(Status::DIRECTORY_NOT_EMPTY);
+    /// Windows does not tell a program that a close failed, so what would stop a deletion is found beforehand.
+    pub fn check_deletable(&self, root: &Dir, is_windows: bool) -> Result<(), Status> {
+        let is_read_only = |path: &Path| root.metadata(path).is_ok_and(|metadata| metadata.permissions().readonly());
+        let is_protected = (is_windows && !self.is_folder && is_read_only(&self.path))
+            || (cfg!(unix) && self.path.parent().is_some_and(is_read_only));
+        match self.is_folder {
+            _ if is_protected || self.path.file_name().is_none() => Err(Status::CANNOT_DELETE),
+            true if root.read_dir(&self.path)?.next().is_some() => Err(Status::DIRECTORY_NOT_EMPTY),
+            _ => Ok(()),
         }
-        self.deletes_on_close = deletes;
-        Ok(())
     }
 
     /// The next entry of a Query Directory Request ([MS-RDPEFS] 2.2.3.3.10).
@@ -232,7 +249,7 @@ impl Open {
 
     pub fn close(self, root: &Dir) -> Result<(), Status> {
         drop(self.file);
-        match self.deletes_on_close {
+        match self.deletes_on_close || self.is_delete_pending {
             true if root.symlink_metadata(&self.path)?.is_dir() => Ok(root.remove_dir(&self.path)?),
             true => Ok(root.remove_file(&self.path)?),
             false => Ok(()),

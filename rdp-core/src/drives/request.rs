@@ -43,7 +43,9 @@ impl Status {
     pub const NAME_COLLISION: Self = Self(0xc000_0035);
     pub const PATH_NOT_FOUND: Self = Self(0xc000_003a);
     pub const SHARING_VIOLATION: Self = Self(0xc000_0043);
+    pub const LOCK_CONFLICT: Self = Self(0xc000_0054);
     pub const LOCK_NOT_GRANTED: Self = Self(0xc000_0055);
+    pub const DELETE_PENDING: Self = Self(0xc000_0056);
     pub const RANGE_NOT_LOCKED: Self = Self(0xc000_007e);
     pub const DISK_FULL: Self = Self(0xc000_007f);
     pub const INSUFFICIENT_RESOURCES: Self = Self(0xc000_009a);
@@ -52,6 +54,7 @@ impl Status {
     pub const DIRECTORY_NOT_EMPTY: Self = Self(0xc000_0101);
     pub const NOT_A_DIRECTORY: Self = Self(0xc000_0103);
     pub const TOO_MANY_OPENED_FILES: Self = Self(0xc000_011f);
+    pub const CANNOT_DELETE: Self = Self(0xc000_0121);
     pub const NOT_A_REPARSE_POINT: Self = Self(0xc000_0275);
 }
 

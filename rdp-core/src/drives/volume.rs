@@ -2,6 +2,8 @@
 //! which refuses any that leaves the root, by `..` or by a link.
 
 use std::collections::HashMap;
+use std::mem::take;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -72,7 +74,12 @@ impl Volume {
                 }
             }
             Job::Request(request) => {
-                let reply = self.answer(&request).unwrap_or_else(|status| request.failure(status));
+                let reply = self.answer(&request).unwrap_or_else(|status| {
+                    tracing::debug!(request.major, "a drive request failed with {status:x?}");
+                    // xrdp reports any other way of saying "not there" as an I/O error.
+                    let is_absent = matches!(status, Status::NAME_NOT_FOUND | Status::PATH_NOT_FOUND);
+                    request.failure(if is_absent && !self.is_windows { Status::NO_SUCH_FILE } else { status })
+                });
                 self.replies.push(reply);
             }
             // The status tells the remote side to list the folder again.
@@ -83,12 +90,23 @@ impl Volume {
                 }
             }
         }
-        std::mem::take(&mut self.replies)
+        take(&mut self.replies)
     }
 
     fn answer(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
         const GET_REPARSE_POINT: [u8; 4] = 0x9_00a8_u32.to_le_bytes();
         let (root, class) = (&*self.root.folder, request.fields().try_get_u32_le());
+        if matches!(request.major, request::READ | request::WRITE) {
+            let mut fields = request.fields();
+            let (length, offset) = (fields.try_get_u32_le()?, fields.try_get_u64_le()?);
+            if self.is_locked(
+                request.file_id,
+                &(offset..offset.saturating_add(length.into())),
+                request.major == request::WRITE,
+            ) {
+                return Err(Status::LOCK_CONFLICT);
+            }
+        }
         let open = self.open.get_mut(&request.file_id).ok_or(Status::INVALID_HANDLE);
         match request.major {
             request::CREATE => self.create(request),
@@ -96,6 +114,9 @@ impl Volume {
                 let mut open = self.open.remove(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
                 let waiting = open.watch.take().and_then(|watch| watch.waiting);
                 self.replies.extend(waiting.map(|request| request.failure(Status::NOTIFY_CLEANUP)));
+                if let Some(other) = self.open.values_mut().find(|other| self.is_windows && other.path == open.path) {
+                    other.is_delete_pending |= take(&mut open.deletes_on_close) | take(&mut open.is_delete_pending);
+                }
                 open.close(root).map(|()| request.success(&[0; 4]))
             }
             request::READ => open?.read(request),
@@ -107,7 +128,7 @@ impl Volume {
                 Ok(request.success_with_buffer(&information::of_file(
                     class?,
                     &open.metadata(root)?,
-                    open.deletes_on_close,
+                    open.is_delete_pending,
                 )?))
             }
             request::QUERY_VOLUME => Ok(request.success_with_buffer(&information::of_volume(class?, &self.root)?)),
@@ -134,7 +155,13 @@ impl Volume {
         if self.is_windows && create.uses != 0 && self.open.values().any(conflicts) {
             return Err(Status::SHARING_VIOLATION);
         }
+        if self.is_windows && self.open.values().any(|other| other.path == path && other.is_delete_pending) {
+            return Err(Status::DELETE_PENDING);
+        }
         let open = Open::new(&self.root.folder, path, &create, self.root.drive.read_only)?;
+        if open.deletes_on_close {
+            open.check_deletable(&self.root.folder, self.is_windows)?;
+        }
         self.last_id =
             (self.last_id..u32::MAX).chain(0..).map(|id| id + 1).find(|id| !self.open.contains_key(id)).unwrap_or(1);
         self.open.insert(self.last_id, open);
@@ -155,7 +182,11 @@ impl Volume {
         match class {
             information::BASIC => open.set_basics(root, &data),
             END_OF_FILE | ALLOCATION => open.set_length(data.try_get_u64_le()?, class == ALLOCATION),
-            DISPOSITION => open.set_disposition(root, data.first() != Some(&0)),
+            DISPOSITION if data.first() == Some(&0) => {
+                open.is_delete_pending = false;
+                Ok(())
+            }
+            DISPOSITION => open.check_deletable(root, self.is_windows).map(|()| open.is_delete_pending = true),
             RENAME => {
                 let (replaces, _root, _length) = (data.try_get_u8()? != 0, data.try_get_u8()?, data.try_get_u32_le()?);
                 let from = open.path.clone();
@@ -174,6 +205,8 @@ impl Volume {
             to.set_file_name(remote.rsplit(['\\', '/']).find(|name| !name.is_empty()).ok_or(Status::NAME_INVALID)?);
         } else if !replaces && root.symlink_metadata(&to).is_ok() {
             return Err(Status::NAME_COLLISION);
+        } else if self.is_windows && (root.is_dir(&to) || self.open.values().any(|open| open.path == to)) {
+            return Err(Status::ACCESS_DENIED);
         }
         root.rename(&from, root, &to)?;
         for open in self.open.values_mut() {
@@ -199,18 +232,24 @@ impl Volume {
                 locks.remove(locks.iter().position(|(held, _)| *held == range).ok_or(Status::RANGE_NOT_LOCKED)?);
                 continue;
             }
-            let others = self.open.iter().filter(|(id, other)| **id != request.file_id && other.path == open.path);
-            let mut held = others.flat_map(|(_, other)| &other.locks);
-            let is_taken = held.any(|(held, excludes)| {
-                (is_exclusive || *excludes) && held.start < range.end && range.start < held.end
-            });
-            if is_taken || locks.len() >= MAX_LOCKS_PER_FILE {
+            if self.is_locked(request.file_id, &range, is_exclusive) || locks.len() >= MAX_LOCKS_PER_FILE {
                 return Err(Status::LOCK_NOT_GRANTED);
             }
             locks.push((range, is_exclusive));
         }
         self.open.entry(request.file_id).and_modify(|open| open.locks = locks);
         Ok(())
+    }
+
+    /// Whether another handle on the same file has locked part of the range against this use.
+    fn is_locked(&self, id: u32, range: &Range<u64>, is_exclusive: bool) -> bool {
+        let path = self.open.get(&id).map(|open| &open.path);
+        let others = self
+            .open
+            .iter()
+            .filter(|(other_id, other)| **other_id != id && !other.locks.is_empty() && Some(&other.path) == path);
+        let mut held = others.flat_map(|(_, other)| &other.locks);
+        held.any(|(held, excludes)| (is_exclusive || *excludes) && held.start < range.end && range.start < held.end)
     }
 
     fn watch(&mut self, request: &Request) -> Result<&mut Watch, Status> {

@@ -26,7 +26,7 @@ pub enum TypingMethod {
     Keys,
     /// Unicode key events, which do not depend on a layout.
     Unicode,
-    /// The clipboard and ctrl+v. What was on the clipboard is put back.
+    /// The clipboard and ctrl+v. The text, HTML or image that was there is put back.
     Clipboard,
 }
 

@@ -1,6 +1,12 @@
 //! Tests against real servers, judged from the far side.
 
+mod channels;
+mod clipboard;
 mod connecting;
+mod current_servers;
+mod drives;
+mod gateway;
+mod graphics;
 mod keyboard;
 mod languages;
 mod mouse;

@@ -161,6 +161,18 @@ tests! {
         assert_eq!(peer.receive_input(3).await.len(), 3);
     }
 
+    async fn a_question_at_the_logon_screen_is_reported() {
+        let server = Listener::new(Nla::Accept(PASSWORD)).await;
+        let asking = async {
+            let mut peer = server.accept().await.unwrap().activate().await;
+            peer.notify_logon_error(0xffff_fffb, 3).await;
+            peer.paint(7).await;
+            peer
+        };
+        let (session, _peer) = tokio::join!(Session::connect(server.options()), asking);
+        assert!(session.unwrap().info().warnings[0].contains("disconnect another user"));
+    }
+
     async fn half_a_picture_is_never_returned() {
         let server = Listener::new(Nla::Accept(PASSWORD)).await;
         let stalling = async |resumes: bool| {

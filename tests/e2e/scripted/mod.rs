@@ -1,5 +1,9 @@
 //! Tests against the scripted server: faults, and what only Windows does.
 
+mod clipboard;
 mod connecting;
+mod drives;
+mod gateway;
 mod input;
+mod redirection;
 mod session;

@@ -46,7 +46,6 @@ def edit_ini(source: Path, target: Path, changes: dict[str, dict[str, str]]) -> 
 def prepare() -> None:
     shell("mkdir -p /run/xrdp/sockdir /tmp/.X11-unix && chmod 1777 /tmp/.X11-unix && chmod 3777 /run/xrdp/sockdir")
     shell("dbus-uuidgen --ensure=/etc/machine-id")
-    Path("/etc/hosts").write_text("127.0.0.1 localhost desktop.lab.test\n::1 localhost\n")
     # The stock stack also opens login sessions, which need an init system.
     Path("/etc/pam.d/xrdp-sesman").write_text(
         "auth required pam_unix.so nodelay\naccount required pam_unix.so\nsession required pam_permit.so\n"
@@ -67,7 +66,7 @@ class Desktop(ABC):
     def __init__(self) -> None:
         self.number = next(numbers)
         self.user = f"user{self.number}"
-        self.password = secrets.token_urlsafe(12)
+        self.password = secrets.token_hex(8)
         self.port = 20000 + self.number
         self.home = Path("/home", self.user)
         self.server: subprocess.Popen[bytes] | None = None
@@ -165,7 +164,10 @@ class Shadow(Desktop):
             (self.home / ("events.jsonl" if (self.home / "program").read_text() == "form" else "session.env")).exists,
         )
         digest = shell(f"winpr-hash{self.version} -u {self.user} -p '{self.password}'").decode().strip()
-        (self.home / "accounts").write_text(f"{self.user}:::{digest}:::\n")
+        # With no NTLM account, only a Kerberos ticket can get in.
+        (self.home / "accounts").write_text("" if self.settings.get("kerberos") else f"{self.user}:::{digest}:::\n")
+        if self.settings.get("kerberos"):
+            self.run(f"/opt/lab/kdc.sh {self.port + 5000} {self.user} '{self.password}' >kdc.out 2>&1", b"", False)
 
     def install_certificate(self) -> None:
         folder = ".config/freerdp/shadow"
@@ -182,7 +184,9 @@ class Shadow(Desktop):
         # FreeRDP 3.15 has no other lossless codec that works.
         uncompressed = ["-gfx-progressive", "-gfx-planar"] if self.version else []
         arguments = self.settings.get("arguments", uncompressed)
-        return self.as_user(self.display, f"freerdp-shadow-cli{self.version}", *listen, *arguments)
+        if self.settings.get("kerberos"):
+            arguments = [*arguments, f"/keytab:{self.home}/keytab"]
+        return self.as_user(self.display, f"KRB5_CONFIG={self.home}/krb5.conf", f"KRB5_KTNAME={self.home}/keytab", f"freerdp-shadow-cli{self.version}", *listen, *arguments)
 
 
 KINDS: dict[str, type[Desktop]] = {"xrdp": Xrdp, "shadow": Shadow}

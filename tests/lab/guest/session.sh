@@ -3,7 +3,7 @@
 cd || exit
 export LANG=C.UTF-8 NO_AT_BRIDGE=1 GSETTINGS_BACKEND=memory GTK_OVERLAY_SCROLLING=0
 eval "$(dbus-launch --sh-syntax)"
-export -p >session.env.new && mv session.env.new session.env
+export -p | grep -v ' UID=' >session.env.new && mv session.env.new session.env
 case $(cat program) in
 form) exec openbox --startup "python3 /opt/lab/form.py" ;;
 none) exec sleep infinity ;;

@@ -75,6 +75,9 @@ pub(super) async fn authenticate(
                 "the gateway accepts neither NTLM nor Basic authentication",
             ));
         }
+        (403, _) => {
+            return Err(Error::new(ErrorCode::Unsupported, "the gateway forbids its HTTP transport, or this address"));
+        }
         (status, _) => status,
     };
     match status {

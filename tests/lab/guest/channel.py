@@ -1,0 +1,27 @@
+"""Opens a dynamic channel through xrdp's socket. Usage: channel.py NAME echo COUNT | digest COUNT"""
+
+import glob
+import hashlib
+import os
+import socket
+import struct
+import sys
+
+name, mode, count = sys.argv[1].encode(), sys.argv[2], int(sys.argv[3])
+display = os.environ["DISPLAY"].lstrip(":").partition(".")[0]
+channel = socket.socket(socket.AF_UNIX)
+channel.connect(glob.glob(f"/run/xrdp/sockdir/**/xrdpapi_{display}", recursive=True)[0])
+channel.sendall(struct.pack("<III", 16 + len(name), 0, len(name)) + name + struct.pack("<I", 1))
+if channel.recv(4, socket.MSG_WAITALL) != bytes(4):
+    sys.exit("refused")
+
+digest = hashlib.sha256()
+while count and (data := channel.recv(min(count, 65536))):
+    count -= len(data)
+    digest.update(data)
+    if mode == "echo":
+        channel.sendall(data)
+if mode == "echo":
+    # xrdp drops what it has not yet passed on when a program closes its end.
+    channel.recv(1)
+print(digest.hexdigest())
