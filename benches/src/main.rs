@@ -1,6 +1,8 @@
 //! Benchmarks in the lab. Each measures its baseline in the same run, and reports the ratio.
 
 #[cfg(target_os = "linux")]
+mod drives;
+#[cfg(target_os = "linux")]
 mod frames;
 
 use std::time::Duration;
@@ -13,6 +15,9 @@ async fn main() {
     println!("| Work | Ours | Baseline | Ratio |\n|---|---|---|---|");
     if wants("frames") {
         frames::run().await;
+    }
+    if wants("drives") {
+        drives::run().await;
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Server {
     Xrdp,
     /// FreeRDP's shadow server: NLA, and only pictures and input.
     Shadow,
+    /// GNOME's headless server: NLA, the graphics pipeline and a clipboard, on Wayland.
+    Gnome,
 }
 
 /// How to start a desktop.

@@ -117,7 +117,8 @@ impl Offer {
             let mut flat = RgbaImage::from_pixel(image.width(), image.height(), Rgba([255; 4]));
             image::imageops::overlay(&mut flat, &image.to_rgba8(), 0, 0);
             let bitmap = encode(&DynamicImage::from(flat).into_rgb8().into(), ImageFormat::Bmp)?;
-            offer.add(WireFormat::Bitmap, bitmap[BMP_FILE_HEADER_BYTES..].to_vec())?;
+            // xrdp 0.9 puts a file header in front and drops as many bytes from the end. Others ignore the padding.
+            offer.add(WireFormat::Bitmap, [&bitmap[BMP_FILE_HEADER_BYTES..], &[0; BMP_FILE_HEADER_BYTES]].concat())?;
             offer.add(WireFormat::Png, encode(&image, ImageFormat::Png)?)?;
         }
         if !content.files.is_empty() {

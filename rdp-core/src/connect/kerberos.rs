@@ -5,6 +5,9 @@ use std::io;
 use ironrdp_connector::sspi::credssp::ClientMode;
 use ironrdp_connector::sspi::generator::NetworkRequest;
 use ironrdp_connector::sspi::{self, KerberosConfig, NegotiateConfig};
+use picky_asn1::wrapper::{Asn1SequenceOf, ExplicitContextTag2};
+use picky_krb::data_types::PaData;
+use picky_krb::messages::{AsRep, KrbError};
 
 use super::address::Address;
 use super::plan::Plan;
@@ -23,6 +26,7 @@ pub(super) struct Kdc {
     client_name: String,
     service: String,
     was_asked_for_logon: bool,
+    salt: Option<PaData>,
     /// The last reply: its tag, and its code if it was an error.
     last_reply: Option<(u8, Option<u32>)>,
 }
@@ -49,6 +53,7 @@ impl Kdc {
             client_name: plan.options.client_name.clone(),
             service: format!("TERMSRV/{}", plan.address.name()),
             was_asked_for_logon: false,
+            salt: None,
             last_reply: None,
         })
     }
@@ -79,15 +84,30 @@ impl Kdc {
             length => Ok(length.map(|length| length + 4)),
         };
         let reply = wire.receive(length).await.map_err(|cause| unreachable(&cause))?;
-        self.last_reply = Some((reply[4], error_code(&reply[4..])));
-        Ok(reply.to_vec())
+        let error = picky_asn1_der::from_bytes::<KrbError>(&reply[4..]).ok().map(|error| error.0);
+        self.last_reply = Some((reply[4], error.as_ref().map(|error| error.error_code.0)));
+        let hints = error.and_then(|error| picky_asn1_der::from_bytes::<Vec<PaData>>(&error.e_data.0?.0.0).ok());
+        self.salt = hints.into_iter().flatten().find(is_salt).or(self.salt.take());
+        Ok(self.with_salt(&reply[4..]).unwrap_or_else(|| reply.to_vec()))
+    }
+
+    /// A KDC need not repeat the password's salt in its AS-REP, and Heimdal's does not, but sspi looks only there.
+    fn with_salt(&self, reply: &[u8]) -> Option<Vec<u8>> {
+        let mut reply = picky_asn1_der::from_bytes::<AsRep>(reply).ok()?;
+        if reply.0.padata.0.iter().flat_map(|hints| &hints.0.0).any(is_salt) {
+            return None;
+        }
+        reply.0.padata = Some(ExplicitContextTag2::from(Asn1SequenceOf::from(vec![self.salt.clone()?]))).into();
+        let reply = picky_asn1_der::to_vec(&reply).ok()?;
+        Some([(reply.len() as u32).to_be_bytes().to_vec(), reply].concat())
     }
 
     /// What the KDC's last reply says about a failure. The codes are those of RFC 4120, section 7.5.9.
-    pub fn refusal(&self) -> Option<Error> {
+    pub fn refusal(&self, failure: &sspi::Error) -> Option<Error> {
         let refusal = match self.last_reply? {
             // Without pre-authentication, a wrong password shows as a reply that cannot be decrypted.
-            (AS_REP, _) | (_, Some(6 | 24 | 31)) if self.was_asked_for_logon => Refusal::WRONG,
+            (AS_REP, _) if failure.error_type == sspi::ErrorKind::MessageAltered => Refusal::WRONG,
+            (_, Some(6 | 24 | 31)) if self.was_asked_for_logon => Refusal::WRONG,
             (_, Some(1)) => Refusal::EXPIRED,
             (_, Some(12)) => Refusal(
                 "account_restricted",
@@ -125,7 +145,6 @@ impl Kdc {
     }
 }
 
-fn error_code(reply: &[u8]) -> Option<u32> {
-    let error = picky_asn1_der::from_bytes::<picky_krb::messages::KrbError>(reply).ok()?;
-    Some(error.0.error_code.0)
+fn is_salt(hint: &PaData) -> bool {
+    hint.padata_type.0.0 == picky_krb::constants::types::PA_ETYPE_INFO2_TYPE
 }

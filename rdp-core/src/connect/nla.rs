@@ -49,6 +49,9 @@ pub(super) async fn authenticate(
         has_sent_proof |= request.pub_key_auth.is_some();
         let hung_up = |cause: io::Error| match cause.kind() {
             io::ErrorKind::InvalidData if !has_sent_proof => Disconnect::unreadable(cause).connect_error(),
+            _ if !has_sent_proof && plan.authentication == AuthenticationProtocol::Kerberos => Disconnect::lost(&cause)
+                .connect_error()
+                .with_hint("It gave up during Kerberos, as FreeRDP's servers do. Set authentication to ntlm"),
             // Before the proof nothing can have been refused, and by the last message it has been accepted.
             _ if !has_sent_proof || is_last => Disconnect::lost(&cause).connect_error(),
             // FreeRDP 2, and Windows before CredSSP version 3, refuse a password by closing the connection.
@@ -93,8 +96,9 @@ async fn step(client: &mut CredSspClient, received: TsRequest, mut kdc: Option<&
             }
             (GeneratorState::Suspended(_), None) => return Err(Error::protocol("NTLM asked for a KDC")),
             (GeneratorState::Completed(outcome), kdc) => {
-                return outcome
-                    .map_err(|error| kdc.as_ref().and_then(|kdc| kdc.refusal()).unwrap_or_else(|| explain(&error)));
+                return outcome.map_err(|error| {
+                    kdc.as_ref().and_then(|kdc| kdc.refusal(&error)).unwrap_or_else(|| explain(&error))
+                });
             }
         };
     }

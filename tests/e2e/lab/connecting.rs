@@ -9,7 +9,7 @@ use serde_json::json;
 /// How many logons the server has been asked for, by its own log.
 fn attempts_at_xrdp(desktop: &Desktop) -> usize {
     let log = desktop.run_as_root("cat xrdp.log");
-    log.lines().filter(|line| line.contains("sesman connect ok")).count()
+    log.lines().filter(|line| line.contains("msg: sesman connect ok")).count()
 }
 
 on_both_servers! {
@@ -21,7 +21,7 @@ on_both_servers! {
         assert!(info.connected && info.logon_confirmed && info.exact_frames, "{info:?}");
         assert_eq!((info.server, info.authentication), match server {
             Server::Xrdp => (ServerKind::Xrdp, None),
-            Server::Shadow => (ServerKind::Other, Some(AuthenticationProtocol::Ntlm)),
+            _ => (ServerKind::Other, Some(AuthenticationProtocol::Ntlm)),
         });
     }
 
@@ -34,7 +34,7 @@ on_both_servers! {
         assert!(!error.is_safe_to_retry() && !format!("{error:?}").contains("not the password"));
         match server {
             Server::Xrdp => assert_eq!((error.code(), attempts_at_xrdp(&desktop)), (ErrorCode::LogonUnconfirmed, 1)),
-            Server::Shadow => assert_eq!(error.code(), ErrorCode::AuthenticationFailed, "{error}"),
+            _ => assert_eq!(error.code(), ErrorCode::AuthenticationFailed, "{error}"),
         }
     }
 

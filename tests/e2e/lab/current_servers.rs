@@ -3,34 +3,47 @@
 use std::time::Duration;
 
 use rdp_automation::{AuthenticationProtocol, ErrorCode, Graphics, Session};
-use rdp_tests::scripted::{Gateway, GatewayScript};
+use rdp_tests::scripted::{Gateway, GatewayScript, Listener, Nla};
 use rdp_tests::{Desktop, Server, Setup};
 use serde_json::json;
 
 tests! {
-    async fn kerberos_logs_on_where_ntlm_cannot() {
-        let desktop = Desktop::start_with(Server::Shadow, Setup { settings: json!({ "kerberos": true }), ..Setup::default() });
-        let options = desktop.options().host("desktop.lab.test").username(format!("{}@LAB.TEST", desktop.username));
-        assert_eq!(Session::connect(options.clone()).await.unwrap_err().code(), ErrorCode::AuthenticationFailed);
-
-        let options = options.kdc(format!("127.0.0.1:{}", desktop.port + 5000));
-        let session = Session::connect(options.clone()).await.unwrap_or_else(|error| panic!("{error} {}", desktop.run("tail server.log kdc.log")));
+    async fn kerberos_logs_on_with_tickets_from_a_real_kdc() {
+        let realm = Desktop::start_with(Server::Xrdp, Setup { program: "none", ..Setup::default() });
+        let kdc_port = realm.port + 5000;
+        realm.run(&format!("/opt/lab/kdc.sh {kdc_port} alice Kerber0s >kdc.out 2>&1"));
+        let server = Listener::new(Nla::Kerberos(kdc_port)).await;
+        let options = server.options().host("desktop.lab.test").port(server.port).credentials("alice@LAB.TEST", "Kerber0s").kdc(format!("127.0.0.1:{kdc_port}"));
+        let (session, _) = server.connected(options.clone()).await;
         assert_eq!(session.info().authentication, Some(AuthenticationProtocol::Kerberos));
-        session.mouse().click(90, 105).await.unwrap();
-        desktop.expect("clicked", json!({ "label": "New invoice" }));
-        assert!(desktop.run("cat kdc.log").contains(&format!("{}@LAB.TEST for TERMSRV/desktop.lab.test", desktop.username)));
+        assert!(realm.run("cat kdc.log").contains("TGS-REQ alice@LAB.TEST"));
 
-        for (options, reason) in [
-            (options.clone().password("wrong"), "wrong_credentials"),
-            (options.clone().username("disabled@LAB.TEST"), "account_locked"),
-            (options.clone().username("expired@LAB.TEST"), "password_expired"),
-            (options.clone().host("stranger.lab.test"), "unknown_service"),
+        for (options, code, reason) in [
+            (options.clone().password("wrong"), ErrorCode::AuthenticationFailed, Some("wrong_credentials")),
+            (options.clone().username("disabled@LAB.TEST"), ErrorCode::AuthenticationFailed, Some("account_restricted")),
+            (options.clone().username("expired@LAB.TEST"), ErrorCode::AuthenticationFailed, Some("password_expired")),
+            (options.kdc("127.0.0.1:9"), ErrorCode::ConnectionFailed, None),
         ] {
-            let error = Session::connect(options).await.unwrap_err();
-            assert_eq!((error.code(), error.details().get("reason")), (ErrorCode::AuthenticationFailed, Some(&reason.into())), "{error}");
+            let error = tokio::join!(Session::connect(options), server.accept()).0.unwrap_err();
+            assert_eq!((error.code(), error.details().get("reason").and_then(|reason| reason.as_str())), (code, reason), "{error}");
         }
-        assert_eq!(desktop.run("grep -c PREAUTH_FAILED kdc.log"), "1\n");
-        assert_eq!(Session::connect(options.kdc("127.0.0.1:9")).await.unwrap_err().code(), ErrorCode::ConnectionFailed);
+        assert_eq!(realm.run("grep -c 'Failed to decrypt PA-DATA.*enctype' kdc.log"), "1\n", "the wrong password was tried once");
+    }
+
+    async fn gnome_gets_the_pipeline_that_it_demands_unasked() {
+        let desktop = Desktop::start(Server::Gnome);
+        let session = desktop.connect().await;
+        assert!(!session.info().exact_frames);
+        session.locate("New invoice").click().timeout(Duration::from_secs(60)).await.unwrap();
+        session.keyboard().type_text("abc é日本😀").await.unwrap();
+        desktop.expect("customer", json!({ "text": "abc é日本😀" }));
+
+        session.clipboard().set_html("<b>Grüße</b>").await.unwrap();
+        desktop.eventually("the HTML to be pasted", || {
+            desktop.order(json!(["paste_html"]));
+            desktop.events("html").iter().any(|pasted| pasted["text"].as_str().unwrap().contains("<b>Grüße</b>"))
+        });
+        assert_eq!(session.resize(1200, 700).await.unwrap().width(), 1200);
     }
 
     /// Otherwise the scripted gateway could share a misreading of the specification with our client.

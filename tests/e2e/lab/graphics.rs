@@ -36,7 +36,7 @@ tests! {
                     Some(pixels) if Some(&pixels) != before.as_ref() => break pixels,
                     _ => polls += 1,
                 }
-                assert!(polls < 1000, "the shape did not change");
+                assert!(polls < 500, "the shape did not change at {x}");
                 tokio::time::sleep(std::time::Duration::from_millis(20)).await;
             });
         }

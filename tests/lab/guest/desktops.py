@@ -164,10 +164,7 @@ class Shadow(Desktop):
             (self.home / ("events.jsonl" if (self.home / "program").read_text() == "form" else "session.env")).exists,
         )
         digest = shell(f"winpr-hash{self.version} -u {self.user} -p '{self.password}'").decode().strip()
-        # With no NTLM account, only a Kerberos ticket can get in.
-        (self.home / "accounts").write_text("" if self.settings.get("kerberos") else f"{self.user}:::{digest}:::\n")
-        if self.settings.get("kerberos"):
-            self.run(f"/opt/lab/kdc.sh {self.port + 5000} {self.user} '{self.password}' >kdc.out 2>&1", b"", False)
+        (self.home / "accounts").write_text(f"{self.user}:::{digest}:::\n")
 
     def install_certificate(self) -> None:
         folder = ".config/freerdp/shadow"
@@ -184,9 +181,17 @@ class Shadow(Desktop):
         # FreeRDP 3.15 has no other lossless codec that works.
         uncompressed = ["-gfx-progressive", "-gfx-planar"] if self.version else []
         arguments = self.settings.get("arguments", uncompressed)
-        if self.settings.get("kerberos"):
-            arguments = [*arguments, f"/keytab:{self.home}/keytab"]
-        return self.as_user(self.display, f"KRB5_CONFIG={self.home}/krb5.conf", f"KRB5_KTNAME={self.home}/keytab", f"freerdp-shadow-cli{self.version}", *listen, *arguments)
+        return self.as_user(self.display, f"freerdp-shadow-cli{self.version}", *listen, *arguments)
 
 
-KINDS: dict[str, type[Desktop]] = {"xrdp": Xrdp, "shadow": Shadow}
+class Gnome(Desktop):
+    """NLA, and nothing but the graphics pipeline. There is no X server to ask for pixels."""
+
+    def prepare(self) -> None:
+        shell("mkdir -p /run/dbus && flock -o /run/bus.lock sh -c '[ -S /run/dbus/system_bus_socket ] || dbus-daemon --system >/dev/null 2>&1'")
+
+    def server_command(self) -> list[str]:
+        return self.as_user("/opt/lab/gnome.sh", str(self.port), self.user, self.password)
+
+
+KINDS: dict[str, type[Desktop]] = {"xrdp": Xrdp, "shadow": Shadow, "gnome": Gnome}

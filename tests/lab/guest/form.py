@@ -129,6 +129,12 @@ class Form:
     def say(self, text: str) -> None:
         self.status.set_text(text)
 
+    def paste_html(self) -> None:
+        def pasted(_: object, selection: Any) -> None:
+            report("html", text=selection.get_data().decode())
+
+        Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD).request_contents(Gdk.Atom.intern("text/html", False), pasted)
+
     def creep(self, steps: int) -> None:
         """Advances the progress bar by about two pixels every 50 ms."""
         if steps == 0:

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Starts a KDC for LAB.TEST in the current folder, with a user and the desktop's machine key in ./keytab.
-# It is Heimdal's: RDP uses user-to-user tickets, for which MIT's would need the machine's account to have an alias.
+# Starts a KDC for LAB.TEST in the current folder.
+# It is Heimdal's: RDP uses user-to-user tickets, which need an alias for the machine's account, and MIT's has none.
 # Usage: kdc.sh PORT USER PASSWORD
 set -euo pipefail
 export KRB5_CONFIG=$PWD/krb5.conf
@@ -25,8 +25,10 @@ admin=(kadmin.heimdal --local "--config-file=$KRB5_CONFIG")
 "${admin[@]}" add --use-defaults "--password=$3" "$2"
 "${admin[@]}" add --use-defaults "--password=$3" --attributes=disallow-all-tix disabled
 "${admin[@]}" add --use-defaults "--password=$3" --pw-expiration-time=2001-01-01 expired
-"${admin[@]}" add --use-defaults --random-key 'desktop.lab.test$' TERMSRV/desktop.lab.test
-"${admin[@]}" ext_keytab "--keytab=$PWD/keytab" 'desktop.lab.test$'
+# The scripted server's sspi takes a salt that the KDC leaves unsaid for an empty one.
+printf '[kadmin]\ndefault_keys = aes256-cts-hmac-sha1-96:pw-salt:\n' >>krb5.conf
+"${admin[@]}" add --use-defaults --password=machine-key TERMSRV/desktop.lab.test
+"${admin[@]}" modify --alias=machine TERMSRV/desktop.lab.test
 /usr/lib/heimdal-servers/kdc "--config-file=$KRB5_CONFIG" --addresses=127.0.0.1 "--ports=$1" &
 until ss -Hltn sport = "$1" | grep -q .; do
     kill -0 $!

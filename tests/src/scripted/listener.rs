@@ -1,5 +1,6 @@
 //! The scripted server's side of the connection sequence.
 
+use std::io::{Read as _, Write as _};
 use std::time::Duration;
 
 use ironrdp_acceptor::{Acceptor, DesktopSize};
@@ -7,7 +8,12 @@ use ironrdp_connector::Sequence as _;
 use ironrdp_connector::sspi::credssp::{
     CredSspServer, CredentialsProxy, NStatusCode, ServerMode, ServerState, TsRequest,
 };
-use ironrdp_connector::sspi::{AuthIdentity, Username};
+use ironrdp_connector::sspi::generator::NetworkRequest;
+use ironrdp_connector::sspi::kerberos::ServerProperties;
+use ironrdp_connector::sspi::network_client::NetworkClient;
+use ironrdp_connector::sspi::{
+    self, AuthIdentity, CredentialsBuffers, KerberosConfig, KerberosServerConfig, NegotiateConfig, Username,
+};
 use ironrdp_core::WriteBuf;
 use ironrdp_pdu::nego::SecurityProtocol;
 use ironrdp_pdu::rdp::capability_sets::{
@@ -34,6 +40,8 @@ pub enum Nla {
     Off,
     /// It accepts this password.
     Accept(&'static str),
+    /// It accepts only tickets from the KDC on this port, for `desktop.lab.test`.
+    Kerberos(u16),
     /// It answers the client's proof with this NTSTATUS.
     Refuse(u32),
     /// It hangs up on receiving the proof.
@@ -84,8 +92,7 @@ impl Listener {
 
     /// A session with a painted, logged-on desktop, and the server's end of it.
     pub async fn connected(&self, options: ConnectOptions) -> (Session, Peer) {
-        let (session, peer) = tokio::join!(Session::connect(options), self.serve());
-        (session.unwrap_or_else(|error| panic!("{error}")), peer)
+        tokio::join!(biased; async { Session::connect(options).await.unwrap_or_else(|error| panic!("{error}")) }, self.serve())
     }
 
     /// Takes the next client to a painted, logged-on desktop.
@@ -129,7 +136,9 @@ impl Listener {
     async fn authenticate(&self, stream: &mut TlsStream<TcpStream>) -> Option<()> {
         let password = Password(if let Nla::Accept(password) = self.nla { password } else { PASSWORD });
         let key = self.identity.key.public_key_raw().to_vec();
-        let mut server = CredSspServer::new(key, password, ServerMode::Ntlm(Default::default())).unwrap();
+        let mode =
+            if let Nla::Kerberos(port) = self.nla { kerberos(port) } else { ServerMode::Ntlm(Default::default()) };
+        let mut server = CredSspServer::new(key, password, mode).unwrap();
         loop {
             let mut message = Vec::new();
             while TsRequest::read_length(&message[..]).map_or(true, |length| message.len() < length) {
@@ -140,20 +149,54 @@ impl Listener {
             let reply = match (self.nla, request.pub_key_auth.is_some()) {
                 (Nla::HangUp, true) => return None,
                 (Nla::Refuse(code), true) => status(code),
-                _ => match server.process(request).resolve_to_result() {
+                _ => match server.process(request).resolve_with_client(&Kdc) {
                     Ok(ServerState::ReplyNeeded(reply)) => reply,
                     Ok(ServerState::Finished(_)) => {
                         let is_denied = matches!(self.nla, Nla::Deny);
                         stream.write_u32_le(if is_denied { 5 } else { 0 }).await.ok()?;
                         return (!is_denied).then_some(());
                     }
-                    Err(_) => status(0xc000_006d),
+                    Err(refusal) => {
+                        eprintln!("the scripted server refuses: {}", refusal.error);
+                        status(0xc000_006d)
+                    }
                 },
             };
             message.clear();
             reply.encode_ts_request(&mut message).unwrap();
             stream.write_all(&message).await.ok()?;
         }
+    }
+}
+
+fn kerberos(kdc_port: u16) -> ServerMode {
+    let machine = AuthIdentity {
+        username: Username::parse("machine@LAB.TEST").unwrap(),
+        password: "machine-key".to_owned().into(),
+    };
+    let machine = Some(CredentialsBuffers::AuthIdentity(machine.into()));
+    let config = KerberosServerConfig {
+        kerberos_config: KerberosConfig::new(&format!("127.0.0.1:{kdc_port}"), "desktop".to_owned()),
+        server_properties: ServerProperties::new(
+            &["TERMSRV", "desktop.lab.test"],
+            machine,
+            Duration::from_secs(300),
+            None,
+        )
+        .unwrap(),
+    };
+    ServerMode::Negotiate(NegotiateConfig::new(Box::new(config), Some("kerberos".to_owned()), "desktop".to_owned()))
+}
+
+/// Fetches the machine's own ticket.
+struct Kdc;
+
+impl NetworkClient for Kdc {
+    fn send(&self, request: &NetworkRequest) -> sspi::Result<Vec<u8>> {
+        let mut kdc = std::net::TcpStream::connect(("127.0.0.1", request.url.port().unwrap()))?;
+        let mut reply = Vec::new();
+        kdc.write_all(&request.data).and_then(|()| kdc.read_to_end(&mut reply))?;
+        Ok(reply)
     }
 }
 
@@ -167,7 +210,10 @@ impl CredentialsProxy for Password {
     }
 
     fn auth_data(&mut self) -> std::io::Result<Vec<AuthIdentity>> {
-        Ok(vec![self.auth_data_by_user(&Username::parse(USERNAME).unwrap())?])
+        [USERNAME, "alice@LAB.TEST", r"LAB.TEST\alice"]
+            .iter()
+            .map(|name| self.auth_data_by_user(&Username::parse(name).unwrap()))
+            .collect()
     }
 }
 
