@@ -75,6 +75,6 @@ tests! {
     }
 
     async fn a_megabyte_with_emoji_goes_both_ways() {
-        super::clipboard::assert_a_megabyte_goes_both_ways("Grüße, déjà vu 😀. ").await;
+        super::clipboard::assert_a_megabyte_goes_both_ways("Grüße, déjà vu 😀. ", "cat").await;
     }
 }

@@ -29,6 +29,7 @@ tests! {
         // Over the pad, then over a text field.
         for x in [800, 300] {
             session.mouse().move_to(x, 300).await.unwrap();
+            session.wait_until_stable().await.unwrap();
             let before = shapes.last().cloned();
             let mut polls = 0;
             shapes.push(loop {

@@ -188,7 +188,8 @@ class Gnome(Desktop):
     """NLA, and nothing but the graphics pipeline. There is no X server to ask for pixels."""
 
     def prepare(self) -> None:
-        shell("mkdir -p /run/dbus && flock -o /run/bus.lock sh -c '[ -S /run/dbus/system_bus_socket ] || dbus-daemon --system >/dev/null 2>&1'")
+        start_bus = "[ -S /run/dbus/system_bus_socket ] || dbus-daemon --system >/dev/null 2>&1"
+        shell(f"mkdir -p /run/dbus && flock -o /run/bus.lock sh -c '{start_bus}'")
 
     def server_command(self) -> list[str]:
         return self.as_user("/opt/lab/gnome.sh", str(self.port), self.user, self.password)

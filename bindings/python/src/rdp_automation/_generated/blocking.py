@@ -128,6 +128,23 @@ class Clipboard(Group):
         return result
 
 
+class Drives(Group):
+    """The `drives` operations."""
+
+    def list(
+        self,
+        *,
+        timeout: float = 20.0,
+    ) -> list[data.DriveStatus]:
+        """Lists the shared folders, once the server has answered for each or has had its time to.
+
+        Args:
+            timeout: How long to wait for the server.
+        """
+        result: list[data.DriveStatus] = call(self._handle, "drives.list", {"timeout": timeout}, reply.data(list[data.DriveStatus], "drives"))
+        return result
+
+
 class Keyboard(Group):
     """The `keyboard` operations."""
 
@@ -484,6 +501,11 @@ class Session(Scope):
         return Clipboard(self._handle)
 
     @property
+    def drives(self) -> Drives:
+        """The `drives` operations."""
+        return Drives(self._handle)
+
+    @property
     def keyboard(self) -> Keyboard:
         """The `keyboard` operations."""
         return Keyboard(self._handle)
@@ -648,6 +670,7 @@ def connect(
     host: str | None = None,
     *,
     port: int | None = None,
+    rdp_file: str | PathLike[str] | None = None,
     username: str | None = None,
     password: str | None = None,
     domain: str | None = None,
@@ -663,10 +686,15 @@ def connect(
     certificate_policy: data.CertificatePolicy | None = None,
     fingerprints: Sequence[str] = (),
     known_hosts: str | PathLike[str] | None = None,
+    gateway: str | None = None,
+    gateway_username: str | None = None,
+    gateway_password: str | None = None,
+    gateway_fingerprints: Sequence[str] = (),
     graphics: data.Graphics = "exact",
     compression: bool | None = None,
     keyboard_layout: str | None = None,
     clipboard: bool | None = None,
+    drives: Sequence[data.Drive] | None = None,
     secrets: Mapping[str, str] | None = None,
     initial_program: str | None = None,
     working_directory: str | None = None,
@@ -679,6 +707,7 @@ def connect(
     Args:
         host: A name or address, with or without a port: `host`, `host:3390`, `[::1]:3390`.
         port: The port, if the host does not name it. 3389 by default.
+        rdp_file: An `.rdp` file for the options that are not given. What it asks for in vain is in the session's warnings.
         username: `user`, `DOMAIN\\user` or `user@domain`.
         password: The account's password.
         domain: The domain, if the user name does not name it.
@@ -694,10 +723,15 @@ def connect(
         certificate_policy: Which certificates to accept. `first_use` by default.
         fingerprints: SHA-256 fingerprints. If any is given, only these certificates are accepted.
         known_hosts: The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
+        gateway: An RD Gateway to go through, as `host` or `host:port`.
+        gateway_username: The account for the gateway, if it is not the desktop's.
+        gateway_password: The password for the gateway, if it is not the desktop's.
+        gateway_fingerprints: As `fingerprints`, for the gateway's certificate.
         graphics: How pictures travel.
         compression: Whether the server may compress what it sends, without loss. On by default.
         keyboard_layout: The remote keyboard layout: `us` (the default), `uk`, `de`, `fr`, `es` or `ru`.
         clipboard: Whether to share a clipboard with the remote desktop. On by default.
+        drives: Local folders to share.
         secrets: Secrets by name, for typing without handling them again.
         initial_program: A program to start instead of the desktop's shell.
         working_directory: The initial program's folder.
@@ -705,13 +739,14 @@ def connect(
         admin: Asks a Windows server for its administrative session.
         client_name: The name under which the server lists this client, of at most 15 characters.
     """
-    result: Session = call(None, "connect", {"host": host, "port": port, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name}, reply.session(Session))
+    result: Session = call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name}, reply.session(Session))
     return result
 
 
 __all__ = [
     "Session",
     "Clipboard",
+    "Drives",
     "Keyboard",
     "Locator",
     "models",

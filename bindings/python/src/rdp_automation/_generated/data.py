@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Literal, NamedTuple
 
 
@@ -27,7 +28,7 @@ class SessionInfo:
         exact_frames: Whether frames hold exactly the server's pixels.
         keyboard_layout: The keyboard layout that was announced.
         event_seq: The number of the newest event.
-        warnings: Settings that were asked for and could not be honoured.
+        warnings: Settings that could not be honoured, and any question that Windows is asking in place of the desktop.
     """
 
     host: str
@@ -73,7 +74,7 @@ AuthenticationProtocol = Literal["ntlm", "kerberos"]
 """How NLA proves who the user is."""
 
 
-CertificateTrust = Literal["system", "remembered", "first_use", "pinned", "insecure"]
+CertificateTrust = Literal["system", "remembered", "first_use", "pinned", "redirection", "insecure"]
 """Why a certificate was accepted."""
 
 
@@ -254,6 +255,23 @@ ClipboardFormat = Literal["text", "html", "image", "files"]
 
 
 @dataclass(frozen=True)
+class DriveStatus:
+    """A shared folder, and whether the server took it.
+
+    Attributes:
+        name: Its name on the remote side.
+        path: The local folder.
+        read_only: Whether the remote side may only read.
+        accepted: False if the server refused it or never answered, as when its policy forbids drives.
+    """
+
+    name: str
+    path: str
+    read_only: bool
+    accepted: bool
+
+
+@dataclass(frozen=True)
 class Clicked:
     """The result of clicking on text.
 
@@ -322,6 +340,21 @@ Graphics = Literal["exact", "compact"]
 """How pictures travel."""
 
 
+@dataclass(frozen=True)
+class Drive:
+    """A local folder to share. The remote side cannot reach anything outside it.
+
+    Attributes:
+        path: The local folder.
+        name: Its name on the remote side: up to 32 letters, digits, `-` or `_`.
+        read_only: Whether the remote side may only read.
+    """
+
+    path: str | PathLike[str]
+    name: str
+    read_only: bool = False
+
+
 Button = Literal["left", "right", "middle", "back", "forward"]
 """A mouse button."""
 
@@ -352,12 +385,14 @@ __all__ = [
     "Copied",
     "ClipboardStatus",
     "ClipboardFormat",
+    "DriveStatus",
     "Clicked",
     "Match",
     "ModelStatus",
     "Nla",
     "CertificatePolicy",
     "Graphics",
+    "Drive",
     "Button",
     "Direction",
 ]
