@@ -1,6 +1,7 @@
 //! The end-to-end tests, in one binary to keep linking short. Those under `lab` need `cargo xtask test`.
 
 /// Declares tests that run once against each real server.
+#[cfg(target_os = "linux")]
 macro_rules! on_both_servers {
     ($(async fn $name:ident($server:ident) $body:block)*) => {$(
         mod $name {

@@ -11,7 +11,7 @@ use super::gesture::Gesture;
 use super::keys::{Scancode, parse_chord};
 use super::layout::Stroke;
 use crate::clipboard::Loan;
-use crate::{Delivery, Error, ErrorCode, Result};
+use crate::{Delivery, Error, ErrorCode, Result, ServerKind};
 
 const MAX_TYPED_CHARACTERS: usize = 100_000;
 /// Unpaced text goes out in pieces, so that cancelling stops it.
@@ -118,7 +118,12 @@ impl Gesture<'_> {
         let caps_lock =
             devices.locks.contains(SynchronizeFlags::CAPS_LOCK).then(|| holding(&[Scancode::CAPS_LOCK], []));
         let caps_lock = || caps_lock.iter().flatten().copied();
-        let before = held().rev().map(Event::Up).chain(caps_lock()).chain([Event::Synchronize]);
+        // xrdp compares the announcement with a state that lags an event behind, and would undo a lock key that
+        // directly precedes it. Releasing a key that is already up fills that gap and reaches no program.
+        let gap =
+            (self.connection.server.kind == ServerKind::Xrdp).then_some([Event::Up(Control::Key(Scancode::TAB)); 2]);
+        let before =
+            held().rev().map(Event::Up).chain(caps_lock()).chain(gap.into_iter().flatten()).chain([Event::Synchronize]);
         (before.collect(), caps_lock().chain(held().map(Event::Down)).collect())
     }
 

@@ -142,6 +142,20 @@ on_both_servers! {
 }
 
 tests! {
+    async fn text_straight_after_caps_lock_is_not_altered() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let session = editing(&desktop, "us").await;
+        for round in 0..60 {
+            // The fault that this guards against depends on the number of events in between.
+            session.keyboard().press("capslock").await.unwrap();
+            for _ in 0..round % 3 {
+                session.mouse().move_to(700 + round, 300).await.unwrap();
+            }
+            session.keyboard().type_text("aB").await.unwrap();
+        }
+        desktop.expect("notes", json!({ "text": "aB".repeat(60) }));
+    }
+
     async fn caps_lock_that_was_set_on_the_far_side_does_not_alter_text() {
         let desktop = Desktop::start(Server::Xrdp);
         editing(&desktop, "us").await.keyboard().send("capslock a").await.unwrap();

@@ -1,4 +1,3 @@
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use ironrdp_pdu::gcc::RedirectionFlags;
@@ -95,7 +94,7 @@ tests! {
             server.identity = Identity::default();
             let issuer = if is_trusted { server.identity.issuer.clone() } else { Identity::default().issuer };
             std::fs::write(server.scratch.path().join("issuer.pem"), issuer).unwrap();
-            let mut child = Command::new(std::env::current_exe().unwrap());
+            let mut child = std::process::Command::new(std::env::current_exe().unwrap());
             child.args(["--nocapture", "a_certificate_that_the_system_trusts"]).current_dir(&server.scratch);
             child.envs([("SSL_CERT_FILE", "issuer.pem"), ("RDP_KNOWN_HOSTS", "known_hosts"), ("POLICY", policy)]);
             child.env("TRUSTED_PORT", server.port.to_string());

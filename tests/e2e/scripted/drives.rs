@@ -229,6 +229,7 @@ tests! {
     async fn no_path_leaves_the_root_and_a_read_only_drive_refuses_every_change() {
         let mut explorer = Explorer::start().await;
         let file = explorer.open(r"\Reports\Q1.csv", DELETE, OPEN, 0).await.unwrap();
+        #[cfg_attr(not(unix), allow(unused_mut))]
         let mut escapes = vec![r"\..\x", r"\Reports\..\..\x", "/../x"];
         #[cfg(unix)]
         {
