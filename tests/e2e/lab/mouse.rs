@@ -4,16 +4,25 @@ use rdp_automation::{Button, Direction, ErrorCode, Point};
 use rdp_tests::{Desktop, Server};
 use serde_json::json;
 
+/// FreeRDP 2's shadow server offers neither side buttons nor a horizontal wheel.
+fn has_only_a_basic_mouse(desktop: &Desktop) -> bool {
+    desktop.server == Server::Shadow && desktop.try_pipe("command -v freerdp-shadow-cli3", &[]).is_err()
+}
+
 on_both_servers! {
     async fn buttons_counts_and_modifiers_arrive(server) {
         let desktop = Desktop::start(server);
         let session = desktop.connect().await;
         let buttons = [(Button::Left, 1), (Button::Middle, 2), (Button::Right, 3), (Button::Back, 8), (Button::Forward, 9)];
-        for (button, number) in buttons {
+        let (offered, absent) = buttons.split_at(if has_only_a_basic_mouse(&desktop) { 3 } else { 5 });
+        for &(button, _) in absent {
+            assert_eq!(session.mouse().click(700, 110).button(button).await.unwrap_err().code(), ErrorCode::Unsupported);
+        }
+        for &(button, number) in offered {
             session.mouse().click(610 + number * 20, 110).button(button).await.unwrap();
             desktop.expect("button-release", json!({ "button": number, "x": 610 + number * 20, "y": 110, "modifiers": [] }));
         }
-        assert_eq!(desktop.events("button-press").len(), 5);
+        assert_eq!(desktop.events("button-press").len(), offered.len());
         session.mouse().click(700, 200).count(2).await.unwrap();
         desktop.expect("2button-press", json!({ "x": 700 }));
         session.mouse().click(800, 200).count(3).await.unwrap();
@@ -52,11 +61,16 @@ on_both_servers! {
         let session = desktop.connect().await;
         // FreeRDP's shadow server turns the horizontal wheel the wrong way.
         let (left, right) = if server == Server::Shadow { ("right", "left") } else { ("left", "right") };
-        for (direction, name) in [(Direction::Up, "up"), (Direction::Down, "down"), (Direction::Left, left), (Direction::Right, right)] {
+        let directions = [(Direction::Up, "up"), (Direction::Down, "down"), (Direction::Left, left), (Direction::Right, right)];
+        let (offered, absent) = directions.split_at(if has_only_a_basic_mouse(&desktop) { 2 } else { 4 });
+        for &(direction, _) in absent {
+            assert_eq!(session.mouse().scroll(direction).await.unwrap_err().code(), ErrorCode::Unsupported);
+        }
+        for &(direction, name) in offered {
             session.mouse().scroll(direction).amount(2).x(750).y(250).await.unwrap();
             desktop.expect("scroll", json!({ "direction": name, "x": 750, "y": 250 }));
         }
-        desktop.eventually("each notch", || desktop.events("scroll").len() == 8);
+        desktop.eventually("each notch", || desktop.events("scroll").len() == 2 * offered.len());
     }
 
     async fn a_drag_follows_its_path_and_a_cancelled_one_lets_go(server) {
