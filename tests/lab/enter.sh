@@ -33,7 +33,7 @@ chmod -R a+rX "$lab/opt/lab"
 guest=(env -i PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 "$(PATH=$PATH:/usr/sbin:/sbin command -v chroot)" "$lab")
 "${guest[@]}" ip link set lo up
 # The lab's host names hold for the command too, in this namespace alone.
-printf '127.0.0.1 localhost desktop.lab.test stranger.lab.test\n::1 localhost\n' >"$lab/etc/hosts"
+printf '127.0.0.1 localhost desktop.lab.test\n::1 localhost\n' >"$lab/etc/hosts"
 mount --bind "$lab/etc/hosts" /etc/hosts
 "${guest[@]}" python3 /opt/lab/supervisor.py
 

@@ -1,11 +1,11 @@
 //! The file of remembered certificates. Its format is in docs/connecting.md.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read as _, Write as _};
+use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 
 use super::address::{Address, RDP_PORT};
-use super::lines;
+use super::text_file::{self, lines};
 use super::trust::Fingerprint;
 use crate::{Error, Result};
 
@@ -66,12 +66,10 @@ impl KnownHosts {
     }
 
     fn read(&self) -> Result<String> {
-        let mut bytes = Vec::new();
-        match File::open(&self.path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::file("read", &self.path, error)),
-            _ => Error::check_limit("the size of the known hosts file", bytes.len(), MAX_FILE_BYTES),
-        }?;
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+        match File::open(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+            opened => text_file::read(opened, &self.path, "the size of the known hosts file", MAX_FILE_BYTES),
+        }
     }
 
     fn listed(&self, text: &str, address: &Address) -> Result<Vec<Fingerprint>> {

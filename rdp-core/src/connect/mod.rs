@@ -15,6 +15,7 @@ mod readiness;
 mod redirection;
 mod refusal;
 mod server;
+mod text_file;
 mod tls;
 mod transport;
 mod trust;
@@ -306,11 +307,6 @@ async fn await_desktop(connection: &Connection, plan: &Plan, deadline: Deadline)
             }
         }
     }
-}
-
-/// The lines of a file that a person may have edited on any system.
-fn lines(text: &str) -> impl Iterator<Item = &str> {
-    text.lines().flat_map(|line| line.split('\r'))
 }
 
 fn is_blank(frame: &Frame) -> bool {

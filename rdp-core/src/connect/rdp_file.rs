@@ -1,10 +1,10 @@
 //! `.rdp` files, as mstsc and brokers save them.
 
 use std::collections::BTreeMap;
-use std::io::Read as _;
 use std::path::Path;
 
 use super::address::{Address, RDP_PORT};
+use super::text_file;
 use super::{CertificatePolicy, ConnectOptions, Nla};
 use crate::{Error, Result};
 
@@ -31,17 +31,10 @@ struct Settings<'a> {
 /// Fills in the options that the caller left open, and returns what could not be honoured. Touches the disk.
 /// Values are never quoted, since brokers put tokens and passwords in them.
 pub(super) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<String>> {
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    Error::check_limit(
-        "the size of the .rdp file",
-        read.map_err(|cause| Error::file("read", path, cause))?,
-        MAX_FILE_BYTES,
-    )?;
+    let text = text_file::read(std::fs::File::open(path), path, "the size of the .rdp file", MAX_FILE_BYTES)?;
 
     let (mut settings, mut warnings) = (Settings { path, values: BTreeMap::new() }, Vec::new());
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    for (number, line) in (1..).zip(super::lines(&text)).filter(|(_, line)| !line.trim().is_empty()) {
+    for (number, line) in (1..).zip(text_file::lines(&text)).filter(|(_, line)| !line.trim().is_empty()) {
         match line.splitn(3, ':').map(str::trim).collect::<Vec<_>>()[..] {
             [name, "s" | "i" | "b" | "S" | "I" | "B", value] => {
                 _ = settings.values.insert(name.to_lowercase(), value.to_owned())

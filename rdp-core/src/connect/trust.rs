@@ -122,15 +122,15 @@ impl TrustRules {
                 if listed.as_ref().is_ok_and(|listed| listed.contains(&seen)) {
                     return Ok(CertificateTrust::Remembered);
                 }
-                if let Some(alias) = self.alias.as_ref().filter(|_| system_trusts(address, chain).is_err()) {
-                    return Self { alias: None, ..self.clone() }.decide(alias, chain);
-                }
                 if system_trusts(address, chain).is_ok() {
                     // Remembered too, or a self-signed impostor would later pass as a first use.
                     if let Err(error) = store.and_then(|store| store.remember(address, seen, true)) {
                         tracing::warn!(%error, "a trusted certificate was not remembered");
                     }
                     return Ok(CertificateTrust::System);
+                }
+                if let Some(alias) = &self.alias {
+                    return Self { alias: None, ..self.clone() }.decide(alias, chain);
                 }
                 let (store, listed) = (store?, listed?);
                 let listed = if listed.is_empty() { store.remember(address, seen, false)? } else { listed };
