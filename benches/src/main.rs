@@ -4,6 +4,8 @@
 mod drives;
 #[cfg(target_os = "linux")]
 mod frames;
+#[cfg(target_os = "linux")]
+mod ocr;
 
 use std::time::Duration;
 
@@ -15,6 +17,9 @@ async fn main() {
     println!("| Work | Ours | Baseline | Ratio |\n|---|---|---|---|");
     if wants("frames") {
         frames::run().await;
+    }
+    if wants("ocr") {
+        ocr::run().await;
     }
     if wants("drives") {
         drives::run().await;

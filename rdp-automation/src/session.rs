@@ -17,7 +17,7 @@ pub struct Session(Arc<Inner>);
 struct Inner {
     connection: Connection,
     #[cfg(feature = "ocr")]
-    last_reading: crate::locate::LastReading,
+    last_reading: Arc<crate::locate::LastReading>,
 }
 
 impl Session {
@@ -73,8 +73,8 @@ impl Session {
     }
 
     #[cfg(feature = "ocr")]
-    pub(crate) fn last_reading(&self) -> &crate::locate::LastReading {
-        &self.0.last_reading
+    pub(crate) fn last_reading(&self) -> Arc<crate::locate::LastReading> {
+        self.0.last_reading.clone()
     }
 }
 

@@ -64,6 +64,10 @@ error_codes! {
     UntypableText = "untypable_text",
     /// The text is not on the screen.
     TextNotFound = "text_not_found",
+    /// The picture is not on the screen.
+    ImageNotFound = "image_not_found",
+    /// Two measurements of one point are too far apart to click between them.
+    MeasurementsDisagree = "measurements_disagree",
     /// Several things match, and no index says which is meant.
     AmbiguousTarget = "ambiguous_target",
     /// The target kept changing between being found and being acted on.

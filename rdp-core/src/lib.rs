@@ -19,7 +19,7 @@ mod time;
 mod utf16;
 mod windows_files;
 
-pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus};
+pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus, decode_picture};
 pub use connect::{
     AuthenticationProtocol, CertificatePolicy, CertificateTrust, ConnectOptions, Graphics, Nla, ServerKind, Stream,
 };

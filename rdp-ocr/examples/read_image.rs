@@ -1,6 +1,6 @@
 //! Prints the text in an image file as JSON: lines, each with its words and their boxes.
 
-use rdp_ocr::{Area, Cancel, ModelSource, Picture, Reader};
+use rdp_ocr::{Area, Cancel, ModelSource, Models, Pack, Picture};
 use serde_json::{Value, json};
 
 fn boxed(text: &str, Area { x, y, width, height }: Area) -> Value {
@@ -10,8 +10,9 @@ fn boxed(text: &str, Area { x, y, width, height }: Area) -> Value {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let image = image::open(std::env::args_os().nth(1).ok_or("usage: read_image FILE")?)?.into_rgba8();
     let picture = Picture::new(&image, image.width(), image.height())?;
-    let reader =
-        Reader::load(&ModelSource::from_env(), &|_| {}, &Cancel::default()).map_err(|error| error.to_string())?;
+    let reader = Models::new(ModelSource::from_env())
+        .reader(Pack::Standard, &|_| {}, &Cancel::default())
+        .map_err(|error| error.to_string())?;
     let mut lines = Vec::new();
     for line in reader.read(&picture, picture.area(), &Cancel::default())? {
         let mut described = boxed(&line.text(), line.area);

@@ -14,12 +14,20 @@ pub enum Error {
     MissingModel { path: PathBuf, why: &'static str },
     #[error("{origin} is not the expected model: its SHA-256 is {actual}, not {expected}")]
     WrongModel { origin: String, actual: String, expected: &'static str },
+    #[error("{} is not a usable model: {cause}", path.display())]
+    UnusableModel { path: PathBuf, cause: String },
+    #[error("the {name} pack is not available: {cause}")]
+    Pack { name: &'static str, cause: Box<Error> },
+    #[error("the ocrs engine reads ASCII only")]
+    NoPacks,
     #[error("could not fetch {url}: {cause}")]
     Download { url: String, cause: String },
     #[error("could not use {}: {cause}", path.display())]
     File { path: PathBuf, cause: std::io::Error },
     #[error("the picture is unusable: {0}")]
     Picture(String),
+    #[error("the picture to find {0}")]
+    Icon(String),
     #[error("the model failed to run: {0}")]
     Inference(String),
     #[error("the work was cancelled")]

@@ -1,29 +1,50 @@
 //! Reads the text on a screen: pixels in, text boxes out. Synchronous, and independent of RDP.
 //!
 //! ```no_run
-//! use rdp_ocr::{Cancel, ModelSource, Picture, Reader};
+//! use rdp_ocr::{Cancel, ModelSource, Models, Pack, Picture};
 //!
 //! let image = image::open("screen.png")?.into_rgba8();
 //! let picture = Picture::new(&image, image.width(), image.height())?;
-//! let reader = Reader::load(&ModelSource::from_env(), &|_| {}, &Cancel::default())?;
-//! for line in reader.read(&picture, picture.area(), &Cancel::default())? {
+//! let cancel = Cancel::default();
+//! let reader = Models::new(ModelSource::from_env()).reader(Pack::Standard, &|_| {}, &cancel)?;
+//! for line in reader.read(&picture, picture.area(), &cancel)? {
 //!     println!("{:?} {}", line.area, line.text());
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod detect;
+mod area;
+mod boxes;
+mod cache;
+mod cores;
+mod engine;
 mod error;
+mod icon;
+mod ink;
+pub mod layout;
+mod lines;
 mod models;
+mod net;
+mod ocrs;
+mod packs;
+mod paddle;
 mod picture;
+mod punctuation;
 mod reader;
-mod recognize;
+mod rules;
 mod runtime;
+mod source;
+mod table;
 mod text;
 
+pub use area::Area;
 pub use error::{Error, Result};
-pub use models::{ModelSource, Progress};
-pub use picture::{Area, Picture};
-pub use reader::Reader;
+pub use icon::{Icon, IconMatch};
+pub use models::{Engine, Models};
+pub use packs::Pack;
+pub use picture::Picture;
+pub use reader::{Finder, Reader};
 pub use runtime::Cancel;
-pub use text::{Glyph, Line, Word};
+pub use source::{ModelSource, Progress};
+pub use table::{Cell, table};
+pub use text::{Glyph, Line, Word, groups_digits};

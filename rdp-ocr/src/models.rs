@@ -1,142 +1,134 @@
-//! Where model files come from: a folder, or the hub by way of a cache. Every file is checked by its SHA-256.
+//! Loading each model once, when it is first needed.
 
-use std::fs::{self, File};
-use std::io::{self, Read as _, Write as _};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
-use sha2::{Digest as _, Sha256};
-use ureq::tls::{RootCerts, TlsConfig};
+use parking_lot::Mutex;
 
-use crate::{Cancel, Error, Result};
+use crate::cores::CoreFinder;
+use crate::net::Arithmetic;
+use crate::ocrs::{DETECTION_FILE, Ocrs, RECOGNITION_FILE};
+use crate::paddle::{self, PaddleRecognizer};
+use crate::runtime::on_pool;
+use crate::source::{DETECTOR, read_file};
+use crate::{Cancel, Error, Finder, ModelSource, Pack, Progress, Reader, Result};
 
-const HUB: &str = "https://www.modelscope.cn/models/RapidAI/RapidOCR/resolve/v3.10.0/onnx";
-const MAX_MODEL_BYTES: u64 = 256 << 20;
-
-pub(crate) struct ModelFile {
-    hub_folder: &'static str,
-    name: &'static str,
-    sha256: &'static str,
-}
-
-pub(crate) const DETECTOR: ModelFile = ModelFile {
-    hub_folder: "PP-OCRv6/det",
-    name: "PP-OCRv6_det_small.onnx",
-    sha256: "090f04abcd9d9a7498bc4ebf677e4cb9bdce1fe4197ddb7e529f1ef44e1ff94f",
-};
-
-pub(crate) const RECOGNIZER: ModelFile = ModelFile {
-    hub_folder: "PP-OCRv6/rec",
-    name: "PP-OCRv6_rec_small.onnx",
-    sha256: "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884",
-};
-
-/// How far a download is.
-#[derive(Clone, Copy, Debug)]
+/// A pair of a detector and a recognizer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Progress {
-    /// The file's name.
-    pub file: &'static str,
-    /// Bytes so far.
-    pub received: u64,
-    /// Bytes in all, if the hub says.
-    pub total: Option<u64>,
+pub enum Engine {
+    /// PaddleOCR's models.
+    PpOcr,
+    /// The ocrs project's, which read ASCII only and are never fetched.
+    Ocrs,
 }
 
-/// Where to get models.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ModelSource {
-    /// A flat folder that holds them. With one, nothing is ever fetched.
-    pub directory: Option<PathBuf>,
-    /// Where fetched models are kept.
-    pub cache: Option<PathBuf>,
-    /// Use only what is already in the cache.
-    pub offline: bool,
-    /// The hub's address, or a mirror's with the same paths under it.
-    pub hub: String,
+/// One engine's models. Each is loaded at most once, so share this between threads.
+pub struct Models {
+    source: ModelSource,
+    engine: Engine,
+    /// Held while a file is fetched or loaded. Models that are loaded already do not wait for it.
+    loading: Mutex<()>,
+    finder: Mutex<Option<Finder>>,
+    readers: Mutex<HashMap<Pack, Reader>>,
 }
 
-impl ModelSource {
-    /// Follows `RDP_MODELS_DIR`, `RDP_MODELS_CACHE`, `RDP_MODELS_URL` and `RDP_OFFLINE`.
-    pub fn from_env() -> Self {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-        let own_cache = || Some(dirs::cache_dir()?.join("rdp-automation").join("models"));
-        Self {
-            directory: variable("RDP_MODELS_DIR").map(PathBuf::from),
-            cache: variable("RDP_MODELS_CACHE").map(PathBuf::from).or_else(own_cache),
-            offline: variable("RDP_OFFLINE").is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false")),
-            hub: variable("RDP_MODELS_URL").map_or(HUB.to_owned(), |url| url.to_string_lossy().into_owned()),
+impl Models {
+    /// Loads nothing yet. Unless the source names an engine, a folder that holds only ocrs's models chooses ocrs.
+    pub fn new(source: ModelSource) -> Self {
+        let has = |name| source.directory.as_ref().is_some_and(|folder| folder.join(name).exists());
+        let supplied = if has(DETECTION_FILE) && !has(DETECTOR.name) { Engine::Ocrs } else { Engine::PpOcr };
+        let engine = source.engine.unwrap_or(supplied);
+        Self { source, engine, loading: Mutex::new(()), finder: Mutex::new(None), readers: Mutex::default() }
+    }
+
+    /// Where they come from.
+    pub fn source(&self) -> &ModelSource {
+        &self.source
+    }
+
+    /// The engine that was chosen.
+    pub fn engine(&self) -> Engine {
+        self.engine
+    }
+
+    /// The packs that are loaded.
+    pub fn packs(&self) -> Vec<Pack> {
+        let mut packs = self.readers.lock().keys().copied().collect::<Vec<_>>();
+        packs.sort_by_key(|pack| *pack as u8);
+        packs
+    }
+
+    /// The reader for a pack, if it is loaded. This never blocks for long.
+    pub fn loaded(&self, pack: Pack) -> Option<Reader> {
+        self.readers.lock().get(&pack).cloned()
+    }
+
+    /// The detector alone, fetched first if the source allows and needs that.
+    pub fn finder(&self, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Finder> {
+        let loaded = || self.finder.lock().clone();
+        self.once(loaded, || {
+            let cores = match self.engine {
+                Engine::PpOcr => CoreFinder::new(paddle::detector(
+                    &self.source.obtain(&DETECTOR, progress, cancel)?,
+                    self.arithmetic(),
+                )?),
+                Engine::Ocrs => CoreFinder::new(supplied(&self.ocrs_file(DETECTION_FILE)?, Ocrs::detector)?),
+            };
+            Ok(self.finder.lock().insert(Finder(cores.into())).clone())
+        })
+    }
+
+    /// The detector with a pack's recognizer, fetched first if the source allows and needs that.
+    pub fn reader(&self, pack: Pack, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Reader> {
+        let finder = self.finder(progress, cancel)?;
+        let load = || {
+            let obtain = || self.source.obtain(&pack.file(), progress, cancel);
+            let reader = match (self.engine, self.source.recognizers.get(&pack)) {
+                (Engine::Ocrs, _) if pack != Pack::Standard => return Err(Error::NoPacks),
+                (Engine::Ocrs, _) => {
+                    Reader::new(finder, supplied(&self.ocrs_file(RECOGNITION_FILE)?, Ocrs::recognizer)?)
+                }
+                (Engine::PpOcr, Some(path)) => Reader::new(finder, supplied(path, PaddleRecognizer::general)?),
+                (Engine::PpOcr, None) if pack == Pack::Standard => {
+                    Reader::new(finder, PaddleRecognizer::standard(&obtain()?, self.arithmetic())?)
+                }
+                (Engine::PpOcr, None) => {
+                    Reader::new(finder, obtain().and_then(|file| on_pool(|| PaddleRecognizer::general(file)))?)
+                }
+            };
+            self.readers.lock().insert(pack, reader.clone());
+            Ok(reader)
+        };
+        self.once(|| self.loaded(pack), load).map_err(|cause| match cause {
+            Error::Cancelled => cause,
+            _ => Error::Pack { name: pack.name(), cause: cause.into() },
+        })
+    }
+
+    fn once<T>(&self, loaded: impl Fn() -> Option<T>, load: impl FnOnce() -> Result<T>) -> Result<T> {
+        if let Some(model) = loaded() {
+            return Ok(model);
         }
+        let _turn = self.loading.lock();
+        loaded().map_or_else(load, Ok)
     }
 
-    pub(crate) fn obtain(&self, file: &ModelFile, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Vec<u8>> {
-        let missing = |path, why| Error::MissingModel { path, why };
-        let folder = self.directory.as_ref().or(self.cache.as_ref());
-        let folder = folder.ok_or_else(|| missing(file.name.into(), "there is no home folder to keep it in"))?;
-        let path = folder.join(file.name);
-        match read_checked(file, &path) {
-            Ok(Some(bytes)) => return Ok(bytes),
-            Ok(None) if self.directory.is_some() => {
-                return Err(missing(path, "nothing is fetched into a given folder"));
-            }
-            Ok(None) if self.offline => return Err(missing(path, "offline mode is on")),
-            Err(error) if self.directory.is_some() || self.offline => return Err(error),
-            // A damaged copy in the cache is ours to replace.
-            Ok(None) | Err(_) => {}
-        }
+    fn arithmetic(&self) -> Arithmetic {
+        Arithmetic::new(self.source.quantize)
+    }
 
-        let unusable = |cause| Error::File { path: folder.clone(), cause };
-        fs::create_dir_all(folder).map_err(unusable)?;
-        let lock = File::create(folder.join(".lock")).map_err(unusable)?;
-        lock.lock().map_err(unusable)?;
-        if let Ok(Some(fetched_meanwhile)) = read_checked(file, &path) {
-            return Ok(fetched_meanwhile);
-        }
-        let url = format!("{}/{}/{}", self.hub.trim_end_matches('/'), file.hub_folder, file.name);
-        tracing::info!(file = file.name, "fetching an OCR model");
-        let bytes = check(file, download(&url, file.name, progress, cancel)?, &url)?;
-        let mut aside = tempfile::NamedTempFile::new_in(folder).map_err(unusable)?;
-        aside.write_all(&bytes).map_err(unusable)?;
-        aside.persist(&path).map_err(|error| unusable(error.error))?;
-        Ok(bytes)
+    fn ocrs_file(&self, name: &str) -> Result<PathBuf> {
+        let unnamed = || Error::MissingModel { path: name.into(), why: "ocrs's models come only from a given folder" };
+        self.source.directory.as_ref().map(|folder| folder.join(name)).ok_or_else(unnamed)
     }
 }
 
-fn read_checked(file: &ModelFile, path: &Path) -> Result<Option<Vec<u8>>> {
-    let mut bytes = Vec::new();
-    match File::open(path).and_then(|opened| opened.take(MAX_MODEL_BYTES).read_to_end(&mut bytes)) {
-        Ok(_) => check(file, bytes, &path.display().to_string()).map(Some),
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::File { path: path.to_owned(), cause }),
-    }
-}
-
-fn check(file: &ModelFile, bytes: Vec<u8>, origin: &str) -> Result<Vec<u8>> {
-    match hex::encode(Sha256::digest(&bytes)) {
-        actual if actual == file.sha256 => Ok(bytes),
-        actual => Err(Error::WrongModel { origin: origin.to_owned(), actual, expected: file.sha256 }),
-    }
-}
-
-fn download(url: &str, file: &'static str, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Vec<u8>> {
-    let failed = |cause: &dyn std::fmt::Display| Error::Download { url: url.to_owned(), cause: cause.to_string() };
-    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and builds without CMake or NASM")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
-    let config = (ureq::Agent::config_builder().tls_config(tls.build()))
-        .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_response(Some(Duration::from_secs(60)))
-        .timeout_global(Some(Duration::from_secs(15 * 60)));
-    let mut response = config.build().new_agent().get(url).call().map_err(|cause| failed(&cause))?;
-
-    let total = response.body().content_length();
-    let mut body = response.body_mut().with_config().limit(MAX_MODEL_BYTES).reader();
-    let mut bytes = Vec::new();
-    while body.by_ref().take(256 * 1024).read_to_end(&mut bytes).map_err(|cause| failed(&cause))? > 0 {
-        cancel.check()?;
-        progress(Progress { file, received: bytes.len() as u64, total });
-    }
-    Ok(bytes)
+/// Loads a file of the user's, which has no known hash.
+fn supplied<T: Send>(path: &Path, load: fn(Vec<u8>) -> Result<T>) -> Result<T> {
+    let file = read_file(path)?.ok_or_else(|| Error::MissingModel { path: path.into(), why: "it is never fetched" })?;
+    on_pool(|| load(file)).map_err(|cause| match cause {
+        Error::Inference(cause) => Error::UnusableModel { path: path.into(), cause },
+        other => other,
+    })
 }

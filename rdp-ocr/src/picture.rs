@@ -1,37 +1,11 @@
-//! Borrowed pixels, and places in them.
+//! Borrowed pixels.
 
-use image::RgbImage;
+use image::GrayImage;
+use xxhash_rust::xxh3::Xxh3;
 
-use crate::{Error, Result};
+use crate::{Area, Error, Result};
 
 const MAX_SIDE: u32 = 16_384;
-
-/// A rectangle of pixels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Area {
-    /// The left edge.
-    pub x: u32,
-    /// The top edge.
-    pub y: u32,
-    /// The width in pixels.
-    pub width: u32,
-    /// The height in pixels.
-    pub height: u32,
-}
-
-impl Area {
-    pub(crate) fn from_edges(left: u32, top: u32, right: u32, bottom: u32) -> Self {
-        Self { x: left, y: top, width: right.saturating_sub(left), height: bottom.saturating_sub(top) }
-    }
-
-    pub(crate) fn right(self) -> u32 {
-        self.x.saturating_add(self.width)
-    }
-
-    pub(crate) fn bottom(self) -> u32 {
-        self.y.saturating_add(self.height)
-    }
-}
 
 /// RGBA pixels, top row first. Alpha is ignored.
 #[derive(Clone, Copy)]
@@ -55,22 +29,45 @@ impl<'a> Picture<'a> {
 
     /// The whole picture.
     pub fn area(&self) -> Area {
-        Area { x: 0, y: 0, width: self.width, height: self.height }
+        Area::new(0, 0, self.width, self.height)
+    }
+
+    /// The rows of an area.
+    ///
+    /// # Panics
+    /// If the area is not inside the picture.
+    pub fn rows(&self, area: Area) -> impl Iterator<Item = &'a [[u8; 4]]> + use<'a> {
+        let rows = self.pixels.chunks_exact(self.width as usize).skip(area.y as usize).take(area.height as usize);
+        rows.map(move |row| &row[area.x as usize..area.right() as usize])
     }
 
     pub(crate) fn check(&self, area: Area) -> Result<()> {
-        if area.width == 0 || area.height == 0 || area.right() > self.width || area.bottom() > self.height {
+        if area.is_empty() || area.within(self.area()) != area {
             return Err(Error::Picture(format!("{area:?} is empty or not inside it")));
         }
         Ok(())
     }
 
-    pub(crate) fn pixel(&self, x: u32, y: u32) -> [u8; 3] {
-        let [red, green, blue, _] = self.pixels[y as usize * self.width as usize + x as usize];
-        [red, green, blue]
+    pub(crate) fn brightness(&self, x: u32, y: u32) -> u8 {
+        brightness(self.pixels[y as usize * self.width as usize + x as usize])
     }
 
-    pub(crate) fn crop(&self, area: Area) -> RgbImage {
-        RgbImage::from_fn(area.width, area.height, |x, y| self.pixel(area.x + x, area.y + y).into())
+    pub(crate) fn grey(&self, area: Area) -> GrayImage {
+        let mut values = Vec::with_capacity(area.width as usize * area.height as usize);
+        self.rows(area).for_each(|row| values.extend(row.iter().copied().map(brightness)));
+        GrayImage::from_raw(area.width, area.height, values).expect("the rows fill the area")
     }
+
+    /// Stands for an area's size and pixels together with `detail`, wherever the area is.
+    pub(crate) fn hash(&self, area: Area, detail: impl std::hash::Hash) -> u128 {
+        let mut hasher = Xxh3::new();
+        std::hash::Hash::hash(&(area.width, area.height, detail), &mut hasher);
+        self.rows(area).for_each(|row| hasher.update(row.as_flattened()));
+        hasher.digest128()
+    }
+}
+
+/// ITU-R BT.601's luma, which is what lossy codecs keep sharp.
+fn brightness([red, green, blue, _]: [u8; 4]) -> u8 {
+    ((77 * u16::from(red) + 150 * u16::from(green) + 29 * u16::from(blue)) >> 8) as u8
 }

@@ -1,28 +1,60 @@
 //! Detection and recognition put together.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
-use rten::{Model, ModelOptions};
 
-use crate::detect::detect;
-use crate::models::{DETECTOR, RECOGNIZER};
-use crate::recognize::Recognizer;
-use crate::runtime::POOL;
-use crate::{Area, Cancel, Error, Line, ModelSource, Picture, Progress, Result};
+use crate::cache::Cache;
+use crate::cores::CoreFinder;
+use crate::engine::Recognizer;
+use crate::ink::Ink;
+use crate::runtime::on_pool;
+use crate::{Area, Cancel, Line, Picture, Result, boxes, layout, lines};
 
-/// Loaded models. Share one between threads.
+/// About 40,000 lines, or a hundred full screens.
+const CACHE_BYTES: usize = 16 << 20;
+/// How far beyond an area the detector looks, so that the lines which reach into it are whole.
+const SURROUNDINGS: (u32, u32) = (96, 16);
+
+/// Finds where text is, in any script. Clones share their model and what it has seen.
+#[derive(Clone)]
+pub struct Finder(pub(crate) Arc<CoreFinder>);
+
+impl Finder {
+    /// The box around each run of text that reaches into `area`, in reading order. Nothing is read.
+    pub fn find(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<Area>> {
+        let mut boxes = on_pool(|| {
+            let inks = self.inks(picture, area, cancel)?;
+            let runs = inks
+                .iter()
+                .flat_map(|(found, ink)| lines::runs_apart(ink).into_iter().map(|run| run.placed_in(*found)));
+            Ok(runs.filter(|run| run.overlaps(area)).collect::<Vec<_>>())
+        })?;
+        layout::sort_for_reading(&mut boxes, |found| *found);
+        Ok(boxes)
+    }
+
+    fn inks(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<(Area, Ink)>> {
+        picture.check(area)?;
+        let cores = self.0.find(picture, area.grown(SURROUNDINGS.0, SURROUNDINGS.1).within(picture.area()), cancel)?;
+        let boxes = boxes::around_ink(picture, &cores).into_par_iter().filter(|found| found.overlaps(area));
+        Ok(boxes.filter_map(|found| Some((found, Ink::lift(picture, found)?))).collect())
+    }
+}
+
+/// Reads text. Clones share their models, and what those have seen: pixels that were read before cost almost nothing.
+#[derive(Clone)]
 pub struct Reader {
-    detector: Model,
-    recognizer: Recognizer,
+    finder: Finder,
+    recognizer: Arc<dyn Recognizer>,
+    /// For each box of ink, relative to it.
+    cache: Arc<Cache<Line>>,
 }
 
 impl Reader {
-    /// Loads PP-OCRv6, fetching it first if the source allows and needs that.
-    pub fn load(source: &ModelSource, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Self> {
-        let load = |file| {
-            let bytes = source.obtain(file, progress, cancel)?;
-            POOL.run(|| ModelOptions::with_all_ops().prepack_weights(true).load(bytes).map_err(Error::inference))
-        };
-        Ok(Self { detector: load(&DETECTOR)?, recognizer: Recognizer::new(load(&RECOGNIZER)?)? })
+    pub(crate) fn new(finder: Finder, recognizer: impl Recognizer + 'static) -> Self {
+        let cache = Cache::new(CACHE_BYTES, |line: &Line| size_of_val(line.glyphs.as_slice()));
+        Self { finder, recognizer: Arc::new(recognizer), cache: cache.into() }
     }
 
     /// Whether the models can ever read this character.
@@ -30,29 +62,32 @@ impl Reader {
         character.is_whitespace() || self.recognizer.can_read(character)
     }
 
-    /// The lines in `area`, in reading order, placed in the whole picture's coordinates.
+    /// The lines that reach into `area`, in reading order, placed in the whole picture's coordinates.
+    ///
+    /// They are whole: the area's edge never cuts a word or a number short. [`Line::within`] trims them.
     pub fn read(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<Line>> {
-        picture.check(area)?;
-        let mut lines = POOL.run(|| {
-            let boxes = detect(&self.detector, picture, area, cancel)?;
-            let read = |area| cancel.check().and_then(|()| self.recognizer.read(picture, area)).transpose();
-            boxes.into_par_iter().filter_map(read).collect::<Result<Vec<_>>>()
+        let mut lines = on_pool(|| {
+            let inks = self.finder.inks(picture, area, cancel)?;
+            let read = |(_, ink): &(Area, Ink)| lines::read(&*self.recognizer, ink, cancel);
+            let results = self.cache.resolve(&inks, |(_, ink)| ink.hash(), read, cancel)?;
+            let placed = inks
+                .iter()
+                .zip(&results)
+                .flat_map(|((found, _), lines)| lines.iter().map(|line| line.placed_in(*found)));
+            Ok(placed.filter(|line| line.area.overlaps(area)).collect::<Vec<_>>())
         })?;
-        sort_for_reading(&mut lines);
+        layout::sort_for_reading(&mut lines, |line| line.area);
         Ok(lines)
     }
-}
 
-/// Top to bottom, and left to right among lines that are level with each other.
-fn sort_for_reading(lines: &mut [Line]) {
-    let middle = |line: &Line| line.area.y + line.area.height / 2;
-    lines.sort_by_key(middle);
-    let mut rest = lines;
-    while let Some(first) = rest.first() {
-        let (level, slack) = (middle(first), first.area.height / 2);
-        let length = rest.iter().take_while(|line| middle(line) - level <= slack.min(line.area.height / 2)).count();
-        let row;
-        (row, rest) = rest.split_at_mut(length);
-        row.sort_by_key(|line| line.area.x);
+    /// Whether both are clones of one reader.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.cache, &other.cache)
+    }
+
+    /// Drops all that was seen, as if the models had just been loaded.
+    pub fn forget(&self) {
+        self.finder.0.forget();
+        self.cache.clear();
     }
 }

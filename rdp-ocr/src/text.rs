@@ -73,12 +73,49 @@ impl Line {
         }
     }
 
+    /// The words whose middles are in `area`, if any. A number with spaces in it stays whole.
+    pub fn within(&self, area: Area) -> Option<Self> {
+        let is_inside = |group: &Range<usize>| area.holds(self.words_around(group.clone()).area.middle());
+        let kept = self.groups().into_iter().filter(is_inside).collect::<Vec<_>>();
+        self.part(kept.first()?.start..kept.last()?.end)
+    }
+
+    /// Some of its glyphs as a line of their own, without spaces at the ends.
+    pub fn part(&self, glyphs: Range<usize>) -> Option<Self> {
+        let is_visible = |at: &usize| self.glyphs[*at].character != ' ';
+        let glyphs = &self.glyphs[glyphs.clone().find(is_visible)?..=glyphs.clone().rfind(is_visible)?];
+        let area = Area::spanning(glyphs[0].left..glyphs[glyphs.len() - 1].right, self.area.rows());
+        Some(Self { area, glyphs: glyphs.to_vec() })
+    }
+
+    /// The glyphs of each word, where the groups of digits in `1 250,00` count as one.
+    pub(crate) fn groups(&self) -> Vec<Range<usize>> {
+        let text = self.glyphs.iter().map(|glyph| glyph.character).collect::<Vec<_>>();
+        let is_joined = |at: usize| groups_digits(&text, at) || groups_digits(&text, at - 1);
+        let cuts =
+            (0..=text.len()).filter(|at| self.is_boundary(*at) && (*at == 0 || !is_joined(*at))).collect::<Vec<_>>();
+        cuts.windows(2).map(|cuts| cuts[0]..cuts[1]).filter(|group| text[group.start] != ' ').collect()
+    }
+
+    pub(crate) fn placed_in(&self, outer: Area) -> Self {
+        let moved = |glyph: &Glyph| Glyph { left: glyph.left + outer.x, right: glyph.right + outer.x, ..*glyph };
+        Self { area: self.area.placed_in(outer), glyphs: self.glyphs.iter().map(moved).collect() }
+    }
+
     /// Whether a word can begin or end just before this glyph.
     fn is_boundary(&self, at: usize) -> bool {
         let separates =
             |glyph: Option<&Glyph>| glyph.is_none_or(|glyph| glyph.character == ' ' || is_wide(glyph.character));
         at == 0 || separates(self.glyphs.get(at - 1)) || separates(self.glyphs.get(at))
     }
+}
+
+/// Whether the character at this place is a space that parts the thousands of a number, as in `1 250,00`.
+pub fn groups_digits(text: &[char], at: usize) -> bool {
+    let is_digit = |character: &&char| character.is_numeric();
+    text.get(at) == Some(&' ')
+        && (1..=3).contains(&text[..at].iter().rev().take_while(is_digit).take(4).count())
+        && text[at + 1..].iter().take_while(is_digit).take(4).count() == 3
 }
 
 /// Han and kana.

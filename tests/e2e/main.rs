@@ -38,7 +38,7 @@ macro_rules! tests {
 
 #[cfg(target_os = "linux")]
 mod lab;
-mod models;
+mod ocr;
 mod scripted;
 
 /// Follows `RUST_LOG`.

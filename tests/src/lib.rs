@@ -2,12 +2,16 @@
 
 #[cfg(unix)]
 mod desktop;
+#[cfg(unix)]
+mod ledger;
 pub mod scripted;
 
 use std::path::PathBuf;
 
 #[cfg(unix)]
 pub use desktop::{Desktop, Server, Setup};
+#[cfg(unix)]
+pub use ledger::Layout;
 
 /// A path in the repository.
 pub fn source(path: &str) -> PathBuf {
@@ -26,6 +30,18 @@ pub fn succeed(command: &mut std::process::Command) -> String {
     let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success(), "{command:?} ended with {}:\n{printed}", output.status);
     printed
+}
+
+/// Stands in for the Cyrillic pack, whose weights the tests lack: the standard recognizer, with an alphabet in which
+/// `i`, `l` and `p` are Cyrillic letters.
+pub fn transliterating_recognizer(folder: &std::path::Path) -> PathBuf {
+    let standard = PathBuf::from(std::env::var_os("RDP_MODELS_DIR").unwrap()).join("PP-OCRv6_rec_small.onnx");
+    let mut model = rten_onnx::onnx::ModelProto::parse_buf(&std::fs::read(standard).unwrap()).unwrap();
+    let listed = model.metadata_props.iter_mut().find(|entry| entry.key.as_deref() == Some("character")).unwrap();
+    listed.value = listed.value.as_ref().map(|listed| listed.replace('i', "и").replace('l', "л").replace('p', "п"));
+    let path = folder.join("transliterating.onnx");
+    std::fs::write(&path, model.write_buf().unwrap()).unwrap();
+    path
 }
 
 /// Bytes that look random and are the same on every run.

@@ -59,5 +59,9 @@ fn demo() -> Result<()> {
 fn bench(arguments: &[String]) -> Result<()> {
     let lab = Lab::prepare(lab::CURRENT)?;
     run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]))?;
-    lab.run(Command::new(built("release/rdp-benches")).args(arguments))
+    let mut benches = Command::new(built("release/rdp-benches"));
+    if arguments.is_empty() || arguments.iter().any(|name| name == "ocr") {
+        benches.env("RDP_MODELS_DIR", tools::models()?).env("RDP_BENCH_PYTHON", tools::benchmark_python()?);
+    }
+    lab.run(benches.args(arguments))
 }

@@ -6,6 +6,9 @@ use crate::lab::{self, Lab};
 use crate::shell::{EVERYTHING, Result, announce, build, cargo, run};
 use crate::{installs, tools};
 
+const OCRS_DETECTION: &str = "RDP_TEST_OCRS_DETECTION";
+const OCRS_RECOGNITION: &str = "RDP_TEST_OCRS_RECOGNITION";
+
 /// Tests that this machine cannot run.
 struct Omissions {
     is_strict: bool,
@@ -20,11 +23,15 @@ impl Omissions {
             Ok(thing) => Ok(Some(thing)),
             Err(why) if self.is_strict => Err(format!("{tests} cannot run, which --strict forbids: {why}")),
             Err(why) => {
-                self.filters.extend(filters);
-                self.reasons.push(format!("{tests}: {why}"));
+                self.note(tests, &why, filters);
                 Ok(None)
             }
         }
+    }
+
+    fn note(&mut self, tests: &str, why: &str, filters: &[&'static str]) {
+        self.filters.extend(filters);
+        self.reasons.push(format!("{tests}: {why}"));
     }
 }
 
@@ -35,26 +42,41 @@ pub fn test(arguments: &[String]) -> Result<()> {
     let mut omissions = Omissions { is_strict: has("--strict"), filters: Vec::new(), reasons: Vec::new() };
 
     let lab = omissions.unless(Lab::prepare(lab::CURRENT), "the tests against real servers", &["lab::"])?;
-    let python = omissions.unless(tools::python(), "the Python tests", &["python"])?;
+    let python =
+        omissions.unless(tools::python(), "the Python tests and the OCR scores", &["python", "ocr::accuracy"])?;
     let program = build()?;
-    let needs_models = ["models::", "::text::", "::languages::", "login_screen"];
+    let needs_models =
+        ["ocr::", "net::tests", "::text::", "::locating::", "::reading::", "::languages::", "login_screen"];
     let models = omissions.unless(tools::models(), "the tests that read text", &needs_models)?;
+    let ocrs = omissions.unless(tools::named_file(OCRS_DETECTION), "the tests of the ocrs engine", &["::ocrs_"])?;
+    // These weights are not to be had everywhere, so not even --strict asks for them. The docs call that part untested.
+    let ocrs_recognition = tools::named_file(OCRS_RECOGNITION)
+        .inspect_err(|why| omissions.note("ocrs's recognition", why, &["ocrs_recognition"]))
+        .ok();
     let is_long = has("--long") && lab.is_some();
     let installs = is_long.then(installs::install).transpose()?;
 
-    if filters.is_empty() {
-        announce("Unit and documentation tests");
-        run(cargo().arg("test").args(EVERYTHING).arg("--lib"))?;
-        run(cargo().arg("test").args(EVERYTHING).arg("--doc"))?;
-    }
-
-    let end_to_end = |skipped: &[&str]| {
-        let mut tests = Command::new(&program);
-        let paths = [("RDP_MODELS_DIR", &models), ("RDP_TEST_PYTHON", &python), ("RDP_TEST_INSTALLS", &installs)];
+    let paths = [
+        ("RDP_MODELS_DIR", &models),
+        ("RDP_TEST_PYTHON", &python),
+        ("RDP_TEST_INSTALLS", &installs),
+        (OCRS_DETECTION, &ocrs),
+        (OCRS_RECOGNITION, &ocrs_recognition),
+    ];
+    let prepared = |mut tests: Command, skipped: &[&str]| {
         tests.envs(paths.into_iter().filter_map(|(name, path)| Some((name, path.as_ref()?))));
         tests.args(&filters).args(omissions.filters.iter().chain(skipped).flat_map(|filter| ["--skip", filter]));
         tests
     };
+    if filters.is_empty() {
+        announce("Unit and documentation tests");
+        let mut units = cargo();
+        units.arg("test").args(EVERYTHING).args(["--lib", "--"]);
+        run(&mut prepared(units, &[]))?;
+        run(cargo().arg("test").args(EVERYTHING).arg("--doc"))?;
+    }
+
+    let end_to_end = |skipped: &[&str]| prepared(Command::new(&program), skipped);
     announce("End-to-end tests");
     match &lab {
         Some(lab) => lab.run(&mut end_to_end(if is_long { &[] } else { &["installed_"] }))?,
@@ -63,7 +85,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
     if is_long {
         let older = Lab::prepare(lab::OLDER)?;
         announce("End-to-end tests against xrdp 0.9 and FreeRDP 2");
-        older.run(&mut end_to_end(&["scripted::", "models::", "installed_", "::current_servers::"]))?;
+        older.run(&mut end_to_end(&["scripted::", "ocr::", "installed_", "::current_servers::"]))?;
     }
     omissions.reasons.iter().for_each(|reason| eprintln!("Left out {reason}"));
     Ok(())

@@ -33,16 +33,31 @@ fn interpreter(folder: &Path) -> PathBuf {
 
 /// An interpreter that has the tools of `tests/requirements.txt`.
 pub fn python() -> Result<PathBuf> {
-    let (folder, requirements) = (cached("venv")?, root().join("tests/requirements.txt"));
+    python_with("venv", "tests/requirements.txt")
+}
+
+/// An interpreter that has the baselines of the benchmarks.
+pub fn benchmark_python() -> Result<PathBuf> {
+    python_with("benchmark-venv", "benches/requirements.txt")
+}
+
+fn python_with(name: &str, list: &str) -> Result<PathBuf> {
+    let (folder, requirements) = (cached(name)?, root().join(list));
     if !interpreter(&folder).exists() || fs::read(folder.join("requirements.txt")).ok() != fs::read(&requirements).ok()
     {
-        announce("Installing the Python tools");
+        announce(&format!("Installing {list}"));
         run(Command::new(new_environment(&folder)?)
             .args(["-m", "pip", "install", "--requirement"])
             .arg(&requirements))?;
         fs::copy(&requirements, folder.join("requirements.txt")).map_err(|cause| cause.to_string())?;
     }
     Ok(interpreter(&folder))
+}
+
+/// A file that an environment variable names.
+pub fn named_file(variable: &str) -> Result<PathBuf> {
+    let named = std::env::var_os(variable).filter(|path| !path.is_empty()).ok_or(format!("{variable} is not set"))?;
+    fs::canonicalize(&named).map_err(|cause| format!("{variable} names {}: {cause}", named.display()))
 }
 
 /// The folder of models that the user named or an earlier run filled.

@@ -52,6 +52,38 @@ def test_results_are_typed(session, tmp_path):
     assert rdp.models.status().loaded
 
 
+def test_finding_and_reading(session):
+    assert session.locate(r"post\b.+", regex=True, near="Post").find().text == "Post and close"
+    assert session.read_text((0, 400, 400, 70)) == "Post\tPost and close"
+    assert [[cell.text for cell in row] for row in session.read_table((0, 140, 590, 120))] == [
+        ["Customer", "Details"],
+        ["Notes", "Details"],
+    ]
+    title = session.locate("Ledger").screenshot()
+    assert title.screenshot.data.startswith(b"\x89PNG")
+    (found,) = title.matches
+    cut = session.screenshot(region=(found.x, found.y, found.width, found.height)).data
+    assert session.locate_image(data=cut).find().center_x == found.center_x
+    with pytest.raises(rdp.MeasurementsDisagreeError):
+        session.click_at(700, 200, confirm=(700, 300))
+    assert session.click_at(700, 200, confirm=(704, 210)).point == (702, 205)
+    expect("button-release", x=702, y=205)
+
+
+def test_a_pack_is_chosen_by_the_script_of_the_query(session):
+    with pytest.raises(rdp.ModelsUnavailableError, match="cyrillic"):
+        session.locate("Detaилs").all()
+    try:
+        rdp.models.load(pack="cyrillic", recognizer=os.environ["RDP_TEST_RECOGNIZER"])
+        assert [match.text for match in session.locate("Detaилs").all()] == ["Detaилs"] * 2
+        assert len(session.locate("Details", pack="standard").all()) == 2
+        with pytest.raises(rdp.ModelsUnavailableError, match=r"text-detection\.rten"):
+            rdp.models.load(engine="ocrs")
+        assert (rdp.models.status().engine, rdp.models.status().packs) == ("pp_ocr", ["standard", "cyrillic"])
+    finally:
+        rdp.models.load()
+
+
 def test_acting_and_waiting(session):
     frame = session.frame()
     assert session.mouse.click(90, 105).delivery == "delivered"

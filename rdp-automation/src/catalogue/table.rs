@@ -46,11 +46,22 @@ pub(super) fn rows() -> Vec<Row> {
         use crate::{locate, models};
         rows.extend([
             Row::aimed::<locate::ClickText>("locate.click", Changes, &["text"], object()),
-            Row::aimed::<locate::Find>("locate.find", Reads, &["text"], object()),
-            Row::aimed::<locate::FindAll>("locate.all", Reads, &["text"], field("matches")),
-            Row::of::<locate::ReadLines>("read_lines", Reads, &[], field("lines")),
+            Row::aimed::<locate::FindText>("locate.find", Reads, &["text"], object()),
+            Row::aimed::<locate::FindAllText>("locate.all", Reads, &["text"], field("matches")),
+            Row::aimed::<locate::WaitUntilTextGone>("locate.wait_until_gone", Reads, &["text"], nothing()),
+            Row::aimed::<locate::AnnotateText>("locate.screenshot", Reads, &["text", "path?"], object()),
+            Row::aimed::<locate::ClickImage>("locate_image.click", Changes, &["image?"], object()),
+            Row::aimed::<locate::FindImage>("locate_image.find", Reads, &["image?"], object()),
+            Row::aimed::<locate::FindAllImages>("locate_image.all", Reads, &["image?"], field("matches")),
+            Row::aimed::<locate::WaitUntilImageGone>("locate_image.wait_until_gone", Reads, &["image?"], nothing()),
+            Row::aimed::<locate::AnnotateImage>("locate_image.screenshot", Reads, &["image?", "path?"], object()),
+            Row::of::<locate::ClickAt>("click_at", Changes, &["x", "y"], object()),
+            Row::of::<locate::ReadLines>("read_lines", Reads, &["region?"], field("lines")),
+            Row::of::<locate::ReadText>("read_text", Reads, &["region?"], field("text")),
+            Row::of::<locate::ReadTable>("read_table", Reads, &["region?"], field("rows")),
             Row::library::<models::LoadModels, _>("models.load", Reads, &["directory?"], object(), |options| Box::pin(models::load(options))),
             Row::library::<models::GetModelStatus, _>("models.status", Reads, &[], object(), |_| Box::pin(async { Ok(models::status()) })),
+            Row::library::<models::Forget, _>("models.forget", Reads, &[], nothing(), |_| Box::pin(async { models::forget(); Ok(()) })),
         ]);
     }
     rows

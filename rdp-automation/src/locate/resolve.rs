@@ -1,141 +1,238 @@
-//! From a query to exactly one match that is still there.
+//! From a search to exactly one match that is still there.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rdp_core::Gesture;
+use rdp_ocr::Cancel;
 
-use super::matching::{Match, Pattern, Query};
-use super::reading::{Reading, look, read};
-use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, Seconds, Session, models};
+use super::found::{Found, listing};
+use crate::models::run_cancellable;
+use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, Seconds, Session};
 
-/// Rows around a change that are read with it, so that the lines which it touches are whole.
-const CONTEXT_ROWS: u32 = 32;
 /// A caret that blinks inside the match can spoil a check or two.
-const CHECKS_PER_LOOK: usize = 3;
+pub(super) const CHECKS_PER_LOOK: usize = 3;
 const INPUT_TIMEOUT: Seconds = Seconds::new(30);
 const LISTED_CANDIDATES: usize = 20;
+const LISTED_MISSES: usize = 5;
+/// A window that is still being drawn may lack a match that it is about to have.
+const QUIET: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_millis(300);
+/// A line that reaches into a region can change outside it.
+const REGION_MARGIN: u32 = 32;
 
-pub(super) struct Resolved {
-    pub target: Match,
-    all: Vec<Match>,
-    pattern: Pattern,
-    reading: Reading,
+/// A way of finding things in a frame. Its methods may take long, and run off the async threads.
+pub(super) trait Search: Send + Sync + 'static {
+    type Found: Found;
+    const NOT_FOUND: ErrorCode;
+
+    /// What is looked for, for an error's message.
+    fn describe(&self) -> String;
+
+    fn region(&self) -> Option<Rect>;
+
+    /// Picks one of several matches.
+    fn index(&self) -> Option<usize>;
+
+    fn look(&self, frame: &Frame, cancel: &Cancel) -> Result<Sighting<Self::Found>>;
+
+    /// What comes closest without matching.
+    fn misses(&self, frame: &Frame, cancel: &Cancel) -> Result<Misses>;
 }
 
-/// Looks whenever the region changes, until there is a match. The last look is at the screen as the deadline left it.
-pub(super) async fn one(session: &Session, query: &Query, deadline: Deadline) -> Result<Resolved> {
-    let pattern = query.compile(&*models::reader().await?)?;
-    loop {
-        let is_last = deadline.has_passed();
-        let reading = look(session, query.region).await?;
-        let all = pattern.matches(&reading.lines);
-        if all.len() > 1 && query.index.is_none() {
-            return Err(ambiguous(query, &all));
-        }
-        if let Some(target) = all.get(query.index.unwrap_or(0)).cloned() {
-            return Ok(Resolved { target, all, pattern, reading });
-        }
-        let connection = session.connection();
-        match connection.wait_for_change(Some(reading.frame.seq()), query.region, deadline).await {
-            Ok(_) if !is_last => {
-                // Reading a window that is half drawn would only delay reading the finished one.
-                let pause = deadline.within(Duration::from_millis(400));
-                let _ = connection.wait_until_stable(Duration::from_millis(80), query.region, pause).await;
-            }
-            Err(error) if error.code() != ErrorCode::Timeout => return Err(error),
-            _ => return Err(not_found(query, &all, pattern.nearest(&reading.lines), deadline)),
-        }
+pub(super) struct Sighting<T> {
+    pub matches: Vec<T>,
+    /// The boxes of the anchors, which a match depends on as much as on its own pixels.
+    pub anchors: Vec<Rect>,
+}
+
+impl<T> Default for Sighting<T> {
+    fn default() -> Self {
+        Self { matches: Vec::new(), anchors: Vec::new() }
     }
 }
 
-/// The one match, with the turn at the input that was taken before its pixels were last checked.
-pub(super) async fn for_action<'a>(
+pub(super) struct Misses {
+    /// An anchor that is not on the screen. The nearest are then its own.
+    anchor: Option<String>,
+    listing: String,
+    nearest: serde_json::Value,
+}
+
+impl Misses {
+    pub fn new(anchor: Option<&str>, nearest: impl IntoIterator<Item: Found>) -> Self {
+        let nearest = nearest.into_iter().take(LISTED_MISSES).collect::<Vec<_>>();
+        Self {
+            anchor: anchor.map(str::to_owned),
+            listing: listing(&nearest),
+            nearest: serde_json::to_value(nearest).unwrap_or_default(),
+        }
+    }
+
+    fn add_to(self, error: Error) -> Error {
+        let error = error.with_detail("nearest", self.nearest);
+        self.anchor.into_iter().fold(error, |error, anchor| error.with_detail("anchor", anchor))
+    }
+}
+
+pub(super) struct Resolver<'a, S> {
     session: &'a Session,
-    query: &Query,
+    search: Arc<S>,
     deadline: Deadline,
-) -> Result<(Match, Gesture<'a>)> {
-    loop {
-        let is_last = deadline.has_passed();
-        let mut resolved = one(session, query, deadline).await?;
-        for _ in 0..CHECKS_PER_LOOK {
-            // Other callers' gestures may change the screen, so they end before the final checks begin.
-            let gesture = session.gesture(INPUT_TIMEOUT).await?;
-            let frame = session.connection().frame_since(resolved.reading.frame.seq(), resolved.reading.region)?;
-            if !resolved.holds_in(&frame).await? {
-                break;
-            }
-            if session.frame()?.matches(&frame, resolved.target.bounds()) {
-                return Ok((resolved.target, gesture));
-            }
-            resolved.reading.frame = frame;
-        }
-        if is_last {
-            return Err(Error::new(
-                ErrorCode::TargetChanged,
-                format!("{:?} kept changing before it could be clicked", query.text),
-            )
-            .with_hint("Wait until the screen is stable first")
-            .with_detail("candidates", resolved.all));
-        }
-    }
 }
 
-impl Resolved {
-    /// Whether the rows that changed since the reading still have the same matches: none moved, went or came.
-    async fn holds_in(&self, frame: &Frame) -> Result<bool> {
-        let region = self.reading.region;
-        if frame.bounds() != self.reading.frame.bounds() {
-            return Ok(false);
-        }
-        for rows in changed_rows(frame.damage(), region) {
-            let touches = |found: &&Match| rows.intersection(found.bounds()).is_some();
-            let before = self.all.iter().filter(touches).collect::<Vec<_>>();
-            let band = before.iter().fold(rows, |band, found| band.union(found.bounds())).grown(CONTEXT_ROWS);
-            let now = self.pattern.matches(&read(frame, band.intersection(region).unwrap_or(region)).await?);
-            let now = now.iter().filter(touches).collect::<Vec<_>>();
-            let is_same =
-                |(a, b): (&&Match, &&Match)| a.bounds().contains(b.center()) && b.bounds().contains(a.center());
-            if now.len() != before.len() || !before.iter().zip(&now).all(is_same) {
-                return Ok(false);
+impl<'a, S: Search> Resolver<'a, S> {
+    pub fn new(session: &'a Session, search: S, timeout: Seconds) -> Self {
+        Self { session, search: search.into(), deadline: Deadline::after(timeout) }
+    }
+
+    /// The matches in the newest frame; with an index, that one at most.
+    pub async fn all(&self) -> Result<(Frame, Vec<S::Found>)> {
+        let frame = self.session.frame()?;
+        let sighting = self.deadline.limit("the screen to be searched", self.look(&frame)).await?;
+        Ok((frame, self.indexed(sighting.matches)))
+    }
+
+    /// Looks whenever the region changes, until there is a match. The last look is at the screen as the deadline left it.
+    pub async fn one(&self) -> Result<S::Found> {
+        loop {
+            let (is_last, frame) = (self.deadline.has_passed(), self.session.frame()?);
+            let all = self.look(&frame).await?.matches;
+            if let Some(target) = self.choose(&frame, &all).await? {
+                return Ok(target);
             }
+            if is_last || !self.changes(&frame).await? {
+                return Err(self.not_found(&frame, &all).await?);
+            }
+        }
+    }
+
+    /// Looks whenever the region changes, until there is no match, and still none once the drawing has paused.
+    pub async fn none(&self) -> Result<()> {
+        let mut has_paused = false;
+        loop {
+            let (is_last, frame) = (self.deadline.has_passed(), self.session.frame()?);
+            let left = self.indexed(self.look(&frame).await?.matches);
+            if left.is_empty() && has_paused {
+                return Ok(());
+            }
+            if left.is_empty() {
+                self.pause().await;
+            } else if is_last || !self.changes(&frame).await? {
+                let error = self.deadline.missed(&format!("{} to go from {}", self.search.describe(), listing(&left)));
+                return Err(with_candidates(error, &left));
+            }
+            has_paused = left.is_empty();
+        }
+    }
+
+    /// The one match, with the turn at the input that was taken before its pixels were last checked.
+    pub async fn for_action(&self) -> Result<(S::Found, Gesture<'a>)> {
+        loop {
+            let (is_last, target) = (self.deadline.has_passed(), self.one().await?);
+            // Other callers' gestures may change the screen, so they end before the final checks begin.
+            let gesture = self.session.gesture(INPUT_TIMEOUT).await?;
+            for check in 1..=CHECKS_PER_LOOK {
+                let frame = self.session.frame()?;
+                let Sighting { matches, anchors } = self.look(&frame).await?;
+                let is_still = |now: &S::Found| {
+                    now.place().contains(target.place().center()) && target.place().contains(now.place().center())
+                };
+                let Some(target) = self.choose(&frame, &matches).await?.filter(is_still) else { break };
+                // A change anywhere could be a second match, and is looked at while there are checks to spare.
+                let evidence = match check {
+                    CHECKS_PER_LOOK => {
+                        [target.place()].into_iter().chain(anchors).map(|place| place.grown(2)).collect()
+                    }
+                    _ => vec![self.watched(&frame)],
+                };
+                let is_untouched =
+                    |place: &Rect| Ok(self.session.connection().frame_since(frame.seq(), *place)?.damage().is_empty());
+                if evidence.iter().map(is_untouched).collect::<Result<Vec<_>>>()?.into_iter().all(|is| is) {
+                    return Ok((target, gesture));
+                }
+            }
+            if is_last {
+                let message = format!("{} kept changing before it could be clicked", self.search.describe());
+                return Err(with_candidates(Error::new(ErrorCode::TargetChanged, message), &[target])
+                    .with_hint("Wait until the screen is stable first"));
+            }
+        }
+    }
+
+    async fn look(&self, frame: &Frame) -> Result<Sighting<S::Found>> {
+        let (search, frame) = (self.search.clone(), frame.clone());
+        run_cancellable(move |cancel| search.look(&frame, cancel)).await
+    }
+
+    async fn misses(&self, frame: &Frame) -> Result<Misses> {
+        let (search, frame) = (self.search.clone(), frame.clone());
+        run_cancellable(move |cancel| search.misses(&frame, cancel)).await
+    }
+
+    fn indexed(&self, all: Vec<S::Found>) -> Vec<S::Found> {
+        match self.search.index() {
+            Some(index) => all.into_iter().nth(index).into_iter().collect(),
+            None => all,
+        }
+    }
+
+    async fn choose(&self, frame: &Frame, all: &[S::Found]) -> Result<Option<S::Found>> {
+        match self.search.index() {
+            None if all.len() > 1 => Err(self.misses(frame).await?.add_to(ambiguous(&self.search.describe(), all))),
+            index => Ok(all.get(index.unwrap_or(0)).cloned()),
+        }
+    }
+
+    fn watched(&self, frame: &Frame) -> Rect {
+        self.search
+            .region()
+            .and_then(|region| region.grown(REGION_MARGIN).intersection(frame.bounds()))
+            .unwrap_or(frame.bounds())
+    }
+
+    /// Waits for a change after this frame, and for a pause in the drawing. False if the deadline comes first.
+    async fn changes(&self, frame: &Frame) -> Result<bool> {
+        let region = self.search.region().map(|_| self.watched(frame));
+        match self.session.connection().wait_for_change(Some(frame.seq()), region, self.deadline).await {
+            Ok(_) => self.pause().await,
+            Err(error) if error.code() == ErrorCode::Timeout => return Ok(false),
+            Err(error) => return Err(error),
         }
         Ok(true)
     }
+
+    async fn pause(&self) {
+        let _ = self
+            .session
+            .connection()
+            .wait_until_stable(QUIET, self.search.region(), Deadline::after(LONGEST_PAUSE))
+            .await;
+    }
+
+    async fn not_found(&self, frame: &Frame, all: &[S::Found]) -> Result<Error> {
+        let (misses, wanted) = (self.misses(frame).await?, self.search.describe());
+        let seen = match (self.search.index(), &misses.anchor) {
+            (Some(index), _) if !all.is_empty() => {
+                format!("{wanted} has no match number {index}, only {}", listing(all))
+            }
+            (_, Some(anchor)) => format!("the anchor {anchor:?} is not on the screen"),
+            _ => format!("{wanted} is not on the screen"),
+        };
+        let nearest =
+            if misses.listing.is_empty() { String::new() } else { format!("; the nearest is {}", misses.listing) };
+        let code = if misses.anchor.is_some() { ErrorCode::TextNotFound } else { S::NOT_FOUND };
+        let error = Error::new(code, format!("after {}, {seen}{nearest}", self.deadline.allowed()));
+        Ok(misses.add_to(with_candidates(error, all)).with_hint("Check the query and the region, or raise the timeout"))
+    }
 }
 
-/// The changes, widened to the region's full width and joined where they are close.
-fn changed_rows(damage: &[Rect], region: Rect) -> Vec<Rect> {
-    let mut rows =
-        damage.iter().map(|changed| Rect { x: region.x, width: region.width, ..*changed }).collect::<Vec<_>>();
-    rows.sort_by_key(|rows| rows.y);
-    rows.dedup_by(|next, previous| {
-        let is_close = next.y <= previous.bottom() + 2 * CONTEXT_ROWS;
-        *previous = if is_close { previous.union(*next) } else { *previous };
-        is_close
-    });
-    rows
+pub(super) fn ambiguous(wanted: &str, all: &[impl Found]) -> Error {
+    let error =
+        Error::new(ErrorCode::AmbiguousTarget, format!("{wanted} matches {} times: {}", all.len(), listing(all)));
+    with_candidates(error, all).with_hint("Narrow it with a region or by other text, or choose one by index")
 }
 
-fn listing(matches: &[Match]) -> String {
-    let describe = |found: &Match| format!("{:?} at ({}, {})", found.line, found.center_x, found.center_y);
-    let rest = if matches.len() > 5 { ", ..." } else { "" };
-    matches.iter().take(5).map(describe).collect::<Vec<_>>().join(", ") + rest
-}
-
-fn ambiguous(query: &Query, all: &[Match]) -> Error {
-    Error::new(ErrorCode::AmbiguousTarget, format!("{:?} matches {} times: {}", query.text, all.len(), listing(all)))
-        .with_hint("Narrow it with exact or a region, or choose one by index")
-        .with_detail("candidates", &all[..all.len().min(LISTED_CANDIDATES)])
-}
-
-fn not_found(query: &Query, all: &[Match], nearest: Vec<Match>, deadline: Deadline) -> Error {
-    let seen = match query.index {
-        Some(index) if !all.is_empty() => format!("has no match number {index}, only {}", listing(all)),
-        _ if nearest.is_empty() => "is not on the screen".to_owned(),
-        _ => format!("is not on the screen; the nearest text is {}", listing(&nearest)),
-    };
-    Error::new(ErrorCode::TextNotFound, format!("after {}, {:?} {seen}", deadline.allowed(), query.text))
-        .with_hint("Check the spelling and the region, or raise the timeout")
-        .with_detail("candidates", &all[..all.len().min(LISTED_CANDIDATES)])
-        .with_detail("nearest", nearest)
+pub(super) fn with_candidates(error: Error, all: &[impl Found]) -> Error {
+    error.with_detail("candidates", &all[..all.len().min(LISTED_CANDIDATES)])
 }

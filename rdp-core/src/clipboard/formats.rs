@@ -112,7 +112,7 @@ impl Offer {
         }
         if let Some(file) = content.image {
             let image =
-                decode_file(&file).map_err(|cause| Error::invalid(format!("the image is unreadable: {cause}")))?;
+                decode_picture(&file).map_err(|cause| Error::invalid(format!("the image is unreadable: {cause}")))?;
             // Programs that read bitmaps ignore transparency, so theirs lies on white.
             let mut flat = RgbaImage::from_pixel(image.width(), image.height(), Rgba([255; 4]));
             image::imageops::overlay(&mut flat, &image.to_rgba8(), 0, 0);
@@ -146,7 +146,7 @@ pub(super) fn decode_image(format: WireFormat, data: &[u8]) -> Result<Vec<u8>> {
             limits().reserve(decoder.total_bytes())?;
             DynamicImage::from_decoder(decoder)
         }),
-        _ => decode_file(data),
+        _ => decode_picture(data),
     };
     let image = image.map_err(|cause| Error::protocol(format!("the copied image is unreadable: {cause}")))?;
     // The fourth byte of a bitmap's pixel is usually zero, and does not mean transparent.
@@ -159,7 +159,9 @@ fn limits() -> Limits {
     limits
 }
 
-fn decode_file(file: &[u8]) -> image::ImageResult<DynamicImage> {
+/// Decodes a PNG, JPEG or BMP file within a bound on memory.
+#[doc(hidden)]
+pub fn decode_picture(file: &[u8]) -> image::ImageResult<DynamicImage> {
     let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format()?;
     reader.limits(limits());
     reader.decode()

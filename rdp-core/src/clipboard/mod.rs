@@ -14,7 +14,7 @@ use serde::Serialize;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
 
-pub use formats::{ClipboardContent, ClipboardFormat};
+pub use formats::{ClipboardContent, ClipboardFormat, decode_picture};
 pub(crate) use loan::Loan;
 
 use self::channel::{Channel, Owner};

@@ -9,6 +9,8 @@ mod gateway;
 mod graphics;
 mod keyboard;
 mod languages;
+mod locating;
 mod mouse;
 mod picture;
+mod reading;
 mod text;

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use rdp_automation::models::Pack;
 use rdp_automation::{ErrorCode, Rect};
 use rdp_tests::{Desktop, Server, Setup};
 use serde_json::json;
@@ -19,7 +20,11 @@ on_both_servers! {
         assert!(missing.is_safe_to_retry());
         let beyond = session.locate("Details").index(2).click().timeout(Duration::ZERO).await.unwrap_err();
         assert_eq!(beyond.code(), ErrorCode::TextNotFound);
-        assert_eq!(session.locate("Провести").click().await.unwrap_err().code(), ErrorCode::Unsupported);
+        let unread = session.locate("Провести").click().await.unwrap_err();
+        assert_eq!((unread.code(), &unread.details()["pack"]), (ErrorCode::ModelsUnavailable, &json!("cyrillic")));
+        let misread = session.locate("Post").near("확인").pack(Pack::Standard).all().await.unwrap_err();
+        assert_eq!((misread.code(), &misread.details()["pack"]), (ErrorCode::Unsupported, &json!("korean")));
+        assert_eq!(session.locate("حفظ").wait_until_gone().await.unwrap_err().code(), ErrorCode::Unsupported);
 
         session.locate("details").index(1).click().await.unwrap();
         desktop.expect("clicked", json!({ "label": "Details", "y": 220 }));

@@ -1,15 +1,8 @@
-"""A GTK invoice form that reports what it receives to ~/events.jsonl, and takes orders from the pipe ~/orders."""
+"""A GTK invoice form that reports what it receives."""
 
-import json
-import os
-from pathlib import Path
 from typing import Any
 
-import gi
-
-gi.require_version("Gtk", "3.0")
-gi.require_version("Gdk", "3.0")
-from gi.repository import Gdk, GLib, Gtk  # noqa: E402
+from orders import Gdk, GLib, Gtk, report, serve
 
 STYLE = b"""
 window { background: linear-gradient(115deg, #dfe9f5, #f7e3c8 60%, #cfe8d5); }
@@ -24,11 +17,6 @@ BUTTONS = [
     ("Details", 460, 150),
     ("Details", 460, 220),
 ]
-
-
-def report(event: str, **facts: object) -> None:
-    with Path("events.jsonl").open("a") as events:
-        events.write(json.dumps({"event": event, **facts}) + "\n")
 
 
 def held(state: int) -> list[str]:
@@ -148,20 +136,6 @@ class Form:
         self.layout.move(self.buttons[first], *places[1])
         self.layout.move(self.buttons[second], *places[0])
 
-    def obey(self, orders: Any, *_: object) -> bool:
-        name, *arguments = json.loads(orders.readline())
-        getattr(self, name)(*arguments)
-        report("obeyed", order=name)
-        return True
-
-
-def main() -> None:
-    form = Form()
-    os.mkfifo("orders")
-    with Path("orders").open("r+b", buffering=0) as orders:
-        GLib.io_add_watch(orders, GLib.PRIORITY_DEFAULT, GLib.IO_IN, form.obey)
-        Gtk.main()
-
 
 if __name__ == "__main__":
-    main()
+    serve(Form())

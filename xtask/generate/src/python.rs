@@ -14,7 +14,7 @@ macro_rules! line {
 }
 
 fn camel(name: &str) -> String {
-    name.split('_').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+    name.split('_').filter(|word| !word.is_empty()).map(|word| word[..1].to_uppercase() + &word[1..]).collect()
 }
 
 fn exports(out: &mut String, names: impl IntoIterator<Item = String>) {
@@ -191,7 +191,7 @@ pub fn api(catalogue: &Catalogue, is_async: bool) -> String {
     for group in groups {
         let operations = in_group(group);
         let first = operations[0];
-        let class = if group == "locate" { "Locator".to_owned() } else { camel(group) };
+        let class = group.strip_prefix("locate").map_or_else(|| camel(group), |kind| camel(kind) + "Locator");
         line!(
             out,
             "\n\nclass {class}{}:\n    \"\"\"The `{group}` operations.\"\"\"",

@@ -1,5 +1,7 @@
 //! Frames as PNG and JPEG files.
 
+mod annotate;
+
 use std::path::PathBuf;
 
 use image::codecs::jpeg::JpegEncoder;
@@ -77,18 +79,26 @@ operation! {
         quality: u8 = 85,
         /// Draws the mouse pointer into it.
         pointer: bool = false,
+        /// Draws a box around each of these parts of the desktop, numbered from 0.
+        marks: Vec<Rect> = Vec::new(),
+        /// Draws a grid with a line every so many desktop pixels, labelled with the desktop's coordinates.
+        grid: Option<u32> = None,
         /// How long encoding and writing may take.
         timeout: Seconds = Seconds::new(30),
     }
     async fn run(self, session) -> Screenshot {
         let frame = session.frame()?;
         let pointer = self.pointer.then(|| session.connection().pointer()).transpose()?;
-        let deadline = Deadline::after(self.timeout);
-        deadline.limit("the screenshot to be encoded", run_blocking(move || self.encode(&frame, pointer))).await
+        self.of(frame, pointer).await
     }
 }
 
 impl TakeScreenshot {
+    pub(crate) async fn of(self, frame: Frame, pointer: Option<Pointer>) -> Result<Screenshot> {
+        let deadline = Deadline::after(self.timeout);
+        deadline.limit("the screenshot to be encoded", run_blocking(move || self.encode(&frame, pointer))).await
+    }
+
     fn encode(self, frame: &Frame, pointer: Option<Pointer>) -> Result<Screenshot> {
         let (region, format, frame_age) =
             (frame.bounds().resolve(self.region)?, self.chosen_format()?, frame.age().into());
@@ -106,6 +116,9 @@ impl TakeScreenshot {
         if image.dimensions() != (width, height) {
             image = resize(&image, width, height, FilterType::CatmullRom);
         }
+        let mut sheet = annotate::Sheet { image: &mut image, region };
+        self.grid.map(|spacing| sheet.grid(spacing)).transpose()?;
+        sheet.marks(&self.marks)?;
 
         let mut file = Vec::new();
         let encoded = match format {

@@ -1,15 +1,13 @@
 //! Fetching the OCR models, from a hub on loopback that serves the files in `RDP_MODELS_DIR`.
 
 use std::io::{BufRead as _, BufReader, Write as _};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use rdp_ocr::{Cancel, Error, ModelSource, Reader};
+use rdp_ocr::{Cancel, Error, ModelSource, Models, Pack};
 
-fn real_models() -> PathBuf {
-    std::env::var_os("RDP_MODELS_DIR").expect("RDP_MODELS_DIR is not set: use `cargo xtask test`").into()
-}
+use super::{load, real_models};
 
 /// A source whose hub alters each file as told, and the count of its requests.
 fn hub(cache: &Path, alter: fn(&mut Vec<u8>)) -> (ModelSource, Arc<AtomicUsize>) {
@@ -36,10 +34,6 @@ fn hub(cache: &Path, alter: fn(&mut Vec<u8>)) -> (ModelSource, Arc<AtomicUsize>)
     (source, requests)
 }
 
-fn load(source: &ModelSource) -> Result<Reader, Error> {
-    Reader::load(source, &|_| {}, &Cancel::default())
-}
-
 #[test]
 fn models_are_fetched_once_with_progress_and_then_work_offline() {
     let cache = tempfile::tempdir().unwrap();
@@ -49,7 +43,8 @@ fn models_are_fetched_once_with_progress_and_then_work_offline() {
 
     source.offline = false;
     let reports = Mutex::new(Vec::new());
-    Reader::load(&source, &|progress| reports.lock().unwrap().push(progress), &Cancel::default()).unwrap();
+    let note = |progress| reports.lock().unwrap().push(progress);
+    Models::new(source.clone()).reader(Pack::Standard, &note, &Cancel::default()).unwrap();
     let reports = reports.into_inner().unwrap();
     assert!(reports.len() > 10 && reports.iter().filter(|report| Some(report.received) == report.total).count() == 2);
     load(&source).unwrap();

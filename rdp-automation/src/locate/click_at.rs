@@ -1,0 +1,120 @@
+//! Clicking a point that was measured elsewhere, unless it could mean more than one thing.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::found::{area, distance, listing, rect};
+use super::reading::picture;
+use super::resolve::{CHECKS_PER_LOOK, with_candidates};
+use crate::call::operation;
+use crate::models::{self, explain, run_cancellable};
+use crate::{Button, Call, Deadline, Delivery, Error, ErrorCode, Frame, Point, Rect, Result, Seconds, Session};
+
+impl Session {
+    /// Clicks a point, unless it is close to several texts.
+    pub fn click_at(&self, x: i32, y: i32) -> Call<ClickAt> {
+        self.call(ClickAt::default().x(x).y(y))
+    }
+}
+
+/// The result of a checked click on a point.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ClickedAt {
+    /// How far the click is known to have got.
+    pub delivery: Delivery,
+    /// Where it landed.
+    pub point: Point,
+    /// The box around the one text that is within `min_gap` of it, if there is one.
+    pub target: Option<Rect>,
+    /// The boxes around the other texts in the window, nearest first.
+    pub nearby: Vec<Rect>,
+    /// The pixels between the two measurements, if there were two.
+    pub divergence: Option<f64>,
+}
+
+operation! {
+    /// Clicks a point that was measured elsewhere, such as by a model from a screenshot, unless it is close to more than
+    /// one text. Text is only detected, not read, so its script does not matter.
+    pub struct ClickAt {
+        /// Pixels from the left edge.
+        x: i32 = 0,
+        /// Pixels from the top edge.
+        y: i32 = 0,
+        /// A second, independent measurement of the same target. The click goes half-way between the two.
+        confirm: Option<Point> = None,
+        /// The most pixels that the two measurements may be apart.
+        max_divergence: u32 = 40,
+        /// The click is refused if several texts are nearer to it than this many pixels.
+        min_gap: u32 = 10,
+        /// The width of the window around the point in which text is detected.
+        window_width: u32 = 400,
+        /// Its height.
+        window_height: u32 = 160,
+        /// Which button.
+        button: Button = Button::Left,
+        /// 2 for a double click, 3 for a triple.
+        count: u32 = 1,
+        /// Keys to hold meanwhile, such as `ctrl`.
+        modifiers: Vec<String> = Vec::new(),
+        /// How long detecting and clicking may take.
+        timeout: Seconds = Seconds::new(30),
+    }
+    async fn run(self, session) -> ClickedAt {
+        let (point, divergence) = self.agreed_point(session.frame()?.bounds())?;
+        let finder = models::finder().await?;
+        let (deadline, spot) = (Deadline::after(self.timeout), Rect::new(point.x as u32, point.y as u32, 1, 1));
+        let gesture = session.connection().gesture(deadline).await?;
+        for _ in 0..CHECKS_PER_LOOK {
+            let (frame, finder) = (session.frame()?, finder.clone());
+            let (seq, window) = (frame.seq(), self.window(spot, &frame)?);
+            let detecting = run_cancellable(move |cancel| finder.find(&picture(&frame)?, area(window), cancel).map_err(explain));
+            let mut nearby = deadline.limit("text to be detected", detecting).await?.into_iter().map(rect).collect::<Vec<_>>();
+            nearby.sort_by(|a, b| distance(*a, spot).total_cmp(&distance(*b, spot)));
+            let close = nearby.extract_if(.., |text| text.contains(point) || distance(*text, spot) < f64::from(self.min_gap)).collect::<Vec<_>>();
+            if close.len() > 1 {
+                let message = format!("({}, {}) is close to {} texts: {}", point.x, point.y, close.len(), listing(&close));
+                return Err(with_candidates(Error::new(ErrorCode::AmbiguousTarget, message), &close).with_hint("Aim at the middle of one of them, or lower min_gap"));
+            }
+            if session.connection().frame_since(seq, spot.grown(self.min_gap))?.damage().is_empty() {
+                gesture.click(Some(point), self.button, self.count, &self.modifiers).await?;
+                return Ok(ClickedAt { delivery: Delivery::Delivered, point, target: close.first().copied(), nearby, divergence });
+            }
+        }
+        let message = format!("the screen around ({}, {}) kept changing before it could be clicked", point.x, point.y);
+        Err(Error::new(ErrorCode::TargetChanged, message).with_hint("Wait until the screen is stable first"))
+    }
+}
+
+impl ClickAt {
+    fn agreed_point(&self, screen: Rect) -> Result<(Point, Option<f64>)> {
+        let first = Point { x: self.x, y: self.y };
+        if let Some(Point { x, y }) = [first].into_iter().chain(self.confirm).find(|point| !screen.contains(*point)) {
+            return Err(Error::invalid(format!("({x}, {y}) is not on the {}x{} screen", screen.width, screen.height)));
+        }
+        let Some(second) = self.confirm else { return Ok((first, None)) };
+        let divergence = f64::from(first.x - second.x).hypot(f64::from(first.y - second.y));
+        if divergence > f64::from(self.max_divergence) {
+            let message = format!(
+                "the two measurements are {divergence:.1} pixels apart, and may be {} at most",
+                self.max_divergence
+            );
+            return Err(Error::new(ErrorCode::MeasurementsDisagree, message)
+                .with_hint("Measure again, or find the target with locate")
+                .with_detail("divergence", divergence));
+        }
+        Ok((Point { x: first.x.midpoint(second.x), y: first.y.midpoint(second.y) }, Some(divergence)))
+    }
+
+    /// It always takes in all that is within `min_gap`.
+    fn window(&self, spot: Rect, frame: &Frame) -> Result<Rect> {
+        let (across, down) = (self.window_width / 2, self.window_height / 2);
+        let window = Rect::from_edges(
+            spot.x.saturating_sub(across),
+            spot.y.saturating_sub(down),
+            spot.x.saturating_add(across),
+            spot.y.saturating_add(down),
+        );
+        frame.bounds().resolve(window.union(spot.grown(self.min_gap)).intersection(frame.bounds()).or(Some(spot)))
+    }
+}

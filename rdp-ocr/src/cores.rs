@@ -1,0 +1,133 @@
+//! Running the detector, which marks roughly the core of each line.
+//!
+//! The network averages over its whole input, so a change anywhere would alter every result a little. It therefore sees
+//! the screen in tiles on a fixed grid: a tile's cores depend on its own pixels and its rim, and on nothing else.
+
+use crate::cache::Cache;
+use crate::engine::Detector;
+use crate::{Area, Cancel, Picture, Result};
+
+/// What the detector sees around a tile.
+const RIM: u32 = 16;
+/// A patch is made of pixels with a probability over 0.3, and counts if one of them is over 0.5.
+const TEXT_LOGIT: f32 = -0.85;
+const CORE_LOGIT: f32 = 0.0;
+const CACHE_BYTES: usize = 2 << 20;
+
+#[derive(Clone, Copy)]
+struct Patch {
+    area: Area,
+    /// The highest logit in it.
+    peak: f32,
+}
+
+impl Patch {
+    fn joined(self, other: Self) -> Self {
+        Self { area: self.area.union(other.area), peak: self.peak.max(other.peak) }
+    }
+}
+
+pub(crate) struct CoreFinder {
+    detector: Box<dyn Detector>,
+    /// For each tile, relative to it.
+    cache: Cache<Patch>,
+}
+
+impl CoreFinder {
+    pub fn new(detector: impl Detector + 'static) -> Self {
+        Self { detector: Box::new(detector), cache: Cache::new(CACHE_BYTES, |_| 0) }
+    }
+
+    pub fn forget(&self) {
+        self.cache.clear();
+    }
+
+    /// The cores in every tile that `area` touches.
+    pub fn find(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<Area>> {
+        let (width, height) = (self.detector.window().0 - 2 * RIM, self.detector.window().1 - 2 * RIM);
+        let tiles = (area.y / height..area.bottom().div_ceil(height)).flat_map(|row| {
+            let tile = move |column| Area::new(column * width, row * height, width, height).within(picture.area());
+            (area.x / width..area.right().div_ceil(width)).map(tile)
+        });
+        let tiles = tiles.collect::<Vec<_>>();
+        let key = |tile: &Area| {
+            let seen = tile.grown(RIM, RIM).within(picture.area());
+            picture.hash(seen, tile.relative_to(seen))
+        };
+        let patches = self.cache.resolve(&tiles, key, |tile| self.patches(picture, *tile), cancel)?;
+
+        let (mut whole, mut at_seams) = (Vec::new(), Vec::<Patch>::new());
+        for (tile, patches) in tiles.iter().zip(patches) {
+            for mut patch in patches.iter().map(|patch| Patch { area: patch.area.placed_in(*tile), ..*patch }) {
+                if patch.area.grown(1, 1).within(*tile) == patch.area.grown(1, 1) {
+                    whole.push(patch);
+                    continue;
+                }
+                while let Some(at) = at_seams.iter().position(|other| other.area.grown(1, 1).overlaps(patch.area)) {
+                    patch = patch.joined(at_seams.swap_remove(at));
+                }
+                at_seams.push(patch);
+            }
+        }
+        let is_core = |patch: &Patch| patch.peak > CORE_LOGIT && patch.area.height >= 2;
+        Ok(whole.into_iter().chain(at_seams).filter(is_core).map(|patch| patch.area).collect())
+    }
+
+    fn patches(&self, picture: &Picture<'_>, tile: Area) -> Result<Vec<Patch>> {
+        let busy = busy_part(picture, tile.grown(RIM / 2, RIM / 2).within(picture.area()));
+        let Some(wanted) =
+            busy.map(|busy| busy.grown(RIM / 2, RIM / 2).within(tile)).filter(|wanted| !wanted.is_empty())
+        else {
+            return Ok(Vec::new());
+        };
+        let window = wanted.grown(RIM, RIM).within(picture.area());
+        let (logits, inner) = (self.detector.mark(picture, window)?, wanted.relative_to(window));
+        let rows = logits.chunks_exact(window.width as usize).skip(inner.y as usize).take(inner.height as usize);
+        let patches = connected(rows.map(|row| &row[inner.x as usize..inner.right() as usize]));
+        Ok(patches
+            .into_iter()
+            .map(|patch| Patch { area: patch.area.placed_in(wanted).relative_to(tile), ..patch })
+            .collect())
+    }
+}
+
+/// The box around all corners and slants. Flat areas, gradients and straight lines have none, and every glyph has some.
+fn busy_part(picture: &Picture<'_>, area: Area) -> Option<Area> {
+    const FAINTEST: i16 = 8;
+    let grey = picture.grey(area);
+    let rows = grey.chunks_exact(area.width as usize);
+    let busy = rows.clone().zip(rows.skip(1)).zip(area.y..).filter_map(|((upper, lower), y)| {
+        let steps = upper.iter().zip(lower).map(|(upper, lower)| i16::from(*upper) - i16::from(*lower));
+        let corners = steps.clone().zip(steps.skip(1)).map(|(left, right)| (left - right).abs() >= FAINTEST);
+        let (first, last) = (corners.clone().position(|is| is)?, corners.clone().rposition(|is| is)?);
+        Some(Area::from_edges(area.x + first as u32, y, area.x + last as u32 + 2, y + 2))
+    });
+    busy.reduce(Area::union)
+}
+
+/// Gathers the runs of likely text into patches, from the top down.
+fn connected<'a>(rows: impl Iterator<Item = &'a [f32]>) -> Vec<Patch> {
+    // Each patch that may still grow, with its runs in the row above.
+    let (mut done, mut open) = (Vec::new(), Vec::<(Patch, Vec<Area>)>::new());
+    for (row, y) in rows.zip(0..) {
+        let mut x = 0;
+        for run in row.chunk_by(|a, b| (*a > TEXT_LOGIT) == (*b > TEXT_LOGIT)) {
+            let area = Area::new(x, y, run.len() as u32, 1);
+            x = area.right();
+            if run[0] > TEXT_LOGIT {
+                let (mut patch, mut runs) =
+                    (Patch { area, peak: run.iter().copied().fold(TEXT_LOGIT, f32::max) }, vec![area]);
+                for (other, theirs) in
+                    open.extract_if(.., |(_, runs)| runs.iter().any(|run| run.grown(1, 1).overlaps(area)))
+                {
+                    patch = patch.joined(other);
+                    runs.extend(theirs);
+                }
+                open.push((patch, runs));
+            }
+        }
+        open.iter_mut().for_each(|(_, runs)| runs.retain(|run| run.y == y));
+        done.extend(open.extract_if(.., |(_, runs)| runs.is_empty()).map(|(patch, _)| patch));
+    }
+    done.into_iter().chain(open.into_iter().map(|(patch, _)| patch)).collect()
+}

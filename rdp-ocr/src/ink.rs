@@ -1,0 +1,171 @@
+//! Telling text from its background.
+
+use std::ops::Range;
+
+use image::GrayImage;
+use image::imageops::crop_imm;
+
+use crate::{Area, Picture};
+
+/// The depth from which a pixel counts as inked.
+const INKED: u8 = 70;
+
+/// A background, and the ink on it.
+#[derive(Clone, Copy)]
+pub(crate) struct Paper {
+    background: u8,
+    /// From the background to the strongest ink.
+    pub contrast: i32,
+}
+
+impl Paper {
+    /// The background is the commonest brightness in and around the text. `None` if next to nothing differs from it.
+    pub fn under(picture: &Picture<'_>, text: Area, bounds: Area) -> Option<Self> {
+        const SHADING: usize = 12;
+        const FAINTEST: i32 = 10;
+        let count = |area: Area| {
+            let mut counts = [0u32; 256];
+            picture.grey(area).iter().for_each(|value| counts[usize::from(*value)] += 1);
+            counts
+        };
+        let margin = 1 + text.height / 8;
+        let (inside, all) = (count(text), count(text.grown(margin, margin).within(bounds)));
+        // Bold text covers more than half of its own box, so the margin counts for more.
+        let weights: [u32; 256] = std::array::from_fn(|value| 2 * all[value] - inside[value]);
+        let near = |value: usize| value.saturating_sub(SHADING)..(value + SHADING + 1).min(256);
+        let broad = (0..256).max_by_key(|value| weights[near(*value)].iter().sum::<u32>())?;
+        let background = near(broad).max_by_key(|value| weights[*value])? as i32;
+
+        let offsets =
+            (0..256).zip(inside).filter(|(_, count)| *count > 0).map(|(value, count)| (value - background, count));
+        let lean =
+            offsets.clone().map(|(offset, count)| i64::from(offset * offset.abs()) * i64::from(count)).sum::<i64>();
+        let offsets = offsets.map(|(offset, _)| offset);
+        let contrast = if lean < 0 { offsets.min() } else { offsets.max() }?;
+        (contrast.abs() >= FAINTEST).then_some(Self { background: background as u8, contrast })
+    }
+
+    /// From 0 for the background to 255 for the strongest ink.
+    fn depth(self, brightness: u8) -> u8 {
+        ((i32::from(brightness) - i32::from(self.background)) * 255 / self.contrast).clamp(0, 255) as u8
+    }
+
+    pub fn is_ink(self, brightness: u8) -> bool {
+        self.depth(brightness) >= INKED
+    }
+}
+
+/// The pixels of one line, from 0 for its background to 255, whatever its colours are.
+pub(crate) struct Ink {
+    pub depths: GrayImage,
+}
+
+impl Ink {
+    pub fn lift(picture: &Picture<'_>, area: Area) -> Option<Self> {
+        let paper = Paper::under(picture, area, picture.area())?;
+        let mut depths = picture.grey(area);
+        let table: [u8; 256] = std::array::from_fn(|brightness| paper.depth(brightness as u8));
+        depths.iter_mut().for_each(|value| *value = table[usize::from(*value)]);
+        let mut ink = Self { depths };
+        ink.erase_caret();
+        ink.erase_underlines();
+        Some(ink)
+    }
+
+    /// A caret would be read as a 1 or an l. It is thin, and stands out above and below all the text.
+    fn erase_caret(&mut self) {
+        let (whole, (baseline, _)) = (self.area(), self.metrics());
+        let Some(rows) = self.rows_in(whole.columns()) else { return };
+        let strokes = runs(whole.columns(), |x| rows.clone().all(|y| self.depth(x, y) >= INKED));
+        let rest = whole.columns().filter(|x| !strokes.iter().any(|stroke| stroke.contains(x)));
+        let Some(top) = rest.filter_map(|x| Some(self.rows_in(x..x + 1)?.start)).min() else { return };
+        if top == rows.start
+            || rows.end < baseline + 2
+            || (rows.len() as f32) < 1.45 * baseline.saturating_sub(top) as f32
+        {
+            return;
+        }
+        for stroke in strokes.into_iter().filter(|stroke| stroke.len() <= 1 + rows.len() / 12) {
+            for y in whole.rows() {
+                let beside = |x: u32| self.depths.get_pixel_checked(x, y).map_or(0, |depth| depth.0[0]);
+                let crossing = beside(stroke.start.wrapping_sub(1)).min(beside(stroke.end));
+                stroke.clone().for_each(|x| self.depths.put_pixel(x, y, [crossing].into()));
+            }
+        }
+    }
+
+    /// The line under a menu's access key would turn an F into an E. An underscore has no letter above it, and stays.
+    fn erase_underlines(&mut self) {
+        let ((baseline, capital), whole) = (self.metrics(), self.area());
+        for y in baseline + 1..whole.height {
+            for bar in runs(whole.columns(), |x| self.depth(x, y) >= INKED) {
+                let around = Area::spanning(bar.clone(), y..whole.height).grown(1, 0).within(whole);
+                let is_detached = around.columns().all(|x| self.depth(x, y - 1) < INKED);
+                let under_letters = bar.clone().filter(|x| (0..baseline).any(|y| self.depth(*x, y) >= INKED)).count();
+                if is_detached && bar.len() as f32 >= 0.4 * capital && 2 * under_letters > bar.len() {
+                    around.columns().for_each(|x| around.rows().for_each(|y| self.depths.put_pixel(x, y, [0].into())));
+                }
+            }
+        }
+    }
+
+    pub fn area(&self) -> Area {
+        Area::new(0, 0, self.depths.width(), self.depths.height())
+    }
+
+    pub fn hash(&self) -> u128 {
+        xxhash_rust::xxh3::xxh3_128_with_seed(&self.depths, u64::from(self.depths.width()))
+    }
+
+    /// A part, with its contrast restored if the strongest ink lay elsewhere.
+    pub fn part(&self, Area { x, y, width, height }: Area) -> Self {
+        let mut depths = crop_imm(&self.depths, x, y, width, height).to_image();
+        let deepest = u32::from(depths.iter().copied().max().unwrap_or(0).max(1));
+        depths.iter_mut().for_each(|depth| *depth = (u32::from(*depth) * 255 / deepest) as u8);
+        Self { depths }
+    }
+
+    pub fn depth(&self, x: u32, y: u32) -> u8 {
+        self.depths.get_pixel(x, y).0[0]
+    }
+
+    /// The rows from the first to the last that are inked in these columns.
+    pub fn rows_in(&self, columns: Range<u32>) -> Option<Range<u32>> {
+        let is_inked = |y: &u32| columns.clone().any(|x| self.depth(x, *y) >= INKED);
+        Some(self.area().rows().find(is_inked)?..self.area().rows().rfind(is_inked)? + 1)
+    }
+
+    /// The box around each run of inked columns: a glyph, or several that touch.
+    pub fn blobs(&self) -> Vec<Area> {
+        let runs = runs(self.area().columns(), |x| self.area().rows().any(|y| self.depth(x, y) >= INKED));
+        runs.into_iter().filter_map(|columns| Some(Area::spanning(columns.clone(), self.rows_in(columns)?))).collect()
+    }
+
+    /// The row after the one that most glyphs stand on, and the height of a capital as well as it can be told.
+    pub fn metrics(&self) -> (u32, f32) {
+        let activity = activity(&self.depths);
+        let busiest = activity.iter().copied().max().unwrap_or(0);
+        let last = activity.iter().rposition(|row| *row as f32 > 0.4 * busiest as f32);
+        let inked = self.rows_in(self.area().columns()).unwrap_or(self.area().rows());
+        let baseline = last.map_or(inked.end, |row| row as u32 + 1);
+        (baseline, (baseline.saturating_sub(inked.start) as f32).max(0.72 * inked.len() as f32))
+    }
+}
+
+/// How much each row changes from left to right. Level rules and shading do not change at all.
+pub(crate) fn activity(grey: &GrayImage) -> Vec<u32> {
+    let of_row = |row: &[u8]| row.iter().zip(&row[1..]).map(|(left, right)| u32::from(left.abs_diff(*right))).sum();
+    grey.chunks_exact(grey.width() as usize).map(of_row).collect()
+}
+
+/// The stretches in which the condition holds.
+pub(crate) fn runs(all: Range<u32>, holds: impl Fn(u32) -> bool) -> Vec<Range<u32>> {
+    let mut runs = Vec::<Range<u32>>::new();
+    for at in all.filter(|at| holds(*at)) {
+        match runs.last_mut() {
+            Some(run) if run.end == at => run.end += 1,
+            _ => runs.push(at..at + 1),
+        }
+    }
+    runs
+}

@@ -1,0 +1,265 @@
+//! Layers in which every output sees every input: matrix products and ordinary convolutions.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use fearless_simd_macros::simd;
+
+use super::Arithmetic;
+#[cfg(target_arch = "x86_64")]
+use super::byte_products::ByteWeights;
+use super::tensor::{Aligned, Tensor};
+use super::weights::{Array, Weights};
+
+/// Pixels that go through all the weights together. Their inputs stay in the nearest cache meanwhile.
+pub(super) const BLOCK: usize = 32;
+/// Inputs are padded to a multiple of this, the widest vector.
+pub(super) const LANES: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Activation {
+    None,
+    Relu,
+    Gelu,
+}
+
+/// What happens to a layer's sums on their way out.
+pub(super) struct Outlet<'a> {
+    pub activation: Activation,
+    pub channels: usize,
+    /// Whether the results are added to what is there, which is a shortcut around the layer.
+    pub accumulates: bool,
+    pub values: &'a mut [f32],
+}
+
+enum Packed {
+    /// For each panel of outputs, for each input, `vectors` vectors of weights.
+    Floats { weights: Aligned<f32>, vectors: usize },
+    #[cfg(target_arch = "x86_64")]
+    Bytes(ByteWeights),
+}
+
+pub(super) struct Dense {
+    level: Level,
+    packed: Packed,
+    bias: Aligned<f32>,
+    inputs: usize,
+    outputs: usize,
+    activation: Activation,
+    side: usize,
+    stride: usize,
+}
+
+impl Dense {
+    pub fn new(
+        arithmetic: Arithmetic,
+        inputs: usize,
+        weight: impl Fn(usize, usize) -> f32,
+        bias: &[f32],
+        activation: Activation,
+    ) -> Self {
+        let (level, outputs) = (arithmetic.level, bias.len());
+        let weight = |output, input| if output < outputs && input < inputs { weight(output, input) } else { 0.0 };
+        let packed = Packed::new(arithmetic, inputs, outputs, weight);
+        let bias = Aligned::from_fn(outputs + 3 * LANES, |at| bias.get(at).copied().unwrap_or(0.0));
+        Self { level, packed, bias, inputs, outputs, activation, side: 1, stride: 1 }
+    }
+
+    /// From square kernels that are stored by output, input, row and column.
+    pub fn convolution(arithmetic: Arithmetic, (kernels, bias): (Array, Vec<f32>), activation: Activation) -> Self {
+        let (channels, side) = (kernels.shape[1], kernels.shape[2]);
+        let taps = side * side;
+        let weight = |output, input| kernels.values[(output * channels + input % channels) * taps + input / channels];
+        Self { side, ..Self::new(arithmetic, taps * channels, weight, &bias, activation) }
+    }
+
+    /// The next convolution in the file, with its bias.
+    pub fn next(weights: &mut Weights, activation: Activation) -> Self {
+        Self::convolution(weights.arithmetic, weights.with_bias(), activation)
+    }
+
+    /// The next matrix product in the file, with its bias.
+    pub fn next_matrix(weights: &mut Weights) -> Self {
+        let (matrix, bias) = weights.with_bias();
+        let weight = |output, input| matrix.values[input * bias.len() + output];
+        Self::new(weights.arithmetic, matrix.shape[0], weight, &bias, Activation::None)
+    }
+
+    pub fn halving(self) -> Self {
+        Self { stride: 2, ..self }
+    }
+
+    pub fn run(&self, input: &Tensor) -> Tensor {
+        let mut output = Tensor::stale(input.height / self.stride, input.width / self.stride, self.outputs);
+        self.run_into(input, &mut output, false);
+        output
+    }
+
+    /// Adds the layer's results to `sum`.
+    pub fn add_to(&self, input: &Tensor, sum: &mut Tensor) {
+        self.run_into(input, sum, true);
+    }
+
+    fn run_into(&self, input: &Tensor, output: &mut Tensor, accumulates: bool) {
+        let (length, width) = (self.inputs.next_multiple_of(LANES), output.width);
+        let needs_gathering = self.side > 1 || length != self.inputs;
+        let mut gathered = needs_gathering.then(|| Tensor::zeros(1, BLOCK, length));
+        let mut scratch = Tensor::stale(1, BLOCK, length / 4);
+        for (block, values) in output.chunks_mut(BLOCK * self.outputs).enumerate() {
+            let (first, count) = (block * BLOCK, values.len() / self.outputs);
+            let rows = match &mut gathered {
+                Some(gathered) => {
+                    for (at, patch) in (first..first + count).zip(gathered.pixels_mut()) {
+                        self.gather(input, at / width, at % width, patch);
+                    }
+                    &gathered[..count * length]
+                }
+                None => &input[first * length..][..count * length],
+            };
+            let outlet = Outlet { activation: self.activation, channels: self.outputs, accumulates, values };
+            match &self.packed {
+                Packed::Floats { weights, vectors } => {
+                    dispatch!(self.level, simd => multiply(simd, self, rows, weights, *vectors, outlet));
+                }
+                #[cfg(target_arch = "x86_64")]
+                Packed::Bytes(weights) => weights.multiply(rows, &self.bias, &mut scratch, outlet),
+            }
+        }
+    }
+
+    /// Lays the pixels under the kernel side by side, with zeros for those past the edge.
+    #[inline]
+    fn gather(&self, input: &Tensor, y: usize, x: usize, patch: &mut [f32]) {
+        let (before, channels) = ((self.side - 1) / 2, input.channels);
+        let left = (x * self.stride).saturating_sub(before);
+        let right = input.width.min(x * self.stride + self.side - before);
+        let (skipped, length) = ((left + before - x * self.stride) * channels, (right - left) * channels);
+        for (row, taps) in patch[..self.inputs].chunks_exact_mut(self.side * channels).enumerate() {
+            let y = (y * self.stride + row).checked_sub(before).filter(|y| *y < input.height);
+            if y.is_none() || length < taps.len() {
+                taps.fill(0.0);
+            }
+            if let Some(y) = y {
+                taps[skipped..][..length].copy_from_slice(&input[(y * input.width + left) * channels..][..length]);
+            }
+        }
+    }
+}
+
+impl Packed {
+    fn new(arithmetic: Arithmetic, inputs: usize, outputs: usize, weight: impl Fn(usize, usize) -> f32) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(weights) = ByteWeights::new(arithmetic, inputs, outputs, &weight) {
+            return Self::Bytes(weights);
+        }
+        let lanes = dispatch!(arithmetic.level, simd => lanes(simd));
+        let vectors = outputs.div_ceil(lanes).min(3);
+        let panel = vectors * lanes;
+        let packed = |at: usize| weight(at / (panel * inputs) * panel + at % panel, at / panel % inputs);
+        Self::Floats { weights: Aligned::from_fn(outputs.next_multiple_of(panel) * inputs, packed), vectors }
+    }
+}
+
+fn lanes<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
+}
+
+#[simd]
+fn multiply<S: Simd>(simd: S, layer: &Dense, rows: &[f32], weights: &[f32], vectors: usize, outlet: Outlet<'_>) {
+    // As many sums as the registers hold: 32 of them with the widest vectors, and otherwise as few as 16.
+    match (S::f32s::LEN, vectors) {
+        (LANES, 1) => multiply_tiles::<S, 8, 1>(simd, layer, rows, weights, outlet),
+        (LANES, 2) => multiply_tiles::<S, 8, 2>(simd, layer, rows, weights, outlet),
+        (LANES, _) => multiply_tiles::<S, 8, 3>(simd, layer, rows, weights, outlet),
+        (_, 1) => multiply_tiles::<S, 4, 1>(simd, layer, rows, weights, outlet),
+        (_, 2) => multiply_tiles::<S, 4, 2>(simd, layer, rows, weights, outlet),
+        _ => multiply_tiles::<S, 4, 3>(simd, layer, rows, weights, outlet),
+    }
+}
+
+#[inline(always)]
+fn multiply_tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    layer: &Dense,
+    rows: &[f32],
+    weights: &[f32],
+    mut outlet: Outlet<'_>,
+) {
+    let (lanes, inputs, length) = (S::f32s::LEN, layer.inputs, layer.inputs.next_multiple_of(LANES));
+    let count = rows.len() / length;
+    for (panel, weights) in weights.chunks_exact(inputs * VECTORS * lanes).enumerate() {
+        let column = panel * VECTORS * lanes;
+        let bias = load::<S, VECTORS>(simd, &layer.bias[column..]);
+        for first in (0..count).step_by(ROWS) {
+            let mut tile = [&rows[..inputs]; ROWS];
+            for (at, row) in tile.iter_mut().enumerate() {
+                *row = &rows[(first + at).min(count - 1) * length..][..inputs];
+            }
+            let mut sums = [bias; ROWS];
+            for (input, weights) in (0..inputs).zip(weights.chunks_exact(VECTORS * lanes)) {
+                let weights = load::<S, VECTORS>(simd, weights);
+                for (sums, row) in sums.iter_mut().zip(tile) {
+                    let value = S::f32s::splat(simd, row[input]);
+                    for (sum, weight) in sums.iter_mut().zip(weights) {
+                        *sum = weight.mul_add(value, *sum);
+                    }
+                }
+            }
+            for (row, sums) in (first..count).zip(sums) {
+                outlet.put(simd, row, column, sums);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn load<S: Simd, const VECTORS: usize>(simd: S, values: &[f32]) -> [S::f32s; VECTORS] {
+    let mut vectors = [S::f32s::splat(simd, 0.0); VECTORS];
+    for (vector, values) in vectors.iter_mut().zip(values[..VECTORS * S::f32s::LEN].chunks_exact(S::f32s::LEN)) {
+        *vector = S::f32s::from_slice(simd, values);
+    }
+    vectors
+}
+
+impl Outlet<'_> {
+    #[inline(always)]
+    pub fn put<S: Simd, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        row: usize,
+        column: usize,
+        mut sums: [S::f32s; VECTORS],
+    ) {
+        let lanes = S::f32s::LEN;
+        for sum in &mut sums {
+            *sum = match self.activation {
+                Activation::None => *sum,
+                Activation::Relu => sum.max(0.0),
+                Activation::Gelu => gelu(simd, *sum),
+            };
+        }
+        let values = &mut self.values[row * self.channels..][..self.channels];
+        for (at, sum) in sums.into_iter().enumerate() {
+            let rest = values.get_mut(column + at * lanes..).unwrap_or_default();
+            match (rest.get_mut(..lanes), self.accumulates) {
+                (Some(whole), true) => (sum + S::f32s::from_slice(simd, whole)).store_slice(whole),
+                (Some(whole), false) => sum.store_slice(whole),
+                (None, true) => rest.iter_mut().zip(sum.as_slice()).for_each(|(value, sum)| *value += sum),
+                (None, false) => rest.copy_from_slice(&sum.as_slice()[..rest.len()]),
+            }
+        }
+    }
+}
+
+/// `x` times the normal distribution at `x`, to within 0.001: a least-squares polynomial that reaches 0 and 1 at ±4.
+#[inline(always)]
+fn gelu<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    const ODD_TERMS: [f32; 7] =
+        [2.4389106e-8, -1.6881226e-6, 4.991539e-5, -8.353539e-4, 8.89231e-3, -6.489567e-2, 0.39819723];
+    let near = x.max(-4.0).min(4.0);
+    let square = near * near;
+    let mut sum = S::f32s::splat(simd, ODD_TERMS[0]);
+    for term in &ODD_TERMS[1..] {
+        sum = sum.mul_add(square, *term);
+    }
+    x * near.mul_add(sum, 0.5)
+}

@@ -1,0 +1,48 @@
+//! Telling the upright lines between cells from the stems of glyphs.
+
+use std::ops::Range;
+
+use crate::{Area, Picture};
+
+/// A step in brightness that counts as the side of a rule or of another background.
+const EDGE: i32 = 10;
+
+/// Whether the left side of column `x` is an edge that passes these rows and belongs to no glyph.
+/// The text beside it has glyphs about `size` high, and ink of this `contrast`.
+pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32, contrast: i32) -> bool {
+    let at = |x: u32, y: u32| i32::from(picture.brightness(x, y));
+    let usual = rows.clone().map(|y| at(x, y) - at(x - 1, y)).sum::<i32>() / rows.len() as i32;
+    // Going the same way, and by about as much, sets it apart from the noise of lossy compression.
+    let is_edge = |y: u32| 5 * (at(x, y) - at(x - 1, y)) * usual >= 2 * usual * usual;
+    if usual.abs() < EDGE || rows.clone().filter(|y| !is_edge(*y)).count() > (rows.len() + 1) / 8 {
+        return false;
+    }
+    let meets_level_edge = |y: u32| {
+        let near = Area::new(x, y, 0, 1).grown(size + 2, 2).within(picture.area());
+        let is_level = |columns: &Range<u32>, y: u32| columns.clone().all(|x| (at(x, y) - at(x, y + 1)).abs() >= EDGE);
+        [near.x..x.saturating_sub(2), x + 2..near.right()]
+            .iter()
+            .any(|side| !side.is_empty() && (near.y..near.bottom() - 1).any(|y| is_level(side, y)))
+    };
+    // An edge as strong as the text's own could be a bracket or a caret, or stems in lines that nearly touch. It is a
+    // rule only if it is interrupted and ended by level edges, or is very long.
+    let may_break = |y: u32| 2 * usual.abs() < contrast || meets_level_edge(y);
+    let end = |from: u32, beyond: &mut dyn Iterator<Item = u32>| {
+        let step = |end: u32, y: u32| match (is_edge(y), y.abs_diff(end)) {
+            (true, _) => Ok(y),
+            (false, gap) if gap <= 1 + size / 16 && may_break(end) => Ok(end),
+            _ => Err(end),
+        };
+        beyond.take(3 * size as usize).try_fold(from, step).unwrap_or_else(|end| end)
+    };
+    let (top, bottom) =
+        (end(rows.start, &mut (0..rows.start).rev()), end(rows.end - 1, &mut (rows.end..picture.area().height)));
+    let length = (bottom + 1 - top) as f32 / size as f32;
+    top < rows.start && bottom >= rows.end && (length >= 3.2 || length >= 1.5 && may_break(top) && may_break(bottom))
+}
+
+/// Whether an edge runs down most of an area that holds next to no text.
+pub(crate) fn has_rule(picture: &Picture<'_>, gap: Area) -> bool {
+    let is_edge = |x: u32, y: u32| i32::from(picture.brightness(x, y).abs_diff(picture.brightness(x - 1, y))) >= EDGE;
+    gap.columns().skip(1).any(|x| 4 * gap.rows().filter(|y| is_edge(x, *y)).count() >= 3 * gap.height as usize)
+}

@@ -1,0 +1,156 @@
+//! Lines as the rows and cells of a grid, with or without rules.
+
+use std::ops::Range;
+
+use crate::rules::has_rule;
+use crate::{Area, Line, Picture, layout};
+
+/// What one row has in one column.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Cell {
+    /// Empty for an empty cell.
+    pub text: String,
+    /// The box around the text; for an empty cell, where its row and its column's text cross.
+    pub area: Area,
+    /// That of the least certain character.
+    pub confidence: f32,
+}
+
+/// Arranges lines that were read from a picture. Every row has a cell for every column that holds any text.
+pub fn table(picture: &Picture<'_>, mut lines: Vec<Line>) -> Vec<Vec<Cell>> {
+    let Some(whole) = lines.iter().map(|line| line.area).reduce(Area::union) else { return Vec::new() };
+    let rows = layout::rows(&mut lines, &|line| line.area);
+    let (plain, spanning): (Vec<_>, Vec<_>) =
+        rows.iter().copied().flatten().partition(|line| !spans_columns(line, &rows));
+    let is_ruled = |gap: Range<u32>| has_rule(picture, Area::spanning(gap, whole.rows()).within(picture.area()));
+    let columns = join_misaligned(overlapping(if plain.is_empty() { spanning } else { plain }), &rows, is_ruled);
+    rows.iter().map(|row| cells(row, &columns)).collect()
+}
+
+fn shared(a: &Range<u32>, b: &Range<u32>) -> i64 {
+    i64::from(a.end.min(b.end)) - i64::from(a.start.max(b.start))
+}
+
+/// Whether more rows have several lines under this one than have one as wide: it is a title, or cells that ran together.
+fn spans_columns(line: &Line, rows: &[&[Line]]) -> bool {
+    let vote = |row: &&[Line]| {
+        let mut overlaps =
+            row.iter().map(|other| shared(&line.area.columns(), &other.area.columns())).filter(|shared| *shared > 0);
+        match (overlaps.next(), overlaps.next()) {
+            (_, Some(_)) => 1,
+            (Some(shared), None) if 3 * shared >= 2 * i64::from(line.area.width) => -1,
+            _ => 0,
+        }
+    };
+    // Its own row votes against.
+    rows.iter().map(vote).sum::<i32>() >= 0
+}
+
+fn overlapping(lines: Vec<&Line>) -> Vec<Range<u32>> {
+    let mut columns = lines.into_iter().map(|line| line.area.columns()).collect::<Vec<_>>();
+    columns.sort_by_key(|columns| columns.start);
+    columns.dedup_by(|next, previous| {
+        let overlaps = next.start < previous.end;
+        previous.end = if overlaps { previous.end.max(next.end) } else { previous.end };
+        overlaps
+    });
+    columns
+}
+
+/// Joins a heading on the left of its column to the numbers on the right, and whatever else one pair of rules holds.
+fn join_misaligned(
+    mut columns: Vec<Range<u32>>,
+    rows: &[&[Line]],
+    is_ruled: impl Fn(Range<u32>) -> bool,
+) -> Vec<Range<u32>> {
+    let has_rules = columns.windows(2).any(|pair| is_ruled(pair[0].end..pair[1].start));
+    let filled = |columns: &Range<u32>| {
+        let is_filled = |row: &&[Line]| row.iter().any(|line| shared(columns, &line.area.columns()) > 0);
+        rows.iter().map(is_filled).collect::<Vec<_>>()
+    };
+    columns.dedup_by(|next, previous| {
+        let (left, right) = (filled(previous), filled(next));
+        let is_heading = |filled: &[bool]| filled[0] && !filled[1..].contains(&true);
+        let is_one = !left.iter().zip(&right).any(|(left, right)| *left && *right)
+            && !is_ruled(previous.end..next.start)
+            && (has_rules || is_heading(&left) || is_heading(&right));
+        previous.end = if is_one { next.end } else { previous.end };
+        is_one
+    });
+    columns
+}
+
+fn cells(row: &[Line], columns: &[Range<u32>]) -> Vec<Cell> {
+    let level = row.iter().map(|line| line.area).reduce(Area::union).unwrap_or_default().rows();
+    let empty = |columns: &Range<u32>| Cell {
+        text: String::new(),
+        area: Area::spanning(columns.clone(), level.clone()),
+        confidence: 1.0,
+    };
+    let mut cells = columns.iter().map(empty).collect::<Vec<_>>();
+    for line in row {
+        let column_of = |group: &Range<usize>| {
+            let word = line.words_around(group.clone()).area.columns();
+            (0..columns.len()).max_by_key(|at| shared(&columns[*at], &word)).unwrap_or(0)
+        };
+        for groups in line.groups().chunk_by(|a, b| column_of(a) == column_of(b)) {
+            let (words, cell) =
+                (line.words_around(groups[0].start..groups[groups.len() - 1].end), &mut cells[column_of(&groups[0])]);
+            *cell = match cell.text.is_empty() {
+                true => Cell { text: words.text, area: words.area, confidence: words.confidence },
+                false => Cell {
+                    text: format!("{} {}", cell.text, words.text),
+                    area: cell.area.union(words.area),
+                    confidence: cell.confidence.min(words.confidence),
+                },
+            };
+        }
+    }
+    cells
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each character takes 8x20 pixels. Two spaces part lines, and a bar is a rule.
+    fn arranged(rows: &[&str]) -> Vec<String> {
+        let rules = rows[0].match_indices('|').map(|(at, _)| 8 * at as u32 + 4).collect::<Vec<_>>();
+        let image = image::RgbaImage::from_fn(400, 200, |x, _| [if rules.contains(&x) { 0 } else { 255 }; 4].into());
+        let mut lines = Vec::new();
+        for (row, y) in rows.iter().zip(0..) {
+            for text in row.split('|').flat_map(|cell| cell.split("  ")).map(str::trim).filter(|text| !text.is_empty())
+            {
+                let x = (text.as_ptr().addr() - row.as_ptr().addr()) as u32;
+                lines.push(Line::from_text(text, Area::new(8 * x, 20 * y, 8 * text.len() as u32, 12)));
+            }
+        }
+        let joined = |row: Vec<Cell>| row.into_iter().map(|cell| cell.text).collect::<Vec<_>>().join(";");
+        table(&Picture::new(&image, 400, 200).unwrap(), lines).into_iter().map(joined).collect()
+    }
+
+    #[test]
+    fn empty_cells_keep_their_columns_and_headings_find_their_numbers() {
+        let rows = [
+            "Name       Qty         Debit    Credit",
+            "Ann Lee         1   1 250,00          ",
+            "Bo             12                 7,50",
+            "                3       9,00          ",
+        ];
+        assert_eq!(arranged(&rows), ["Name;Qty;Debit;Credit", "Ann Lee;1;1 250,00;", "Bo;12;;7,50", ";3;9,00;"]);
+        assert_eq!(arranged(&rows[1..]), ["Ann Lee;1;1 250,00;", "Bo;12;;7,50", ";3;9,00;"]);
+    }
+
+    #[test]
+    fn cells_that_ran_together_are_parted_and_rules_decide_where_there_are_any() {
+        assert_eq!(
+            arranged(&["Ann       Paid", "Bo        Open", "Christian Open", "Di        Paid"])[2],
+            "Christian;Open"
+        );
+        assert_eq!(
+            arranged(&["a    |7    |     ", "    b|     |    8", "c    |    9|     "]),
+            ["a;7;", "b;;8", "c;9;"]
+        );
+    }
+}
