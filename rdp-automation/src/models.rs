@@ -70,7 +70,7 @@ mirrored! {
 
 rdp_core::settings! {
     /// Chooses and loads the OCR models for the whole process, fetching them first if need be. Without this call, the
-    /// first search for text loads them as the environment says.
+    /// first search for text loads them as the environment says. Each call replaces the choices of the one before.
     pub struct LoadModels {
         /// A folder that holds them, instead of `RDP_MODELS_DIR`. With one, nothing is fetched.
         directory: Option<PathBuf> = None,
@@ -80,7 +80,7 @@ rdp_core::settings! {
         pack: Pack = Pack::Standard,
         /// A PP-OCR recognizer of your own in ONNX, to serve as that pack.
         recognizer: Option<PathBuf> = None,
-        /// Multiplies in 8 bits where the processor has AVX-512 VNNI, which is about twice as fast.
+        /// Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is about twice as fast.
         quantize: bool = true,
         /// Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too.
         offline: bool = false,
@@ -95,7 +95,7 @@ rdp_core::settings! {
 }
 
 rdp_core::settings! {
-    /// Drops the text that the models remember from every screen that they have read. No answer changes by it.
+    /// Drops the text that the models remember from earlier screens; a session keeps only its last reading.
     pub struct Forget {}
 }
 
@@ -144,7 +144,7 @@ pub async fn load(options: LoadModels) -> Result<ModelStatus> {
     Ok(status())
 }
 
-/// Drops the text that the models remember from every screen that they have read.
+/// Drops the text that the models remember from earlier screens; a session keeps only its last reading.
 pub fn forget() {
     let in_use = IN_USE.lock().clone();
     in_use

@@ -66,7 +66,7 @@ error_codes! {
     TextNotFound = "text_not_found",
     /// The picture is not on the screen.
     ImageNotFound = "image_not_found",
-    /// Two measurements of one point are too far apart to click between them.
+    /// Two measurements of one point are too far apart, or on different texts.
     MeasurementsDisagree = "measurements_disagree",
     /// Several things match, and no index says which is meant.
     AmbiguousTarget = "ambiguous_target",

@@ -42,9 +42,20 @@ impl CoreFinder {
         self.cache.clear();
     }
 
+    /// All of the tiles that an area touches.
+    pub fn tiles_around(&self, picture: &Picture<'_>, area: Area) -> Area {
+        let (width, height) = self.tile_size();
+        let (right, bottom) = (area.right().next_multiple_of(width), area.bottom().next_multiple_of(height));
+        Area::from_edges(area.x / width * width, area.y / height * height, right, bottom).within(picture.area())
+    }
+
+    fn tile_size(&self) -> (u32, u32) {
+        (self.detector.window().0 - 2 * RIM, self.detector.window().1 - 2 * RIM)
+    }
+
     /// The cores in every tile that `area` touches.
     pub fn find(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<Area>> {
-        let (width, height) = (self.detector.window().0 - 2 * RIM, self.detector.window().1 - 2 * RIM);
+        let (width, height) = self.tile_size();
         let tiles = (area.y / height..area.bottom().div_ceil(height)).flat_map(|row| {
             let tile = move |column| Area::new(column * width, row * height, width, height).within(picture.area());
             (area.x / width..area.right().div_ceil(width)).map(tile)

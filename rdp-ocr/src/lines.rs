@@ -105,6 +105,7 @@ fn is_icon(cluster: Area, blobs: &[Area], marks: &[Mark]) -> bool {
             [mark] if is_pictogram(mark) => true,
             _ if 3 * clearance < *tall => false,
             [] => size >= 1.1,
+            marks if !is_off_line && marks.iter().any(|mark| mark.character.is_ascii_digit()) => false,
             // A radio button or a magnifier, which unlike the letter does not stand on the line.
             [mark] if "Oo0CQ".contains(mark.character) && 10 * cluster.width >= 9 * cluster.height && is_off_line => {
                 mark.character != 'Q' || size >= 1.3

@@ -32,11 +32,7 @@ impl<'a> Picture<'a> {
         Area::new(0, 0, self.width, self.height)
     }
 
-    /// The rows of an area.
-    ///
-    /// # Panics
-    /// If the area is not inside the picture.
-    pub fn rows(&self, area: Area) -> impl Iterator<Item = &'a [[u8; 4]]> + use<'a> {
+    pub(crate) fn rows(&self, area: Area) -> impl Iterator<Item = &'a [[u8; 4]]> + use<'a> {
         let rows = self.pixels.chunks_exact(self.width as usize).skip(area.y as usize).take(area.height as usize);
         rows.map(move |row| &row[area.x as usize..area.right() as usize])
     }

@@ -13,8 +13,8 @@ use crate::{Area, Cancel, Line, Picture, Result, boxes, layout, lines};
 
 /// About 40,000 lines, or a hundred full screens.
 const CACHE_BYTES: usize = 16 << 20;
-/// How far beyond an area the detector looks, so that the lines which reach into it are whole.
-const SURROUNDINGS: (u32, u32) = (96, 16);
+/// How far beyond an area and its lines the detector looks, so that those are whole.
+const SURROUNDINGS: (u32, u32) = (48, 8);
 
 /// Finds where text is, in any script. Clones share their model and what it has seen.
 #[derive(Clone)]
@@ -36,9 +36,22 @@ impl Finder {
 
     fn inks(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<(Area, Ink)>> {
         picture.check(area)?;
-        let cores = self.0.find(picture, area.grown(SURROUNDINGS.0, SURROUNDINGS.1).within(picture.area()), cancel)?;
-        let boxes = boxes::around_ink(picture, &cores).into_par_iter().filter(|found| found.overlaps(area));
-        Ok(boxes.filter_map(|found| Some((found, Ink::lift(picture, found)?))).collect())
+        let around = |area: Area| self.0.tiles_around(picture, area.grown(SURROUNDINGS.0, SURROUNDINGS.1));
+        let mut seen = around(area);
+        loop {
+            let mut boxes = boxes::around_ink(picture, &self.0.find(picture, seen, cancel)?);
+            boxes.retain(|found| found.overlaps(area));
+            // A line that runs towards the edge of what was looked at may go on beyond it.
+            match boxes.iter().fold(seen, |needed, found| needed.union(around(*found))) {
+                needed if needed != seen => seen = needed,
+                _ => {
+                    return Ok(boxes
+                        .into_par_iter()
+                        .filter_map(|found| Some((found, Ink::lift(picture, found)?)))
+                        .collect());
+                }
+            }
+        }
     }
 }
 

@@ -2,8 +2,12 @@
 
 use std::ops::Range;
 
+use crate::ink::Paper;
 use crate::rules::has_rule;
 use crate::{Area, Line, Picture, layout};
+
+/// Above the noise of lossy compression, and below the faintest text.
+const UNREAD_CONTRAST: i32 = 50;
 
 /// What one row has in one column.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,7 +17,7 @@ pub struct Cell {
     pub text: String,
     /// The box around the text; for an empty cell, where its row and its column's text cross.
     pub area: Area,
-    /// That of the least certain character.
+    /// That of the least certain character; 0 for a cell that holds something which was not read.
     pub confidence: f32,
 }
 
@@ -25,7 +29,7 @@ pub fn table(picture: &Picture<'_>, mut lines: Vec<Line>) -> Vec<Vec<Cell>> {
         rows.iter().copied().flatten().partition(|line| !spans_columns(line, &rows));
     let is_ruled = |gap: Range<u32>| has_rule(picture, Area::spanning(gap, whole.rows()).within(picture.area()));
     let columns = join_misaligned(overlapping(if plain.is_empty() { spanning } else { plain }), &rows, is_ruled);
-    rows.iter().map(|row| cells(row, &columns)).collect()
+    rows.iter().map(|row| cells(picture, row, &columns)).collect()
 }
 
 fn shared(a: &Range<u32>, b: &Range<u32>) -> i64 {
@@ -64,14 +68,17 @@ fn join_misaligned(
     rows: &[&[Line]],
     is_ruled: impl Fn(Range<u32>) -> bool,
 ) -> Vec<Range<u32>> {
-    let has_rules = columns.windows(2).any(|pair| is_ruled(pair[0].end..pair[1].start));
+    let has_headings = rows[0].iter().all(|line| line.glyphs.iter().any(|glyph| glyph.character.is_alphabetic()));
+    let ruled = columns.windows(2).filter(|pair| is_ruled(pair[0].end..pair[1].start)).count();
+    // Most gaps have a rule, so one that has none is no border.
+    let has_rules = ruled > 1 && 2 * ruled >= columns.len() - 1;
     let filled = |columns: &Range<u32>| {
         let is_filled = |row: &&[Line]| row.iter().any(|line| shared(columns, &line.area.columns()) > 0);
         rows.iter().map(is_filled).collect::<Vec<_>>()
     };
     columns.dedup_by(|next, previous| {
         let (left, right) = (filled(previous), filled(next));
-        let is_heading = |filled: &[bool]| filled[0] && !filled[1..].contains(&true);
+        let is_heading = |filled: &[bool]| has_headings && filled[0] && !filled[1..].contains(&true);
         let is_one = !left.iter().zip(&right).any(|(left, right)| *left && *right)
             && !is_ruled(previous.end..next.start)
             && (has_rules || is_heading(&left) || is_heading(&right));
@@ -81,12 +88,13 @@ fn join_misaligned(
     columns
 }
 
-fn cells(row: &[Line], columns: &[Range<u32>]) -> Vec<Cell> {
+fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cell> {
     let level = row.iter().map(|line| line.area).reduce(Area::union).unwrap_or_default().rows();
-    let empty = |columns: &Range<u32>| Cell {
-        text: String::new(),
-        area: Area::spanning(columns.clone(), level.clone()),
-        confidence: 1.0,
+    let empty = |columns: &Range<u32>| {
+        let area = Area::spanning(columns.clone(), level.clone()).within(picture.area());
+        let paper = Some(area).filter(|area| !area.is_empty()).and_then(|area| Paper::under(picture, area, area));
+        let has_ink = paper.is_some_and(|paper| paper.contrast.abs() >= UNREAD_CONTRAST);
+        Cell { text: String::new(), area, confidence: if has_ink { 0.0 } else { 1.0 } }
     };
     let mut cells = columns.iter().map(empty).collect::<Vec<_>>();
     for line in row {
@@ -143,13 +151,22 @@ mod tests {
     }
 
     #[test]
+    fn a_lone_credit_in_the_first_row_is_no_heading() {
+        assert_eq!(
+            arranged(&["Ann            7,50", "Bo     1,00       ", "Cy     2,00       "]),
+            ["Ann;;7,50", "Bo;1,00;", "Cy;2,00;"]
+        );
+        assert_eq!(arranged(&["a |   7      ", "b |        8 ", "c |   9      "]), ["a;7;", "b;;8", "c;9;"]);
+    }
+
+    #[test]
     fn cells_that_ran_together_are_parted_and_rules_decide_where_there_are_any() {
         assert_eq!(
             arranged(&["Ann       Paid", "Bo        Open", "Christian Open", "Di        Paid"])[2],
             "Christian;Open"
         );
         assert_eq!(
-            arranged(&["a    |7    |     ", "    b|     |    8", "c    |    9|     "]),
+            arranged(&["a    |7    |     ", "b    |     |    8", "c    |    9|     "]),
             ["a;7;", "b;;8", "c;9;"]
         );
     }

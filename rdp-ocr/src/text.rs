@@ -42,6 +42,7 @@ pub struct Word {
 
 impl Line {
     /// A line of evenly spaced characters, for testing code that consumes lines.
+    #[doc(hidden)]
     pub fn from_text(text: &str, area: Area) -> Self {
         let edge = |index: usize| area.x + (area.width as usize * index / text.chars().count()) as u32;
         let glyph =
@@ -113,9 +114,15 @@ impl Line {
 /// Whether the character at this place is a space that parts the thousands of a number, as in `1 250,00`.
 pub fn groups_digits(text: &[char], at: usize) -> bool {
     let is_digit = |character: &&char| character.is_numeric();
-    text.get(at) == Some(&' ')
-        && (1..=3).contains(&text[..at].iter().rev().take_while(is_digit).take(4).count())
-        && text[at + 1..].iter().take_while(is_digit).take(4).count() == 3
+    if text.get(at) != Some(&' ') || text[at + 1..].iter().take_while(is_digit).take(4).count() != 3 {
+        return false;
+    }
+    let leading = text[..at].iter().rev().take_while(is_digit).take(4).count();
+    // Digits that end a decimal, a time, a date or a code begin no amount.
+    let before = &text[..at - leading];
+    let unsigned = before.strip_suffix(&['-']).unwrap_or(before);
+    (1..=3).contains(&leading)
+        && unsigned.last().is_none_or(|last| !last.is_alphanumeric() && !".,:/".contains(*last) || is_wide(*last))
 }
 
 /// Han and kana.

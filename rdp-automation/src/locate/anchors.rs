@@ -5,7 +5,7 @@ use rdp_ocr::Line;
 use super::Match;
 use super::found::{Found, distance, gaps, rect};
 use super::pattern::Pattern;
-use super::resolve::{Misses, ambiguous};
+use super::resolve::{Misses, Sighting, ambiguous};
 use crate::{Rect, Result};
 
 /// How far `near` looks off the anchor's own row, unless the caller says.
@@ -62,15 +62,20 @@ impl Anchors {
         self.wanted.iter().map(|(relation, text, _)| format!(" {} {text:?}", words(*relation))).collect()
     }
 
-    /// Each has to be in the region once, or once as a whole line. The inner error is the first that is not there.
+    /// Each has to be in the region once, or once as a whole line or a label before a colon.
+    /// The inner error is the first that is not there.
     pub fn place<'a>(&self, lines: &'a [Line], region: Rect) -> Result<Result<Placed<'a>, Absent<'_>>> {
         let mut found = Vec::new();
         for (relation, text, pattern) in &self.wanted {
             let mut all = lines.iter().flat_map(|line| pattern.matches(line)).collect::<Vec<_>>();
             all.retain(|found| region.contains(found.center()));
-            let whole = all
-                .iter()
-                .filter(|found| found.text.trim_end_matches([' ', ':']) == found.line.trim_end_matches([' ', ':']));
+            let is_label = |found: &&Match| {
+                found
+                    .line
+                    .strip_prefix(&found.text)
+                    .is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with(':'))
+            };
+            let whole = all.iter().filter(is_label);
             match (all.as_slice(), whole.collect::<Vec<_>>().as_slice()) {
                 ([], _) => return Ok(Err(Absent(text, pattern))),
                 ([only], _) | (_, &[only]) => found.push((*relation, only.clone())),
@@ -86,8 +91,19 @@ impl Anchors {
 }
 
 impl Placed<'_> {
-    pub fn boxes(&self) -> Vec<Rect> {
-        self.found.iter().map(|(_, anchor)| anchor.bounds()).collect()
+    /// The candidates that stand as asked, with the lines that they and the anchors are in.
+    pub fn sighting<T: Found>(&self, candidates: Vec<T>) -> Sighting<T> {
+        let matches = self.select(candidates);
+        let places = matches.iter().map(T::place).chain(self.found.iter().map(|(_, anchor)| anchor.bounds()));
+        Sighting {
+            grounds: places.map(|place| self.line_of(place).union(place)).collect(),
+            matches,
+            is_unplaced: false,
+        }
+    }
+
+    fn line_of(&self, place: Rect) -> Rect {
+        self.lines.iter().map(|line| rect(line.area)).find(|line| line.contains(place.center())).unwrap_or(place)
     }
 
     /// What stands after a `right_of` anchor in its own line, as in `Total: 12`.
@@ -96,11 +112,16 @@ impl Placed<'_> {
             *relation == Relation::RightOf && rect(line.area).contains(anchor.center())
         };
         let (_, anchor) = self.found.iter().find(is_in_line)?;
-        line.part(line.glyphs.iter().position(|glyph| glyph.left >= anchor.bounds().right())?..line.glyphs.len())
+        line.part(
+            line.glyphs
+                .iter()
+                .position(|glyph| glyph.left >= anchor.bounds().right() && !" :".contains(glyph.character))?
+                ..line.glyphs.len(),
+        )
     }
 
     /// The candidates that stand as asked, nearest first.
-    pub fn select<T: Found>(&self, mut candidates: Vec<T>) -> Vec<T> {
+    fn select<T: Found>(&self, mut candidates: Vec<T>) -> Vec<T> {
         for (relation, anchor) in &self.found {
             let anchor = anchor.bounds();
             let away = |candidate: &T| distance(candidate.place(), anchor);
@@ -115,32 +136,39 @@ impl Placed<'_> {
                 Relation::Below => candidates.retain(|candidate| {
                     gaps(candidate.place(), anchor).0 == 0 && candidate.place().center().y >= anchor.bottom() as i32
                 }),
-                Relation::Near => {
-                    match candidates.iter().any(|candidate| is_level(candidate.place(), anchor)) {
-                        true => candidates.retain(|candidate| is_level(candidate.place(), anchor)),
-                        false => candidates.retain(|candidate| {
-                            away(candidate) <= f64::from(self.max_distance.unwrap_or(NEAR_PIXELS))
-                                && !self.has_own_label(candidate.place(), anchor)
-                        }),
-                    }
-                    // Unless one is clearly the nearest, they all stay, and the caller hears of it.
-                    let close_enough = candidates.first().map_or(0.0, |nearest| 1.25 * away(nearest) + 4.0);
-                    candidates.retain(|candidate| away(candidate) <= close_enough);
-                }
+                Relation::Near => self.keep_nearest(&mut candidates, anchor),
             }
         }
         candidates
     }
 
+    /// The nearest in the anchor's row, and the nearest off it unless that is clearly further. Whatever is about as near
+    /// as one of those stays too, so that the caller hears of the doubt.
+    fn keep_nearest<T: Found>(&self, candidates: &mut Vec<T>, anchor: Rect) {
+        let (away, most) =
+            (|candidate: &T| distance(candidate.place(), anchor), f64::from(self.max_distance.unwrap_or(NEAR_PIXELS)));
+        let is_in_row = |candidate: &T| is_level(candidate.place(), anchor);
+        candidates.retain(|candidate| {
+            is_in_row(candidate) || away(candidate) <= most && !self.has_own_label(candidate.place(), anchor)
+        });
+        let about = |nearest: Option<&T>| nearest.map_or(0.0, |nearest| 1.25 * away(nearest) + 4.0);
+        let (in_row, overall) =
+            (about(candidates.iter().find(|candidate| is_in_row(candidate))), about(candidates.first()));
+        candidates.retain(|candidate| away(candidate) <= if is_in_row(candidate) { in_row } else { overall });
+    }
+
     /// Whether a candidate belongs to another row of the anchor's list. If the anchor's row lacks its button, the next
     /// row's must not take its place.
     fn has_own_label(&self, candidate: Rect, anchor: Rect) -> bool {
-        let mut boxes = self.lines.iter().map(|line| rect(line.area));
-        let own = boxes.clone().find(|line| line.contains(anchor.center())).unwrap_or(anchor);
+        let own = self.line_of(anchor);
+        let is_under = |other: Rect| gaps(other, own).0 == 0;
         let is_aligned = |other: Rect| {
             other.x.abs_diff(own.x) <= own.height / 2 || other.right().abs_diff(own.right()) <= own.height / 2
         };
-        boxes.any(|other| is_level(other, candidate) && is_aligned(other) && !other.contains(candidate.center()))
+        let is_other_text = |other: Rect| !other.contains(candidate.center()) || other.x + other.height < candidate.x;
+        let is_label =
+            |other: Rect| is_other_text(other) && (is_aligned(other) || is_under(other) && !is_under(candidate));
+        self.lines.iter().map(|line| rect(line.area)).any(|other| is_level(other, candidate) && is_label(other))
     }
 }
 
@@ -157,13 +185,16 @@ mod tests {
     use crate::ErrorCode;
 
     #[rustfmt::skip]
-    const SCREEN: [(&str, u32, u32); 16] = [
+    const SCREEN: [(&str, u32, u32); 26] = [
         ("Order 1", 10, 0), ("Open", 200, 0), ("Cancel", 400, 0),
         ("Order 2", 10, 20), ("Open", 200, 20),
         ("Order 12", 10, 40), ("Paid", 200, 40), ("Cancel", 400, 40),
         ("Subtotal: 5", 10, 100), ("Total: 7,50", 10, 120),
         ("Delete it?", 600, 200), ("Cancel", 640, 240),
         ("Up", 600, 400), ("Count", 640, 400), ("Up", 704, 400), ("Order", 700, 500),
+        ("Job 2 Done", 10, 300), ("Job 3 Stop", 10, 320), ("Job 4-B", 30, 340), ("Stop", 120, 340),
+        ("Quit now?", 600, 560), ("Leave", 10, 560), ("Leave", 620, 580),
+        ("Net", 300, 440), ("Net:12", 300, 460), ("Tax:3", 300, 480),
     ];
 
     fn places(text: &str, [right_of, below, near]: [Option<&str>; 3]) -> Result<Vec<(u32, u32)>> {
@@ -171,7 +202,7 @@ mod tests {
             SCREEN.map(|(text, x, y)| Line::from_text(text, rdp_ocr::Area::new(x, y, 8 * text.len() as u32, 12)));
         let anchors = Anchors::new([right_of, below, near].map(|text| text.map(str::to_owned)).each_ref(), None)?;
         let Ok(placed) = anchors.place(&lines, Rect::new(0, 0, 800, 600))? else { return Ok(Vec::new()) };
-        let pattern = Pattern::new(&Query::default().text(text).glob(true))?;
+        let pattern = Pattern::new(&Query::default().text(text).glob(text.contains('*')))?;
         let all = lines.iter().flat_map(|line| pattern.matches(&placed.rest_of(line).unwrap_or(line.clone())));
         Ok(placed.select(all.collect()).iter().map(|found| (found.x, found.y)).collect())
     }
@@ -182,6 +213,8 @@ mod tests {
         assert_eq!(places("*", [Some("Total"), None, None]).unwrap(), [(66, 120)]);
         assert_eq!(places("*", [Some("Order 2"), Some("Paid"), None]).unwrap(), []);
         assert_eq!(places("Order*", [None, Some("Order 1"), None]).unwrap(), [(10, 20), (10, 40)]);
+        assert_eq!(places("*", [Some("Tax"), None, None]).unwrap(), [(332, 480)]);
+        assert_eq!(places("*", [Some("Net"), None, None]).unwrap_err().code(), ErrorCode::AmbiguousTarget);
         assert_eq!(places("*", [Some("Order"), None, None]).unwrap(), []);
         assert_eq!(places("*", [Some("Open"), None, None]).unwrap_err().code(), ErrorCode::AmbiguousTarget);
     }
@@ -192,6 +225,9 @@ mod tests {
         assert_eq!(places("Cancel", [None, None, Some("Order 2")]).unwrap(), []);
         assert_eq!(places("Open", [None, None, Some("Order 12")]).unwrap(), []);
         assert_eq!(places("Cancel", [None, None, Some("Delete it")]).unwrap(), [(640, 240)]);
+        assert_eq!(places("Stop", [None, None, Some("Job 2")]).unwrap(), []);
+        assert_eq!(places("Stop", [None, None, Some("Job 4")]).unwrap(), []);
+        assert_eq!(places("Leave", [None, None, Some("Quit now")]).unwrap(), [(620, 580), (10, 560)]);
         assert_eq!(places("Up", [None, None, Some("Count")]).unwrap(), [(600, 400), (704, 400)]);
     }
 }

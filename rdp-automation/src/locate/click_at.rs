@@ -5,10 +5,14 @@ use serde::Serialize;
 
 use super::found::{area, distance, listing, rect};
 use super::reading::picture;
-use super::resolve::{CHECKS_PER_LOOK, with_candidates};
+use super::resolve::with_candidates;
 use crate::call::operation;
 use crate::models::{self, explain, run_cancellable};
 use crate::{Button, Call, Deadline, Delivery, Error, ErrorCode, Frame, Point, Rect, Result, Seconds, Session};
+
+/// A change no wider than this is taken for a caret.
+const CARET_WIDTH: u32 = 4;
+const MEASURE_AGAIN: &str = "Measure again, or find the target with locate";
 
 impl Session {
     /// Clicks a point, unless it is close to several texts.
@@ -45,6 +49,9 @@ operation! {
         confirm: Option<Point> = None,
         /// The most pixels that the two measurements may be apart.
         max_divergence: u32 = 40,
+        /// The `frame_seq` of the screenshot that was measured. The click is refused if the pixels around the point have
+        /// changed since. The current frame by default.
+        since: Option<u64> = None,
         /// The click is refused if several texts are nearer to it than this many pixels.
         min_gap: u32 = 10,
         /// The width of the window around the point in which text is detected.
@@ -61,28 +68,26 @@ operation! {
         timeout: Seconds = Seconds::new(30),
     }
     async fn run(self, session) -> ClickedAt {
-        let (point, divergence) = self.agreed_point(session.frame()?.bounds())?;
-        let finder = models::finder().await?;
-        let (deadline, spot) = (Deadline::after(self.timeout), Rect::new(point.x as u32, point.y as u32, 1, 1));
-        let gesture = session.connection().gesture(deadline).await?;
-        for _ in 0..CHECKS_PER_LOOK {
-            let (frame, finder) = (session.frame()?, finder.clone());
-            let (seq, window) = (frame.seq(), self.window(spot, &frame)?);
-            let detecting = run_cancellable(move |cancel| finder.find(&picture(&frame)?, area(window), cancel).map_err(explain));
-            let mut nearby = deadline.limit("text to be detected", detecting).await?.into_iter().map(rect).collect::<Vec<_>>();
-            nearby.sort_by(|a, b| distance(*a, spot).total_cmp(&distance(*b, spot)));
-            let close = nearby.extract_if(.., |text| text.contains(point) || distance(*text, spot) < f64::from(self.min_gap)).collect::<Vec<_>>();
-            if close.len() > 1 {
-                let message = format!("({}, {}) is close to {} texts: {}", point.x, point.y, close.len(), listing(&close));
-                return Err(with_candidates(Error::new(ErrorCode::AmbiguousTarget, message), &close).with_hint("Aim at the middle of one of them, or lower min_gap"));
-            }
-            if session.connection().frame_since(seq, spot.grown(self.min_gap))?.damage().is_empty() {
-                gesture.click(Some(point), self.button, self.count, &self.modifiers).await?;
-                return Ok(ClickedAt { delivery: Delivery::Delivered, point, target: close.first().copied(), nearby, divergence });
-            }
+        let frame = session.frame()?;
+        let ((point, divergence), since) = (self.agreed_point(frame.bounds())?, self.since.unwrap_or(frame.seq()));
+        if since > frame.seq() {
+            return Err(Error::invalid(format!("frame {since} does not exist yet; the newest is {}", frame.seq())));
         }
-        let message = format!("the screen around ({}, {}) kept changing before it could be clicked", point.x, point.y);
-        Err(Error::new(ErrorCode::TargetChanged, message).with_hint("Wait until the screen is stable first"))
+        let (finder, spot) = (models::finder().await?, Rect::new(point.x as u32, point.y as u32, 1, 1));
+        let (deadline, window) = (Deadline::after(self.timeout), area(self.window(spot, &frame)?));
+        let detecting = run_cancellable(move |cancel| finder.find(&picture(&frame)?, window, cancel).map_err(explain));
+        let mut nearby = deadline.limit("text to be detected", detecting).await?.into_iter().map(rect).collect::<Vec<_>>();
+        nearby.sort_by(|a, b| distance(*a, spot).total_cmp(&distance(*b, spot)));
+        let target = self.one_text(&mut nearby, spot)?;
+
+        let gesture = session.connection().gesture(deadline).await?;
+        let now = session.connection().frame_since(since, spot.grown(self.min_gap.max(CARET_WIDTH)))?;
+        if now.damage().iter().any(|change| change.width > CARET_WIDTH) {
+            let message = format!("the screen around ({}, {}) has changed since frame {since}", point.x, point.y);
+            return Err(Error::new(ErrorCode::TargetChanged, message).with_hint("Take a new screenshot and measure again"));
+        }
+        gesture.click(Some(point), self.button, self.count, &self.modifiers).await?;
+        Ok(ClickedAt { delivery: Delivery::Delivered, point, target, nearby, divergence })
     }
 }
 
@@ -100,10 +105,35 @@ impl ClickAt {
                 self.max_divergence
             );
             return Err(Error::new(ErrorCode::MeasurementsDisagree, message)
-                .with_hint("Measure again, or find the target with locate")
+                .with_hint(MEASURE_AGAIN)
                 .with_detail("divergence", divergence));
         }
         Ok((Point { x: first.x.midpoint(second.x), y: first.y.midpoint(second.y) }, Some(divergence)))
+    }
+
+    /// Takes the text that is close to the spot out of `texts`.
+    fn one_text(&self, texts: &mut Vec<Rect>, spot: Rect) -> Result<Option<Rect>> {
+        let is_close =
+            |text: &mut Rect| text.contains(spot.center()) || distance(*text, spot) < f64::from(self.min_gap);
+        let close = texts.extract_if(.., is_close).collect::<Vec<_>>();
+        if close.len() > 1 {
+            let message = format!("({}, {}) is close to {} texts: {}", spot.x, spot.y, close.len(), listing(&close));
+            let error = Error::new(ErrorCode::AmbiguousTarget, message)
+                .with_hint("Aim at the middle of one of them, or lower min_gap");
+            return Err(with_candidates(error, &close));
+        }
+        // Half-way between two rows is a third, which neither measurement meant.
+        let measured = self.confirm.into_iter().flat_map(|second| [Point { x: self.x, y: self.y }, second]);
+        let others =
+            texts.iter().copied().filter(|text| measured.clone().any(|point| text.contains(point))).collect::<Vec<_>>();
+        if !others.is_empty() {
+            let message =
+                format!("a measurement is on other text than the point half-way between them: {}", listing(&others));
+            return Err(
+                with_candidates(Error::new(ErrorCode::MeasurementsDisagree, message), &others).with_hint(MEASURE_AGAIN)
+            );
+        }
+        Ok(close.first().copied())
     }
 
     /// It always takes in all that is within `min_gap`.

@@ -6,6 +6,7 @@ use rdp_ocr::{Area, Line};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::spelling::is_spaced_letter;
 use crate::{Point, Rect};
 
 pub(super) fn area(Rect { x, y, width, height }: Rect) -> Area {
@@ -22,6 +23,10 @@ pub(super) trait Found: Clone + PartialEq + Serialize + Send + Sync + 'static {
 
     /// For an error's message.
     fn describe(&self) -> String;
+
+    fn confidence(&self) -> f32 {
+        1.0
+    }
 }
 
 /// Declares a result that has a box, with the fields that all of them share.
@@ -94,7 +99,7 @@ boxed! {
     pub struct Cell {
         /// Empty for an empty cell.
         text: String,
-        /// From 0 to 1: that of the least certain character.
+        /// From 0 to 1: that of the least certain character, or 0 if it holds something that was not read.
         confidence: f32,
     }
 }
@@ -104,13 +109,25 @@ impl Match {
         Self::within(line, 0..line.glyphs.len())
     }
 
+    /// The words that the glyphs are part of. Punctuation ends a word, so `No` is only half of `Yes/No`.
     pub(super) fn within(line: &Line, glyphs: Range<usize>) -> Self {
-        let words = line.words_around(glyphs);
-        Self::new(words.area, words.text, line.text(), words.confidence, false)
+        let is_letter = |at: Option<usize>| {
+            at.and_then(|at| line.glyphs.get(at)).is_some_and(|glyph| is_spaced_letter(glyph.character))
+        };
+        let is_edge = |at: &usize| !is_letter(at.checked_sub(1)) || !is_letter(Some(*at));
+        let start = (0..=glyphs.start).rfind(is_edge).unwrap_or(0);
+        let words =
+            line.part(start..(glyphs.end..).find(is_edge).unwrap_or(glyphs.end)).unwrap_or_else(|| line.clone());
+        let confidence = words.glyphs.iter().map(|glyph| glyph.confidence).fold(1.0, f32::min);
+        Self::new(words.area, words.text(), line.text(), confidence, false)
     }
 }
 
 impl Found for Match {
+    fn confidence(&self) -> f32 {
+        self.confidence
+    }
+
     fn place(&self) -> Rect {
         self.bounds()
     }
@@ -121,6 +138,10 @@ impl Found for Match {
 }
 
 impl Found for ImageMatch {
+    fn confidence(&self) -> f32 {
+        self.confidence
+    }
+
     fn place(&self) -> Rect {
         self.bounds()
     }

@@ -128,10 +128,10 @@ impl Search for ImageSearch {
 
     fn look(&self, frame: &Frame, cancel: &Cancel) -> Result<Sighting<ImageMatch>> {
         let (lines, region) = self.lines(frame, cancel)?;
-        let Ok(placed) = self.anchors.place(&lines, region)? else { return Ok(Sighting::default()) };
-        Ok(Sighting {
-            matches: placed.select(self.places(frame, self.query.tolerance, cancel)?),
-            anchors: placed.boxes(),
+        let places = self.places(frame, self.query.tolerance, cancel)?;
+        Ok(match self.anchors.place(&lines, region)? {
+            Ok(placed) => placed.sighting(places),
+            Err(_) => Sighting::unplaced(!places.is_empty()),
         })
     }
 

@@ -144,12 +144,14 @@ macro_rules! locator {
                 count: u32 = 1,
                 /// Keys to hold meanwhile, such as `ctrl`.
                 modifiers: Vec<String> = Vec::new(),
+                /// Waits on while the match is less certain than this, from 0 to 1.
+                min_confidence: f32 = 0.0,
                 /// How long to wait for a match. A look that has begun is always finished.
                 timeout: Seconds = Seconds::new(5),
             }
             async fn run(self, session, query: $query) -> $clicked {
                 let resolver = Resolver::new(session, $search::new(session, query).await?, self.timeout);
-                let (target, gesture) = resolver.for_action().await?;
+                let (target, gesture) = resolver.at_least(self.min_confidence)?.for_action().await?;
                 gesture.click(Some(target.center()), self.button, self.count, &self.modifiers).await?;
                 Ok($clicked { delivery: crate::Delivery::Delivered, target })
             }
@@ -158,11 +160,13 @@ macro_rules! locator {
         operation! {
             /// Waits for the one match. No match, or several without an index, is an error that lists the candidates.
             pub struct $find {
+                /// Waits on while the match is less certain than this, from 0 to 1.
+                min_confidence: f32 = 0.0,
                 /// How long to wait for a match. A look that has begun is always finished.
                 timeout: Seconds = Seconds::new(5),
             }
             async fn run(self, session, query: $query) -> $found {
-                Resolver::new(session, $search::new(session, query).await?, self.timeout).one().await
+                Resolver::new(session, $search::new(session, query).await?, self.timeout).at_least(self.min_confidence)?.one().await
             }
         }
 

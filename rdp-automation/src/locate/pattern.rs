@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rdp_ocr::Line;
 use regex::{Regex, RegexBuilder};
+use regex_syntax::hir::{Class, Hir, HirKind};
 use unicode_normalization::UnicodeNormalization as _;
 
 use super::spelling::{Spelling, plain, unaccented};
@@ -37,7 +38,14 @@ pub(super) struct Pattern {
 
 impl Pattern {
     pub fn new(query: &Query) -> Result<Self> {
-        let mut pattern = Self::literal(&query.text, if query.exact { Extent::Line } else { Extent::Part })?;
+        let mut pattern = Self::literal(
+            &query.text,
+            match (query.exact, query.whole_words) {
+                (true, _) => Extent::Line,
+                (_, true) => Extent::Words,
+                _ => Extent::Part,
+            },
+        )?;
         pattern.form = match (query.glob, query.regex, query.look_alike) {
             (false, false, look_alike) => Form::Literal { look_alike },
             (true, false, false) => Form::Glob(compile(&glob_as_regex(
@@ -54,6 +62,8 @@ impl Pattern {
                     );
                 let written = written.collect::<String>();
                 let partial = compile(&written)?;
+                pattern.characters =
+                    regex_syntax::parse(&written).map(|parsed| needed_characters(&parsed)).unwrap_or_default();
                 Form::Regex(if query.exact { compile(&format!("^(?:{written})$"))? } else { partial })
             }
             _ => return Err(Error::invalid("glob, regex and look_alike exclude each other")),
@@ -162,6 +172,21 @@ fn regex_spans(regex: &Regex, text: &[char]) -> Vec<Range<usize>> {
     regex.find_iter(&joined).filter_map(|found| trimmed(index(found.start())..index(found.end()))).collect()
 }
 
+/// The characters that a regular expression spells out, and one for each class that has no ASCII in it.
+fn needed_characters(regex: &Hir) -> Vec<char> {
+    const TYPICAL: &str = "aаά가กあ中é";
+    match regex.kind() {
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).chars().collect(),
+        HirKind::Class(Class::Unicode(class))
+            if class.ranges().first().is_some_and(|first| !first.start().is_ascii()) =>
+        {
+            let holds = |typical: &char| class.iter().any(|range| (range.start()..=range.end()).contains(typical));
+            vec![TYPICAL.chars().find(holds).unwrap_or(class.ranges()[0].start())]
+        }
+        other => other.subs().iter().flat_map(needed_characters).collect(),
+    }
+}
+
 fn glob_as_regex(glob: &[char]) -> String {
     let part = |character: &char| match character {
         '*' => ".*".to_owned(),
@@ -199,6 +224,8 @@ mod tests {
         assert_eq!(found(query().exact(true), "Coût\u{202f}: 1250,00 €", "Coût: 1 250,00€"), ["Coût: 1 250,00€"]);
         assert_eq!(found(query().exact(true), "ОК", "OK"), ["OK"]);
         assert!(found(query().exact(true), "Post", "Post and close").is_empty());
+        assert_eq!(found(query(), "no", "Yes/No"), ["No"]);
+        assert_eq!(found(query().whole_words(true), "paid", "Unpaid, pre-paid or paid."), ["paid"]);
         assert!(found(query(), "Gruße", "Grüße").is_empty());
     }
 
@@ -210,6 +237,7 @@ mod tests {
         assert_eq!(found(query().regex(true), r"\s*inv-\d+", "See INV-12 and Inv-345 now"), ["INV-12", "Inv-345"]);
         assert_eq!(found(query().regex(true), "(?-i)Größe…", "größe... Größe... Größeabc"), ["Größe..."]);
         assert_eq!(found(query().regex(true).exact(true), "post|post and close", "Post and close"), ["Post and close"]);
+        assert_eq!(Pattern::new(&query().regex(true).text(r"\p{Cyrillic}+\w\u0416")).unwrap().characters(), ['а', 'Ж']);
         assert!(found(query().regex(true), "x*", "Post it").is_empty());
         for (query, text) in [
             (query().regex(true), "(Post"),
@@ -242,6 +270,15 @@ mod tests {
             ("250", "250.75"),
             ("250,00", "-250,00"),
             ("5", ".5"),
+            ("5", ",5"),
+            ("250,00", "250,00-"),
+            ("250,00", "(250,00)"),
+            ("250.00", "-$250.00"),
+            ("€2", "-€2"),
+            ("Invoice 12", "Invoice 12A"),
+            ("12", "12/3"),
+            ("2024-001", "2024-001-2"),
+            ("10:30", "10:30:45"),
         ];
         let bends = [
             ("1 250,00", "2 250,00"),
@@ -259,6 +296,15 @@ mod tests {
                 assert!(found(query, text, line).is_empty(), "{text} in {line}");
             }
         }
-        assert_eq!(found(query(), "12", "Invoice 12, page 7 12. INV-12"), ["12,", "12.", "INV-12"]);
+        assert_eq!(found(query(), "12", "Invoice 12, page 7 12. INV-12"), ["12", "12", "12"]);
+        for (text, line) in [
+            ("12", "Inbox (12)"),
+            ("12.50", "12.50 100"),
+            ("100", "INV-12 100"),
+            ("$5.00", "Due $5.00"),
+            ("12", "12月"),
+        ] {
+            assert_eq!(found(query(), text, line), [text]);
+        }
     }
 }

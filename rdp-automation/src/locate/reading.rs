@@ -37,10 +37,10 @@ impl Eyes {
         let text = patterns.iter().flat_map(|pattern| pattern.characters()).collect::<String>();
         let chosen = pack.map_or_else(|| models::pack_for(&text), Pack::into);
         let reader = models::reader(chosen).await?;
+        // A case that takes two letters, as SS does for ß, is another text.
         let is_readable = |c: &char| {
-            reader.can_read(*c)
-                || c.to_uppercase().all(|c| reader.can_read(c))
-                || c.to_lowercase().all(|c| reader.can_read(c))
+            let cases = [c.to_string(), c.to_uppercase().to_string(), c.to_lowercase().to_string()];
+            cases.iter().any(|case| case.parse().is_ok_and(|single| reader.can_read(single)))
         };
         let unreadable = text.chars().filter(|c| !is_readable(c)).collect::<String>();
         if unreadable.is_empty() {

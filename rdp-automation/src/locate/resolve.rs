@@ -11,15 +11,14 @@ use crate::models::run_cancellable;
 use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, Seconds, Session};
 
 /// A caret that blinks inside the match can spoil a check or two.
-pub(super) const CHECKS_PER_LOOK: usize = 3;
+const CHECKS_PER_LOOK: usize = 4;
 const INPUT_TIMEOUT: Seconds = Seconds::new(30);
 const LISTED_CANDIDATES: usize = 20;
 const LISTED_MISSES: usize = 5;
 /// A window that is still being drawn may lack a match that it is about to have.
 const QUIET: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(300);
-/// A line that reaches into a region can change outside it.
-const REGION_MARGIN: u32 = 32;
+const REGION_MARGIN: u32 = 16;
 
 /// A way of finding things in a frame. Its methods may take long, and run off the async threads.
 pub(super) trait Search: Send + Sync + 'static {
@@ -42,13 +41,15 @@ pub(super) trait Search: Send + Sync + 'static {
 
 pub(super) struct Sighting<T> {
     pub matches: Vec<T>,
-    /// The boxes of the anchors, which a match depends on as much as on its own pixels.
-    pub anchors: Vec<Rect>,
+    /// The pixels that the matches rest on: their whole lines, and their anchors'.
+    pub grounds: Vec<Rect>,
+    /// An anchor is absent, so nobody can say whether the things that were seen are the one that is meant.
+    pub is_unplaced: bool,
 }
 
-impl<T> Default for Sighting<T> {
-    fn default() -> Self {
-        Self { matches: Vec::new(), anchors: Vec::new() }
+impl<T> Sighting<T> {
+    pub fn unplaced(were_any_seen: bool) -> Self {
+        Self { matches: Vec::new(), grounds: Vec::new(), is_unplaced: were_any_seen }
     }
 }
 
@@ -79,11 +80,20 @@ pub(super) struct Resolver<'a, S> {
     session: &'a Session,
     search: Arc<S>,
     deadline: Deadline,
+    min_confidence: f32,
 }
 
 impl<'a, S: Search> Resolver<'a, S> {
     pub fn new(session: &'a Session, search: S, timeout: Seconds) -> Self {
-        Self { session, search: search.into(), deadline: Deadline::after(timeout) }
+        Self { session, search: search.into(), deadline: Deadline::after(timeout), min_confidence: 0.0 }
+    }
+
+    /// A match that is less certain still counts towards there being several, but is not taken.
+    pub fn at_least(self, min_confidence: f32) -> Result<Self> {
+        match (0.0..=1.0).contains(&min_confidence) {
+            true => Ok(Self { min_confidence, ..self }),
+            false => Err(Error::invalid(format!("min_confidence is 0 to 1, not {min_confidence}"))),
+        }
     }
 
     /// The matches in the newest frame; with an index, that one at most.
@@ -109,20 +119,30 @@ impl<'a, S: Search> Resolver<'a, S> {
 
     /// Looks whenever the region changes, until there is no match, and still none once the drawing has paused.
     pub async fn none(&self) -> Result<()> {
-        let mut has_paused = false;
+        let (mut has_paused, mut was_seen) = (false, false);
         loop {
             let (is_last, frame) = (self.deadline.has_passed(), self.session.frame()?);
-            let left = self.indexed(self.look(&frame).await?.matches);
-            if left.is_empty() && has_paused {
+            let Sighting { matches, is_unplaced, .. } = self.look(&frame).await?;
+            let left = self.indexed(matches);
+            was_seen |= !left.is_empty();
+            // An anchor that went along with the match is one thing; one that was never found may just be misspelt.
+            let is_gone = left.is_empty() && (was_seen || !is_unplaced);
+            if is_gone && has_paused {
                 return Ok(());
             }
-            if left.is_empty() {
-                self.pause().await;
+            if is_gone {
+                self.pause(QUIET).await;
             } else if is_last || !self.changes(&frame).await? {
-                let error = self.deadline.missed(&format!("{} to go from {}", self.search.describe(), listing(&left)));
-                return Err(with_candidates(error, &left));
+                let stays = self.deadline.missed(&format!("{} to go from {}", self.search.describe(), listing(&left)));
+                return Err(match left.is_empty() {
+                    true => self
+                        .not_found(&frame, &[])
+                        .await?
+                        .with_hint("If the anchor goes too, wait for the anchor itself to go"),
+                    false => with_candidates(stays, &left),
+                });
             }
-            has_paused = left.is_empty();
+            has_paused = is_gone;
         }
     }
 
@@ -132,32 +152,42 @@ impl<'a, S: Search> Resolver<'a, S> {
             let (is_last, target) = (self.deadline.has_passed(), self.one().await?);
             // Other callers' gestures may change the screen, so they end before the final checks begin.
             let gesture = self.session.gesture(INPUT_TIMEOUT).await?;
-            for check in 1..=CHECKS_PER_LOOK {
-                let frame = self.session.frame()?;
-                let Sighting { matches, anchors } = self.look(&frame).await?;
-                let is_still = |now: &S::Found| {
-                    now.place().contains(target.place().center()) && target.place().contains(now.place().center())
-                };
-                let Some(target) = self.choose(&frame, &matches).await?.filter(is_still) else { break };
-                // A change anywhere could be a second match, and is looked at while there are checks to spare.
-                let evidence = match check {
-                    CHECKS_PER_LOOK => {
-                        [target.place()].into_iter().chain(anchors).map(|place| place.grown(2)).collect()
-                    }
-                    _ => vec![self.watched(&frame)],
-                };
-                let is_untouched =
-                    |place: &Rect| Ok(self.session.connection().frame_since(frame.seq(), *place)?.damage().is_empty());
-                if evidence.iter().map(is_untouched).collect::<Result<Vec<_>>>()?.into_iter().all(|is| is) {
-                    return Ok((target, gesture));
-                }
+            if let Some(target) = self.confirm(&target).await? {
+                return Ok((target, gesture));
             }
             if is_last {
                 let message = format!("{} kept changing before it could be clicked", self.search.describe());
-                return Err(with_candidates(Error::new(ErrorCode::TargetChanged, message), &[target])
-                    .with_hint("Wait until the screen is stable first"));
+                let error =
+                    Error::new(ErrorCode::TargetChanged, message).with_hint("Wait until the screen is stable first");
+                return Err(with_candidates(error, &[target]));
             }
         }
+    }
+
+    /// The match as it is now, if it is still the one and in the same place, and nothing has changed since that look.
+    async fn confirm(&self, target: &S::Found) -> Result<Option<S::Found>> {
+        let mut earlier = None;
+        for _ in 0..CHECKS_PER_LOOK {
+            self.pause(QUIET.saturating_sub(self.session.frame()?.age())).await;
+            let frame = self.session.frame()?;
+            let Sighting { matches, grounds, .. } = self.look(&frame).await?;
+            let is_still = |now: &S::Found| {
+                now.place().contains(target.place().center()) && target.place().contains(now.place().center())
+            };
+            let Some(target) = self.choose(&frame, &matches).await?.filter(is_still) else { break };
+            // A change anywhere could be a second match. Once one has proved not to be, it is taken for an animation.
+            let places = matches.iter().map(Found::place).collect::<Vec<_>>();
+            let elsewhere = (earlier.as_ref() != Some(&places)).then(|| self.watched(&frame));
+            let mut is_untouched = true;
+            for place in grounds.iter().map(|place| place.grown(2)).chain(elsewhere) {
+                is_untouched &= self.session.connection().frame_since(frame.seq(), place)?.damage().is_empty();
+            }
+            if is_untouched {
+                return Ok(Some(target));
+            }
+            earlier = Some(places);
+        }
+        Ok(None)
     }
 
     async fn look(&self, frame: &Frame) -> Result<Sighting<S::Found>> {
@@ -180,39 +210,43 @@ impl<'a, S: Search> Resolver<'a, S> {
     async fn choose(&self, frame: &Frame, all: &[S::Found]) -> Result<Option<S::Found>> {
         match self.search.index() {
             None if all.len() > 1 => Err(self.misses(frame).await?.add_to(ambiguous(&self.search.describe(), all))),
-            index => Ok(all.get(index.unwrap_or(0)).cloned()),
+            index => Ok(all.get(index.unwrap_or(0)).filter(|found| found.confidence() >= self.min_confidence).cloned()),
         }
     }
 
+    /// The region's rows from edge to edge, because a line that reaches into it can change outside it.
     fn watched(&self, frame: &Frame) -> Rect {
-        self.search
-            .region()
-            .and_then(|region| region.grown(REGION_MARGIN).intersection(frame.bounds()))
-            .unwrap_or(frame.bounds())
+        let rows =
+            self.search.region().map(|region| Rect { x: 0, width: frame.width(), ..region.grown(REGION_MARGIN) });
+        rows.and_then(|rows| rows.intersection(frame.bounds())).unwrap_or(frame.bounds())
     }
 
     /// Waits for a change after this frame, and for a pause in the drawing. False if the deadline comes first.
     async fn changes(&self, frame: &Frame) -> Result<bool> {
         let region = self.search.region().map(|_| self.watched(frame));
         match self.session.connection().wait_for_change(Some(frame.seq()), region, self.deadline).await {
-            Ok(_) => self.pause().await,
+            Ok(_) => self.pause(QUIET).await,
             Err(error) if error.code() == ErrorCode::Timeout => return Ok(false),
             Err(error) => return Err(error),
         }
         Ok(true)
     }
 
-    async fn pause(&self) {
-        let _ = self
-            .session
-            .connection()
-            .wait_until_stable(QUIET, self.search.region(), Deadline::after(LONGEST_PAUSE))
-            .await;
+    async fn pause(&self, quiet: Duration) {
+        if !quiet.is_zero() {
+            let _ = self
+                .session
+                .connection()
+                .wait_until_stable(quiet, self.search.region(), Deadline::after(LONGEST_PAUSE))
+                .await;
+        }
     }
 
     async fn not_found(&self, frame: &Frame, all: &[S::Found]) -> Result<Error> {
         let (misses, wanted) = (self.misses(frame).await?, self.search.describe());
+        let doubtful = all.get(self.search.index().unwrap_or(0)).map(Found::confidence);
         let seen = match (self.search.index(), &misses.anchor) {
+            _ if let Some(confidence) = doubtful => format!("{wanted} has a confidence of only {confidence:.2}"),
             (Some(index), _) if !all.is_empty() => {
                 format!("{wanted} has no match number {index}, only {}", listing(all))
             }

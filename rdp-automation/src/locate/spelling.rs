@@ -34,6 +34,12 @@ fn latin_twin(lower_case: char) -> char {
         .map_or(lower_case, |(_, latin)| latin)
 }
 
+/// A letter or digit of a script that parts its words by spaces.
+pub(super) fn is_spaced_letter(character: char) -> bool {
+    character.is_alphanumeric()
+        && !matches!(character, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
+}
+
 pub(super) fn unaccented(character: char) -> char {
     let mut parts = std::iter::once(character).nfd();
     let base = parts.next().unwrap_or(character);
@@ -88,26 +94,47 @@ impl Spelling {
         seen == wanted || may_differ && ALIKE.iter().any(|group| group.contains(seen) && group.contains(wanted))
     }
 
-    /// Whether a cut before `at` falls inside a number. Invoice 12 is not invoice 123, and 250,00 is neither
-    /// 1 250,00 nor -250,00.
+    /// Whether a cut before `at` falls inside a number. Invoice 12 is not invoice 123, 12A or 12/3, and 250,00 is not
+    /// 1 250,00, -250,00, 250,00- or (250,00).
     pub fn splits_number(&self, at: usize) -> bool {
-        let Some(before) = at.checked_sub(1) else { return false };
+        let (before, after) = self.text.split_at(at);
         let joins = |at: usize| {
-            let is_separator = self.text.get(at).is_some_and(|character| ".,'".contains(*character));
+            let is_separator = self.text.get(at).is_some_and(|character| ".,'-/:".contains(*character));
             groups_digits(&self.text, at)
                 || is_separator && self.is_digit(at.checked_sub(1)) && self.is_digit(Some(at + 1))
         };
-        let begins_word = before == 0 || !self.text[before - 1].is_alphanumeric();
-        let leads = self.is_digit(Some(before)) || "-.".contains(self.text[before]) && begins_word;
-        leads && self.is_digit(Some(at)) || joins(at) || joins(before)
+        let ends_word = |rest: &[char]| rest.last().is_none_or(|last| !last.is_alphanumeric());
+        let is_bracketed_amount = |amount: &mut dyn Iterator<Item = &char>, bracket: char| {
+            let inside = amount.take_while(|character| **character != bracket).collect::<String>();
+            inside.contains(['.', ',']) && !inside.contains(char::is_alphabetic)
+        };
+        let is_currency = |character: &char| "$€£¥₹".contains(*character);
+        let amount_follows = after.iter().find(|next| !is_currency(next)).is_some_and(|next| next.is_numeric());
+        let unpriced = before.split_last().filter(|(last, _)| is_currency(last)).map_or(before, |(_, rest)| rest);
+        let cuts_start = match unpriced {
+            [rest @ .., '-' | '.' | ','] => amount_follows && ends_word(rest),
+            [.., '('] => amount_follows && is_bracketed_amount(&mut after.iter(), ')'),
+            _ => false,
+        };
+        let cuts_end = self.is_digit(at.checked_sub(1))
+            && match after {
+                ['-'] | ['-', ' ', ..] => true,
+                [')', ..] => is_bracketed_amount(&mut before.iter().rev(), '('),
+                [next, ..] => is_spaced_letter(*next),
+                [] => false,
+            };
+        cuts_start || cuts_end || joins(at) || at > 0 && joins(at - 1)
     }
 
+    /// Whether a cut before `at` falls inside a word, or inside a compound such as `INV-12-B`.
     pub fn splits_word(&self, at: usize) -> bool {
-        // Scripts from Thai onwards may have no spaces to go by.
-        let is_letter = |at: Option<usize>| {
-            at.and_then(|at| self.text.get(at)).is_some_and(|c| c.is_alphanumeric() && *c < '\u{e00}')
+        let is_letter = |at: Option<usize>| at.and_then(|at| self.text.get(at)).is_some_and(|c| is_spaced_letter(*c));
+        let joins = |at: usize| {
+            self.text.get(at).is_some_and(|c| "-/_.'".contains(*c))
+                && is_letter(at.checked_sub(1))
+                && is_letter(Some(at + 1))
         };
-        is_letter(at.checked_sub(1)) && is_letter(Some(at))
+        is_letter(at.checked_sub(1)) && is_letter(Some(at)) || joins(at) || at > 0 && joins(at - 1)
     }
 
     fn is_digit(&self, at: Option<usize>) -> bool {

@@ -19,6 +19,8 @@ query! {
         text: String = String::new(),
         /// Matches only a whole line.
         exact: bool = false,
+        /// Matches only whole words, so that `Paid` is not found in `Unpaid`.
+        whole_words: bool = false,
         /// The text is a pattern for a whole line, in which `*` is any characters and `?` is any one.
         glob: bool = false,
         /// The text is a regular expression.
@@ -46,6 +48,11 @@ impl Locator {
     /// Matches only a whole line.
     pub fn exact(self) -> Self {
         Self { query: self.query.exact(true), ..self }
+    }
+
+    /// Matches only whole words.
+    pub fn whole_words(self) -> Self {
+        Self { query: self.query.whole_words(true), ..self }
     }
 
     /// Takes the text as a pattern for a whole line, in which `*` is any characters and `?` is any one.
@@ -97,22 +104,29 @@ impl Search for TextSearch {
 
     fn look(&self, frame: &Frame, cancel: &Cancel) -> Result<Sighting<Match>> {
         let (lines, region) = self.eyes.read(frame, self.query.region, cancel)?;
-        let Ok(placed) = self.anchors.place(&lines, region)? else { return Ok(Sighting::default()) };
-        let in_line = |line| self.pattern.matches(placed.rest_of(line).as_ref().unwrap_or(line));
-        let matches = lines.iter().flat_map(in_line).filter(|found| region.contains(found.center()));
-        Ok(Sighting { matches: placed.select(matches.collect()), anchors: placed.boxes() })
+        let is_inside = |found: &Match| region.contains(found.center());
+        let Ok(placed) = self.anchors.place(&lines, region)? else {
+            return Ok(Sighting::unplaced(
+                lines.iter().flat_map(|line| self.pattern.matches(line)).any(|found| is_inside(&found)),
+            ));
+        };
+        let in_line = |line| {
+            let matches = self.pattern.matches(placed.rest_of(line).as_ref().unwrap_or(line));
+            matches.into_iter().map(move |found| Match { line: line.text(), ..found })
+        };
+        Ok(placed.sighting(lines.iter().flat_map(in_line).filter(is_inside).collect()))
     }
 
     fn misses(&self, frame: &Frame, cancel: &Cancel) -> Result<Misses> {
         let (lines, region) = self.eyes.read(frame, self.query.region, cancel)?;
-        let placed = match self.anchors.place(&lines, region)? {
-            Ok(placed) => placed,
-            Err(absent) => return Ok(absent.misses(&lines)),
-        };
+        if let Err(absent) = self.anchors.place(&lines, region)? {
+            return Ok(absent.misses(&lines));
+        }
         // The text itself, standing where it was not asked for, is the nearest miss of all.
         let wanted = self.look(frame, cancel)?.matches;
         let is_elsewhere = |found: &Match| {
-            !placed.boxes().is_empty() && wanted.iter().all(|other| !other.bounds().contains(found.center()))
+            self.anchors.patterns().next().is_some()
+                && wanted.iter().all(|other| !other.bounds().contains(found.center()))
         };
         let elsewhere = lines.iter().flat_map(|line| self.pattern.matches(line)).filter(is_elsewhere);
         Ok(Misses::new(None, elsewhere.chain(self.pattern.nearest(&lines))))

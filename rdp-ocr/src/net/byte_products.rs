@@ -1,13 +1,13 @@
-//! Dense layers in 8 bits with AVX-512 VNNI, which multiplies four bytes in the time of one float.
+//! Dense layers in bytes: four times as many products as floats with AVX-512 VNNI, and twice as many with AVX2.
 //!
 //! Each output's weights get a scale of their own when the model is loaded. Each pixel's inputs get theirs as they
 //! arrive, so nothing is calibrated on sample screens.
 
-use std::arch::x86_64::{_mm512_cvtepi32_epi8, _mm512_cvtps_epi32, _mm512_dpbusd_epi32};
+use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
-use fearless_simd::x86::Avx512;
-use fearless_simd::{f32x4, f32x16, i32x4, i32x16, kernel};
+use fearless_simd::x86::{Avx2, Avx512};
+use fearless_simd::{f32x4, f32x16, i32x4, i32x8, i32x16, kernel};
 
 use super::Arithmetic;
 use super::dense::{BLOCK, LANES, Outlet, load};
@@ -15,10 +15,15 @@ use super::tensor::Aligned;
 
 /// With fewer inputs, converting them costs more than it saves.
 const MIN_INPUTS: usize = 48;
-const ROWS: usize = 8;
+
+#[derive(Clone, Copy)]
+enum Instructions {
+    Avx512(Avx512),
+    Avx2(Avx2),
+}
 
 pub(super) struct ByteWeights {
-    simd: Avx512,
+    instructions: Instructions,
     /// For each panel of outputs, for each four inputs, `vectors` vectors of four weights to a lane.
     quads: Aligned<i32>,
     vectors: usize,
@@ -28,11 +33,16 @@ pub(super) struct ByteWeights {
     totals: Aligned<f32>,
 }
 
-/// A pixel's inputs are `lowest + step * byte`.
-#[derive(Clone, Copy, Default)]
-struct Range {
-    lowest: f32,
-    step: f32,
+/// One block of pixels on its way through a layer.
+struct Block<'a> {
+    layer: &'a ByteWeights,
+    rows: &'a [f32],
+    /// Holds the inputs meanwhile, four bytes in the bits of each float.
+    bytes: &'a mut [f32],
+    bias: &'a [f32],
+    outlet: Outlet<'a>,
+    /// For each pixel, its inputs are `lowest + step * byte`.
+    ranges: [(f32, f32); BLOCK],
 }
 
 impl ByteWeights {
@@ -42,99 +52,125 @@ impl ByteWeights {
         outputs: usize,
         weight: &impl Fn(usize, usize) -> f32,
     ) -> Option<Self> {
-        let simd = arithmetic.level.as_avx512().filter(|_| arithmetic.may_quantize && inputs >= MIN_INPUTS)?;
-        let (vectors, length) = (outputs.div_ceil(LANES).min(3), inputs.next_multiple_of(LANES));
-        let panel = vectors * LANES;
+        let widest = arithmetic.level.as_avx512().map(|simd| (Instructions::Avx512(simd), 16, 3));
+        let available = widest.or(arithmetic.level.as_avx2().map(|simd| (Instructions::Avx2(simd), 8, 2)));
+        let (instructions, lanes, most_vectors) =
+            available.filter(|_| arithmetic.may_quantize && inputs >= MIN_INPUTS)?;
+        let (vectors, length) = (outputs.div_ceil(lanes).min(most_vectors), inputs.next_multiple_of(LANES));
+        let panel = vectors * lanes;
         let padded = outputs.next_multiple_of(panel);
-        let weights_of = |output| (0..inputs).map(move |input| weight(output, input));
-        let scales =
-            Aligned::from_fn(padded, |output| weights_of(output).fold(1e-20, |most, w| w.abs().max(most)) / 127.0);
-        let byte = |output: usize, input| (weight(output, input) / scales[output]).round_ties_even() as i8;
-        let totals = Aligned::from_fn(padded, |output| {
-            (0..inputs).map(|input| i32::from(byte(output, input))).sum::<i32>() as f32 * scales[output]
-        });
+        let largest = |output| (0..inputs).map(|input| weight(output, input).abs()).fold(1e-20, f32::max);
+        let scales = Aligned::from_fn(padded, |output| largest(output) / 127.0);
+        let bytes = (0..padded * length)
+            .map(|at| (weight(at / length, at % length) / scales[at / length]).round_ties_even() as i8);
+        let bytes = bytes.collect::<Vec<_>>();
+        let total = |output: usize| bytes[output * length..][..length].iter().map(|byte| i32::from(*byte)).sum::<i32>();
+        let totals = Aligned::from_fn(padded, |output| total(output) as f32 * scales[output]);
         let quads = Aligned::from_fn(padded * length / 4, |at| {
             let (output, quad) = (at / (panel * length / 4) * panel + at % panel, at / panel % (length / 4));
-            i32::from_le_bytes(std::array::from_fn(|at| byte(output, 4 * quad + at).cast_unsigned()))
+            i32::from_le_bytes(std::array::from_fn(|at| bytes[output * length + 4 * quad + at].cast_unsigned()))
         });
-        Some(Self { simd, quads, vectors, length, scales, totals })
+        Some(Self { instructions, quads, vectors, length, scales, totals })
     }
 
-    /// `scratch` holds the inputs meanwhile, four bytes in the bits of each float.
-    pub fn multiply(&self, rows: &[f32], bias: &[f32], scratch: &mut [f32], outlet: Outlet<'_>) {
-        let mut ranges = [Range::default(); BLOCK];
-        let ranges = &mut ranges[..rows.len() / self.length];
-        quantize(self.simd, rows, self.length, scratch, ranges);
-        match self.vectors {
-            1 => multiply_tiles::<1>(self.simd, self, scratch, ranges, bias, outlet),
-            2 => multiply_tiles::<2>(self.simd, self, scratch, ranges, bias, outlet),
-            _ => multiply_tiles::<3>(self.simd, self, scratch, ranges, bias, outlet),
+    pub fn multiply<'a>(&'a self, rows: &'a [f32], bias: &'a [f32], scratch: &'a mut [f32], outlet: Outlet<'a>) {
+        let block = &mut Block { layer: self, rows, bytes: scratch, bias, outlet, ranges: [(0.0, 0.0); BLOCK] };
+        match (self.instructions, self.vectors) {
+            (Instructions::Avx512(simd), 1) => with_vnni::<1>(simd, block),
+            (Instructions::Avx512(simd), 2) => with_vnni::<2>(simd, block),
+            (Instructions::Avx512(simd), _) => with_vnni::<3>(simd, block),
+            (Instructions::Avx2(simd), 1) => with_avx2::<1>(simd, block),
+            (Instructions::Avx2(simd), _) => with_avx2::<2>(simd, block),
         }
     }
 }
 
 kernel!(
-    fn quantize(simd: Avx512, rows: &[f32], length: usize, bytes: &mut [f32], ranges: &mut [Range]) {
-        for (row, range) in rows.chunks_exact(length).zip(&mut *ranges) {
+    fn with_vnni<const VECTORS: usize>(simd: Avx512, block: &mut Block<'_>) {
+        block.quantize(simd, 255.0, |scaled| _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(scaled.into())).simd_into(simd));
+        block.multiply::<_, 8, VECTORS>(simd, |sum: i32x16<_>, inputs, weights| {
+            _mm512_dpbusd_epi32(sum.into(), inputs.into(), weights.into()).simd_into(simd)
+        });
+    }
+);
+
+kernel!(
+    fn with_avx2<const VECTORS: usize>(simd: Avx2, block: &mut Block<'_>) {
+        // Two products are added in 16 bits, which leaves seven for an input.
+        block.quantize(simd, 127.0, |scaled| {
+            let (low, high) = scaled.split();
+            let words = _mm256_packs_epi32(_mm256_cvtps_epi32(low.into()), _mm256_cvtps_epi32(high.into()));
+            let words = _mm256_permute4x64_epi64::<0b11_01_10_00>(words);
+            _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256::<1>(words)).simd_into(simd)
+        });
+        block.multiply::<_, 4, VECTORS>(simd, |sum: i32x8<_>, inputs, weights| {
+            let fours = _mm256_madd_epi16(_mm256_maddubs_epi16(inputs.into(), weights.into()), _mm256_set1_epi16(1));
+            _mm256_add_epi32(sum.into(), fours).simd_into(simd)
+        });
+    }
+);
+
+impl Block<'_> {
+    #[inline(always)]
+    fn quantize<S: Simd>(&mut self, simd: S, top: f32, to_bytes: impl Fn(f32x16<S>) -> i32x4<S>) {
+        let rows = self.rows.chunks_exact(self.layer.length);
+        for (row, range) in rows.clone().zip(&mut self.ranges) {
             let (mut lowest, mut highest) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1e-10));
             for values in row.as_chunks().0 {
                 let values = f32x16::load_array_ref(simd, values);
                 (lowest, highest) = (lowest.min(values), highest.max(values));
             }
             let (lowest, highest) = (lowest.reduce_min(), highest.reduce_max());
-            *range = Range { lowest, step: (highest - lowest) * (1.0 / 255.0) };
+            *range = (lowest, (highest - lowest) * (1.0 / top));
         }
-        for ((row, bytes), range) in rows.chunks_exact(length).zip(bytes.chunks_exact_mut(length / 4)).zip(ranges) {
-            let scale = 1.0 / range.step;
+        for ((row, bytes), (lowest, step)) in
+            rows.zip(self.bytes.chunks_exact_mut(self.layer.length / 4)).zip(self.ranges)
+        {
+            let scale = 1.0 / step;
             for (values, bytes) in row.as_chunks().0.iter().zip(bytes.as_chunks_mut().0) {
-                let scaled = f32x16::load_array_ref(simd, values).mul_add(scale, -range.lowest * scale);
-                let packed: i32x4<_> = _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(scaled.into())).simd_into(simd);
-                packed.bitcast::<f32x4<_>>().store_array(bytes);
+                let scaled = f32x16::load_array_ref(simd, values).mul_add(scale, -lowest * scale);
+                to_bytes(scaled).bitcast::<f32x4<S>>().store_array(bytes);
             }
         }
     }
-);
 
-kernel!(
-    fn multiply_tiles<const VECTORS: usize>(
-        simd: Avx512,
-        layer: &ByteWeights,
-        bytes: &[f32],
-        ranges: &[Range],
-        bias: &[f32],
-        outlet: Outlet<'_>,
+    /// `add_products` adds to each lane of a sum the products of that lane's four inputs and four weights.
+    #[inline(always)]
+    fn multiply<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        add_products: impl Fn(S::i32s, S::i32s, S::i32s) -> S::i32s,
     ) {
-        let (mut outlet, quads) = (outlet, layer.length / 4);
-        for (panel, weights) in layer.quads.chunks_exact(quads * VECTORS * LANES).enumerate() {
-            let column = panel * VECTORS * LANES;
-            let weights = &weights.as_chunks::<LANES>().0.as_chunks::<VECTORS>().0[..quads];
+        let (layer, lanes, bytes) = (self.layer, S::f32s::LEN, &*self.bytes);
+        let (quads, ranges) = (layer.length / 4, &self.ranges[..self.rows.len() / layer.length]);
+        for (panel, weights) in layer.quads.chunks_exact(quads * VECTORS * lanes).enumerate() {
+            let column = panel * VECTORS * lanes;
             for first in (0..ranges.len()).step_by(ROWS) {
                 let mut tile = [&bytes[..quads]; ROWS];
                 for (at, row) in tile.iter_mut().enumerate() {
                     *row = &bytes[(first + at) * quads..][..quads];
                 }
-                let mut sums = [[i32x16::splat(simd, 0); VECTORS]; ROWS];
-                for (quad, weights) in (0..quads).zip(weights) {
+                let mut sums = [[S::i32s::splat(simd, 0); VECTORS]; ROWS];
+                for (quad, weights) in (0..quads).zip(weights.chunks_exact(VECTORS * lanes)) {
                     for (sums, row) in sums.iter_mut().zip(tile) {
-                        let four = i32x16::splat(simd, row[quad].to_bits().cast_signed());
-                        for (sum, weights) in sums.iter_mut().zip(weights) {
-                            let weights = i32x16::load_array_ref(simd, weights);
-                            *sum = _mm512_dpbusd_epi32((*sum).into(), four.into(), weights.into()).simd_into(simd);
+                        let inputs = S::i32s::splat(simd, row[quad].to_bits().cast_signed());
+                        for (sum, weights) in sums.iter_mut().zip(weights.chunks_exact(lanes)) {
+                            *sum = add_products(*sum, inputs, S::i32s::from_slice(simd, weights));
                         }
                     }
                 }
-                let scales = load::<Avx512, VECTORS>(simd, &layer.scales[column..]);
-                let totals = load::<Avx512, VECTORS>(simd, &layer.totals[column..]);
-                let bias = load::<Avx512, VECTORS>(simd, &bias[column..]);
-                for ((row, range), sums) in (first..).zip(&ranges[first..]).zip(sums) {
+                let scales = load::<S, VECTORS>(simd, &layer.scales[column..]);
+                let totals = load::<S, VECTORS>(simd, &layer.totals[column..]);
+                let bias = load::<S, VECTORS>(simd, &self.bias[column..]);
+                for ((row, (lowest, step)), sums) in (first..).zip(&ranges[first..]).zip(sums) {
                     let mut results = bias;
                     for at in 0..VECTORS {
-                        let offset = totals[at].mul_add(range.lowest, bias[at]);
-                        results[at] = sums[at].to_float::<f32x16<_>>().mul_add(scales[at] * range.step, offset);
+                        let offset = totals[at].mul_add(*lowest, bias[at]);
+                        results[at] = sums[at].to_float::<S::f32s>().mul_add(scales[at] * *step, offset);
                     }
-                    outlet.put(simd, row, column, results);
+                    self.outlet.put(simd, row, column, results);
                 }
             }
         }
     }
-);
+}

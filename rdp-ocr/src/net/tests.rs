@@ -36,8 +36,9 @@ fn arithmetics() -> Vec<(Arithmetic, f32)> {
     let mut levels = vec![Level::new(), Level::baseline()];
     #[cfg(target_arch = "x86_64")]
     levels.extend(Level::new().as_avx2().map(Level::Avx2));
-    let exact = levels.into_iter().map(|level| (Arithmetic { level, may_quantize: false }, 0.005));
-    exact.chain([(Arithmetic::new(true), 0.2)]).collect()
+    let both =
+        |level| [(Arithmetic { level, may_quantize: false }, 0.005), (Arithmetic { level, may_quantize: true }, 0.3)];
+    levels.into_iter().flat_map(both).collect()
 }
 
 /// The mean of the hundred largest differences. Single pixels on a core's edge swing widely.

@@ -74,6 +74,7 @@ tests! {
         let desktop = Desktop::start(Server::Xrdp);
         let mut pytest = python();
         pytest.args(["-m", "pytest", "-q", "-p", "no:cacheprovider"]).arg(source("bindings/python/tests"));
+        pytest.env("RDP_TEST_RECOGNIZER", rdp_tests::transliterating_recognizer(desktop.scratch.path()));
         succeed(pytest.envs(desktop.environment()).env("RDP_TEST_EVENTS", desktop.home.join("events.jsonl")));
     }
 }

@@ -34,6 +34,10 @@ on_both_servers! {
         assert_eq!((absent.code(), &absent.details()["anchor"]), (ErrorCode::TextNotFound, &json!("Job 3")));
         let elsewhere = session.locate("Retry").right_of("Job 1").max_distance(2).click().timeout(Duration::ZERO).await.unwrap_err();
         assert_eq!(elsewhere.details()["nearest"][0]["text"], "Retry");
+        let unplaced = session.locate("Retry").near("Job 3").wait_until_gone().timeout(Duration::ZERO).await.unwrap_err();
+        assert_eq!(unplaced.code(), ErrorCode::TextNotFound);
+        let doubtful = session.locate("Retry").near("Job 2").click().min_confidence(1.5).await.unwrap_err();
+        assert_eq!(doubtful.code(), ErrorCode::InvalidRequest);
         assert_eq!(desktop.events("clicked").len(), 1);
     }
 
@@ -101,6 +105,8 @@ on_both_servers! {
         assert_eq!(session.click_at(upper.x, upper.y).min_gap(30).await.unwrap_err().code(), ErrorCode::AmbiguousTarget);
         let apart = session.click_at(upper.x, upper.y).confirm(lower).max_divergence(10).await.unwrap_err();
         assert_eq!(apart.code(), ErrorCode::MeasurementsDisagree);
+        let rows_apart = session.click_at(upper.x, upper.y).confirm(table[8][2].center()).max_divergence(60).await.unwrap_err();
+        assert_eq!(rows_apart.code(), ErrorCode::MeasurementsDisagree);
         assert_eq!(session.click_at(-1, 5).await.unwrap_err().code(), ErrorCode::InvalidRequest);
         assert!(between.is_safe_to_retry() && apart.is_safe_to_retry());
 
@@ -109,6 +115,12 @@ on_both_servers! {
         assert!(clicked.point == lower && clicked.target.unwrap().contains(lower) && clicked.nearby.len() > 10, "{clicked:?}");
         assert_eq!(desktop.events("pressed").len(), 1);
         assert_eq!(session.click_at(1190, 590).await.unwrap().target, None);
+
+        let measured = session.screenshot().await.unwrap().frame_seq;
+        desktop.order(json!(["dialog", "Book this entry?"]));
+        let yes = session.locate("Yes").exact().find().timeout(Duration::from_secs(60)).await.unwrap();
+        assert_eq!(session.click_at(yes.center_x, yes.center_y).since(measured).await.unwrap_err().code(), ErrorCode::TargetChanged);
+        assert!(desktop.events("answered").is_empty());
     }
 }
 

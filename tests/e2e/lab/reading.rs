@@ -42,6 +42,8 @@ tests! {
         image::imageops::crop_imm(&desktop.screen(), x, y, width, height).to_image().save(&icon).unwrap();
         let refusal = session.locate_image(&icon).find().timeout(Duration::ZERO).await.unwrap_err();
         assert!(refusal.details()["nearest"][0]["difference"].as_u64().is_some_and(|difference| difference <= 60), "{refusal}");
+        let doubtful = session.locate_image(&icon).tolerance(60).index(0).click().min_confidence(1.0).timeout(Duration::ZERO).await.unwrap_err();
+        assert!(doubtful.message().contains("a confidence of only") && desktop.events("clicked").is_empty(), "{doubtful}");
         assert_eq!(session.locate_image(&icon).tolerance(60).all().await.unwrap().len(), 3);
     }
 

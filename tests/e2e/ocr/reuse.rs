@@ -92,6 +92,29 @@ fn a_regions_edge_never_shortens_a_number() {
 }
 
 #[test]
+fn a_line_is_followed_out_of_its_region_across_tiles() {
+    let (reader, phrase) =
+        (load(&ModelSource::from_env()).unwrap(), part(&screen("desktop"), Area::new(180, 848, 466, 17)));
+    let mut image = RgbaImage::from_pixel(1100, 60, phrase[(0, 0)]);
+    [20, 486].into_iter().for_each(|x| replace(&mut image, &phrase, x, 20));
+    let lines = reader.read(&picture(&image), Area::new(20, 20, 40, 17), &Cancel::default()).unwrap();
+    assert!(lines == read(&reader, &image) && lines[0].area.width > 900, "{:?}", lines[0].text());
+}
+
+#[test]
+fn a_cell_with_something_unread_in_it_is_not_certainly_empty() {
+    let (reader, image) = (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Area::new(200, 245, 380, 80)));
+    let mut lines = read(&reader, &image);
+    lines.retain(|line| line.text() != "2");
+    let quantities =
+        rdp_ocr::table(&picture(&image), lines).into_iter().map(|row| (row[3].text.clone(), row[3].confidence > 0.5));
+    assert_eq!(
+        quantities.collect::<Vec<_>>(),
+        [("7", true), ("", false), ("1", true), ("17", true)].map(|(text, is)| (text.to_owned(), is))
+    );
+}
+
+#[test]
 fn a_caret_is_no_character() {
     let (reader, image) =
         (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Area::new(1560, 560, 340, 120)));

@@ -288,6 +288,7 @@ class Locator(Group):
         button: data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
+        min_confidence: float = 0.0,
         timeout: float = 5.0,
     ) -> data.Clicked:
         """Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or several without an index, is an error that lists the candidates.
@@ -296,22 +297,25 @@ class Locator(Group):
             button: Which button.
             count: 2 for a double click, 3 for a triple.
             modifiers: Keys to hold meanwhile, such as `ctrl`.
-            timeout: How long to wait for the text. A look that has begun is always finished.
+            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
+            timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Clicked = await call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.Clicked))
+        result: data.Clicked = await call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Clicked))
         return result
 
     async def find(
         self,
         *,
+        min_confidence: float = 0.0,
         timeout: float = 5.0,
     ) -> data.Match:
         """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
-            timeout: How long to wait for the text. A look that has begun is always finished.
+            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
+            timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Match = await call_async(self._handle, "locate.find", self._target | {"timeout": timeout}, reply.data(data.Match))
+        result: data.Match = await call_async(self._handle, "locate.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Match))
         return result
 
     async def all(
@@ -319,12 +323,127 @@ class Locator(Group):
         *,
         timeout: float = 120.0,
     ) -> list[data.Match]:
-        """Gives every match at this moment in reading order, which may be none.
+        """Gives every match at this moment, which may be none.
 
         Args:
-            timeout: How long reading the screen may take.
+            timeout: How long searching the screen may take.
         """
         result: list[data.Match] = await call_async(self._handle, "locate.all", self._target | {"timeout": timeout}, reply.data(list[data.Match], "matches"))
+        return result
+
+    async def wait_until_gone(
+        self,
+        *,
+        timeout: float = 5.0,
+    ) -> None:
+        """Waits until there is no match. A match that only flickers has not gone.
+
+        Args:
+            timeout: How long to wait. A look that has begun is always finished.
+        """
+        await call_async(self._handle, "locate.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+
+    async def screenshot(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        max_width: int | None = None,
+        max_height: int | None = None,
+        timeout: float = 120.0,
+    ) -> data.Annotated:
+        """Takes a screenshot with a box around every match, numbered from 0.
+
+        Args:
+            path: A file to write, instead of returning the bytes. Its ending chooses PNG or JPEG.
+            max_width: Shrinks it if it would be wider.
+            max_height: Shrinks it if it would be taller.
+            timeout: How long searching the screen may take, and then encoding.
+        """
+        result: data.Annotated = await call_async(self._handle, "locate.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.Annotated))
+        return result
+
+
+class ImageLocator(Group):
+    """The `locate_image` operations."""
+
+    async def click(
+        self,
+        *,
+        button: data.Button = "left",
+        count: int = 1,
+        modifiers: Sequence[str] = (),
+        min_confidence: float = 0.0,
+        timeout: float = 5.0,
+    ) -> data.ImageClicked:
+        """Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or several without an index, is an error that lists the candidates.
+
+        Args:
+            button: Which button.
+            count: 2 for a double click, 3 for a triple.
+            modifiers: Keys to hold meanwhile, such as `ctrl`.
+            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
+            timeout: How long to wait for a match. A look that has begun is always finished.
+        """
+        result: data.ImageClicked = await call_async(self._handle, "locate_image.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageClicked))
+        return result
+
+    async def find(
+        self,
+        *,
+        min_confidence: float = 0.0,
+        timeout: float = 5.0,
+    ) -> data.ImageMatch:
+        """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
+
+        Args:
+            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
+            timeout: How long to wait for a match. A look that has begun is always finished.
+        """
+        result: data.ImageMatch = await call_async(self._handle, "locate_image.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageMatch))
+        return result
+
+    async def all(
+        self,
+        *,
+        timeout: float = 120.0,
+    ) -> list[data.ImageMatch]:
+        """Gives every match at this moment, which may be none.
+
+        Args:
+            timeout: How long searching the screen may take.
+        """
+        result: list[data.ImageMatch] = await call_async(self._handle, "locate_image.all", self._target | {"timeout": timeout}, reply.data(list[data.ImageMatch], "matches"))
+        return result
+
+    async def wait_until_gone(
+        self,
+        *,
+        timeout: float = 5.0,
+    ) -> None:
+        """Waits until there is no match. A match that only flickers has not gone.
+
+        Args:
+            timeout: How long to wait. A look that has begun is always finished.
+        """
+        await call_async(self._handle, "locate_image.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+
+    async def screenshot(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        max_width: int | None = None,
+        max_height: int | None = None,
+        timeout: float = 120.0,
+    ) -> data.ImageAnnotated:
+        """Takes a screenshot with a box around every match, numbered from 0.
+
+        Args:
+            path: A file to write, instead of returning the bytes. Its ending chooses PNG or JPEG.
+            max_width: Shrinks it if it would be wider.
+            max_height: Shrinks it if it would be taller.
+            timeout: How long searching the screen may take, and then encoding.
+        """
+        result: data.ImageAnnotated = await call_async(self._handle, "locate_image.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.ImageAnnotated))
         return result
 
 
@@ -335,17 +454,25 @@ class Models:
         self,
         directory: str | PathLike[str] | None = None,
         *,
+        engine: data.Engine | None = None,
+        pack: data.Pack = "standard",
+        recognizer: str | PathLike[str] | None = None,
+        quantize: bool = True,
         offline: bool = False,
         timeout: float = 900.0,
     ) -> data.ModelStatus:
-        """Loads the OCR models for the whole process, fetching them first if need be. Without this call, the first search for text loads them as the environment says.
+        """Chooses and loads the OCR models for the whole process, fetching them first if need be. Without this call, the first search for text loads them as the environment says. Each call replaces the choices of the one before.
 
         Args:
             directory: A folder that holds them, instead of `RDP_MODELS_DIR`. With one, nothing is fetched.
+            engine: By default PP-OCR, unless the folder holds only ocrs's models.
+            pack: The pack to load now, and to read with wherever neither an option nor a query's script calls for another.
+            recognizer: A PP-OCR recognizer of your own in ONNX, to serve as that pack.
+            quantize: Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is about twice as fast.
             offline: Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too.
             timeout: How long fetching and loading may take.
         """
-        result: data.ModelStatus = await call_async(None, "models.load", {"directory": directory, "offline": offline, "timeout": timeout}, reply.data(data.ModelStatus))
+        result: data.ModelStatus = await call_async(None, "models.load", {"directory": directory, "engine": engine, "pack": pack, "recognizer": recognizer, "quantize": quantize, "offline": offline, "timeout": timeout}, reply.data(data.ModelStatus))
         return result
 
     async def status(
@@ -354,6 +481,12 @@ class Models:
         """Tells whether the OCR models are loaded, and how far a download is."""
         result: data.ModelStatus = await call_async(None, "models.status", {}, reply.data(data.ModelStatus))
         return result
+
+    async def forget(
+        self,
+    ) -> None:
+        """Drops the text that the models remember from earlier screens; a session keeps only its last reading."""
+        await call_async(None, "models.forget", {}, reply.nothing)
 
 
 models = Models()
@@ -515,18 +648,66 @@ class Session(AsyncScope):
         text: str,
         *,
         exact: bool = False,
+        whole_words: bool = False,
+        glob: bool = False,
+        regex: bool = False,
+        look_alike: bool = False,
         region: tuple[int, int, int, int] | None = None,
+        near: str | None = None,
+        right_of: str | None = None,
+        below: str | None = None,
+        max_distance: int | None = None,
         index: int | None = None,
+        pack: data.Pack | None = None,
     ) -> Locator:
         """Describes text on the screen. It is looked up afresh on every use.
 
         Args:
             text: The text, ignoring case and spacing. It may be part of a line, but never part of a number.
             exact: Matches only a whole line.
-            region: Looks only in this part of the desktop.
-            index: Picks one of several matches, counted from 0 in reading order.
+            whole_words: Matches only whole words, so that `Paid` is not found in `Unpaid`.
+            glob: The text is a pattern for a whole line, in which `*` is any characters and `?` is any one.
+            regex: The text is a regular expression.
+            look_alike: Also matches likely misreadings, such as a lost accent or `1` for `l`, and marks them. Never for digits.
+            region: Only matches whose middles are in this part of the desktop.
+            near: Only the match nearest to this text: in its row if there is one, and never in another row of its list.
+            right_of: Only matches in the row of this text, to its right.
+            below: Only matches under this text.
+            max_distance: The most pixels between a match and those texts. By default 200 for `near` off its row, and otherwise any.
+            index: Picks one of several matches, counted from 0: in reading order, or outwards from the other text.
+            pack: The recognizer to use. By default the script of the texts decides.
         """
-        return Locator(self._handle, {"text": text, "exact": exact, "region": region, "index": index})
+        return Locator(self._handle, {"text": text, "exact": exact, "whole_words": whole_words, "glob": glob, "regex": regex, "look_alike": look_alike, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
+
+    def locate_image(
+        self,
+        image: str | PathLike[str] | None = None,
+        *,
+        data: bytes | None = None,
+        tolerance: int = 0,
+        region: tuple[int, int, int, int] | None = None,
+        near: str | None = None,
+        right_of: str | None = None,
+        below: str | None = None,
+        max_distance: int | None = None,
+        index: int | None = None,
+        pack: data.Pack | None = None,
+    ) -> ImageLocator:
+        """Describes a picture on the screen, at its own size. It is looked up afresh on every use.
+
+        Args:
+            image: A PNG, BMP or JPEG file, at most 512 pixels a side. Pixels that are not opaque match anything.
+            data: The file's bytes, instead of its path.
+            tolerance: How far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60.
+            region: Only matches whose middles are in this part of the desktop.
+            near: Only the match nearest to this text: in its row if there is one, and never in another row of its list.
+            right_of: Only matches in the row of this text, to its right.
+            below: Only matches under this text.
+            max_distance: The most pixels between a match and those texts. By default 200 for `near` off its row, and otherwise any.
+            index: Picks one of several matches, counted from 0: in reading order, or outwards from the other text.
+            pack: The recognizer to use. By default the script of the texts decides.
+        """
+        return ImageLocator(self._handle, {"image": image, "data": data, "tolerance": tolerance, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
 
     @property
     def mouse(self) -> Mouse:
@@ -581,6 +762,8 @@ class Session(AsyncScope):
         max_height: int | None = None,
         quality: int = 85,
         pointer: bool = False,
+        marks: Sequence[tuple[int, int, int, int]] = (),
+        grid: int | None = None,
         timeout: float = 30.0,
     ) -> data.Screenshot:
         """Encodes the newest frame as PNG or JPEG, to bytes or a file. The picture is always opaque.
@@ -594,9 +777,11 @@ class Session(AsyncScope):
             max_height: Shrinks it further if it would be taller.
             quality: For JPEG, from 1 to 100.
             pointer: Draws the mouse pointer into it.
+            marks: Draws a box around each of these parts of the desktop, numbered from 0.
+            grid: Draws a grid with a line every so many desktop pixels, labelled with the desktop's coordinates.
             timeout: How long encoding and writing may take.
         """
-        result: data.Screenshot = await call_async(self._handle, "screenshot", {"path": path, "format": format, "region": region, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "timeout": timeout}, reply.data(data.Screenshot))
+        result: data.Screenshot = await call_async(self._handle, "screenshot", {"path": path, "format": format, "region": region, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "marks": marks, "grid": grid, "timeout": timeout}, reply.data(data.Screenshot))
         return result
 
     async def wait_for_change(
@@ -650,19 +835,90 @@ class Session(AsyncScope):
         result: Frame = await call_async(self._handle, "resize", {"width": width, "height": height, "timeout": timeout}, reply.frame)
         return result
 
+    async def click_at(
+        self,
+        x: int,
+        y: int,
+        *,
+        confirm: tuple[int, int] | None = None,
+        max_divergence: int = 40,
+        since: int | None = None,
+        min_gap: int = 10,
+        window_width: int = 400,
+        window_height: int = 160,
+        button: data.Button = "left",
+        count: int = 1,
+        modifiers: Sequence[str] = (),
+        timeout: float = 30.0,
+    ) -> data.ClickedAt:
+        """Clicks a point that was measured elsewhere, such as by a model from a screenshot, unless it is close to more than one text. Text is only detected, not read, so its script does not matter.
+
+        Args:
+            x: Pixels from the left edge.
+            y: Pixels from the top edge.
+            confirm: A second, independent measurement of the same target. The click goes half-way between the two.
+            max_divergence: The most pixels that the two measurements may be apart.
+            since: The `frame_seq` of the screenshot that was measured. The click is refused if the pixels around the point have changed since. The current frame by default.
+            min_gap: The click is refused if several texts are nearer to it than this many pixels.
+            window_width: The width of the window around the point in which text is detected.
+            window_height: Its height.
+            button: Which button.
+            count: 2 for a double click, 3 for a triple.
+            modifiers: Keys to hold meanwhile, such as `ctrl`.
+            timeout: How long detecting and clicking may take.
+        """
+        result: data.ClickedAt = await call_async(self._handle, "click_at", {"x": x, "y": y, "confirm": confirm, "max_divergence": max_divergence, "since": since, "min_gap": min_gap, "window_width": window_width, "window_height": window_height, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.ClickedAt))
+        return result
+
     async def read_lines(
         self,
-        *,
         region: tuple[int, int, int, int] | None = None,
+        *,
+        pack: data.Pack | None = None,
         timeout: float = 120.0,
     ) -> list[data.Match]:
         """Reads every line on the screen, in reading order.
 
         Args:
-            region: Only this part of the desktop.
+            region: Only the words whose middles are in this part of the desktop.
+            pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading the screen may take.
         """
-        result: list[data.Match] = await call_async(self._handle, "read_lines", {"region": region, "timeout": timeout}, reply.data(list[data.Match], "lines"))
+        result: list[data.Match] = await call_async(self._handle, "read_lines", {"region": region, "pack": pack, "timeout": timeout}, reply.data(list[data.Match], "lines"))
+        return result
+
+    async def read_text(
+        self,
+        region: tuple[int, int, int, int] | None = None,
+        *,
+        pack: data.Pack | None = None,
+        timeout: float = 120.0,
+    ) -> str:
+        """Reads the screen in reading order, with a line break between rows and a tab between texts that are side by side.
+
+        Args:
+            region: Only the words whose middles are in this part of the desktop.
+            pack: The recognizer to use, if not the one that the models were loaded with.
+            timeout: How long reading the screen may take.
+        """
+        result: str = await call_async(self._handle, "read_text", {"region": region, "pack": pack, "timeout": timeout}, reply.data(str, "text"))
+        return result
+
+    async def read_table(
+        self,
+        region: tuple[int, int, int, int] | None = None,
+        *,
+        pack: data.Pack | None = None,
+        timeout: float = 120.0,
+    ) -> list[list[data.Cell]]:
+        """Reads a grid as rows, each with a cell for every column. The headings are a row like the others.
+
+        Args:
+            region: Only the words whose middles are in this part of the desktop.
+            pack: The recognizer to use, if not the one that the models were loaded with.
+            timeout: How long reading the screen may take.
+        """
+        result: list[list[data.Cell]] = await call_async(self._handle, "read_table", {"region": region, "pack": pack, "timeout": timeout}, reply.data(list[list[data.Cell]], "rows"))
         return result
 
 
@@ -749,6 +1005,7 @@ __all__ = [
     "Drives",
     "Keyboard",
     "Locator",
+    "ImageLocator",
     "models",
     "Models",
     "Mouse",

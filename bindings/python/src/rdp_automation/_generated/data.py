@@ -273,7 +273,7 @@ class DriveStatus:
 
 @dataclass(frozen=True)
 class Clicked:
-    """The result of clicking on text.
+    """The result of clicking on a match.
 
     Attributes:
         delivery: How far the click is known to have got.
@@ -291,24 +291,134 @@ class Match:
     Attributes:
         text: The matched words, as they were read.
         line: The whole line that they are in.
+        confidence: From 0 to 1: that of the least certain character.
+        look_alike: Whether it matches only by looking like the query.
         x: The left edge.
         y: The top edge.
         width: The width in pixels.
         height: The height in pixels.
         center_x: Where a click lands, from the left edge.
         center_y: Where a click lands, from the top edge.
-        confidence: From 0 to 1: that of the least certain character.
     """
 
     text: str
     line: str
+    confidence: float
+    look_alike: bool
     x: int
     y: int
     width: int
     height: int
     center_x: int
     center_y: int
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """A screenshot, and the matches that are numbered in it.
+
+    Attributes:
+        screenshot: The picture.
+        matches: Each is at the index that its box shows.
+    """
+
+    screenshot: Screenshot
+    matches: list[Match]
+
+
+@dataclass(frozen=True)
+class ImageClicked:
+    """The result of clicking on a match.
+
+    Attributes:
+        delivery: How far the click is known to have got.
+        target: What was clicked.
+    """
+
+    delivery: Delivery
+    target: ImageMatch
+
+
+@dataclass(frozen=True)
+class ImageMatch:
+    """A place where a picture was found, in the desktop's pixels.
+
+    Attributes:
+        confidence: From 0 to 1, where 1 is an exact match.
+        difference: The largest difference in any colour channel of any pixel: the least tolerance that finds it.
+        x: The left edge.
+        y: The top edge.
+        width: The width in pixels.
+        height: The height in pixels.
+        center_x: Where a click lands, from the left edge.
+        center_y: Where a click lands, from the top edge.
+    """
+
     confidence: float
+    difference: int
+    x: int
+    y: int
+    width: int
+    height: int
+    center_x: int
+    center_y: int
+
+
+@dataclass(frozen=True)
+class ImageAnnotated:
+    """A screenshot, and the matches that are numbered in it.
+
+    Attributes:
+        screenshot: The picture.
+        matches: Each is at the index that its box shows.
+    """
+
+    screenshot: Screenshot
+    matches: list[ImageMatch]
+
+
+@dataclass(frozen=True)
+class ClickedAt:
+    """The result of a checked click on a point.
+
+    Attributes:
+        delivery: How far the click is known to have got.
+        point: Where it landed.
+        target: The box around the one text that is within `min_gap` of it, if there is one.
+        nearby: The boxes around the other texts in the window, nearest first.
+        divergence: The pixels between the two measurements, if there were two.
+    """
+
+    delivery: Delivery
+    point: Point
+    target: Rect | None
+    nearby: list[Rect]
+    divergence: float | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell of a grid, with the box around its text. An empty cell's box is where its row and column cross.
+
+    Attributes:
+        text: Empty for an empty cell.
+        confidence: From 0 to 1: that of the least certain character, or 0 if it holds something that was not read.
+        x: The left edge.
+        y: The top edge.
+        width: The width in pixels.
+        height: The height in pixels.
+        center_x: Where a click lands, from the left edge.
+        center_y: Where a click lands, from the top edge.
+    """
+
+    text: str
+    confidence: float
+    x: int
+    y: int
+    width: int
+    height: int
+    center_x: int
+    center_y: int
 
 
 @dataclass(frozen=True)
@@ -317,15 +427,27 @@ class ModelStatus:
 
     Attributes:
         loaded: Whether text can be read without further delay.
+        engine: The engine in use, once one has been chosen.
+        packs: The packs that are loaded.
         downloading: The file that is being fetched, if any.
         received_bytes: Its bytes so far.
         total_bytes: Its bytes in all, if known.
     """
 
     loaded: bool
+    engine: Engine | None
+    packs: list[Pack]
     downloading: str | None
     received_bytes: int
     total_bytes: int | None
+
+
+Engine = Literal["pp_ocr", "ocrs"]
+"""A pair of a detector and a recognizer."""
+
+
+Pack = Literal["standard", "cyrillic", "greek", "korean", "thai"]
+"""A recognizer for some scripts. Each also reads digits and unaccented Latin letters."""
 
 
 Nla = Literal["auto", "required", "off"]
@@ -388,7 +510,15 @@ __all__ = [
     "DriveStatus",
     "Clicked",
     "Match",
+    "Annotated",
+    "ImageClicked",
+    "ImageMatch",
+    "ImageAnnotated",
+    "ClickedAt",
+    "Cell",
     "ModelStatus",
+    "Engine",
+    "Pack",
     "Nla",
     "CertificatePolicy",
     "Graphics",

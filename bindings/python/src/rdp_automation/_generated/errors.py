@@ -94,6 +94,18 @@ class TextNotFoundError(RdpError):
     code = "text_not_found"
 
 
+class ImageNotFoundError(RdpError):
+    """The picture is not on the screen."""
+
+    code = "image_not_found"
+
+
+class MeasurementsDisagreeError(RdpError):
+    """Two measurements of one point are too far apart, or on different texts."""
+
+    code = "measurements_disagree"
+
+
 class AmbiguousTargetError(RdpError):
     """Several things match, and no index says which is meant."""
 
@@ -152,6 +164,8 @@ __all__ = [
     "UnsupportedError",
     "UntypableTextError",
     "TextNotFoundError",
+    "ImageNotFoundError",
+    "MeasurementsDisagreeError",
     "AmbiguousTargetError",
     "TargetChangedError",
     "ModelsUnavailableError",
