@@ -9,6 +9,8 @@ use crate::{Area, Picture};
 
 /// The depth from which a pixel counts as inked.
 const INKED: u8 = 70;
+/// The depth from which it may be ink of a paler colour.
+const PALE: u8 = 40;
 
 /// A background, and the ink on it.
 #[derive(Clone, Copy)]
@@ -50,6 +52,15 @@ impl Paper {
         ((i32::from(brightness) - i32::from(self.background)) * 255 / self.contrast).clamp(0, 255) as u8
     }
 
+    /// Whether it is well beyond the background, away from the ink.
+    pub fn is_opposite(self, brightness: u8) -> bool {
+        Self { contrast: -self.contrast, ..self }.depth(brightness) >= PALE
+    }
+
+    pub fn is_pale_ink(self, brightness: u8) -> bool {
+        self.depth(brightness) >= PALE
+    }
+
     pub fn is_ink(self, brightness: u8) -> bool {
         self.depth(brightness) >= INKED
     }
@@ -58,18 +69,45 @@ impl Paper {
 /// The pixels of one line, from 0 for its background to 255, whatever its colours are.
 pub(crate) struct Ink {
     pub depths: GrayImage,
+    /// Then the depths are just the pixels in grey, with a margin, and say nothing of where the glyphs are.
+    pub is_cluttered: bool,
 }
 
 impl Ink {
-    pub fn lift(picture: &Picture<'_>, area: Area) -> Option<Self> {
-        let paper = Paper::under(picture, area, picture.area())?;
-        let mut depths = picture.grey(area);
+    pub fn lift(picture: &Picture<'_>, area: Area, is_cluttered: bool) -> Option<Self> {
+        let (mut paper, mut depths) = (Paper::under(picture, area, picture.area())?, picture.grey(area));
+        if is_cluttered {
+            let (darkest, lightest) = (*depths.iter().min()?, *depths.iter().max()?);
+            let background = if paper.contrast < 0 { lightest } else { darkest };
+            paper = Paper { background, contrast: i32::from(lightest - darkest) * paper.contrast.signum() };
+        }
         let table: [u8; 256] = std::array::from_fn(|brightness| paper.depth(brightness as u8));
         depths.iter_mut().for_each(|value| *value = table[usize::from(*value)]);
-        let mut ink = Self { depths };
-        ink.erase_caret();
-        ink.erase_underlines();
+        let mut ink = Self { depths, is_cluttered };
+        if !is_cluttered {
+            ink.deepen_pale_words();
+            ink.erase_caret();
+            ink.erase_underlines();
+        }
         Some(ink)
+    }
+
+    fn deepen_pale_words(&mut self) {
+        let (whole, capital) = (self.area(), self.metrics().1);
+        let deepest =
+            whole.columns().map(|x| whole.rows().map(|y| self.depth(x, y)).max().unwrap_or(0)).collect::<Vec<_>>();
+        let stretches = runs(whole.columns(), |x| deepest[x as usize] >= PALE);
+        for word in stretches.chunk_by(|left, right| ((right.start - left.end) as f32) < 0.3 * capital) {
+            let columns = word[0].start..word[word.len() - 1].end;
+            let peak = columns.clone().map(|x| u32::from(deepest[x as usize])).max().unwrap_or(255);
+            if peak < 160 && columns.len() as f32 >= capital {
+                columns.for_each(|x| {
+                    whole
+                        .rows()
+                        .for_each(|y| self.depths[(x, y)].0[0] = (u32::from(self.depth(x, y)) * 255 / peak) as u8)
+                });
+            }
+        }
     }
 
     /// A caret would be read as a 1 or an l. It is thin, and stands out above and below all the text.
@@ -114,7 +152,10 @@ impl Ink {
     }
 
     pub fn hash(&self) -> u128 {
-        xxhash_rust::xxh3::xxh3_128_with_seed(&self.depths, u64::from(self.depths.width()))
+        xxhash_rust::xxh3::xxh3_128_with_seed(
+            &self.depths,
+            2 * u64::from(self.depths.width()) + u64::from(self.is_cluttered),
+        )
     }
 
     /// A part, with its contrast restored if the strongest ink lay elsewhere.
@@ -122,7 +163,7 @@ impl Ink {
         let mut depths = crop_imm(&self.depths, x, y, width, height).to_image();
         let deepest = u32::from(depths.iter().copied().max().unwrap_or(0).max(1));
         depths.iter_mut().for_each(|depth| *depth = (u32::from(*depth) * 255 / deepest) as u8);
-        Self { depths }
+        Self { depths, ..*self }
     }
 
     pub fn depth(&self, x: u32, y: u32) -> u8 {
@@ -137,12 +178,20 @@ impl Ink {
 
     /// The box around each run of inked columns: a glyph, or several that touch.
     pub fn blobs(&self) -> Vec<Area> {
+        if self.is_cluttered {
+            let Area { width, height, .. } = self.area();
+            let (across, down) = ((height / 5).min(width / 3), height / 6);
+            return vec![Area::from_edges(across, down, width - across, height - down)];
+        }
         let runs = runs(self.area().columns(), |x| self.area().rows().any(|y| self.depth(x, y) >= INKED));
         runs.into_iter().filter_map(|columns| Some(Area::spanning(columns.clone(), self.rows_in(columns)?))).collect()
     }
 
     /// The row after the one that most glyphs stand on, and the height of a capital as well as it can be told.
     pub fn metrics(&self) -> (u32, f32) {
+        if self.is_cluttered {
+            return (self.depths.height() * 7 / 9, self.depths.height() as f32 / 1.8);
+        }
         let activity = activity(&self.depths);
         let busiest = activity.iter().copied().max().unwrap_or(0);
         let last = activity.iter().rposition(|row| *row as f32 > 0.4 * busiest as f32);

@@ -16,6 +16,7 @@
 mod area;
 mod boxes;
 mod cache;
+mod clutter;
 mod cores;
 mod engine;
 mod error;

@@ -16,7 +16,7 @@ const MIN_SHORT_CONFIDENCE: f32 = 0.4;
 pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> Result<Vec<Line>> {
     let (blobs, (_, capital)) = (ink.blobs(), ink.metrics());
     let apart = blobs.chunk_by(|left, right| (gap(left, right) as f32) < CERTAIN_GAP * capital).collect::<Vec<_>>();
-    if apart.len() != 1 || framed(&blobs, ink) != ink.area() {
+    if !ink.is_cluttered && (apart.len() != 1 || framed(&blobs, ink) != ink.area()) {
         return read_parts(recognizer, ink, &apart, cancel);
     }
 
@@ -33,7 +33,9 @@ pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> R
         return read_parts(recognizer, ink, &parts.collect::<Vec<_>>(), cancel);
     }
 
-    punctuation::settle(&mut marks, ink, &blobs);
+    if !ink.is_cluttered {
+        punctuation::settle(&mut marks, ink, &blobs);
+    }
     let visible = marks.iter().filter(|mark| mark.character != ' ').collect::<Vec<_>>();
     let confidence = visible.iter().map(|mark| mark.confidence).sum::<f32>() / visible.len().max(1) as f32;
     if visible.len() < 3 && confidence < MIN_SHORT_CONFIDENCE {
@@ -95,6 +97,8 @@ fn is_icon(cluster: Area, blobs: &[Area], marks: &[Mark]) -> bool {
         3 * cluster.width > 2 * cluster.height && 3 * cluster.width < 5 * cluster.height,
     );
 
+    let overhangs =
+        feet.get(feet.len() / 2).is_some_and(|usual| cluster.bottom() > *usual && cluster.y + tall + 1 < *usual);
     let columns = cluster.x as f32 - 1.5..cluster.right() as f32 + 1.5;
     let read = marks.iter().filter(|mark| mark.character != ' ' && columns.contains(&mark.centre)).collect::<Vec<_>>();
     let is_pictogram = |mark: &Mark| matches!(mark.character, '\u{2300}'..='\u{23ff}' | '\u{2500}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}');
@@ -103,6 +107,14 @@ fn is_icon(cluster: Area, blobs: &[Area], marks: &[Mark]) -> bool {
     is_squarish
         && match read.as_slice() {
             [mark] if is_pictogram(mark) => true,
+            [mark]
+                if overhangs
+                    && clearance >= 3
+                    && !mark.character.is_ascii_digit()
+                    && !"@$£€&%".contains(mark.character) =>
+            {
+                size >= if is_stray(mark) { 1.45 } else { 1.25 }
+            }
             _ if 3 * clearance < *tall => false,
             [] => size >= 1.1,
             marks if !is_off_line && marks.iter().any(|mark| mark.character.is_ascii_digit()) => false,
@@ -169,7 +181,13 @@ fn place(marks: &[Mark], ink: &Ink, blobs: &[Area]) -> Vec<Line> {
     }
     let line = |glyphs: Vec<Glyph>| {
         let columns = glyphs.first()?.left..glyphs.last()?.right;
-        Some(Line { area: Area::spanning(columns.clone(), ink.rows_in(columns)?), glyphs })
+        Some(Line {
+            area: Area::spanning(
+                columns.clone(),
+                ink.rows_in(columns).filter(|_| !ink.is_cluttered).unwrap_or(whole.rows()),
+            ),
+            glyphs,
+        })
     };
     lines.into_iter().filter_map(line).collect()
 }

@@ -40,14 +40,14 @@ impl Finder {
         let mut seen = around(area);
         loop {
             let mut boxes = boxes::around_ink(picture, &self.0.find(picture, seen, cancel)?);
-            boxes.retain(|found| found.overlaps(area));
+            boxes.retain(|(found, _)| found.overlaps(area));
             // A line that runs towards the edge of what was looked at may go on beyond it.
-            match boxes.iter().fold(seen, |needed, found| needed.union(around(*found))) {
+            match boxes.iter().fold(seen, |needed, (found, _)| needed.union(around(*found))) {
                 needed if needed != seen => seen = needed,
                 _ => {
                     return Ok(boxes
                         .into_par_iter()
-                        .filter_map(|found| Some((found, Ink::lift(picture, found)?)))
+                        .filter_map(|(found, is_cluttered)| Some((found, Ink::lift(picture, found, is_cluttered)?)))
                         .collect());
                 }
             }

@@ -8,9 +8,14 @@ use crate::{Area, Picture};
 const EDGE: i32 = 10;
 
 /// Whether the left side of column `x` is an edge that passes these rows and belongs to no glyph.
-/// The text beside it has glyphs about `size` high, and ink of this `contrast`.
-pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32, contrast: i32) -> bool {
+/// The text beside it has glyphs about `size` high.
+pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32) -> bool {
     let at = |x: u32, y: u32| i32::from(picture.brightness(x, y));
+    let around = Area::spanning(x - 1..x + 1, rows.clone()).grown(0, size / 4 + 1).within(picture.area());
+    let column = |x: u32| around.rows().map(|y| picture.brightness(x, y)).collect::<Vec<_>>();
+    if around.columns().any(|x| is_dotted(&column(x))) {
+        return true;
+    }
     let usual = rows.clone().map(|y| at(x, y) - at(x - 1, y)).sum::<i32>() / rows.len() as i32;
     // Going the same way, and by about as much, sets it apart from the noise of lossy compression.
     let is_edge = |y: u32| 5 * (at(x, y) - at(x - 1, y)) * usual >= 2 * usual * usual;
@@ -26,6 +31,9 @@ pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32
     };
     // An edge as strong as the text's own could be a bracket or a caret, or stems in lines that nearly touch. It is a
     // rule only if it is interrupted and ended by level edges, or is very long.
+    let beside = picture.grey(Area::spanning(x..x, rows.clone()).grown(size + 2, 0).within(picture.area()));
+    let contrast =
+        beside.iter().max().zip(beside.iter().min()).map_or(0, |(lightest, darkest)| i32::from(lightest - darkest));
     let may_break = |y: u32| 2 * usual.abs() < contrast || meets_level_edge(y);
     let end = |from: u32, beyond: &mut dyn Iterator<Item = u32>| {
         let step = |end: u32, y: u32| match (is_edge(y), y.abs_diff(end)) {
@@ -39,6 +47,12 @@ pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32
         (end(rows.start, &mut (0..rows.start).rev()), end(rows.end - 1, &mut (rows.end..picture.area().height)));
     let length = (bottom + 1 - top) as f32 / size as f32;
     top < rows.start && bottom >= rows.end && (length >= 3.2 || length >= 1.5 && may_break(top) && may_break(bottom))
+}
+
+/// Whether pixels go light and dark in turn, as in the dotted frame that marks the keyboard's focus.
+pub(crate) fn is_dotted(pixels: &[u8]) -> bool {
+    let alternates = |[a, b, c]: &&[u8; 3]| i32::from(a.abs_diff(*b)) >= 4 * EDGE && i32::from(a.abs_diff(*c)) < EDGE;
+    pixels.len() >= 10 && 10 * pixels.array_windows().filter(alternates).count() >= 8 * (pixels.len() - 2)
 }
 
 /// Whether an edge runs down most of an area that holds next to no text.

@@ -41,7 +41,14 @@ impl Strip {
         let columns = ((width as f32 / scale).round() as u32).max(ink_width);
         let before = (columns - ink_width) / 2;
 
-        let depth = |x: u32, y: u32| ink.depths.get_pixel_checked(x.wrapping_sub(before), y.wrapping_sub(above));
+        let depth = |x: u32, y: u32| match ink.is_cluttered {
+            // No shade is known to be paper, so its own edges go on outwards.
+            true => ink.depths.get_pixel_checked(
+                x.saturating_sub(before).min(ink_width - 1),
+                y.saturating_sub(above).min(ink_height - 1),
+            ),
+            false => ink.depths.get_pixel_checked(x.wrapping_sub(before), y.wrapping_sub(above)),
+        };
         let framed = GrayImage::from_fn(columns, rows, |x, y| depth(x, y).copied().unwrap_or(Luma([0])));
         let scaled = resize(&framed, width, view.height, view.filter);
         let mut pixels = Tensor::stale(view.height as usize, width as usize, 3);

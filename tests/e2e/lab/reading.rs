@@ -47,6 +47,18 @@ tests! {
         assert_eq!(session.locate_image(&icon).tolerance(60).all().await.unwrap().len(), 3);
     }
 
+    async fn an_amount_stays_whole_under_a_selection_or_a_caret() {
+        let (desktop, session, _) = Desktop::ledger(Server::Xrdp, "DejaVu Sans 9", 100, Graphics::Exact).await;
+        for (start, end) in [(0, 8), (3, 5), (0, 1), (8, 8), (0, 0), (4, 4)] {
+            let before = session.frame().unwrap().seq();
+            desktop.order(serde_json::json!(["select", "2 250,00", start, end]));
+            session.wait_for_change().since(before).await.unwrap();
+            session.wait_until_stable().await.unwrap();
+            let read = session.locate("*").glob().right_of("Subtotal").find().await.unwrap().text;
+            assert_eq!(read.replace(' ', ""), "2250,00", "with {start}..{end} selected");
+        }
+    }
+
     async fn a_text_editor_with_its_menus_and_caret() {
         let desktop = Desktop::start_with(Server::Xrdp, Setup { program: "mousepad --disable-server letter.txt", ..Setup::default() });
         let letter = "Dear customer,\nyour order 20417 was shipped on 2026-03-09.\nAmount due: -1,204.50 EUR";

@@ -9,18 +9,29 @@ use rdp_ocr::{Area, ModelSource};
 use rdp_tests::{source, succeed};
 use serde_json::{Value, json};
 
-use super::{load, read, screen};
+use super::{load, read};
 
-const SCREENS: [&str; 7] = ["cjk", "classic", "dark", "desktop", "erp", "french", "german"];
+/// A folder, its screens, and the number of their items.
+type Screens = (&'static str, &'static [&'static str], f64);
+
+const CORPUS: Screens = ("corpus", &["cjk", "classic", "dark", "desktop", "erp", "french", "german"], 2090.0);
+const CLUTTERED: Screens = ("cluttered", &["widgets"], 94.0);
 
 /// The percentages of items found and of amounts with exact digits.
-fn score(name: &str, quantize: bool, alter: impl Fn(RgbaImage) -> RgbaImage) -> (f64, f64) {
+fn score(
+    name: &str,
+    (folder, screens, items): Screens,
+    quantize: bool,
+    alter: impl Fn(RgbaImage) -> RgbaImage,
+) -> (f64, f64) {
     let mut models = ModelSource::from_env();
     models.quantize = quantize;
     let (reader, truths, predictions) =
         (load(&models).unwrap(), tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    for name in SCREENS {
-        let (original, file) = (screen(name), format!("{name}.json"));
+    let folder = source("tests/ocr").join(folder);
+    for name in screens {
+        let (original, file) =
+            (image::open(folder.join(format!("{name}.png"))).unwrap().into_rgba8(), format!("{name}.json"));
         let width = original.width();
         let altered = alter(original);
         let unscaled = |length: u32| f64::from(length) * f64::from(width) / f64::from(altered.width());
@@ -32,7 +43,7 @@ fn score(name: &str, quantize: bool, alter: impl Fn(RgbaImage) -> RgbaImage) -> 
         });
         std::fs::write(predictions.path().join(&file), json!({ "lines": Value::from_iter(lines) }).to_string())
             .unwrap();
-        std::fs::copy(source("tests/ocr/corpus").join(&file), truths.path().join(&file)).unwrap();
+        std::fs::copy(folder.join(&file), truths.path().join(&file)).unwrap();
     }
     let python = std::env::var_os("RDP_TEST_PYTHON").expect("RDP_TEST_PYTHON is not set: use `cargo xtask test`");
     let table =
@@ -43,7 +54,7 @@ fn score(name: &str, quantize: bool, alter: impl Fn(RgbaImage) -> RgbaImage) -> 
         .skip(1)
         .map(|number| number.trim_end_matches('%').parse().unwrap())
         .collect::<Vec<f64>>();
-    assert_eq!(numbers[0], 2090.0);
+    assert_eq!(numbers[0], items);
     println!("{name}: {}% found, {}% exact digits", numbers[1], numbers[3]);
     (numbers[1], numbers[3])
 }
@@ -52,9 +63,15 @@ fn score(name: &str, quantize: bool, alter: impl Fn(RgbaImage) -> RgbaImage) -> 
 fn as_rendered() {
     for quantize in [true, false] {
         let (found, digits) =
-            score(if quantize { "As rendered" } else { "In floating point" }, quantize, |image| image);
+            score(if quantize { "As rendered" } else { "In floating point" }, CORPUS, quantize, |image| image);
         assert!(found >= 99.0 && digits == 100.0, "{found}% and {digits}%");
     }
+}
+
+#[test]
+fn without_a_flat_background() {
+    let (found, digits) = score("Cluttered", CLUTTERED, true, |image| image);
+    assert!(found >= 94.0 && digits == 100.0, "{found}% and {digits}%");
 }
 
 #[test]
@@ -63,14 +80,14 @@ fn enlarged() {
         let enlarge = |image: RgbaImage| {
             resize(&image, image.width() * percent / 100, image.height() * percent / 100, FilterType::CatmullRom)
         };
-        let (found, digits) = score(&format!("At {percent}%"), true, enlarge);
+        let (found, digits) = score(&format!("At {percent}%"), CORPUS, true, enlarge);
         assert!(found >= 97.5 && digits >= 99.0, "{found}% and {digits}% at {percent}%");
     }
 }
 
 #[test]
 fn after_lossy_compression() {
-    let (found, digits) = score("As JPEG of quality 60", true, |image| {
+    let (found, digits) = score("As JPEG of quality 60", CORPUS, true, |image| {
         let mut file = Vec::new();
         DynamicImage::from(image).into_rgb8().write_with_encoder(JpegEncoder::new_with_quality(&mut file, 60)).unwrap();
         image::load_from_memory(&file).unwrap().into_rgba8()

@@ -102,6 +102,11 @@ class Ledger:
         grid = box(self.view, self.window)
         report("described", texts=[text for text in texts if text[0]], rows=[COLUMNS, *self.rows], grid=grid, icon=icon)
 
+    def select(self, text: str, start: int, end: int) -> None:
+        entry = next(w for w in descendants(self.window) if isinstance(w, Gtk.Entry) and w.get_text() == text)
+        entry.grab_focus()
+        entry.select_region(start, end)
+
     def hide_bin(self, job: str) -> None:
         self.bins[job].hide()
 
