@@ -1,9 +1,11 @@
 //! Text that does not stand on one flat background: selected, shadowed, or over a photograph or a progress bar.
 //!
-//! Ink cannot be told from paper there, and cutting to it would lose glyphs without a trace. Such text goes to the
-//! recognizer as it is, with a margin.
+//! Ink cannot be told from paper there, and cutting to it would lose glyphs without a trace. Such text is taken with
+//! a margin, and unless its backgrounds can be evened out, goes to the recognizer as it is.
 
 use std::ops::Range;
+
+use image::GrayImage;
 
 use crate::ink::Paper;
 use crate::{Area, Picture};
@@ -17,20 +19,60 @@ pub(crate) fn is_two_sided(picture: &Picture<'_>, area: Area, paper: Paper) -> b
     14 * grey.iter().filter(|brightness| paper.is_opposite(**brightness)).count() > grey.len()
 }
 
-/// Whether another background, which looks like a slab of ink, lies under or against the text. An icon stands apart.
-pub(crate) fn has_slab(picture: &Picture<'_>, blobs: &[Area], text: Area, size: u32, paper: Paper) -> bool {
-    blobs.iter().enumerate().filter(|(_, blob)| blob.overlaps(text.grown(size / 3, 0))).any(|(at, blob)| {
-        let is_apart =
-            |other: Option<&Area>| other.is_none_or(|other| other.union(*blob).width >= other.width + blob.width + 3);
-        let is_icon = 2 * blob.width <= 3 * blob.height
-            && is_apart(at.checked_sub(1).map(|at| &blobs[at]))
-            && is_apart(blobs.get(at + 1));
+/// Other backgrounds, which look like slabs of ink, that lie under or against the text. An icon is no such slab: it
+/// stands apart, and lacks the square corners of a selection.
+pub(crate) fn slabs(picture: &Picture<'_>, blobs: &[Area], text: Area, size: u32, paper: Paper) -> Option<Area> {
+    let inked = |area: Area| picture.grey(area).iter().filter(|brightness| paper.is_ink(**brightness)).count() as u32;
+    let is_slab = |(at, blob): &(usize, &Area)| {
         let is_large = 20 * blob.height >= 29 * size && blob.width >= (size / 2).max(4);
-        is_large
-            && !is_icon
-            && 2 * picture.grey(*blob).iter().filter(|brightness| paper.is_ink(**brightness)).count()
-                > (blob.width * blob.height) as usize
-    })
+        if !is_large || !blob.overlaps(text.grown(size * 3 / 4, 0)) || 2 * inked(**blob) <= blob.width * blob.height {
+            return false;
+        }
+        let is_square =
+            [blob.y, blob.bottom() - 1].into_iter().all(|y| inked(Area { y, height: 1, ..**blob }) == blob.width);
+        let is_apart = |other: &Area| other.union(**blob).width >= other.width + blob.width + 3;
+        let stands_apart = blobs[..*at].last().into_iter().chain(blobs.get(at + 1)).all(is_apart);
+        match 2 * blob.width <= 3 * blob.height && stands_apart {
+            true => is_square,
+            false => blob.overlaps(text.grown(size / 3, 0)),
+        }
+    };
+    blobs.iter().enumerate().filter(is_slab).map(|(_, blob)| *blob).reduce(Area::union)
+}
+
+/// The ink's depths, if the only clutter is flat bands of other backgrounds, as with a selection. A recognizer would
+/// pass over a single selected digit as if it were an icon.
+pub(crate) fn without_bands(grey: &GrayImage) -> Option<GrayImage> {
+    const SAME: u8 = 12;
+    let (whole, at) = (Area::new(0, 0, grey.width(), grey.height()), |x: u32, y: u32| grey[(x, y)].0[0]);
+    let paper = at(0, 0);
+    let band_in = |x: u32| {
+        let differs = |y: &u32| at(x, *y).abs_diff(paper) > 2 * SAME;
+        let (top, bottom) = (whole.rows().find(differs)?, whole.rows().rfind(differs)?);
+        let is_band = 5 * (bottom + 1 - top) >= 3 * whole.height && at(x, top).abs_diff(at(x, bottom)) <= SAME;
+        is_band.then_some((top..bottom + 1, at(x, top)))
+    };
+    let columns = whole.columns().map(|x| (x, band_in(x))).collect::<Vec<_>>();
+    let bands = columns.chunk_by(|a, b| a.1 == b.1).filter(|band| band.len() >= 3).filter_map(|band| {
+        let (rows, background) = band[0].1.clone()?;
+        Some((Area::spanning(band[0].0..band[band.len() - 1].0 + 1, rows), background))
+    });
+    // The paper comes last, so that each pixel belongs to the first part that holds it.
+    let parts = bands.chain([(whole, paper)]).collect::<Vec<_>>();
+    let offset = |x: u32, y: u32| {
+        let part = parts.iter().position(|(area, _)| area.holds((x, y))).unwrap_or(0);
+        (part, u32::from(at(x, y).abs_diff(parts[part].1)))
+    };
+    let mut contrasts = vec![u32::from(STROKE); parts.len()];
+    for (part, offset) in grey.enumerate_pixels().map(|(x, y, _)| offset(x, y)) {
+        contrasts[part] = contrasts[part].max(offset);
+    }
+    let depths = GrayImage::from_fn(whole.width, whole.height, |x, y| {
+        let (part, offset) = offset(x, y);
+        [(offset * 255 / contrasts[part]) as u8].into()
+    });
+    let is_clear = |y: u32| whole.columns().all(|x| depths[(x, y)].0[0] < STROKE);
+    (parts.len() > 1 && is_clear(0) && is_clear(whole.height - 1)).then_some(depths)
 }
 
 /// Whether the edge at column `x` is a change of background that the text runs straight across.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use image::GrayImage;
 use image::imageops::crop_imm;
 
+use crate::clutter::without_bands;
 use crate::{Area, Picture};
 
 /// The depth from which a pixel counts as inked.
@@ -76,6 +77,9 @@ pub(crate) struct Ink {
 impl Ink {
     pub fn lift(picture: &Picture<'_>, area: Area, is_cluttered: bool) -> Option<Self> {
         let (mut paper, mut depths) = (Paper::under(picture, area, picture.area())?, picture.grey(area));
+        if is_cluttered && let Some(depths) = without_bands(&depths) {
+            return Some(Self { depths, is_cluttered: false });
+        }
         if is_cluttered {
             let (darkest, lightest) = (*depths.iter().min()?, *depths.iter().max()?);
             let background = if paper.contrast < 0 { lightest } else { darkest };

@@ -27,6 +27,7 @@ mod lines;
 mod models;
 mod net;
 mod ocrs;
+mod outline;
 mod packs;
 mod paddle;
 mod picture;

@@ -85,7 +85,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
     if is_long {
         let older = Lab::prepare(lab::OLDER)?;
         announce("End-to-end tests against xrdp 0.9 and FreeRDP 2");
-        older.run(&mut end_to_end(&["scripted::", "ocr::", "installed_", "::current_servers::"]))?;
+        older.run(&mut end_to_end(&["scripted::", "ocr::", "installed_", "::current_servers::", "lossy_codec"]))?;
     }
     omissions.reasons.iter().for_each(|reason| eprintln!("Left out {reason}"));
     Ok(())

@@ -141,11 +141,12 @@ impl Recognizer for PaddleRecognizer {
             let scores = texts.iter().map(score).collect::<Vec<_>>();
             best = (0..scores.len()).max_by(|a, b| scores[*a].total_cmp(&scores[*b])).unwrap_or(0);
             let firm = if lattices.len() == 1 { FIRM_ALONE } else { FIRM_TOGETHER };
-            if (scores[best] / lattices.len() as f64).exp() >= firm {
+            if (scores[best] / lattices.len() as f64).exp() >= firm && !may_hide_percent(&texts[best]) {
                 break;
             }
         }
-        let text = &texts[best];
+        let has_percent = |text: &&Vec<Mark>| text.iter().any(|mark| mark.character == '%');
+        let text = texts.iter().find(has_percent).filter(|_| may_hide_percent(&texts[best])).unwrap_or(&texts[best]);
         let agreed = |(at, mark): (usize, &Mark)| {
             let confidence =
                 lattices.iter().map(|lattice| lattice.support(text, at)).sum::<f32>() / lattices.len() as f32;
@@ -153,6 +154,14 @@ impl Recognizer for PaddleRecognizer {
         };
         Ok(text.iter().enumerate().map(agreed).collect())
     }
+}
+
+/// A small `%` is often read as `96` with full confidence, and `96` hardly ever as `%`. So one view that sees it decides.
+fn may_hide_percent(text: &[Mark]) -> bool {
+    text.split(|mark| " ()".contains(mark.character)).any(|word| {
+        let word = word.iter().map(|mark| mark.character).collect::<String>();
+        word.strip_suffix("96").is_some_and(|number| (1..=3).contains(&number.len()) && number.parse::<u16>().is_ok())
+    })
 }
 
 /// Full-width letters, digits and signs differ from the usual ones only in the space around them.

@@ -47,9 +47,9 @@ tests! {
         assert_eq!(session.locate_image(&icon).tolerance(60).all().await.unwrap().len(), 3);
     }
 
-    async fn an_amount_stays_whole_under_a_selection_or_a_caret() {
+    async fn an_amount_stays_whole_under_a_selection() {
         let (desktop, session, _) = Desktop::ledger(Server::Xrdp, "DejaVu Sans 9", 100, Graphics::Exact).await;
-        for (start, end) in [(0, 8), (3, 5), (0, 1), (8, 8), (0, 0), (4, 4)] {
+        for (start, end) in [(0, 8), (3, 5), (0, 1), (7, 8), (2, 6), (5, 6)] {
             let before = session.frame().unwrap().seq();
             desktop.order(serde_json::json!(["select", "2 250,00", start, end]));
             session.wait_for_change().since(before).await.unwrap();

@@ -1,4 +1,4 @@
-"""A GTK ledger of stock widgets, which reports where each of its texts is. Its arguments are a font and a resolution."""
+"""A ledger of stock GTK widgets that reports where its texts are. Its arguments are a font and a resolution."""
 
 import random
 import sys
@@ -87,6 +87,10 @@ class Ledger:
         path, column, *_ = self.view.get_path_at_pos(int(event.x), int(event.y))
         report("pressed", button=event.button, row=path[0], column=column.get_title())
 
+    def answered(self, *_: object) -> None:
+        report("answered")
+        self.close_dialog()
+
     # The methods below are the orders that tests give.
 
     def describe(self) -> None:
@@ -113,7 +117,7 @@ class Ledger:
     def dialog(self, text: str) -> None:
         self.question = Gtk.MessageDialog(transient_for=self.window, text=text, buttons=Gtk.ButtonsType.YES_NO)
         self.question.format_secondary_text("The entry will be written to the journal and cannot be changed.")
-        self.question.connect("response", lambda *_: (report("answered"), self.close_dialog()))
+        self.question.connect("response", self.answered)
         self.question.show()
 
     def close_dialog(self) -> None:

@@ -1,0 +1,154 @@
+//! Following one line's ink outwards from its core, between two rules.
+
+use std::ops::Range;
+
+use crate::clutter::{is_two_sided, slabs};
+use crate::ink::{Paper, runs};
+use crate::rules::is_dotted;
+use crate::{Area, Picture};
+
+/// Ink that is lower than this is no line of text.
+pub(crate) const MIN_HEIGHT: u32 = 4;
+/// The widest gap that a line is followed across beyond its core. A heading must not swallow the small text beside it.
+const MAX_REACH: u32 = 14;
+
+pub(crate) enum Outline {
+    Exact(Area),
+    /// The core with a margin, because the background is not flat.
+    Rough(Area),
+    TooLow,
+}
+
+pub(crate) struct Tracer<'a> {
+    pub picture: Picture<'a>,
+    pub paper: Paper,
+    pub core: Area,
+    /// The core with the rows that its glyphs fill.
+    pub body: Area,
+    /// What lies between the rules on either side.
+    pub cell: Area,
+    /// About the height of a capital.
+    pub size: u32,
+}
+
+impl Tracer<'_> {
+    pub fn trace(&self) -> Outline {
+        let Self { picture, paper, core, body, cell, size } = *self;
+        let padded = body.union(core).grown((size * 2 / 3).min(MAX_REACH), size * 2 / 5).within(cell);
+        let has_margins = body.grown(size / 2, 0).within(cell).width > body.width + 3;
+        let mut upper_half = body.union(core).rows().skip(1).take(body.height as usize / 2);
+        if is_two_sided(&picture, body.grown(1, 1).within(cell), paper)
+            || has_margins && !upper_half.all(|y| self.is_open(y))
+        {
+            return Outline::Rough(padded);
+        }
+
+        let reach = body.grown(0, size + 1).within(cell).rows();
+        let rows = spread(body.rows(), reach.clone(), |y| self.is_open(*y));
+        let inked = runs(cell.columns(), |x| body.rows().any(|y| self.is_ink(x, y)));
+        let blobs = inked.into_iter().filter_map(|columns| self.blob(columns, &rows, &reach));
+        let blobs = blobs.filter(|blob| !self.is_frame(*blob)).collect::<Vec<_>>();
+        let Some(ink) = line_of(&blobs, core, cell, size) else { return Outline::Rough(padded) };
+        if let Some(slabs) = slabs(&picture, &blobs, ink.union(core), size, paper) {
+            let all = Area::spanning(slabs.union(ink).columns(), padded.rows()).within(core.grown(2 * size, size));
+            return Outline::Rough(padded.union(all.grown(2, 0).within(cell)));
+        }
+        self.with_outliers(self.with_pale_words(ink, &blobs), rows)
+    }
+
+    fn is_ink(&self, x: u32, y: u32) -> bool {
+        self.paper.is_ink(self.picture.brightness(x, y))
+    }
+
+    /// Whether ascenders and descenders can reach into a row: it is no level rule, and no other background.
+    fn is_open(&self, y: u32) -> bool {
+        let (body, wider) = (self.body, self.body.grown(self.size / 2, 0).within(self.cell));
+        let is_mostly_ink =
+            |columns: Range<u32>| 4 * columns.clone().filter(|x| self.is_ink(*x, y)).count() >= 3 * columns.len();
+        ![wider.x..body.x, body.columns(), body.right()..wider.right()].into_iter().all(is_mostly_ink)
+            && !is_dotted(&self.picture.grey(Area::spanning(body.columns(), y..y + 1)))
+    }
+
+    fn blob(&self, columns: Range<u32>, open: &Range<u32>, reach: &Range<u32>) -> Option<Area> {
+        let (body, is_inked) = (self.body, |y: &u32| columns.clone().any(|x| self.is_ink(x, *y)));
+        let inked = body.rows().find(is_inked)?..body.rows().rfind(is_inked)? + 1;
+        // Ink that goes on and on has run into the next line's.
+        let Range { start, end } = spread(inked, open.clone(), is_inked);
+        let top =
+            if start == reach.start && start > 0 { body.y.saturating_sub(self.size / 2).max(start) } else { start };
+        let bottom = if end == reach.end { end.min(body.bottom() + self.size / 3) } else { end };
+        Some(Area::spanning(columns, top..bottom))
+    }
+
+    /// A group box's frame runs up to its caption from both sides.
+    fn is_frame(&self, blob: Area) -> bool {
+        let Self { core, body, size, .. } = *self;
+        let is_thick = |x: &u32| body.rows().filter(|y| self.is_ink(*x, *y)).count() as u32 > 1 + size / 10;
+        let is_long = 5 * blob.width > 8 * size || 5 * blob.width > 4 * size && blob.bottom() > body.bottom() + 1;
+        is_long && !core.columns().contains(&blob.middle().0) && blob.columns().filter(is_thick).count() <= 2
+    }
+
+    /// A word in a much paler colour than its neighbours does not count as ink, but the detector has seen it.
+    fn with_pale_words(&self, ink: Area, blobs: &[Area]) -> Area {
+        let is_pale = |x: &u32| {
+            !ink.columns().contains(x)
+                && self.body.rows().any(|y| self.paper.is_pale_ink(self.picture.brightness(*x, y)))
+                && !blobs.iter().any(|blob| blob.width > self.size / 2 && blob.grown(2, 0).columns().contains(x))
+        };
+        let seen = Area::spanning(self.core.grown(self.size / 3, 0).within(self.cell).columns(), ink.rows());
+        if self.core.columns().filter(is_pale).count() as u32 > self.size / 3 { ink.union(seen) } else { ink }
+    }
+
+    /// Accents stand clear above their letters and an underscore clear below, the hook of a J reaches sideways, and
+    /// smoothing leaves a faint rim all round.
+    fn with_outliers(&self, ink: Area, open: Range<u32>) -> Outline {
+        let Self { body, cell, size, .. } = *self;
+        let is_inked = |y: &u32| ink.columns().any(|x| self.is_ink(x, *y));
+        let is_sparse = |y: u32| 2 * ink.columns().filter(|x| self.is_ink(*x, y)).count() < ink.width as usize;
+        let detached = |beyond: Vec<u32>| {
+            let first = beyond
+                .iter()
+                .take(1 + size.div_ceil(8) as usize)
+                .position(is_inked)
+                .filter(|at| is_sparse(beyond[*at]))?;
+            let length =
+                beyond[first..].iter().position(|y| !is_inked(y)).filter(|length| *length as u32 <= size / 2 + 1)?;
+            Some(beyond[first + length - 1])
+        };
+        let top = detached((open.start..ink.y).rev().collect()).unwrap_or(ink.y);
+        let underscore = detached((ink.bottom()..open.end).collect()).filter(|y| *y <= body.bottom() + size / 4);
+        let bottom = underscore.map_or(ink.bottom(), |y| y + 1);
+        if bottom - top < MIN_HEIGHT {
+            return Outline::TooLow;
+        }
+        let columns = spread(ink.columns(), ink.grown(size / 3, 0).within(cell).columns(), |x| {
+            (top..bottom).any(|y| self.is_ink(*x, y))
+        });
+        let rows = spread(top..bottom, open, |y| *y + 1 >= top && *y <= bottom && !is_inked(y));
+        Outline::Exact(Area::spanning(columns, rows).grown(1, 0).within(cell))
+    }
+}
+
+/// The blobs in the core, with those beside them that go on as text would.
+fn line_of(blobs: &[Area], core: Area, cell: Area, size: u32) -> Option<Area> {
+    let is_seed =
+        |blob: &Area| 2 * blob.within(Area::spanning(core.columns(), blob.rows())).width >= blob.width.min(core.width);
+    let (first, last) = (blobs.iter().position(is_seed)?, blobs.iter().rposition(is_seed)?);
+    let seeds = blobs[first..=last].iter().copied().reduce(Area::union)?;
+    let add = |line: Area, blob: &Area| {
+        let gap = line.union(*blob).width - line.width - blob.width;
+        let is_icon = blob.height as f32 > size as f32 * (if 2 * blob.width < size { 1.9 } else { 1.5 })
+            || blob.width > size && blob.y < seeds.y && blob.bottom() > seeds.bottom();
+        let is_rules_rim = (blob.x == cell.x || blob.right() == cell.right()) && blob.width <= 2 && blob.height > size;
+        let is_near = gap <= size.min(MAX_REACH);
+        if is_near && !is_icon && !is_rules_rim { Ok(line.union(*blob)) } else { Err(line) }
+    };
+    let line = blobs[..first].iter().rev().try_fold(seeds, add).unwrap_or_else(|line| line);
+    Some(blobs[last + 1..].iter().try_fold(line, add).unwrap_or_else(|line| line))
+}
+
+/// Widens a stretch in both directions for as long as the condition holds.
+fn spread(rows: Range<u32>, bounds: Range<u32>, holds: impl Fn(&u32) -> bool) -> Range<u32> {
+    let top = (bounds.start..rows.start).rev().take_while(&holds).last().unwrap_or(rows.start);
+    top..(rows.end..bounds.end).take_while(&holds).last().map_or(rows.end, |y| y + 1)
+}
