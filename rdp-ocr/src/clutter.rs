@@ -49,13 +49,17 @@ pub(crate) fn without_bands(grey: &GrayImage) -> Option<GrayImage> {
     let band_in = |x: u32| {
         let differs = |y: &u32| at(x, *y).abs_diff(paper) > 2 * SAME;
         let (top, bottom) = (whole.rows().find(differs)?, whole.rows().rfind(differs)?);
-        let is_band = 5 * (bottom + 1 - top) >= 3 * whole.height && at(x, top).abs_diff(at(x, bottom)) <= SAME;
+        let is_band = 3 * (bottom + 1 - top) >= 2 * whole.height && at(x, top).abs_diff(at(x, bottom)) <= SAME;
         is_band.then_some((top..bottom + 1, at(x, top)))
     };
     let columns = whole.columns().map(|x| (x, band_in(x))).collect::<Vec<_>>();
-    let bands = columns.chunk_by(|a, b| a.1 == b.1).filter(|band| band.len() >= 3).filter_map(|band| {
+    let bands = columns.chunk_by(|a, b| a.1 == b.1).filter_map(|band| {
         let (rows, background) = band[0].1.clone()?;
-        Some((Area::spanning(band[0].0..band[band.len() - 1].0 + 1, rows), background))
+        let area = Area::spanning(band[0].0..band[band.len() - 1].0 + 1, rows);
+        // A stem is too narrow for a band, and the columns through a zero are too empty.
+        let pixels = area.rows().flat_map(|y| area.columns().map(move |x| at(x, y)));
+        let filled = pixels.filter(|pixel| pixel.abs_diff(background) <= SAME).count() as u32;
+        (3 * area.width >= area.height && 2 * filled > area.width * area.height).then_some((area, background))
     });
     // The paper comes last, so that each pixel belongs to the first part that holds it.
     let parts = bands.chain([(whole, paper)]).collect::<Vec<_>>();

@@ -222,3 +222,7 @@ pub(crate) fn runs(all: Range<u32>, holds: impl Fn(u32) -> bool) -> Vec<Range<u3
     }
     runs
 }
+
+pub(crate) fn enclose(blobs: &[Area]) -> Area {
+    blobs.iter().copied().reduce(Area::union).unwrap_or_default()
+}

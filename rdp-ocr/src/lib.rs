@@ -30,6 +30,7 @@ mod ocrs;
 mod outline;
 mod packs;
 mod paddle;
+mod pictograms;
 mod picture;
 mod punctuation;
 mod reader;
@@ -38,6 +39,7 @@ mod runtime;
 mod source;
 mod table;
 mod text;
+mod words;
 
 pub use area::Area;
 pub use error::{Error, Result};

@@ -1,9 +1,10 @@
 //! From one box of ink to its lines: without icons, parted at wide gaps, and with each word on its own ink.
 
 use crate::engine::{Mark, Recognizer};
-use crate::ink::Ink;
-use crate::text::is_wide;
-use crate::{Area, Cancel, Glyph, Line, Result, punctuation};
+use crate::ink::{Ink, enclose};
+use crate::pictograms::is_icon;
+use crate::words::place;
+use crate::{Area, Cancel, Line, Result, punctuation};
 
 /// In capital heights. No space is this wide, even after a full stop in a fixed-width font.
 const CERTAIN_GAP: f32 = 1.7;
@@ -79,131 +80,6 @@ fn marks(recognizer: &dyn Recognizer, ink: &Ink, blobs: &[Area], cancel: &Cancel
     Ok(all)
 }
 
-/// Whether a cluster of blobs is a picture, going by its shape beside the others and by what was made of it.
-/// Taking a glyph for an icon would change the text without a trace, so doubt goes the other way.
-fn is_icon(cluster: Area, blobs: &[Area], marks: &[Mark]) -> bool {
-    let others = blobs.iter().filter(|blob| !blob.overlaps(cluster));
-    let clearance =
-        others.clone().map(|blob| blob.union(cluster).width - blob.width - cluster.width).min().unwrap_or(0);
-    let mut feet = others.clone().map(|blob| blob.bottom()).collect::<Vec<_>>();
-    feet.sort_unstable();
-    let is_off_line =
-        feet.get(feet.len() / 2).is_some_and(|usual| usual.abs_diff(cluster.bottom()) > 1 + cluster.height / 24);
-    let mut heights = others.map(|blob| blob.height).filter(|height| 3 * height > cluster.height).collect::<Vec<_>>();
-    heights.sort_unstable();
-    let Some(tall) = heights.get(heights.len() * 3 / 4) else { return false };
-    let (size, is_squarish) = (
-        cluster.height as f32 / *tall as f32,
-        3 * cluster.width > 2 * cluster.height && 3 * cluster.width < 5 * cluster.height,
-    );
-
-    let overhangs =
-        feet.get(feet.len() / 2).is_some_and(|usual| cluster.bottom() > *usual && cluster.y + tall + 1 < *usual);
-    let columns = cluster.x as f32 - 1.5..cluster.right() as f32 + 1.5;
-    let read = marks.iter().filter(|mark| mark.character != ' ' && columns.contains(&mark.centre)).collect::<Vec<_>>();
-    let is_pictogram = |mark: &Mark| matches!(mark.character, '\u{2300}'..='\u{23ff}' | '\u{2500}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}');
-    let is_stray =
-        |mark: &Mark| is_wide(mark.character) && marks.iter().filter(|mark| is_wide(mark.character)).count() == 1;
-    is_squarish
-        && match read.as_slice() {
-            [mark] if is_pictogram(mark) => true,
-            [mark]
-                if overhangs
-                    && clearance >= 3
-                    && !mark.character.is_ascii_digit()
-                    && !"@$£€&%".contains(mark.character) =>
-            {
-                size >= if is_stray(mark) { 1.45 } else { 1.25 }
-            }
-            _ if 3 * clearance < *tall => false,
-            [] => size >= 1.1,
-            marks if !is_off_line && marks.iter().any(|mark| mark.character.is_ascii_digit()) => false,
-            // A radio button or a magnifier, which unlike the letter does not stand on the line.
-            [mark] if "Oo0CQ".contains(mark.character) && 10 * cluster.width >= 9 * cluster.height && is_off_line => {
-                mark.character != 'Q' || size >= 1.3
-            }
-            [mark] if mark.confidence < 0.7 || is_stray(mark) && mark.confidence < 0.9 => size >= 1.2,
-            [mark] => {
-                size >= 1.55
-                    && !mark.character.is_numeric()
-                    && !is_wide(mark.character)
-                    && !"@$£€&%".contains(mark.character)
-            }
-            marks => size >= 1.4 && marks.iter().all(|mark| mark.confidence < 0.6),
-        }
-}
-
-/// Gives each word the ink between the gaps that its spaces stand for.
-fn place(marks: &[Mark], ink: &Ink, blobs: &[Area]) -> Vec<Line> {
-    let words = marks.split(|mark| mark.character == ' ').filter(|word| !word.is_empty()).collect::<Vec<_>>();
-    let whole = enclose(blobs);
-    let mut edges = vec![whole.x];
-    for pair in words.windows(2) {
-        let (before, after) = (pair[0][pair[0].len() - 1].centre, pair[1][0].centre);
-        let middle = before.midpoint(after) as u32;
-        let between = punctuation::widest_gap(blobs, before, after).unwrap_or(middle..middle);
-        let least = edges[edges.len() - 1];
-        edges.extend([between.start, between.end].map(|edge| edge.clamp(least, whole.right())));
-    }
-    edges.push(whole.right());
-    let spans = edges.as_chunks::<2>().0;
-    let advances = words.iter().flat_map(|word| word.windows(2)).map(|pair| pair[1].centre - pair[0].centre);
-    let pitch = advances.clone().sum::<f32>() / advances.count().max(1) as f32;
-
-    let (mut lines, (_, capital)) = (Vec::<Vec<Glyph>>::new(), ink.metrics());
-    // In a fixed-width font a space is as wide as a letter.
-    let widest_space =
-        if is_proportional(marks, blobs, capital) { 0.9 * capital } else { (1.6 * pitch).max(0.9 * capital) };
-    for (word, [left, right]) in words.iter().zip(spans) {
-        // Items of a menu or a toolbar stand further apart than words do.
-        let is_space = |last: &&Glyph| {
-            let narrow =
-                [last.character, word[0].character].into_iter().filter(|edge| ".,:;!'()1".contains(*edge)).count();
-            (left.saturating_sub(last.right) as f32) < widest_space + 0.4 * pitch * narrow as f32
-        };
-        match (lines.last().and_then(|line| line.last()).filter(is_space).map(|last| last.right), lines.last_mut()) {
-            (Some(end), Some(line)) => line.push(Glyph { character: ' ', left: end, right: *left, confidence: 1.0 }),
-            _ => lines.push(Vec::new()),
-        }
-        let edge = |at: usize| match at {
-            0 => *left,
-            _ if at == word.len() => *right,
-            _ => (word[at - 1].centre.midpoint(word[at].centre).round() as u32).clamp(*left, *right),
-        };
-        let glyph = |(at, mark): (usize, &Mark)| Glyph {
-            character: mark.character,
-            left: edge(at),
-            right: edge(at + 1),
-            confidence: mark.confidence,
-        };
-        let line = lines.len() - 1;
-        lines[line].extend(word.iter().enumerate().map(glyph));
-    }
-    let line = |glyphs: Vec<Glyph>| {
-        let columns = glyphs.first()?.left..glyphs.last()?.right;
-        Some(Line {
-            area: Area::spanning(
-                columns.clone(),
-                ink.rows_in(columns).filter(|_| !ink.is_cluttered).unwrap_or(whole.rows()),
-            ),
-            glyphs,
-        })
-    };
-    lines.into_iter().filter_map(line).collect()
-}
-
-/// Whether an `i` or an `l` is a bare stem. A fixed-width font gives them serifs, to fill their room.
-fn is_proportional(marks: &[Mark], blobs: &[Area], capital: f32) -> bool {
-    let mut stems =
-        blobs.iter().filter(|blob| blob.width as f32 <= 0.25 * capital && blob.height as f32 >= 0.7 * capital);
-    let is_letter = |stem: &Area| {
-        marks
-            .iter()
-            .any(|mark| "il".contains(mark.character) && (stem.middle().0 as f32 - mark.centre).abs() < 0.4 * capital)
-    };
-    stems.any(is_letter)
-}
-
 /// With the faint rim that smoothing leaves.
 fn framed(blobs: &[Area], ink: &Ink) -> Area {
     enclose(blobs).grown(1, 1).within(ink.area())
@@ -211,8 +87,4 @@ fn framed(blobs: &[Area], ink: &Ink) -> Area {
 
 fn gap(left: &Area, right: &Area) -> u32 {
     right.x - left.right()
-}
-
-fn enclose(blobs: &[Area]) -> Area {
-    blobs.iter().copied().reduce(Area::union).unwrap_or_default()
 }

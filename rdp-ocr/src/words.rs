@@ -1,0 +1,76 @@
+//! Putting what was read back on its ink, as words and lines.
+
+use crate::engine::Mark;
+use crate::ink::{Ink, enclose};
+use crate::{Area, Glyph, Line, punctuation};
+
+/// Gives each word the ink between the gaps that its spaces stand for.
+pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Area]) -> Vec<Line> {
+    let words = marks.split(|mark| mark.character == ' ').filter(|word| !word.is_empty()).collect::<Vec<_>>();
+    let whole = enclose(blobs);
+    let mut edges = vec![whole.x];
+    for pair in words.windows(2) {
+        let (before, after) = (pair[0][pair[0].len() - 1].centre, pair[1][0].centre);
+        let middle = before.midpoint(after) as u32;
+        let between = punctuation::widest_gap(blobs, before, after).unwrap_or(middle..middle);
+        let least = edges[edges.len() - 1];
+        edges.extend([between.start, between.end].map(|edge| edge.clamp(least, whole.right())));
+    }
+    edges.push(whole.right());
+    let spans = edges.as_chunks::<2>().0;
+    let advances = words.iter().flat_map(|word| word.windows(2)).map(|pair| pair[1].centre - pair[0].centre);
+    let pitch = advances.clone().sum::<f32>() / advances.count().max(1) as f32;
+
+    let (mut lines, (_, capital)) = (Vec::<Vec<Glyph>>::new(), ink.metrics());
+    // In a fixed-width font a space is as wide as a letter.
+    let widest_space =
+        if is_proportional(marks, blobs, capital) { 0.9 * capital } else { (1.6 * pitch).max(0.9 * capital) };
+    for (word, [left, right]) in words.iter().zip(spans) {
+        // Items of a menu or a toolbar stand further apart than words do.
+        let is_space = |last: &&Glyph| {
+            let narrow =
+                [last.character, word[0].character].into_iter().filter(|edge| ".,:;!'()1".contains(*edge)).count();
+            (left.saturating_sub(last.right) as f32) < widest_space + 0.4 * pitch * narrow as f32
+        };
+        match (lines.last().and_then(|line| line.last()).filter(is_space).map(|last| last.right), lines.last_mut()) {
+            (Some(end), Some(line)) => line.push(Glyph { character: ' ', left: end, right: *left, confidence: 1.0 }),
+            _ => lines.push(Vec::new()),
+        }
+        let edge = |at: usize| match at {
+            0 => *left,
+            _ if at == word.len() => *right,
+            _ => (word[at - 1].centre.midpoint(word[at].centre).round() as u32).clamp(*left, *right),
+        };
+        let glyph = |(at, mark): (usize, &Mark)| Glyph {
+            character: mark.character,
+            left: edge(at),
+            right: edge(at + 1),
+            confidence: mark.confidence,
+        };
+        let line = lines.len() - 1;
+        lines[line].extend(word.iter().enumerate().map(glyph));
+    }
+    let line = |glyphs: Vec<Glyph>| {
+        let columns = glyphs.first()?.left..glyphs.last()?.right;
+        Some(Line {
+            area: Area::spanning(
+                columns.clone(),
+                ink.rows_in(columns).filter(|_| !ink.is_cluttered).unwrap_or(whole.rows()),
+            ),
+            glyphs,
+        })
+    };
+    lines.into_iter().filter_map(line).collect()
+}
+
+/// Whether an `i` or an `l` is a bare stem. A fixed-width font gives them serifs, to fill their room.
+fn is_proportional(marks: &[Mark], blobs: &[Area], capital: f32) -> bool {
+    let mut stems =
+        blobs.iter().filter(|blob| blob.width as f32 <= 0.25 * capital && blob.height as f32 >= 0.7 * capital);
+    let is_letter = |stem: &Area| {
+        marks
+            .iter()
+            .any(|mark| "il".contains(mark.character) && (stem.middle().0 as f32 - mark.centre).abs() < 0.4 * capital)
+    };
+    stems.any(is_letter)
+}
