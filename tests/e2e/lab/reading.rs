@@ -35,7 +35,7 @@ tests! {
     async fn the_ledger_through_a_lossy_codec() {
         let (desktop, session, layout) = Desktop::ledger(Server::Xrdp, "Liberation Sans 9", 100, Graphics::Compact).await;
         assert!(desktop.differing_pixels(&session.frame().unwrap()) > 1000);
-        check("RemoteFX", &session, &layout).await;
+        check("The graphics pipeline", &session, &layout).await;
 
         let icon = desktop.local("icon.png");
         let Rect { x, y, width, height } = layout.icon;
