@@ -59,7 +59,9 @@ pub(crate) fn without_bands(grey: &GrayImage) -> Option<GrayImage> {
         // A stem is too narrow for a band, and the columns through a zero are too empty.
         let pixels = area.rows().flat_map(|y| area.columns().map(move |x| at(x, y)));
         let filled = pixels.filter(|pixel| pixel.abs_diff(background) <= SAME).count() as u32;
-        (3 * area.width >= area.height && 2 * filled > area.width * area.height).then_some((area, background))
+        let all = area.width * area.height;
+        let is_wide = 3 * area.width >= area.height || 5 * area.width >= area.height && filled < all;
+        (is_wide && 2 * filled > all).then_some((area, background))
     });
     // The paper comes last, so that each pixel belongs to the first part that holds it.
     let parts = bands.chain([(whole, paper)]).collect::<Vec<_>>();
