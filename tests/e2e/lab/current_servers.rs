@@ -34,7 +34,13 @@ tests! {
         let desktop = Desktop::start(Server::Gnome);
         let session = desktop.connect().await;
         assert!(!session.info().exact_frames);
+        // GNOME can lose input that comes just after the connection, so the form has to see the pointer first.
+        for x in (610..950).take_while(|_| desktop.events("motion-notify").is_empty()) {
+            session.mouse().move_to(x, 300).await.unwrap();
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
         session.locate("New invoice").click().timeout(Duration::from_secs(60)).await.unwrap();
+        desktop.expect("clicked", json!({ "label": "New invoice" }));
         session.keyboard().type_text("abc é日本😀").await.unwrap();
         desktop.expect("customer", json!({ "text": "abc é日本😀" }));
 
