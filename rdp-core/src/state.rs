@@ -1,11 +1,11 @@
-//! What the driver knows and callers read. The lock is never held across I/O or an await.
+//! What the driver knows and callers read. The state's lock is never held across I/O or an await.
 
 use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
 
-use crate::driver::Command;
+use crate::driver::{Command, Outbox, Ticket};
 use crate::events::EventLog;
 use crate::input::Devices;
 use crate::screen::Framebuffer;
@@ -43,13 +43,28 @@ pub(crate) struct Logon {
 
 pub(crate) struct Shared {
     state: Mutex<State>,
+    /// Locked after the state, if both are.
+    outbox: Mutex<Outbox>,
     changed: watch::Sender<()>,
     commands: mpsc::UnboundedSender<Command>,
 }
 
 impl Shared {
-    pub fn new(commands: mpsc::UnboundedSender<Command>) -> Self {
-        Self { state: Mutex::default(), changed: watch::Sender::new(()), commands }
+    pub fn new(commands: mpsc::UnboundedSender<Command>, outbox: Outbox) -> Self {
+        Self { state: Mutex::default(), outbox: Mutex::new(outbox), changed: watch::Sender::new(()), commands }
+    }
+
+    pub fn outbox(&self) -> MutexGuard<'_, Outbox> {
+        self.outbox.lock()
+    }
+
+    /// Queues input while the state that it was encoded from is locked, and writes it once that is not.
+    pub fn send_input(&self, mut state: MutexGuard<'_, State>, pdus: Vec<u8>, ticket: Option<Ticket>) {
+        state.last_input_at = Some(Instant::now());
+        let mut outbox = self.outbox();
+        drop(state);
+        outbox.push_input(pdus, ticket);
+        outbox.write_input();
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {

@@ -96,7 +96,7 @@ fn submit(
         calls.outstanding.insert(id);
         id
     };
-    runtime.spawn(async move {
+    let mut call = Box::pin(async move {
         let outcome = tokio::select! {
             biased;
             outcome = AssertUnwindSafe(work).catch_unwind() => outcome.unwrap_or_else(|panic| Err(panicked(&*panic))),
@@ -108,6 +108,11 @@ fn submit(
         queue.calls.lock().completed.push_back((id, outcome));
         queue.completed.notify_one();
     });
+    // Begun on this thread, calls take their turns in the order of submission, and one that need not wait wakes no other.
+    let _entered = runtime.enter();
+    if (&mut call).now_or_never().is_none() {
+        runtime.spawn(call);
+    }
     Ok(id)
 }
 

@@ -29,9 +29,10 @@ interface Pending {
 }
 
 const pending = new Map<bigint, Pending>();
-const completion = new BigUint64Array(3);
+const [completion, awaited] = [new BigUint64Array(3), new BigUint64Array(3)];
 let queue: bigint | undefined;
 let isWaiting = false;
+let isCollecting = false;
 
 export function call<T>(session: Handle | null, operation: string, fields: Fields, convert: Convert): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -48,24 +49,27 @@ export function call<T>(session: Handle | null, operation: string, fields: Field
     const cancel = (): void => void rdp.cancel(id, null);
     signal?.addEventListener('abort', cancel);
     pending.set(id, { resolve: resolve as Pending['resolve'], reject, convert, signal, cancel, session });
-    wait();
+    // Input has often completed by now. Settling it here would let a loop of calls starve the timers.
+    if (!isCollecting) setImmediate(collect);
+    isCollecting = true;
   });
 }
 
-/** One thread of Node's pool waits for all the calls, and only while there are any, so the process can exit. */
-function wait(): void {
+/** Settles what has completed. One thread of Node's pool waits for the rest, and only then, so the process can exit. */
+function collect(): void {
+  isCollecting = false;
+  while (pending.size > 0 && rdp.queueNext(queue, 0, completion, null) === OK) settle(completion);
   if (isWaiting || pending.size === 0) return;
   isWaiting = true;
-  rdp.queueNext.async(queue, WAIT_MS, completion, null, (_: unknown, first: number) => {
-    for (let status = first; status === OK; status = pending.size > 0 ? rdp.queueNext(queue, 0, completion, null) : -1) {
-      settle(completion[0] as bigint, completion[1] as bigint, completion[2] as bigint);
-    }
+  rdp.queueNext.async(queue, WAIT_MS, awaited, null, (_: unknown, status: number) => {
     isWaiting = false;
-    wait();
+    if (status === OK) settle(awaited);
+    collect();
   });
 }
 
-function settle(id: bigint, result: bigint, error: bigint): void {
+function settle(taken: BigUint64Array): void {
+  const [id, result, error] = [taken[0] as bigint, taken[1] as bigint, taken[2] as bigint];
   const { resolve, reject, convert, signal, cancel } = pending.get(id) as Pending;
   pending.delete(id);
   signal?.removeEventListener('abort', cancel);

@@ -18,7 +18,7 @@ use ironrdp_pdu::rdp::suppress_output::SuppressOutputPdu;
 use ironrdp_session::{ActiveStage, ActiveStageBuilder, ActiveStageOutput, SessionError, SessionErrorKind};
 
 use super::canvas::Canvas;
-use super::outbox::{Bulk, Outbox};
+use super::outbox::Bulk;
 use super::peek::{Peek, peek};
 use super::static_channel::{Announced, ChannelAddress, Route};
 use crate::connect::{Codecs, check_size, logon_dialog, logon_failure};
@@ -29,7 +29,7 @@ pub(super) struct Protocol {
     pub shared: Arc<Shared>,
     pub stage: ActiveStage,
     pub canvas: Canvas,
-    pub outbox: Outbox,
+
     pub routes: Vec<Route>,
     /// Why the server is about to hang up.
     pub announced_ending: Option<Disconnect>,
@@ -70,7 +70,7 @@ impl Protocol {
             shared,
             stage: stage.build(),
             canvas: Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into()),
-            outbox: Outbox::default(),
+
             routes: Vec::new(),
             announced_ending: None,
             channels,
@@ -123,7 +123,7 @@ impl Protocol {
 
     fn act_on(&mut self, output: ActiveStageOutput) -> Result<(), Disconnect> {
         match output {
-            ActiveStageOutput::ResponseFrame(pdus) => self.outbox.push_reply(&pdus)?,
+            ActiveStageOutput::ResponseFrame(pdus) => self.shared.outbox().push_reply(&pdus)?,
             ActiveStageOutput::PointerDefault => self.shared.state().pointer_shape = PointerShape::Default,
             ActiveStageOutput::PointerHidden => self.shared.state().pointer_shape = PointerShape::Hidden,
             ActiveStageOutput::PointerPosition { x, y } => {
@@ -149,7 +149,7 @@ impl Protocol {
             }
             ActiveStageOutput::DeactivateAll => {
                 self.reactivation = Some(Box::new(self.activations.create()));
-                self.outbox.holds_input = true;
+                self.shared.outbox().holds_input = true;
             }
             ActiveStageOutput::Terminate(why) => {
                 let message = format!("the server ended the connection: {why}");
@@ -166,7 +166,7 @@ impl Protocol {
         let mut reply = WriteBuf::new();
         let mut step = sequence.step(pdu, None, &mut reply);
         while step.is_ok() && sequence.next_pdu_hint().is_none() && !sequence.state().is_terminal() {
-            self.outbox.push_reply(reply.filled())?;
+            self.shared.outbox().push_reply(reply.filled())?;
             reply.clear();
             step = sequence.step_no_input(&mut reply);
         }
@@ -174,14 +174,15 @@ impl Protocol {
             // It may be the server's goodbye, which only the session's decoder understands.
             return Err(self.decode(pdu).err().unwrap_or_else(|| Disconnect::unreadable(error.report())));
         }
-        self.outbox.push_reply(reply.filled())?;
+        self.shared.outbox().push_reply(reply.filled())?;
         match sequence.connection_activation_state() {
             ConnectionActivationState::Finalized { desktop_size, share_id, static_channel_chunk_size, .. } => {
                 let size = Rect::new(0, 0, desktop_size.width.into(), desktop_size.height.into());
                 check_size(size.width, size.height).map_err(|error| Disconnect::unreadable(error.message()))?;
                 let (io_channel_id, user_id) = (self.activations.io_channel_id(), self.activations.user_channel_id());
                 self.stage.reactivate(io_channel_id, user_id, share_id, true, false, static_channel_chunk_size);
-                (self.reactivation, self.outbox.holds_input) = (None, false);
+                self.reactivation = None;
+                self.shared.outbox().holds_input = false;
                 if size != self.canvas.bounds() && !self.codecs.is_pipeline_open() {
                     self.canvas = Canvas::new(size.width, size.height);
                 }
@@ -253,7 +254,7 @@ impl Protocol {
             .into_iter()
             .try_for_each(|request| self.stage.encode_static(&mut pdus, request).map(drop))
             .map_err(failed)?;
-        self.outbox.push_reply(pdus.filled())
+        self.shared.outbox().push_reply(pdus.filled())
     }
 
     /// Asks for the top left corner again, behind the input that is queued.
@@ -266,25 +267,25 @@ impl Protocol {
                 .encode_static(&mut pdu, ShareDataPdu::RefreshRectangle(RefreshRectanglePdu { areas_to_refresh }))
                 .map_err(failed)?;
         }
-        self.outbox.push_input(pdu.into_inner(), None);
+        self.shared.outbox().push_input(pdu.into_inner(), None);
         Ok(())
     }
 
     pub fn request_size(&mut self, size: Rect) -> Result<(), Disconnect> {
         let request =
             self.stage.encode_resize(size.width, size.height, self.scale, None).transpose().map_err(failed)?;
-        self.outbox.push_reply(&request.unwrap_or_default())
+        self.shared.outbox().push_reply(&request.unwrap_or_default())
     }
 
     pub fn queue_bulk(&mut self, bulk: Bulk) -> Result<(), Disconnect> {
         match bulk {
-            Bulk::Pdus(pdus, is_void) => self.outbox.push_bulk(pdus, is_void, None),
+            Bulk::Pdus(pdus, is_void) => self.shared.outbox().push_bulk(pdus, is_void, None),
             Bulk::CloseDynamicChannel(id, is_closed, written) if !is_closed.load(Ordering::Acquire) => {
                 let channels = self.stage.get_svc_processor_mut::<DrdynvcClient>();
                 let close = Vec::from_iter(channels.and_then(|channels| channels.close_channel(id)));
                 // The id stays ours until the server reads the close, so the data queued before it still goes out.
                 is_closed.store(false, Ordering::Release);
-                self.outbox.push_bulk(
+                self.shared.outbox().push_bulk(
                     self.stage.encode_dvc_messages(close).map_err(failed)?.into(),
                     None,
                     Some(written),

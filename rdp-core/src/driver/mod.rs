@@ -7,6 +7,7 @@ mod outbox;
 mod peek;
 mod static_channel;
 
+use std::future::poll_fn;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,12 +18,12 @@ use ironrdp_connector::ConnectionResult;
 use ironrdp_dvc::DrdynvcClient;
 use ironrdp_pdu::mcs::{DisconnectProviderUltimatum, DisconnectReason as McsReason, McsMessage};
 use ironrdp_pdu::x224::X224;
-use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _, ReadHalf, WriteHalf};
+use tokio::io::{AsyncReadExt as _, ReadHalf};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
 pub use dynamic_channel::{ChannelListener, DynamicChannel};
-pub(crate) use outbox::Ticket;
+pub(crate) use outbox::{Outbox, Ticket};
 pub(crate) use peek::{Peek, peek};
 pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};
 
@@ -42,7 +43,6 @@ const INPUT_LANDS_WITHIN: Duration = Duration::from_secs(2);
 const CLOSE_GRACE: Duration = Duration::from_secs(1);
 
 pub(crate) enum Command {
-    Input(Vec<u8>, Option<Ticket>),
     Resize(Rect),
     Listen(dynamic_channel::Acceptor),
     /// A sign of a logon from outside the driver.
@@ -55,7 +55,7 @@ pub(crate) struct Driver {
     bulk: mpsc::Receiver<Bulk>,
     protocol: Protocol,
     reader: ReadHalf<Transport>,
-    writer: WriteHalf<Transport>,
+
     unread: BytesMut,
     commands: mpsc::UnboundedReceiver<Command>,
     bulk_sender: mpsc::Sender<Bulk>,
@@ -66,11 +66,11 @@ impl Driver {
     pub fn new(wire: Wire, result: ConnectionResult, codecs: Codecs, scale: Option<u32>) -> (Self, Arc<Shared>) {
         let (command_sender, commands) = mpsc::unbounded_channel();
         let (bulk_sender, bulk) = mpsc::channel(4);
-        let shared = Arc::new(Shared::new(command_sender));
-        let protocol = Protocol::new(shared.clone(), result, codecs, scale);
         let (reader, writer) = tokio::io::split(wire.stream);
+        let shared = Arc::new(Shared::new(command_sender, Outbox::new(Some(writer))));
+        let protocol = Protocol::new(shared.clone(), result, codecs, scale);
         let backlog = Arc::default();
-        (Self { protocol, reader, writer, unread: wire.unread, commands, bulk, bulk_sender, backlog }, shared)
+        (Self { protocol, reader, unread: wire.unread, commands, bulk, bulk_sender, backlog }, shared)
     }
 
     /// The sending end of a static channel, if the server accepted it.
@@ -90,12 +90,12 @@ impl Driver {
     pub async fn run(mut self) {
         let shared = self.protocol.shared.clone();
         // Also covers a panic and a runtime that shuts down, so that no caller waits for ever.
-        let _last_word = EndOnDrop(shared.clone());
+        let last_word = EndOnDrop(shared.clone());
         match self.serve().await {
             Ok(done) => {
                 let _ = timeout(INPUT_LANDS_WITHIN, self.let_input_land()).await;
                 let _ = timeout(CLOSE_GRACE, self.say_goodbye()).await;
-                drop((self, done));
+                drop((self, last_word, done));
             }
             Err(ending) => shared.end(self.protocol.announced_ending.take().unwrap_or(ending)),
         }
@@ -107,14 +107,13 @@ impl Driver {
         self.protocol.publish();
         loop {
             self.unread.reserve(READ_BYTES);
-            let outbox = &mut self.protocol.outbox;
-            let (wants_bulk, is_congested) = (outbox.wants_bulk(), self.backlog.is_full());
+            let (wants_bulk, is_congested) = (self.protocol.shared.outbox().wants_bulk(), self.backlog.is_full());
             tokio::select! {
                 Some(command) = self.commands.recv() => match command {
                     Command::Close(done) => return Ok(done),
                     command => self.obey(command)?,
                 },
-                written = outbox.write_to(&mut self.writer), if outbox.has_work() => {
+                written = write_batch(&self.protocol.shared) => {
                     if let Err(error) = written {
                         return Err(self.reason_for_failed_write(&error).await);
                     }
@@ -129,10 +128,6 @@ impl Driver {
 
     fn obey(&mut self, command: Command) -> Result<(), Disconnect> {
         match command {
-            Command::Input(bytes, ticket) => {
-                self.protocol.shared.state().last_input_at = Some(Instant::now());
-                self.protocol.outbox.push_input(bytes, ticket);
-            }
             Command::Resize(size) => self.protocol.request_size(size)?,
             Command::Listen(acceptor) => {
                 if let Some(channels) = self.protocol.stage.get_svc_processor_mut::<DrdynvcClient>() {
@@ -190,7 +185,7 @@ impl Driver {
     /// xrdp discards input that its X server has not read when the connection ends. A repaint that is asked for
     /// after the input, and arrives, shows that it has been read.
     async fn let_input_land(&mut self) -> Result<(), Disconnect> {
-        self.protocol.outbox.abandon_waiting();
+        self.protocol.shared.outbox().abandon_waiting();
         let (releases, last_input_at) = {
             let State { devices, last_input_at, .. } = &mut *self.protocol.shared.state();
             (devices.encode(&devices.releases(&[])), *last_input_at)
@@ -198,13 +193,12 @@ impl Driver {
         if releases.is_empty() && last_input_at.is_none_or(|at| at.elapsed() > INPUT_LANDS_WITHIN) {
             return Ok(());
         }
-        self.protocol.outbox.push_input(releases, None);
+        self.protocol.shared.outbox().push_input(releases, None);
         self.protocol.request_corner()?;
         while !self.protocol.canvas.is_corner_painted {
             self.unread.reserve(READ_BYTES);
-            let outbox = &mut self.protocol.outbox;
             tokio::select! {
-                written = outbox.write_to(&mut self.writer), if outbox.has_work() => written.map_err(|error| Disconnect::lost(&error))?,
+                written = write_batch(&self.protocol.shared) => written.map_err(|error| Disconnect::lost(&error))?,
                 read = self.reader.read_buf(&mut self.unread) => self.read_on(read)?,
             }
         }
@@ -212,21 +206,21 @@ impl Driver {
     }
 
     async fn say_goodbye(&mut self) -> io::Result<()> {
-        let outbox = &mut self.protocol.outbox;
+        let shared = &self.protocol.shared;
         let ultimatum =
             McsMessage::DisconnectProviderUltimatum(DisconnectProviderUltimatum::from_reason(McsReason::UserRequested));
-        outbox.push_input(ironrdp_core::encode_vec(&X224(ultimatum)).map_err(io::Error::other)?, None);
+        shared.outbox().push_input(ironrdp_core::encode_vec(&X224(ultimatum)).map_err(io::Error::other)?, None);
 
-        let writing = async {
-            while outbox.has_work() {
-                outbox.write_to(&mut self.writer).await?;
-            }
-            self.writer.shutdown().await
-        };
+        let writing = poll_fn(|cx| shared.outbox().poll_shutdown(cx));
         // Closing a socket with unread bytes resets it, and the server may then discard input that it has not read.
         let mut discarded = tokio::io::sink();
         tokio::try_join!(writing, tokio::io::copy(&mut self.reader, &mut discarded)).map(drop)
     }
+}
+
+/// Dropping the future loses nothing.
+fn write_batch(shared: &Shared) -> impl Future<Output = io::Result<()>> {
+    poll_fn(|cx| shared.outbox().poll_write(cx))
 }
 
 struct EndOnDrop(Arc<Shared>);
@@ -234,5 +228,6 @@ struct EndOnDrop(Arc<Shared>);
 impl Drop for EndOnDrop {
     fn drop(&mut self) {
         self.0.end(Disconnect::new(DisconnectReason::ProtocolError, "the connection's task stopped unexpectedly"));
+        *self.0.outbox() = Outbox::new(None);
     }
 }

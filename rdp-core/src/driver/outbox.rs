@@ -2,14 +2,17 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, Waker, ready};
 
 use bytes::{Buf as _, Bytes, BytesMut};
-use tokio::io::{AsyncWrite, AsyncWriteExt as _};
+use tokio::io::{AsyncWrite as _, WriteHalf};
 use tokio::sync::oneshot;
 
 use crate::Disconnect;
+use crate::connect::Transport;
 
 /// The most bulk data that input can find ahead of it here.
 const BULK_SLICE_BYTES: usize = 64 * 1024;
@@ -35,8 +38,13 @@ struct QueuedBulk {
     written: Option<oneshot::Sender<()>>,
 }
 
-#[derive(Default)]
-pub(super) struct Outbox {
+/// The driver writes all of it, except that callers write their own input when nothing is ahead of it.
+pub(crate) struct Outbox {
+    /// Gone once the connection has ended.
+    writer: Option<WriteHalf<Transport>>,
+    driver: Waker,
+    /// What a caller's write met with, for the driver to act on.
+    failure: Option<io::Error>,
     /// A server ignores input while it is deactivated ([MS-RDPBCGR] 1.3.1.3), so input waits.
     pub holds_input: bool,
     replies: BytesMut,
@@ -48,6 +56,21 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
+    pub fn new(writer: Option<WriteHalf<Transport>>) -> Self {
+        Self {
+            writer,
+            driver: Waker::noop().clone(),
+            failure: None,
+            holds_input: false,
+            replies: BytesMut::new(),
+            input: VecDeque::new(),
+            bulk: VecDeque::new(),
+            writing: BytesMut::new(),
+            needs_flush: false,
+            awaiting_flush: Vec::new(),
+        }
+    }
+
     pub fn push_reply(&mut self, pdus: &[u8]) -> Result<(), Disconnect> {
         self.replies.extend_from_slice(pdus);
         match self.replies.len() {
@@ -57,6 +80,9 @@ impl Outbox {
     }
 
     pub fn push_input(&mut self, pdus: Vec<u8>, ticket: Option<Ticket>) {
+        if self.writer.is_none() {
+            return;
+        }
         // Gestures that time out on a blocked connection would otherwise pile up.
         self.input.retain(|(_, ticket)| !ticket.as_ref().is_some_and(|ticket| ticket.claimed.load(Ordering::Acquire)));
         self.input.push_back((pdus, ticket));
@@ -77,22 +103,58 @@ impl Outbox {
         self.holds_input = false;
     }
 
-    pub fn has_work(&self) -> bool {
+    fn has_work(&self) -> bool {
         let has_input = !self.holds_input && !self.input.is_empty();
         self.needs_flush || has_input || !self.replies.is_empty() || !self.bulk.is_empty()
     }
 
-    /// Writes one batch. Dropping the future loses nothing.
-    pub async fn write_to(&mut self, writer: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
-        if !self.needs_flush {
-            self.fill_batch();
-            self.needs_flush = true;
+    /// Writes queued input on this thread, which saves waking the driver and being woken by it.
+    pub fn write_input(&mut self) {
+        let driver = self.driver.clone();
+        if self.needs_flush || !self.bulk.is_empty() {
+            return driver.wake();
         }
-        writer.write_all_buf(&mut self.writing).await?;
-        writer.flush().await?;
+        // If the write blocks, it is the driver that the transport wakes.
+        if let Poll::Ready(Err(error)) = self.poll_batch(&mut Context::from_waker(&driver)) {
+            self.failure = Some(error);
+            driver.wake();
+        }
+    }
+
+    /// Writes one batch, once there is one. Only the driver calls this.
+    pub fn poll_write(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.driver.clone_from(cx.waker());
+        self.poll_batch(cx)
+    }
+
+    /// Writes all that is left, and ends this direction of the stream.
+    pub fn poll_shutdown(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        while self.has_work() {
+            ready!(self.poll_write(cx))?;
+        }
+        self.writer.as_mut().map_or(Poll::Ready(Ok(())), |writer| Pin::new(writer).poll_shutdown(cx))
+    }
+
+    fn poll_batch(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        if let Some(error) = self.failure.take() {
+            return Poll::Ready(Err(error));
+        }
+        if self.has_work() && !std::mem::replace(&mut self.needs_flush, true) {
+            self.fill_batch();
+        }
+        let Some(mut writer) = self.writer.as_mut().filter(|_| self.needs_flush).map(Pin::new) else {
+            return Poll::Pending;
+        };
+        while !self.writing.is_empty() {
+            match ready!(writer.as_mut().poll_write(cx, &self.writing))? {
+                0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
+                written => self.writing.advance(written),
+            }
+        }
+        ready!(writer.poll_flush(cx))?;
         self.needs_flush = false;
         self.awaiting_flush.drain(..).for_each(|written| _ = written.send(()));
-        Ok(())
+        Poll::Ready(Ok(()))
     }
 
     fn fill_batch(&mut self) {

@@ -8,7 +8,7 @@ use tokio::sync::{MutexGuard, oneshot};
 use tokio::time::Instant;
 
 use super::event::{Control, Devices, Event};
-use crate::driver::{Command, Ticket};
+use crate::driver::Ticket;
 use crate::{Connection, Deadline, Delivery, Error, Result, Seconds, ServerKind};
 
 const CLICK_REACTION_QUIET: Duration = Duration::from_millis(100);
@@ -69,7 +69,8 @@ impl Gesture<'_> {
             }
             let claimed = Arc::new(AtomicBool::new(false));
             self.unwritten = Some((claimed.clone(), state.devices.clone()));
-            shared.command(Command::Input(state.devices.encode(events), Some(Ticket { claimed, written })));
+            let pdus = state.devices.encode(events);
+            shared.send_input(state, pdus, Some(Ticket { claimed, written }));
         }
         let writing = async {
             match is_written.await {
@@ -142,7 +143,8 @@ impl Drop for Gesture<'_> {
         let mut state = self.connection.shared.state();
         let releases = state.devices.releases(&self.kept);
         if !releases.is_empty() {
-            self.connection.shared.command(Command::Input(state.devices.encode(&releases), None));
+            let pdus = state.devices.encode(&releases);
+            self.connection.shared.send_input(state, pdus, None);
         }
     }
 }
