@@ -3,13 +3,19 @@
 #[cfg(target_os = "linux")]
 mod agent;
 #[cfg(target_os = "linux")]
+mod cli;
+#[cfg(target_os = "linux")]
 mod drives;
 #[cfg(target_os = "linux")]
 mod frames;
 #[cfg(target_os = "linux")]
 mod languages;
 #[cfg(target_os = "linux")]
+mod limits;
+#[cfg(target_os = "linux")]
 mod ocr;
+#[cfg(target_os = "linux")]
+mod steps;
 #[cfg(target_os = "linux")]
 mod ui;
 
@@ -38,6 +44,15 @@ async fn main() {
     }
     if wants("languages") {
         languages::run().await;
+    }
+    if wants("cli") {
+        cli::run();
+    }
+    if wants("steps") {
+        steps::run().await;
+    }
+    if wants("limits") {
+        limits::run().await;
     }
 }
 

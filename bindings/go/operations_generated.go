@@ -17,6 +17,9 @@ type Session struct {
 	// Clipboard has the clipboard operations.
 	Clipboard Clipboard
 
+	// Computer has the computer operations.
+	Computer Computer
+
 	// Drives has the drives operations.
 	Drives Drives
 
@@ -41,6 +44,9 @@ type Session struct {
 	// UI has the ui operations.
 	UI UI
 
+	// Viewer has the viewer operations.
+	Viewer Viewer
+
 	// Windows has the windows operations.
 	Windows Windows
 }
@@ -49,6 +55,7 @@ func newSession(own group) *Session {
 	s := &Session{group: own}
 	s.Agent.group = own
 	s.Clipboard.group = own
+	s.Computer.group = own
 	s.Drives.group = own
 	s.Files.group = own
 	s.Keyboard.group = own
@@ -57,6 +64,7 @@ func newSession(own group) *Session {
 	s.Processes.group = own
 	s.Programs.group = own
 	s.UI.group = own
+	s.Viewer.group = own
 	s.Windows.group = own
 	return s
 }
@@ -69,6 +77,17 @@ func (s *Session) Info(ctx context.Context) (SessionInfo, error) {
 // WaitForEvent waits for the next event. The newest 1,024 are kept.
 func (s *Session) WaitForEvent(ctx context.Context, options ...WaitForEventOptions) (Event, error) {
 	return data[Event](ctx, s.group, "wait_for_event", "", argument{"", options})
+}
+
+// WaitUntilConnected waits until a session that is reconnecting is back. It fails at once if none will come.
+func (s *Session) WaitUntilConnected(ctx context.Context, options ...WaitUntilConnectedOptions) (SessionInfo, error) {
+	return data[SessionInfo](ctx, s.group, "wait_until_connected", "", argument{"", options})
+}
+
+// Unlock disconnects and logs on again with the session's credentials, which unlocks a Windows desktop. Nothing is
+// typed. It is verified if the agent then sees no lock screen.
+func (s *Session) Unlock(ctx context.Context, options ...UnlockOptions) (Action, error) {
+	return data[Action](ctx, s.group, "unlock", "", argument{"", options})
 }
 
 // Screenshot encodes the newest frame as PNG or JPEG, to bytes or a file. The picture is always opaque.
@@ -193,6 +212,16 @@ func (g Clipboard) GetImage(ctx context.Context, options ...ClipboardGetImageOpt
 // leaves nothing behind.
 func (g Clipboard) GetFiles(ctx context.Context, directory string, options ...ClipboardGetFilesOptions) ([]string, error) {
 	return data[[]string](ctx, g.group, "clipboard.get_files", "paths", argument{"directory", directory}, argument{"", options})
+}
+
+// Computer has the computer operations.
+type Computer struct{ group }
+
+// Act carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the
+// first that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's
+// pixels, so give every call the same size.
+func (g Computer) Act(ctx context.Context, call any, options ...ComputerActOptions) (Observation, error) {
+	return data[Observation](ctx, g.group, "computer.act", "", argument{"call", call}, argument{"", options})
 }
 
 // Drives has the drives operations.
@@ -354,6 +383,18 @@ func (g Files) List(ctx context.Context, path string, options ...FilesListOption
 // Transfers tells how far this session's pushes and pulls have got. Call it while they run.
 func (g Files) Transfers(ctx context.Context, options ...FilesTransfersOptions) ([]Transfer, error) {
 	return data[[]Transfer](ctx, g.group, "files.transfers", "transfers", argument{"", options})
+}
+
+// HostsAPI has the hosts operations.
+type HostsAPI struct{ group }
+
+// Hosts has the hosts operations, which need no session.
+var Hosts HostsAPI
+
+// Examine checks a host's name, port, security protocols and certificate, and says which of them would stop a
+// connection. It sends no credentials, and remembers no certificate.
+func (g HostsAPI) Examine(ctx context.Context, host string, options ...HostsExamineOptions) (Examination, error) {
+	return data[Examination](ctx, g.group, "hosts.examine", "", argument{"host", host}, argument{"", options})
 }
 
 // Keyboard has the keyboard operations.
@@ -563,6 +604,17 @@ func (g Notifications) Act(ctx context.Context, notification string, action stri
 	return data[UIAction](ctx, g.group, "notifications.act", "", argument{"notification", notification}, argument{"action", action})
 }
 
+// OCRAPI has the ocr operations.
+type OCRAPI struct{ group }
+
+// OCR has the ocr operations, which need no session.
+var OCR OCRAPI
+
+// Read reads every line in a PNG, JPEG or BMP file, in reading order.
+func (g OCRAPI) Read(ctx context.Context, options ...OCRReadOptions) ([]TextLine, error) {
+	return data[[]TextLine](ctx, g.group, "ocr.read", "lines", argument{"", options})
+}
+
 // Processes has the processes operations.
 type Processes struct{ group }
 
@@ -619,6 +671,17 @@ func (g TargetLocator) Click(ctx context.Context, options ...TargetClickOptions)
 	return data[TargetClicked](ctx, g.group, "target.click", "", argument{"", options})
 }
 
+// TraceAPI has the trace operations.
+type TraceAPI struct{ group }
+
+// Trace has the trace operations, which need no session.
+var Trace TraceAPI
+
+// WritePage writes a trace as one HTML page, to step through with the click points marked. It needs no server.
+func (g TraceAPI) WritePage(ctx context.Context, folder string, options ...TraceWritePageOptions) (TracePage, error) {
+	return data[TracePage](ctx, g.group, "trace.write_page", "", argument{"folder", folder}, argument{"", options})
+}
+
 // UI has the ui operations.
 type UI struct{ group }
 
@@ -637,6 +700,25 @@ func (g UI) Diff(ctx context.Context, snapshot int) (SnapshotDiff, error) {
 // if no window is in the foreground.
 func (g UI) Focused(ctx context.Context) (*Element, error) {
 	return data[*Element](ctx, g.group, "ui.focused", "element")
+}
+
+// Viewer has the viewer operations.
+type Viewer struct{ group }
+
+// Start serves a page on loopback that shows the session live, with its recent actions. If one is being served,
+// that is the result, unless the options ask for something else.
+func (g Viewer) Start(ctx context.Context, options ...ViewerStartOptions) (ViewerStatus, error) {
+	return data[ViewerStatus](ctx, g.group, "viewer.start", "", argument{"", options})
+}
+
+// Status tells where the viewer is served and who is there, if it is.
+func (g Viewer) Status(ctx context.Context) (*ViewerStatus, error) {
+	return data[*ViewerStatus](ctx, g.group, "viewer.status", "viewer")
+}
+
+// Stop stops serving the viewer, which ends its pages and any person's control.
+func (g Viewer) Stop(ctx context.Context) error {
+	return g.nothing(ctx, "viewer.stop")
 }
 
 // WindowLocator has the window operations.

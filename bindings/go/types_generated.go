@@ -48,6 +48,9 @@ const (
 	// ErrUnsupported: the server does not offer what the operation needs.
 	ErrUnsupported Code = "unsupported"
 
+	// ErrNotAllowed: a setting of the session or the server forbids it.
+	ErrNotAllowed Code = "not_allowed"
+
 	// ErrUntypableText: some characters cannot reach this server, so nothing was typed.
 	ErrUntypableText Code = "untypable_text"
 
@@ -207,6 +210,32 @@ type SessionInfo struct {
 
 	// Warnings: settings that could not be honoured, and any question that Windows is asking in place of the desktop.
 	Warnings []string `json:"warnings"`
+
+	// ConnectedUnix: when this connection was made, in seconds since 1970.
+	ConnectedUnix float64 `json:"connected_unix"`
+
+	// UptimeSeconds: how long it has lasted by the monotonic clock, which on Linux and macOS stands still while this
+	// machine sleeps.
+	UptimeSeconds float64 `json:"uptime_seconds"`
+
+	// WallUptimeSeconds: the same by the wall clock.
+	WallUptimeSeconds float64 `json:"wall_uptime_seconds"`
+
+	// SleptSeconds: how much of that this machine slept or this process was stopped, at least.
+	SleptSeconds float64 `json:"slept_seconds"`
+
+	// AnswersKeepAlive: whether the server has shown that it answers keep-alives. Only then does its silence end the
+	// connection.
+	AnswersKeepAlive bool `json:"answers_keep_alive"`
+
+	// Locked: whether a lock screen is in front. Absent unless the agent has told.
+	Locked *bool `json:"locked"`
+
+	// PreviousDisconnect: why the connection before this one ended, if there was one.
+	PreviousDisconnect *Disconnect `json:"previous_disconnect"`
+
+	// Reconnect: how reconnecting has gone, if it was asked for.
+	Reconnect *ReconnectStatus `json:"reconnect"`
 }
 
 // Disconnect is how a connection ended.
@@ -222,6 +251,12 @@ type Disconnect struct {
 
 	// ErrorInfo: the code from the server's Set Error Info PDU, if it sent one.
 	ErrorInfo *int `json:"error_info"`
+
+	// TimeUnix: when it ended, in seconds since 1970.
+	TimeUnix float64 `json:"time_unix"`
+
+	// SleptSeconds: how long this machine had slept while the connection lasted, which is a common cause.
+	SleptSeconds float64 `json:"slept_seconds"`
 }
 
 // DisconnectReason is why a connection ended.
@@ -233,6 +268,9 @@ const (
 
 	// DisconnectReasonConnectionLost: the network path failed, or the server hung up without a reason.
 	DisconnectReasonConnectionLost DisconnectReason = "connection_lost"
+
+	// DisconnectReasonUnresponsive: the server stopped answering keep-alives.
+	DisconnectReasonUnresponsive DisconnectReason = "unresponsive"
 
 	// DisconnectReasonServerClosed: the server ended it in an orderly way without saying why.
 	DisconnectReasonServerClosed DisconnectReason = "server_closed"
@@ -319,6 +357,61 @@ const (
 	ServerKindOther ServerKind = "other"
 )
 
+// ReconnectStatus is how reconnecting has gone.
+type ReconnectStatus struct {
+	// Armed: whether it is still trying, or would after a drop.
+	Armed bool `json:"armed"`
+
+	// Reconnects: how often it has succeeded.
+	Reconnects int `json:"reconnects"`
+
+	// Attempts: the attempts in this outage.
+	Attempts int `json:"attempts"`
+
+	// OutageSinceUnix: when this outage began, in seconds since 1970.
+	OutageSinceUnix *float64 `json:"outage_since_unix"`
+
+	// NextAttemptUnix: when the next attempt is due, likewise.
+	NextAttemptUnix *float64 `json:"next_attempt_unix"`
+
+	// LastError: why the last attempt failed.
+	LastError string `json:"last_error"`
+
+	// Stopped: why it has stopped for good.
+	Stopped ReconnectStop `json:"stopped"`
+}
+
+// ReconnectStop is why a session no longer reconnects.
+type ReconnectStop string
+
+const (
+	// ReconnectStopClosed: the caller closed the session.
+	ReconnectStopClosed ReconnectStop = "closed"
+
+	// ReconnectStopAuthenticationFailed: the server refused the logon, or may have. More attempts could lock the
+	// account.
+	ReconnectStopAuthenticationFailed ReconnectStop = "authentication_failed"
+
+	// ReconnectStopCertificateChanged: the certificate is no longer an accepted one, or the server has lowered its
+	// security.
+	ReconnectStopCertificateChanged ReconnectStop = "certificate_changed"
+
+	// ReconnectStopTakenOver: another connection took the desktop.
+	ReconnectStopTakenOver ReconnectStop = "taken_over"
+
+	// ReconnectStopLogoff: the user logged off or was logged off.
+	ReconnectStopLogoff ReconnectStop = "logoff"
+
+	// ReconnectStopEndedByServer: the server or an administrator ended the connection on purpose.
+	ReconnectStopEndedByServer ReconnectStop = "ended_by_server"
+
+	// ReconnectStopFlapping: three connections in a row each lasted less than two minutes.
+	ReconnectStopFlapping ReconnectStop = "flapping"
+
+	// ReconnectStopUnsupported: the options no longer work with this server.
+	ReconnectStopUnsupported ReconnectStop = "unsupported"
+)
+
 // Event is something that happened to a session.
 type Event struct {
 	// Seq: counts the session's events from 1.
@@ -326,6 +419,9 @@ type Event struct {
 
 	// Kind: what happened.
 	Kind EventKind `json:"kind"`
+
+	// TimeUnix: when, in seconds since 1970.
+	TimeUnix float64 `json:"time_unix"`
 }
 
 // EventKind is what happened.
@@ -340,7 +436,111 @@ const (
 
 	// EventKindDisconnected: the connection ended.
 	EventKindDisconnected EventKind = "disconnected"
+
+	// EventKindReconnecting: the session is about to try to come back.
+	EventKindReconnecting EventKind = "reconnecting"
+
+	// EventKindReconnected: a new connection has taken the old one's place.
+	EventKindReconnected EventKind = "reconnected"
+
+	// EventKindReconnectStopped: the session will not come back. Its info says why.
+	EventKindReconnectStopped EventKind = "reconnect_stopped"
+
+	// EventKindLocked: the agent has seen a lock screen come up.
+	EventKindLocked EventKind = "locked"
+
+	// EventKindUnlocked: it has seen the lock screen go.
+	EventKindUnlocked EventKind = "unlocked"
 )
+
+// Action is the result of an action.
+type Action struct {
+	// Delivery: how far it is known to have got.
+	Delivery Delivery `json:"delivery"`
+}
+
+// Delivery is how far an action got.
+type Delivery string
+
+const (
+	// DeliveryNotDelivered: nothing was sent that changes the remote side.
+	DeliveryNotDelivered Delivery = "not_delivered"
+
+	// DeliveryUncertain: some or all of it may have arrived.
+	DeliveryUncertain Delivery = "uncertain"
+
+	// DeliveryDelivered: all of it was written to the connection.
+	DeliveryDelivered Delivery = "delivered"
+
+	// DeliveryVerified: the remote side confirmed it.
+	DeliveryVerified Delivery = "verified"
+)
+
+// Examination is what examining a host found.
+type Examination struct {
+	// Passed: whether every check passed, which leaves only the logon untried.
+	Passed bool `json:"passed"`
+
+	// Checks: in order, up to the first that failed.
+	Checks []Check `json:"checks"`
+
+	// Addresses: what the name resolves to.
+	Addresses []string `json:"addresses"`
+
+	// Protocols: those of nla, tls and standard that the server offers. The last is RC4, which this client refuses.
+	Protocols []string `json:"protocols"`
+
+	// Certificate: the certificate that the server showed.
+	Certificate *Certificate `json:"certificate"`
+}
+
+// Check is one step on the way to a logon.
+type Check struct {
+	// Name: name, port, security or certificate.
+	Name string `json:"name"`
+
+	// Passed: whether a connection would get past it.
+	Passed bool `json:"passed"`
+
+	// Finding: what was found.
+	Finding string `json:"finding"`
+
+	// Code: if it failed, the code of the error that connecting would give.
+	Code string `json:"code"`
+
+	// Hint: what to do about it.
+	Hint string `json:"hint"`
+}
+
+// Certificate is a server's certificate.
+type Certificate struct {
+	// Subject: whom it is for.
+	Subject string `json:"subject"`
+
+	// Issuer: who signed it.
+	Issuer string `json:"issuer"`
+
+	// Expires: its last valid moment, in UTC.
+	Expires string `json:"expires"`
+
+	// Fingerprint: its SHA-256 fingerprint.
+	Fingerprint string `json:"fingerprint"`
+}
+
+// TracePage is a page that was written.
+type TracePage struct {
+	// Path: where it is.
+	Path string `json:"path"`
+
+	// Steps: how many steps it shows: the newest 10,000 at most.
+	Steps int `json:"steps"`
+
+	// Pictures: how many pictures it holds: the newest 128 MiB at most.
+	Pictures int `json:"pictures"`
+
+	// DamagedLines: how many lines of the trace were not whole, and are left out.
+	DamagedLines int `json:"damaged_lines"`
+}
 
 // Screenshot is an encoded picture of the desktop.
 type Screenshot struct {
@@ -381,29 +581,6 @@ const (
 
 	// ImageFormatJPEG: lossy, and smaller for photographs.
 	ImageFormatJPEG ImageFormat = "jpeg"
-)
-
-// Action is the result of an action.
-type Action struct {
-	// Delivery: how far it is known to have got.
-	Delivery Delivery `json:"delivery"`
-}
-
-// Delivery is how far an action got.
-type Delivery string
-
-const (
-	// DeliveryNotDelivered: nothing was sent that changes the remote side.
-	DeliveryNotDelivered Delivery = "not_delivered"
-
-	// DeliveryUncertain: some or all of it may have arrived.
-	DeliveryUncertain Delivery = "uncertain"
-
-	// DeliveryDelivered: all of it was written to the connection.
-	DeliveryDelivered Delivery = "delivered"
-
-	// DeliveryVerified: the remote side confirmed it.
-	DeliveryVerified Delivery = "verified"
 )
 
 // Pointer is where the pointer is and what it looks like.
@@ -694,6 +871,60 @@ type Cell struct {
 	CenterY int `json:"center_y"`
 }
 
+// TextLine is a line of text in a picture.
+type TextLine struct {
+	// Text: what it says.
+	Text string `json:"text"`
+
+	// Confidence: from 0 to 1.
+	Confidence float64 `json:"confidence"`
+
+	// Words: its words.
+	Words []Word `json:"words"`
+
+	// X: the left edge.
+	X int `json:"x"`
+
+	// Y: the top edge.
+	Y int `json:"y"`
+
+	// Width: the width in pixels.
+	Width int `json:"width"`
+
+	// Height: the height in pixels.
+	Height int `json:"height"`
+
+	// CenterX: where a click lands, from the left edge.
+	CenterX int `json:"center_x"`
+
+	// CenterY: where a click lands, from the top edge.
+	CenterY int `json:"center_y"`
+}
+
+// Word is a word in a picture.
+type Word struct {
+	// Text: what it says.
+	Text string `json:"text"`
+
+	// X: the left edge.
+	X int `json:"x"`
+
+	// Y: the top edge.
+	Y int `json:"y"`
+
+	// Width: the width in pixels.
+	Width int `json:"width"`
+
+	// Height: the height in pixels.
+	Height int `json:"height"`
+
+	// CenterX: where a click lands, from the left edge.
+	CenterX int `json:"center_x"`
+
+	// CenterY: where a click lands, from the top edge.
+	CenterY int `json:"center_y"`
+}
+
 // ModelStatus is the state of the OCR models.
 type ModelStatus struct {
 	// Loaded: whether text can be read without further delay.
@@ -779,6 +1010,9 @@ type AgentStatus struct {
 	// are gone.
 	AdoptedReplacement bool `json:"adopted_replacement"`
 
+	// SurvivorOutcome: what came of looking for one that was running already.
+	SurvivorOutcome SurvivorOutcome `json:"survivor_outcome"`
+
 	// PreviousPids: the process ids of the agents before it, newest first, up to 8.
 	PreviousPids []int `json:"previous_pids"`
 
@@ -851,6 +1085,26 @@ const (
 
 	// PlatformLinux: linux with xrdp.
 	PlatformLinux Platform = "linux"
+)
+
+// SurvivorOutcome is what came of looking for an agent that was running already.
+type SurvivorOutcome string
+
+const (
+	// SurvivorOutcomeAdopted: one was adopted, or the known one came back.
+	SurvivorOutcomeAdopted SurvivorOutcome = "adopted"
+
+	// SurvivorOutcomeNeverSeen: none has been seen.
+	SurvivorOutcomeNeverSeen SurvivorOutcome = "never_seen"
+
+	// SurvivorOutcomeWindowExpired: the known one has not come back.
+	SurvivorOutcomeWindowExpired SurvivorOutcome = "window_expired"
+
+	// SurvivorOutcomeEvicted: one was refused, for being of another release.
+	SurvivorOutcomeEvicted SurvivorOutcome = "evicted"
+
+	// SurvivorOutcomeSessionGone: the connection has ended.
+	SurvivorOutcomeSessionGone SurvivorOutcome = "session_gone"
 )
 
 // Stopped is the result of stopping the agent.
@@ -1619,6 +1873,63 @@ type TargetClicked struct {
 	Target Target `json:"target"`
 }
 
+// Observation is what came of a model's actions.
+type Observation struct {
+	// Delivery: delivered, or not_delivered if the actions only looked.
+	Delivery Delivery `json:"delivery"`
+
+	// Status: a line for each action, to give to the model. It holds no typed text.
+	Status string `json:"status"`
+
+	// Screenshot: the screen afterwards, or the region of a zoom. Absent if none was asked for.
+	Screenshot *Screenshot `json:"screenshot"`
+
+	// Settled: whether the screen had stopped changing.
+	Settled bool `json:"settled"`
+
+	// Marks: what is numbered in the screenshot.
+	Marks []Mark `json:"marks"`
+}
+
+// Mark is something numbered in a screenshot.
+type Mark struct {
+	// Number: what a click's mark takes.
+	Number int `json:"number"`
+
+	// Text: its text, or a control's name.
+	Text string `json:"text"`
+
+	// Role: the kind of control. Absent for text that OCR read.
+	Role Role `json:"role"`
+
+	// Value: what a control holds.
+	Value string `json:"value"`
+
+	// States: those of disabled, focused, checked, selected and expanded that are true of a control.
+	States []ElementState `json:"states"`
+
+	// Center: its middle, in the screenshot's pixels.
+	Center image.Point `json:"center"`
+}
+
+// ViewerStatus is a viewer that is being served.
+type ViewerStatus struct {
+	// URL: the page's address. It holds the token, so whoever has it can see the desktop.
+	URL string `json:"url"`
+
+	// StreamURL: the address of the WebSocket behind the page.
+	StreamURL string `json:"stream_url"`
+
+	// Port: the port.
+	Port int `json:"port"`
+
+	// Pages: how many pages are open.
+	Pages int `json:"pages"`
+
+	// Controlled: whether a person has control.
+	Controlled bool `json:"controlled"`
+}
+
 // NLA is whether to use Network Level Authentication, which checks the password before a desktop is started.
 type NLA string
 
@@ -1855,6 +2166,32 @@ type Options struct {
 	// ClientName: the name under which the server lists this client, of at most 15 characters. By default
 	// "rdp-automation".
 	ClientName string `json:"client_name"`
+
+	// KeepAlive: how long the server may be silent before it is asked for a sign of life, which is no input. A dead
+	// path or server ends the connection within three times this. From 1 s to an hour, or 0 for never. By default 30.0
+	// s.
+	KeepAlive time.Duration `json:"keep_alive"`
+
+	// DropWhenSilent: whether a server that has answered keep-alives, and then stops, counts as dead. By default true.
+	DropWhenSilent *bool `json:"drop_when_silent"`
+
+	// ConfirmInput: makes input succeed only once the server has shown that it read it, at the cost of a round trip.
+	ConfirmInput bool `json:"confirm_input"`
+
+	// BlockSessionKeys: refuses the shortcuts that lock or end a session, such as win+l and ctrl+alt+delete.
+	BlockSessionKeys bool `json:"block_session_keys"`
+
+	// Reconnect: connects again after a drop, until a cause comes up that trying again cannot cure.
+	Reconnect bool `json:"reconnect"`
+
+	// ReconnectDelay: the pause before the first such attempt. It doubles with each, up to a minute. By default 1.0 s.
+	ReconnectDelay time.Duration `json:"reconnect_delay"`
+
+	// Trace: a folder for a trace: a line for each operation, and captures of failures.
+	Trace string `json:"trace"`
+
+	// TraceScreens: also keeps the screen from before and after each action in the trace, which slows actions down.
+	TraceScreens bool `json:"trace_screens"`
 }
 
 // LogValue hides the fields from slog.
@@ -1875,6 +2212,18 @@ type WaitForEventOptions struct {
 	Since *int64 `json:"since"`
 
 	// Timeout: how long to wait. By default 30.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// WaitUntilConnectedOptions has the options of wait_until_connected.
+type WaitUntilConnectedOptions struct {
+	// Timeout: how long to wait. By default 300.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// UnlockOptions has the options of unlock.
+type UnlockOptions struct {
+	// Timeout: how long it may take in all. By default 90.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -2201,6 +2550,37 @@ type ClipboardGetFilesOptions struct {
 
 	// Timeout: how long the whole transfer may take. By default 300.0 s.
 	Timeout time.Duration `json:"timeout"`
+}
+
+// ComputerActOptions has the options of computer.act.
+type ComputerActOptions struct {
+	// Scale: what to multiply the desktop's size by. By default 1.0.
+	Scale float64 `json:"scale"`
+
+	// MaxWidth: shrinks the screenshot further if it would be wider. By default 1280.
+	MaxWidth int `json:"max_width"`
+
+	// MaxHeight: shrinks it further if it would be taller. By default 800.
+	MaxHeight int `json:"max_height"`
+
+	// Format: PNG by default.
+	Format ImageFormat `json:"format"`
+
+	// Grid: draws a line every so many of the screenshot's pixels, labelled with its coordinates.
+	Grid int `json:"grid"`
+
+	// Marks: numbers the texts, and the controls if an agent is linked. A click may then give a mark instead of a
+	// point.
+	Marks bool `json:"marks"`
+
+	// Screenshot: whether to take the screenshot. By default true.
+	Screenshot *bool `json:"screenshot"`
+
+	// Settle: how long nothing may change for the screen to count as settled. By default 0.3 s.
+	Settle time.Duration `json:"settle"`
+
+	// SettleTimeout: how long to wait for that. The screenshot is taken either way. By default 5.0 s.
+	SettleTimeout time.Duration `json:"settle_timeout"`
 }
 
 // DrivesListOptions has the options of drives.list.
@@ -2534,6 +2914,27 @@ type FilesListOptions struct {
 type FilesTransfersOptions struct {
 	// Wait: how long to wait first for one to begin, advance or end.
 	Wait time.Duration `json:"wait"`
+}
+
+// HostsExamineOptions has the options of hosts.examine.
+type HostsExamineOptions struct {
+	// Port: the port, if the host does not name it. 3389 by default.
+	Port int `json:"port"`
+
+	// NLA: whether a connection would use NLA. auto by default.
+	NLA NLA `json:"nla"`
+
+	// CertificatePolicy: which certificates a connection would accept. first_use by default.
+	CertificatePolicy CertificatePolicy `json:"certificate_policy"`
+
+	// Fingerprints: the SHA-256 fingerprints that it would pin.
+	Fingerprints []string `json:"fingerprints"`
+
+	// KnownHosts: the file of remembered certificates, instead of RDP_KNOWN_HOSTS or the user's own.
+	KnownHosts string `json:"known_hosts"`
+
+	// Timeout: how long each check may take. By default 10.0 s.
+	Timeout time.Duration `json:"timeout"`
 }
 
 // KeyboardTypeOptions has the options of keyboard.type.
@@ -2893,6 +3294,24 @@ type MouseScrollOptions struct {
 	Timeout time.Duration `json:"timeout"`
 }
 
+// OCRReadOptions has the options of ocr.read.
+type OCRReadOptions struct {
+	// Image: the file.
+	Image string `json:"image"`
+
+	// Data: the file's bytes, instead of its path.
+	Data []byte `json:"data"`
+
+	// Region: only the words whose middles are in this part of the picture.
+	Region *image.Rectangle `json:"region"`
+
+	// Pack: the recognizer to use, if not the one that the models were loaded with.
+	Pack Pack `json:"pack"`
+
+	// Timeout: how long reading may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
 // ProcessesPollOptions has the options of processes.poll.
 type ProcessesPollOptions struct {
 	// Wait: how long to wait for output or the end, if there is nothing new.
@@ -2976,6 +3395,12 @@ type TargetClickOptions struct {
 	Timeout time.Duration `json:"timeout"`
 }
 
+// TraceWritePageOptions has the options of trace.write_page.
+type TraceWritePageOptions struct {
+	// Path: the page to write. By default "trace.html".
+	Path string `json:"path"`
+}
+
 // UISnapshotOptions has the options of ui.snapshot.
 type UISnapshotOptions struct {
 	// Window: only in the windows that this selector describes.
@@ -3002,6 +3427,24 @@ type UISnapshotOptions struct {
 
 	// Timeout: how long reading may take. By default 30.0 s.
 	Timeout time.Duration `json:"timeout"`
+}
+
+// ViewerStartOptions has the options of viewer.start.
+type ViewerStartOptions struct {
+	// Port: the port. Any free one by default.
+	Port int `json:"port"`
+
+	// Bind: the loopback address to listen at. By default "127.0.0.1".
+	Bind string `json:"bind"`
+
+	// ViewOnly: keeps people from taking control.
+	ViewOnly bool `json:"view_only"`
+
+	// MaxFPS: the most pictures a second for each page, from 1 to 120. By default 30.
+	MaxFPS int `json:"max_fps"`
+
+	// Quality: sends JPEG of this quality, from 1 to 100, instead of PNG.
+	Quality int `json:"quality"`
 }
 
 // WindowQuery describes a window. It is looked up afresh on every use, and needs the agent.

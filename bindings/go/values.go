@@ -40,6 +40,9 @@ func (e *encoder) parameters(lists ...[]argument) (string, error) {
 		for _, each := range list {
 			switch value := reflect.ValueOf(each.value); {
 			case each.value == nil:
+			case each.name == "call":
+				// A model's tool call passes as encoding/json writes it, a json.RawMessage too.
+				fields[each.name] = each.value
 			case each.name != "":
 				fields[each.name] = e.encode(each.name, value)
 			case value.Kind() == reflect.Struct:

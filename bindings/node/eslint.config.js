@@ -3,9 +3,13 @@ import typescript from 'typescript-eslint';
 
 const globals = ['AbortController', 'AbortSignal', 'Buffer', 'URL', 'console', 'gc', 'performance', 'process'];
 
+const inBrowsers = ['Blob', 'WebSocket', 'clearTimeout', 'createImageBitmap', 'document', 'location', 'navigator', 'setTimeout'];
+const readonly = (names) => Object.fromEntries(names.map((name) => [name, 'readonly']));
+
 export default [
   { ignores: ['dist', 'native'] },
   js.configs.recommended,
   ...typescript.configs.recommended,
-  { languageOptions: { globals: Object.fromEntries(globals.map((name) => [name, 'readonly'])) } },
+  { languageOptions: { globals: readonly(globals) } },
+  { files: ['pages/*.js'], languageOptions: { sourceType: 'script', globals: readonly(inBrowsers) } },
 ];

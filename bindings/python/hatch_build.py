@@ -1,4 +1,4 @@
-"""Puts the native library and the agents into the wheel, building them unless RDP_NATIVE_DIR has them."""
+"""Puts the native library, rdpctl and the agents into the wheel, building them unless RDP_NATIVE_DIR has them."""
 
 import os
 import platform
@@ -17,10 +17,14 @@ class NativeLibrary(BuildHookInterface[Any]):
         self.scratch = tempfile.TemporaryDirectory()
         repository = Path(self.root).parents[1]
         native = Path(os.environ.get("RDP_NATIVE_DIR") or self.build_into(Path(self.scratch.name), repository))
-        files = {
-            str(file): f"rdp_automation/{file.name}" for file in [*native.iterdir(), *repository.glob("LICENSE-*")]
-        }
-        build_data["force_include"] |= files
+        for file in [*native.iterdir(), *repository.glob("LICENSE-*")]:
+            if file.stem == "rdpctl":
+                # The program itself goes on the PATH, since starting Python first would cost ten times the command.
+                build_data["shared_scripts"][str(file)] = file.name
+            else:
+                build_data["force_include"][str(file)] = f"rdp_automation/{file.name}"
+        if (agents := native / "rdp-agents").exists():
+            build_data["shared_data"][str(agents)] = "share/rdp-automation/rdp-agents"
         build_data["pure_python"] = False
         build_data["tag"] = f"py3-none-{platform_tag()}"
 

@@ -1,16 +1,18 @@
 //! What an operation is, and how Rust callers build and await one.
 
+use std::any::TypeId;
 use std::pin::Pin;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::activity::Recording;
 use crate::{Delivery, Result, Session};
 
 /// The parameters of something that a session can do.
-pub trait Operation: Send + 'static {
+pub trait Operation: Serialize + Send + 'static {
     /// What the operation is aimed at, such as a text query; `()` for most.
-    type Target: Send + 'static;
+    type Target: Serialize + Send + 'static;
     /// Its result.
     type Output: Send + 'static;
 
@@ -31,8 +33,27 @@ impl<P: Operation> IntoFuture for Call<P> {
     type IntoFuture = Pin<Box<dyn Future<Output = Self::Output> + Send>>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { self.parameters.run(&self.session, self.target).await })
+        Box::pin(async move {
+            let Self { session, target, parameters } = self;
+            let recording = session.activity().begin(TypeId::of::<P>(), session.actor(), &|| {
+                [serde_json::to_value(&target), serde_json::to_value(&parameters)].map(Result::unwrap_or_default)
+            });
+            recorded(&session, recording, Box::pin(parameters.run(&session, target))).await
+        })
     }
+}
+
+async fn recorded<T>(
+    session: &Session,
+    recording: Option<Recording>,
+    work: Pin<Box<dyn Future<Output = Result<T>> + Send + '_>>,
+) -> Result<T> {
+    let work = rdp_core::containing_panics(work);
+    let Some(mut recording) = recording else { return work.await };
+    Box::pin(recording.before(session)).await;
+    let outcome = recording.around(work).await;
+    Box::pin(recording.after(session, outcome.as_ref().err())).await;
+    outcome
 }
 
 /// The result of an action.

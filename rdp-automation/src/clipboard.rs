@@ -83,7 +83,9 @@ pub struct Copied {
 }
 
 async fn replace(session: &Session, content: ClipboardContent, timeout: Seconds) -> Result<Copied> {
-    let seq = session.connection().clipboard().set(content, Deadline::after(timeout)).await?;
+    let (connection, deadline) = (session.connection(), Deadline::after(timeout));
+    session.await_control(deadline).await?;
+    let seq = connection.clipboard().set(content, deadline).await?;
     Ok(Copied { delivery: Delivery::Verified, seq })
 }
 

@@ -110,7 +110,7 @@ operation! {
     }
     async fn run(self, session) -> Typed {
         let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: true };
-        type_with(session, session.connection().secret(&self.name)?.expose(), typing, self.timeout).await
+        type_with(session, session.use_secret(&self.name)?.expose(), typing, self.timeout).await
     }
 }
 

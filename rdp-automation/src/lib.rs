@@ -15,11 +15,14 @@
 //!
 //! Most methods return a [`Call`]: set its options, then await it. Dropping a future cancels the call.
 
+mod activity;
 #[cfg(feature = "agent")]
 pub mod agent;
 mod call;
 pub mod catalogue;
 pub mod clipboard;
+#[cfg(all(feature = "agent", feature = "ocr"))]
+pub mod computer;
 pub mod drives;
 pub mod keyboard;
 #[cfg(feature = "ocr")]
@@ -28,18 +31,27 @@ pub mod logs;
 #[cfg(feature = "ocr")]
 pub mod models;
 pub mod mouse;
+mod recovery;
+mod redaction;
 pub mod screen;
 pub mod screenshot;
 pub mod session;
+pub mod trace;
 #[cfg(feature = "agent")]
 pub mod ui;
+#[cfg(feature = "viewer")]
+pub mod viewer;
 
 pub use call::{Action, Call, Operation};
 pub use catalogue::Blob;
 pub use rdp_core::{
-    AuthenticationProtocol, Button, CHARACTER_NAMES, CertificatePolicy, CertificateTrust, ChannelListener,
-    ClipboardFormat, ClipboardStatus, ConnectOptions, Deadline, Delivery, Direction, Disconnect, DisconnectReason,
-    Drive, DriveStatus, DynamicChannel, Error, ErrorCode, Event, EventKind, Frame, Graphics, IntoSetting, KEY_NAMES,
-    Nla, Point, Rect, Result, Seconds, Secret, ServerKind, SessionInfo, Stream, TypingMethod,
+    AuthenticationProtocol, Button, CHARACTER_NAMES, Certificate, CertificatePolicy, CertificateTrust, ChannelListener,
+    Check, ClipboardFormat, ClipboardStatus, ConnectOptions, Deadline, Delivery, Direction, Disconnect,
+    DisconnectReason, Drive, DriveStatus, DynamicChannel, Error, ErrorCode, Event, EventKind, Examination, Examine,
+    Frame, Graphics, IntoSetting, KEY_NAMES, Nla, Point, ReconnectStatus, ReconnectStop, Rect, Result, Seconds, Secret,
+    ServerKind, SessionInfo, Stream, TypingMethod,
 };
+#[doc(hidden)]
+pub use rdp_core::{read_text_file, unix_now};
+pub use redaction::Redactor;
 pub use session::Session;

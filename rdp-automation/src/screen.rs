@@ -74,6 +74,8 @@ operation! {
         timeout: Seconds = Seconds::new(15),
     }
     async fn run(self, session) -> Frame {
-        session.connection().resize(self.width, self.height, Deadline::after(self.timeout)).await
+        let deadline = Deadline::after(self.timeout);
+        session.await_control(deadline).await?;
+        session.connection().resize(self.width, self.height, deadline).await
     }
 }

@@ -1,62 +1,131 @@
 //! The handle to a remote desktop, and the operations on the session as a whole.
 
-use std::sync::Arc;
+use std::any::TypeId;
+use std::sync::{Arc, Weak};
 
 use rdp_core::{Connection, Gesture};
+use tokio::sync::watch;
 
+use crate::activity::{self, Activity};
 use crate::call::operation;
+use crate::recovery::Recovery;
 use crate::{
-    Call, ChannelListener, ConnectOptions, Deadline, Event, EventKind, Operation, Result, Seconds, SessionInfo, Stream,
+    Action, Call, ChannelListener, ConnectOptions, Deadline, Delivery, Error, ErrorCode, Event, EventKind, Operation,
+    Redactor, Result, Seconds, SessionInfo, Stream,
 };
+
+const MAX_ACTOR_BYTES: usize = 64;
 
 /// A remote desktop. Clones share it, and any number of tasks may use it at once: looking never waits for input, and
 /// gestures never interleave. It disconnects when closed, or when the last clone is dropped.
 #[derive(Clone)]
-pub struct Session(Arc<Inner>);
+pub struct Session(Arc<Inner>, Option<Arc<str>>);
 
 struct Inner {
-    connection: Connection,
+    recovery: Recovery,
+    activity: Arc<Activity>,
+    /// Whether a person has taken control in the viewer.
+    control: watch::Sender<bool>,
     #[cfg(feature = "ocr")]
     last_reading: Arc<crate::locate::LastReading>,
     #[cfg(feature = "agent")]
     agent: crate::agent::Client,
+    #[cfg(all(feature = "agent", feature = "ocr"))]
+    last_view: crate::computer::LastView,
+    #[cfg(feature = "viewer")]
+    viewer: crate::viewer::Slot,
+}
+
+impl Inner {
+    /// Ends what runs in the background, and gives the connection for closing.
+    fn finish(&self) -> Arc<Connection> {
+        #[cfg(feature = "viewer")]
+        self.viewer.stop();
+        self.recovery.finish()
+    }
+}
+
+impl Drop for Inner {
+    fn drop(&mut self) {
+        self.finish().hang_up();
+    }
 }
 
 /// A session that a background task does not keep connected.
-#[cfg(feature = "agent")]
-pub(crate) struct WeakSession(std::sync::Weak<Inner>);
+pub(crate) struct WeakSession(Weak<Inner>);
 
-#[cfg(feature = "agent")]
 impl WeakSession {
     pub fn upgrade(&self) -> Option<Session> {
-        self.0.upgrade().map(Session)
+        self.0.upgrade().map(|inner| Session(inner, None))
     }
 }
 
 impl Session {
     /// Connects, and returns once the logon is confirmed and the desktop is painted. Needs a tokio runtime.
     pub async fn connect(options: ConnectOptions) -> Result<Self> {
-        Connection::open(options).await.map(Self::new)
+        Self::open(options, Connection::open).await
     }
 
-    /// The same over a stream that already leads to the host, such as an SSH tunnel.
+    /// The same over a stream that already leads to the host, such as an SSH tunnel. It cannot reconnect.
     pub async fn connect_over(options: ConnectOptions, stream: impl Stream) -> Result<Self> {
-        Connection::open_over(options, stream).await.map(Self::new)
+        Self::open(options, |options| Connection::open_over(options, stream)).await
     }
 
-    fn new(connection: Connection) -> Self {
-        Self(Arc::new(Inner {
-            connection,
+    async fn open<F: Future<Output = Result<Connection>>>(
+        options: ConnectOptions,
+        open: impl FnOnce(ConnectOptions) -> F,
+    ) -> Result<Self> {
+        let activity = Activity::start(&options).await?;
+        let described = || [Default::default(), serde_json::to_value(&options).unwrap_or_default()];
+        let mut recording = activity.begin(TypeId::of::<ConnectOptions>(), None, &described);
+        let (reconnects, opened) = (options.reconnect, open(options).await);
+        recording.as_mut().map(|recording| recording.conclude(opened.as_ref().err()));
+        let inner = Inner {
+            recovery: Recovery::new(opened?),
+            activity,
+            control: watch::Sender::new(false),
             #[cfg(feature = "ocr")]
             last_reading: Default::default(),
             #[cfg(feature = "agent")]
             agent: Default::default(),
-        }))
+            #[cfg(all(feature = "agent", feature = "ocr"))]
+            last_view: Default::default(),
+            #[cfg(feature = "viewer")]
+            viewer: Default::default(),
+        };
+        let session = Self(inner.into(), None);
+        if reconnects {
+            tokio::spawn(session.recovery().clone().supervise(session.downgrade()));
+        }
+        Ok(session)
+    }
+
+    /// The same session under a caller's name, of up to 64 bytes. The trace and the viewer show it with each action.
+    pub fn as_actor(&self, name: &str) -> Result<Self> {
+        Error::check_limit("the length of a caller's name in bytes", name.len(), MAX_ACTOR_BYTES)?;
+        Ok(Self(self.0.clone(), Some(name.into())))
     }
 
     /// What the session is connected to, and how. It also answers after the connection has ended.
     pub fn info(&self) -> SessionInfo {
-        self.connection().info()
+        let mut info = self.recovery().info();
+        info.locked = self.is_locked();
+        info
+    }
+
+    /// What blanks this session's passwords and secrets in text.
+    pub fn redactor(&self) -> &Redactor {
+        &self.0.activity.redactor
+    }
+
+    /// Waits until a session that is reconnecting is back.
+    pub fn wait_until_connected(&self) -> Call<WaitUntilConnected> {
+        self.call(WaitUntilConnected::default())
+    }
+
+    /// Logs on again, which unlocks a Windows desktop.
+    pub fn unlock(&self) -> Call<Unlock> {
+        self.call(Unlock::default())
     }
 
     /// Waits for the next event.
@@ -71,9 +140,10 @@ impl Session {
 
     /// Releases held keys and disconnects, leaving the remote desktop logged on. Closing twice does nothing.
     pub async fn close(&self) {
+        let connection = self.0.finish();
         #[cfg(feature = "agent")]
         self.0.agent.keeper.say_bye().await;
-        self.connection().close().await;
+        connection.close().await;
     }
 
     /// Runs any operation from its parameters.
@@ -81,12 +151,84 @@ impl Session {
         Call { session: self.clone(), target: (), parameters }
     }
 
-    pub(crate) fn connection(&self) -> &Connection {
-        &self.0.connection
+    pub(crate) fn connection(&self) -> Arc<Connection> {
+        self.recovery().connection()
     }
 
-    pub(crate) async fn gesture(&self, timeout: Seconds) -> Result<Gesture<'_>> {
-        self.connection().gesture(Deadline::after(timeout)).await
+    pub(crate) fn recovery(&self) -> &Recovery {
+        &self.0.recovery
+    }
+
+    pub(crate) fn activity(&self) -> &Arc<Activity> {
+        &self.0.activity
+    }
+
+    pub(crate) fn actor(&self) -> Option<&str> {
+        self.1.as_deref()
+    }
+
+    pub(crate) fn control(&self) -> &watch::Sender<bool> {
+        &self.0.control
+    }
+
+    /// Gives a named secret, and logs that it is being used.
+    pub(crate) fn use_secret(&self, name: &str) -> Result<crate::Secret> {
+        let connection = self.connection();
+        connection
+            .secret(name)
+            .cloned()
+            .inspect(|_| tracing::info!(name, host = connection.info().host, "using a secret"))
+    }
+
+    /// Follows a new connection's arrival.
+    pub(crate) fn resume(&self) {
+        #[cfg(feature = "agent")]
+        self.0.agent.keeper.resume(self);
+    }
+
+    /// Whatever acts on the desktop waits here while a person has control.
+    pub(crate) async fn await_control(&self, deadline: Deadline) -> Result<()> {
+        let given_back = async { Ok(self.control().subscribe().wait_for(|is_taken| !is_taken).await.is_ok()) };
+        deadline.limit("the person at the viewer to give back control", given_back).await.map(drop)
+    }
+
+    pub(crate) async fn gesture(&self, timeout: Seconds) -> Result<Gesture> {
+        self.gesture_by(Deadline::after(timeout)).await
+    }
+
+    /// The connection is taken before any waiting, so that input meant for one never goes out on the next.
+    pub(crate) async fn gesture_by(&self, deadline: Deadline) -> Result<Gesture> {
+        let connection = self.connection();
+        self.await_control(deadline).await?;
+        Ok(activity::point_witness().into_iter().fold(connection.gesture(deadline).await?, Gesture::witnessed))
+    }
+
+    #[cfg(feature = "viewer")]
+    pub(crate) fn viewer_slot(&self) -> &crate::viewer::Slot {
+        &self.0.viewer
+    }
+
+    #[cfg(all(feature = "agent", feature = "ocr"))]
+    pub(crate) fn last_view(&self) -> &crate::computer::LastView {
+        &self.0.last_view
+    }
+
+    /// The lines that OCR last read.
+    pub(crate) fn last_lines(&self) -> serde_json::Value {
+        #[cfg(feature = "ocr")]
+        return self.0.last_reading.describe();
+        #[cfg(not(feature = "ocr"))]
+        serde_json::Value::Null
+    }
+
+    #[cfg(not(feature = "agent"))]
+    fn is_locked(&self) -> Option<bool> {
+        None
+    }
+
+    #[cfg(not(feature = "agent"))]
+    async fn ask_whether_locked(&self, _: Deadline) -> Option<bool> {
+        None
     }
 
     #[cfg(feature = "agent")]
@@ -94,7 +236,6 @@ impl Session {
         &self.0.agent
     }
 
-    #[cfg(feature = "agent")]
     pub(crate) fn downgrade(&self) -> WeakSession {
         WeakSession(Arc::downgrade(&self.0))
     }
@@ -107,7 +248,7 @@ impl Session {
 
 impl std::fmt::Debug for Session {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Session").field(self.connection()).finish()
+        f.debug_tuple("Session").field(&self.connection()).finish()
     }
 }
 
@@ -139,6 +280,40 @@ operation! {
         timeout: Seconds = Seconds::new(30),
     }
     async fn run(self, session) -> Event {
-        session.connection().wait_for_event(self.since, self.kind, Deadline::after(self.timeout)).await
+        session.recovery().wait_for_event(self.since, self.kind, Deadline::after(self.timeout)).await
+    }
+}
+
+operation! {
+    /// Waits until a session that is reconnecting is back. It fails at once if none will come.
+    pub struct WaitUntilConnected {
+        /// How long to wait.
+        timeout: Seconds = Seconds::new(300),
+    }
+    async fn run(self, session) -> SessionInfo {
+        Deadline::after(self.timeout).limit("the session to reconnect", session.recovery().wait_until_connected()).await?;
+        Ok(session.info())
+    }
+}
+
+operation! {
+    /// Disconnects and logs on again with the session's credentials, which unlocks a Windows desktop. Nothing is typed.
+    /// It is `verified` if the agent then sees no lock screen.
+    pub struct Unlock {
+        /// How long it may take in all.
+        timeout: Seconds = Seconds::new(90),
+    }
+    async fn run(self, session) -> Action {
+        let deadline = Deadline::after(self.timeout);
+        let _turn = session.gesture_by(deadline).await?;
+        let logging_on = tokio::time::timeout_at(deadline.at(), session.recovery().log_on_again(session.downgrade()));
+        logging_on.await.map_err(|_| deadline.missed("the new logon").with_delivery(Delivery::Uncertain))??;
+        match session.ask_whether_locked(deadline).await {
+            Some(true) => Err(Error::new(ErrorCode::SecureDesktop, "the desktop is still locked after a new logon")
+                .with_hint("This lock screen wants its password typed: use keyboard.type_secret")
+                .with_delivery(Delivery::Delivered)),
+            Some(false) => Ok(Action { delivery: Delivery::Verified }),
+            None => Ok(Action::delivered(())),
+        }
     }
 }

@@ -1,11 +1,8 @@
 //! A live connection, as callers see it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::Serialize;
 use tokio::sync::{Mutex, oneshot};
 use tokio::time::Instant;
 
@@ -15,85 +12,27 @@ use crate::input::Layout;
 use crate::screen::Settling;
 use crate::state::Shared;
 use crate::{
-    AuthenticationProtocol, CertificateTrust, Clipboard, Deadline, Delivery, Disconnect, DisconnectReason, Error,
-    ErrorCode, Event, EventKind, Frame, Pointer, Rect, Result, Secret, ServerKind,
+    Clipboard, ConnectOptions, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Event, EventKind,
+    Frame, Pointer, Rect, Result, Secret,
 };
-
-/// What a session is connected to, and how.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct SessionInfo {
-    /// The host that serves the desktop, after any redirection.
-    pub host: String,
-    /// Its port.
-    pub port: u16,
-    /// The account, as `DOMAIN\user` if it has a domain.
-    pub username: String,
-    /// Whether the connection is still up.
-    pub connected: bool,
-    /// Why it ended, if it has.
-    pub disconnect: Option<Disconnect>,
-    /// False only when a login screen was accepted and no logon has followed.
-    pub logon_confirmed: bool,
-    /// How NLA authenticated; absent without NLA.
-    pub authentication: Option<AuthenticationProtocol>,
-    /// The SHA-256 fingerprint of the server's certificate.
-    pub fingerprint: String,
-    /// Why the certificate was accepted.
-    pub certificate_trust: CertificateTrust,
-    /// The server's make, judged by its capabilities.
-    pub server: ServerKind,
-    /// The desktop's width, which the server may have chosen.
-    pub width: u32,
-    /// The desktop's height.
-    pub height: u32,
-    /// Whether frames hold exactly the server's pixels.
-    pub exact_frames: bool,
-    /// The keyboard layout that was announced.
-    pub keyboard_layout: String,
-    /// The number of the newest event.
-    pub event_seq: u64,
-    /// Settings that could not be honoured, and any question that Windows is asking in place of the desktop.
-    pub warnings: Vec<String>,
-}
 
 /// One RDP connection. Dropping it closes it.
 pub struct Connection {
     pub(crate) shared: Arc<Shared>,
-    pub(crate) input_turn: Mutex<Option<(Instant, u64)>>,
+    pub(crate) input_turn: Arc<Mutex<Option<(Instant, u64)>>>,
     pub(crate) layout: Layout,
     pub(crate) server: ServerTraits,
     pub(crate) clipboard: Clipboard,
     pub(crate) established: Established,
-    pub(crate) secrets: BTreeMap<String, Secret>,
+    pub(crate) offers: parking_lot::Mutex<Vec<crate::driver::Offer>>,
     pub(crate) channel_port: Option<crate::driver::ChannelPort>,
     pub(crate) drive_orders: crate::drives::Orders,
 }
 
 impl Connection {
-    /// What is known about the connection, also after it has ended.
-    pub fn info(&self) -> SessionInfo {
-        let (state, established) = (self.shared.state(), &self.established);
-        SessionInfo {
-            host: established.address.host.clone(),
-            port: established.address.port,
-            username: established.username.clone(),
-            connected: state.ending.is_none(),
-            disconnect: state.ending.clone(),
-            logon_confirmed: state.logon.is_confirmed,
-            authentication: established.authentication,
-            fingerprint: established.fingerprint.to_string(),
-            certificate_trust: established.trust,
-            server: self.server.kind,
-            width: state.framebuffer.bounds().width,
-            height: state.framebuffer.bounds().height,
-            exact_frames: established.codecs.are_lossless(self.server)
-                && !established.may_be_garbled
-                && !state.has_holes,
-            keyboard_layout: self.layout.name.as_str().to_owned(),
-            event_seq: state.events.last_seq(),
-            warnings: established.warnings.iter().cloned().chain(state.logon.dialog.map(str::to_owned)).collect(),
-        }
+    /// The options that it was opened with, completed from any `.rdp` file.
+    pub fn options(&self) -> &ConnectOptions {
+        self.established.options()
     }
 
     /// When the server accepted the connection.
@@ -131,10 +70,10 @@ impl Connection {
     /// A secret that was given in the options.
     pub fn secret(&self, name: &str) -> Result<&Secret> {
         // The name is not quoted, in case the secret itself was passed by mistake.
-        self.secrets.get(name).ok_or_else(|| {
+        self.options().secrets.get(name).ok_or_else(|| {
             Error::invalid("this session holds no secret of that name")
                 .with_hint("Name one of the secrets option's keys")
-                .with_detail("names", self.secrets.keys().collect::<Vec<_>>())
+                .with_detail("names", self.options().secrets.keys().collect::<Vec<_>>())
         })
     }
 
@@ -202,7 +141,7 @@ impl Connection {
     }
 
     /// Changes the desktop's size, and returns the first complete frame of that size.
-    pub async fn resize(&self, width: u32, height: u32, deadline: Deadline) -> Result<Frame> {
+    pub async fn resize(self: &Arc<Self>, width: u32, height: u32, deadline: Deadline) -> Result<Frame> {
         crate::connect::check_size(width, height)?;
         if width % 2 == 1 {
             return Err(Error::invalid("RDP resizes only to an even width ([MS-RDPEDISP] 2.2.2.2.1)"));
@@ -248,6 +187,11 @@ impl Connection {
         let _ = is_done.await;
     }
 
+    /// Begins to close, without waiting.
+    pub fn hang_up(&self) {
+        self.start_closing(None);
+    }
+
     fn start_closing(&self, done: Option<oneshot::Sender<()>>) {
         self.shared.end(Disconnect::new(DisconnectReason::Closed, "the session is closed"));
         self.shared.command(Command::Close(done));
@@ -256,7 +200,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.start_closing(None);
+        self.hang_up();
     }
 }
 

@@ -14,6 +14,9 @@ pub enum DisconnectReason {
     Closed,
     /// The network path failed, or the server hung up without a reason.
     ConnectionLost,
+    /// The server stopped answering keep-alives.
+    Unresponsive,
+
     /// The server ended it in an orderly way without saying why.
     ServerClosed,
     /// Another connection took the desktop.
@@ -52,24 +55,40 @@ pub struct Disconnect {
     pub hint: String,
     /// The code from the server's Set Error Info PDU, if it sent one.
     pub error_info: Option<u32>,
+    /// When it ended, in seconds since 1970.
+    pub time_unix: f64,
+    /// How long this machine had slept while the connection lasted, which is a common cause.
+    pub slept_seconds: f64,
 }
 
 impl Disconnect {
     pub(crate) fn new(reason: DisconnectReason, message: impl Into<String>) -> Self {
         let hint = match reason {
-            DisconnectReason::ConnectionLost => "Check the network and the server, then connect again",
+            DisconnectReason::ConnectionLost | DisconnectReason::Unresponsive => {
+                "Check the network and the server, then connect again"
+            }
             DisconnectReason::ProtocolError | DisconnectReason::ServerError => SEE_LOG,
             DisconnectReason::Licensing => LICENCE,
             _ => "Connect again to continue",
         };
-        Self { reason, message: message.into(), hint: hint.to_owned(), error_info: None }
+        Self {
+            reason,
+            message: message.into(),
+            hint: hint.to_owned(),
+            error_info: None,
+            time_unix: crate::unix_now(),
+            slept_seconds: 0.0,
+        }
     }
 
     pub(crate) fn lost(cause: &std::io::Error) -> Self {
-        use std::io::ErrorKind::{InvalidData, UnexpectedEof};
+        use std::io::ErrorKind::{InvalidData, TimedOut, UnexpectedEof};
         match cause.kind() {
             UnexpectedEof => Self::new(DisconnectReason::ConnectionLost, "the server hung up"),
             InvalidData => Self::unreadable(cause),
+            TimedOut => {
+                Self::new(DisconnectReason::ConnectionLost, "the network path stopped acknowledging what was sent")
+            }
             _ => Self::new(DisconnectReason::ConnectionLost, format!("the connection broke: {cause}")),
         }
     }
@@ -81,12 +100,8 @@ impl Disconnect {
     /// The codes are those of [MS-RDPBCGR] 2.2.5.1.1.
     pub(crate) fn from_error_info(code: u32) -> Self {
         let (reason, message, hint) = meaning(code);
-        Self {
-            reason,
-            message: format!("{message} (error info {code:#x})"),
-            hint: hint.to_owned(),
-            error_info: Some(code),
-        }
+        let message = format!("{message} (error info {code:#x})");
+        Self { hint: hint.to_owned(), error_info: Some(code), ..Self::new(reason, message) }
     }
 
     /// The error for a connection that ended before its desktop was ready.
@@ -101,7 +116,7 @@ impl Disconnect {
     }
 
     pub(crate) fn not_connected(&self) -> Error {
-        self.connect_error().with_code(ErrorCode::NotConnected)
+        self.connect_error().with_code(ErrorCode::NotConnected).with_detail("time_unix", self.time_unix)
     }
 }
 

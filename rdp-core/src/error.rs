@@ -60,6 +60,8 @@ error_codes! {
     Cancelled = "cancelled",
     /// The server does not offer what the operation needs.
     Unsupported = "unsupported",
+    /// A setting of the session or the server forbids it.
+    NotAllowed = "not_allowed",
     /// Some characters cannot reach this server, so nothing was typed.
     UntypableText = "untypable_text",
     /// The text is not on the screen.
@@ -207,6 +209,14 @@ impl Error {
         }
         let message = format!("{what} is {actual}, and the limit is {limit}");
         Err(Self::new(ErrorCode::LimitExceeded, message).with_detail("limit", limit))
+    }
+
+    /// The error for a panic that was caught.
+    #[doc(hidden)]
+    pub fn panicked(panic: &(dyn std::any::Any + Send)) -> Self {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Self::new(ErrorCode::InternalError, format!("the library panicked: {}", message.unwrap_or("no message")))
+            .with_delivery(Delivery::Uncertain)
     }
 
     pub(crate) fn protocol(message: impl Into<String>) -> Self {

@@ -18,6 +18,16 @@ pub enum EventKind {
     Resized,
     /// The connection ended.
     Disconnected,
+    /// The session is about to try to come back.
+    Reconnecting,
+    /// A new connection has taken the old one's place.
+    Reconnected,
+    /// The session will not come back. Its info says why.
+    ReconnectStopped,
+    /// The agent has seen a lock screen come up.
+    Locked,
+    /// It has seen the lock screen go.
+    Unlocked,
 }
 
 /// Something that happened to a session.
@@ -28,9 +38,11 @@ pub struct Event {
     pub seq: u64,
     /// What happened.
     pub kind: EventKind,
+    /// When, in seconds since 1970.
+    pub time_unix: f64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct EventLog(VecDeque<Event>);
 
 impl EventLog {
@@ -39,7 +51,7 @@ impl EventLog {
     }
 
     pub fn push(&mut self, kind: EventKind) {
-        self.0.push_back(Event { seq: self.last_seq() + 1, kind });
+        self.0.push_back(Event { seq: self.last_seq() + 1, kind, time_unix: crate::unix_now() });
         if self.0.len() > KEPT_EVENTS {
             self.0.pop_front();
         }

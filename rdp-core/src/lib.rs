@@ -10,34 +10,52 @@ mod drives;
 mod error;
 mod events;
 mod geometry;
+mod info;
 mod input;
+#[doc(hidden)]
+pub mod parsers;
 mod screen;
 mod secret;
 mod settings;
 mod state;
+mod succession;
 mod time;
+mod uptime;
 mod utf16;
 mod windows_files;
 
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus, decode_picture};
 pub use connect::{
-    AuthenticationProtocol, CertificatePolicy, CertificateTrust, ConnectOptions, Graphics, Nla, ServerKind, Stream,
+    AuthenticationProtocol, Certificate, CertificatePolicy, CertificateTrust, Check, ConnectOptions, Examination,
+    Examine, Graphics, Nla, ServerKind, Stream,
 };
-pub use connection::{Connection, SessionInfo};
+pub use connection::Connection;
 pub use disconnect::{Disconnect, DisconnectReason};
 pub use driver::{ChannelListener, DynamicChannel};
 pub use drives::{Drive, DriveStatus, LentDrive};
 pub use error::{Delivery, Error, ErrorCode, Result};
 pub use events::{Event, EventKind};
 pub use geometry::{Point, Rect};
+pub use info::{ReconnectStatus, ReconnectStop, SessionInfo};
 pub use input::{Button, CHARACTER_NAMES, Direction, Gesture, KEY_NAMES, Typing, TypingMethod};
 pub use screen::{Frame, Pointer, PointerImage, PointerShape};
 pub use secret::Secret;
-pub use settings::{IntoSetting, mark_paths};
+pub use settings::{IntoSetting, mark_format};
 pub use time::{Deadline, Seconds};
+#[doc(hidden)]
+pub use {
+    connect::{Socket, read_text_file},
+    uptime::unix_now,
+};
 
 /// Runs disk or CPU work off the async threads. A panic in it becomes an [`ErrorCode::InternalError`].
 pub async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let outcome = tokio::task::spawn_blocking(work).await;
     outcome.unwrap_or_else(|failure| Err(Error::new(ErrorCode::InternalError, failure.to_string())))
+}
+
+/// Turns a panic in `work`, or in a dependency under it, into an [`ErrorCode::InternalError`].
+pub async fn containing_panics<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let outcome = futures_util::FutureExt::catch_unwind(std::panic::AssertUnwindSafe(work)).await;
+    outcome.unwrap_or_else(|panic| Err(Error::panicked(&*panic)))
 }

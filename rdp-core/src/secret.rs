@@ -1,15 +1,18 @@
 //! Text that must not be shown.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use zeroize::Zeroizing;
 
-/// A password or other secret. It cannot be printed or serialised, and is wiped when dropped.
+/// A password or other secret. It prints and serialises as a placeholder, and is wiped when dropped.
 #[derive(Clone, Default, JsonSchema)]
 #[schemars(inline, description = "", extend("format" = "password"))]
 pub struct Secret(#[schemars(with = "String")] Zeroizing<String>);
 
 impl Secret {
+    /// What stands for a secret in a trace or a message.
+    pub const PLACEHOLDER: &str = "[secret]";
+
     /// The secret itself.
     pub fn expose(&self) -> &str {
         &self.0
@@ -44,5 +47,11 @@ impl<'de> Deserialize<'de> for Secret {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // Serde's own message would quote a PIN that was given as a number.
         String::deserialize(deserializer).map(Self::from).map_err(|_| serde::de::Error::custom("expected a string"))
+    }
+}
+
+impl Serialize for Secret {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(Self::PLACEHOLDER)
     }
 }

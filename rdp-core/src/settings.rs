@@ -56,10 +56,13 @@ conversions! {
     Seconds: Duration;
 }
 
-/// Marks a field's schema if the field holds paths, which schemars would describe as plain text.
+/// Marks a field's schema if the field holds paths, which schemars would describe as plain text, or any JSON.
 #[doc(hidden)]
-pub fn mark_paths<T: 'static>(schema: &mut Schema) {
+pub fn mark_format<T: 'static>(schema: &mut Schema) {
     let is = |kind| TypeId::of::<T>() == kind;
+    if is(TypeId::of::<serde_json::Value>()) {
+        schema.insert("format".to_owned(), "json".into());
+    }
     let paths = match schema.as_object_mut() {
         _ if is(TypeId::of::<Vec<PathBuf>>()) => schema.get_mut("items").and_then(|items| items.as_object_mut()),
         schema if is(TypeId::of::<PathBuf>()) || is(TypeId::of::<Option<PathBuf>>()) => schema,
@@ -79,11 +82,11 @@ macro_rules! settings {
         $vis:vis struct $name:ident { $($(#[doc = $doc:literal])+ $field:ident: $type:ty = $default:expr,)* }
     ) => {
         $(#[$meta])*
-        #[derive(Clone, Debug, serde::Deserialize, schemars::JsonSchema)]
+        #[derive(Clone, Debug, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
         #[serde(default, deny_unknown_fields)]
         #[non_exhaustive]
         $vis struct $name {
-            $($(#[doc = $doc])+ #[schemars(transform = $crate::mark_paths::<$type>)] pub $field: $type,)*
+            $($(#[doc = $doc])+ #[schemars(transform = $crate::mark_format::<$type>)] pub $field: $type,)*
         }
 
         #[allow(clippy::derivable_impls)]

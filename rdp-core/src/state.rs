@@ -1,6 +1,9 @@
 //! What the driver knows and callers read. The state's lock is never held across I/O or an await.
 
+use std::sync::Arc;
+
 use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
+use ironrdp_pdu::rdp::session_info::ServerAutoReconnect;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{mpsc, watch};
 use tokio::time::Instant;
@@ -9,7 +12,8 @@ use crate::driver::{Command, Outbox, Ticket};
 use crate::events::EventLog;
 use crate::input::Devices;
 use crate::screen::Framebuffer;
-use crate::{Disconnect, Drive, Error, EventKind, PointerShape, Result};
+use crate::uptime::Uptime;
+use crate::{Disconnect, DisconnectReason, Drive, Error, EventKind, PointerShape, Result};
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -29,6 +33,12 @@ pub(crate) struct State {
     pub events: EventLog,
     pub redirection: Option<Box<ServerRedirectionPdu>>,
     pub ending: Option<Disconnect>,
+    pub uptime: Uptime,
+    pub heard_at: Option<Instant>,
+    /// The server has read all that was queued before this moment.
+    pub echoed_at: Option<Instant>,
+    pub answers_keep_alive: bool,
+    pub reconnect_cookie: Option<ServerAutoReconnect>,
 }
 
 #[derive(Default)]
@@ -117,8 +127,24 @@ impl Shared {
         self.update(|state| {
             if state.ending.is_none() {
                 tracing::info!(reason = ?ending.reason, message = ending.message, "the connection ended");
-                state.ending = Some(ending);
+                state.uptime.stop();
+                state.ending = Some(Disconnect { slept_seconds: state.uptime.slept_seconds(), ..ending });
                 state.events.push(EventKind::Disconnected);
+            }
+        });
+    }
+
+    /// Runs a task that the connection cannot do without. If it panics, the connection ends, and nothing else does.
+    pub fn spawn(self: &Arc<Self>, task: impl Future<Output = ()> + Send + 'static) {
+        let shared = self.clone();
+        tokio::spawn(async move {
+            let task = async {
+                task.await;
+                Ok(())
+            };
+            if let Err(error) = crate::containing_panics(task).await {
+                shared.end(Disconnect::new(DisconnectReason::ProtocolError, error.message()));
+                shared.command(Command::Close(None));
             }
         });
     }

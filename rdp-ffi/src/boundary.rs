@@ -1,12 +1,11 @@
 //! What every function does on the way in and out: the fork check, the panic guard, and raw pointers.
 
-use std::any::Any;
 use std::ffi::{CStr, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use rdp_automation::{Delivery, Error, ErrorCode, Result};
+use rdp_automation::{Error, ErrorCode, Result};
 use tokio::runtime::Runtime;
 
 use crate::error::{FORKED, Failure};
@@ -35,7 +34,7 @@ pub unsafe fn guard(error: *mut rdp_error, body: impl FnOnce() -> Result<()>) ->
     let failure = match is_forked() {
         true => Some(FORKED),
         false => catch_unwind(AssertUnwindSafe(body))
-            .unwrap_or_else(|panic| Err(panicked(&*panic)))
+            .unwrap_or_else(|panic| Err(Error::panicked(&*panic)))
             .err()
             .map(|failure| if error.is_null() { 0 } else { handles::insert(Failure::new(&failure)) }),
     };
@@ -53,12 +52,6 @@ pub fn free<T: handles::Kind>(handle: u64, finish: impl FnOnce(&T) -> Result<()>
     }
     // SAFETY: null is allowed.
     unsafe { guard(std::ptr::null_mut(), || finish(&*handles::remove(handle)?)) }
-}
-
-pub fn panicked(panic: &(dyn Any + Send)) -> Error {
-    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    Error::new(ErrorCode::InternalError, format!("the library panicked: {}", message.unwrap_or("no message")))
-        .with_delivery(Delivery::Uncertain)
 }
 
 fn null(name: &str) -> Error {

@@ -12,7 +12,7 @@ use rdp_automation::catalogue::{Effect, Reply};
 use rdp_automation::{Delivery, Error, ErrorCode, Result};
 use tokio::sync::Notify;
 
-use crate::boundary::{free, guard, output, panicked, runtime};
+use crate::boundary::{free, guard, output, runtime};
 use crate::error::Failure;
 use crate::types::{RDP_EMPTY, rdp_bytes, rdp_call_id, rdp_error, rdp_queue, rdp_result, rdp_session, rdp_status};
 use crate::{call, handles, result};
@@ -99,7 +99,7 @@ fn submit(
     let mut call = Box::pin(async move {
         let outcome = tokio::select! {
             biased;
-            outcome = AssertUnwindSafe(work).catch_unwind() => outcome.unwrap_or_else(|panic| Err(panicked(&*panic))),
+            outcome = AssertUnwindSafe(work).catch_unwind() => outcome.unwrap_or_else(|panic| Err(Error::panicked(&*panic))),
             () = pending.cancelled.notified() => {
                 let delivery = if effect == Effect::Reads { Delivery::NotDelivered } else { Delivery::Uncertain };
                 Err(Error::new(ErrorCode::Cancelled, "the call was cancelled").with_delivery(delivery))

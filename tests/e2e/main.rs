@@ -40,11 +40,17 @@ macro_rules! tests {
 mod lab;
 mod ocr;
 mod outcomes;
+mod parsers;
 mod scripted;
 mod ui;
 
 /// Follows `RUST_LOG`.
 fn show_logs() {
-    let filter = tracing_subscriber::EnvFilter::try_from_default_env().unwrap_or_else(|_| "off".into());
-    let _ = tracing_subscriber::fmt().with_env_filter(filter).with_test_writer().try_init();
+    use tracing_subscriber::prelude::*;
+    let filter =
+        std::env::var("RUST_LOG").unwrap_or("off".into()).parse::<tracing_subscriber::filter::Targets>().unwrap();
+    let _ = tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_test_writer())
+        .with(filter)
+        .try_init();
 }

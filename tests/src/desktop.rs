@@ -143,6 +143,11 @@ impl Desktop {
         String::from_utf8(output.unwrap_or_else(|failure| panic!("{failure}"))).unwrap()
     }
 
+    /// The account's and xrdp's processes and the ends of their logs, for a failure's message.
+    pub fn server_state(&self) -> String {
+        self.run_as_root("ps -eo user,pid,ppid,stat,wchan:20,args | grep -e xrdp -e ^${PWD##*/}; tail -n 25 xrdp.log .local/share/xrdp/*.log; true")
+    }
+
     /// Restarts the server with a new certificate.
     pub fn renew_certificate(&self) {
         self.ask(json!({}), &[]).unwrap();

@@ -1,11 +1,16 @@
 //! What the end-to-end tests, the benchmarks and the demo share: the lab's real servers, and a scripted one for faults.
 
+mod chat;
+#[cfg(unix)]
+mod ctl;
 #[cfg(unix)]
 mod desktop;
 #[cfg(unix)]
 mod installed;
 #[cfg(unix)]
 mod ledger;
+#[cfg(target_os = "linux")]
+mod proxy;
 #[cfg(unix)]
 mod remote;
 pub mod scripted;
@@ -14,12 +19,17 @@ mod wire;
 
 use std::path::PathBuf;
 
+pub use chat::{Asked, ChatServer, Reply};
+#[cfg(unix)]
+pub use ctl::Ctl;
 #[cfg(unix)]
 pub use desktop::{Desktop, Server, Setup};
 #[cfg(unix)]
 pub use installed::Installed;
 #[cfg(unix)]
 pub use ledger::Layout;
+#[cfg(target_os = "linux")]
+pub use proxy::{Fault, Proxy};
 #[cfg(unix)]
 pub use remote::Remote;
 pub use stage::{PIN, Stage};

@@ -1,6 +1,6 @@
-//! `cargo xtask dist`: packages that carry the library and the agents, so that installing them needs no Rust.
+//! `cargo xtask dist`: packages that carry the library, rdpctl and the agents, so that installing them needs no Rust.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX, OS};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,6 +8,7 @@ use crate::shell::{Result, announce, built, cargo, copy, emptied, npm, root, run
 use crate::{agents, tools};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const SHIPPED: [&str; 4] = ["--package", "rdp-ffi", "--package", "rdp-cli"];
 /// Beside the library, which looks for them there.
 const AGENTS: &str = "rdp-agents";
 const AGENT_FILES: [&str; 2] = ["rdp-agent", "rdp-agent.exe"];
@@ -35,11 +36,11 @@ pub fn dist() -> Result<()> {
     Ok(())
 }
 
-/// Puts the shared library and the agents into a folder. Agents that `RDP_AGENT_DIR` has are taken as they are, since
+/// Puts the shared library, rdpctl and the agents into a folder. Agents that `RDP_AGENT_DIR` has are taken as they are, since
 /// only Linux can build both.
 pub fn build_native(folder: &Path, needs_every_agent: bool) -> Result<()> {
     announce("Building the library");
-    run(cargo().args(["build", "--release", "--locked", "--package", "rdp-ffi"]))?;
+    run(cargo().args(["build", "--release", "--locked"]).args(SHIPPED))?;
     let given = agents::named_folder();
     let own = emptied(built("agents-to-pack"))?;
     for (name, build) in AGENT_FILES.into_iter().zip([agents::linux, agents::windows]) {
@@ -56,9 +57,14 @@ pub fn build_native(folder: &Path, needs_every_agent: bool) -> Result<()> {
     gather_native(&built("release"), &own, folder)
 }
 
+fn program() -> String {
+    format!("rdpctl{EXE_SUFFIX}")
+}
+
 pub fn gather_native(libraries: &Path, agents: &Path, folder: &Path) -> Result<()> {
-    let library = format!("{DLL_PREFIX}rdp{DLL_SUFFIX}");
-    copy(&libraries.join(&library), &folder.join(library))?;
+    for file in [format!("{DLL_PREFIX}rdp{DLL_SUFFIX}"), program()] {
+        copy(&libraries.join(&file), &folder.join(file))?;
+    }
     let mut present = AGENT_FILES.into_iter().filter(|name| agents.join(name).exists());
     present.try_for_each(|name| copy(&agents.join(name), &folder.join(AGENTS).join(name)))
 }
@@ -81,6 +87,7 @@ pub fn c_archive(native: &Path, libraries: &Path, folder: &Path) -> Result<PathB
     let (name, stage) = (format!("rdp-automation-c-{VERSION}-{OS}-{ARCH}"), emptied(built("c-archive"))?);
     let (top, lib) = (stage.join(&name), stage.join(&name).join("lib"));
     gather_native(native, &native.join(AGENTS), &lib)?;
+    std::fs::remove_file(lib.join(program())).map_err(|cause| cause.to_string())?;
     for file in
         ["librdp.a", "librdp.dll.a", "rdp.lib", "rdp.dll.lib"].iter().filter(|file| libraries.join(file).exists())
     {

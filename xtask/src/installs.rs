@@ -24,7 +24,7 @@ pub fn from_packages(profile: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Installs what is committed. The folder also gets the Rust example's program.
+/// Installs what is committed. The folder also gets the Rust example's program, and rdpctl from `cargo install`.
 pub fn from_git() -> Result<PathBuf> {
     let (folder, url) = (emptied(cached("installed-from-git")?)?, format!("file://{}", root().display()));
     announce("Building a crate that depends on rdp-automation by git URL");
@@ -36,6 +36,13 @@ pub fn from_git() -> Result<PathBuf> {
     copy(&root().join("rdp-automation/examples/post_invoice.rs"), &folder.join("crate/src/main.rs"))?;
     run(cargo().current_dir(folder.join("crate")).args(["build", "--release"]).env("CARGO_TARGET_DIR", built("")))?;
     copy(&built("release/post_invoice"), &folder.join("post_invoice"))?;
+
+    announce("Installing rdpctl by git URL");
+    let mut install = cargo();
+    run(install
+        .args(["install", "--locked", "--git", &url, "rdp-cli", "--root"])
+        .arg(folder.join("cargo"))
+        .env("CARGO_TARGET_DIR", built("")))?;
 
     announce("Installing the Python and Node packages by git URL");
     install_python(&folder, &format!("git+{url}#subdirectory=bindings/python"))?;

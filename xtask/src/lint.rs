@@ -13,11 +13,13 @@ const FORBIDDEN: [(&str, &[&str]); 4] = [
     ("rdp-ffi", &["aws-lc-sys", "openssl-sys", "tracing-subscriber"]),
 ];
 
-const PUBLISHED: [&str; 6] = ["rdp-core", "rdp-ocr", "rdp-agent-protocol", "rdp-agent", "rdp-automation", "rdp-ffi"];
+const PUBLISHED: [&str; 7] =
+    ["rdp-core", "rdp-ocr", "rdp-agent-protocol", "rdp-agent", "rdp-automation", "rdp-ffi", "rdp-cli"];
 
 pub fn lint() -> Result<()> {
     announce("Rust");
     run(cargo().args(["fmt", "--all", "--check"]))?;
+    run(cargo().args(["fmt", "--check", "--manifest-path", "fuzz/Cargo.toml"]))?;
     run(cargo().args(["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
     run(cargo().args([
         "clippy",
@@ -35,6 +37,8 @@ pub fn lint() -> Result<()> {
         "rdp-agent",
         "--package",
         "rdp-ffi",
+        "--package",
+        "rdp-cli",
         "--",
         "--deny",
         "warnings",
@@ -85,6 +89,12 @@ fn bindings() -> Result<()> {
     let node = tools::node()?;
     run(npm(&node).args(["exec", "--no", "--", "tsc", "--noEmit"]))?;
     run(npm(&node).args(["exec", "--no", "--", "eslint", "--max-warnings", "0"]))?;
+    let mut pages = Command::new("node");
+    pages
+        .arg(node.join("node_modules/eslint/bin/eslint.js"))
+        .args(["--max-warnings", "0", "--config"])
+        .arg(node.join("eslint.config.js"));
+    run(pages.arg("pages").current_dir(root().join("rdp-automation/src")))?;
 
     let (go, module, headers) = (tools::go()?, root().join("bindings/go"), built("pkgconfig"));
     let unformatted = output(Command::new(go.with_file_name("gofmt")).arg("-d").arg(&module))?;

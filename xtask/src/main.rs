@@ -2,6 +2,7 @@
 
 mod agents;
 mod dist;
+mod fuzz;
 mod installs;
 mod lab;
 mod lint;
@@ -18,12 +19,13 @@ const USAGE: &str = "\
 cargo xtask demo       drive a desktop in the lab; with RDP_HOST set, only read that host's screen
 cargo xtask test       run the tests; other arguments filter the end-to-end ones
     --strict           fail instead of leaving out what this machine cannot run
-    --long             also install from git URLs, cut 100 connections, and test against Debian 12's older servers
+    --long             also install from git URLs, play 500 faults, soak, and test against Debian 12's older servers
     --host             run the suite for a real Windows host against RDP_HOST, and nothing else
 cargo xtask agent      build the Windows and Linux agents, and put them where the library looks
 cargo xtask dist       build the wheel, the npm tarball and the C archive, into target/dist
-cargo xtask native DIR build the library and the agents into a folder, as installing from source does
+cargo xtask native DIR build the library, rdpctl and the agents into a folder, as installing from source does
 cargo xtask bench      run the benchmarks in the lab; arguments choose among them
+cargo xtask fuzz       fuzz each parser for ten minutes; arguments choose among them, and a number gives the seconds
 cargo xtask lint       run the formatters, linters and type checkers, and check the generated files
 cargo xtask generate   write the header, the bindings' methods and docs/reference.md
 cargo xtask lab CMD    run a command beside the lab, with RDP_LAB set";
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Some(("dist", [])) => dist::dist(),
         Some(("native", [folder])) => dist::build_native(folder.as_ref(), false),
         Some(("bench", rest)) => bench(rest),
+        Some(("fuzz", rest)) => fuzz::fuzz(rest),
         Some(("lint", [])) => lint::lint(),
         Some(("generate", [])) => build().and_then(|_| run(&mut Command::new(built("debug/rdp-generate")))),
         Some(("lab", [program, rest @ ..])) => {
@@ -68,10 +71,13 @@ fn demo() -> Result<()> {
 fn bench(arguments: &[String]) -> Result<()> {
     let lab = Lab::prepare(lab::CURRENT)?;
     let wants = |names: &[&str]| arguments.is_empty() || arguments.iter().any(|name| names.contains(&name.as_str()));
-    run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches", "--package", "rdp-ffi"]))?;
+    run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]).args(dist::SHIPPED))?;
     let mut benches = Command::new(built("release/rdp-benches"));
+    if wants(&["ocr", "limits"]) {
+        benches.env("RDP_MODELS_DIR", tools::models()?);
+    }
     if wants(&["ocr"]) {
-        benches.env("RDP_MODELS_DIR", tools::models()?).env("RDP_BENCH_PYTHON", tools::benchmark_python()?);
+        benches.env("RDP_BENCH_PYTHON", tools::benchmark_python()?);
     }
     if wants(&["agent", "ui"]) {
         agents::linux(&agents::folder_for_tests())?;

@@ -57,8 +57,11 @@ pub fn test(arguments: &[String]) -> Result<()> {
     let mut omissions = Omissions { is_strict: has("--strict"), filters: Vec::new(), reasons: Vec::new() };
 
     let lab = omissions.unless(Lab::prepare(lab::CURRENT), "the tests against real servers", &["lab::"])?;
-    let python =
-        omissions.unless(tools::python(), "the Python tests and the OCR scores", &["python", "ocr::accuracy"])?;
+    let python = omissions.unless(
+        tools::python(),
+        "the Python tests and the OCR scores",
+        &["python", "in_a_browser", "ocr::accuracy"],
+    )?;
     let program = build()?;
     let needs_models = [
         "ocr::",
@@ -69,6 +72,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
         "::languages::",
         "login_screen",
         "by_reading",
+        "::models::job::",
     ];
     let models = omissions.unless(tools::models(), "the tests that read text", &needs_models)?;
     let ocrs = omissions.unless(tools::named_file(OCRS_DETECTION), "the tests of the ocrs engine", &["::ocrs_"])?;
@@ -80,6 +84,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
     if lab.is_some() {
         agent_folder = Some(agents::linux(&agents::folder_for_tests()).map(|_| agents::folder_for_tests())?);
         omissions.unless(agents::for_wine(), "the tests of the Windows agent", &["::wine"])?;
+        omissions.unless(tools::chromium(), "the tests of the pages", &["in_a_browser"])?;
         omissions.unless(tools::pwsh(), "the tests of PowerShell", &["::powershell::"])?;
     }
     let wants_packages =
@@ -138,6 +143,13 @@ pub fn test(arguments: &[String]) -> Result<()> {
             // docs/verified.md, note 12.
             "it_is_relaunched_only",
             "::languages::",
+            "::cli::",
+            "::models::",
+            "::viewer::",
+            "::rounds::",
+            "::tracing::",
+            "soak",
+            "parsers::",
         ]))?;
     }
     omissions.reasons.iter().for_each(|reason| eprintln!("Left out {reason}"));

@@ -99,6 +99,10 @@ pub fn pwsh() -> Result<PathBuf> {
     conda(&cached("pwsh")?, &["powershell=7"])
 }
 
+pub fn chromium() -> Result<()> {
+    works("chromium", &["--version"]).then_some(()).ok_or("there is no chromium on the path".to_owned())
+}
+
 /// The `go` on the path, or else conda-forge's.
 pub fn go() -> Result<PathBuf> {
     if works("go", &["version"]) {

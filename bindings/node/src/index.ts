@@ -6,6 +6,6 @@ export type { CallOptions } from './calls.js';
 export { RdpError } from './error.js';
 export type { Frame } from './frame.js';
 export type * from './generated/operations.js';
-export { logs, models } from './generated/operations.js';
+export { hosts, logs, models, ocr, trace } from './generated/operations.js';
 export type * from './generated/types.js';
 export { Session, connect, followLog } from './session.js';

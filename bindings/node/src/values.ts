@@ -24,7 +24,7 @@ export function bind(names: readonly string[], args: readonly unknown[]): Fields
   const fields: Fields = {};
   for (const [index, argument] of args.entries()) {
     const name = names[index];
-    if (isPlainObject(argument) && !(name === 'region' && 'width' in argument)) {
+    if (isPlainObject(argument) && !(name === 'region' && 'width' in argument) && !(name === 'call' && !(name in argument))) {
       Object.assign(fields, argument);
     } else if (name !== undefined) {
       fields[name] = argument;

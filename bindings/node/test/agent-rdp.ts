@@ -14,6 +14,10 @@ await assert.rejects(rdp.getInfo(), { code: 'not_connected' });
 const drives = [{ path: 'share', name: 'Share' }];
 await rdp.connect({ host: `${RDP_HOST}:${RDP_PORT}`, username, password, width: 1280, height: 800, drives, enableWinAutomation: true });
 
+assert.match(rdp.getStreamUrl() ?? '', /^ws:\/\/127\.0\.0\.1:9224\//);
+assert.equal((await fetch((await rdp.viewer.status())?.url ?? '')).status, 200);
+assert.equal((await rdp.computer.act({ action: 'mouse_move', coordinate: [5, 6] }, { maxWidth: 640 })).screenshot?.width, 640);
+
 const { path, width, height } = await rdp.screenshot({ format: 'png', path: 'shot.png' });
 const { base64 } = await rdp.screenshot({ format: 'png' });
 assert.deepEqual([path, width, height, base64?.slice(0, 5)], ['shot.png', 1280, 800, 'iVBOR']);

@@ -52,6 +52,10 @@ pub(super) struct State {
     pub launch_ended_at: Option<Instant>,
     pub budget: Budget,
     pub history: History,
+    pub is_locked: Option<bool>,
+    /// Counts the connections, so that the tasks of an old one leave the state alone.
+    generation: u32,
+    is_closed: bool,
 }
 
 impl State {
@@ -91,13 +95,27 @@ impl Keeper {
                 outcome = session.listen(CHANNEL).map(|listener| {
                     let returned_by = session.connection().established_at() + RETURN_WAIT;
                     state.expected_until = Some(returned_by.max(Instant::now() + OFFER_WAIT));
-                    tokio::spawn(accept(self.state.clone(), listener));
-                    tokio::spawn(relaunch(self.state.subscribe(), session.downgrade()));
+                    tokio::spawn(accept(self.state.clone(), listener, state.generation));
+                    tokio::spawn(relaunch(self.state.subscribe(), session.downgrade(), state.generation));
+                    tokio::spawn(super::lock::watch(session.downgrade(), session.connection()));
                 });
             }
             false
         });
         outcome
+    }
+
+    /// Looks for the agent again on a new connection, if it was looked for on the old one.
+    pub(crate) fn resume(&self, session: &Session) {
+        let mut was_listening = false;
+        self.state.send_modify(|state| {
+            state.link.take().inspect(|link| link.end("the RDP connection ended"));
+            (state.generation, state.ending) = (state.generation + 1, None);
+            was_listening = state.expected_until.take().is_some();
+        });
+        if was_listening && let Err(error) = self.listen(session) {
+            tracing::warn!(%error, "the agent cannot come back");
+        }
     }
 
     /// The link to the agent, waiting only while there is reason to expect one.
@@ -117,12 +135,14 @@ impl Keeper {
         deadline: Deadline,
         patience: impl Fn(&State) -> Option<Instant>,
     ) -> Result<Option<Arc<Link>>> {
-        self.listen(session)?;
         let mut changes = self.state.subscribe();
         loop {
+            self.listen(session)?;
             let until = {
                 let state = changes.borrow_and_update();
                 match (&state.ending, state.live_link()) {
+                    // A new connection is there, and is about to be listened on.
+                    (Some(_), _) if !state.is_closed && session.frame().is_ok() => deadline.at(),
                     (Some(ending), _) => return Err(ending.clone()),
                     (None, Some(link)) => return Ok(Some(link)),
                     // A link that has ended is about to be taken out.
@@ -142,7 +162,7 @@ impl Keeper {
         let mut link = None;
         self.state.send_modify(|state| {
             state.ending.get_or_insert_with(|| Error::new(ErrorCode::NotConnected, "the session is closed"));
-            link = state.live_link();
+            (link, state.is_closed) = (state.live_link(), true);
         });
         if let Some(link) = link {
             link.send(frame::encode(Kind::Bye, 0, &[]));
@@ -151,7 +171,7 @@ impl Keeper {
     }
 }
 
-async fn accept(state: watch::Sender<State>, mut listener: ChannelListener) {
+async fn accept(state: watch::Sender<State>, mut listener: ChannelListener, generation: u32) {
     let mut channels = JoinSet::new();
     let ending = loop {
         match listener.accept(Deadline::after(Duration::MAX)).await {
@@ -166,8 +186,10 @@ async fn accept(state: watch::Sender<State>, mut listener: ChannelListener) {
         }
     };
     state.send_modify(|state| {
-        state.link.take().inspect(|link| link.end(ending.message()));
-        state.ending.get_or_insert(ending);
+        if state.generation == generation {
+            state.link.take().inspect(|link| link.end(ending.message()));
+            state.ending.get_or_insert(ending);
+        }
     });
 }
 
@@ -215,9 +237,10 @@ async fn adopt(state: &watch::Sender<State>, offer: &mut Offer, hello: Hello) {
     });
 }
 
-async fn relaunch(mut changes: watch::Receiver<State>, session: WeakSession) {
+async fn relaunch(mut changes: watch::Receiver<State>, session: WeakSession, generation: u32) {
+    let is_current = |state: &State| state.ending.is_none() && state.generation == generation;
     // The session is held only for moments, so that dropping it still disconnects.
-    while let Some(session) = session.upgrade().filter(|_| changes.borrow().ending.is_none()) {
+    while let Some(session) = session.upgrade().filter(|_| is_current(&changes.borrow())) {
         let due = changes.borrow_and_update().relaunch_due(&session);
         if due.is_some_and(|due| due <= Instant::now()) {
             launch::relaunch(&session).await;

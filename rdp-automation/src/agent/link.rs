@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bytes::BytesMut;
@@ -18,6 +19,8 @@ use crate::DynamicChannel;
 /// An agent that says nothing for this long is given up.
 pub(super) const PATIENCE: Duration = Duration::from_secs(15);
 const READ_BYTES: usize = 64 * 1024;
+/// Far more than the windows allow, unless the agent acknowledges what it has not been sent.
+const MAX_QUEUED_BYTES: usize = 256 << 20;
 const REMEMBERED_TRIPS: usize = 16;
 
 pub(super) fn interrupted(why: impl Into<String>) -> Failure {
@@ -83,6 +86,7 @@ pub(super) struct Link {
     pub hello: Hello,
     /// Windows bound what exchanges can put here.
     outbox: mpsc::UnboundedSender<Vec<u8>>,
+    queued_bytes: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -113,7 +117,7 @@ impl Link {
             idle_trips: VecDeque::new(),
             has_moved_bulk: false,
         };
-        let link = Arc::new(Self { hello, outbox, state: Mutex::new(state) });
+        let link = Arc::new(Self { hello, outbox, queued_bytes: 0.into(), state: Mutex::new(state) });
         link.ping();
         (link, frames)
     }
@@ -148,6 +152,7 @@ impl Link {
         loop {
             tokio::select! {
                 Some(frame) = frames.recv() => {
+                    self.queued_bytes.fetch_sub(frame.len(), Ordering::Relaxed);
                     if let Err(cause) = writer.write_all(&frame).await {
                         return interrupted(format!("the agent's channel ended: {cause}"));
                     }
@@ -170,6 +175,9 @@ impl Link {
     }
 
     fn receive(&self, frame: Frame) -> Result<()> {
+        if self.queued_bytes.load(Ordering::Relaxed) > MAX_QUEUED_BYTES {
+            return Err(Failure::new(FailureKind::Protocol, "the agent acknowledges data that it does not read"));
+        }
         let mut state = self.state.lock();
         state.heard_at = Instant::now();
         if frame.kind != Kind::Pong {
@@ -200,6 +208,7 @@ impl Link {
     }
 
     pub fn send(&self, frame: Vec<u8>) {
+        self.queued_bytes.fetch_add(frame.len(), Ordering::Relaxed);
         let _ = self.outbox.send(frame);
     }
 

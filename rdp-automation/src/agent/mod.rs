@@ -16,6 +16,7 @@ mod files;
 mod keeper;
 mod launch;
 mod link;
+mod lock;
 mod mailbox;
 mod processes;
 mod progress;
@@ -36,7 +37,7 @@ pub use self::processes::{KillProcess, PollProcess, Processes};
 pub use self::progress::{ListTransfers, Transfer, TransferDirection};
 pub use self::query::{QueryResult, RequestOutcome, RequestState};
 pub use self::run::{Run, RunResult};
-pub use self::status::{AgentState, AgentStatus, GetAgentStatus};
+pub use self::status::{AgentState, AgentStatus, GetAgentStatus, SurvivorOutcome};
 pub use self::transfer::{PullFile, Pulled, PushFile, Pushed};
 
 /// A session's side of the agent.
@@ -49,6 +50,11 @@ pub(crate) struct Client {
 }
 
 impl crate::Session {
+    #[cfg(feature = "ocr")]
+    pub(crate) fn has_agent(&self) -> bool {
+        self.keeper().state.borrow().live_link().is_some()
+    }
+
     fn keeper(&self) -> &keeper::Keeper {
         &self.agent_client().keeper
     }

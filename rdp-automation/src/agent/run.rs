@@ -203,7 +203,11 @@ operation! {
             }
         };
         match request::once(session, self.idempotency_key.clone(), deadline, attempt).await? {
-            (Effect::Ran(report), is_replay) => RunResult::new(*report, is_replay).unless_cut_short(),
+            (Effect::Ran(report), is_replay) => RunResult::new(*report, is_replay).unless_cut_short().inspect(|result| {
+                if let Some(code) = result.exit_code.filter(|code| *code != 0) {
+                    crate::activity::remark(format!("the command ended with exit code {code}"), true);
+                }
+            }),
             _ => Err(request::wrong_effect()),
         }
     }

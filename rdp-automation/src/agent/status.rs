@@ -30,6 +30,23 @@ pub enum AgentState {
     Down,
 }
 
+/// What came of looking for an agent that was running already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SurvivorOutcome {
+    /// One was adopted, or the known one came back.
+    Adopted,
+    /// None has been seen.
+    NeverSeen,
+    /// The known one has not come back.
+    WindowExpired,
+    /// One was refused, for being of another release.
+    Evicted,
+    /// The connection has ended.
+    SessionGone,
+}
+
 /// The agent's condition. While it is down, the facts about its process are those of the last one.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -54,6 +71,8 @@ pub struct AgentStatus {
     pub adopted: bool,
     /// Whether it was adopted in place of another that this session knew, whose streamed commands are gone.
     pub adopted_replacement: bool,
+    /// What came of looking for one that was running already.
+    pub survivor_outcome: SurvivorOutcome,
     /// The process ids of the agents before it, newest first, up to 8.
     pub previous_pids: Vec<u32>,
     /// How often one agent has followed another.
@@ -90,6 +109,8 @@ pub struct AgentStatus {
 pub(super) struct History {
     hello: Option<Hello>,
     is_adopted: bool,
+    has_refused: bool,
+    has_returned: bool,
     previous_pids: Vec<u32>,
     changes: u32,
     pub succeeded: u32,
@@ -102,7 +123,7 @@ pub(super) struct History {
 impl History {
     pub fn meet(&mut self, hello: &Hello, is_launched: bool) {
         match self.hello.replace(hello.clone()) {
-            Some(known) if known.instance == hello.instance => return,
+            Some(known) if known.instance == hello.instance => return self.has_returned = true,
             Some(previous) => {
                 self.previous_pids.truncate(REMEMBERED_PIDS - 1);
                 self.previous_pids.insert(0, previous.pid);
@@ -110,11 +131,11 @@ impl History {
             }
             None => {}
         }
-        self.is_adopted = !is_launched;
+        (self.is_adopted, self.has_returned) = (!is_launched, false);
     }
 
     pub fn refuse(&mut self, failure: &Failure) {
-        self.last_error = Some(failure.message.clone());
+        (self.last_error, self.has_refused) = (Some(failure.message.clone()), true);
     }
 }
 
@@ -140,10 +161,18 @@ pub(super) async fn describe(session: &Session, deadline: Deadline) -> AgentStat
         Some(link) => Exchange::new(link, deadline).ask::<Health>(&Request::Health).await.ok(),
         None => None,
     };
+    health.iter().for_each(|health| super::lock::note(session, health.desktop.is_locked));
     let state = session.keeper().state.borrow();
     let (link, history) = (state.live_link(), &state.history);
     let (hello, desktop) = (history.hello.as_ref(), health.as_ref().map(|health| &health.desktop));
     AgentStatus {
+        survivor_outcome: match link.is_some() {
+            _ if state.ending.is_some() => SurvivorOutcome::SessionGone,
+            true if history.is_adopted || history.has_returned => SurvivorOutcome::Adopted,
+            _ if history.has_refused => SurvivorOutcome::Evicted,
+            is_linked if history.changes > 0 || (hello.is_some() && !is_linked) => SurvivorOutcome::WindowExpired,
+            _ => SurvivorOutcome::NeverSeen,
+        },
         state: match (&health, &link) {
             (Some(_), _) => AgentState::Up,
             (None, Some(_)) => AgentState::Unresponsive,
@@ -157,7 +186,7 @@ pub(super) async fn describe(session: &Session, deadline: Deadline) -> AgentStat
         platform: hello.map(|hello| hello.platform),
         started_unix: hello.map(|hello| hello.started_unix),
         log_path: hello.map(|hello| hello.log_path.clone()),
-        adopted: history.is_adopted,
+        adopted: history.is_adopted || history.has_returned,
         adopted_replacement: history.is_adopted && history.changes > 0,
         previous_pids: history.previous_pids.clone(),
         agent_changes: history.changes,

@@ -4,9 +4,11 @@ mod blob;
 mod row;
 mod table;
 
+use std::any::TypeId;
 use std::sync::LazyLock;
 
 use bytes::Bytes;
+
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
@@ -27,7 +29,52 @@ pub fn find(name: &str) -> Result<&'static Row> {
     })
 }
 
+/// Every operation.
+pub fn rows() -> &'static [Row] {
+    &ROWS
+}
+
+pub(crate) fn row_of(parameters: TypeId) -> Option<&'static Row> {
+    ROWS.iter().find(|row| row.parameter_type == parameters)
+}
+
+/// Runs a conversion to JSON in which bytes become mere references.
+pub(crate) fn without_attachments<T>(convert: impl FnOnce() -> T) -> T {
+    blob::with_attachments(Vec::new(), convert).0
+}
+
 impl Row {
+    /// Its name, such as `mouse.click`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether it runs on a session.
+    pub fn needs_session(&self) -> bool {
+        self.needs_session
+    }
+
+    /// The parameters that may be given by position, each with whether it is required.
+    pub fn positional(&self) -> impl Iterator<Item = (&'static str, bool)> {
+        self.positional.iter().map(|name| (name.trim_end_matches('?'), !name.ends_with('?')))
+    }
+
+    /// The JSON schema of all its parameters, with no references in it.
+    pub fn schema(&self) -> Value {
+        let mut schemas =
+            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
+        let mut schema = (self.parameters)(&mut schemas).to_value();
+        let target = self.target.map(|describe| describe(&mut schemas).to_value()).unwrap_or_default();
+        let fields = [&target, &schema].map(|part| part["properties"].as_object().cloned().unwrap_or_default());
+        schema["properties"] = fields.into_iter().flatten().collect();
+        schema["required"] = self.positional().filter_map(|(name, is_required)| is_required.then_some(name)).collect();
+        schema
+    }
+
+    pub(crate) fn is_private(&self, parameter: &str) -> bool {
+        self.private.contains(&parameter)
+    }
+
     /// Whether the operation can change anything on the remote side.
     pub fn effect(&self) -> Effect {
         self.effect
@@ -73,7 +120,7 @@ pub fn describe() -> Value {
             "name": row.name,
             "effect": row.effect,
             "needs_session": row.needs_session,
-            "positional": row.positional.iter().map(|name| name.trim_end_matches('?')).collect::<Vec<_>>(),
+            "positional": row.positional().map(|(name, _)| name).collect::<Vec<_>>(),
             "required": row.positional.iter().filter(|name| !name.ends_with('?')).collect::<Vec<_>>(),
             "secret": row.secret,
             "target": row.target.map(|describe| describe(&mut inputs)),
@@ -101,7 +148,7 @@ mod tests {
         for row in ROWS.iter() {
             let fields =
                 [Some(row.parameters), row.target].into_iter().flatten().flat_map(row::field_names).collect::<Vec<_>>();
-            for name in row.positional.iter().chain(row.secret) {
+            for name in row.positional.iter().chain(row.secret).chain(row.private) {
                 let name = name.trim_end_matches('?').split('.').next().unwrap();
                 assert_eq!(fields.iter().filter(|field| *field == name).count(), 1, "{} {name}", row.name);
             }

@@ -1,6 +1,8 @@
 //! One row of the table: how an operation's JSON becomes its typed parameters, and its result becomes JSON.
 
+use std::any::TypeId;
 use std::pin::Pin;
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -47,6 +49,8 @@ pub struct Row {
     pub(super) needs_session: bool,
     pub(super) positional: &'static [&'static str],
     pub(super) secret: &'static [&'static str],
+    pub(super) private: &'static [&'static str],
+    pub(super) parameter_type: TypeId,
     pub(super) parameters: Describe,
     pub(super) target: Option<Describe>,
     pub(super) result: Box<dyn Fn(&mut SchemaGenerator) -> Value + Send + Sync>,
@@ -111,7 +115,8 @@ impl Row {
         P: Operation<Target = ()> + DeserializeOwned + JsonSchema,
     {
         Self::new::<P, _>(name, effect, positional, shape, move |session, fields| {
-            Ok(needed(name, session)?.call(parse::<P>(fields)?).into_future())
+            let parameters = parse::<P>(fields)?;
+            Ok(needed(name, session)?.call(parameters).into_future())
         })
     }
 
@@ -126,11 +131,12 @@ impl Row {
     where
         P: Operation<Target: DeserializeOwned + JsonSchema> + DeserializeOwned + JsonSchema,
     {
-        let target_fields = field_names(P::Target::json_schema);
+        let target_fields = OnceLock::new();
         let row = Self::new::<P, _>(name, effect, positional, shape, move |session, fields| {
+            let target_fields = target_fields.get_or_init(|| field_names(P::Target::json_schema));
             let (target, own) = fields.into_iter().partition(|(name, _)| target_fields.contains(name));
             let call =
-                crate::Call { session: needed(name, session)?, target: parse(target)?, parameters: parse::<P>(own)? };
+                crate::Call { target: parse(target)?, parameters: parse::<P>(own)?, session: needed(name, session)? };
             Ok(call.into_future())
         });
         Self { target: Some(P::Target::json_schema), ..row }
@@ -155,7 +161,12 @@ impl Row {
         Self { secret, ..self }
     }
 
-    fn new<P: JsonSchema, T: 'static>(
+    /// Names the parameters of which a trace keeps only the length, since people type passwords with them.
+    pub(super) fn private(self, private: &'static [&'static str]) -> Self {
+        Self { private, ..self }
+    }
+
+    fn new<P: JsonSchema + 'static, T: 'static>(
         name: &'static str,
         effect: Effect,
         positional: &'static [&'static str],
@@ -173,6 +184,8 @@ impl Row {
             needs_session: true,
             positional,
             secret: &[],
+            private: &[],
+            parameter_type: TypeId::of::<P>(),
             parameters: P::json_schema,
             target: None,
             result,

@@ -1,7 +1,9 @@
 //! The table of operations. A row is all that a new operation needs to reach every language.
 
 use super::row::{Effect::*, Row, field, frame, nothing, object};
-use crate::{ConnectOptions, Session, clipboard, drives, keyboard, logs, mouse, screen, screenshot, session};
+use crate::{
+    ConnectOptions, Examine, Session, clipboard, drives, keyboard, logs, mouse, screen, screenshot, session, trace,
+};
 
 /// Positional parameters are required unless they end in `?`.
 #[rustfmt::skip]
@@ -12,6 +14,10 @@ pub(super) fn rows() -> Vec<Row> {
         Row::of::<session::Info>("info", Reads, &[], object()),
         Row::of::<session::Close>("close", Changes, &[], nothing()),
         Row::of::<session::WaitForEvent>("wait_for_event", Reads, &["kind?"], object()),
+        Row::of::<session::WaitUntilConnected>("wait_until_connected", Reads, &[], object()),
+        Row::of::<session::Unlock>("unlock", Changes, &[], object()),
+        Row::library::<Examine, _>("hosts.examine", Reads, &["host"], object(), |options| Box::pin(options.run())),
+        Row::library::<trace::WritePage, _>("trace.write_page", Reads, &["folder", "path?"], object(), |options| Box::pin(trace::write_page(options))),
         Row::of::<screen::GetFrame>("frame", Reads, &[], frame()),
         Row::of::<screenshot::TakeScreenshot>("screenshot", Reads, &["path?"], object()),
         Row::of::<screen::WaitForChange>("wait_for_change", Reads, &["since?"], frame()),
@@ -24,15 +30,15 @@ pub(super) fn rows() -> Vec<Row> {
         Row::of::<mouse::Drag>("mouse.drag", Changes, &["path"], object()),
         Row::of::<mouse::Scroll>("mouse.scroll", Changes, &["direction", "amount?"], object()),
         Row::of::<mouse::GetPointer>("mouse.pointer", Reads, &[], object()),
-        Row::of::<keyboard::Type>("keyboard.type", Changes, &["text"], object()),
+        Row::of::<keyboard::Type>("keyboard.type", Changes, &["text"], object()).private(&["text"]),
         Row::of::<keyboard::TypeSecret>("keyboard.type_secret", Changes, &["name"], object()),
-        Row::of::<keyboard::Paste>("keyboard.paste", Changes, &["text"], object()),
+        Row::of::<keyboard::Paste>("keyboard.paste", Changes, &["text"], object()).private(&["text"]),
         Row::of::<keyboard::Press>("keyboard.press", Changes, &["keys"], object()),
         Row::of::<keyboard::SendKeys>("keyboard.send", Changes, &["keys"], object()),
         Row::of::<keyboard::KeyDown>("keyboard.down", Changes, &["keys"], object()),
         Row::of::<keyboard::KeyUp>("keyboard.up", Changes, &["keys"], object()),
         Row::of::<keyboard::ReleaseAll>("keyboard.release_all", Changes, &[], object()),
-        Row::of::<clipboard::Set>("clipboard.set", Changes, &["text?"], object()),
+        Row::of::<clipboard::Set>("clipboard.set", Changes, &["text?"], object()).private(&["text", "html"]),
         Row::of::<clipboard::Clear>("clipboard.clear", Changes, &[], object()),
         Row::of::<clipboard::Status>("clipboard.status", Reads, &[], object()),
         Row::of::<clipboard::GetText>("clipboard.get", Reads, &[], field("text")),
@@ -61,6 +67,7 @@ pub(super) fn rows() -> Vec<Row> {
             Row::of::<locate::ReadLines>("read_lines", Reads, &["region?"], field("lines")),
             Row::of::<locate::ReadText>("read_text", Reads, &["region?"], field("text")),
             Row::of::<locate::ReadTable>("read_table", Reads, &["region?"], field("rows")),
+            Row::library::<locate::ReadImage, _>("ocr.read", Reads, &["image?"], field("lines"), |options| Box::pin(locate::read_image(options))),
             Row::library::<models::LoadModels, _>("models.load", Reads, &["directory?"], object(), |options| Box::pin(models::load(options))),
             Row::library::<models::GetModelStatus, _>("models.status", Reads, &[], object(), |_| Box::pin(async { Ok(models::status()) })),
             Row::library::<models::Forget, _>("models.forget", Reads, &[], nothing(), |_| Box::pin(async { models::forget(); Ok(()) })),
@@ -96,8 +103,8 @@ pub(super) fn rows() -> Vec<Row> {
             Row::aimed::<ui::ReadElementTable>("element.table", Reads, &["selector?"], object()),
             Row::aimed::<ui::AnnotateElements>("element.screenshot", Reads, &["selector?", "path?"], object()),
             Row::aimed::<ui::ClickElement>("element.click", Changes, &["selector?"], object()),
-            Row::aimed::<ui::FillElement>("element.fill", Changes, &["selector?", "text?"], object()),
-            Row::aimed::<ui::TypeIntoElement>("element.type", Changes, &["selector?", "text"], object()),
+            Row::aimed::<ui::FillElement>("element.fill", Changes, &["selector?", "text?"], object()).private(&["text"]),
+            Row::aimed::<ui::TypeIntoElement>("element.type", Changes, &["selector?", "text"], object()).private(&["text"]),
             Row::aimed::<ui::ClearElement>("element.clear", Changes, &["selector?"], object()),
             Row::aimed::<ui::FocusElement>("element.focus", Changes, &["selector?"], object()),
             Row::aimed::<ui::SelectElement>("element.select", Changes, &["selector?", "item?"], object()),
@@ -132,7 +139,14 @@ pub(super) fn rows() -> Vec<Row> {
         rows.extend([
             Row::aimed::<ui::FindTarget>("target.find", Reads, &["text"], object()),
             Row::aimed::<ui::ClickTarget>("target.click", Changes, &["text"], object()),
+            Row::of::<crate::computer::Act>("computer.act", Changes, &["call"], object()).private(&["call"]),
         ]);
     }
+        #[cfg(feature = "viewer")]
+    rows.extend([
+        Row::of::<crate::viewer::StartViewer>("viewer.start", Reads, &[], object()),
+        Row::of::<crate::viewer::GetViewerStatus>("viewer.status", Reads, &[], field("viewer")),
+        Row::of::<crate::viewer::StopViewer>("viewer.stop", Reads, &[], nothing()),
+    ]);
     rows
 }

@@ -66,9 +66,10 @@ macro_rules! boxed {
             pub fn center(&self) -> Point {
                 Point { x: self.center_x, y: self.center_y }
             }
-        }
-    };
+        }    };
 }
+
+pub(super) use boxed;
 
 boxed! {
     /// Text that was found, with the box around it in the desktop's pixels.

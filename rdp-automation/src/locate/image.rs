@@ -1,9 +1,8 @@
 //! Finding a picture, such as an icon.
 
-use std::io::Read as _;
 use std::path::PathBuf;
 
-use rdp_core::{decode_picture, run_blocking};
+use rdp_core::run_blocking;
 use rdp_ocr::{Cancel, Icon, Picture};
 
 use super::ImageMatch;
@@ -14,7 +13,7 @@ use super::reading::{Eyes, picture};
 use super::resolve::{Misses, Resolver, Search, Sighting};
 use crate::call::operation;
 use crate::models::{Pack, explain};
-use crate::{Blob, Call, Error, ErrorCode, Frame, Rect, Result, Seconds, Session};
+use crate::{Blob, Call, ErrorCode, Frame, Rect, Result, Seconds, Session};
 
 const MAX_FILE_BYTES: usize = 16 << 20;
 /// The tolerances at which near misses are looked for.
@@ -60,20 +59,7 @@ impl ImageLocator {
 
 impl ImageQuery {
     fn icon(&self) -> Result<Icon> {
-        let file = match (&self.image, &self.data) {
-            (None, Some(data)) => data.clone(),
-            (Some(path), None) => {
-                let mut file = Vec::new();
-                let read = std::fs::File::open(path)
-                    .and_then(|opened| opened.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut file));
-                read.map_err(|cause| Error::file("read", path, cause)).map(|_| file.into())?
-            }
-            _ => return Err(Error::invalid("give either image, which is a path, or data")),
-        };
-        Error::check_limit("the size of the picture's file in bytes", file.len(), MAX_FILE_BYTES)?;
-        let image = decode_picture(&file)
-            .map_err(|cause| Error::invalid(format!("the picture to find is not a PNG, BMP or JPEG: {cause}")))?
-            .into_rgba8();
+        let image = super::file::decode(self.image.as_deref(), self.data.clone(), MAX_FILE_BYTES)?;
         let icon = Picture::new(&image, image.width(), image.height()).and_then(|picture| Icon::new(&picture));
         icon.and_then(|icon| icon.check(self.tolerance).map(|()| icon)).map_err(explain)
     }

@@ -2,6 +2,7 @@
 
 mod anchors;
 mod click_at;
+mod file;
 mod found;
 mod image;
 mod locator;
@@ -13,6 +14,7 @@ mod spelling;
 mod text;
 
 pub use click_at::{ClickAt, ClickedAt};
+pub use file::{ReadImage, TextLine, Word, read_image};
 pub use found::{Cell, ImageMatch, Match};
 pub use image::{
     AnnotateImage, ClickImage, FindAllImages, FindImage, ImageAnnotated, ImageClicked, ImageLocator, ImageQuery,

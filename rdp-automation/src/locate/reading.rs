@@ -14,6 +14,13 @@ use crate::{Error, ErrorCode, Frame, Rect, Result, Session};
 #[derive(Default)]
 pub(crate) struct LastReading(Mutex<Option<Remembered>>);
 
+impl LastReading {
+    pub fn describe(&self) -> serde_json::Value {
+        let described = |last: &Remembered| serde_json::json!({ "frame_seq": last.seq, "lines": last.lines.iter().map(super::Match::whole).collect::<Vec<_>>() });
+        self.0.lock().as_ref().map(described).unwrap_or_default()
+    }
+}
+
 struct Remembered {
     seq: u64,
     region: Rect,

@@ -147,7 +147,7 @@ impl<'a, S: Search> Resolver<'a, S> {
     }
 
     /// The one match, with the turn at the input that was taken before its pixels were last checked.
-    pub async fn for_action(&self) -> Result<(S::Found, Gesture<'a>)> {
+    pub async fn for_action(&self) -> Result<(S::Found, Gesture)> {
         loop {
             let (is_last, target) = (self.deadline.has_passed(), self.one().await?);
             // Other callers' gestures may change the screen, so they end before the final checks begin.

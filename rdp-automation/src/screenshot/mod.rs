@@ -93,15 +93,34 @@ operation! {
     }
 }
 
+/// Whose pixels a grid counts.
+#[derive(Clone, Copy, PartialEq)]
+enum Grid {
+    OfDesktop,
+    OfPicture,
+}
+
 impl TakeScreenshot {
     pub(crate) async fn of(self, frame: Frame, pointer: Option<Pointer>) -> Result<Screenshot> {
         let deadline = Deadline::after(self.timeout);
-        deadline.limit("the screenshot to be encoded", run_blocking(move || self.encode(&frame, pointer))).await
+        deadline
+            .limit("the screenshot to be encoded", run_blocking(move || self.encode(&frame, pointer, Grid::OfDesktop)))
+            .await
     }
 
-    fn encode(self, frame: &Frame, pointer: Option<Pointer>) -> Result<Screenshot> {
-        let (region, format, frame_age) =
-            (frame.bounds().resolve(self.region)?, self.chosen_format()?, frame.age().into());
+    /// With the grid in the picture's own pixels, which are what a model points with.
+    #[cfg(all(feature = "agent", feature = "ocr"))]
+    pub(crate) async fn for_a_model(self, frame: Frame) -> Result<Screenshot> {
+        run_blocking(move || self.encode(&frame, None, Grid::OfPicture)).await
+    }
+
+    /// Only the file, which spares hashing the whole frame.
+    pub(crate) async fn file_of(self, frame: Frame) -> Result<Vec<u8>> {
+        run_blocking(move || self.file(&frame, None, Grid::OfDesktop)).await
+    }
+
+    fn file(&self, frame: &Frame, pointer: Option<Pointer>, grid: Grid) -> Result<Vec<u8>> {
+        let (region, format) = (frame.bounds().resolve(self.region)?, self.chosen_format()?);
         let (width, height) = self.scaled_size(region)?;
         if !(1..=100).contains(&self.quality) {
             return Err(Error::invalid(format!("a quality is 1 to 100, not {}", self.quality)));
@@ -116,9 +135,9 @@ impl TakeScreenshot {
         if image.dimensions() != (width, height) {
             image = resize(&image, width, height, FilterType::CatmullRom);
         }
-        let mut sheet = annotate::Sheet { image: &mut image, region };
-        self.grid.map(|spacing| sheet.grid(spacing)).transpose()?;
-        sheet.marks(&self.marks)?;
+        let measured = if grid == Grid::OfPicture { Rect::new(0, 0, width, height) } else { region };
+        self.grid.map(|spacing| annotate::Sheet { image: &mut image, region: measured }.grid(spacing)).transpose()?;
+        annotate::Sheet { image: &mut image, region }.marks(&self.marks)?;
 
         let mut file = Vec::new();
         let encoded = match format {
@@ -127,6 +146,13 @@ impl TakeScreenshot {
         };
         encoded
             .map_err(|cause| Error::new(ErrorCode::LimitExceeded, format!("the picture cannot be encoded: {cause}")))?;
+        Ok(file)
+    }
+
+    fn encode(self, frame: &Frame, pointer: Option<Pointer>, grid: Grid) -> Result<Screenshot> {
+        let (region, format, frame_age) =
+            (frame.bounds().resolve(self.region)?, self.chosen_format()?, frame.age().into());
+        let ((width, height), file) = (self.scaled_size(region)?, self.file(frame, pointer, grid)?);
         if let Some(path) = &self.path {
             std::fs::write(path, &file).map_err(|cause| Error::file("write", path, cause))?;
         }
@@ -165,7 +191,7 @@ impl TakeScreenshot {
         }
     }
 
-    fn scaled_size(&self, region: Rect) -> Result<(u32, u32)> {
+    pub(crate) fn scaled_size(&self, region: Rect) -> Result<(u32, u32)> {
         if !(self.scale > 0.0 && self.scale.is_finite()) || self.max_width == Some(0) || self.max_height == Some(0) {
             return Err(Error::invalid("scale, max_width and max_height must be above zero"));
         }

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::asking::{self, LOOK, OVERHEAD};
 use super::{ActionMethod, Element, Window};
+use crate::activity::point_witness;
 use crate::agent::exchange::Exchange;
 use crate::agent::request::{self, PointOfNoReturn};
 use crate::{Button, Deadline, Delivery, Direction, Error, ErrorCode, Result, Seconds, Session};
@@ -45,10 +46,14 @@ impl UiAction {
                 false => error.with_delivery(Delivery::Delivered),
             });
         }
+        let element = element.map(|node| Element::new(session, node));
+        if let (Some(witness), Some(bounds)) = (point_witness(), element.as_ref().and_then(|element| element.bounds)) {
+            witness(bounds.center());
+        }
         Ok(Self {
             delivery: if is_verified { Delivery::Verified } else { Delivery::Delivered },
             method,
-            element: element.map(|node| Element::new(session, node)),
+            element,
             window: window.map(|window| Window::new(session, window)),
             request_id,
             replayed,
@@ -58,7 +63,12 @@ impl UiAction {
 
 /// Waits for up to `timeout` until the deed can be done, and has it done once.
 pub(super) async fn perform(session: &Session, deed: Deed, key: Option<String>, timeout: Seconds) -> Result<UiAction> {
-    asking::patiently(session, timeout, |is_last| attempt(session, &deed, key.clone(), is_last)).await
+    let (deadline, deed, key) = (Deadline::after(timeout), &deed, &key);
+    asking::patiently(session, timeout, |is_last| async move {
+        session.await_control(deadline).await?;
+        attempt(session, deed, key.clone(), is_last).await
+    })
+    .await
 }
 
 pub(super) async fn attempt(session: &Session, deed: &Deed, key: Option<String>, explain: bool) -> Result<UiAction> {
@@ -107,7 +117,7 @@ async fn converse(
                 return Ok(acted);
             }
             Turn::WantsInput => {
-                gesture = session.connection().gesture(deadline).await;
+                gesture = session.gesture_by(deadline).await;
                 None
             }
             Turn::Input(strokes) => {
@@ -122,7 +132,7 @@ async fn converse(
     }
 }
 
-async fn send(gesture: Result<&mut Gesture<'_>>, strokes: &[Stroke], deed: &Deed) -> Result<()> {
+async fn send(gesture: Result<&mut Gesture>, strokes: &[Stroke], deed: &Deed) -> Result<()> {
     let gesture = gesture?;
     for stroke in strokes {
         match (stroke, deed) {

@@ -53,7 +53,7 @@ actions! {
         secret: Option<String> = None,
     } |self, session| match (self.text, self.secret) {
         (Some(text), None) => Action::Fill { text: checked(text)?, is_secret: false },
-        (text, Some(name)) if text.as_deref().is_none_or(str::is_empty) => Action::Fill { text: checked(session.connection().secret(&name)?.expose().to_owned())?, is_secret: true },
+        (text, Some(name)) if text.as_deref().is_none_or(str::is_empty) => Action::Fill { text: checked(session.use_secret(&name)?.expose().to_owned())?, is_secret: true },
         _ => return Err(Error::invalid("fill needs either a text or a secret")),
     };
 

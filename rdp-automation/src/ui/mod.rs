@@ -60,3 +60,9 @@ impl crate::Session {
         &self.agent_client().ui
     }
 }
+
+/// A selector's parts, for property tests and fuzzing. It is no stable interface.
+#[doc(hidden)]
+pub fn parse_selector(selector: &str) -> crate::Result<Vec<rdp_agent_protocol::ui::Part>> {
+    selector::parse(selector)
+}

@@ -171,6 +171,7 @@ operation! {
         if program.is_none() && pid.is_none() {
             return Err(Error::invalid("closing a program needs its name or its pid"));
         }
+        session.await_control(crate::Deadline::after(timeout)).await?;
         acting::attempt(session, &Deed::CloseProgram { pid, program, force, wait: timeout.into() }, None, false).await
     }
 }

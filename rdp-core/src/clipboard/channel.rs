@@ -24,6 +24,8 @@ const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(25), Duration::from_m
 /// Answers carry no id. One that is this late for a reader who gave up is taken never to come.
 const ABANDONED_ANSWER_WAIT: Duration = Duration::from_secs(2);
 const MAX_LOCKS: usize = 128;
+const MAX_FORMAT_LIST_BYTES: usize = 1 << 20;
+const FORMAT_LIST: u8 = 2;
 const FORMAT_DATA_RESPONSE: u8 = 5;
 
 #[derive(Clone)]
@@ -114,8 +116,12 @@ impl Channel {
         });
         let channel = Arc::new(Self { shared, port, server, exchange });
         let serving = channel.clone();
-        tokio::spawn(async move {
+        channel.shared.spawn(async move {
             while let Some(message) = inbox.recv().await {
+                if message.first() == Some(&FORMAT_LIST) && message.len() > MAX_FORMAT_LIST_BYTES {
+                    tracing::warn!("ignored an oversized list of clipboard formats");
+                    continue;
+                }
                 let pdu = ironrdp_core::decode(&message);
                 if matches!(pdu, Ok(ClipboardPdu::MonitorReady)) {
                     serving.shared.command(Command::LogonConfirmed);
@@ -138,6 +144,10 @@ impl Channel {
 
     pub fn is_ready(&self) -> bool {
         self.exchange.lock().is_ready
+    }
+
+    pub fn set_seq(&self, seq: u64) {
+        self.exchange.lock().seq = seq;
     }
 
     pub fn owner(&self) -> (u64, Owner) {

@@ -62,6 +62,15 @@ impl Clipboard {
         Self { channel, turn: Arc::default(), given_up_at: Instant::now() + server.channel_grace() }
     }
 
+    /// The [`ClipboardStatus::seq`] of now, without waiting for the server.
+    pub fn seq(&self) -> u64 {
+        self.channel.as_ref().map_or(0, |channel| channel.owner().0)
+    }
+
+    pub(crate) fn count_on_from(&self, old: &Self) {
+        self.channel.iter().for_each(|channel| channel.set_seq(old.seq()));
+    }
+
     pub(crate) fn may_become_ready(&self) -> bool {
         self.channel.as_ref().is_ok_and(|channel| channel.is_ready() || Instant::now() < self.given_up_at)
     }

@@ -34,8 +34,8 @@ impl Address {
             None if is_ipv6(bare) => (bare, None),
             None => bare.rsplit_once(':').map_or((bare, None), |(host, port)| (host, Some(port))),
         };
-        let is_name = host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
-        if host.is_empty() || host.len() > 253 || !(is_name || is_ipv6(host)) {
+
+        if host.is_empty() || host.len() > 253 || !(is_name(host) || is_ipv6(host)) {
             return Err(invalid("a name has 1 to 253 letters, digits, dots, hyphens or underscores"));
         }
         let bad_port = || invalid("the port must be a number from 1 to 65535");
@@ -59,8 +59,13 @@ fn without_zone(host: &str) -> &str {
     host.split_once('%').map_or(host, |(address, _)| address)
 }
 
+fn is_name(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+}
+
 fn is_ipv6(host: &str) -> bool {
-    without_zone(host).parse::<Ipv6Addr>().is_ok() && host.chars().all(|c| c.is_ascii_graphic())
+    let (address, zone) = host.split_once('%').unwrap_or((host, ""));
+    address.parse::<Ipv6Addr>().is_ok() && is_name(zone)
 }
 
 impl std::fmt::Display for Address {

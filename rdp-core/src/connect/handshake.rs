@@ -11,7 +11,7 @@ use ironrdp_connector::{
 use ironrdp_core::WriteBuf;
 use ironrdp_displaycontrol::client::DisplayControlClient;
 use ironrdp_dvc::DrdynvcClient;
-use ironrdp_egfx::client::GraphicsPipelineClient;
+
 use ironrdp_pdu::gcc::{ClientClusterData, RedirectionFlags, RedirectionVersion};
 use ironrdp_pdu::nego::{ConnectionConfirm, FailureCode, SecurityProtocol};
 use ironrdp_pdu::rdp::autodetect::{AutoDetectReqPdu, AutoDetectRequest, AutoDetectResponse, AutoDetectRspPdu};
@@ -23,7 +23,7 @@ use super::options::Nla;
 use super::plan::Plan;
 use super::server::ServerTraits;
 use super::transport::{Wire, pdu_length};
-use crate::driver::{Announced, Peek, peek};
+use crate::driver::{Announced, Peek, Pipeline, peek};
 use crate::{Disconnect, DisconnectReason, Error, ErrorCode, Result};
 
 /// What a server may send for the session before the session has started.
@@ -44,12 +44,15 @@ pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) 
         connector = connector.with_redirection_password_cookie(cookie);
     }
 
+    if let Some(cookie) = plan.reconnect_cookie.clone() {
+        connector = connector.with_auto_reconnect_cookie(cookie);
+    }
+
     // Servers close and reopen these channels, so each opening gets a fresh client.
     let display = || DisplayControlClient::new(|_| Ok(Vec::new()));
     let mut dynamic = DrdynvcClient::new().with_dynamic_channel_factory(ironrdp_displaycontrol::CHANNEL_NAME, display);
     if plan.uses_pipeline {
-        let pipeline = move || GraphicsPipelineClient::new(Box::new(codecs.clone()), None);
-        dynamic = dynamic.with_dynamic_channel_factory(ironrdp_egfx::CHANNEL_NAME, pipeline);
+        dynamic = dynamic.with_dynamic_channel_factory(ironrdp_egfx::CHANNEL_NAME, Pipeline::factory(codecs));
     }
     connector.attach_static_channel(dynamic);
     connector.attach_dynamic_static_channel(Announced::Clipboard);
@@ -67,30 +70,47 @@ pub(super) async fn negotiate(
 ) -> Result<SecurityProtocol> {
     let mut request = WriteBuf::new();
     connector.step_no_input(&mut request).map_err(|error| failed(&error))?;
+    let (pdu, answer) = first_exchange(wire, request.filled(), &plan.address).await?;
+    let selected = accepted(answer, &plan.address, plan.nla)?;
+    let refused = |_| mismatch(&plan.address, plan.nla, FailureCode::SSL_REQUIRED_BY_SERVER);
+    connector.step(&pdu, None, &mut request).map_err(refused)?;
+    Ok(selected)
+}
+
+/// Sends a connection request, and gives the answer as it came and as it reads.
+pub(super) async fn first_exchange(
+    wire: &mut Wire,
+    request: &[u8],
+    address: &Address,
+) -> Result<(BytesMut, ConnectionConfirm)> {
     let first_answer = |bytes: &[u8]| match bytes {
         [] | [3] | [3, 0, ..] => pdu_length(bytes),
         _ => Err(io::ErrorKind::InvalidData.into()),
     };
-    let answer = match wire.send(request.filled()).await {
+    let answer = match wire.send(request).await {
         Ok(()) => wire.receive(first_answer).await,
         Err(cause) => Err(cause),
     };
     let answer = answer.map_err(|cause| match &wire.unread[..] {
-        [] => Error::new(ErrorCode::ConnectionFailed, format!("{} hung up without answering: {cause}", plan.address))
+        [] => Error::new(ErrorCode::ConnectionFailed, format!("{address} hung up without answering: {cause}"))
             .with_hint("Check that this is an RDP port, and that the server accepts connections from here"),
-        answer => not_rdp(&plan.address, answer),
+        answer => not_rdp(address, answer),
     })?;
+    let X224(confirm) = ironrdp_core::decode(&answer).map_err(|_| not_rdp(address, &answer))?;
+    Ok((answer, confirm))
+}
 
-    let selected = match ironrdp_core::decode::<X224<ConnectionConfirm>>(&answer) {
-        Ok(X224(ConnectionConfirm::Response { protocol, .. })) if !protocol.is_standard_rdp_security() => protocol,
-        Ok(X224(ConnectionConfirm::Response { .. })) => {
-            return Err(mismatch(plan, FailureCode::SSL_NOT_ALLOWED_BY_SERVER));
+pub(super) fn accepted(answer: ConnectionConfirm, address: &Address, nla: Nla) -> Result<SecurityProtocol> {
+    match answer {
+        ConnectionConfirm::Response { protocol, .. } if protocol.is_standard_rdp_security() => {
+            Err(mismatch(address, nla, FailureCode::SSL_NOT_ALLOWED_BY_SERVER))
         }
-        Ok(X224(ConnectionConfirm::Failure { code })) => return Err(mismatch(plan, code)),
-        Err(_) => return Err(not_rdp(&plan.address, &answer)),
-    };
-    connector.step(&answer, None, &mut request).map_err(|_| mismatch(plan, FailureCode::SSL_REQUIRED_BY_SERVER))?;
-    Ok(selected)
+        ConnectionConfirm::Response { protocol: SecurityProtocol::SSL, .. } if nla == Nla::Required => {
+            Err(mismatch(address, nla, FailureCode::SSL_REQUIRED_BY_SERVER))
+        }
+        ConnectionConfirm::Response { protocol, .. } => Ok(protocol),
+        ConnectionConfirm::Failure { code } => Err(mismatch(address, nla, code)),
+    }
 }
 
 fn not_rdp(address: &Address, answer: &[u8]) -> Error {
@@ -98,7 +118,7 @@ fn not_rdp(address: &Address, answer: &[u8]) -> Error {
     Error::protocol(format!("{address} is not an RDP server: it answered \"{start}\"")).with_hint("Check the port")
 }
 
-fn mismatch(plan: &Plan, code: FailureCode) -> Error {
+fn mismatch(address: &Address, nla: Nla, code: FailureCode) -> Error {
     let enable_tls =
         "On Windows, enable NLA or set the RDP-Tcp SecurityLayer to 2; in xrdp.ini, set security_layer=tls";
     let (problem, hint) = match code {
@@ -108,13 +128,13 @@ fn mismatch(plan: &Plan, code: FailureCode) -> Error {
         FailureCode::SSL_CERT_NOT_ON_SERVER => ("has no certificate for TLS", "Install one on it"),
         FailureCode::SSL_WITH_USER_AUTH_REQUIRED_BY_SERVER => ("requires a client certificate", "Allow NLA on it"),
         FailureCode::ENTRA_AUTH_REQUIRED_BY_SERVER => ("requires a Microsoft Entra web sign-in", "Allow NLA on it"),
-        FailureCode::SSL_NOT_ALLOWED_BY_SERVER if plan.nla != Nla::Required => {
+        FailureCode::SSL_NOT_ALLOWED_BY_SERVER if nla != Nla::Required => {
             ("offers only Standard RDP Security, whose RC4 does not protect a password", enable_tls)
         }
-        _ if plan.nla == Nla::Required => ("does not offer NLA", "Enable it there, or set the nla option to auto"),
+        _ if nla == Nla::Required => ("does not offer NLA", "Enable it there, or set the nla option to auto"),
         _ => ("accepts neither TLS nor NLA", enable_tls),
     };
-    Error::new(ErrorCode::SecurityUnsupported, format!("{} {problem}", plan.address)).with_hint(hint)
+    Error::new(ErrorCode::SecurityUnsupported, format!("{address} {problem}")).with_hint(hint)
 }
 
 /// Runs the rest of the sequence. What arrives early for the session is left in `wire` for the driver.

@@ -75,7 +75,8 @@ impl Kdc {
             Error::new(ErrorCode::ConnectionFailed, format!("the KDC {} did not answer: {cause}", self.address))
                 .with_hint("Set kdc to a domain controller that this machine can reach")
         };
-        let mut wire = Wire::new(Box::new(dial(&self.address).await.map_err(|error| unreachable(&error.message()))?));
+        let mut wire =
+            Wire::new(Box::new(dial(&self.address, None).await.map_err(|error| unreachable(&error.message()))?));
         wire.send(&request.data).await.map_err(|cause| unreachable(&cause))?;
         let length = |bytes: &[u8]| match bytes.first_chunk().map(|length| u32::from_be_bytes(*length) as usize) {
             Some(length) if !(1..=MAX_REPLY_BYTES).contains(&length) => {

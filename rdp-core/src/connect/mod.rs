@@ -2,6 +2,7 @@
 
 mod account;
 mod address;
+mod examine;
 mod fidelity;
 mod gateway;
 mod handshake;
@@ -21,31 +22,39 @@ mod transport;
 mod trust;
 
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
-use ironrdp_connector::ConnectionOutcome;
+use ironrdp_connector::{ConnectionOutcome, DesktopSize};
 use ironrdp_pdu::nego::SecurityProtocol;
 use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
+use ironrdp_pdu::rdp::session_info::ServerAutoReconnect;
 use tokio::time::Instant;
 
+pub(crate) use address::Address;
+pub use examine::{Certificate, Check, Examination, Examine};
 pub(crate) use fidelity::Codecs;
 pub use options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
 pub(crate) use plan::check_size;
+pub(crate) use rdp_file::apply as apply_rdp_file;
 pub(crate) use refusal::{logon_dialog, logon_failure};
 pub use server::ServerKind;
 pub(crate) use server::ServerTraits;
-pub use transport::Stream;
+pub use text_file::read as read_text_file;
+pub use transport::{Socket, Stream};
 pub(crate) use transport::{Transport, Wire, pdu_length};
 pub use trust::{CertificatePolicy, CertificateTrust};
 
-use self::address::Address;
 use self::plan::Plan;
 use self::readiness::{Readiness, Sight};
 use self::trust::Fingerprint;
-use crate::driver::{Announced, Driver};
+use crate::driver::{Announced, Command, Driver, Liveness};
 use crate::input::Layout;
-use crate::{Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, Result};
+use crate::{
+    Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, Rect, Result,
+};
 
 const MAX_REDIRECTIONS: usize = 5;
+const ONE_STREAM: &str = "a session over a supplied stream cannot connect again";
 
 /// What connecting found out.
 pub(crate) struct Established {
@@ -58,6 +67,32 @@ pub(crate) struct Established {
     pub codecs: Codecs,
     pub may_be_garbled: bool,
     pub at: Instant,
+    /// The plan before any redirection, whose tokens and passwords may be good only once.
+    origin: Arc<Plan>,
+    uses_pipeline: bool,
+    can_redial: bool,
+}
+
+impl Established {
+    pub fn options(&self) -> &ConnectOptions {
+        &self.origin.options
+    }
+
+    pub fn check_can_redial(&self) -> Result<()> {
+        self.can_redial.then_some(()).ok_or_else(|| Error::new(ErrorCode::Unsupported, ONE_STREAM))
+    }
+
+    pub async fn open_again(&self, cookie: Option<ServerAutoReconnect>, size: Rect) -> Result<Connection> {
+        self.check_can_redial()?;
+        let mut plan =
+            Plan { reconnect_cookie: cookie, uses_pipeline: self.uses_pipeline, ..Plan::clone(&self.origin) };
+        plan.size = DesktopSize { width: size.width as u16, height: size.height as u16 };
+        // Whatever answers now must not get the password in a weaker way than before.
+        if self.authentication.is_some() && plan.address == self.address {
+            plan.nla = Nla::Required;
+        }
+        follow(plan, None, Deadline::after(self.options().timeout)).await
+    }
 }
 
 /// How an attempt ended without a desktop.
@@ -88,17 +123,32 @@ impl Connection {
     }
 }
 
-async fn open(options: ConnectOptions, mut stream: Option<Transport>) -> Result<Connection> {
+async fn open(options: ConnectOptions, stream: Option<Transport>) -> Result<Connection> {
     let deadline = Deadline::after(options.timeout);
-    let mut plan =
-        deadline.limit("the files that the options name", crate::run_blocking(|| Plan::new(options))).await?;
-    let can_redial = stream.is_none();
-    if !can_redial && plan.gateway.is_some() {
+    let plan = deadline.limit("the files that the options name", crate::run_blocking(|| Plan::new(options))).await?;
+    if stream.is_some() && plan.gateway.is_some() {
         return Err(Error::invalid("a supplied stream leads to the host itself, so it cannot go with a gateway"));
     }
+    if stream.is_some() && plan.options.reconnect {
+        return Err(Error::invalid(ONE_STREAM));
+    }
+    follow(plan, stream, deadline).await
+}
+
+async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
+    let (keep_alive, drops) = (plan.keep_alive(), plan.options.drop_when_silent);
+    let connection = crate::containing_panics(attempt_in_turn(plan, stream, deadline)).await?;
+    if let Some(interval) = keep_alive {
+        connection.shared.command(Command::KeepAlive(Liveness::new(interval, drops, Instant::now())));
+    }
+    Ok(connection)
+}
+
+async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
+    let (origin, can_redial) = (Arc::new(plan.clone()), stream.is_none());
     let (mut unpainted, mut learnt) = (None, Vec::new());
     for _ in 0..=MAX_REDIRECTIONS {
-        match attempt(&plan, stream.take(), &mut learnt, deadline).await {
+        match attempt(&plan, &origin, stream.take(), &mut learnt, deadline).await {
             Ok(mut connection) => {
                 let frame = connection.frame()?;
                 if !connection.established.codecs.may_be_garbled(connection.server, &frame) {
@@ -143,25 +193,28 @@ async fn open(options: ConnectOptions, mut stream: Option<Transport>) -> Result<
 /// `learnt` holds the certificates that this call's earlier attempts saw for the first time.
 async fn attempt(
     plan: &Plan,
+    origin: &Arc<Plan>,
     stream: Option<Transport>,
     learnt: &mut Vec<Fingerprint>,
     deadline: Deadline,
 ) -> Result<Connection, Setback> {
-    let address = &plan.address;
+    let (address, can_redial) = (&plan.address, stream.is_none());
     let (stream, local_address) = match (stream, &plan.gateway) {
         (Some(stream), _) => (stream, None),
         (None, Some(gateway)) => {
             let awaited = format!("the gateway {} to open a way to {address}", gateway.address);
             (
                 deadline
-                    .limit(&awaited, gateway.open(address, &plan.options.client_name))
+                    .limit(&awaited, gateway.open(address, &plan.options.client_name, plan.keep_alive()))
                     .await
                     .map_err(after_credentials)?,
                 None,
             )
         }
         (None, None) => {
-            let stream = deadline.limit(&format!("{address} to accept a connection"), transport::dial(address)).await?;
+            let stream = deadline
+                .limit(&format!("{address} to accept a connection"), transport::dial(address, plan.keep_alive()))
+                .await?;
             let local_address = stream.0.local_addr().ok();
             (Box::new(stream) as Transport, local_address)
         }
@@ -205,6 +258,10 @@ async fn attempt(
             .into());
     }
 
+    if plan.options.confirm_input && !result.refresh_rect_support {
+        return Err(Error::new(ErrorCode::Unsupported, "confirm_input needs a server that repaints on request").into());
+    }
+
     let (mut driver, shared) = Driver::new(wire, result, codecs.clone(), plan.options.scale);
     shared.state().logon.is_confirmed = uses_nla;
     let (client_name, is_windows) = (plan.options.client_name.clone(), server.kind == ServerKind::Windows);
@@ -222,7 +279,7 @@ async fn attempt(
         input_turn: Default::default(),
         layout: Layout::load(plan.layout, is_windows),
         server,
-        secrets: plan.options.secrets.clone(),
+        offers: Default::default(),
         established: Established {
             address: address.clone(),
             username: plan.account.to_string(),
@@ -233,6 +290,9 @@ async fn attempt(
             codecs,
             may_be_garbled: false,
             at: Instant::now(),
+            origin: origin.clone(),
+            uses_pipeline: plan.uses_pipeline,
+            can_redial,
         },
     };
     tokio::spawn(driver.run());

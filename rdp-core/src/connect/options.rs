@@ -113,6 +113,23 @@ crate::settings! {
         admin: Option<bool> = None,
         /// The name under which the server lists this client, of at most 15 characters.
         client_name: String = "rdp-automation".to_owned(),
+        /// How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or
+        /// server ends the connection within three times this. From 1 s to an hour, or 0 for never.
+        keep_alive: Seconds = Seconds::new(30),
+        /// Whether a server that has answered keep-alives, and then stops, counts as dead.
+        drop_when_silent: bool = true,
+        /// Makes input succeed only once the server has shown that it read it, at the cost of a round trip.
+        confirm_input: bool = false,
+        /// Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`.
+        block_session_keys: bool = false,
+        /// Connects again after a drop, until a cause comes up that trying again cannot cure.
+        reconnect: bool = false,
+        /// The pause before the first such attempt. It doubles with each, up to a minute.
+        reconnect_delay: Seconds = Seconds::new(1),
+        /// A folder for a trace: a line for each operation, and captures of failures.
+        trace: Option<PathBuf> = None,
+        /// Also keeps the screen from before and after each action in the trace, which slows actions down.
+        trace_screens: bool = false,
     }
 }
 

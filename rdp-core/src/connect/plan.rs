@@ -1,10 +1,13 @@
 //! Options, checked and completed before anything is sent.
 
+use std::time::Duration;
+
 use ironrdp_connector::{BitmapConfig, Config, Credentials, DesktopSize};
 use ironrdp_pdu::gcc::{ConnectionType, KeyboardType};
 use ironrdp_pdu::nego::NegoRequestData;
 use ironrdp_pdu::rdp::capability_sets::{BitmapCodecs, MajorPlatformType, RailSupportLevel};
 use ironrdp_pdu::rdp::client_info::{CompressionType, PerformanceFlags, TimezoneInfo};
+use ironrdp_pdu::rdp::session_info::ServerAutoReconnect;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::account::{Account, check_field};
@@ -12,7 +15,7 @@ use super::address::{Address, RDP_PORT};
 use super::gateway::Gateway;
 use super::options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
 use super::rdp_file;
-use super::trust::{CertificatePolicy, TrustRules};
+use super::trust::TrustRules;
 use crate::drives::{self, Root};
 use crate::input::LayoutName;
 use crate::{Error, Result};
@@ -31,6 +34,7 @@ pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
 }
 
 /// Where the next attempt goes, and as whom. A redirection changes it.
+#[derive(Clone)]
 pub(super) struct Plan {
     pub options: ConnectOptions,
     pub address: Address,
@@ -44,6 +48,7 @@ pub(super) struct Plan {
     pub uses_pipeline: bool,
     pub redirected_session: Option<u32>,
     pub password_cookie: Option<Vec<u8>>,
+    pub reconnect_cookie: Option<ServerAutoReconnect>,
     pub gateway: Option<Gateway>,
     pub roots: Vec<Root>,
     pub warnings: Vec<String>,
@@ -78,13 +83,11 @@ impl Plan {
         check_field("the client name", &options.client_name)?;
         Error::check_limit("the length of the client name", options.client_name.encode_utf16().count(), 15)?;
 
-        let trust = TrustRules {
-            policy: options.certificate_policy.unwrap_or(CertificatePolicy::FirstUse),
-            pinned: options.fingerprints.iter().map(|text| text.parse()).collect::<Result<_>>()?,
-            known_hosts: options.known_hosts.clone(),
-            vouched: None,
-            alias: None,
-        };
+        let keep_alive = options.keep_alive.duration();
+        if !keep_alive.is_zero() && !(1..=3600).contains(&keep_alive.as_secs()) {
+            return Err(Error::invalid(format!("keep_alive is 0, or from 1 s to an hour, not {}", options.keep_alive)));
+        }
+        let trust = TrustRules::new(options.certificate_policy, &options.fingerprints, options.known_hosts.clone())?;
         let implied =
             if options.kdc.is_some() { AuthenticationProtocol::Kerberos } else { AuthenticationProtocol::Ntlm };
         let authentication = options.authentication.unwrap_or(implied);
@@ -115,9 +118,14 @@ impl Plan {
             uses_pipeline: options.graphics == Graphics::Compact,
             redirected_session: None,
             password_cookie: None,
+            reconnect_cookie: None,
             warnings,
             options,
         })
+    }
+
+    pub fn keep_alive(&self) -> Option<Duration> {
+        Some(self.options.keep_alive.duration()).filter(|interval| !interval.is_zero())
     }
 
     pub fn connector_config(&self) -> Config {

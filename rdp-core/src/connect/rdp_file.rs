@@ -30,7 +30,7 @@ struct Settings<'a> {
 
 /// Fills in the options that the caller left open, and returns what could not be honoured. Touches the disk.
 /// Values are never quoted, since brokers put tokens and passwords in them.
-pub(super) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<String>> {
+pub(crate) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<String>> {
     let text = text_file::read(std::fs::File::open(path), path, "the size of the .rdp file", MAX_FILE_BYTES)?;
 
     let (mut settings, mut warnings) = (Settings { path, values: BTreeMap::new() }, Vec::new());

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::{Error, Result};
 
 /// The text of the file opened at `path`. `what` names its size in the error for one that is too large.
-pub(super) fn read(opened: io::Result<File>, path: &Path, what: &str, max_bytes: usize) -> Result<String> {
+pub fn read(opened: io::Result<File>, path: &Path, what: &str, max_bytes: usize) -> Result<String> {
     let mut bytes = Vec::new();
     let read = opened.and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes));
     Error::check_limit(what, read.map_err(|cause| Error::file("read", path, cause))?, max_bytes)?;

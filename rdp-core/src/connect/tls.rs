@@ -36,7 +36,11 @@ pub(crate) fn server_name(address: &Address) -> Result<ServerName<'static>> {
         .map_err(|_| Error::invalid(format!("{:?} is neither a DNS name nor an IP address", address.host)))
 }
 
-pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRules) -> Result<Secured> {
+/// Gives the stream and the certificates, of which there is at least one. They have yet to be judged.
+pub(super) async fn shake_hands(
+    stream: Transport,
+    address: &Address,
+) -> Result<(Transport, Vec<CertificateDer<'static>>)> {
     let mut config = ClientConfig::builder_with_provider(provider())
         .with_safe_default_protocol_versions()
         .map_err(|error| Error::new(ErrorCode::InternalError, error.to_string()))?
@@ -49,18 +53,23 @@ pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRu
     let stream = connecting.await.map_err(|error| explain(address, &error))?;
 
     let chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
-    let key = chain.first().and_then(|certificate| key_of(certificate).ok());
-    let key = key.ok_or_else(|| Error::protocol(format!("{address} sent no readable certificate")))?;
+    match chain.is_empty() {
+        true => Err(no_certificate(address)),
+        false => Ok((Box::new(stream), chain)),
+    }
+}
+
+fn no_certificate(address: &Address) -> Error {
+    Error::protocol(format!("{address} sent no readable certificate"))
+}
+
+pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRules) -> Result<Secured> {
+    let (stream, chain) = shake_hands(stream, address).await?;
+    let key = key_of(&chain[0]).map_err(|_| no_certificate(address))?;
     let (fingerprint, channel_binding) = (Fingerprint::of(&chain[0]), channel_binding(&chain[0]));
     let (rules, address) = (rules.clone(), address.clone());
     let trust = crate::run_blocking(move || rules.decide(&address, &chain)).await?;
-    Ok(Secured {
-        stream: Box::new(stream),
-        public_key: key.subject_public_key.raw_bytes().to_vec(),
-        channel_binding,
-        fingerprint,
-        trust,
-    })
+    Ok(Secured { stream, public_key: key.subject_public_key.raw_bytes().to_vec(), channel_binding, fingerprint, trust })
 }
 
 fn channel_binding(certificate: &CertificateDer<'_>) -> Vec<u8> {

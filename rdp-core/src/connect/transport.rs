@@ -1,6 +1,7 @@
 //! The byte stream under a connection, and the framing of messages on it.
 
 use std::io;
+use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
@@ -24,7 +25,7 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin + 'static> Stream for T {}
 pub(crate) type Transport = Box<dyn Stream>;
 
 /// A TCP stream without vectored writes. On a broken connection those raise SIGPIPE, which would kill a C host.
-pub(crate) struct Socket(pub TcpStream);
+pub struct Socket(pub TcpStream);
 
 impl AsyncRead for Socket {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
@@ -46,15 +47,29 @@ impl AsyncWrite for Socket {
     }
 }
 
-/// Connects to the first of the host's addresses that answers, so a dead IPv6 route does not use up the deadline.
-pub(crate) async fn dial(address: &Address) -> Result<Socket> {
-    let failed = |message: String, hint: &str| Error::new(ErrorCode::ConnectionFailed, message).with_hint(hint);
-    let resolved = tokio::net::lookup_host((address.host.as_str(), address.port)).await;
-    let mut untried = resolved
-        .map_err(|cause| failed(format!("{} does not resolve: {cause}", address.host), "Check the name and DNS"))?
-        .collect::<Vec<_>>()
-        .into_iter();
+fn failed(message: String, hint: &str) -> Error {
+    Error::new(ErrorCode::ConnectionFailed, message).with_hint(hint)
+}
 
+pub(crate) async fn resolve(address: &Address) -> Result<Vec<SocketAddr>> {
+    let resolved = tokio::net::lookup_host((address.host.as_str(), address.port)).await;
+    let unresolved = |cause| failed(format!("{} does not resolve: {cause}", address.host), "Check the name and DNS");
+    resolved.map(Vec::from_iter).map_err(unresolved)
+}
+
+/// Has TCP give up a path that acknowledges nothing, which is all there is to go by if the server ignores keep-alives.
+/// A keep-alive goes out after one interval, so the system gets less than two more.
+fn watch_path(stream: &TcpStream, interval: Duration) -> io::Result<()> {
+    let socket = socket2::SockRef::from(stream);
+    #[cfg(target_os = "linux")]
+    socket.set_tcp_user_timeout(Some(interval.mul_f64(1.5)))?;
+    let again = (interval / 2).max(Duration::from_secs(1));
+    socket.set_tcp_keepalive(&socket2::TcpKeepalive::new().with_time(interval).with_interval(again).with_retries(3))
+}
+
+/// Connects to the first of the host's addresses that answers, so a dead IPv6 route does not use up the deadline.
+pub(crate) async fn dial(address: &Address, keep_alive: Option<Duration>) -> Result<Socket> {
+    let mut untried = resolve(address).await?.into_iter();
     let mut attempts = JoinSet::new();
     let mut last_error = io::Error::from(io::ErrorKind::AddrNotAvailable);
     loop {
@@ -64,6 +79,9 @@ pub(crate) async fn dial(address: &Address) -> Result<Socket> {
                 Some(Ok(stream)) => {
                     // Nagle's algorithm would hold back a key press until the last one is acknowledged.
                     let _ = stream.set_nodelay(true);
+                    if let Some(Err(cause)) = keep_alive.map(|interval| watch_path(&stream, interval)) {
+                        tracing::warn!(%cause, "this system will not watch the network path");
+                    }
                     return Ok(Socket(stream));
                 }
                 Some(Err(error)) => last_error = error,

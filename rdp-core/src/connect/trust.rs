@@ -88,9 +88,19 @@ pub(crate) struct TrustRules {
     pub vouched: Option<Fingerprint>,
     /// What to remember a target under when it shares its address with the server that redirected to it.
     pub alias: Option<Address>,
+    /// Nothing is to be remembered.
+    pub only_looks: bool,
 }
 
 impl TrustRules {
+    pub fn new(policy: Option<CertificatePolicy>, pinned: &[String], known_hosts: Option<PathBuf>) -> Result<Self> {
+        let (policy, pinned) = (
+            policy.unwrap_or(CertificatePolicy::FirstUse),
+            pinned.iter().map(|text| text.parse()).collect::<Result<_>>()?,
+        );
+        Ok(Self { policy, pinned, known_hosts, vouched: None, alias: None, only_looks: false })
+    }
+
     /// Reads files, so it runs on a blocking thread. `chain` starts with the server's own certificate.
     pub fn decide(&self, address: &Address, chain: &[CertificateDer<'_>]) -> Result<CertificateTrust> {
         let seen = Fingerprint::of(&chain[0]);
@@ -124,7 +134,9 @@ impl TrustRules {
                 }
                 if system_trusts(address, chain).is_ok() {
                     // Remembered too, or a self-signed impostor would later pass as a first use.
-                    if let Err(error) = store.and_then(|store| store.remember(address, seen, true)) {
+                    if !self.only_looks
+                        && let Err(error) = store.and_then(|store| store.remember(address, seen, true))
+                    {
                         tracing::warn!(%error, "a trusted certificate was not remembered");
                     }
                     return Ok(CertificateTrust::System);
@@ -133,7 +145,11 @@ impl TrustRules {
                     return Self { alias: None, ..self.clone() }.decide(alias, chain);
                 }
                 let (store, listed) = (store?, listed?);
-                let listed = if listed.is_empty() { store.remember(address, seen, false)? } else { listed };
+                let listed = match listed.is_empty() {
+                    true if self.only_looks => vec![seen],
+                    true => store.remember(address, seen, false)?,
+                    false => listed,
+                };
                 if listed.contains(&seen) {
                     return Ok(CertificateTrust::FirstUse);
                 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ironrdp_graphics::image_processing::PixelFormat;
-use ironrdp_pdu::geometry::InclusiveRectangle;
+
 use ironrdp_session::image::DecodedImage;
 use tokio::time::Instant;
 
@@ -18,8 +18,8 @@ const MAX_DAMAGE_BOXES: usize = 1024;
 pub(super) struct Canvas {
     /// Up to three pixels larger than the desktop: FreeRDP's tiles overhang, and IronRDP drops a tile that does not fit.
     pub image: DecodedImage,
-    /// Set whenever the top left pixel is painted, even with the colour that it had.
-    pub is_corner_painted: bool,
+    /// The graphics pipeline has cleared the picture since it was last published.
+    pub is_reset: bool,
     bounds: Rect,
     /// Painted since the last publication.
     damage: Vec<Rect>,
@@ -41,7 +41,8 @@ impl Canvas {
         Self {
             image: DecodedImage::new(PixelFormat::RgbA32, padded_width, padded_height),
             bounds: Rect::new(0, 0, width, height),
-            is_corner_painted: false,
+
+            is_reset: false,
             damage: Vec::new(),
             repaint: Some(Repaint { unpainted_rows, stall_at, was_requested: false }),
         }
@@ -51,15 +52,11 @@ impl Canvas {
         self.bounds
     }
 
-    pub fn painted(&mut self, regions: Vec<InclusiveRectangle>) {
-        for InclusiveRectangle { left, top, right, bottom } in regions {
-            let region = Rect::from_edges(left.into(), top.into(), u32::from(right) + 1, u32::from(bottom) + 1);
-            self.is_corner_painted |= (left, top) == (0, 0);
-            let is_crowded = self.damage.len() >= MAX_DAMAGE_BOXES;
-            match self.damage.last_mut() {
-                Some(last) if is_crowded || last.intersection(region).is_some() => *last = last.union(region),
-                _ => self.damage.push(region),
-            }
+    pub fn painted(&mut self, region: Rect) {
+        let is_crowded = self.damage.len() >= MAX_DAMAGE_BOXES;
+        match self.damage.last_mut() {
+            Some(last) if is_crowded || last.intersection(region).is_some() => *last = last.union(region),
+            _ => self.damage.push(region),
         }
     }
 
@@ -67,7 +64,8 @@ impl Canvas {
     pub fn follow_pipeline(&mut self) {
         if !self.damage.is_empty() {
             let size = Rect::new(0, 0, self.image.width().into(), self.image.height().into());
-            if std::mem::replace(&mut self.bounds, size) != size || self.repaint.is_some() {
+            let is_resized = std::mem::replace(&mut self.bounds, size) != size;
+            if std::mem::take(&mut self.is_reset) || is_resized || self.repaint.is_some() {
                 self.finish_repaint();
             }
         }

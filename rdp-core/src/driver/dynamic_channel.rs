@@ -10,6 +10,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use ironrdp_dvc::{DvcChannelListener, DvcClientProcessor, DvcMessage, DvcProcessor};
 use ironrdp_pdu::PduResult;
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _, DuplexStream, ReadBuf};
 use tokio::sync::{mpsc, oneshot};
 
@@ -38,27 +39,51 @@ impl Connection {
         }
         drop(self.shared.live()?);
         let no_channels = || Error::new(ErrorCode::Unsupported, "the server has dynamic channels turned off");
-        let port = self.channel_port.clone().ok_or_else(no_channels)?;
+        self.channel_port.as_ref().ok_or_else(no_channels)?;
         let (opened, accepted) = mpsc::channel(MAX_UNACCEPTED);
-        self.shared.command(Command::Listen(Acceptor { name: name.to_owned(), port, opened }));
-        Ok(ChannelListener { name: name.to_owned(), accepted, shared: self.shared.clone() })
+        let shared = Arc::new(Mutex::new(self.shared.clone()));
+        Offer { name: name.to_owned(), opened, shared: shared.clone() }.move_to(self);
+        Ok(ChannelListener { name: name.to_owned(), accepted, shared })
     }
 }
 
-/// A dynamic channel's name, on offer to the remote side until dropped.
+/// What a connection keeps of a listener, to hand it on to the next.
+pub(crate) struct Offer {
+    name: String,
+    opened: mpsc::Sender<DynamicChannel>,
+    shared: Arc<Mutex<Arc<Shared>>>,
+}
+
+impl Offer {
+    pub fn move_to(self, connection: &Connection) {
+        let Some(port) = connection.channel_port.clone().filter(|_| !self.opened.is_closed()) else { return };
+        *self.shared.lock() = connection.shared.clone();
+        connection.shared.command(Command::Listen(Acceptor {
+            name: self.name.clone(),
+            port,
+            opened: self.opened.clone(),
+        }));
+        let mut offers = connection.offers.lock();
+        offers.retain(|other| other.name != self.name && !other.opened.is_closed());
+        offers.push(self);
+    }
+}
+
+/// A dynamic channel's name, on offer to the remote side until dropped, also after a reconnect.
 pub struct ChannelListener {
     name: String,
     accepted: mpsc::Receiver<DynamicChannel>,
-    shared: Arc<Shared>,
+    shared: Arc<Mutex<Arc<Shared>>>,
 }
 
 impl ChannelListener {
     /// Waits for a remote program to open the channel. Dropping the future loses no channel.
     pub async fn accept(&mut self, deadline: Deadline) -> Result<DynamicChannel> {
+        let shared = self.shared.lock().clone();
         let accepting = async {
             tokio::select! {
                 Some(channel) = self.accepted.recv() => Ok(channel),
-                ended = self.shared.ended() => Err(ended),
+                ended = shared.ended() => Err(ended),
             }
         };
         deadline.limit(&format!("a remote program to open the channel {}", self.name), accepting).await

@@ -15,12 +15,20 @@ use ironrdp_pdu::rdp::headers::ShareDataPdu;
 use ironrdp_pdu::rdp::refresh_rectangle::RefreshRectanglePdu;
 use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
 use ironrdp_pdu::rdp::suppress_output::SuppressOutputPdu;
-use ironrdp_session::{ActiveStage, ActiveStageBuilder, ActiveStageOutput, SessionError, SessionErrorKind};
+use ironrdp_session::{
+    ActiveStage, ActiveStageBuilder, ActiveStageOutput, SessionError, SessionErrorKind, composite_graphics_pipeline,
+};
+
+use tokio::time::Instant;
 
 use super::canvas::Canvas;
+use super::echo::Echoes;
+use super::liveness::{Liveness, Step};
 use super::outbox::Bulk;
 use super::peek::{Peek, peek};
+use super::pipeline::Pipeline;
 use super::static_channel::{Announced, ChannelAddress, Route};
+use super::vetting::Vetting;
 use crate::connect::{Codecs, check_size, logon_dialog, logon_failure};
 use crate::state::Shared;
 use crate::{Disconnect, DisconnectReason, Point, PointerImage, PointerShape, Rect};
@@ -31,12 +39,15 @@ pub(super) struct Protocol {
     pub canvas: Canvas,
 
     pub routes: Vec<Route>,
+    pub echoes: Echoes,
+    pub liveness: Option<Liveness>,
     /// Why the server is about to hang up.
     pub announced_ending: Option<Disconnect>,
+    vetting: Vetting,
     channels: Vec<ChannelAddress>,
     activations: ConnectionActivationFactory,
     reactivation: Option<Box<ConnectionActivationSequence>>,
-    can_refresh: bool,
+    pub can_refresh: bool,
     can_suppress: bool,
     codecs: Codecs,
     scale: Option<u32>,
@@ -54,8 +65,10 @@ impl Protocol {
                 chunk_bytes,
             })
         };
-        let channels =
-            [Announced::Clipboard, Announced::Dynamic, Announced::Drives].into_iter().filter_map(address).collect();
+        let channels = [Announced::Clipboard, Announced::Dynamic, Announced::Drives, Announced::Sound]
+            .into_iter()
+            .filter_map(address)
+            .collect();
         let stage = ActiveStageBuilder {
             static_channels: result.static_channels,
             user_channel_id: result.user_channel_id,
@@ -72,7 +85,10 @@ impl Protocol {
             canvas: Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into()),
 
             routes: Vec::new(),
+            echoes: Echoes::default(),
+            liveness: None,
             announced_ending: None,
+            vetting: Vetting::default(),
             channels,
             activations: result.activation_factory,
             reactivation: None,
@@ -91,7 +107,13 @@ impl Protocol {
         match peek(pdu, self.activations.io_channel_id()) {
             Peek::Channel(id, chunk) => match self.routes.iter_mut().find(|route| route.channel_id == id) {
                 Some(route) => route.receive(chunk),
-                None => self.decode(pdu),
+                None => {
+                    match self.channels.iter().find(|address| address.channel_id == id).map(|address| address.channel) {
+                        Some(Announced::Dynamic) => self.vetting.dynamic_chunk(chunk).and_then(|()| self.decode(pdu)),
+                        Some(_) => Ok(()),
+                        None => self.decode(pdu),
+                    }
+                }
             },
             Peek::ErrorInfo(code) => {
                 self.announced_ending = (code != 0).then(|| Disconnect::from_error_info(code));
@@ -106,6 +128,9 @@ impl Protocol {
 
     fn decode(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
         let action = if pdu[0] == 3 { Action::X224 } else { Action::FastPath };
+        if action == Action::FastPath {
+            self.vetting.fast_path(pdu)?;
+        }
         let outputs = match self.stage.process(&mut self.canvas.image, action, pdu, None) {
             Ok(outputs) => outputs,
             // A beep or an input method's status, which IronRDP decodes but has no use for.
@@ -114,7 +139,18 @@ impl Protocol {
             }
             Err(error) => return Err(failed(error)),
         };
-        self.canvas.painted(self.stage.take_damage_regions());
+        let mut regions = self.stage.take_damage_regions();
+        if let Some(mut pipeline) = self.stage.get_dvc_mut::<Pipeline>() {
+            let drawn = composite_graphics_pipeline(&mut pipeline.processor_mut().client, &mut self.canvas.image)
+                .map_err(failed)?;
+            self.canvas.is_reset |= drawn.reset;
+            regions.extend(drawn.regions);
+        }
+        for InclusiveRectangle { left, top, right, bottom } in regions {
+            let region = Rect::from_edges(left.into(), top.into(), u32::from(right) + 1, u32::from(bottom) + 1);
+            self.canvas.painted(region);
+            self.echoes.painted(region);
+        }
         if self.stage.take_bitmap_recovery_request() {
             self.request_redraw()?;
         }
@@ -130,6 +166,7 @@ impl Protocol {
                 self.shared.state().devices.position = Some(Point { x: x.into(), y: y.into() });
             }
             ActiveStageOutput::PointerBitmap(pointer) => {
+                self.vetting.pointer(&pointer)?;
                 let hotspot = Point { x: pointer.hotspot_x.into(), y: pointer.hotspot_y.into() };
                 let (width, height) = (pointer.width.into(), pointer.height.into());
                 let image = PointerImage { width, height, hotspot, pixels: pointer.bitmap_data.clone() };
@@ -147,6 +184,7 @@ impl Protocol {
                     state.logon.failure = logon_failure(&notice).or(state.logon.failure.take());
                 });
             }
+            ActiveStageOutput::AutoReconnectCookie(cookie) => self.shared.state().reconnect_cookie = Some(cookie),
             ActiveStageOutput::DeactivateAll => {
                 self.reactivation = Some(Box::new(self.activations.create()));
                 self.shared.outbox().holds_input = true;
@@ -205,8 +243,14 @@ impl Protocol {
         let mut state = self.shared.state();
         let has_news =
             self.canvas.publish(&mut state) | (std::mem::replace(&mut state.can_resize, can_resize) != can_resize);
+        let answer = self.echoes.take_answer(&state.framebuffer).filter(|_| state.is_painted);
+        state.echoed_at = state.echoed_at.max(answer);
+        if let (Some(asked_at), Some(liveness)) = (answer, &mut self.liveness) {
+            liveness.answered(asked_at, Instant::now());
+            state.answers_keep_alive = liveness.is_trusted();
+        }
         drop(state);
-        if has_news {
+        if has_news || answer.is_some() {
             self.shared.wake();
         }
     }
@@ -257,16 +301,35 @@ impl Protocol {
         self.shared.outbox().push_reply(pdus.filled())
     }
 
-    /// Asks for the top left corner again, behind the input that is queued.
-    pub fn request_corner(&mut self) -> Result<(), Disconnect> {
-        let areas_to_refresh = vec![InclusiveRectangle { left: 0, top: 0, right: 7, bottom: 7 }];
-        let mut pdu = WriteBuf::new();
-        self.canvas.is_corner_painted = !self.can_refresh;
-        if self.can_refresh {
-            self.stage
-                .encode_static(&mut pdu, ShareDataPdu::RefreshRectangle(RefreshRectanglePdu { areas_to_refresh }))
-                .map_err(failed)?;
+    pub fn heard(&mut self) {
+        let now = Instant::now();
+        self.shared.state().heard_at = Some(now);
+        self.liveness.iter_mut().for_each(|liveness| liveness.heard(now));
+    }
+
+    pub fn keep_alive(&mut self) -> Result<(), Disconnect> {
+        let (Some(liveness), now) = (&mut self.liveness, Instant::now()) else { return Ok(()) };
+        self.shared.state().uptime.note_timer(now.saturating_duration_since(liveness.due()));
+        match liveness.step(now) {
+            Step::Ask => self.request_echo(),
+            Step::GiveUp(silence) => {
+                let message = format!("the server has answered nothing for {:.1} s", silence.as_secs_f64());
+                Err(Disconnect::new(DisconnectReason::Unresponsive, message))
+            }
         }
+    }
+
+    /// Asks for a few pixels again, behind the input that is queued.
+    pub fn request_echo(&mut self) -> Result<(), Disconnect> {
+        let place = self.echoes.ask(&self.shared.state().framebuffer, Instant::now());
+        if !self.can_refresh || self.reactivation.is_some() {
+            return Ok(());
+        }
+        let [left, top, right, bottom] =
+            [place.x, place.y, place.right() - 1, place.bottom() - 1].map(|edge| edge as u16);
+        let request = RefreshRectanglePdu { areas_to_refresh: vec![InclusiveRectangle { left, top, right, bottom }] };
+        let mut pdu = WriteBuf::new();
+        self.stage.encode_static(&mut pdu, ShareDataPdu::RefreshRectangle(request)).map_err(failed)?;
         self.shared.outbox().push_input(pdu.into_inner(), None);
         Ok(())
     }

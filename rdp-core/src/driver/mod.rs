@@ -2,10 +2,14 @@
 
 mod canvas;
 mod dynamic_channel;
+mod echo;
 mod inbound;
+mod liveness;
 mod outbox;
 mod peek;
+mod pipeline;
 mod static_channel;
+mod vetting;
 
 use std::future::poll_fn;
 use std::io;
@@ -22,9 +26,12 @@ use tokio::io::{AsyncReadExt as _, ReadHalf};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, timeout};
 
+pub(crate) use dynamic_channel::Offer;
 pub use dynamic_channel::{ChannelListener, DynamicChannel};
+pub(crate) use liveness::Liveness;
 pub(crate) use outbox::{Outbox, Ticket};
 pub(crate) use peek::{Peek, peek};
+pub(crate) use pipeline::Pipeline;
 pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};
 
 use self::inbound::Protocol;
@@ -47,6 +54,9 @@ pub(crate) enum Command {
     Listen(dynamic_channel::Acceptor),
     /// A sign of a logon from outside the driver.
     LogonConfirmed,
+    KeepAlive(Liveness),
+    /// Asks the server to show that it has read all so far.
+    Echo,
     Close(Option<oneshot::Sender<()>>),
 }
 
@@ -89,9 +99,11 @@ impl Driver {
 
     pub async fn run(mut self) {
         let shared = self.protocol.shared.clone();
-        // Also covers a panic and a runtime that shuts down, so that no caller waits for ever.
+        // Also covers a runtime that shuts down, so that no caller waits for ever.
         let last_word = EndOnDrop(shared.clone());
-        match self.serve().await {
+        let serving = async { Ok(self.serve().await) };
+        let panicked = |error: crate::Error| Err(Disconnect::new(DisconnectReason::ProtocolError, error.message()));
+        match crate::containing_panics(serving).await.unwrap_or_else(panicked) {
             Ok(done) => {
                 let _ = timeout(INPUT_LANDS_WITHIN, self.let_input_land()).await;
                 let _ = timeout(CLOSE_GRACE, self.say_goodbye()).await;
@@ -119,8 +131,15 @@ impl Driver {
                     }
                 }
                 Some(bulk) = self.bulk.recv(), if wants_bulk => self.protocol.queue_bulk(bulk)?,
-                read = self.reader.read_buf(&mut self.unread), if !is_congested => self.read_on(read)?,
-                () = self.backlog.drained(), if is_congested => {}
+                read = self.reader.read_buf(&mut self.unread), if !is_congested => {
+                    // A flood must leave the thread to other sessions in between.
+                    if self.read_on(read)? >= READ_SLICE {
+                        tokio::task::yield_now().await;
+                    }
+                }
+                () = self.backlog.drained(), if is_congested => self.protocol.heard(),
+                // While reading pauses, the silence is our own.
+                () = sleep_until(self.protocol.liveness.as_ref().map(Liveness::due)), if !is_congested => self.protocol.keep_alive()?,
                 () = sleep_until(self.protocol.canvas.stall_at()) => self.protocol.on_stall()?,
             }
         }
@@ -135,13 +154,15 @@ impl Driver {
                 }
             }
             Command::LogonConfirmed => self.protocol.confirm_logon()?,
+            Command::KeepAlive(liveness) => self.protocol.liveness = Some(liveness),
+            Command::Echo => self.protocol.request_echo()?,
             Command::Close(_) => {}
         }
         Ok(())
     }
 
-    /// Takes in all that has arrived before publishing, so that one update seldom becomes two frames.
-    fn read_on(&mut self, first: io::Result<usize>) -> Result<(), Disconnect> {
+    /// Takes in all that has arrived before publishing, so that one update seldom becomes two frames. Gives the time taken.
+    fn read_on(&mut self, first: io::Result<usize>) -> Result<Duration, Disconnect> {
         let started = Instant::now();
         let mut next = Some(first);
         while let Some(read) = next.take() {
@@ -155,8 +176,9 @@ impl Driver {
                 next = self.reader.read_buf(&mut self.unread).now_or_never();
             }
         }
+        self.protocol.heard();
         self.protocol.publish();
-        Ok(())
+        Ok(started.elapsed())
     }
 
     fn process_unread(&mut self) -> Result<(), Disconnect> {
@@ -194,12 +216,12 @@ impl Driver {
             return Ok(());
         }
         self.protocol.shared.outbox().push_input(releases, None);
-        self.protocol.request_corner()?;
-        while !self.protocol.canvas.is_corner_painted {
+        self.protocol.request_echo()?;
+        while self.protocol.can_refresh && !self.protocol.echoes.is_newest_painted {
             self.unread.reserve(READ_BYTES);
             tokio::select! {
                 written = write_batch(&self.protocol.shared) => written.map_err(|error| Disconnect::lost(&error))?,
-                read = self.reader.read_buf(&mut self.unread) => self.read_on(read)?,
+                read = self.reader.read_buf(&mut self.unread) => self.read_on(read).map(drop)?,
             }
         }
         Ok(())

@@ -145,7 +145,14 @@ impl Route {
             if !is_cut && self.message.len() < length {
                 return Err(malformed());
             }
-            let _ = self.deliver.send(self.backlog.admit(std::mem::take(&mut self.message).freeze(), is_cut));
+            let message = std::mem::take(&mut self.message);
+            // The backlog counts bytes, so room that was reserved in vain must not wait in it.
+            let message = if message.capacity() > 2 * message.len() {
+                Bytes::copy_from_slice(&message)
+            } else {
+                message.freeze()
+            };
+            let _ = self.deliver.send(self.backlog.admit(message, is_cut));
         }
         Ok(())
     }

@@ -78,7 +78,7 @@ pub(crate) fn serve(
         version_minor: VERSION_MINOR,
     };
     roots.into_iter().for_each(|root| channel.add(root, None));
-    tokio::spawn(async move {
+    channel.shared.clone().spawn(async move {
         loop {
             tokio::select! {
                 message = inbox.recv() => {
@@ -188,7 +188,11 @@ impl Channel {
             list.put_slice(format!("{}\0", root.drive.name).as_bytes());
 
             let (worker, jobs) = mpsc::unbounded_channel();
-            tokio::spawn(work(Volume::new(root.clone(), self.is_windows, worker.downgrade()), jobs, self.port.clone()));
+            self.shared.spawn(work(
+                Volume::new(root.clone(), self.is_windows, worker.downgrade()),
+                jobs,
+                self.port.clone(),
+            ));
             *slot = Some(worker);
         }
         self.send(DEVICE_LIST, &list).await;

@@ -25,7 +25,7 @@ const MAX_NAME_BYTES: usize = 32;
 const SHORT_NAME_BYTES: usize = 7;
 
 /// A local folder to share. The remote side cannot reach anything outside it.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Drive {

@@ -1,10 +1,13 @@
 //! Input events, their encoding, and what they leave held down.
 
+use std::time::Duration;
+
 use ironrdp_pdu::input::fast_path::{FastPathInput, FastPathInputEvent, KeyboardFlags, SynchronizeFlags};
 use ironrdp_pdu::input::mouse::{MousePdu, PointerFlags};
 use ironrdp_pdu::input::mouse_x::{MouseXPdu, PointerXFlags};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
 use super::keys::Scancode;
 use crate::Point;
@@ -13,6 +16,8 @@ use crate::Point;
 const EVENTS_PER_PDU: usize = 15;
 /// Rotation units in one notch of a wheel.
 const NOTCH: i16 = 120;
+/// A release that was written this long before the server was last heard has arrived.
+const RELEASE_ARRIVES_WITHIN: Duration = Duration::from_secs(10);
 
 /// A mouse button.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -77,11 +82,19 @@ pub(crate) struct Devices {
     pub position: Option<Point>,
     pub locks: SynchronizeFlags,
     pub is_synchronized: bool,
+    /// What was last released when, if the press could have arrived without that release.
+    released: Vec<(Control, Instant)>,
 }
 
 impl Default for Devices {
     fn default() -> Self {
-        Self { held: Vec::new(), position: None, locks: SynchronizeFlags::NUM_LOCK, is_synchronized: false }
+        Self {
+            held: Vec::new(),
+            position: None,
+            locks: SynchronizeFlags::NUM_LOCK,
+            is_synchronized: false,
+            released: Vec::new(),
+        }
     }
 }
 
@@ -91,8 +104,29 @@ impl Devices {
         self.held.iter().rev().filter(|control| !kept.contains(control)).map(|control| Event::Up(*control)).collect()
     }
 
+    /// The events that release what may still be down on the remote side after the connection has broken.
+    pub fn take_doubtful_releases(&mut self, heard_at: Option<Instant>) -> Vec<Event> {
+        let is_doubtful = |at: &Instant| heard_at.is_none_or(|heard_at| heard_at < *at + RELEASE_ARRIVES_WITHIN);
+        let released = self.released.drain(..).filter(|(control, at)| is_doubtful(at) && !self.held.contains(control));
+        let mut controls = released.map(|(control, _)| control).chain(self.held.iter().copied()).collect::<Vec<_>>();
+        // Buttons go first, so that a drag ends with the modifiers that it began with.
+        controls.sort_by_key(|control| matches!(control, Control::Key(_)));
+        controls.into_iter().map(Event::Up).collect()
+    }
+
     /// Applies the events, and returns them as PDUs.
     pub fn encode(&mut self, events: &[Event]) -> Vec<u8> {
+        // A click is one PDU. Releasing its button again could open a context menu, while a key's release does nothing.
+        for (index, event) in events.iter().enumerate() {
+            let is_pressed_here =
+                |control| events[..index].iter().any(|event| matches!(event, Event::Down(down) if *down == control));
+            if let Event::Up(control) = *event
+                && (matches!(control, Control::Key(_)) || !is_pressed_here(control))
+            {
+                self.released.retain(|(other, _)| *other != control);
+                self.released.push((control, Instant::now()));
+            }
+        }
         let mut encoded = Vec::with_capacity(events.len());
         events.iter().for_each(|event| self.apply(*event, &mut encoded));
         let pdu = |events: &[FastPathInputEvent]| {

@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{MutexGuard, oneshot};
+use tokio::sync::{OwnedMutexGuard, oneshot};
 use tokio::time::Instant;
 
 use super::event::{Control, Devices, Event};
-use crate::driver::Ticket;
-use crate::{Connection, Deadline, Delivery, Error, Result, Seconds, ServerKind};
+use crate::driver::{Command, Ticket};
+use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds, ServerKind};
 
+/// A repaint that comes together with a change proves nothing, so the server is asked again, ever more patiently.
+const FIRST_ECHO_WAIT: Duration = Duration::from_millis(60);
 const CLICK_REACTION_QUIET: Duration = Duration::from_millis(100);
 const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
 
@@ -18,31 +20,53 @@ const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
 ///
 /// Each method succeeds once its events are written to the connection. When the gesture is dropped,
 /// events that were not yet written are withdrawn, and whatever it still held down is released.
-pub struct Gesture<'a> {
-    pub(super) connection: &'a Connection,
+pub struct Gesture {
+    pub(super) connection: Arc<Connection>,
     pub(super) deadline: Deadline,
     /// What stays down when this gesture ends.
     kept: Vec<Control>,
     /// Events that wait to be written: whoever sets the flag first decides their fate. With the state before them.
     unwritten: Option<(Arc<AtomicBool>, Devices)>,
     has_sent: bool,
+    pub(super) witness: Option<Box<dyn Fn(Point) + Send + Sync>>,
     /// The turn itself, which carries the time and frame of a click that no key has followed yet.
-    last_click: MutexGuard<'a, Option<(Instant, u64)>>,
+    last_click: OwnedMutexGuard<Option<(Instant, u64)>>,
 }
 
 impl Connection {
     /// Waits for earlier gestures to end. The deadline covers this wait and the gesture itself.
-    pub async fn gesture(&self, deadline: Deadline) -> Result<Gesture<'_>> {
-        let turn =
-            deadline.limit("another caller's gesture to end", async { Ok(self.input_turn.lock().await) }).await?;
+    pub async fn gesture(self: &Arc<Self>, deadline: Deadline) -> Result<Gesture> {
+        let turn = deadline
+            .limit("another caller's gesture to end", async { Ok(self.input_turn.clone().lock_owned().await) })
+            .await?;
         let kept = self.shared.live()?.devices.held.clone();
-        Ok(Gesture { connection: self, deadline, kept, unwritten: None, has_sent: false, last_click: turn })
+        Ok(Gesture {
+            connection: self.clone(),
+            deadline,
+            kept,
+            unwritten: None,
+            has_sent: false,
+            witness: None,
+            last_click: turn,
+        })
     }
 }
 
-impl Gesture<'_> {
+impl Gesture {
     pub(super) fn devices(&self) -> Devices {
         self.connection.shared.state().devices.clone()
+    }
+
+    /// Has `witness` told of each point at which this gesture is about to press a button or turn the wheel.
+    #[must_use]
+    pub fn witnessed(mut self, witness: impl Fn(Point) + Send + Sync + 'static) -> Self {
+        self.witness = Some(Box::new(witness));
+        self
+    }
+
+    /// Gives what follows a deadline of its own, for a turn that lasts as long as a person likes.
+    pub fn renew(&mut self, deadline: Deadline) {
+        (self.deadline, self.has_sent) = (deadline, false);
     }
 
     /// Whether an earlier gesture left a key or button down.
@@ -57,6 +81,9 @@ impl Gesture<'_> {
 
     pub(super) async fn send(&mut self, events: &[Event]) -> Result<()> {
         let is_keyboard = |event: &Event| matches!(event, Event::Down(Control::Key(_)) | Event::Unicode(_));
+        if self.connection.options().block_session_keys {
+            super::guard::check(&self.devices().held, events).map_err(|error| self.interrupted(error))?;
+        }
         if events.iter().any(is_keyboard) {
             self.let_click_land().await;
         }
@@ -70,6 +97,11 @@ impl Gesture<'_> {
             let claimed = Arc::new(AtomicBool::new(false));
             self.unwritten = Some((claimed.clone(), state.devices.clone()));
             let pdus = state.devices.encode(events);
+            let is_aimed =
+                events.iter().any(|event| matches!(event, Event::Down(Control::Button(_)) | Event::Wheel(_)));
+            if let (true, Some(witness), Some(point)) = (is_aimed, &self.witness, state.devices.position) {
+                witness(point);
+            }
             shared.send_input(state, pdus, Some(Ticket { claimed, written }));
         }
         let writing = async {
@@ -80,7 +112,25 @@ impl Gesture<'_> {
         };
         let outcome = self.deadline.limit("the connection to take the input", writing).await;
         self.withdraw_unwritten();
+        let outcome = match outcome {
+            Ok(()) if self.connection.options().confirm_input => {
+                self.deadline.limit("the server to show that it has read the input", self.await_echo()).await
+            }
+            outcome => outcome,
+        };
         outcome.map_err(|error| self.interrupted(error))
+    }
+
+    async fn await_echo(&self) -> Result<()> {
+        let (shared, written_at, mut wait) = (&self.connection.shared, Some(Instant::now()), FIRST_ECHO_WAIT);
+        loop {
+            shared.command(Command::Echo);
+            match tokio::time::timeout(wait, shared.until(|state| (state.echoed_at >= written_at).then_some(()))).await
+            {
+                Ok(outcome) => return outcome,
+                Err(_) => wait += wait / 2,
+            }
+        }
     }
 
     /// An X11 window manager holds a click back while it decides on the focus, and keys overtake it meanwhile.
@@ -137,7 +187,7 @@ impl Gesture<'_> {
     }
 }
 
-impl Drop for Gesture<'_> {
+impl Drop for Gesture {
     fn drop(&mut self) {
         self.withdraw_unwritten();
         let mut state = self.connection.shared.state();

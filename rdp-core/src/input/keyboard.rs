@@ -9,7 +9,7 @@ use crate::{Error, Result};
 
 const MAX_SEQUENCE_CHORDS: usize = 10_000;
 
-impl Gesture<'_> {
+impl Gesture {
     /// Presses and releases each chord, such as `ctrl+s`, holding it for `hold` and waiting `interval` before the next.
     /// An unknown key anywhere means that nothing is pressed.
     pub async fn press(&mut self, chords: &[impl AsRef<str>], hold: Duration, interval: Duration) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod event;
 mod gesture;
+mod guard;
 mod keyboard;
 mod keys;
 mod layout;
@@ -11,6 +12,7 @@ mod typing;
 pub(crate) use event::Devices;
 pub use event::{Button, Direction};
 pub use gesture::Gesture;
+pub(crate) use keys::parse_chord;
 pub use keys::{CHARACTER_NAMES, KEY_NAMES};
 pub(crate) use layout::{Layout, LayoutName};
 pub use typing::{Typing, TypingMethod};

@@ -12,9 +12,9 @@ const MAX_PATH_POINTS: usize = 10_000;
 /// Programs start a drag only after seeing the pointer move with the button down, so a drag has at least this many moves.
 const MIN_DRAG_MOVES: usize = 10;
 
-impl Gesture<'_> {
+impl Gesture {
     /// Moves the pointer.
-    pub async fn move_to(mut self, point: Point) -> Result<()> {
+    pub async fn move_to(&mut self, point: Point) -> Result<()> {
         self.send(&[self.reach(Some(point), Button::Left)?]).await
     }
 
@@ -38,6 +38,19 @@ impl Gesture<'_> {
     /// Releases a button.
     pub async fn button_up(mut self, at: Option<Point>, button: Button) -> Result<()> {
         self.send(&[self.reach(at, button)?, Event::Up(Control::Button(button))]).await
+    }
+
+    /// Presses a button with the `modifiers` keys until the gesture ends, or else releases all that is down.
+    pub async fn set_button(&mut self, at: Point, button: Button, is_down: bool, modifiers: &[String]) -> Result<()> {
+        let reach = self.reach(Some(at), button)?;
+        let events = match is_down {
+            true => {
+                let keys = self.modifiers(modifiers)?.into_iter().map(Control::Key);
+                [reach].into_iter().chain(keys.chain([self.released(button)?]).map(Event::Down)).collect::<Vec<_>>()
+            }
+            false => [reach].into_iter().chain(self.devices().releases(&[])).collect(),
+        };
+        self.send(&events).await
     }
 
     /// Presses at the first point, moves through the others over `duration`, and releases at the last.

@@ -46,7 +46,7 @@ enum Piece<'a> {
     Paste(&'a str),
 }
 
-impl Gesture<'_> {
+impl Gesture {
     /// Types text as written; a line break presses Enter and a tab presses Tab. Returns the least direct method
     /// that was needed. Text that cannot all be delivered is refused before any of it is typed.
     pub async fn type_text(&mut self, text: &str, typing: Typing) -> Result<TypingMethod> {

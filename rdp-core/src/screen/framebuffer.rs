@@ -84,6 +84,9 @@ impl Framebuffer {
             return true;
         }
         let mut damage = Vec::new();
+        let area = |region: &Rect| u64::from(region.width) * u64::from(region.height);
+        let painted =
+            if painted.iter().map(area).sum::<u64>() > area(&source.bounds) { &[source.bounds] } else { painted };
         for (tile, part) in painted.iter().flat_map(|region| self.changes.tiles_in(*region)).collect::<Vec<_>>() {
             let mask = differences(&self.current, source, part);
             let Some(changed) = box_around(&mask, part) else { continue };
@@ -98,6 +101,14 @@ impl Framebuffer {
         (snapshot.seq, snapshot.changed_at, snapshot.hash) = (seq, Instant::now(), OnceLock::new());
         snapshot.damage = merge_touching(damage.into_iter());
         true
+    }
+
+    /// Makes the current picture a wholly new one that comes after frame `seq`.
+    pub fn renumber_after(&mut self, seq: u64) {
+        let (bounds, seq) = (self.bounds(), seq.max(self.seq()) + 1);
+        let snapshot = self.writable();
+        (snapshot.seq, snapshot.damage) = (seq, vec![bounds]);
+        (self.spare, self.changes) = (None, Changes::new(bounds, seq));
     }
 
     /// The current snapshot, first swapped for an equal one if a caller holds it.

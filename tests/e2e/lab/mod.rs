@@ -2,6 +2,7 @@
 
 mod agent;
 mod channels;
+mod cli;
 mod clipboard;
 mod connecting;
 mod current_servers;
@@ -11,7 +12,17 @@ mod graphics;
 mod keyboard;
 mod languages;
 mod locating;
+mod models;
 mod mouse;
 mod picture;
 mod reading;
 mod text;
+mod unattended;
+mod viewer;
+
+/// One of the scripts that try a page in Chromium.
+fn browser(page: &str) -> std::process::Command {
+    let mut python = std::process::Command::new(std::env::var_os("RDP_TEST_PYTHON").unwrap());
+    python.arg("-B").arg(rdp_tests::source(&format!("tests/browser/{page}_page.py")));
+    python
+}

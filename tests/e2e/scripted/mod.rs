@@ -5,5 +5,7 @@ mod connecting;
 mod drives;
 mod gateway;
 mod input;
+mod misbehaving;
+mod recovery;
 mod redirection;
 mod session;

@@ -58,6 +58,8 @@ pub struct Listener {
     pub identity: Identity,
     /// What it does about NLA.
     pub nla: Nla,
+    /// Whether it says that it takes Refresh Rect PDUs.
+    pub offers_refresh: bool,
     /// A local folder that lives as long as the listener.
     pub scratch: tempfile::TempDir,
     socket: TcpListener,
@@ -80,7 +82,14 @@ impl Listener {
     pub async fn at(address: &str, nla: Nla) -> Self {
         let socket = TcpListener::bind(address).await.unwrap();
         let port = socket.local_addr().unwrap().port();
-        Self { port, identity: Identity::default(), nla, scratch: tempfile::tempdir().unwrap(), socket }
+        Self {
+            port,
+            identity: Identity::default(),
+            nla,
+            offers_refresh: false,
+            scratch: tempfile::tempdir().unwrap(),
+            socket,
+        }
     }
 
     /// Options that lead here.
@@ -114,15 +123,16 @@ impl Listener {
             tokio::time::timeout(Duration::from_secs(30), self.socket.accept()).await.expect("a client").unwrap();
         socket.set_nodelay(true).unwrap();
         let protocol = if matches!(self.nla, Nla::Off) { SecurityProtocol::SSL } else { SecurityProtocol::HYBRID_EX };
-        let mut acceptor = Acceptor::new(protocol, DesktopSize { width: SIZE, height: SIZE }, capabilities(), None);
+        let mut acceptor =
+            Acceptor::new(protocol, DesktopSize { width: SIZE, height: SIZE }, capabilities(self.offers_refresh), None);
         let mut request = vec![0; usize::from(socket.read_u32().await.ok()? as u16) - 4];
         socket.read_exact(&mut request).await.ok()?;
         // The acceptor reads only two kinds of token, so it gets the request without its line of text.
         let (line, negotiation) = request[7..].split_at(request.len() - 15);
         let mut reply = WriteBuf::new();
         acceptor.step(&[&[3, 0, 0, 19, 14, 0xe0, 0, 0, 0, 0, 0], negotiation].concat(), None, &mut reply).unwrap();
-        acceptor.step_no_input(&mut reply).ok()?;
-        socket.write_all(reply.filled()).await.ok()?;
+        let agreed = acceptor.step_no_input(&mut reply);
+        socket.write_all(reply.filled()).await.ok().and(agreed.ok())?;
         let first_line = String::from_utf8(line.to_vec()).unwrap();
         let mut stream = self.identity.acceptor().accept(socket).await.ok()?;
         acceptor.mark_security_upgrade_as_done();
@@ -217,9 +227,13 @@ impl CredentialsProxy for Password {
     }
 }
 
-fn capabilities() -> Vec<CapabilitySet> {
+fn capabilities(refresh_rect_support: bool) -> Vec<CapabilitySet> {
     vec![
-        CapabilitySet::General(General { major_platform_type: MajorPlatformType::WINDOWS, ..General::default() }),
+        CapabilitySet::General(General {
+            major_platform_type: MajorPlatformType::WINDOWS,
+            refresh_rect_support,
+            ..General::default()
+        }),
         CapabilitySet::Bitmap(Bitmap {
             pref_bits_per_pix: 32,
             desktop_width: SIZE,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
 
-use bytes::{BufMut as _, BytesMut};
+use bytes::BytesMut;
 use ironrdp_acceptor::{Acceptor, AcceptorResult, DesktopSize};
 use ironrdp_connector::Sequence as _;
 use ironrdp_core::{WriteBuf, decode, encode_vec};
@@ -35,6 +35,8 @@ pub struct Peer {
     sequence: Vec<BytesMut>,
     size: (u16, u16),
     input: VecDeque<FastPathInputEvent>,
+    /// The rows of each Refresh Rect PDU.
+    refreshes: VecDeque<std::ops::Range<u16>>,
     partial: HashMap<u16, Vec<u8>>,
     messages: HashMap<u16, VecDeque<Vec<u8>>>,
     result: Option<AcceptorResult>,
@@ -66,6 +68,7 @@ impl Arrival {
             sequence: Vec::new(),
             size: (SIZE, SIZE),
             input: VecDeque::new(),
+            refreshes: VecDeque::new(),
             partial: HashMap::new(),
             messages: HashMap::new(),
             result: None,
@@ -149,6 +152,12 @@ impl Peer {
         self.send_data(38, &[&[3, 0, 0, 0, 18, 0][..], &fields, &[0; 570]].concat()).await;
     }
 
+    /// Sends an auto-reconnect cookie for this logon.
+    pub async fn send_reconnect_cookie(&mut self, logon_id: u32) {
+        let fields = [1, 28, 28, 1, logon_id, 5, 6, 7, 8].map(u32::to_le_bytes).concat();
+        self.send_data(38, &[&[3, 0, 0, 0, 38, 0][..], &fields, &[0; 570]].concat()).await;
+    }
+
     /// The colour that [`Peer::paint`] gives a pixel, as RGBA.
     pub fn colour(seed: u8, x: u32, y: u32) -> [u8; 4] {
         [x as u8, y as u8, seed, 255]
@@ -197,14 +206,29 @@ impl Peer {
 
     /// Sends a message on a static channel.
     pub async fn send_to(&mut self, channel: &str, message: &[u8]) {
-        let (id, count) = (self.channel_id(channel), message.len().div_ceil(1600));
+        let count = message.len().div_ceil(1600);
         for (index, chunk) in message.chunks(1600).enumerate() {
-            let mut data = Vec::new();
-            data.put_u32_le(message.len() as u32);
-            data.put_u32_le(u32::from(index == 0) | u32::from(index + 1 == count) << 1);
-            data.put_slice(chunk);
-            self.send_on(id, &data).await;
+            self.send_chunk(
+                channel,
+                message.len() as u32,
+                u32::from(index == 0) | u32::from(index + 1 == count) << 1,
+                chunk,
+            )
+            .await;
         }
+    }
+
+    /// Sends one chunk, with any length and flags in its header.
+    pub async fn send_chunk(&mut self, channel: &str, length: u32, flags: u32, chunk: &[u8]) {
+        self.send_on(self.channel_id(channel), &[&length.to_le_bytes(), &flags.to_le_bytes(), chunk].concat()).await;
+    }
+
+    /// The rows that the client next asks to have painted again.
+    pub async fn receive_refresh(&mut self) -> std::ops::Range<u16> {
+        while self.refreshes.is_empty() {
+            assert!(self.take_in().await, "the client left");
+        }
+        self.refreshes.pop_front().unwrap()
     }
 
     /// The client's next message on a static channel.
@@ -236,9 +260,12 @@ impl Peer {
         let Some(pdu) = self.read_pdu().await else { return false };
         if pdu[0] != 3 {
             self.input.extend(decode::<FastPathInput>(&pdu).unwrap().input_events());
-        } else if let Ok(X224(SendDataRequest { channel_id, user_data, .. })) = decode(&pdu)
-            && channel_id != IO_CHANNEL
-        {
+        } else if let Ok(X224(SendDataRequest { channel_id, user_data, .. })) = decode(&pdu) {
+            if channel_id == IO_CHANNEL {
+                let edge = |at: usize| u16::from_le_bytes([user_data[at], user_data[at + 1]]);
+                self.refreshes.extend((user_data.get(14) == Some(&33)).then(|| edge(24)..edge(28) + 1));
+                return true;
+            }
             let partial = self.partial.entry(channel_id).or_default();
             partial.extend(&user_data[8..]);
             if user_data[4] & 2 != 0 {

@@ -21,6 +21,8 @@ pub enum Type {
     Secret,
     Path,
     Bytes,
+    /// Any JSON, which passes as it is.
+    Json,
     Named(String),
     List(Box<Type>),
     Map(Box<Type>),
@@ -186,6 +188,7 @@ fn kind(schema: &Value) -> Type {
         (_, Some("password")) => Type::Secret,
         (_, Some("path")) => Type::Path,
         (_, Some("attachment")) => Type::Bytes,
+        (_, Some("json")) => Type::Json,
         (Some("boolean"), _) => Type::Boolean,
         (Some("integer"), _) => Type::Integer,
         (Some("number"), _) => Type::Number,

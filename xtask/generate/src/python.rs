@@ -51,6 +51,7 @@ fn annotation(kind: &Type, is_input: bool, module: &str) -> String {
         Type::Path if is_input => "str | PathLike[str]".to_owned(),
         Type::Text | Type::Secret | Type::Path => "str".to_owned(),
         Type::Bytes => "bytes".to_owned(),
+        Type::Json => "object".to_owned(),
         Type::Named(name) if is_input && name == "Point" => "tuple[int, int]".to_owned(),
         Type::Named(name) if is_input && name == "Rect" => "tuple[int, int, int, int]".to_owned(),
         Type::Named(name) => format!("{module}{name}"),

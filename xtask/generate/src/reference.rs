@@ -52,6 +52,7 @@ fn type_name(kind: &Type) -> String {
         Type::Secret => "secret".to_owned(),
         Type::Path => "path".to_owned(),
         Type::Bytes => "bytes".to_owned(),
+        Type::Json => "JSON".to_owned(),
         Type::Named(name) => format!("[{name}](#{})", name.to_lowercase()),
         Type::List(item) => format!("list of {}", type_name(item)),
         Type::Map(item) => format!("names to {}", type_name(item)),

@@ -13,7 +13,7 @@ import { CompatibleMouse, Scroll } from './mouse.js';
 export interface RdpSessionOptions {
   /** A name, which `getInfo` gives back. The session lives in this process, and no other can reach it. */
   session?: string;
-  /** Accepted for agent-rdp's sake. There is no stream. */
+  /** Serves the viewer at this port once connected. 0 serves none. */
   streamPort?: number;
 }
 
@@ -38,6 +38,8 @@ export class RdpSession extends Session {
   readonly automation: Automation = new Automation(this);
   readonly #name: string;
   readonly #current: { handle?: Handle };
+  readonly #streamPort: number | undefined;
+  #streamUrl: string | null = null;
 
   constructor(options: RdpSessionOptions = {}) {
     const current: { handle?: Handle } = {};
@@ -47,6 +49,7 @@ export class RdpSession extends Session {
     });
     this.#name = options.session ?? 'default';
     this.#current = current;
+    this.#streamPort = options.streamPort;
   }
 
   /** Connects, in place of any earlier connection. `enableWinAutomation` also starts the agent. */
@@ -54,12 +57,19 @@ export class RdpSession extends Session {
     const { enableWinAutomation, ...own } = options;
     await this.close();
     this.#current.handle = await call<Handle>(null, 'connect', own, sessionHandle);
+    if (this.#streamPort) this.#streamUrl = (await this.viewer.start({ port: this.#streamPort })).streamUrl;
     if (enableWinAutomation) await this.agent.start({ signal: options.signal });
     return this.info();
   }
 
   override async close(): Promise<void> {
+    this.#streamUrl = null;
     if (this.#current.handle) await super.close();
+  }
+
+  /** The viewer's WebSocket with its token, while there is one. Its messages are this library's own. */
+  getStreamUrl(): string | null {
+    return this.#streamUrl;
   }
 
   /** The same as `close`. */

@@ -117,6 +117,25 @@ export class Clipboard extends Group {
   }
 }
 
+/** The `computer` operations. */
+export class Computer extends Group {
+  /**
+   * Carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the first
+   * that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's pixels, so
+   * give every call the same size.
+   */
+  act(call: object, options?: Omit<types.ComputerActOptions, 'call'>): Promise<types.Observation>;
+  /**
+   * Carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the first
+   * that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's pixels, so
+   * give every call the same size.
+   */
+  act(options: types.ComputerActOptions): Promise<types.Observation>;
+  act(...args: unknown[]): Promise<types.Observation> {
+    return this.call('computer.act', ['call'], args, data());
+  }
+}
+
 /** The `drives` operations. */
 export class Drives extends Group {
   /** Lists the shared folders, once the server has answered for each or has had its time to. */
@@ -357,6 +376,26 @@ export class Files extends Group {
     return this.call('files.transfers', [], args, data('transfers'));
   }
 }
+
+/** The `hosts` operations. */
+export class Hosts extends Group {
+  /**
+   * Checks a host's name, port, security protocols and certificate, and says which of them would stop a connection.
+   * It sends no credentials, and remembers no certificate.
+   */
+  examine(host: string, options?: Omit<types.HostsExamineOptions, 'host'>): Promise<types.Examination>;
+  /**
+   * Checks a host's name, port, security protocols and certificate, and says which of them would stop a connection.
+   * It sends no credentials, and remembers no certificate.
+   */
+  examine(options: types.HostsExamineOptions): Promise<types.Examination>;
+  examine(...args: unknown[]): Promise<types.Examination> {
+    return this.call('hosts.examine', ['host'], args, data());
+  }
+}
+
+/** The `hosts` operations. */
+export const hosts = new Hosts(() => null);
 
 /** The `keyboard` operations. */
 export class Keyboard extends Group {
@@ -651,6 +690,20 @@ export class Notifications extends Group {
   }
 }
 
+/** The `ocr` operations. */
+export class Ocr extends Group {
+  /** Reads every line in a PNG, JPEG or BMP file, in reading order. */
+  read(image: string | URL, options?: Omit<types.OcrReadOptions, 'image'>): Promise<types.TextLine[]>;
+  /** Reads every line in a PNG, JPEG or BMP file, in reading order. */
+  read(options?: types.OcrReadOptions): Promise<types.TextLine[]>;
+  read(...args: unknown[]): Promise<types.TextLine[]> {
+    return this.call('ocr.read', ['image'], args, data('lines'));
+  }
+}
+
+/** The `ocr` operations. */
+export const ocr = new Ocr(() => null);
+
 /** The `processes` operations. */
 export class Processes extends Group {
   /**
@@ -742,6 +795,22 @@ export class TargetLocator extends Group {
   }
 }
 
+/** The `trace` operations. */
+export class Trace extends Group {
+  /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
+  writePage(folder: string | URL, path: string | URL, options?: Omit<types.TraceWritePageOptions, 'folder' | 'path'>): Promise<types.TracePage>;
+  /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
+  writePage(folder: string | URL, options?: Omit<types.TraceWritePageOptions, 'folder'>): Promise<types.TracePage>;
+  /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
+  writePage(options: types.TraceWritePageOptions): Promise<types.TracePage>;
+  writePage(...args: unknown[]): Promise<types.TracePage> {
+    return this.call('trace.write_page', ['folder', 'path'], args, data());
+  }
+}
+
+/** The `trace` operations. */
+export const trace = new Trace(() => null);
+
 /** The `ui` operations. */
 export class Ui extends Group {
   /** Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has. */
@@ -767,6 +836,30 @@ export class Ui extends Group {
   focused(options?: CallOptions): Promise<types.Element | null>;
   focused(...args: unknown[]): Promise<types.Element | null> {
     return this.call('ui.focused', [], args, data('element'));
+  }
+}
+
+/** The `viewer` operations. */
+export class Viewer extends Group {
+  /**
+   * Serves a page on loopback that shows the session live, with its recent actions. If one is being served, that is
+   * the result, unless the options ask for something else.
+   */
+  start(options?: types.ViewerStartOptions): Promise<types.ViewerStatus>;
+  start(...args: unknown[]): Promise<types.ViewerStatus> {
+    return this.call('viewer.start', [], args, data());
+  }
+
+  /** Tells where the viewer is served and who is there, if it is. */
+  status(options?: CallOptions): Promise<types.ViewerStatus | null>;
+  status(...args: unknown[]): Promise<types.ViewerStatus | null> {
+    return this.call('viewer.status', [], args, data('viewer'));
+  }
+
+  /** Stops serving the viewer, which ends its pages and any person's control. */
+  stop(options?: CallOptions): Promise<void>;
+  stop(...args: unknown[]): Promise<void> {
+    return this.call('viewer.stop', [], args, nothing);
   }
 }
 
@@ -868,6 +961,9 @@ export class Operations extends Group {
   /** The `clipboard` operations. */
   readonly clipboard: Clipboard = new Clipboard(this.source);
 
+  /** The `computer` operations. */
+  readonly computer: Computer = new Computer(this.source);
+
   /** The `drives` operations. */
   readonly drives: Drives = new Drives(this.source);
 
@@ -920,6 +1016,9 @@ export class Operations extends Group {
   /** The `ui` operations. */
   readonly ui: Ui = new Ui(this.source);
 
+  /** The `viewer` operations. */
+  readonly viewer: Viewer = new Viewer(this.source);
+
   /** Describes a window. It is looked up afresh on every use, and needs the agent. */
   window(selector: string, options?: Omit<types.WindowQuery, 'selector'>): WindowLocator;
   /** Describes a window. It is looked up afresh on every use, and needs the agent. */
@@ -949,6 +1048,21 @@ export class Operations extends Group {
   waitForEvent(options?: types.WaitForEventOptions): Promise<types.Event>;
   waitForEvent(...args: unknown[]): Promise<types.Event> {
     return this.call('wait_for_event', ['kind'], args, data());
+  }
+
+  /** Waits until a session that is reconnecting is back. It fails at once if none will come. */
+  waitUntilConnected(options?: types.WaitUntilConnectedOptions): Promise<types.SessionInfo>;
+  waitUntilConnected(...args: unknown[]): Promise<types.SessionInfo> {
+    return this.call('wait_until_connected', [], args, data());
+  }
+
+  /**
+   * Disconnects and logs on again with the session's credentials, which unlocks a Windows desktop. Nothing is
+   * typed. It is `verified` if the agent then sees no lock screen.
+   */
+  unlock(options?: types.UnlockOptions): Promise<types.Action>;
+  unlock(...args: unknown[]): Promise<types.Action> {
+    return this.call('unlock', [], args, data());
   }
 
   /** Encodes the newest frame as PNG or JPEG, to bytes or a file. The picture is always opaque. */

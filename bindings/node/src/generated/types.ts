@@ -30,6 +30,8 @@ export type ErrorCode =
   | 'cancelled'
   /** The server does not offer what the operation needs. */
   | 'unsupported'
+  /** A setting of the session or the server forbids it. */
+  | 'not_allowed'
   /** Some characters cannot reach this server, so nothing was typed. */
   | 'untypable_text'
   /** The text is not on the screen. */
@@ -109,6 +111,8 @@ export type DisconnectReason =
   | 'closed'
   /** The network path failed, or the server hung up without a reason. */
   | 'connection_lost'
+  /** The server stopped answering keep-alives. */
+  | 'unresponsive'
   /** The server ended it in an orderly way without saying why. */
   | 'server_closed'
   /** Another connection took the desktop. */
@@ -165,6 +169,25 @@ export type ServerKind =
   /** Anything else, such as the servers built on FreeRDP. */
   | 'other';
 
+/** Why a session no longer reconnects. */
+export type ReconnectStop =
+  /** The caller closed the session. */
+  | 'closed'
+  /** The server refused the logon, or may have. More attempts could lock the account. */
+  | 'authentication_failed'
+  /** The certificate is no longer an accepted one, or the server has lowered its security. */
+  | 'certificate_changed'
+  /** Another connection took the desktop. */
+  | 'taken_over'
+  /** The user logged off or was logged off. */
+  | 'logoff'
+  /** The server or an administrator ended the connection on purpose. */
+  | 'ended_by_server'
+  /** Three connections in a row each lasted less than two minutes. */
+  | 'flapping'
+  /** The options no longer work with this server. */
+  | 'unsupported';
+
 /** What happened. */
 export type EventKind =
   /** Something was copied on the remote desktop. */
@@ -172,14 +195,17 @@ export type EventKind =
   /** The desktop has a new size. */
   | 'resized'
   /** The connection ended. */
-  | 'disconnected';
-
-/** A file format for pictures. */
-export type ImageFormat =
-  /** Lossless. */
-  | 'png'
-  /** Lossy, and smaller for photographs. */
-  | 'jpeg';
+  | 'disconnected'
+  /** The session is about to try to come back. */
+  | 'reconnecting'
+  /** A new connection has taken the old one's place. */
+  | 'reconnected'
+  /** The session will not come back. Its info says why. */
+  | 'reconnect_stopped'
+  /** The agent has seen a lock screen come up. */
+  | 'locked'
+  /** It has seen the lock screen go. */
+  | 'unlocked';
 
 /** How far an action got. */
 export type Delivery =
@@ -191,6 +217,13 @@ export type Delivery =
   | 'delivered'
   /** The remote side confirmed it. */
   | 'verified';
+
+/** A file format for pictures. */
+export type ImageFormat =
+  /** Lossless. */
+  | 'png'
+  /** Lossy, and smaller for photographs. */
+  | 'jpeg';
 
 /** A way to get text into the remote desktop. */
 export type TypingMethod =
@@ -262,6 +295,19 @@ export type Platform =
   | 'windows'
   /** Linux with xrdp. */
   | 'linux';
+
+/** What came of looking for an agent that was running already. */
+export type SurvivorOutcome =
+  /** One was adopted, or the known one came back. */
+  | 'adopted'
+  /** None has been seen. */
+  | 'never_seen'
+  /** The known one has not come back. */
+  | 'window_expired'
+  /** One was refused, for being of another release. */
+  | 'evicted'
+  /** The connection has ended. */
+  | 'session_gone';
 
 /** What became of a request. */
 export type RequestState =
@@ -567,6 +613,22 @@ export interface SessionInfo {
   eventSeq: number;
   /** Settings that could not be honoured, and any question that Windows is asking in place of the desktop. */
   warnings: string[];
+  /** When this connection was made, in seconds since 1970. */
+  connectedUnix: number;
+  /** How long it has lasted by the monotonic clock, which on Linux and macOS stands still while this machine sleeps. */
+  uptimeSeconds: number;
+  /** The same by the wall clock. */
+  wallUptimeSeconds: number;
+  /** How much of that this machine slept or this process was stopped, at least. */
+  sleptSeconds: number;
+  /** Whether the server has shown that it answers keep-alives. Only then does its silence end the connection. */
+  answersKeepAlive: boolean;
+  /** Whether a lock screen is in front. Absent unless the agent has told. */
+  locked: boolean | null;
+  /** Why the connection before this one ended, if there was one. */
+  previousDisconnect: Disconnect | null;
+  /** How reconnecting has gone, if it was asked for. */
+  reconnect: ReconnectStatus | null;
 }
 
 /** How a connection ended. */
@@ -579,6 +641,28 @@ export interface Disconnect {
   hint: string;
   /** The code from the server's Set Error Info PDU, if it sent one. */
   errorInfo: number | null;
+  /** When it ended, in seconds since 1970. */
+  timeUnix: number;
+  /** How long this machine had slept while the connection lasted, which is a common cause. */
+  sleptSeconds: number;
+}
+
+/** How reconnecting has gone. */
+export interface ReconnectStatus {
+  /** Whether it is still trying, or would after a drop. */
+  armed: boolean;
+  /** How often it has succeeded. */
+  reconnects: number;
+  /** The attempts in this outage. */
+  attempts: number;
+  /** When this outage began, in seconds since 1970. */
+  outageSinceUnix: number | null;
+  /** When the next attempt is due, likewise. */
+  nextAttemptUnix: number | null;
+  /** Why the last attempt failed. */
+  lastError: string | null;
+  /** Why it has stopped for good. */
+  stopped: ReconnectStop | null;
 }
 
 /** Something that happened to a session. */
@@ -587,6 +671,66 @@ export interface Event {
   seq: number;
   /** What happened. */
   kind: EventKind;
+  /** When, in seconds since 1970. */
+  timeUnix: number;
+}
+
+/** The result of an action. */
+export interface Action {
+  /** How far it is known to have got. */
+  delivery: Delivery;
+}
+
+/** What examining a host found. */
+export interface Examination {
+  /** Whether every check passed, which leaves only the logon untried. */
+  passed: boolean;
+  /** In order, up to the first that failed. */
+  checks: Check[];
+  /** What the name resolves to. */
+  addresses: string[];
+  /** Those of `nla`, `tls` and `standard` that the server offers. The last is RC4, which this client refuses. */
+  protocols: string[];
+  /** The certificate that the server showed. */
+  certificate: Certificate | null;
+}
+
+/** One step on the way to a logon. */
+export interface Check {
+  /** `name`, `port`, `security` or `certificate`. */
+  name: string;
+  /** Whether a connection would get past it. */
+  passed: boolean;
+  /** What was found. */
+  finding: string;
+  /** If it failed, the code of the error that connecting would give. */
+  code: string | null;
+  /** What to do about it. */
+  hint: string | null;
+}
+
+/** A server's certificate. */
+export interface Certificate {
+  /** Whom it is for. */
+  subject: string;
+  /** Who signed it. */
+  issuer: string;
+  /** Its last valid moment, in UTC. */
+  expires: string;
+  /** Its SHA-256 fingerprint. */
+  fingerprint: string;
+}
+
+/** A page that was written. */
+export interface TracePage {
+  /** Where it is. */
+  path: string;
+  /** How many steps it shows: the newest 10,000 at most. */
+  steps: number;
+  /** How many pictures it holds: the newest 128 MiB at most. */
+  pictures: number;
+  /** How many lines of the trace were not whole, and are left out. */
+  damagedLines: number;
 }
 
 /** An encoded picture of the desktop. */
@@ -621,12 +765,6 @@ export interface Rect {
   width: number;
   /** The height in pixels. */
   height: number;
-}
-
-/** The result of an action. */
-export interface Action {
-  /** How far it is known to have got. */
-  delivery: Delivery;
 }
 
 /** Where the pointer is and what it looks like. */
@@ -827,6 +965,46 @@ export interface Cell {
   centerY: number;
 }
 
+/** A line of text in a picture. */
+export interface TextLine {
+  /** What it says. */
+  text: string;
+  /** From 0 to 1. */
+  confidence: number;
+  /** Its words. */
+  words: Word[];
+  /** The left edge. */
+  x: number;
+  /** The top edge. */
+  y: number;
+  /** The width in pixels. */
+  width: number;
+  /** The height in pixels. */
+  height: number;
+  /** Where a click lands, from the left edge. */
+  centerX: number;
+  /** Where a click lands, from the top edge. */
+  centerY: number;
+}
+
+/** A word in a picture. */
+export interface Word {
+  /** What it says. */
+  text: string;
+  /** The left edge. */
+  x: number;
+  /** The top edge. */
+  y: number;
+  /** The width in pixels. */
+  width: number;
+  /** The height in pixels. */
+  height: number;
+  /** Where a click lands, from the left edge. */
+  centerX: number;
+  /** Where a click lands, from the top edge. */
+  centerY: number;
+}
+
 /** The state of the OCR models. */
 export interface ModelStatus {
   /** Whether text can be read without further delay. */
@@ -865,6 +1043,8 @@ export interface AgentStatus {
   adopted: boolean;
   /** Whether it was adopted in place of another that this session knew, whose streamed commands are gone. */
   adoptedReplacement: boolean;
+  /** What came of looking for one that was running already. */
+  survivorOutcome: SurvivorOutcome;
   /** The process ids of the agents before it, newest first, up to 8. */
   previousPids: number[];
   /** How often one agent has followed another. */
@@ -1260,6 +1440,50 @@ export interface TargetClicked {
   target: Target;
 }
 
+/** What came of a model's actions. */
+export interface Observation {
+  /** `delivered`, or `not_delivered` if the actions only looked. */
+  delivery: Delivery;
+  /** A line for each action, to give to the model. It holds no typed text. */
+  status: string;
+  /** The screen afterwards, or the region of a zoom. Absent if none was asked for. */
+  screenshot: Screenshot | null;
+  /** Whether the screen had stopped changing. */
+  settled: boolean;
+  /** What is numbered in the screenshot. */
+  marks: Mark[];
+}
+
+/** Something numbered in a screenshot. */
+export interface Mark {
+  /** What a click's `mark` takes. */
+  number: number;
+  /** Its text, or a control's name. */
+  text: string;
+  /** The kind of control. Absent for text that OCR read. */
+  role: Role | null;
+  /** What a control holds. */
+  value: string | null;
+  /** Those of `disabled`, `focused`, `checked`, `selected` and `expanded` that are true of a control. */
+  states: ElementState[];
+  /** Its middle, in the screenshot's pixels. */
+  center: Point;
+}
+
+/** A viewer that is being served. */
+export interface ViewerStatus {
+  /** The page's address. It holds the token, so whoever has it can see the desktop. */
+  url: string;
+  /** The address of the WebSocket behind the page. */
+  streamUrl: string;
+  /** The port. */
+  port: number;
+  /** How many pages are open. */
+  pages: number;
+  /** Whether a person has control. */
+  controlled: boolean;
+}
+
 /** A local folder to share. The remote side cannot reach anything outside it. */
 export interface Drive {
   /** The local folder. */
@@ -1338,6 +1562,25 @@ export interface ConnectOptions extends CallOptions {
   admin?: boolean;
   /** The name under which the server lists this client, of at most 15 characters. By default "rdp-automation". */
   clientName?: string;
+  /**
+   * How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or
+   * server ends the connection within three times this. From 1 s to an hour, or 0 for never. By default 30000.
+   */
+  keepAliveMs?: number;
+  /** Whether a server that has answered keep-alives, and then stops, counts as dead. By default true. */
+  dropWhenSilent?: boolean;
+  /** Makes input succeed only once the server has shown that it read it, at the cost of a round trip. */
+  confirmInput?: boolean;
+  /** Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`. */
+  blockSessionKeys?: boolean;
+  /** Connects again after a drop, until a cause comes up that trying again cannot cure. */
+  reconnect?: boolean;
+  /** The pause before the first such attempt. It doubles with each, up to a minute. By default 1000. */
+  reconnectDelayMs?: number;
+  /** A folder for a trace: a line for each operation, and captures of failures. */
+  trace?: string | URL;
+  /** Also keeps the screen from before and after each action in the trace, which slows actions down. */
+  traceScreens?: boolean;
 }
 
 /** The options of `wait_for_event`. */
@@ -1347,6 +1590,18 @@ export interface WaitForEventOptions extends CallOptions {
   /** The number of the last event seen. By default, only events from now on count. */
   since?: number;
   /** How long to wait. By default 30000. */
+  timeoutMs?: number;
+}
+
+/** The options of `wait_until_connected`. */
+export interface WaitUntilConnectedOptions extends CallOptions {
+  /** How long to wait. By default 300000. */
+  timeoutMs?: number;
+}
+
+/** The options of `unlock`. */
+export interface UnlockOptions extends CallOptions {
+  /** How long it may take in all. By default 90000. */
   timeoutMs?: number;
 }
 
@@ -1632,6 +1887,30 @@ export interface ClipboardGetFilesOptions extends CallOptions {
   since?: number;
   /** How long the whole transfer may take. By default 300000. */
   timeoutMs?: number;
+}
+
+/** The options of `computer.act`. */
+export interface ComputerActOptions extends CallOptions {
+  /** The action, the list, or the whole tool call. */
+  call: object;
+  /** What to multiply the desktop's size by. By default 1.0. */
+  scale?: number;
+  /** Shrinks the screenshot further if it would be wider. By default 1280. */
+  maxWidth?: number;
+  /** Shrinks it further if it would be taller. By default 800. */
+  maxHeight?: number;
+  /** PNG by default. */
+  format?: ImageFormat;
+  /** Draws a line every so many of the screenshot's pixels, labelled with its coordinates. */
+  grid?: number;
+  /** Numbers the texts, and the controls if an agent is linked. A click may then give a `mark` instead of a point. */
+  marks?: boolean;
+  /** Whether to take the screenshot. By default true. */
+  screenshot?: boolean;
+  /** How long nothing may change for the screen to count as settled. By default 300. */
+  settleMs?: number;
+  /** How long to wait for that. The screenshot is taken either way. By default 5000. */
+  settleTimeoutMs?: number;
 }
 
 /** The options of `drives.list`. */
@@ -1934,6 +2213,24 @@ export interface FilesListOptions extends CallOptions {
 export interface FilesTransfersOptions extends CallOptions {
   /** How long to wait first for one to begin, advance or end. */
   waitMs?: number;
+}
+
+/** The options of `hosts.examine`. */
+export interface HostsExamineOptions extends CallOptions {
+  /** A name or address, with or without a port. */
+  host: string;
+  /** The port, if the host does not name it. 3389 by default. */
+  port?: number;
+  /** Whether a connection would use NLA. `auto` by default. */
+  nla?: Nla;
+  /** Which certificates a connection would accept. `first_use` by default. */
+  certificatePolicy?: CertificatePolicy;
+  /** The SHA-256 fingerprints that it would pin. */
+  fingerprints?: ReadonlyArray<string>;
+  /** The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own. */
+  knownHosts?: string | URL;
+  /** How long each check may take. By default 10000. */
+  timeoutMs?: number;
 }
 
 /** The options of `keyboard.type`. */
@@ -2283,6 +2580,20 @@ export interface NotificationsActOptions extends CallOptions {
   action: string;
 }
 
+/** The options of `ocr.read`. */
+export interface OcrReadOptions extends CallOptions {
+  /** The file. */
+  image?: string | URL;
+  /** The file's bytes, instead of its path. */
+  data?: Uint8Array;
+  /** Only the words whose middles are in this part of the picture. */
+  region?: Rect;
+  /** The recognizer to use, if not the one that the models were loaded with. */
+  pack?: Pack;
+  /** How long reading may take. By default 120000. */
+  timeoutMs?: number;
+}
+
 /** The options of `processes.poll`. */
 export interface ProcessesPollOptions extends CallOptions {
   /** The process id that running it returned. */
@@ -2361,6 +2672,14 @@ export interface TargetClickOptions extends CallOptions {
   timeoutMs?: number;
 }
 
+/** The options of `trace.write_page`. */
+export interface TraceWritePageOptions extends CallOptions {
+  /** The trace's folder. */
+  folder: string | URL;
+  /** The page to write. By default "trace.html". */
+  path?: string | URL;
+}
+
 /** The options of `ui.snapshot`. */
 export interface UiSnapshotOptions extends CallOptions {
   /** Only this window or element, with what is in it. By default every window. */
@@ -2387,6 +2706,20 @@ export interface UiSnapshotOptions extends CallOptions {
 export interface UiDiffOptions extends CallOptions {
   /** The `id` of one of this session's last 16 snapshots or differences. */
   snapshot: number;
+}
+
+/** The options of `viewer.start`. */
+export interface ViewerStartOptions extends CallOptions {
+  /** The port. Any free one by default. */
+  port?: number;
+  /** The loopback address to listen at. By default "127.0.0.1". */
+  bind?: string;
+  /** Keeps people from taking control. */
+  viewOnly?: boolean;
+  /** The most pictures a second for each page, from 1 to 120. By default 30. */
+  maxFps?: number;
+  /** Sends JPEG of this quality, from 1 to 100, instead of PNG. */
+  quality?: number;
 }
 
 /** Describes a window. It is looked up afresh on every use, and needs the agent. */

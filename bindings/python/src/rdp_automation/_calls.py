@@ -41,6 +41,9 @@ def _submit(queue: int, session: Handle | None, operation: str, parameters: Mapp
             return dict(value)
         if isinstance(value, Sequence):
             return list(value)
+        # The model makers' SDKs give their tool calls as pydantic models.
+        if hasattr(value, "model_dump"):
+            return value.model_dump()
         if hasattr(value, "__index__"):
             return value.__index__()
         message = f"{operation} cannot take a {type(value).__name__}"

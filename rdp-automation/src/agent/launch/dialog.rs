@@ -34,7 +34,7 @@ pub(super) struct Dialog<'a> {
 /// Sends nothing but the shortcut unless a window appears.
 pub(super) async fn open<'a>(
     session: &'a Session,
-    gesture: &mut Gesture<'_>,
+    gesture: &mut Gesture,
     shortcut: &str,
     options: &StartAgent,
     deadline: Deadline,
@@ -74,7 +74,7 @@ pub(super) async fn open<'a>(
 
 impl Dialog<'_> {
     /// Types the command's first character, and waits for the dialog to show it. A message box would not.
-    pub async fn try_typing(&self, gesture: &mut Gesture<'_>, command: &str, deadline: Deadline) -> Result<()> {
+    pub async fn try_typing(&self, gesture: &mut Gesture, command: &str, deadline: Deadline) -> Result<()> {
         gesture.type_text(&command[..1], Typing::default()).await?;
         let is_inside = |change: &Rect| self.places.iter().any(|place| place.intersection(*change).is_some());
         let (deadline, mut seq) = (deadline.within(self.screen.patience), self.frame.seq());
@@ -89,7 +89,7 @@ impl Dialog<'_> {
 }
 
 /// Types the rest of the command with its Enter, all at once, so that no window can come between them.
-pub(super) async fn enter(gesture: &mut Gesture<'_>, command: &str) -> Result<()> {
+pub(super) async fn enter(gesture: &mut Gesture, command: &str) -> Result<()> {
     gesture.type_text(&format!("{}\n", &command[1..]), Typing::default()).await.map(drop)
 }
 

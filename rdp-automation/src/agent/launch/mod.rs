@@ -173,8 +173,8 @@ async fn steps(
     }
 }
 
-async fn keyboard(session: &Session, deadline: Deadline) -> Result<Gesture<'_>> {
-    let gesture = session.connection().gesture(deadline).await?;
+async fn keyboard(session: &Session, deadline: Deadline) -> Result<Gesture> {
+    let gesture = session.gesture_by(deadline).await?;
     if gesture.finds_something_held() {
         return Err(Error::new(ErrorCode::AgentStartFailed, "a key or button is being held down"));
     }

@@ -10,16 +10,14 @@ use tempfile::TempDir;
 use crate::agent::{Platform, StartAgent};
 use crate::{Drive, Error, ErrorCode, Result};
 
-/// As long as a name can be for xrdp to show all of it.
-const DRIVE_NAME: &str = "rdpagnt";
 const MAX_PROGRAM_BYTES: usize = 64 << 20;
 /// What Windows' Run dialog takes.
 const MAX_WINDOWS_COMMAND_CHARACTERS: usize = 259;
 
 /// What a launch needs.
 pub(super) struct Parcel {
-    /// Holds nothing but a copy of the program.
-    folder: Option<TempDir>,
+    /// Holds nothing but a copy of the program. With its name as a drive.
+    folder: Option<(TempDir, String)>,
     /// It begins with a double quote, which is no window's shortcut.
     pub command: String,
 }
@@ -48,10 +46,9 @@ impl Parcel {
             let folder =
                 TempDir::new().and_then(|folder| fs::write(folder.path().join(&name), program).map(|()| folder));
             let folder = folder.map_err(|cause| Error::file("copy the agent into", &env::temp_dir(), cause))?;
-            Ok(Self {
-                folder: Some(folder),
-                command: copy_and_start(platform, options.drives_path.as_deref(), &name, &linger),
-            })
+            let drive = drive_name();
+            let command = copy_and_start(platform, options.drives_path.as_deref(), &drive, &name, &linger);
+            Ok(Self { folder: Some((folder, drive)), command })
         });
         let parcel = parcel.await?;
         if platform == Platform::Windows {
@@ -65,23 +62,26 @@ impl Parcel {
     }
 
     pub fn drive(&self) -> Option<Drive> {
-        self.folder.as_ref().map(|folder| Drive::new(folder.path(), DRIVE_NAME).read_only())
+        self.folder.as_ref().map(|(folder, name)| Drive::new(folder.path(), name).read_only())
     }
 }
 
+/// xrdp shows seven characters of a name, and for some seconds takes a new drive for a removed one of the same name.
+fn drive_name() -> String {
+    format!("rdpa{:03}", rdp_core::unix_now() as u64 % 1000)
+}
+
 /// It copies first, because Windows asks before it runs a program from a drive, and the drive does not stay.
-fn copy_and_start(platform: Platform, drives: Option<&str>, name: &str, arguments: &str) -> String {
+fn copy_and_start(platform: Platform, drives: Option<&str>, drive: &str, name: &str, arguments: &str) -> String {
     if platform == Platform::Windows {
         let (home, drives) = (r#""%LOCALAPPDATA%\rdp-agent""#, drives.unwrap_or(r"\\tsclient").trim_end_matches('\\'));
         // The copy fails while this very program is running, as when it is stuck, and then it is there already.
         format!(
-            r#""cmd" /d /c md {home} & cd /d {home} && copy /y "{drives}\{DRIVE_NAME}\{name}" . & start .\{name} {arguments}"#
+            r#""cmd" /d /c md {home} & cd /d {home} && copy /y "{drives}\{drive}\{name}" . & start .\{name} {arguments}"#
         )
     } else {
         let (home, drives) = (".local/state/rdp-agent", drives.unwrap_or("thinclient_drives").trim_start_matches("~/"));
-        format!(
-            r#""sh" -c 'cd && install -Dt {home} "{drives}/{DRIVE_NAME}/{name}" && exec {home}/{name} {arguments}'"#
-        )
+        format!(r#""sh" -c 'cd && install -Dt {home} "{drives}/{drive}/{name}" && exec {home}/{name} {arguments}'"#)
     }
 }
 

@@ -3,6 +3,8 @@
 mod tunnel;
 mod upgrade;
 
+use std::time::Duration;
+
 use super::account::Account;
 use super::address::Address;
 use super::options::ConnectOptions;
@@ -13,6 +15,7 @@ use crate::{Error, ErrorCode, Result};
 
 const HTTPS_PORT: u16 = 443;
 
+#[derive(Clone)]
 pub(super) struct Gateway {
     pub address: Address,
     account: Account,
@@ -40,9 +43,10 @@ impl Gateway {
         }))
     }
 
-    pub async fn open(&self, target: &Address, client_name: &str) -> Result<Transport> {
+    pub async fn open(&self, target: &Address, client_name: &str, keep_alive: Option<Duration>) -> Result<Transport> {
         let opening = async {
-            let secured = tls::secure(Box::new(dial(&self.address).await?), &self.address, &self.trust).await?;
+            let secured =
+                tls::secure(Box::new(dial(&self.address, keep_alive).await?), &self.address, &self.trust).await?;
             let mut wire = Wire::new(secured.stream);
             upgrade::authenticate(&mut wire, &self.address, &self.account, &secured.channel_binding).await?;
             tunnel::open(wire, target, client_name).await

@@ -53,6 +53,26 @@ fn examples(installed: &Installed, is_static: bool) -> [Command; 4] {
     ]
 }
 
+/// The README's commands, and a command through an agent that rdpctl has to find by itself if it `carries_agents`.
+async fn assert_rdpctl_does_the_main_job(program: std::path::PathBuf, carries_agents: bool) {
+    let remote = shown(form()).await;
+    let mut ctl = rdp_tests::Ctl::of(&remote);
+    ctl.program = program;
+    if carries_agents {
+        ctl.set("RDP_AGENT_DIR", "");
+    }
+    let readme = std::fs::read_to_string(source("README.md")).unwrap();
+    let lines = readme
+        .lines()
+        .filter_map(|line| line.strip_prefix("rdpctl "))
+        .map(|line| line.replace(r"10.0.0.5 -u 'CORP\alice'", "--agent"));
+    let (last, lines) = (lines.clone().next_back().unwrap(), lines.filter(|line| line != "disconnect"));
+    assert!(lines.map(|line| ctl.text(&line)).collect::<String>().contains("Booked for") && last == "disconnect");
+    remote.expect("clicked", json!({ "label": "Post", "customer": "Grüße & Söhne" }));
+    assert_eq!(ctl.text("run 'echo here'"), "here\n");
+    ctl.text(&last);
+}
+
 on_both_servers! {
     async fn rust_example(server) {
         assert_does_the_main_job(server, &mut Command::new(built("examples/post_invoice")));
@@ -70,6 +90,15 @@ tests! {
         let installed = Installed::from_git();
         for mut example in examples(&installed, false).into_iter().chain([Command::new(installed.0.join("post_invoice"))]) {
             assert_does_the_main_job(Server::Xrdp, &mut example);
+        }
+        for (program, carries_agents) in [("cargo/bin/rdpctl", false), ("python/bin/rdpctl", true), ("node/node_modules/.bin/rdpctl", true)] {
+            assert_rdpctl_does_the_main_job(installed.0.join(program), carries_agents).await;
+        }
+    }
+
+    async fn packaged_rdpctl() {
+        for program in ["python/bin/rdpctl", "node/node_modules/.bin/rdpctl"] {
+            assert_rdpctl_does_the_main_job(Installed::from_packages().0.join(program), true).await;
         }
     }
 

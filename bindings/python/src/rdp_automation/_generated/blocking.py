@@ -236,6 +236,41 @@ class Clipboard(Group):
         return result
 
 
+class Computer(Group):
+    """The `computer` operations."""
+
+    def act(
+        self,
+        call: object,
+        *,
+        scale: float = 1.0,
+        max_width: int = 1280,
+        max_height: int = 800,
+        format: data.ImageFormat | None = None,
+        grid: int | None = None,
+        marks: bool = False,
+        screenshot: bool = True,
+        settle: float = 0.3,
+        settle_timeout: float = 5.0,
+    ) -> data.Observation:
+        """Carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the first that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's pixels, so give every call the same size.
+
+        Args:
+            call: The action, the list, or the whole tool call.
+            scale: What to multiply the desktop's size by.
+            max_width: Shrinks the screenshot further if it would be wider.
+            max_height: Shrinks it further if it would be taller.
+            format: PNG by default.
+            grid: Draws a line every so many of the screenshot's pixels, labelled with its coordinates.
+            marks: Numbers the texts, and the controls if an agent is linked. A click may then give a `mark` instead of a point.
+            screenshot: Whether to take the screenshot.
+            settle: How long nothing may change for the screen to count as settled.
+            settle_timeout: How long to wait for that. The screenshot is taken either way.
+        """
+        result: data.Observation = call(self._handle, "computer.act", {"call": call, "scale": scale, "max_width": max_width, "max_height": max_height, "format": format, "grid": grid, "marks": marks, "screenshot": screenshot, "settle": settle, "settle_timeout": settle_timeout}, reply.data(data.Observation))
+        return result
+
+
 class Drives(Group):
     """The `drives` operations."""
 
@@ -715,6 +750,38 @@ class Files(Group):
         """
         result: builtins.list[data.Transfer] = call(self._handle, "files.transfers", {"wait": wait}, reply.data(builtins.list[data.Transfer], "transfers"))
         return result
+
+
+class Hosts:
+    """The `hosts` operations."""
+
+    def examine(
+        self,
+        host: str,
+        *,
+        port: int | None = None,
+        nla: data.Nla | None = None,
+        certificate_policy: data.CertificatePolicy | None = None,
+        fingerprints: Sequence[str] = (),
+        known_hosts: str | PathLike[str] | None = None,
+        timeout: float = 10.0,
+    ) -> data.Examination:
+        """Checks a host's name, port, security protocols and certificate, and says which of them would stop a connection. It sends no credentials, and remembers no certificate.
+
+        Args:
+            host: A name or address, with or without a port.
+            port: The port, if the host does not name it. 3389 by default.
+            nla: Whether a connection would use NLA. `auto` by default.
+            certificate_policy: Which certificates a connection would accept. `first_use` by default.
+            fingerprints: The SHA-256 fingerprints that it would pin.
+            known_hosts: The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
+            timeout: How long each check may take.
+        """
+        result: data.Examination = call(None, "hosts.examine", {"host": host, "port": port, "nla": nla, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "timeout": timeout}, reply.data(data.Examination))
+        return result
+
+
+hosts = Hosts()
 
 
 class Keyboard(Group):
@@ -1265,6 +1332,34 @@ class Notifications(Group):
         return result
 
 
+class Ocr:
+    """The `ocr` operations."""
+
+    def read(
+        self,
+        image: str | PathLike[str] | None = None,
+        *,
+        data: bytes | None = None,
+        region: tuple[int, int, int, int] | None = None,
+        pack: data.Pack | None = None,
+        timeout: float = 120.0,
+    ) -> builtins.list[data.TextLine]:
+        """Reads every line in a PNG, JPEG or BMP file, in reading order.
+
+        Args:
+            image: The file.
+            data: The file's bytes, instead of its path.
+            region: Only the words whose middles are in this part of the picture.
+            pack: The recognizer to use, if not the one that the models were loaded with.
+            timeout: How long reading may take.
+        """
+        result: builtins.list[data.TextLine] = call(None, "ocr.read", {"image": image, "data": data, "region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[data.TextLine], "lines"))
+        return result
+
+
+ocr = Ocr()
+
+
 class Processes(Group):
     """The `processes` operations."""
 
@@ -1386,6 +1481,27 @@ class TargetLocator(Group):
         return result
 
 
+class Trace:
+    """The `trace` operations."""
+
+    def write_page(
+        self,
+        folder: str | PathLike[str],
+        path: str | PathLike[str] = "trace.html",
+    ) -> data.TracePage:
+        """Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
+
+        Args:
+            folder: The trace's folder.
+            path: The page to write.
+        """
+        result: data.TracePage = call(None, "trace.write_page", {"folder": folder, "path": path}, reply.data(data.TracePage))
+        return result
+
+
+trace = Trace()
+
+
 class Ui(Group):
     """The `ui` operations."""
 
@@ -1436,6 +1552,44 @@ class Ui(Group):
         """Gives the element that has the keyboard: the foreground window itself if nothing in it has, and nothing if no window is in the foreground."""
         result: data.Element | None = call(self._handle, "ui.focused", {}, reply.data(data.Element | None, "element"))
         return result
+
+
+class Viewer(Group):
+    """The `viewer` operations."""
+
+    def start(
+        self,
+        *,
+        port: int | None = None,
+        bind: str = "127.0.0.1",
+        view_only: bool = False,
+        max_fps: int = 30,
+        quality: int | None = None,
+    ) -> data.ViewerStatus:
+        """Serves a page on loopback that shows the session live, with its recent actions. If one is being served, that is the result, unless the options ask for something else.
+
+        Args:
+            port: The port. Any free one by default.
+            bind: The loopback address to listen at.
+            view_only: Keeps people from taking control.
+            max_fps: The most pictures a second for each page, from 1 to 120.
+            quality: Sends JPEG of this quality, from 1 to 100, instead of PNG.
+        """
+        result: data.ViewerStatus = call(self._handle, "viewer.start", {"port": port, "bind": bind, "view_only": view_only, "max_fps": max_fps, "quality": quality}, reply.data(data.ViewerStatus))
+        return result
+
+    def status(
+        self,
+    ) -> data.ViewerStatus | None:
+        """Tells where the viewer is served and who is there, if it is."""
+        result: data.ViewerStatus | None = call(self._handle, "viewer.status", {}, reply.data(data.ViewerStatus | None, "viewer"))
+        return result
+
+    def stop(
+        self,
+    ) -> None:
+        """Stops serving the viewer, which ends its pages and any person's control."""
+        call(self._handle, "viewer.stop", {}, reply.nothing)
 
 
 class WindowLocator(Group):
@@ -1629,6 +1783,11 @@ class Session(Scope):
         return Clipboard(self._handle)
 
     @property
+    def computer(self) -> Computer:
+        """The `computer` operations."""
+        return Computer(self._handle)
+
+    @property
     def drives(self) -> Drives:
         """The `drives` operations."""
         return Drives(self._handle)
@@ -1792,6 +1951,11 @@ class Session(Scope):
         """The `ui` operations."""
         return Ui(self._handle)
 
+    @property
+    def viewer(self) -> Viewer:
+        """The `viewer` operations."""
+        return Viewer(self._handle)
+
     def window(
         self,
         selector: str | None = None,
@@ -1843,6 +2007,32 @@ class Session(Scope):
             timeout: How long to wait.
         """
         result: data.Event = call(self._handle, "wait_for_event", {"kind": kind, "since": since, "timeout": timeout}, reply.data(data.Event))
+        return result
+
+    def wait_until_connected(
+        self,
+        *,
+        timeout: float = 300.0,
+    ) -> data.SessionInfo:
+        """Waits until a session that is reconnecting is back. It fails at once if none will come.
+
+        Args:
+            timeout: How long to wait.
+        """
+        result: data.SessionInfo = call(self._handle, "wait_until_connected", {"timeout": timeout}, reply.data(data.SessionInfo))
+        return result
+
+    def unlock(
+        self,
+        *,
+        timeout: float = 90.0,
+    ) -> data.Action:
+        """Disconnects and logs on again with the session's credentials, which unlocks a Windows desktop. Nothing is typed. It is `verified` if the agent then sees no lock screen.
+
+        Args:
+            timeout: How long it may take in all.
+        """
+        result: data.Action = call(self._handle, "unlock", {"timeout": timeout}, reply.data(data.Action))
         return result
 
     def screenshot(
@@ -2081,13 +2271,21 @@ def connect(
     compression: bool | None = None,
     keyboard_layout: str | None = None,
     clipboard: bool | None = None,
-    drives: Sequence[data.Drive] | None = None,
+    drives: Sequence[data.Drive] = (),
     secrets: Mapping[str, str] | None = None,
     initial_program: str | None = None,
     working_directory: str | None = None,
     load_balance_info: str | None = None,
     admin: bool | None = None,
     client_name: str = "rdp-automation",
+    keep_alive: float = 30.0,
+    drop_when_silent: bool = True,
+    confirm_input: bool = False,
+    block_session_keys: bool = False,
+    reconnect: bool = False,
+    reconnect_delay: float = 1.0,
+    trace: str | PathLike[str] | None = None,
+    trace_screens: bool = False,
 ) -> Session:
     """Connects, and returns once the logon is confirmed and the desktop is painted.
 
@@ -2125,9 +2323,17 @@ def connect(
         load_balance_info: A routing token for a load balancer or broker, such as `tsv://MS Terminal Services Plugin.1.Farm`.
         admin: Asks a Windows server for its administrative session.
         client_name: The name under which the server lists this client, of at most 15 characters.
+        keep_alive: How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or server ends the connection within three times this. From 1 s to an hour, or 0 for never.
+        drop_when_silent: Whether a server that has answered keep-alives, and then stops, counts as dead.
+        confirm_input: Makes input succeed only once the server has shown that it read it, at the cost of a round trip.
+        block_session_keys: Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`.
+        reconnect: Connects again after a drop, until a cause comes up that trying again cannot cure.
+        reconnect_delay: The pause before the first such attempt. It doubles with each, up to a minute.
+        trace: A folder for a trace: a line for each operation, and captures of failures.
+        trace_screens: Also keeps the screen from before and after each action in the trace, which slows actions down.
     """
     follow_log()
-    result: Session = call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name}, reply.session(Session))
+    result: Session = call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, reply.session(Session))
     return result
 
 
@@ -2135,9 +2341,12 @@ __all__ = [
     "Session",
     "Agent",
     "Clipboard",
+    "Computer",
     "Drives",
     "ElementLocator",
     "Files",
+    "hosts",
+    "Hosts",
     "Keyboard",
     "Locator",
     "ImageLocator",
@@ -2147,10 +2356,15 @@ __all__ = [
     "Models",
     "Mouse",
     "Notifications",
+    "ocr",
+    "Ocr",
     "Processes",
     "Programs",
     "TargetLocator",
+    "trace",
+    "Trace",
     "Ui",
+    "Viewer",
     "WindowLocator",
     "Windows",
     "connect",

@@ -29,6 +29,14 @@ class SessionInfo:
         keyboard_layout: The keyboard layout that was announced.
         event_seq: The number of the newest event.
         warnings: Settings that could not be honoured, and any question that Windows is asking in place of the desktop.
+        connected_unix: When this connection was made, in seconds since 1970.
+        uptime_seconds: How long it has lasted by the monotonic clock, which on Linux and macOS stands still while this machine sleeps.
+        wall_uptime_seconds: The same by the wall clock.
+        slept_seconds: How much of that this machine slept or this process was stopped, at least.
+        answers_keep_alive: Whether the server has shown that it answers keep-alives. Only then does its silence end the connection.
+        locked: Whether a lock screen is in front. Absent unless the agent has told.
+        previous_disconnect: Why the connection before this one ended, if there was one.
+        reconnect: How reconnecting has gone, if it was asked for.
     """
 
     host: str
@@ -47,6 +55,14 @@ class SessionInfo:
     keyboard_layout: str
     event_seq: int
     warnings: list[str]
+    connected_unix: float
+    uptime_seconds: float
+    wall_uptime_seconds: float
+    slept_seconds: float
+    answers_keep_alive: bool
+    locked: bool | None
+    previous_disconnect: Disconnect | None
+    reconnect: ReconnectStatus | None
 
 
 @dataclass(frozen=True)
@@ -58,15 +74,19 @@ class Disconnect:
         message: The cause, for people.
         hint: What to do about it.
         error_info: The code from the server's Set Error Info PDU, if it sent one.
+        time_unix: When it ended, in seconds since 1970.
+        slept_seconds: How long this machine had slept while the connection lasted, which is a common cause.
     """
 
     reason: DisconnectReason
     message: str
     hint: str
     error_info: int | None
+    time_unix: float
+    slept_seconds: float
 
 
-DisconnectReason = Literal["closed", "connection_lost", "server_closed", "taken_over", "logoff", "disconnected", "time_limit", "server_shutdown", "access_denied", "licensing", "broker", "redirected", "server_error", "protocol_error"]
+DisconnectReason = Literal["closed", "connection_lost", "unresponsive", "server_closed", "taken_over", "logoff", "disconnected", "time_limit", "server_shutdown", "access_denied", "licensing", "broker", "redirected", "server_error", "protocol_error"]
 """Why a connection ended."""
 
 
@@ -83,20 +103,136 @@ ServerKind = Literal["windows", "xrdp", "other"]
 
 
 @dataclass(frozen=True)
+class ReconnectStatus:
+    """How reconnecting has gone.
+
+    Attributes:
+        armed: Whether it is still trying, or would after a drop.
+        reconnects: How often it has succeeded.
+        attempts: The attempts in this outage.
+        outage_since_unix: When this outage began, in seconds since 1970.
+        next_attempt_unix: When the next attempt is due, likewise.
+        last_error: Why the last attempt failed.
+        stopped: Why it has stopped for good.
+    """
+
+    armed: bool
+    reconnects: int
+    attempts: int
+    outage_since_unix: float | None
+    next_attempt_unix: float | None
+    last_error: str | None
+    stopped: ReconnectStop | None
+
+
+ReconnectStop = Literal["closed", "authentication_failed", "certificate_changed", "taken_over", "logoff", "ended_by_server", "flapping", "unsupported"]
+"""Why a session no longer reconnects."""
+
+
+@dataclass(frozen=True)
 class Event:
     """Something that happened to a session.
 
     Attributes:
         seq: Counts the session's events from 1.
         kind: What happened.
+        time_unix: When, in seconds since 1970.
     """
 
     seq: int
     kind: EventKind
+    time_unix: float
 
 
-EventKind = Literal["clipboard_changed", "resized", "disconnected"]
+EventKind = Literal["clipboard_changed", "resized", "disconnected", "reconnecting", "reconnected", "reconnect_stopped", "locked", "unlocked"]
 """What happened."""
+
+
+@dataclass(frozen=True)
+class Action:
+    """The result of an action.
+
+    Attributes:
+        delivery: How far it is known to have got.
+    """
+
+    delivery: Delivery
+
+
+Delivery = Literal["not_delivered", "uncertain", "delivered", "verified"]
+"""How far an action got."""
+
+
+@dataclass(frozen=True)
+class Examination:
+    """What examining a host found.
+
+    Attributes:
+        passed: Whether every check passed, which leaves only the logon untried.
+        checks: In order, up to the first that failed.
+        addresses: What the name resolves to.
+        protocols: Those of `nla`, `tls` and `standard` that the server offers. The last is RC4, which this client refuses.
+        certificate: The certificate that the server showed.
+    """
+
+    passed: bool
+    checks: list[Check]
+    addresses: list[str]
+    protocols: list[str]
+    certificate: Certificate | None
+
+
+@dataclass(frozen=True)
+class Check:
+    """One step on the way to a logon.
+
+    Attributes:
+        name: `name`, `port`, `security` or `certificate`.
+        passed: Whether a connection would get past it.
+        finding: What was found.
+        code: If it failed, the code of the error that connecting would give.
+        hint: What to do about it.
+    """
+
+    name: str
+    passed: bool
+    finding: str
+    code: str | None
+    hint: str | None
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """A server's certificate.
+
+    Attributes:
+        subject: Whom it is for.
+        issuer: Who signed it.
+        expires: Its last valid moment, in UTC.
+        fingerprint: Its SHA-256 fingerprint.
+    """
+
+    subject: str
+    issuer: str
+    expires: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class TracePage:
+    """A page that was written.
+
+    Attributes:
+        path: Where it is.
+        steps: How many steps it shows: the newest 10,000 at most.
+        pictures: How many pictures it holds: the newest 128 MiB at most.
+        damaged_lines: How many lines of the trace were not whole, and are left out.
+    """
+
+    path: str
+    steps: int
+    pictures: int
+    damaged_lines: int
 
 
 @dataclass(frozen=True)
@@ -144,21 +280,6 @@ class Rect(NamedTuple):
     y: int
     width: int
     height: int
-
-
-@dataclass(frozen=True)
-class Action:
-    """The result of an action.
-
-    Attributes:
-        delivery: How far it is known to have got.
-    """
-
-    delivery: Delivery
-
-
-Delivery = Literal["not_delivered", "uncertain", "delivered", "verified"]
-"""How far an action got."""
 
 
 @dataclass(frozen=True)
@@ -456,6 +577,56 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class TextLine:
+    """A line of text in a picture.
+
+    Attributes:
+        text: What it says.
+        confidence: From 0 to 1.
+        words: Its words.
+        x: The left edge.
+        y: The top edge.
+        width: The width in pixels.
+        height: The height in pixels.
+        center_x: Where a click lands, from the left edge.
+        center_y: Where a click lands, from the top edge.
+    """
+
+    text: str
+    confidence: float
+    words: list[Word]
+    x: int
+    y: int
+    width: int
+    height: int
+    center_x: int
+    center_y: int
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word in a picture.
+
+    Attributes:
+        text: What it says.
+        x: The left edge.
+        y: The top edge.
+        width: The width in pixels.
+        height: The height in pixels.
+        center_x: Where a click lands, from the left edge.
+        center_y: Where a click lands, from the top edge.
+    """
+
+    text: str
+    x: int
+    y: int
+    width: int
+    height: int
+    center_x: int
+    center_y: int
+
+
+@dataclass(frozen=True)
 class ModelStatus:
     """The state of the OCR models.
 
@@ -499,6 +670,7 @@ class AgentStatus:
         log_path: The remote path of its log.
         adopted: Whether it was running already, rather than launched by this session.
         adopted_replacement: Whether it was adopted in place of another that this session knew, whose streamed commands are gone.
+        survivor_outcome: What came of looking for one that was running already.
         previous_pids: The process ids of the agents before it, newest first, up to 8.
         agent_changes: How often one agent has followed another.
         total_launches: The sum of the next three.
@@ -526,6 +698,7 @@ class AgentStatus:
     log_path: str | None
     adopted: bool
     adopted_replacement: bool
+    survivor_outcome: SurvivorOutcome
     previous_pids: list[int]
     agent_changes: int
     total_launches: int
@@ -549,6 +722,10 @@ AgentState = Literal["up", "unresponsive", "starting", "down"]
 
 Platform = Literal["windows", "linux"]
 """The system that an agent is made for."""
+
+
+SurvivorOutcome = Literal["adopted", "never_seen", "window_expired", "evicted", "session_gone"]
+"""What came of looking for an agent that was running already."""
 
 
 @dataclass(frozen=True)
@@ -1057,6 +1234,65 @@ class TargetClicked:
     target: Target
 
 
+@dataclass(frozen=True)
+class Observation:
+    """What came of a model's actions.
+
+    Attributes:
+        delivery: `delivered`, or `not_delivered` if the actions only looked.
+        status: A line for each action, to give to the model. It holds no typed text.
+        screenshot: The screen afterwards, or the region of a zoom. Absent if none was asked for.
+        settled: Whether the screen had stopped changing.
+        marks: What is numbered in the screenshot.
+    """
+
+    delivery: Delivery
+    status: str
+    screenshot: Screenshot | None
+    settled: bool
+    marks: list[Mark]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Something numbered in a screenshot.
+
+    Attributes:
+        number: What a click's `mark` takes.
+        text: Its text, or a control's name.
+        role: The kind of control. Absent for text that OCR read.
+        value: What a control holds.
+        states: Those of `disabled`, `focused`, `checked`, `selected` and `expanded` that are true of a control.
+        center: Its middle, in the screenshot's pixels.
+    """
+
+    number: int
+    text: str
+    role: Role | None
+    value: str | None
+    states: list[ElementState]
+    center: Point
+
+
+@dataclass(frozen=True)
+class ViewerStatus:
+    """A viewer that is being served.
+
+    Attributes:
+        url: The page's address. It holds the token, so whoever has it can see the desktop.
+        stream_url: The address of the WebSocket behind the page.
+        port: The port.
+        pages: How many pages are open.
+        controlled: Whether a person has control.
+    """
+
+    url: str
+    stream_url: str
+    port: int
+    pages: int
+    controlled: bool
+
+
 Nla = Literal["auto", "required", "off"]
 """Whether to use Network Level Authentication, which checks the password before a desktop is started."""
 
@@ -1111,13 +1347,19 @@ __all__ = [
     "AuthenticationProtocol",
     "CertificateTrust",
     "ServerKind",
+    "ReconnectStatus",
+    "ReconnectStop",
     "Event",
     "EventKind",
+    "Action",
+    "Delivery",
+    "Examination",
+    "Check",
+    "Certificate",
+    "TracePage",
     "Screenshot",
     "ImageFormat",
     "Rect",
-    "Action",
-    "Delivery",
     "Pointer",
     "Point",
     "PointerPicture",
@@ -1138,12 +1380,15 @@ __all__ = [
     "ImageAnnotated",
     "ClickedAt",
     "Cell",
+    "TextLine",
+    "Word",
     "ModelStatus",
     "Engine",
     "Pack",
     "AgentStatus",
     "AgentState",
     "Platform",
+    "SurvivorOutcome",
     "Stopped",
     "Process",
     "RequestOutcome",
@@ -1175,6 +1420,9 @@ __all__ = [
     "Target",
     "FoundBy",
     "TargetClicked",
+    "Observation",
+    "Mark",
+    "ViewerStatus",
     "Nla",
     "CertificatePolicy",
     "Graphics",

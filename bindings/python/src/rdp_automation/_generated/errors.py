@@ -82,6 +82,12 @@ class UnsupportedError(RdpError):
     code = "unsupported"
 
 
+class NotAllowedError(RdpError):
+    """A setting of the session or the server forbids it."""
+
+    code = "not_allowed"
+
+
 class UntypableTextError(RdpError):
     """Some characters cannot reach this server, so nothing was typed."""
 
@@ -312,6 +318,7 @@ __all__ = [
     "DeadlineError",
     "CancelledError",
     "UnsupportedError",
+    "NotAllowedError",
     "UntypableTextError",
     "TextNotFoundError",
     "ImageNotFoundError",

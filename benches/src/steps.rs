@@ -1,0 +1,31 @@
+//! A model's step: a click, settling, and a scaled screenshot, beside the part of it that is not ours.
+
+use std::time::{Duration, Instant};
+
+use rdp_tests::{Desktop, Server, Setup};
+use serde_json::json;
+
+use crate::report;
+
+const ROUNDS: usize = 20;
+const SETTLE: Duration = Duration::from_millis(300);
+
+pub async fn run() {
+    let desktop = Desktop::start_with(Server::Xrdp, Setup { size: (1920, 1080), ..Setup::default() });
+    let (session, mut ours, mut unavoidable) = (desktop.connect().await, Vec::new(), Vec::new());
+    for round in 0..ROUNDS {
+        // Two buttons in turn, so that each click repaints both.
+        let (started, y) = (Instant::now(), [110, 157][round % 2]);
+        let seen = session
+            .computer()
+            .act(json!({ "action": "left_click", "coordinate": [340, y] }))
+            .settle(SETTLE)
+            .await
+            .unwrap();
+        let (took, age) = (started.elapsed(), session.frame().unwrap().age());
+        assert!(seen.settled && seen.screenshot.unwrap().width == 1280 && age < took);
+        ours.push(took);
+        unavoidable.push(took - age + SETTLE);
+    }
+    report("A step at 1920x1080, shown at 1280x720", ours, "the server's last repaint, and 300 ms", unavoidable);
+}

@@ -1,0 +1,57 @@
+//! Noticing a lock screen. RDP says nothing of one, so the agent is asked whenever much of the picture has changed.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rdp_core::Connection;
+
+use super::status::{self, PATIENCE};
+use crate::session::WeakSession;
+use crate::{Deadline, EventKind, Rect, Session};
+
+/// Changes are gathered for this long, which also bounds how often a video makes us ask.
+const PAUSE: Duration = Duration::from_millis(500);
+
+pub(super) async fn watch(session: WeakSession, connection: Arc<Connection>) -> Option<()> {
+    let area = |region: &Rect| u64::from(region.width) * u64::from(region.height);
+    let mut seq = connection.frame().ok()?.seq();
+    loop {
+        let screen = connection.wait_for_change(Some(seq), None, Deadline::after(Duration::MAX)).await.ok()?.bounds();
+        tokio::time::sleep(PAUSE).await;
+        let (now, changed) = connection
+            .frame_since(seq, screen)
+            .ok()
+            .map(|frame| (frame.seq(), frame.damage().iter().map(area).sum::<u64>()))?;
+        seq = now;
+        if changed * 4 >= area(&screen) {
+            status::describe(&session.upgrade()?, Deadline::after(PATIENCE)).await;
+        }
+    }
+}
+
+/// Takes what the agent has just said.
+pub(super) fn note(session: &Session, is_locked: bool) {
+    let mut was_locked = None;
+    session.keeper().state.send_if_modified(|state| {
+        was_locked = state.is_locked.replace(is_locked);
+        false
+    });
+    if was_locked.unwrap_or(false) != is_locked {
+        session.connection().announce(if is_locked { EventKind::Locked } else { EventKind::Unlocked });
+    }
+}
+
+impl Session {
+    /// What a linked agent last said.
+    pub(crate) fn is_locked(&self) -> Option<bool> {
+        let state = self.keeper().state.borrow();
+        state.live_link().and(state.is_locked)
+    }
+
+    /// Waits for an agent that is expected back, and asks it.
+    pub(crate) async fn ask_whether_locked(&self, deadline: Deadline) -> Option<bool> {
+        self.keeper().state.borrow().is_locked?;
+        self.keeper().wait(self, deadline, |state| state.expected_until).await.ok()??;
+        status::describe(self, deadline).await.desktop_locked
+    }
+}

@@ -1,0 +1,256 @@
+//! Anthropic's and OpenAI's computer-use actions, read into one form.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Button, Direction, Error, Result, Seconds};
+
+const MAX_ACTIONS: usize = 1000;
+const MAX_REPEATS: u32 = 100;
+const LONGEST_PAUSE: Seconds = Seconds::new(300);
+/// OpenAI gives a distance, and a wheel has notches.
+const PIXELS_PER_NOTCH: f64 = 120.0;
+
+/// A point of the screenshot.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+pub(super) struct Spot {
+    pub x: f64,
+    pub y: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Action {
+    Look,
+    Zoom(Spot, Spot),
+    TellPointer,
+    Wait(Seconds),
+    Move(Spot),
+    Click {
+        at: Option<Spot>,
+        button: Button,
+        count: u32,
+        modifiers: Vec<String>,
+    },
+    ClickMark {
+        mark: usize,
+        button: Button,
+        count: u32,
+    },
+    Button {
+        at: Option<Spot>,
+        is_down: bool,
+    },
+    Drag {
+        path: Vec<Spot>,
+        modifiers: Vec<String>,
+    },
+    Scroll {
+        at: Option<Spot>,
+        turns: Vec<(Direction, u32)>,
+        modifiers: Vec<String>,
+    },
+    Type(String),
+    TypeSecret(String),
+    /// Chords, separated by spaces.
+    Press(String),
+    Hold(String, Seconds),
+}
+
+/// Every field of either maker's actions. Others are ignored, since the makers add to them.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    coordinate: Option<Spot>,
+    start_coordinate: Option<Spot>,
+    x: Option<f64>,
+    y: Option<f64>,
+    path: Option<Vec<Spot>>,
+    region: Option<[f64; 4]>,
+    button: Option<String>,
+    text: Option<String>,
+    keys: Option<Vec<String>>,
+    repeat: Option<u32>,
+    duration: Option<Seconds>,
+    scroll_direction: Option<Direction>,
+    scroll_amount: Option<u32>,
+    scroll_x: Option<f64>,
+    scroll_y: Option<f64>,
+    mark: Option<usize>,
+    secret: Option<String>,
+}
+
+/// The actions in an action, in a list of them, or in the tool call around them.
+pub(super) fn read(call: &Value) -> Result<Vec<Action>> {
+    let mut actions = Vec::new();
+    gather(call, None, &mut actions)?;
+    if actions.is_empty() { Err(Error::invalid("there is no action")) } else { Ok(actions) }
+}
+
+fn gather(call: &Value, tool: Option<&str>, actions: &mut Vec<Action>) -> Result<()> {
+    if call["pending_safety_checks"].get(0).is_some() {
+        return Err(Error::invalid("the call has pending safety checks")
+            .with_hint("Once a person has seen to them, pass its actions alone"));
+    }
+    if let Some(list) = call.as_array().or(call["actions"].as_array()) {
+        return list.iter().try_for_each(|each| gather(each, None, actions));
+    }
+    if let Some(inner) = [&call["input"], &call["action"]].into_iter().find(|inner| inner.is_object()) {
+        return gather(inner, call["name"].as_str(), actions);
+    }
+    Error::check_limit("the number of actions", actions.len() + 1, MAX_ACTIONS)?;
+    let name = call["action"].as_str().or(tool).or(call["type"].as_str());
+    let name =
+        name.ok_or_else(|| Error::invalid("an action is an object that is named by action, type, or its tool's name"))?;
+    let fields = serde_path_to_error::deserialize(call).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
+    actions.push(action(name, fields)?);
+    Ok(())
+}
+
+/// OpenAI writes keys in capitals, and means no shift by that.
+fn key_names(keys: Vec<String>) -> Vec<String> {
+    keys.into_iter().map(|key| if key == " " { "space".to_owned() } else { key.to_lowercase() }).collect()
+}
+
+fn action(name: &str, fields: Fields) -> Result<Action> {
+    let needs = |what: &str| Error::invalid(format!("{name} needs {what}"));
+    let at = match (fields.x, fields.y) {
+        (Some(x), Some(y)) => Some(Spot { x, y }),
+        (None, None) => fields.coordinate,
+        _ => return Err(needs("both x and y")),
+    };
+    let (text, keys) =
+        (fields.text.clone().filter(|text| !text.is_empty()), key_names(fields.keys.unwrap_or_default()));
+    let modifiers = keys.iter().cloned().chain(text.clone()).collect::<Vec<_>>();
+    let button = match fields.button.as_deref().unwrap_or("left") {
+        "wheel" => Button::Middle,
+        button => serde_json::from_value(button.into())
+            .map_err(|_| needs("left, right, wheel, back or forward as its button"))?,
+    };
+    if fields.duration > Some(LONGEST_PAUSE) {
+        return Err(needs(&format!("a duration of at most {LONGEST_PAUSE}")));
+    }
+    let click = |button, count| match fields.mark {
+        Some(_) if at.is_some() || !modifiers.is_empty() => Err(needs("either a mark alone, or a point")),
+        Some(mark) => Ok(Action::ClickMark { mark, button, count }),
+        None => Ok(Action::Click { at, button, count, modifiers: modifiers.clone() }),
+    };
+    Ok(match name {
+        "screenshot" => Action::Look,
+        "cursor_position" => Action::TellPointer,
+        "zoom" => fields
+            .region
+            .map(|[left, top, right, bottom]| Action::Zoom(Spot { x: left, y: top }, Spot { x: right, y: bottom }))
+            .ok_or_else(|| needs("region"))?,
+        "wait" => Action::Wait(fields.duration.unwrap_or(Seconds::new(2))),
+        "mouse_move" | "move" => Action::Move(at.ok_or_else(|| needs("a point"))?),
+        // Only Anthropic's clicks may mean where the pointer is.
+        "click" if at.is_none() && fields.mark.is_none() => return Err(needs("x and y")),
+        "click" | "left_click" => click(button, 1)?,
+        "right_click" => click(Button::Right, 1)?,
+        "middle_click" => click(Button::Middle, 1)?,
+        "double_click" => click(button, 2)?,
+        "triple_click" => click(button, 3)?,
+        "left_mouse_down" | "left_mouse_up" => Action::Button { at, is_down: name == "left_mouse_down" },
+        "left_click_drag" => Action::Drag {
+            path: fields
+                .start_coordinate
+                .zip(at)
+                .map(|(from, to)| vec![from, to])
+                .ok_or_else(|| needs("start_coordinate and coordinate"))?,
+            modifiers,
+        },
+        "drag" => Action::Drag {
+            path: fields.path.filter(|path| path.len() > 1).ok_or_else(|| needs("a path of two points or more"))?,
+            modifiers,
+        },
+        "scroll" => {
+            let by_distance = [
+                (fields.scroll_y, Direction::Down, Direction::Up),
+                (fields.scroll_x, Direction::Right, Direction::Left),
+            ]
+            .map(|(distance, on, back)| {
+                let distance = distance.filter(|distance| *distance != 0.0)?;
+                Some((
+                    if distance > 0.0 { on } else { back },
+                    (distance.abs() / PIXELS_PER_NOTCH).round().max(1.0) as u32,
+                ))
+            });
+            let turns = fields
+                .scroll_direction
+                .map(|direction| (direction, fields.scroll_amount.unwrap_or(3)))
+                .into_iter()
+                .chain(by_distance.into_iter().flatten())
+                .collect::<Vec<_>>();
+            Action::Scroll {
+                at,
+                modifiers,
+                turns: Some(turns)
+                    .filter(|turns| !turns.is_empty())
+                    .ok_or_else(|| needs("a direction or a distance"))?,
+            }
+        }
+        "type" => Action::Type(fields.text.ok_or_else(|| needs("text"))?),
+        "type_secret" => Action::TypeSecret(fields.secret.ok_or_else(|| needs("secret"))?),
+        "key" => {
+            let repeats = Some(fields.repeat.unwrap_or(1))
+                .filter(|repeats| (1..=MAX_REPEATS).contains(repeats))
+                .ok_or_else(|| needs("a repeat of 1 to 100"))?;
+            Action::Press(vec![text.ok_or_else(|| needs("text"))?; repeats as usize].join(" "))
+        }
+        "keypress" => {
+            Action::Press(Some(keys.join("+")).filter(|chord| !chord.is_empty()).ok_or_else(|| needs("keys"))?)
+        }
+        "hold_key" => {
+            Action::Hold(text.ok_or_else(|| needs("text"))?, fields.duration.ok_or_else(|| needs("duration"))?)
+        }
+        _ => return Err(Error::invalid(format!("there is no action {name:?}"))),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_envelope_gives_the_same_click() {
+        let expected = Action::Click {
+            at: Some(Spot { x: 1.0, y: 2.0 }),
+            button: Button::Left,
+            count: 1,
+            modifiers: vec!["ctrl".to_owned()],
+        };
+        let (anthropic, openai) = (
+            json!({ "action": "left_click", "coordinate": [1, 2], "text": "ctrl" }),
+            json!({ "type": "click", "x": 1, "y": 2, "button": "left", "keys": ["CTRL"] }),
+        );
+        for call in [
+            json!({ "type": "tool_use", "id": "a", "name": "computer", "input": anthropic }),
+            json!({ "type": "tool_use", "name": "left_click", "input": { "coordinate": [1, 2], "text": "ctrl" } }),
+            json!({ "type": "computer_call", "action": openai, "pending_safety_checks": [] }),
+            json!({ "type": "computer_call", "actions": [openai] }),
+            anthropic,
+            openai,
+        ] {
+            assert_eq!(read(&call).unwrap(), std::slice::from_ref(&expected), "{call}");
+        }
+    }
+
+    #[test]
+    fn what_is_missing_is_never_made_up() {
+        for (call, words) in [
+            (json!({ "type": "click", "button": "left" }), "x and y"),
+            (json!({ "type": "double_click", "x": 5 }), "both"),
+            (json!({ "action": "left_click", "coordinate": [1] }), "coordinate"),
+            (json!({ "action": "scroll", "coordinate": [1, 2] }), "direction"),
+            (json!({ "action": "wait", "duration": 9999 }), "at most"),
+            (json!({ "action": "explode" }), "no action"),
+            (json!({ "action": { "type": "wait" }, "pending_safety_checks": [{}] }), "safety"),
+            (json!([]), "no action"),
+            (json!("left_click"), "an object"),
+        ] {
+            assert!(read(&call).unwrap_err().message().contains(words), "{call}");
+        }
+    }
+}

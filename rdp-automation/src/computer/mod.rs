@@ -1,0 +1,271 @@
+//! A model's computer-use actions, carried out as they are given. docs/models.md lists their shapes.
+
+mod action;
+mod view;
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use self::action::Action;
+pub use self::view::Mark;
+use self::view::Scaling;
+use crate::call::operation;
+use crate::screenshot::{ImageFormat, Screenshot};
+use crate::ui::RealInput;
+use crate::{Button, Call, Deadline, Delivery, Error, ErrorCode, Point, Result, Seconds, Session, keyboard, mouse};
+
+/// A caret that blinks beside a text does not change it.
+const CARET_WIDTH: u32 = 4;
+const INPUT_TIMEOUT: Seconds = Seconds::new(30);
+
+/// A session as a model's computer, from [`Session::computer`].
+#[derive(Clone, Copy, Debug)]
+pub struct Computer<'a>(&'a Session);
+
+impl Session {
+    /// The session as a model's computer.
+    pub fn computer(&self) -> Computer<'_> {
+        Computer(self)
+    }
+}
+
+impl Computer<'_> {
+    /// Carries out an action, a list of them, or the tool call around them, and takes a screenshot.
+    pub fn act(self, call: Value) -> Call<Act> {
+        self.0.call(Act::default().call(call))
+    }
+
+    /// Only takes the screenshot.
+    pub fn look(self) -> Call<Act> {
+        self.act(serde_json::json!({ "action": "screenshot" }))
+    }
+}
+
+/// What the model was last shown, which its next action refers to.
+#[derive(Default)]
+pub(crate) struct LastView(Mutex<Option<Shown>>);
+
+struct Shown {
+    desktop: crate::Rect,
+    seq: u64,
+    marks: Vec<Mark>,
+}
+
+/// What came of a model's actions.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Observation {
+    /// `delivered`, or `not_delivered` if the actions only looked.
+    pub delivery: Delivery,
+    /// A line for each action, to give to the model. It holds no typed text.
+    pub status: String,
+    /// The screen afterwards, or the region of a zoom. Absent if none was asked for.
+    pub screenshot: Option<Screenshot>,
+    /// Whether the screen had stopped changing.
+    pub settled: bool,
+    /// What is numbered in the screenshot.
+    pub marks: Vec<Mark>,
+}
+
+operation! {
+    /// Carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the first
+    /// that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's pixels, so
+    /// give every call the same size.
+    pub struct Act {
+        /// The action, the list, or the whole tool call.
+        call: Value = Value::Null,
+        /// What to multiply the desktop's size by.
+        scale: f64 = 1.0,
+        /// Shrinks the screenshot further if it would be wider.
+        max_width: u32 = 1280,
+        /// Shrinks it further if it would be taller.
+        max_height: u32 = 800,
+        /// PNG by default.
+        format: Option<ImageFormat> = None,
+        /// Draws a line every so many of the screenshot's pixels, labelled with its coordinates.
+        grid: Option<u32> = None,
+        /// Numbers the texts, and the controls if an agent is linked. A click may then give a `mark` instead of a point.
+        marks: bool = false,
+        /// Whether to take the screenshot.
+        screenshot: bool = true,
+        /// How long nothing may change for the screen to count as settled.
+        settle: Seconds = Seconds::millis(300),
+        /// How long to wait for that. The screenshot is taken either way.
+        settle_timeout: Seconds = Seconds::new(5),
+    }
+    async fn run(self, session) -> Observation {
+        let (actions, scaling) = (action::read(&self.call)?, self.scaling(session.frame()?.bounds())?);
+        let (mut statuses, mut has_acted) = (Vec::new(), false);
+        let owning_up = |error: Error, has_acted: bool| if has_acted && error.is_safe_to_retry() { error.with_delivery(Delivery::Uncertain) } else { error };
+        for action in &actions {
+            match perform(session, action, scaling).await {
+                Ok(status) => statuses.push(status),
+                Err(error) if actions.len() == 1 => return Err(error),
+                Err(error) => {
+                    let error = error.with_more(&format!(" (in action {} of {}; those before it were done)", statuses.len() + 1, actions.len()));
+                    return Err(owning_up(error, has_acted).with_detail("completed", statuses.len()));
+                }
+            }
+            has_acted |= !matches!(action, Action::Look | Action::Zoom(..) | Action::TellPointer | Action::Wait(_));
+        }
+        let delivery = if has_acted { Delivery::Delivered } else { Delivery::NotDelivered };
+        let mut observation = Observation { delivery, status: statuses.join("\n"), screenshot: None, settled: false, marks: Vec::new() };
+        crate::activity::remark(observation.status.clone(), false);
+        if self.screenshot {
+            let shown = self.show(session, actions.last(), scaling, has_acted, &mut observation).await;
+            shown.map_err(|error| error.with_delivery(delivery).with_detail("completed", actions.len()))?;
+        }
+        Ok(observation)
+    }
+}
+
+impl Act {
+    async fn show(
+        &self,
+        session: &Session,
+        last: Option<&Action>,
+        scaling: Scaling,
+        has_acted: bool,
+        into: &mut Observation,
+    ) -> Result<()> {
+        // A screen that nothing was done to has been settling since its last change.
+        let rested = if has_acted { Duration::ZERO } else { session.frame()?.age() };
+        let (screenshot, marks, settled) = self.observe(session, self.settle.duration().saturating_sub(rested)).await?;
+        into.settled = settled;
+        if let Some(Action::Zoom(from, to)) = last {
+            into.screenshot = Some(self.zoom(session.frame()?, scaling.region(*from, *to)?).await?);
+            return Ok(());
+        }
+        *session.last_view().0.lock() =
+            Some(Shown { desktop: screenshot.region, seq: screenshot.frame_seq, marks: marks.clone() });
+        (into.screenshot, into.marks) = (Some(screenshot), marks);
+        Ok(())
+    }
+}
+
+fn look_again(what: &str) -> Error {
+    Error::new(ErrorCode::TargetChanged, format!("{what} has changed since the last screenshot"))
+        .with_hint("Take a new one")
+}
+
+fn describe_click(button: Button, count: u32) -> String {
+    let times = ["", "Double-", "Triple-"][count as usize - 1];
+    format!("{times}{button:?}-clicked").replace("Left-c", "C").replace("-C", "-c")
+}
+
+/// Gives the status line.
+async fn perform(session: &Session, action: &Action, scaling: Scaling) -> Result<String> {
+    let is_resized = session.last_view().0.lock().as_ref().is_some_and(|shown| shown.desktop != scaling.desktop);
+    let point = |spot| if is_resized { Err(look_again("the desktop's size")) } else { scaling.point(spot) };
+    let coordinates =
+        |at: &Option<_>| at.map(point).transpose().map(|at| (at.map(|at: Point| at.x), at.map(|at| at.y)));
+    let place = |at: &Option<action::Spot>| {
+        at.map_or("where the pointer is".to_owned(), |at| format!("at ({}, {})", at.x, at.y))
+    };
+    Ok(match action {
+        Action::Look => "Took a screenshot".to_owned(),
+        Action::Zoom(from, to) => scaling
+            .region(*from, *to)
+            .map(|_| "Zoomed in. Coordinates still refer to the whole screenshot".to_owned())?,
+        Action::TellPointer => match session.connection().pointer()?.position.map(|position| scaling.shown(position)) {
+            Some(Point { x, y }) => format!("X={x},Y={y}"),
+            None => "The pointer has not been placed yet".to_owned(),
+        },
+        Action::Wait(time) => {
+            tokio::time::sleep(time.duration()).await;
+            format!("Waited {time}")
+        }
+        Action::Move(spot) => {
+            let Point { x, y } = point(*spot)?;
+            session.mouse().move_to(x, y).await.map(|_| format!("The pointer is {}", place(&Some(*spot))))?
+        }
+        Action::Click { at, button, count, modifiers } => {
+            let (x, y) = coordinates(at)?;
+            session
+                .call(mouse::Click {
+                    x,
+                    y,
+                    button: *button,
+                    count: *count,
+                    modifiers: modifiers.clone(),
+                    ..Default::default()
+                })
+                .await?;
+            format!("{} {}", describe_click(*button, *count), place(at))
+        }
+        Action::ClickMark { mark, button, count } => {
+            format!("{} {:?}", describe_click(*button, *count), click_mark(session, *mark, *button, *count).await?)
+        }
+        Action::Button { at, is_down } => {
+            let (x, y) = coordinates(at)?;
+            match is_down {
+                true => session.mouse().down().x(x).y(y).await.map(|_| "The left button is down".to_owned())?,
+                false => session.mouse().up().x(x).y(y).await.map(|_| "The left button is up".to_owned())?,
+            }
+        }
+        Action::Drag { path, modifiers } => {
+            let points = path.iter().copied().map(point).collect::<Result<Vec<_>>>()?;
+            session
+                .mouse()
+                .drag(points)
+                .modifiers(modifiers.clone())
+                .await
+                .map(|_| format!("Dragged, and let go {}", place(&path.last().copied())))?
+        }
+        Action::Scroll { at, turns, modifiers } => {
+            let mut gesture = session.gesture(INPUT_TIMEOUT).await?;
+            let target = at
+                .map(point)
+                .transpose()?
+                .or(session.connection().pointer()?.position)
+                .unwrap_or(scaling.desktop.center());
+            for (index, (direction, notches)) in turns.iter().enumerate() {
+                let scrolled = gesture.scroll(target, *direction, *notches, modifiers).await;
+                scrolled.map_err(|error| if index > 0 { error.with_delivery(Delivery::Uncertain) } else { error })?;
+            }
+            format!("Scrolled {}", place(at))
+        }
+        Action::Type(text) => {
+            session.keyboard().type_text(text).await.map(|_| format!("Typed {} characters", text.chars().count()))?
+        }
+        Action::TypeSecret(name) => session
+            .keyboard()
+            .type_secret(name)
+            .await
+            .map(|_| format!("Typed the secret {name} (its value is hidden)"))?,
+        Action::Press(keys) => session.keyboard().send(keys).await.map(|_| format!("Pressed {keys}"))?,
+        Action::Hold(keys, time) => {
+            let timeout = (time.duration() + INPUT_TIMEOUT.duration()).into();
+            session
+                .call(keyboard::Press { keys: keys.clone(), hold: *time, timeout })
+                .await
+                .map(|_| format!("Held {keys} for {time}"))?
+        }
+    })
+}
+
+/// Clicks only if it is still what the model was shown, however long the model has thought. Gives its text.
+async fn click_mark(session: &Session, number: usize, button: Button, count: u32) -> Result<String> {
+    let found =
+        session.last_view().0.lock().as_ref().and_then(|shown| Some((shown.seq, shown.marks.get(number)?.clone())));
+    let (seq, mark) = found.ok_or_else(|| Error::invalid(format!("the last screenshot has no mark {number}")))?;
+    if let Some(reference) = mark.reference {
+        return session
+            .element(reference)
+            .click()
+            .button(button)
+            .count(count)
+            .input(RealInput::Allowed)
+            .await
+            .map(|_| mark.text);
+    }
+    let mut gesture = session.gesture_by(Deadline::after(INPUT_TIMEOUT)).await?;
+    if session.connection().frame_since(seq, mark.bounds)?.damage().iter().any(|change| change.width > CARET_WIDTH) {
+        return Err(look_again(&format!("the place of mark {number}")));
+    }
+    gesture.click(Some(mark.bounds.center()), button, count, &[]).await.map(|()| mark.text)
+}

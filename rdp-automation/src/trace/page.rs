@@ -1,0 +1,108 @@
+//! A trace as one HTML page.
+
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use rdp_core::{read_text_file, run_blocking};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{LINES, VERSION, private_file, shelf};
+use crate::{Error, ErrorCode, Result};
+
+const MAX_STEPS: usize = 10_000;
+const MAX_PICTURE_BYTES: u64 = 128 << 20;
+const MAX_FILE_BYTES: usize = 64 << 20;
+
+rdp_core::settings! {
+    /// Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
+    pub struct WritePage {
+        /// The trace's folder.
+        folder: PathBuf = PathBuf::new(),
+        /// The page to write.
+        path: PathBuf = "trace.html".into(),
+    }
+}
+
+/// A page that was written.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TracePage {
+    /// Where it is.
+    pub path: PathBuf,
+    /// How many steps it shows: the newest 10,000 at most.
+    pub steps: usize,
+    /// How many pictures it holds: the newest 128 MiB at most.
+    pub pictures: usize,
+    /// How many lines of the trace were not whole, and are left out.
+    pub damaged_lines: usize,
+}
+
+/// Writes a trace as one HTML page.
+pub async fn write_page(options: WritePage) -> Result<TracePage> {
+    run_blocking(move || {
+        let WritePage { folder, path } = options;
+        let (mut steps, damaged_lines) = read_steps(&folder)?;
+        let (mut pictures, mut room) = (Map::new(), MAX_PICTURE_BYTES);
+        for step in steps.iter_mut().rev() {
+            let capture = step["capture"].as_str().map(str::to_owned);
+            let facts = capture.as_ref().and_then(|stem| std::fs::read(kept(&folder, &format!("{stem}.json"))?).ok());
+            step["facts"] = facts.and_then(|facts| serde_json::from_slice(&facts).ok()).unwrap_or_default();
+            let screens = ["before", "after"].map(|name| step[name].as_str().map(str::to_owned));
+            for name in screens.into_iter().chain([capture.map(|stem| stem + ".png")]).flatten() {
+                let fits = |file: &PathBuf| {
+                    !pictures.contains_key(&name) && file.metadata().is_ok_and(|facts| facts.len() <= room)
+                };
+                if let Some(picture) = kept(&folder, &name).filter(fits).and_then(|file| std::fs::read(file).ok()) {
+                    room = room.saturating_sub(picture.len() as u64);
+                    pictures.insert(name, BASE64_STANDARD.encode(picture).into());
+                }
+            }
+        }
+        let page = TracePage { path, steps: steps.len(), pictures: pictures.len(), damaged_lines };
+        // With no `<` in it, no text can end the element that holds it.
+        let data = json!({ "steps": steps, "pictures": pictures }).to_string().replace('<', "\\u003c");
+        let (style, script) = (
+            concat!(include_str!("../pages/shared.css"), include_str!("../pages/trace.css")),
+            concat!(include_str!("../pages/steps.js"), include_str!("../pages/trace.js")),
+        );
+        let html = include_str!("../pages/trace.html")
+            .replace("/*STYLE*/", style)
+            .replace("/*SCRIPT*/", script)
+            .replacen("/*DATA*/", &data, 1);
+        let written =
+            private_file().truncate(true).open(&page.path).and_then(|mut file| file.write_all(html.as_bytes()));
+        written.map_err(|cause| Error::file("write", &page.path, cause)).map(|()| page)
+    })
+    .await
+}
+
+/// A trace may come from someone else, so it names only files on its own shelves.
+fn kept(folder: &Path, name: &str) -> Option<PathBuf> {
+    let (shelf, file) = name.split_once('/')?;
+    (["captures", "screens"].contains(&shelf) && shelf::is_ours(file)).then(|| folder.join(shelf).join(file))
+}
+
+fn read_steps(folder: &Path) -> Result<(Vec<Value>, usize)> {
+    let (mut steps, mut damaged) = (Vec::new(), 0);
+    for path in LINES.map(|name| folder.join(name)).iter().filter(|path| path.ends_with(LINES[1]) || path.exists()) {
+        let text =
+            read_text_file(std::fs::File::open(path), path, "the size of a trace file in bytes", MAX_FILE_BYTES)?;
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+            let step = serde_json::from_str::<Value>(line).unwrap_or_default();
+            match step["version"].as_u64() {
+                Some(version) if version > VERSION.into() => {
+                    let message =
+                        format!("{} has version {version}, and this release reads up to {VERSION}", path.display());
+                    return Err(Error::new(ErrorCode::Unsupported, message));
+                }
+                Some(_) => steps.push(step),
+                None => damaged += 1,
+            }
+        }
+    }
+    steps.drain(..steps.len().saturating_sub(MAX_STEPS));
+    Ok((steps, damaged))
+}

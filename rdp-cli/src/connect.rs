@@ -1,0 +1,167 @@
+//! `rdpctl connect`: options from the flags, the hosts file and the environment, in that order of weight.
+
+use clap::ArgMatches;
+use serde_json::{Value, json};
+
+use crate::daemon::{self, Client, Home};
+use crate::environment::{self, absolute, variable};
+use crate::failure::{Failure, Result};
+use crate::grammar::{Invocation, Request, duration, many, one};
+use crate::hosts::{Fields, Host, Hosts};
+use crate::output::Printer;
+use crate::secrets::{self, Source};
+
+/// Takes the host out of the options, and gives its entry in the hosts file or an entry made up for it.
+pub fn choose_host(target: Option<&str>, options: &mut Fields, matches: &ArgMatches) -> Result<Host> {
+    let flagged = options.remove("host").and_then(|host| host.as_str().map(str::to_owned));
+    let target = target
+        .map(str::to_owned)
+        .or(flagged)
+        .or_else(|| variable("HOST").filter(|_| !options.contains_key("rdp_file")));
+    let mut host = Host::default();
+    match target {
+        Some(file)
+            if file.to_lowercase().ends_with(".rdp")
+                && !Hosts::load(one(matches, "hosts-file"))?.named.contains_key(&file) =>
+        {
+            host.options.insert("rdp_file".to_owned(), json!(absolute(file)?));
+        }
+        Some(name) => match Hosts::load(one(matches, "hosts-file"))?.named.remove(&name) {
+            Some(named) => host = named,
+            None => {
+                let names_port = name.contains("]:") || name.trim_start_matches("rdp://").matches(':').count() == 1;
+                host.options.extend(
+                    environment::number::<u16>("PORT")?
+                        .filter(|_| !names_port)
+                        .map(|port| ("port".to_owned(), port.into())),
+                );
+                host.options.insert("host".to_owned(), name.into());
+            }
+        },
+        None if options.contains_key("rdp_file") => {}
+        None => return Err(Failure::invalid("a host is needed").with_hint("Name one, or set RDP_HOST")),
+    }
+    Ok(host)
+}
+
+/// Fills in what neither the flags nor the file gave.
+pub fn complete_from_environment(options: &mut Fields) {
+    for name in ["username", "password", "gateway_password"] {
+        if let Some(value) = variable(&name.to_uppercase()) {
+            options.entry(name).or_insert(value.into());
+        }
+    }
+}
+
+fn drive(text: &str) -> Result<Value> {
+    let (rest, read_only) =
+        text.strip_suffix(":ro").filter(|rest| rest.contains(':')).map_or((text, false), |rest| (rest, true));
+    let parts = rest.rsplit_once(':').filter(|(path, name)| !path.is_empty() && !name.contains(['/', '\\']));
+    let (path, name) = parts.ok_or_else(|| Failure::invalid(format!("--drive: {text:?} is not PATH:NAME")))?;
+    Ok(json!({ "path": absolute(path)?, "name": name, "read_only": read_only }))
+}
+
+fn flagged_options(invocation: &Invocation) -> Result<Fields> {
+    let (matches, mut request) = (&invocation.matches, invocation.request.clone());
+    if let drives @ [_, ..] = &many(matches, "drive")[..] {
+        request.set("drives", drives.iter().map(|text| drive(text)).collect::<Result<Value>>()?);
+    }
+    if let Some(seconds) = one(matches, "keep-alive-secs") {
+        request.set("keep_alive", duration(seconds, Some(1.0))?);
+    }
+    for pair in many(matches, "secret") {
+        let (name, variable) = pair.split_once('=').unwrap_or((pair, pair));
+        let value = Source::Env(variable.to_owned()).read().map_err(|failure| failure.within("--secret"))?;
+        request.parameters.entry("secrets").or_insert(Value::Null)[name] = value.into();
+    }
+    let password = match (one(matches, "password"), one(matches, "password-command")) {
+        (Some(password), _) => Some(Ok(password.to_owned())),
+        (_, Some(command)) => Some(Source::Command(command.to_owned()).read()),
+        _ => matches.get_flag("password-stdin").then(|| secrets::first_line(std::io::stdin().lock())),
+    };
+    if let Some(password) = password {
+        request.set("password", password.map_err(|failure| failure.within("the password"))?);
+    }
+    Ok(request.parameters)
+}
+
+pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
+    let (matches, home) = (&invocation.matches, Home::new(&invocation.session)?);
+    let mut flagged = flagged_options(invocation)?;
+    let host = choose_host(one(matches, "target"), &mut flagged, matches)?;
+    let mut options = host.with_secrets(flagged)?;
+    complete_from_environment(&mut options);
+    let is_on = |name: &str| options.get(name).is_some_and(|value| value == true);
+    if !options.contains_key("password") && !is_on("allow_empty_password") && !is_on("accept_login_screen") {
+        let account = options.get("username").and_then(Value::as_str).unwrap_or("the account");
+        let hint = "Set RDP_PASSWORD, or use --password-stdin, --password-command or --allow-empty-password";
+        let password =
+            secrets::prompt(account)?.ok_or_else(|| Failure::invalid("a password is needed").with_hint(hint))?;
+        options.insert("password".to_owned(), password.into());
+    }
+    let mut request = Request::new("connect", options.into());
+    if environment::switch("NO_SILENCE_DROP") == Some(true) {
+        request.set_default("drop_when_silent", false);
+    }
+    if matches.get_flag("no-trace") {
+        request.parameters.remove("trace");
+    } else if environment::switch("DIAGNOSTICS") != Some(false) {
+        request.set_default("trace", json!(home.trace()));
+    }
+    let viewer = viewer_request(matches)?;
+
+    let mut client = daemon::start(&home, matches.get_flag("replace"), invocation.actor.clone(), printer)?;
+    let mut info = client.call(&request)?;
+    info["session"] = invocation.session.clone().into();
+    // The session stands whatever becomes of these, so their failures are warnings.
+    let mut also = |name: &str, request: Request| match client.call(&request) {
+        Ok(result) => info[name] = result,
+        Err(failure) => {
+            info["warnings"]
+                .as_array_mut()
+                .into_iter()
+                .for_each(|warnings| warnings.push(format!("the {name} did not start: {failure}").into()));
+            info[format!("{name}_error")] = json!(failure);
+        }
+    };
+    viewer.into_iter().for_each(|request| also("viewer", request));
+    if matches.get_flag("defer-agent") {
+        also("agent", Request::new("agent.status", Value::Null));
+    } else if matches.get_flag("agent") || host.starts_agent {
+        also(
+            "agent",
+            Request::new(
+                "agent.start",
+                json!({ "relaunch": environment::switch("NO_AUTO_RELAUNCH") != Some(true), "timeout": 300 }),
+            ),
+        );
+    }
+    Ok(info)
+}
+
+fn viewer_request(matches: &ArgMatches) -> Result<Option<Request>> {
+    let flagged = one(matches, "stream-port").map(|port| {
+        port.parse::<u16>().map_err(|_| Failure::invalid(format!("--stream-port: {port:?} is not a port")))
+    });
+    let port = flagged.transpose()?.map_or_else(|| environment::number("STREAM_PORT"), |port| Ok(Some(port)))?;
+    port.filter(|port| *port != 0)
+        .map(|port| with_stream_settings(Request::new("viewer.start", json!({ "port": port }))))
+        .transpose()
+}
+
+pub fn with_stream_settings(mut request: Request) -> Result<Request> {
+    request.set_default("bind", variable("STREAM_BIND"));
+    request.set_default("max_fps", environment::number::<u32>("STREAM_FPS")?);
+    request.set_default("quality", environment::number::<u8>("STREAM_QUALITY")?.map(|quality| quality.max(1)));
+    Ok(request)
+}
+
+/// Disconnecting is done once the session is gone, whoever ended it.
+pub fn disconnect(home: &Home, client: Result<Client>, request: &Request) -> Result<Value> {
+    match client.and_then(|mut client| client.call(request)) {
+        Err(failure) if failure.code != "not_connected" => return Err(failure),
+        _ => home.wait_until_free(),
+    }
+    home.forget_ending();
+    Ok(json!({ "session": home.name }))
+}

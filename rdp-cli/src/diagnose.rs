@@ -1,0 +1,111 @@
+//! `rdpctl diagnose`: what is on disk first, then what a live daemon adds.
+
+use std::io::Write as _;
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use rdp_automation::trace::private_file;
+use rdp_automation::{Redactor, Secret};
+use serde_json::{Value, json};
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use crate::daemon::{Client, Home, REDACT, VERSION};
+use crate::environment::{absolute, variable};
+use crate::failure::{Failure, Result};
+use crate::grammar::Request;
+
+type Entries = Vec<(String, Vec<u8>)>;
+
+pub fn write_zip(home: &Home, output: Option<&str>, mut client: Result<Client>) -> Result<Value> {
+    let name = format!("rdpctl-diagnostics-{}-{}.zip", home.name, jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
+    let (path, mut skipped) = (absolute(output.unwrap_or(&name))?, Vec::new());
+    let session = client
+        .as_mut()
+        .map_err(|failure| failure.clone())
+        .and_then(Client::about)
+        .ok()
+        .or_else(|| home.ending())
+        .unwrap_or_default();
+    let mut entries = from_disk(home, session["trace"].as_str().map_or(home.trace(), Into::into).as_path());
+
+    let mut ask = |name: &str, fetch: &dyn Fn(&mut Client) -> Result<Vec<u8>>| match client
+        .as_mut()
+        .map_err(|failure| failure.clone())
+        .and_then(fetch)
+    {
+        Ok(content) => entries.push((name.to_owned(), content)),
+        Err(failure) => {
+            skipped.push(json!({ "name": name, "reason": format!("{}: {}", failure.code, failure.message) }))
+        }
+    };
+    ask("screenshot.png", &|client| {
+        Ok(BASE64_STANDARD
+            .decode(client.call(&Request::new("screenshot", Value::Null))?["data"].as_str().unwrap_or_default())
+            .unwrap_or_default())
+    });
+    ask("agent.log", &|client| agent_log(client, home));
+
+    let variables = std::env::vars_os()
+        .filter_map(|(name, _)| name.into_string().ok())
+        .filter(|name| name.trim_start_matches("AGENT_").starts_with("RDP_"));
+    let info = json!({
+        "cli_version": VERSION,
+        "os": std::env::consts::OS,
+        "architecture": std::env::consts::ARCH,
+        "daemon": client.as_ref().map_or_else(|failure| failure.code.as_str(), |_| "running"),
+        "session": session,
+        "variables_set": variables.collect::<Vec<_>>(),
+        "skipped": skipped,
+    });
+    entries.push(("info.json".to_owned(), format!("{info:#}").into()));
+    write(&path, &entries).map_err(|cause| Failure::file("write", &path, cause))?;
+    Ok(json!({ "path": path, "files": entries.iter().map(|(name, _)| name).collect::<Vec<_>>(), "skipped": skipped }))
+}
+
+/// The names are those of a trace, so that `trace show` reads the unpacked folder.
+fn from_disk(home: &Home, trace: &Path) -> Entries {
+    let captures = trace
+        .join("captures")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| format!("captures/{}", entry.file_name().display()));
+    let traced = ["trace.1.jsonl", "trace.jsonl"]
+        .map(String::from)
+        .into_iter()
+        .chain(captures)
+        .map(|name| (trace.join(&name), format!("trace/{name}")));
+    let logs = ["daemon.log.prev", "daemon.log"].map(|name| (home.folder.join(name), name.to_owned()));
+    logs.into_iter().chain(traced).filter_map(|(path, name)| Some((name, std::fs::read(path).ok()?))).collect()
+}
+
+fn agent_log(client: &mut Client, home: &Home) -> Result<Vec<u8>> {
+    let status = client.call(&Request::new("agent.status", json!({ "timeout": 2 })))?;
+    if status["state"] != "up" {
+        return Err(Failure::new("agent_unavailable", "no agent answers"));
+    }
+    let scratch = tempfile::tempdir_in(&home.folder).map_err(|cause| Failure::file("write in", &home.folder, cause))?;
+    let local = scratch.path().join("agent.log");
+    client.call(&Request::new(
+        "files.pull",
+        json!({ "remote_path": status["log_path"], "local_path": local, "timeout": 20 }),
+    ))?;
+    let log = std::fs::read(&local).map_err(|cause| Failure::file("read", &local, cause))?;
+    // Only the daemon knows the secrets.
+    let redacted = client.call(&Request::new(REDACT, json!({ "text": String::from_utf8_lossy(&log) })))?;
+    Ok(redacted.as_str().unwrap_or_default().into())
+}
+
+fn write(path: &Path, entries: &Entries) -> zip::result::ZipResult<()> {
+    let redactor = Redactor::of(&variable("PASSWORD").map(Secret::from));
+    let mut zip = ZipWriter::new(private_file().truncate(true).open(path)?);
+    for (name, content) in entries {
+        zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o600))?;
+        match name.starts_with("daemon.log") {
+            true => zip.write_all(redactor.text(&String::from_utf8_lossy(content)).as_bytes())?,
+            false => zip.write_all(content)?,
+        }
+    }
+    zip.finish().map(drop)
+}

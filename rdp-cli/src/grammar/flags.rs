@@ -1,0 +1,196 @@
+//! An operation's parameters as flags, and what was given for them as a request.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
+use rdp_automation::catalogue;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::Form;
+use super::values::Shape;
+use crate::environment::read_input;
+use crate::failure::{Failure, Result};
+
+const MAX_ATTACHMENT_BYTES: usize = 128 << 20;
+
+/// An operation with its parameters, as the daemon gets it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Request {
+    pub operation: String,
+    pub parameters: Map<String, Value>,
+    /// In base64.
+    pub attachments: Vec<String>,
+}
+
+impl Request {
+    pub fn new(operation: &str, parameters: Value) -> Self {
+        Self {
+            operation: operation.to_owned(),
+            parameters: parameters.as_object().cloned().unwrap_or_default(),
+            attachments: Vec::new(),
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.parameters.insert(name.to_owned(), value.into());
+    }
+
+    pub fn set_default(&mut self, name: &str, value: impl Into<Value>) {
+        self.parameters.entry(name).or_insert(value.into());
+    }
+
+    pub fn become_one(&mut self, operation: &str) {
+        operation.clone_into(&mut self.operation);
+    }
+}
+
+pub fn one<'a>(matches: &'a ArgMatches, id: &str) -> Option<&'a str> {
+    matches.get_one::<String>(id).map(String::as_str)
+}
+
+pub fn many<'a>(matches: &'a ArgMatches, id: &str) -> Vec<&'a str> {
+    matches.get_many::<String>(id).into_iter().flatten().map(String::as_str).collect()
+}
+
+struct Parameter {
+    name: String,
+    schema: Value,
+    shape: Shape,
+    /// Whether it is required, if it is given by position.
+    position: Option<bool>,
+}
+
+/// Positional ones come first, in their order.
+fn parameters(form: &Form) -> Vec<Parameter> {
+    let Ok(row) = catalogue::find(form.operation) else { return Vec::new() };
+    let positional = form.positional.map_or_else(
+        || row.positional().collect::<Vec<_>>(),
+        |names| names.iter().map(|name| (name.trim_end_matches('?'), !name.ends_with('?'))).collect(),
+    );
+    let Value::Object(fields) = row.schema()["properties"].take() else { return Vec::new() };
+    let shown = fields.into_iter().filter(|(name, _)| !form.without.contains(&name.as_str()));
+    let mut all = shown
+        .map(|(name, schema)| {
+            let position = positional.iter().find(|(other, _)| *other == name).map(|(_, is_required)| *is_required);
+            Parameter { shape: Shape::of(&schema), name, schema, position }
+        })
+        .collect::<Vec<_>>();
+    all.sort_by_key(|parameter| positional.iter().position(|(name, _)| *name == parameter.name).unwrap_or(usize::MAX));
+    all
+}
+
+fn one_line(text: &Value) -> String {
+    text.as_str().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn describe(command: Command, form: &Form) -> Command {
+    let described =
+        || catalogue::find(form.operation).map(|row| one_line(&row.schema()["description"])).unwrap_or_default();
+    let about = if form.about.is_empty() { described() } else { form.about.to_owned() };
+    let summary = about.split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned();
+    let parameters = parameters(form);
+    let (mut may_be_missing, mut example) = (false, format!("rdpctl {}", form.path));
+    let mut command = command.about(summary).long_about(about).hide(form.is_hidden).allow_negative_numbers(true);
+    for parameter in &parameters {
+        // clap wants no required argument after an optional one. `request` sorts those out.
+        may_be_missing |= parameter.position == Some(false);
+        command = command.args(arguments(parameter, !may_be_missing));
+        if parameter.position.is_some() {
+            example = format!("{example} {}", parameter.shape.example(&parameter.name));
+        }
+    }
+    let examples = if form.examples.is_empty() {
+        vec![example]
+    } else {
+        form.examples.iter().map(|rest| format!("rdpctl {rest}")).collect()
+    };
+    (form.flags)(command.after_help(format!("Examples:\n  {}", examples.join("\n  "))))
+}
+
+fn arguments(Parameter { name, schema, shape, position }: &Parameter, may_be_required: bool) -> Vec<Arg> {
+    let (long, mut help) = (name.replace('_', "-"), one_line(&schema["description"]));
+    let argument = Arg::new(name.clone());
+    if *shape == Shape::Switch {
+        let on = argument.long(long.clone()).action(ArgAction::SetTrue).help(help.clone());
+        let off = Arg::new(format!("no_{name}"))
+            .long(format!("no-{long}"))
+            .action(ArgAction::SetTrue)
+            .conflicts_with(name.clone());
+        return match schema["default"] {
+            Value::Bool(false) => vec![on, off.hide(true)],
+            Value::Bool(true) => vec![on.hide(true), off.help(format!("Turns off: {help}"))],
+            _ => vec![on, off.help(format!("The opposite of --{long}."))],
+        };
+    }
+    match &schema["default"] {
+        Value::Number(number) if number.as_f64() != Some(0.0) && *shape == Shape::Duration => {
+            help += &format!(" [default: {}s]", number.as_f64().unwrap_or_default())
+        }
+        Value::Number(number) if number.as_f64() != Some(0.0) => help += &format!(" [default: {number}]"),
+        Value::String(text) if !text.is_empty() && *position != Some(true) => help += &format!(" [default: {text}]"),
+        _ => {}
+    }
+    let mut argument = argument.help(help).action(if shape.is_many() { ArgAction::Append } else { ArgAction::Set });
+    argument = match position {
+        Some(is_required) => argument.value_name(name.to_uppercase()).required(*is_required && may_be_required),
+        None => argument.long(long).value_name(shape.placeholder()),
+    };
+    vec![match shape.item() {
+        Shape::Choice(choices) if *position != Some(true) || may_be_required => {
+            let choices =
+                choices.iter().map(|choice| PossibleValue::new(choice.clone()).alias(choice.replace('_', "-")));
+            argument.value_parser(PossibleValuesParser::new(choices)).ignore_case(true)
+        }
+        Shape::Path | Shape::Bytes => argument.value_hint(ValueHint::AnyPath),
+        _ => argument,
+    }]
+}
+
+pub(super) fn request(form: &Form, matches: &ArgMatches) -> Result<Request> {
+    let (parameters, mut request) = (parameters(form), Request::new(form.operation, Value::Null));
+    let mut given = parameters
+        .iter()
+        .map(|parameter| if parameter.shape == Shape::Switch { Vec::new() } else { many(matches, &parameter.name) })
+        .collect::<Vec<_>>();
+    // In `window move 10 20`, it is the optional selector that was left out.
+    let count = parameters.iter().filter(|parameter| parameter.position.is_some()).count();
+    if count > 1
+        && parameters[0].position == Some(false)
+        && parameters[count - 1].position == Some(true)
+        && given[count - 1].is_empty()
+    {
+        given[..count].rotate_right(1);
+    }
+    for (Parameter { name, shape, position, .. }, words) in parameters.iter().zip(given) {
+        let value = match (shape, &words[..]) {
+            (Shape::Switch, _) if matches.get_flag(name) => true.into(),
+            (Shape::Switch, _) if matches.get_flag(&format!("no_{name}")) => false.into(),
+            (_, []) => continue,
+            (Shape::Bytes, [path]) => {
+                request.attachments.push(BASE64_STANDARD.encode(read_input(path, MAX_ATTACHMENT_BYTES)?));
+                json!({ "attachment": request.attachments.len() - 1 })
+            }
+            _ => {
+                let label =
+                    if position.is_some() { name.to_uppercase() } else { format!("--{}", name.replace('_', "-")) };
+                shape
+                    .read(&words, name, form.path.starts_with("automate "))
+                    .map_err(|failure: Failure| failure.within(label))?
+            }
+        };
+        request.set(name, value);
+    }
+    // The daemon has another working folder, and a picture has no place in a terminal.
+    let file = if form.operation == "trace.write_page" {
+        Some("trace.html")
+    } else {
+        form.operation.ends_with("screenshot").then_some("screenshot.png")
+    };
+    (form.adapt)(matches, &mut request)?;
+    if let Some(file) = file {
+        let is_jpeg = request.parameters.get("format").is_some_and(|format| format == "jpeg");
+        request.set_default("path", Shape::Path.read(&[if is_jpeg { "screenshot.jpg" } else { file }], "path", false)?);
+    }
+    Ok(request)
+}

@@ -1,0 +1,248 @@
+//! What a command is, and the commands that are more than one row of the catalogue.
+
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
+
+use super::Request;
+use crate::failure::Result;
+
+/// What carries a command out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// The operation in the request: in the daemon, or here if it needs no session.
+    Operation,
+    /// The same, and always here.
+    Local,
+    Connect,
+    Disconnect,
+    SessionInfo,
+    SessionList,
+    Poll,
+    View,
+    Wait,
+    Batch,
+    Doctor,
+    Diagnose,
+    Skill,
+    Completions,
+    Daemon,
+    Mcp,
+    Job,
+}
+
+impl Kind {
+    /// Whether it runs until it is told to stop.
+    pub fn serves(self) -> bool {
+        matches!(self, Self::Daemon | Self::Mcp)
+    }
+}
+
+pub struct Form {
+    /// Its words, such as `mouse click`.
+    pub path: String,
+    /// The operation whose parameters are its flags, if any.
+    pub operation: &'static str,
+    pub kind: Kind,
+    /// The operation's own description by default.
+    pub about: &'static str,
+    /// The row's own by default.
+    pub positional: Option<&'static [&'static str]>,
+    /// Parameters that get no flag.
+    pub without: &'static [&'static str],
+    /// Adds flags of its own.
+    pub flags: fn(Command) -> Command,
+    /// Puts those into the request.
+    pub adapt: fn(&ArgMatches, &mut Request) -> Result<()>,
+    pub examples: &'static [&'static str],
+    pub is_hidden: bool,
+}
+
+impl Form {
+    pub fn of(path: impl Into<String>, operation: &'static str) -> Self {
+        Self {
+            path: path.into(),
+            operation,
+            kind: if ["ocr.read", "trace.write_page", "hosts.examine"].contains(&operation) {
+                Kind::Local
+            } else {
+                Kind::Operation
+            },
+            about: "",
+            positional: None,
+            without: &[],
+            flags: |command| command,
+            adapt: |_, _| Ok(()),
+            examples: &[],
+            is_hidden: false,
+        }
+    }
+
+    pub(super) fn own(path: &str, kind: Kind, about: &'static str) -> Self {
+        Self { kind, about, ..Self::of(path, "") }
+    }
+}
+
+pub(super) fn switch(name: &'static str, help: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
+}
+
+pub(super) fn option(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
+    let hint = if matches!(value_name, "FILE" | "FOLDER") { ValueHint::AnyPath } else { ValueHint::Unknown };
+    Arg::new(name).long(name).value_name(value_name).value_hint(hint).help(help)
+}
+
+pub(super) fn hosts_file() -> Arg {
+    option("hosts-file", "FILE", "The hosts file, instead of RDP_HOSTS_FILE or the user's own.")
+}
+
+fn connect_flags(command: Command) -> Command {
+    let password_sources = ["password", "password-stdin", "password-command"];
+    let command = command
+        .mut_arg("username", |flag| flag.short('u'))
+        .mut_arg("reconnect", |flag| flag.visible_alias("auto-reconnect"));
+    command.group(clap::ArgGroup::new("password-source").args(password_sources)).args([
+        Arg::new("target")
+            .value_name("HOST")
+            .conflicts_with("host")
+            .help("A host, a name from the hosts file, or an .rdp file. [env: RDP_HOST]"),
+        option(
+            "password",
+            "TEXT",
+            "The password, which other users can then see. Prefer RDP_PASSWORD, the prompt or the next two.",
+        )
+        .short('p')
+        .allow_hyphen_values(true),
+        switch("password-stdin", "Reads the password from the first line of standard input."),
+        option("password-command", "COMMAND", "A shell command that prints the password."),
+        option("secret", "NAME=VARIABLE", "A secret for type-secret, from an environment variable.")
+            .action(ArgAction::Append),
+        option("drive", "PATH:NAME[:ro]", "A local folder to share.").action(ArgAction::Append),
+        switch("agent", "Also starts the agent, for commands, files and controls.")
+            .visible_alias("enable-win-automation"),
+        switch("defer-agent", "Only adopts an agent that is running, and leaves launching to `agent restart`.")
+            .requires("agent"),
+        option("keep-alive-secs", "N", "The same as --keep-alive, in seconds.").conflicts_with("keep_alive"),
+        switch("no-trace", "Keeps no trace. [env: RDP_DIAGNOSTICS=0]").conflicts_with_all(["trace", "trace_screens"]),
+        switch("replace", "Ends a session of this name first, by force if its daemon does not answer."),
+        hosts_file(),
+    ])
+}
+
+pub(super) fn written() -> Vec<Form> {
+    vec![
+        Form {
+            kind: Kind::Connect,
+            about: "Connects, and leaves a background process holding the session. It returns once the desktop is painted.",
+            positional: Some(&[]),
+            without: &["password", "gateway_password", "secrets", "drives"],
+            flags: connect_flags,
+            examples: &[
+                r"connect 10.0.0.5 -u 'CORP\alice'",
+                "connect office.rdp --password-command 'pass show office'",
+                "--session erp connect erp --agent --reconnect",
+            ],
+            ..Form::of("connect", "connect")
+        },
+        Form {
+            kind: Kind::Disconnect,
+            about: "Ends the session and its background process, leaving the remote desktop logged on.",
+            ..Form::of("disconnect", "close")
+        },
+        Form::own("session info", Kind::SessionInfo, "Tells about the session, also after it has dropped."),
+        Form::own("session list", Kind::SessionList, "Lists the sessions that are running."),
+        Form {
+            kind: Kind::View,
+            about: "Serves a live page of the session, and opens it in a browser.",
+            flags: |command| command.arg(switch("no-open", "Only prints its address.")),
+            ..Form::of("view", "viewer.start")
+        },
+        Form {
+            flags: |command| {
+                command.arg(
+                    Arg::new("duration")
+                        .value_name("DURATION")
+                        .required(true)
+                        .help("Milliseconds, or a duration such as 2s."),
+                )
+            },
+            examples: &["wait 500"],
+            ..Form::own("wait", Kind::Wait, "Pauses. Waiting for text or for a stable screen is quicker and surer.")
+        },
+        Form {
+            flags: |command| {
+                command.args([
+                    Arg::new("commands")
+                        .value_name("COMMAND")
+                        .action(ArgAction::Append)
+                        .help("Each a command without `rdpctl`. By default, the lines of standard input."),
+                    option("file", "FILE", "Reads them from a file, one a line.").conflicts_with("commands"),
+                    switch("stop-on-error", "Stops at the first that fails.").visible_alias("bail"),
+                ])
+            },
+            examples: &["batch --stop-on-error 'locate Post --click' 'keyboard press enter'", "batch --file steps.txt"],
+            ..Form::own("batch", Kind::Batch, "Runs many commands in one call. If any is malformed, none runs.")
+        },
+        Form {
+            kind: Kind::Doctor,
+            about: "Explains why a host does not connect. It checks the name, the port, the security protocols and the certificate, and sends no credentials.",
+            positional: Some(&["host?"]),
+            flags: |command| command.arg(hosts_file()),
+            ..Form::of("doctor", "hosts.examine")
+        },
+        Form {
+            flags: |command| command.arg(option("output", "FILE", "The zip to write.").short('o')),
+            ..Form::own("diagnose", Kind::Diagnose, "Writes a zip for a bug report, also when the session is dead.")
+        },
+        Form {
+            about: "Writes the session's trace as one HTML page, to step through with the click points marked.",
+            positional: Some(&["folder?"]),
+            flags: |command| command.mut_arg("path", |flag| flag.short('o').visible_alias("output")),
+            examples: &["trace show -o trace.html"],
+            ..Form::of("trace show", "trace.write_page")
+        },
+        Form::own("skill", Kind::Skill, "Prints a guide for coding agents."),
+        Form {
+            flags: |command| {
+                command.arg(
+                    Arg::new("shell")
+                        .value_name("SHELL")
+                        .required(true)
+                        .value_parser(clap::value_parser!(clap_complete::Shell)),
+                )
+            },
+            examples: &["completions bash"],
+            ..Form::own("completions", Kind::Completions, "Prints a shell's completion script.")
+        },
+        Form { is_hidden: true, ..Form::own("daemon", Kind::Daemon, "Holds a session. `connect` starts it.") },
+    ]
+}
+
+pub(super) fn about_group(path: &str) -> &'static str {
+    match path {
+        "agent" => "The agent in the remote desktop",
+        "automate" | "file" | "drive" => "agent-rdp's spelling",
+        "automate window" | "window" => "One window (needs the agent)",
+        "clipboard" => "The shared clipboard",
+        "computer" => "A model's computer-use actions",
+        "drives" => "The shared folders",
+        "job" => "Work for a local model",
+        "element" => "A control, by selector (needs the agent)",
+        "files" => "Remote files (needs the agent)",
+        "image" => "A picture on the screen",
+        "keyboard" => "The keyboard",
+        "hosts" => "Hosts, without logging on to them",
+        "models" => "The OCR models",
+        "mouse" => "The mouse",
+        "notifications" => "Notifications on the screen (needs the agent)",
+        "ocr" => "Text in an image file",
+        "processes" => "Commands that run on (needs the agent)",
+        "programs" => "Programs with windows (needs the agent)",
+        "session" => "The named sessions",
+        "target" => "Something by its text: in the accessibility tree, or else by OCR",
+        "text" => "Text on the screen, by OCR",
+        "trace" => "The record of a session",
+        "ui" => "The accessibility tree (needs the agent)",
+        "viewer" => "The live page",
+        "windows" => "Every window, and the displays (needs the agent)",
+        _ => "",
+    }
+}

@@ -1,0 +1,210 @@
+//! The hosts file: names and settings for hosts, and no password. docs/cli.md has its format.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rdp_automation::catalogue;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::environment::{self, absolute, read_text};
+use crate::failure::{Failure, Result};
+use crate::secrets::Source;
+
+const VERSION: u32 = 1;
+const MAX_FILE_BYTES: usize = 16 << 20;
+const PATHS: [&str; 3] = ["rdp_file", "known_hosts", "trace"];
+
+pub type Fields = Map<String, Value>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(default, rename = "version")]
+    _version: u32,
+    #[serde(default)]
+    defaults: Fields,
+    #[serde(default)]
+    hosts: BTreeMap<String, Fields>,
+}
+
+#[derive(Clone, Default)]
+pub struct Host {
+    /// Parameters of `connect`.
+    pub options: Fields,
+    pub password: Option<Source>,
+    pub gateway_password: Option<Source>,
+    pub secrets: BTreeMap<String, Source>,
+    pub starts_agent: bool,
+}
+
+#[derive(Default)]
+pub struct Hosts {
+    pub named: BTreeMap<String, Host>,
+}
+
+/// Refuses a file of a later release before its unknown fields can confuse.
+pub fn check_version(version: Option<&Value>, newest: u32) -> Result<()> {
+    match version.map(|version| version.as_u64().filter(|version| *version > 0)) {
+        Some(None) => Err(Failure::invalid("version is not a number from 1")),
+        Some(Some(version)) if version > newest.into() => {
+            Err(Failure::new("unsupported", format!("it has version {version}, and this release reads up to {newest}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Names the field that is wrong.
+pub fn typed<T: serde::de::DeserializeOwned>(value: Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| Failure::invalid(error.to_string()))
+}
+
+impl Hosts {
+    /// The named file, or else the user's own if there is one.
+    pub fn load(named: Option<&str>) -> Result<Self> {
+        let own = || Some(dirs::config_dir()?.join("rdp-automation").join("hosts.toml")).filter(|path| path.exists());
+        let Some(path) =
+            named.map(String::from).or_else(|| environment::variable("HOSTS_FILE")).map(PathBuf::from).or_else(own)
+        else {
+            return Ok(Self::default());
+        };
+        let text = read_text(&path.to_string_lossy(), MAX_FILE_BYTES)?;
+        Self::parse(&text, &absolute(&path)?.with_file_name("")).map_err(|failure| failure.within(path.display()))
+    }
+
+    fn parse(text: &str, folder: &Path) -> Result<Self> {
+        let content = toml::from_str::<Value>(text).map_err(|error| {
+            // The library's own report would quote the line, whatever is on it.
+            let line = text.get(..error.span().unwrap_or_default().start).unwrap_or_default().matches('\n').count() + 1;
+            Failure::invalid(format!("line {line}: {}", error.message()))
+                .with_hint(r"Text with backslashes goes in single quotes: 'CORP\alice'")
+        })?;
+        check_version(content.get("version"), VERSION)?;
+        let File { defaults, hosts, .. } = typed(content)?;
+        Host::new(defaults.clone(), folder).map_err(|failure| failure.within("defaults"))?;
+        let host = |(name, own): (String, Fields)| {
+            // A host's own way to a password replaces the usual one, of either kind.
+            let is_replaced = |key: &str| {
+                key.rsplit_once('_')
+                    .is_some_and(|(stem, _)| stem.ends_with("password") && own.keys().any(|own| own.starts_with(stem)))
+            };
+            let mut fields = defaults
+                .clone()
+                .into_iter()
+                .filter(|(key, _)| !is_replaced(key))
+                .chain(own.clone())
+                .collect::<Fields>();
+            if !fields.contains_key("rdp_file") {
+                fields.entry("host").or_insert(name.clone().into());
+            }
+            Host::new(fields, folder)
+                .map(|host| (name.clone(), host))
+                .map_err(|failure| failure.within(format!("hosts.{name}")))
+        };
+        Ok(Self { named: hosts.into_iter().map(host).collect::<Result<_>>()? })
+    }
+}
+
+impl Host {
+    /// Paths are relative to `folder`.
+    pub fn new(mut options: Fields, folder: &Path) -> Result<Self> {
+        let (password, gateway_password) =
+            (source(&mut options, "password")?, source(&mut options, "gateway_password")?);
+        let secrets = options.remove("secrets").map(serde_json::from_value).transpose();
+        let secrets = secrets.map_err(|_| {
+            Failure::invalid(
+                "each of secrets is { env = \"VARIABLE\" } or { command = \"...\" }, never the secret itself",
+            )
+        })?;
+        let starts_agent =
+            options.remove("agent").map(typed).transpose().map_err(|failure| failure.within("agent"))?.unwrap_or(false);
+        if options.get("username").and_then(Value::as_str).is_some_and(|name| name.contains(char::is_control)) {
+            return Err(Failure::invalid("username has a control character")
+                .with_hint(r"In double quotes, a backslash is written twice: CORP\\tom"));
+        }
+        for (name, value) in &mut options {
+            match value {
+                Value::Array(drives) if name == "drives" => {
+                    drives.iter_mut().filter_map(|drive| drive.get_mut("path")).for_each(|path| resolve(path, folder))
+                }
+                path if PATHS.contains(&name.as_str()) => resolve(path, folder),
+                _ => {}
+            }
+        }
+        drop(catalogue::find("connect")?.prepare(None, &Value::from(options.clone()).to_string(), Vec::new())?);
+        Ok(Self { options, password, gateway_password, secrets: secrets.unwrap_or_default(), starts_agent })
+    }
+
+    /// Its options with every secret that it names, except those that `options` has already.
+    pub fn with_secrets(&self, mut options: Fields) -> Result<Fields> {
+        for (name, source) in [("password", &self.password), ("gateway_password", &self.gateway_password)] {
+            if let Some(source) = source.as_ref().filter(|_| !options.contains_key(name)) {
+                options.insert(name.to_owned(), source.read().map_err(|failure| failure.within(name))?.into());
+            }
+        }
+        for (name, source) in &self.secrets {
+            let secret = &mut options.entry("secrets").or_insert(Value::Null)[name];
+            if secret.is_null() {
+                *secret = source.read().map_err(|failure| failure.within(format!("the secret {name}")))?.into();
+            }
+        }
+        Ok(self.options.clone().into_iter().chain(options).collect())
+    }
+}
+
+fn source(options: &mut Fields, name: &str) -> Result<Option<Source>> {
+    if options.contains_key(name) {
+        return Err(Failure::invalid(format!("this file holds no {name}"))
+            .with_hint(format!("Use {name}_env or {name}_command")));
+    }
+    let mut take = |ending: &str| {
+        options
+            .remove(&format!("{name}_{ending}"))
+            .map(typed::<String>)
+            .transpose()
+            .map_err(|failure| failure.within(format!("{name}_{ending}")))
+    };
+    match (take("env")?, take("command")?) {
+        (Some(_), Some(_)) => Err(Failure::invalid(format!("give {name}_env or {name}_command, not both"))),
+        (variable, command) => Ok(variable.map(Source::Env).or(command.map(Source::Command))),
+    }
+}
+
+fn resolve(path: &mut Value, folder: &Path) {
+    let Some(written) = path.as_str() else { return };
+    let at_home = written.strip_prefix("~/").zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
+    *path = at_home.unwrap_or_else(|| folder.join(written)).to_string_lossy().into();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_gets_the_defaults_that_it_does_not_replace() {
+        let text = "version = 1\n[defaults]\nwidth = 1600\npassword_env = 'A'\n[hosts.erp]\npassword_command = 'b'\ndrives = [{ path = 'in', name = 'IN' }]\n";
+        let host = &Hosts::parse(text, "/etc".as_ref()).unwrap().named["erp"];
+        assert!(matches!(&host.password, Some(Source::Command(command)) if command == "b"));
+        let drive = Path::new("/etc").join("in");
+        assert_eq!(
+            Value::from(host.options.clone()),
+            serde_json::json!({ "width": 1600, "host": "erp", "drives": [{ "path": drive, "name": "IN" }] })
+        );
+    }
+
+    #[test]
+    fn mistakes_are_named_and_secrets_are_not() {
+        for (text, words) in [
+            ("[hosts.a]\npassword = 'hunter2'", "hosts.a: this file holds no password"),
+            ("[hosts.a]\n\npassword = hunter2", "line 3"),
+            ("[hosts.a]\nsecrets = { pin = 'hunter2' }", "never the secret itself"),
+            ("[hosts.a]\nwidht = 3", "widht"),
+            ("[hosts.a]\nusername = \"CORP\\tom\"", "control character"),
+            ("[host.a]", "unknown field `host`"),
+            ("version = 2\nnovelty = 1", "version 2"),
+        ] {
+            let failure = Hosts::parse(text, "/".as_ref()).err().unwrap().to_string();
+            assert!(failure.contains(words) && !failure.contains("hunter2"), "{failure}");
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! The OpenAI-compatible chat API, which Ollama, llama.cpp and vLLM serve.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::environment;
+use crate::failure::{Failure, Result};
+
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
+const MAX_REPLY_BYTES: u64 = 4 << 20;
+pub const MAX_REPLY_TOKENS: u32 = 512;
+pub const UNAVAILABLE: &str = "model_unavailable";
+pub const CONTEXT_FULL: &str = "context_full";
+
+#[derive(Clone)]
+pub struct Model {
+    pub name: String,
+    base_url: String,
+    timeout: Duration,
+    agent: ureq::Agent,
+}
+
+impl Model {
+    pub fn new(name: String, base_url: &str, timeout: Duration) -> Result<Self> {
+        let parsed = base_url
+            .parse::<ureq::http::Uri>()
+            .ok()
+            .filter(|url| matches!(url.scheme_str(), Some("http" | "https")) && !base_url.contains('@'));
+        let parsed = parsed.ok_or_else(|| {
+            Failure::invalid("the base URL is not like http://127.0.0.1:11434/v1")
+                .with_hint("A key goes in RDP_MODEL_API_KEY")
+        })?;
+        #[allow(deprecated, reason = "ring is the one provider that the library builds")]
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        // A proxy from the environment must not be shown the screens that are meant for this machine.
+        let proxy =
+            ureq::Proxy::try_from_env().filter(|_| !matches!(parsed.host(), Some("localhost" | "127.0.0.1" | "[::1]")));
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_global(Some(timeout))
+            .proxy(proxy)
+            .tls_config(tls.build());
+        let base_url = format!("{}{}", base_url.trim_end_matches('/'), if parsed.path() == "/" { "/v1" } else { "" });
+        Ok(Self { name, base_url, timeout, agent: config.build().into() })
+    }
+
+    /// Asks for the list of models, which loads none.
+    pub async fn check(&self) -> Result<String> {
+        let listed = self.exchange("models", None).await?;
+        let names = listed["data"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|model| model["id"].as_str())
+            .collect::<Vec<_>>();
+        // llama.cpp serves its one model under any name.
+        let is_there =
+            names.iter().any(|name| name.trim_end_matches(":latest") == self.name.trim_end_matches(":latest"));
+        match is_there || listed["data"][0]["owned_by"] == "llamacpp" {
+            true => Ok(format!("The model server at {} has {}", self.base_url, self.name)),
+            false => Err(Failure::new(
+                UNAVAILABLE,
+                format!("the model server has no {}, only: {}", self.name, names.join(", ")),
+            )
+            .with_hint("Pull it, or choose another with --model")),
+        }
+    }
+
+    /// The text of the model's reply.
+    pub async fn reply(&self, messages: Vec<Value>, schema: &Value) -> Result<String> {
+        let format =
+            json!({ "type": "json_schema", "json_schema": { "name": "step", "strict": true, "schema": schema } });
+        let body = json!({ "model": self.name, "messages": messages, "response_format": format, "temperature": 0, "max_tokens": MAX_REPLY_TOKENS }).to_string();
+        match self.exchange("chat/completions", Some(body.into())).await?["choices"][0].get("message") {
+            Some(message) => Ok(message["content"].as_str().unwrap_or_default().to_owned()),
+            None => Err(Failure::new(UNAVAILABLE, format!("what {} answered is no chat completion", self.base_url))),
+        }
+    }
+
+    /// Asking changes nothing, so passing trouble is tried again.
+    async fn exchange(&self, path: &'static str, body: Option<Arc<str>>) -> Result<Value> {
+        let mut pauses = RETRY_PAUSES.into_iter();
+        loop {
+            let (model, body) = (self.clone(), body.clone());
+            let posted = tokio::task::spawn_blocking(move || model.request(path, body.as_deref()))
+                .await
+                .map_err(|cause| Failure::new("internal_error", cause.to_string()))?;
+            match (posted, pauses.next()) {
+                (Err((_, true)), Some(pause)) => tokio::time::sleep(pause).await,
+                (posted, _) => return posted.map_err(|(failure, _)| failure),
+            }
+        }
+    }
+
+    /// A failure comes with whether it may pass.
+    fn request(&self, path: &str, body: Option<&str>) -> Result<Value, (Failure, bool)> {
+        let failed = |what: String| Failure::new(UNAVAILABLE, format!("the model server at {} {what}", self.base_url));
+        let broken = |cause: ureq::Error| match cause {
+            ureq::Error::Timeout(_) => (
+                failed(format!("did not answer within {} s", self.timeout.as_secs_f64()))
+                    .with_hint("Raise --model-timeout"),
+                false,
+            ),
+            cause => (
+                failed(format!("could not be asked: {cause}")).with_hint("Check that it is running, and --base-url"),
+                true,
+            ),
+        };
+        let mut request = ureq::http::Request::builder().uri(format!("{}/{path}", self.base_url));
+        if let Some(key) = environment::variable("MODEL_API_KEY") {
+            request = request.header("Authorization", format!("Bearer {key}"));
+        }
+        let sent = match body {
+            Some(body) => request
+                .method("POST")
+                .header("Content-Type", "application/json")
+                .body(body)
+                .map(|request| self.agent.run(request)),
+            None => request.body(()).map(|request| self.agent.run(request)),
+        };
+        let mut response = sent.map_err(ureq::Error::from).flatten().map_err(broken)?;
+        let text = response
+            .body_mut()
+            .with_config()
+            .limit(MAX_REPLY_BYTES)
+            .lossy_utf8(true)
+            .read_to_string()
+            .map_err(broken)?;
+        let (status, reply) = (response.status(), serde_json::from_str::<Value>(&text).unwrap_or_default());
+        if status.is_success() {
+            return Ok(reply);
+        }
+        let said = reply["error"]["message"]
+            .as_str()
+            .or(reply["error"].as_str())
+            .or(reply["message"].as_str())
+            .unwrap_or(&text);
+        let (failure, lower) =
+            (failed(format!("answered {status}: {}", &said[..said.floor_char_boundary(300)])), said.to_lowercase());
+        Err(match status.as_u16() {
+            400 | 413 | 500 if lower.contains("context") => {
+                (Failure::new(CONTEXT_FULL, &failure.message).with_hint("Lower --num-ctx or --scale"), false)
+            }
+            400 | 500 if lower.contains("image") || lower.contains("multimodal") => {
+                (failure.with_hint("For a model that cannot see, add --no-images"), false)
+            }
+            code => (failure, matches!(code, 408 | 429 | 500..)),
+        })
+    }
+}

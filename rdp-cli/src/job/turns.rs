@@ -1,0 +1,209 @@
+//! One action of a job on one host: look, ask, act, until the model says that it is done or has to be stopped.
+
+use std::time::{Duration, Instant};
+
+use rdp_automation::Session;
+use rdp_automation::computer::Observation;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::file::Action;
+use super::model::CONTEXT_FULL;
+use super::prompt::{self, Abilities};
+use super::{Plan, Progress};
+use crate::desk;
+use crate::failure::{Failure, Result};
+
+/// The same action for the third time is not carried out, and for the fourth ends the attempt.
+const INTERRUPT_AT: u32 = 3;
+const MIN_CONTEXT_TOKENS: usize = 1024;
+const MAX_OUTPUT_BYTES: usize = 2000;
+const EXPECTED_TEXT_WAIT: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The model said so, and the expected text is on the screen.
+    Verified,
+    /// The model said so.
+    Claimed,
+    Failed,
+    /// Something before it failed.
+    Skipped,
+}
+
+pub struct Attempt<'a> {
+    pub plan: &'a Plan,
+    pub session: &'a Session,
+    pub action: &'a Action,
+    pub progress: Progress<'a>,
+}
+
+/// Tells a loop from work that only repeats, such as scrolling, by whether the screen moves on.
+#[derive(Default)]
+struct LoopGuard {
+    last: Value,
+    last_screen: String,
+    count: u32,
+}
+
+impl LoopGuard {
+    fn count(&mut self, step: &Map<String, Value>, screen: &str) -> u32 {
+        let action = step
+            .iter()
+            .filter(|(name, _)| !["screen", "target", "report"].contains(&name.as_str()))
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect::<Value>();
+        let moves_on =
+            ["scroll", "press", "wait"].iter().any(|name| action["action"] == *name) && self.last_screen != screen;
+        self.count = if action == self.last && !moves_on { self.count + 1 } else { 1 };
+        (self.last, self.last_screen) = (action, screen.to_owned());
+        self.count
+    }
+}
+
+impl Attempt<'_> {
+    /// With the model's report, or the reason for failing.
+    pub async fn run(&self) -> Result<(Verdict, String)> {
+        let Self { plan, session, action, .. } = self;
+        let abilities = Abilities {
+            sees_pictures: plan.sends_images,
+            sees_marks: plan.view.marks,
+            runs_commands: plan.runs_commands,
+            secrets: desk::secret_names(&action.secrets),
+        };
+        let goal = action
+            .expect
+            .as_ref()
+            .map_or(action.goal.clone(), |text| format!("{}\nAt the end, the screen has to show: {text}", action.goal));
+        let (mut history, mut guard, mut context) = (Vec::new(), LoopGuard::default(), plan.context_tokens);
+        let mut seen = desk::look_after_acting(session, &plan.view).await?;
+        for number in 1..=plan.max_steps {
+            let started = Instant::now();
+            let reply = loop {
+                let messages =
+                    prompt::messages(&abilities, &goal, &history, &seen, context, |text| session.redactor().text(text));
+                match plan.model.reply(messages, &abilities.schema(seen.marks.len())).await {
+                    Err(failure) if failure.code == CONTEXT_FULL && context / 2 >= MIN_CONTEXT_TOKENS => context /= 2,
+                    reply => break reply?,
+                }
+            };
+            let step = serde_json::from_str::<Map<_, _>>(reply.trim().trim_start_matches("```json").trim_matches('`'))
+                .unwrap_or_default();
+            let (thinking, said) =
+                (started.elapsed(), |name: &str| step.get(name).and_then(Value::as_str).unwrap_or_default().to_owned());
+            let repeats = guard.count(&step, seen.screenshot.as_ref().map_or("", |shot| &shot.frame_hash));
+            let (outcome, ending) = match said("action").as_str() {
+                "fail" => (
+                    Ok("the model gave up".to_owned()),
+                    Some((Verdict::Failed, format!("the model gave up: {}", said("report")))),
+                ),
+                "done" => match self.verify().await {
+                    Ok(verdict) => (Ok("done".to_owned()), Some((verdict, said("report")))),
+                    Err(failure) if repeats >= 2 => (
+                        Err(failure.clone()),
+                        Some((Verdict::Failed, format!("the model claimed to be done, but {}", failure.message))),
+                    ),
+                    Err(failure) => (Err(failure), None),
+                },
+                _ if repeats > INTERRUPT_AT => {
+                    (Ok("stopped".to_owned()), Some((Verdict::Failed, "the model was stuck in a loop".to_owned())))
+                }
+                _ if repeats == INTERRUPT_AT => (
+                    Err(Failure::new(
+                        "loop",
+                        "you have chosen this three times in a row. Look at the screen again, and choose something else",
+                    )),
+                    None,
+                ),
+                _ => (self.carry_out(&step, &abilities).await, None),
+            };
+            let result = outcome.as_ref().map_or_else(
+                |failure| {
+                    format!(
+                        "{}: {}",
+                        if failure.safe_to_retry { "NOT DONE" } else { "MAY HAVE BEEN DONE" },
+                        failure.message
+                    )
+                },
+                Clone::clone,
+            );
+            let summary = if step.is_empty() { "(not a JSON object)".to_owned() } else { guard.last.to_string() };
+            self.progress.step(session, json!({ "step": number, "seconds": thinking.as_secs_f64(), "screen": said("screen"), "action": guard.last, "result": result, "reply": reply }));
+            history.push(format!("{number}. {summary} -> {result}"));
+            if let Some(ending) = ending {
+                return Ok(ending);
+            }
+            seen = self.look().await?;
+        }
+        Ok((Verdict::Failed, format!("it was not done after {} steps", plan.max_steps)))
+    }
+
+    /// A session that reconnects is waited for. The model then decides afresh, from the new screen.
+    async fn look(&self) -> Result<Observation> {
+        if !self.session.info().connected {
+            self.session.wait_until_connected().await?;
+        }
+        desk::look_after_acting(self.session, &self.plan.view).await
+    }
+
+    async fn verify(&self) -> Result<Verdict> {
+        let Some(text) = &self.action.expect else { return Ok(Verdict::Claimed) };
+        match self
+            .session
+            .locate(text)
+            .whole_words()
+            .index(0)
+            .find()
+            .timeout(EXPECTED_TEXT_WAIT)
+            .await
+            .map_err(Failure::from)
+        {
+            Err(failure) if failure.code == "text_not_found" => {
+                Err(Failure::new(&failure.code, format!("{text:?} is not on the screen")))
+            }
+            found => found.map(|_| Verdict::Verified),
+        }
+    }
+
+    /// Not every server holds a model to the schema, so all of it is checked again here.
+    async fn carry_out(&self, step: &Map<String, Value>, abilities: &Abilities) -> Result<String> {
+        let (step, session) = (Value::from(step.clone()), self.session);
+        let text =
+            |name: &str| step[name].as_str().ok_or_else(|| Failure::invalid(format!("that action needs {name}")));
+        let call = match step["action"].as_str().unwrap_or_default() {
+            "click" | "double_click" | "right_click"
+                if step["mark"].is_null() && (step["x"].is_null() || step["y"].is_null()) =>
+            {
+                return Err(Failure::invalid("a click needs a mark, or x and y"));
+            }
+            "click" | "double_click" | "right_click" if !step["mark"].is_null() => {
+                json!({ "action": step["action"], "mark": step["mark"] })
+            }
+            "click" | "double_click" | "right_click" | "move" => {
+                json!({ "action": step["action"], "x": step["x"], "y": step["y"] })
+            }
+            "type" => json!({ "action": "type", "text": text("text")? }),
+            "type_secret" if abilities.secrets.iter().any(|name| step["secret"] == *name) => {
+                desk::audit(text("secret")?, self.progress.host);
+                json!({ "action": "type_secret", "secret": step["secret"] })
+            }
+            "type_secret" => return Err(Failure::new("not_allowed", "this action may not use that secret")),
+            "press" => json!({ "action": "key", "text": text("keys")? }),
+            "scroll" => json!({ "action": "scroll", "scroll_direction": step["direction"], "scroll_amount": 5 }),
+            "wait" => json!({ "action": "wait", "duration": step["seconds"] }),
+            "open_app" => return desk::search_for_app(session, text("name")?).await,
+            "run" if abilities.runs_commands => {
+                let ran = session.run(text("command")?).await?;
+                let output = session.redactor().text(&(ran.stdout + &ran.stderr));
+                return Ok(format!(
+                    "exit code {}: {:?}",
+                    json!(ran.exit_code),
+                    &output[..output.floor_char_boundary(MAX_OUTPUT_BYTES)]
+                ));
+            }
+            _ => return Err(Failure::invalid("the reply has to be one JSON object with one of the listed actions")),
+        };
+        Ok(desk::act(session, &self.plan.view.clone().screenshot(false), call).await?.status)
+    }
+}

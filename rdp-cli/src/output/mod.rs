@@ -1,0 +1,154 @@
+//! What is printed: one JSON envelope, or text for people.
+
+mod fields;
+mod people;
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+pub use self::people::examination;
+use crate::daemon::Progress;
+use crate::failure::{Failure, Result};
+use crate::grammar::Invocation;
+
+const REMOTE_FAILURE: u8 = 5;
+
+/// A command that has succeeded.
+pub struct Done {
+    /// The command's words, joined by `_`.
+    kind: String,
+    operation: String,
+    data: Value,
+}
+
+impl Done {
+    pub fn new(Invocation { form, request, .. }: &Invocation, mut data: Value) -> Self {
+        let kind = form.path.replace([' ', '-'], "_");
+        let operation = if request.operation.is_empty() { kind.clone() } else { request.operation.clone() };
+        fields::complete(&form.path, &operation, &mut data);
+        Self { kind, operation, data }
+    }
+
+    pub fn text(kind: &str, text: String) -> Self {
+        Self { kind: kind.to_owned(), operation: "text".to_owned(), data: json!({ "text": text }) }
+    }
+
+    /// agent-rdp's commands succeed whatever the remote command's exit code.
+    fn is_remote_failure(&self) -> bool {
+        let has_failed =
+            self.data["exit_code"].as_i64().is_some_and(|code| code != 0) || self.data["signal"].is_number();
+        has_failed && ["run", "processes_poll"].contains(&self.kind.as_str())
+    }
+
+    /// In a batch, what follows a failed command must not run as if it had worked.
+    pub fn unless_remote_failure(self) -> Result<Self> {
+        match self.is_remote_failure() {
+            true => Err(Failure::new("command_failed", people::ending(&self.data))
+                .with_detail("run", self.data)
+                .uncertain()),
+            false => Ok(self),
+        }
+    }
+}
+
+pub fn envelope(outcome: &Result<Done>) -> Value {
+    match outcome {
+        Ok(Done { kind, data, .. }) => {
+            let fields = [("type".to_owned(), kind.clone().into())]
+                .into_iter()
+                .chain(data.as_object().cloned().unwrap_or_default());
+            json!({ "success": true, "data": fields.collect::<Value>() })
+        }
+        Err(failure) => json!({ "success": false, "error": failure }),
+    }
+}
+
+fn is_hazard(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escaping(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
+    text.chars().flat_map(|c| if is_escaped(c) { c.escape_default().collect() } else { vec![c] }).collect()
+}
+
+/// Remote text on one line, and unable to command a terminal.
+pub fn escaped(text: &str) -> String {
+    escaping(text, is_hazard)
+}
+
+/// A pipe gets text as it is. A reader that has gone, such as `head`, is no failure.
+fn put(mut stream: impl Write + IsTerminal, text: &str) {
+    let _ = match !text.is_empty() && stream.is_terminal() {
+        true => stream
+            .write_all(escaping(&text.replace("\r\n", "\n"), |c| is_hazard(c) && !matches!(c, '\n' | '\t')).as_bytes()),
+        false => stream.write_all(text.as_bytes()),
+    };
+    let _ = stream.flush();
+}
+
+#[derive(Clone, Copy)]
+pub struct Printer {
+    pub wants_json: bool,
+}
+
+impl Printer {
+    pub fn is_for_a_person(self) -> bool {
+        !self.wants_json && std::io::stderr().is_terminal()
+    }
+
+    pub fn relay(self, output: &str, errors: &str) {
+        put(std::io::stdout(), output);
+        put(std::io::stderr(), errors);
+    }
+
+    /// Something for people, which JSON has in its envelope.
+    pub fn aside(self, text: &str) {
+        if !self.wants_json {
+            self.relay(text, "");
+        }
+    }
+
+    pub fn finish(self, outcome: &Result<Done>) -> ExitCode {
+        match outcome {
+            _ if self.wants_json => self.relay(&format!("{}\n", envelope(outcome)), ""),
+            Ok(done) => {
+                let (output, notes) = people::describe(&done.operation, &done.data);
+                self.relay(&output, &notes);
+            }
+            Err(failure) => self.relay("", &people::failure(failure)),
+        }
+        match outcome {
+            Ok(done) if done.is_remote_failure() => REMOTE_FAILURE.into(),
+            Ok(_) => ExitCode::SUCCESS,
+            Err(failure) => failure.exit_code().into(),
+        }
+    }
+}
+
+/// A progress bar, which is there only while there is progress to show to a person.
+pub struct Bar(Printer, Option<ProgressBar>);
+
+impl Bar {
+    pub fn new(printer: Printer) -> Self {
+        Self(printer, None)
+    }
+
+    pub fn show(&mut self, progress: Option<Progress>) {
+        let Some(Progress { name, bytes, total }) = progress.filter(|_| self.0.is_for_a_person()) else { return };
+        let style = ProgressStyle::with_template("{wide_msg} {bar:30} {bytes}/{total_bytes} {bytes_per_sec} {eta}")
+            .expect("a fixed template");
+        let bar = self.1.get_or_insert_with(|| ProgressBar::no_length().with_style(style));
+        total.into_iter().for_each(|total| bar.set_length(total));
+        bar.set_position(bytes);
+        bar.set_message(escaped(&name));
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.1.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,137 @@
+//! Carrying a command out.
+
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use rdp_automation::catalogue;
+use serde_json::{Value, json};
+
+use crate::daemon::{self, Client, Home};
+use crate::environment::{absolute, block_on};
+use crate::failure::{Failure, Result};
+use crate::grammar::{Invocation, Kind, Request, duration, one};
+use crate::output::{Done, Printer};
+use crate::{batch, connect, diagnose, local};
+
+const LONGEST_POLL: Duration = Duration::from_secs(60);
+
+pub fn run(invocation: &Invocation, printer: Printer) -> Result<Done> {
+    let Invocation { form, matches, request, .. } = invocation;
+    let home = || Home::new(&invocation.session);
+    let client = || Client::open(&home()?, invocation.actor.clone(), printer);
+    let data = match form.kind {
+        Kind::Operation if catalogue::find(&request.operation)?.needs_session() => {
+            check(request)?;
+            operate(invocation, &mut client()?)?
+        }
+        Kind::Operation if home()?.is_running() => client()?.call(request)?,
+        Kind::Operation | Kind::Local => local::operate(invocation, printer)?,
+        Kind::Connect => connect::connect(invocation, printer)?,
+        Kind::Disconnect => connect::disconnect(&home()?, client(), request)?,
+        Kind::SessionInfo => session_info(&home()?, client())?,
+        Kind::SessionList => {
+            let info = |home: &Home| {
+                session_info(home, Client::open(home, None, printer))
+                    .unwrap_or_else(|failure| json!({ "name": home.name, "state": failure.code }))
+            };
+            json!({ "sessions": Home::all()?.iter().filter(|home| home.is_running()).map(info).collect::<Vec<_>>() })
+        }
+        Kind::Poll => poll(invocation, &mut client()?, printer)?,
+        Kind::View => {
+            let viewer = client()?.call(&connect::with_stream_settings(request.clone())?)?;
+            if !matches.get_flag("no-open") && printer.is_for_a_person() {
+                local::open_in_browser(viewer["url"].as_str().unwrap_or_default());
+            }
+            viewer
+        }
+        Kind::Wait => {
+            let seconds = duration(one(matches, "duration").unwrap_or_default(), Some(0.001))?;
+            std::thread::sleep(rdp_automation::Seconds::try_from(seconds).map_err(Failure::invalid)?.duration());
+            json!({})
+        }
+        Kind::Batch => return batch::run(invocation, printer),
+        Kind::Doctor => local::doctor(invocation, printer)?,
+        Kind::Diagnose => diagnose::write_zip(&home()?, one(matches, "output"), client())?,
+        Kind::Skill => return Ok(Done::text("skill", local::skill())),
+        Kind::Completions => return Ok(Done::text("completions", local::completions(matches))),
+        Kind::Job => block_on(crate::job::run(matches, printer))?,
+        Kind::Mcp => return block_on(crate::mcp::serve(invocation)).map(|()| Done::text("mcp", String::new())),
+        Kind::Daemon => block_on(daemon::serve(home()?)).map(|()| json!({}))?,
+    };
+    Ok(Done::new(invocation, data))
+}
+
+/// A request that lacks something is the caller's mistake, whether or not there is a session.
+fn check(request: &Request) -> Result<()> {
+    let is_missing = |(name, is_required): &(&str, bool)| *is_required && !request.parameters.contains_key(*name);
+    match catalogue::find(&request.operation)?.positional().find(is_missing) {
+        Some((name, _)) => Err(Failure::invalid(format!("{} is needed", name.to_uppercase()))),
+        None => Ok(()),
+    }
+}
+
+fn operate(Invocation { form, matches, request, .. }: &Invocation, client: &mut Client) -> Result<Value> {
+    match (form.path.as_str(), request.operation.as_str()) {
+        // It waits for a first match, and then lists them all.
+        ("locate", "locate.all") if request.parameters.contains_key("timeout") => {
+            let (mut first, mut all) =
+                (Request { operation: "locate.find".to_owned(), ..request.clone() }, request.clone());
+            first.set_default("index", 0);
+            all.parameters.remove("timeout");
+            client.call(&first).and_then(|_| client.call(&all))
+        }
+        (_, "clipboard.get_image") => {
+            let Some(image) =
+                client.call(request)?["image"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok())
+            else {
+                return Ok(json!({ "path": null }));
+            };
+            let path = absolute(one(matches, "output").unwrap_or("clipboard.png"))?;
+            std::fs::write(&path, image)
+                .map_err(|cause| Failure::file("write", &path, cause))
+                .map(|()| json!({ "path": path }))
+        }
+        _ => client.call(request),
+    }
+}
+
+pub fn session_info(home: &Home, client: Result<Client>) -> Result<Value> {
+    let mut info = client
+        .and_then(|mut client| client.about())
+        .or_else(|failure| home.ending().filter(|_| failure.code == "not_connected").ok_or(failure))?;
+    info["state"] = match info["connected"].as_bool() {
+        None => "connecting",
+        Some(true) => "connected",
+        Some(false) if info["reconnect"]["armed"] == true => "reconnecting",
+        Some(false) => "disconnected",
+    }
+    .into();
+    (info["name"], info["cli_version"]) = (home.name.clone().into(), daemon::VERSION.into());
+    Ok(info)
+}
+
+/// With `--follow`, people get the output as it comes, and JSON has all of it at the end.
+fn poll(Invocation { matches, request, .. }: &Invocation, client: &mut Client, printer: Printer) -> Result<Value> {
+    if !matches.get_flag("follow") {
+        return client.call(request);
+    }
+    let allowed = one(matches, "follow-timeout").map(|text| duration(text, Some(0.001))).transpose()?;
+    let (started, mut request, mut gathered) = (Instant::now(), request.clone(), [String::new(), String::new()]);
+    loop {
+        let left = allowed.map_or(f64::MAX, |allowed| (allowed - started.elapsed().as_secs_f64()).max(0.0));
+        request.set("wait", left.min(LONGEST_POLL.as_secs_f64()));
+        let mut state = client
+            .call(&request)
+            .map_err(|failure| failure.with_detail("stdout", &gathered[0]).with_detail("stderr", &gathered[1]))?;
+        let outputs = ["stdout", "stderr"].map(|name| state[name].as_str().unwrap_or_default().to_owned());
+        match printer.wants_json {
+            true => gathered.iter_mut().zip(&outputs).for_each(|(all, new)| all.push_str(new)),
+            false => printer.relay(&outputs[0], &outputs[1]),
+        }
+        if state["state"] != "running" || left == 0.0 {
+            [state["stdout"], state["stderr"]] = gathered.map(Value::from);
+            state["followed"] = true.into();
+            return Ok(state);
+        }
+    }
+}

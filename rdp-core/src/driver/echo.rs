@@ -1,0 +1,60 @@
+//! RDP has no ping, and acknowledges no input. A Refresh Rect PDU ([MS-RDPBCGR] 2.2.11.2) serves for both: it changes
+//! nothing, and its repaint shows that the server has read all that came before it.
+
+use std::collections::VecDeque;
+
+use tokio::time::Instant;
+
+use crate::Rect;
+use crate::screen::Framebuffer;
+
+/// Each request is in another of the tiles that servers repaint, so that a late answer fits no later request.
+const TILE: u32 = 64;
+const SIDE: u32 = 8;
+const MAX_OPEN: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Echoes {
+    open: VecDeque<Request>,
+    count: u32,
+    /// Whether the newest request's place has been painted, for whatever reason.
+    pub is_newest_painted: bool,
+}
+
+struct Request {
+    place: Rect,
+    seq: u64,
+    asked_at: Instant,
+    painted: Option<Rect>,
+}
+
+impl Echoes {
+    /// The place to ask for.
+    pub fn ask(&mut self, framebuffer: &Framebuffer, now: Instant) -> Rect {
+        let [columns, rows] =
+            [framebuffer.bounds().width, framebuffer.bounds().height].map(|side| (side / TILE).max(1));
+        let place = Rect::new(self.count % columns * TILE, self.count / columns % rows * TILE, SIDE, SIDE);
+        (self.count, self.is_newest_painted) = (self.count.wrapping_add(1), false);
+        self.open.truncate(MAX_OPEN - 1);
+        self.open.push_front(Request { place, seq: framebuffer.seq(), asked_at: now, painted: None });
+        place
+    }
+
+    pub fn painted(&mut self, region: Rect) {
+        for (age, request) in self.open.iter_mut().enumerate() {
+            if region.contains(request.place.center()) {
+                request.painted = Some(region);
+                self.is_newest_painted |= age == 0;
+            }
+        }
+    }
+
+    /// When the newest answered request was made. A repaint that changed pixels had another cause, and is no answer.
+    pub fn take_answer(&mut self, framebuffer: &Framebuffer) -> Option<Instant> {
+        let is_answered = |request: &mut Request| {
+            request.painted.take().is_some_and(|region| framebuffer.changes_since(request.seq, region).is_empty())
+        };
+        let newest = self.open.iter_mut().position(is_answered)?;
+        self.open.drain(newest..).next().map(|request| request.asked_at)
+    }
+}

@@ -1,0 +1,80 @@
+//! Bounds on what IronRDP would otherwise gather for as long as a server goes on sending.
+
+use std::sync::{Arc, Weak};
+
+use bytes::Buf as _;
+use ironrdp_graphics::pointer::DecodedPointer;
+
+use crate::Disconnect;
+
+/// Servers cut updates into pieces of 16 KiB, and we offer to take 8 MiB.
+const MAX_FRAGMENTS: usize = 2048;
+const MAX_POINTER_FRAGMENTS: usize = 48;
+/// [MS-RDPBCGR] 2.2.7.2.7.
+const MAX_POINTER_SIDE: u16 = 384;
+/// We offer a cache of 32.
+const MAX_POINTERS: usize = 128;
+/// One has at most 1,600 bytes by the specification.
+const MAX_DYNAMIC_PDU_BYTES: usize = 1 << 20;
+const MAX_DYNAMIC_MESSAGE_BYTES: u32 = 128 << 20;
+
+#[derive(Default)]
+pub(super) struct Vetting {
+    fragments: usize,
+    pointers: Vec<Weak<DecodedPointer>>,
+    dynamic_bytes: usize,
+}
+
+fn refuse_if(is_excessive: bool, what: &str) -> Result<(), Disconnect> {
+    if is_excessive { Err(Disconnect::unreadable(what)) } else { Ok(()) }
+}
+
+impl Vetting {
+    /// Walks the updates of a fast-path PDU ([MS-RDPBCGR] 2.2.9.1.2.1). One that is cut short is the decoder's to judge.
+    pub fn fast_path(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
+        let (mut rest, mut pointer_pieces) = (pdu.get(if pdu[1] & 0x80 == 0 { 2 } else { 3 }..).unwrap_or_default(), 0);
+        while let Ok(header) = rest.try_get_u8() {
+            let compression = if header & 0x80 == 0 { 0 } else { rest.try_get_u8().unwrap_or(0) };
+            refuse_if(compression & 0x20 != 0 && compression & 0x0f > 1, "a kind of compression that was not offered")?;
+            let (is_pointer, is_continued) = (matches!(header & 0x0f, 9 | 11 | 12), header & 0x10 != 0);
+            self.fragments = if is_continued { self.fragments + 1 } else { 0 };
+            pointer_pieces += usize::from(is_pointer);
+            refuse_if(self.fragments > MAX_FRAGMENTS, "an update in too many fragments")?;
+            refuse_if(
+                is_pointer && self.fragments.max(pointer_pieces) > MAX_POINTER_FRAGMENTS,
+                "too much of a pointer",
+            )?;
+            let length = rest.try_get_u16_le().unwrap_or(0);
+            rest = rest.get(length.into()..).unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    pub fn pointer(&mut self, pointer: &Arc<DecodedPointer>) -> Result<(), Disconnect> {
+        self.pointers.retain(|kept| kept.strong_count() > 0 && kept.as_ptr() != Arc::as_ptr(pointer));
+        self.pointers.push(Arc::downgrade(pointer));
+        refuse_if(pointer.width.max(pointer.height) > MAX_POINTER_SIDE, "an oversized pointer")?;
+        refuse_if(self.pointers.len() > MAX_POINTERS, "more pointers than its cache holds")
+    }
+
+    /// Looks at a chunk of the static channel that carries the dynamic ones ([MS-RDPEDYC] 2.2).
+    pub fn dynamic_chunk(&mut self, chunk: &[u8]) -> Result<(), Disconnect> {
+        let Some((&[.., flags, _, _, _], data)) = chunk.split_first_chunk::<8>() else { return Ok(()) };
+        let (is_first, is_last) = (flags & 1 != 0 || self.dynamic_bytes == 0, flags & 2 != 0);
+        self.dynamic_bytes = if is_last { 0 } else { self.dynamic_bytes + data.len() };
+        refuse_if(self.dynamic_bytes > MAX_DYNAMIC_PDU_BYTES, "an endless dynamic channel PDU")?;
+        // Data First, plain or compressed, with a length of four bytes after the channel's id.
+        if let [header, rest @ ..] = data
+            && is_first
+            && matches!(header >> 4, 2 | 6)
+            && header & 0x08 != 0
+        {
+            let length = rest.get(1 << (header & 3)..).and_then(|mut rest| rest.try_get_u32_le().ok());
+            refuse_if(
+                length.is_none_or(|length| length > MAX_DYNAMIC_MESSAGE_BYTES),
+                "an oversized dynamic channel message",
+            )?;
+        }
+        Ok(())
+    }
+}
