@@ -1,72 +1,42 @@
 //! Benchmarks in the lab. Each measures its baseline in the same run, and reports the ratio.
 
 #[cfg(target_os = "linux")]
-mod agent;
+mod bare;
 #[cfg(target_os = "linux")]
-mod cli;
+mod gauge;
 #[cfg(target_os = "linux")]
-mod drives;
+mod page;
 #[cfg(target_os = "linux")]
-mod frames;
+mod report;
 #[cfg(target_os = "linux")]
-mod languages;
-#[cfg(target_os = "linux")]
-mod limits;
-#[cfg(target_os = "linux")]
-mod ocr;
-#[cfg(target_os = "linux")]
-mod steps;
-#[cfg(target_os = "linux")]
-mod ui;
+mod suite;
 
-use std::time::Duration;
-
+/// Each benchmark gets a process of its own, so that none inherits another's memory or threads.
 #[cfg(target_os = "linux")]
-#[tokio::main]
-async fn main() {
+fn main() {
     let chosen = std::env::args().skip(1).collect::<Vec<_>>();
-    let wants = |name: &str| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name);
-    println!("| Work | Ours | Baseline | Ratio |\n|---|---|---|---|");
-    if wants("frames") {
-        frames::run().await;
+    if let [flag, part, arguments @ ..] = &chosen[..]
+        && flag == "--part"
+    {
+        return tokio::runtime::Runtime::new().unwrap().block_on(suite::run(part, arguments));
     }
-    if wants("ocr") {
-        ocr::run().await;
+    if let Some(unknown) = chosen.iter().find(|name| !suite::NAMES.contains(&name.as_str())) {
+        eprintln!("There is no benchmark {unknown}, only: {}", suite::NAMES.join(", "));
+        std::process::exit(2);
     }
-    if wants("drives") {
-        drives::run().await;
-    }
-    if wants("agent") {
-        agent::run().await;
-    }
-    if wants("ui") {
-        ui::run().await;
-    }
-    if wants("languages") {
-        languages::run().await;
-    }
-    if wants("cli") {
-        cli::run();
-    }
-    if wants("steps") {
-        steps::run().await;
-    }
-    if wants("limits") {
-        limits::run().await;
-    }
+    println!("{}", report::HEADING);
+    let fails = |name: &&str| {
+        let output = suite::part(name).stderr(std::process::Stdio::inherit()).output().unwrap();
+        let rows = String::from_utf8(output.stdout).unwrap();
+        print!("{rows}");
+        output.status.success().then(|| page::update(name, &rows)).is_none()
+    };
+    let is_chosen = |name: &&str| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name);
+    let failed = suite::NAMES.into_iter().filter(is_chosen).filter(fails).collect::<Vec<_>>();
+    assert!(failed.is_empty(), "these failed: {failed:?}");
 }
 
 #[cfg(not(target_os = "linux"))]
 fn main() {
     eprintln!("The benchmarks need the lab, which needs Linux.");
-}
-
-/// Prints the medians of two series of times.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-fn report(work: &str, ours: Vec<Duration>, baseline_name: &str, baseline: Vec<Duration>) {
-    let [ours, baseline] = [ours, baseline].map(|mut times| {
-        times.sort();
-        times[times.len() / 2]
-    });
-    println!("| {work} | {ours:.2?} | {baseline:.2?} ({baseline_name}) | {:.4} |", ours.div_duration_f64(baseline));
 }

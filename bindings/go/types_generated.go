@@ -51,6 +51,9 @@ const (
 	// ErrNotAllowed: a setting of the session or the server forbids it.
 	ErrNotAllowed Code = "not_allowed"
 
+	// ErrScreenPaused: the screen is paused, as pause_after asked, so there is no frame to give at once.
+	ErrScreenPaused Code = "screen_paused"
+
 	// ErrUntypableText: some characters cannot reach this server, so nothing was typed.
 	ErrUntypableText Code = "untypable_text"
 
@@ -227,6 +230,9 @@ type SessionInfo struct {
 	// AnswersKeepAlive: whether the server has shown that it answers keep-alives. Only then does its silence end the
 	// connection.
 	AnswersKeepAlive bool `json:"answers_keep_alive"`
+
+	// ScreenPaused: whether the server has been asked for no pictures, as nobody was watching.
+	ScreenPaused bool `json:"screen_paused"`
 
 	// Locked: whether a lock screen is in front. Absent unless the agent has told.
 	Locked *bool `json:"locked"`
@@ -2177,6 +2183,10 @@ type Options struct {
 
 	// ConfirmInput: makes input succeed only once the server has shown that it read it, at the cost of a round trip.
 	ConfirmInput bool `json:"confirm_input"`
+
+	// PauseAfter: asks the server for no pictures once nobody has looked or acted for this long. The next operation
+	// that needs the screen waits for a complete one.
+	PauseAfter time.Duration `json:"pause_after"`
 
 	// BlockSessionKeys: refuses the shortcuts that lock or end a session, such as win+l and ctrl+alt+delete.
 	BlockSessionKeys bool `json:"block_session_keys"`

@@ -38,17 +38,22 @@ impl<P: Operation> IntoFuture for Call<P> {
             let recording = session.activity().begin(TypeId::of::<P>(), session.actor(), &|| {
                 [serde_json::to_value(&target), serde_json::to_value(&parameters)].map(Result::unwrap_or_default)
             });
-            recorded(&session, recording, Box::pin(parameters.run(&session, target))).await
+            recorded(&session, TypeId::of::<P>(), recording, Box::pin(parameters.run(&session, target))).await
         })
     }
 }
 
 async fn recorded<T>(
     session: &Session,
+    operation: TypeId,
     recording: Option<Recording>,
     work: Pin<Box<dyn Future<Output = Result<T>> + Send + '_>>,
 ) -> Result<T> {
-    let work = rdp_core::containing_panics(work);
+    let watching = session.watch_for(operation).await;
+    let work = rdp_core::containing_panics(async {
+        watching.as_ref().map_err(Clone::clone)?;
+        work.await
+    });
     let Some(mut recording) = recording else { return work.await };
     Box::pin(recording.before(session)).await;
     let outcome = recording.around(work).await;

@@ -1,9 +1,42 @@
 //! Frames, waiting on them, and the desktop's size.
 
+use std::any::TypeId;
+
+use rdp_core::Watching;
+
 use crate::call::operation;
-use crate::{Call, Deadline, Frame, Rect, Result, Seconds, Session};
+use crate::{Call, Deadline, Frame, Rect, Result, Seconds, Session, catalogue};
+
+const RESUME_TIMEOUT: Seconds = Seconds::new(15);
+/// How the names of the operations begin that leave a paused screen paused.
+const BLIND: [&str; 14] = [
+    "info",
+    "close",
+    "wait_for_event",
+    "wait_until_connected",
+    "clipboard.",
+    "drives.",
+    "run",
+    "processes.",
+    "files.",
+    "agent.status",
+    "agent.stop",
+    "agent.query_result",
+    "viewer.status",
+    "viewer.stop",
+];
 
 impl Session {
+    /// Keeps pictures coming while an operation that needs them runs.
+    pub(crate) async fn watch_for(&self, operation: TypeId) -> Result<Option<Watching>> {
+        let connection = self.connection();
+        let is_blind = |row: &catalogue::Row| BLIND.iter().any(|start| row.name().starts_with(start));
+        if connection.options().pause_after.is_none() || catalogue::row_of(operation).is_some_and(is_blind) {
+            return Ok(None);
+        }
+        connection.watch(Deadline::after(RESUME_TIMEOUT)).await.map(Some)
+    }
+
     /// The newest picture. No pixel is copied.
     pub fn frame(&self) -> Result<Frame> {
         self.connection().frame()

@@ -26,6 +26,7 @@ struct Inner {
     activity: Arc<Activity>,
     /// Whether a person has taken control in the viewer.
     control: watch::Sender<bool>,
+    last_bands: crate::screenshot::LastBands,
     #[cfg(feature = "ocr")]
     last_reading: Arc<crate::locate::LastReading>,
     #[cfg(feature = "agent")]
@@ -84,6 +85,7 @@ impl Session {
             recovery: Recovery::new(opened?),
             activity,
             control: watch::Sender::new(false),
+            last_bands: Default::default(),
             #[cfg(feature = "ocr")]
             last_reading: Default::default(),
             #[cfg(feature = "agent")]
@@ -161,6 +163,10 @@ impl Session {
 
     pub(crate) fn activity(&self) -> &Arc<Activity> {
         &self.0.activity
+    }
+
+    pub(crate) fn last_bands(&self) -> &crate::screenshot::LastBands {
+        &self.0.last_bands
     }
 
     pub(crate) fn actor(&self) -> Option<&str> {

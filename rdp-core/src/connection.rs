@@ -48,10 +48,16 @@ impl Connection {
 
     /// The newest picture. No pixel is copied.
     pub fn frame(&self) -> Result<Frame> {
-        Ok(self.shared.live()?.framebuffer.frame())
+        let mut state = self.shared.live()?;
+        self.check_current(&mut state).map(|()| state.framebuffer.frame())
     }
 
-    /// The newest picture, whose damage is what changed in `region` after frame `seq`.
+    /// Fails if the connection has ended.
+    pub fn check_connected(&self) -> Result<()> {
+        self.shared.live().map(drop)
+    }
+
+    /// The newest picture, whose damage is what changed in `region` after frame `seq`. It does not end a pause.
     pub fn frame_since(&self, seq: u64, region: Rect) -> Result<Frame> {
         Ok(self.shared.live()?.framebuffer.frame_since(seq, region))
     }

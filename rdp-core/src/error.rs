@@ -62,6 +62,8 @@ error_codes! {
     Unsupported = "unsupported",
     /// A setting of the session or the server forbids it.
     NotAllowed = "not_allowed",
+    /// The screen is paused, as `pause_after` asked, so there is no frame to give at once.
+    ScreenPaused = "screen_paused",
     /// Some characters cannot reach this server, so nothing was typed.
     UntypableText = "untypable_text",
     /// The text is not on the screen.

@@ -51,6 +51,8 @@ pub struct SessionInfo {
     pub slept_seconds: f64,
     /// Whether the server has shown that it answers keep-alives. Only then does its silence end the connection.
     pub answers_keep_alive: bool,
+    /// Whether the server has been asked for no pictures, as nobody was watching.
+    pub screen_paused: bool,
     /// Whether a lock screen is in front. Absent unless the agent has told.
     pub locked: Option<bool>,
     /// Why the connection before this one ended, if there was one.
@@ -129,6 +131,7 @@ impl Connection {
             wall_uptime_seconds: state.uptime.wall_seconds(),
             slept_seconds: state.uptime.slept_seconds(),
             answers_keep_alive: state.answers_keep_alive,
+            screen_paused: state.audience.is_paused,
             locked: None,
             previous_disconnect: None,
             reconnect: None,

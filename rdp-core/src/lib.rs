@@ -22,6 +22,7 @@ mod succession;
 mod time;
 mod uptime;
 mod utf16;
+mod watching;
 mod windows_files;
 
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus, decode_picture};
@@ -42,9 +43,10 @@ pub use screen::{Frame, Pointer, PointerImage, PointerShape};
 pub use secret::Secret;
 pub use settings::{IntoSetting, mark_format};
 pub use time::{Deadline, Seconds};
+pub use watching::Watching;
 #[doc(hidden)]
 pub use {
-    connect::{Socket, read_text_file},
+    connect::{Socket, connector_config, read_text_file},
     uptime::unix_now,
 };
 

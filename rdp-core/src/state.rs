@@ -13,6 +13,7 @@ use crate::events::EventLog;
 use crate::input::Devices;
 use crate::screen::Framebuffer;
 use crate::uptime::Uptime;
+use crate::watching::Audience;
 use crate::{Disconnect, DisconnectReason, Drive, Error, EventKind, PointerShape, Result};
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub(crate) struct State {
     pub painted_percent: u32,
     /// The server left part of the picture unpainted.
     pub has_holes: bool,
+    pub audience: Audience,
     pub can_resize: bool,
     pub logon: Logon,
     pub devices: Devices,

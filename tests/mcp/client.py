@@ -39,7 +39,11 @@ class Tools:
 
 async def over_stdio(tools):
     listed = await tools.listed()
-    assert len(listed) == 13 and listed["remote_click"].input_schema["properties"]["host"]["enum"] == ["erp", "other", "stale"]
+    assert len(listed) == 13 and listed["remote_click"].input_schema["properties"]["host"]["enum"] == [
+        "erp",
+        "other",
+        "stale",
+    ]
     opened = await asyncio.gather(tools.use("rdp_connect", host="erp"), tools.use("remote_screenshot", host="other"))
     assert [sizes for _, sizes in opened] == [[(1280, 800)]] * 2
     assert (await tools.use("rdp_status"))[0] == "erp: connected\nother: connected\nstale: not connected"
@@ -48,7 +52,9 @@ async def over_stdio(tools):
     await tools.use("remote_type", host="erp", text="Müller € 日本")
     assert "hidden" in (await tools.use("remote_type", host="erp", secret="login.password"))[0]
     items = (await tools.use("remote_read", host="erp"))[0]
-    await tools.use("remote_click", host="erp", mark=int(re.search(r'\[(\d+)\] text "Post"', items)[1]), wait_seconds=0.1)
+    await tools.use(
+        "remote_click", host="erp", mark=int(re.search(r'\[(\d+)\] text "Post"', items)[1]), wait_seconds=0.1
+    )
     await tools.use("remote_wait", host="erp", text="Booked for")
     await tools.use("remote_move", host="erp", x=800, y=300)
     await tools.use("remote_scroll", host="erp", direction="down")
@@ -70,7 +76,11 @@ async def over_stdio(tools):
 
 async def over_http(tools):
     listed = await tools.listed()
-    assert {"run", "files_push", "element_click", "clipboard_get"} <= set(listed) and not {"connect", "viewer_start", "unlock"} & set(listed)
+    assert {"run", "files_push", "element_click", "clipboard_get"} <= set(listed) and not {
+        "connect",
+        "viewer_start",
+        "unlock",
+    } & set(listed)
     assert "secret" not in listed["remote_type"].input_schema["properties"]
     assert '"stdout":"out\\n"' in (await tools.use("run", command="echo ran >>marks; echo out"))[0]
     await tools.use("files_push", local_path="in.txt", remote_path="in.txt")
@@ -83,7 +93,11 @@ async def over_http(tools):
 
 def status_of(url, headers):
     try:
-        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(urllib.request.Request(url, b"{}", headers)).status
+        return (
+            urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            .open(urllib.request.Request(url, b"{}", headers))
+            .status
+        )
     except urllib.error.HTTPError as error:
         return error.code
 
@@ -96,14 +110,24 @@ async def play(transport, scenario):
 
 arguments = ["mcp", "--job", "job.json"]
 if sys.argv[1] == "stdio":
-    server = StdioServerParameters(command=sys.argv[2], args=[*arguments, "--allow-secret", "login"], env=dict(os.environ))
+    server = StdioServerParameters(
+        command=sys.argv[2], args=[*arguments, "--allow-secret", "login"], env=dict(os.environ)
+    )
     asyncio.run(play(stdio_client(server), over_stdio))
 else:
     arguments += ["--http", "0", "--all-tools", "--allow-commands", "--allow-files", "shared", "--scale", "0.5"]
     with subprocess.Popen([sys.argv[2], *arguments], stderr=subprocess.PIPE, text=True) as process:
         try:
-            url, token = process.stderr.readline().split()[1], {"Authorization": f"Bearer {os.environ['RDP_MCP_TOKEN']}"}
-            refused = [{}, {"Authorization": "Bearer wrong"}, token | {"Origin": "http://other.test"}, token | {"Host": "rebound.test"}]
+            url, token = (
+                process.stderr.readline().split()[1],
+                {"Authorization": f"Bearer {os.environ['RDP_MCP_TOKEN']}"},
+            )
+            refused = [
+                {},
+                {"Authorization": "Bearer wrong"},
+                token | {"Origin": "http://other.test"},
+                token | {"Host": "rebound.test"},
+            ]
             assert [status_of(url, headers) for headers in refused] == [401, 401, 403, 403]
             asyncio.run(play(streamable_http_client(url, http_client=create_mcp_http_client(token)), over_http))
         finally:

@@ -37,7 +37,12 @@ impl Installed {
 
     /// Python with the package.
     pub fn python(&self) -> Command {
-        let mut python = command(from_xtask("RDP_TEST_PYTHON"));
+        self.python_from("RDP_TEST_PYTHON")
+    }
+
+    /// The same for the interpreter that a variable names.
+    pub fn python_from(&self, variable: &str) -> Command {
+        let mut python = command(from_xtask(variable));
         python.env("PYTHONPATH", self.0.join("python"));
         python
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rdp_automation::{ConnectOptions, Session};
 use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _};
-use tokio::net::TcpStream;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Notify, mpsc};
 use tokio::time::Instant;
 
@@ -22,19 +22,33 @@ pub struct Wire {
 impl Wire {
     /// Connects through a path that adds this much to each round trip.
     pub async fn connect(options: ConnectOptions, added: Duration) -> (Session, Arc<Self>) {
-        let server = TcpStream::connect(("127.0.0.1", options.port.unwrap())).await.unwrap();
-        server.set_nodelay(true).unwrap();
         let ((near, far), wire) = (tokio::io::duplex(256 * 1024), Arc::new(Self::default()));
-        let path = wire.clone();
+        tokio::spawn(wire.clone().join(far, options.port.unwrap(), added));
+        (Session::connect_over(options, near).await.unwrap_or_else(|error| panic!("{error}")), wire)
+    }
+
+    /// A port that leads to the server's by such paths, for any client.
+    pub async fn listen(server_port: u16, added: Duration) -> u16 {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let port = listener.local_addr().unwrap().port();
         tokio::spawn(async move {
-            let ((from_client, to_client), (from_server, to_server)) = (tokio::io::split(far), server.into_split());
-            tokio::select! {
-                () = path.carry(from_client, to_server, added / 2) => {}
-                () = path.carry(from_server, to_client, added / 2) => {}
-                () = path.cut.notified() => {}
+            while let Ok((client, _)) = listener.accept().await {
+                client.set_nodelay(true).unwrap();
+                tokio::spawn(Arc::new(Self::default()).join(client, server_port, added));
             }
         });
-        (Session::connect_over(options, near).await.unwrap_or_else(|error| panic!("{error}")), wire)
+        port
+    }
+
+    async fn join(self: Arc<Self>, client: impl AsyncRead + AsyncWrite, server_port: u16, added: Duration) {
+        let server = TcpStream::connect(("127.0.0.1", server_port)).await.unwrap();
+        server.set_nodelay(true).unwrap();
+        let ((from_client, to_client), (from_server, to_server)) = (tokio::io::split(client), server.into_split());
+        tokio::select! {
+            () = self.carry(from_client, to_server, added / 2) => {}
+            () = self.carry(from_server, to_client, added / 2) => {}
+            () = self.cut.notified() => {}
+        }
     }
 
     /// Ends the connection at both ends, losing what is under way.

@@ -19,12 +19,12 @@ const USAGE: &str = "\
 cargo xtask demo       drive a desktop in the lab; with RDP_HOST set, only read that host's screen
 cargo xtask test       run the tests; other arguments filter the end-to-end ones
     --strict           fail instead of leaving out what this machine cannot run
-    --long             also install from git URLs, play 500 faults, soak, and test against Debian 12's older servers
+    --long             also install from git URLs, play 500 faults, soak, run Ray, and test against Debian 12's older servers
     --host             run the suite for a real Windows host against RDP_HOST, and nothing else
 cargo xtask agent      build the Windows and Linux agents, and put them where the library looks
 cargo xtask dist       build the wheel, the npm tarball and the C archive, into target/dist
 cargo xtask native DIR build the library, rdpctl and the agents into a folder, as installing from source does
-cargo xtask bench      run the benchmarks in the lab; arguments choose among them
+cargo xtask bench      run the benchmarks in the lab, and write docs/benchmarks.md; arguments choose among them
 cargo xtask fuzz       fuzz each parser for ten minutes; arguments choose among them, and a number gives the seconds
 cargo xtask lint       run the formatters, linters and type checkers, and check the generated files
 cargo xtask generate   write the header, the bindings' methods and docs/reference.md
@@ -79,11 +79,14 @@ fn bench(arguments: &[String]) -> Result<()> {
     if wants(&["ocr"]) {
         benches.env("RDP_BENCH_PYTHON", tools::benchmark_python()?);
     }
-    if wants(&["agent", "ui"]) {
+    if wants(&["agent", "ui", "languages", "input"]) {
         agents::linux(&agents::folder_for_tests())?;
         benches.env("RDP_AGENT_DIR", agents::folder_for_tests());
     }
-    if wants(&["languages"]) {
+    if wants(&["peer"]) {
+        benches.env("RDP_BENCH_PEER", tools::peer()?);
+    }
+    if wants(&["languages", "input"]) {
         benches.env("RDP_TEST_PACKAGES", installs::from_packages("release")?).env("RDP_TEST_PYTHON", tools::python()?);
     }
     lab.run(benches.args(arguments))

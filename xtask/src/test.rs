@@ -87,8 +87,10 @@ pub fn test(arguments: &[String]) -> Result<()> {
         omissions.unless(tools::chromium(), "the tests of the pages", &["in_a_browser"])?;
         omissions.unless(tools::pwsh(), "the tests of PowerShell", &["::powershell::"])?;
     }
-    let wants_packages =
-        filters.is_empty() || filters.iter().any(|filter| filter.contains("languages") || filter.contains("packaged_"));
+    let names_long = filters.iter().any(|filter| filter.starts_with("long_"));
+    let wants_packages = filters.is_empty()
+        || names_long
+        || filters.iter().any(|filter| filter.contains("languages") || filter.contains("packaged_"));
     let packages = match lab.is_some() && wants_packages {
         true => omissions.unless(installs::from_packages("debug"), "the tests of the packages", &["::packaged_"])?,
         false => {
@@ -98,11 +100,13 @@ pub fn test(arguments: &[String]) -> Result<()> {
     };
     let is_long = has("--long") && lab.is_some();
     let installs = is_long.then(installs::from_git).transpose()?;
+    let ray = (is_long || names_long).then(tools::ray_python).transpose()?;
 
     let paths = [
         ("RDP_MODELS_DIR", &models),
         ("RDP_AGENT_DIR", &agent_folder),
         ("RDP_TEST_PYTHON", &python),
+        ("RDP_TEST_RAY_PYTHON", &ray),
         ("RDP_TEST_PACKAGES", &packages),
         ("RDP_TEST_GIT_INSTALLS", &installs),
         (OCRS_DETECTION, &ocrs),
@@ -124,7 +128,11 @@ pub fn test(arguments: &[String]) -> Result<()> {
     let end_to_end = |skipped: &[&str]| prepared(Command::new(&program), skipped);
     announce("End-to-end tests");
     match &lab {
-        Some(lab) => lab.run(&mut end_to_end(if is_long { &[] } else { &["installed_", "::long_"] }))?,
+        Some(lab) => lab.run(&mut end_to_end(match (is_long, names_long) {
+            (true, _) => &[],
+            (_, true) => &["installed_"],
+            _ => &["installed_", "::long_"],
+        }))?,
         None => run(&mut end_to_end(&[]))?,
     }
     if is_long {

@@ -41,6 +41,21 @@ pub fn benchmark_python() -> Result<PathBuf> {
     python_with("benchmark-venv", "benches/requirements.txt")
 }
 
+/// An interpreter that has Ray.
+pub fn ray_python() -> Result<PathBuf> {
+    python_with("ray-venv", "tests/fleet/requirements.txt")
+}
+
+/// The program of the `ironrdp-agent` crate, which a benchmark compares `rdpctl` with.
+pub fn peer() -> Result<PathBuf> {
+    let (folder, program) = (cached("peer")?, cached("peer")?.join("bin/ironrdp-agent"));
+    if !program.exists() {
+        announce("Building ironrdp-agent");
+        run(crate::shell::cargo().args(["install", "--locked", "ironrdp-agent@0.1.0", "--root"]).arg(folder))?;
+    }
+    Ok(program)
+}
+
 fn python_with(name: &str, list: &str) -> Result<PathBuf> {
     let (folder, requirements) = (cached(name)?, root().join(list));
     if !interpreter(&folder).exists() || fs::read(folder.join("requirements.txt")).ok() != fs::read(&requirements).ok()

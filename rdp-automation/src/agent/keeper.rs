@@ -142,7 +142,7 @@ impl Keeper {
                 let state = changes.borrow_and_update();
                 match (&state.ending, state.live_link()) {
                     // A new connection is there, and is about to be listened on.
-                    (Some(_), _) if !state.is_closed && session.frame().is_ok() => deadline.at(),
+                    (Some(_), _) if !state.is_closed && session.connection().check_connected().is_ok() => deadline.at(),
                     (Some(ending), _) => return Err(ending.clone()),
                     (None, Some(link)) => return Ok(Some(link)),
                     // A link that has ended is about to be taken out.

@@ -14,7 +14,7 @@ const PAUSE: Duration = Duration::from_millis(500);
 
 pub(super) async fn watch(session: WeakSession, connection: Arc<Connection>) -> Option<()> {
     let area = |region: &Rect| u64::from(region.width) * u64::from(region.height);
-    let mut seq = connection.frame().ok()?.seq();
+    let mut seq = connection.frame_since(0, Rect::default()).ok()?.seq();
     loop {
         let screen = connection.wait_for_change(Some(seq), None, Deadline::after(Duration::MAX)).await.ok()?.bounds();
         tokio::time::sleep(PAUSE).await;

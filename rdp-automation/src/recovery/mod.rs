@@ -103,7 +103,10 @@ impl Recovery {
     }
 
     pub async fn wait_until_connected(&self) -> Result<Arc<Connection>> {
-        self.across_outages(|connection: Arc<Connection>| async move { connection.frame().map(|_| connection) }).await
+        self.across_outages(
+            |connection: Arc<Connection>| async move { connection.check_connected().map(|()| connection) },
+        )
+        .await
     }
 
     /// Reconnects after each drop, until the policy or the caller says otherwise.
@@ -152,7 +155,7 @@ impl Recovery {
     pub async fn log_on_again(&self, session: WeakSession) -> Result<()> {
         let (recovery, turn) = (self.clone(), self.turn.clone().lock_owned().await);
         let old = self.connection();
-        old.frame().and_then(|_| old.check_can_reopen())?;
+        old.check_connected().and_then(|()| old.check_can_reopen())?;
         self.state.send_modify(|state| state.is_logging_on = true);
         let logging_on = tokio::spawn(async move {
             old.close().await;
@@ -186,7 +189,7 @@ impl Recovery {
                 session.resume();
                 Ok(())
             }
-            None => old.frame().map(drop),
+            None => old.check_connected(),
         }
     }
 

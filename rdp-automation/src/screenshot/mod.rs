@@ -1,6 +1,7 @@
 //! Frames as PNG and JPEG files.
 
 mod annotate;
+mod bands;
 
 use std::path::PathBuf;
 
@@ -12,6 +13,7 @@ use rdp_core::{Pointer, PointerShape, run_blocking};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::bands::LastBands;
 use crate::call::operation;
 use crate::{Blob, Call, Deadline, Error, ErrorCode, Frame, Point, Rect, Result, Seconds, Session};
 
@@ -88,6 +90,9 @@ operation! {
     }
     async fn run(self, session) -> Screenshot {
         let frame = session.frame()?;
+        if self.is_plain_png_of(frame.bounds())? {
+            return self.in_bands(session).await;
+        }
         let pointer = self.pointer.then(|| session.connection().pointer()).transpose()?;
         self.of(frame, pointer).await
     }
@@ -108,6 +113,27 @@ impl TakeScreenshot {
             .await
     }
 
+    fn is_plain_png_of(&self, desktop: Rect) -> Result<bool> {
+        let is_bare = !self.pointer && self.marks.is_empty() && self.grid.is_none() && self.region.is_none();
+        let is_png = self.chosen_format()? == ImageFormat::Png;
+        Ok(is_bare && is_png && self.scaled_size(desktop)? == (desktop.width, desktop.height))
+    }
+
+    async fn in_bands(self, session: &Session) -> Result<Screenshot> {
+        let (deadline, last) = (Deadline::after(self.timeout), session.last_bands().lock().clone());
+        let frame = session.connection().frame_since(last.seq, Rect::new(0, 0, u32::MAX, u32::MAX))?;
+        if last.seq == frame.seq() && self.path.is_none() {
+            return self.delivered(&frame, frame.age(), last.file());
+        }
+        let encoding = run_blocking(move || {
+            let (age, bands) = (frame.age(), last.following(&frame));
+            Ok((self.delivered(&frame, age, bands.file())?, bands))
+        });
+        let (screenshot, bands) = deadline.limit("the screenshot to be encoded", encoding).await?;
+        *session.last_bands().lock() = bands.into();
+        Ok(screenshot)
+    }
+
     /// With the grid in the picture's own pixels, which are what a model points with.
     #[cfg(all(feature = "agent", feature = "ocr"))]
     pub(crate) async fn for_a_model(self, frame: Frame) -> Result<Screenshot> {
@@ -122,9 +148,6 @@ impl TakeScreenshot {
     fn file(&self, frame: &Frame, pointer: Option<Pointer>, grid: Grid) -> Result<Vec<u8>> {
         let (region, format) = (frame.bounds().resolve(self.region)?, self.chosen_format()?);
         let (width, height) = self.scaled_size(region)?;
-        if !(1..=100).contains(&self.quality) {
-            return Err(Error::invalid(format!("a quality is 1 to 100, not {}", self.quality)));
-        }
         let mut image = RgbImage::new(region.width, region.height);
         for (to, from) in image.chunks_exact_mut(region.width as usize * 3).zip(frame.rows(region)) {
             to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0).for_each(|(to, [r, g, b, _])| *to = [*r, *g, *b]);
@@ -150,9 +173,13 @@ impl TakeScreenshot {
     }
 
     fn encode(self, frame: &Frame, pointer: Option<Pointer>, grid: Grid) -> Result<Screenshot> {
-        let (region, format, frame_age) =
-            (frame.bounds().resolve(self.region)?, self.chosen_format()?, frame.age().into());
-        let ((width, height), file) = (self.scaled_size(region)?, self.file(frame, pointer, grid)?);
+        let (age, file) = (frame.age(), self.file(frame, pointer, grid)?);
+        self.delivered(frame, age, file)
+    }
+
+    fn delivered(self, frame: &Frame, age: std::time::Duration, file: Vec<u8>) -> Result<Screenshot> {
+        let (region, format, frame_age) = (frame.bounds().resolve(self.region)?, self.chosen_format()?, age.into());
+        let (width, height) = self.scaled_size(region)?;
         if let Some(path) = &self.path {
             std::fs::write(path, &file).map_err(|cause| Error::file("write", path, cause))?;
         }
@@ -171,6 +198,9 @@ impl TakeScreenshot {
     }
 
     fn chosen_format(&self) -> Result<ImageFormat> {
+        if !(1..=100).contains(&self.quality) {
+            return Err(Error::invalid(format!("a quality is 1 to 100, not {}", self.quality)));
+        }
         let ending =
             self.path.as_ref().and_then(|path| path.extension()).map(|ending| ending.to_string_lossy().to_lowercase());
         let named = match ending.as_deref() {

@@ -63,6 +63,7 @@ pub(super) async fn attend(socket: WebSocket, stage: &Stage) {
 async fn pictures(page: &Page<'_>, drawn: &Notify) {
     let (options, mut seq) = (&page.stage.options, 0);
     while let Ok(connection) = page.stage.recovery.wait_until_connected().await {
+        let Ok(_watching) = connection.watch(Deadline::after(Duration::MAX)).await else { continue };
         while let Ok(frame) = connection.wait_for_change(Some(seq), None, Deadline::after(Duration::MAX)).await {
             let next_at = Instant::now() + Duration::from_secs(1) / options.max_fps;
             seq = frame.seq();

@@ -35,6 +35,7 @@ pub use examine::{Certificate, Check, Examination, Examine};
 pub(crate) use fidelity::Codecs;
 pub use options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
 pub(crate) use plan::check_size;
+pub use plan::connector_config;
 pub(crate) use rdp_file::apply as apply_rdp_file;
 pub(crate) use refusal::{logon_dialog, logon_failure};
 pub use server::ServerKind;
@@ -140,6 +141,9 @@ async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Re
     let connection = crate::containing_panics(attempt_in_turn(plan, stream, deadline)).await?;
     if let Some(interval) = keep_alive {
         connection.shared.command(Command::KeepAlive(Liveness::new(interval, drops, Instant::now())));
+    }
+    if let Some(after) = connection.options().pause_after {
+        connection.shared.command(Command::PauseAfter(after.duration()));
     }
     Ok(connection)
 }

@@ -120,6 +120,9 @@ crate::settings! {
         drop_when_silent: bool = true,
         /// Makes input succeed only once the server has shown that it read it, at the cost of a round trip.
         confirm_input: bool = false,
+        /// Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs
+        /// the screen waits for a complete one.
+        pause_after: Option<Seconds> = None,
         /// Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`.
         block_session_keys: bool = false,
         /// Connects again after a drop, until a cause comes up that trying again cannot cure.

@@ -87,6 +87,9 @@ impl Plan {
         if !keep_alive.is_zero() && !(1..=3600).contains(&keep_alive.as_secs()) {
             return Err(Error::invalid(format!("keep_alive is 0, or from 1 s to an hour, not {}", options.keep_alive)));
         }
+        if options.pause_after.is_some_and(|after| after.duration().as_secs() == 0) {
+            return Err(Error::invalid("pause_after is at least 1 s"));
+        }
         let trust = TrustRules::new(options.certificate_policy, &options.fingerprints, options.known_hosts.clone())?;
         let implied =
             if options.kdc.is_some() { AuthenticationProtocol::Kerberos } else { AuthenticationProtocol::Ntlm };
@@ -187,6 +190,11 @@ impl Plan {
             multitransport_flags: None,
         }
     }
+}
+
+/// What IronRDP is told for these options, so that the benchmarks' bare loop gets the same codecs.
+pub fn connector_config(options: ConnectOptions) -> Result<Config> {
+    Plan::new(options).map(|plan| plan.connector_config())
 }
 
 /// A routing token without its line break, checked to stay one line of the request.

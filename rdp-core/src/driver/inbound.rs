@@ -25,6 +25,7 @@ use super::canvas::Canvas;
 use super::echo::Echoes;
 use super::liveness::{Liveness, Step};
 use super::outbox::Bulk;
+use super::pausing::Pausing;
 use super::peek::{Peek, peek};
 use super::pipeline::Pipeline;
 use super::static_channel::{Announced, ChannelAddress, Route};
@@ -41,6 +42,7 @@ pub(super) struct Protocol {
     pub routes: Vec<Route>,
     pub echoes: Echoes,
     pub liveness: Option<Liveness>,
+    pub pausing: Pausing,
     /// Why the server is about to hang up.
     pub announced_ending: Option<Disconnect>,
     vetting: Vetting,
@@ -87,6 +89,7 @@ impl Protocol {
             routes: Vec::new(),
             echoes: Echoes::default(),
             liveness: None,
+            pausing: Pausing::Never,
             announced_ending: None,
             vetting: Vetting::default(),
             channels,
@@ -243,6 +246,13 @@ impl Protocol {
         let mut state = self.shared.state();
         let has_news =
             self.canvas.publish(&mut state) | (std::mem::replace(&mut state.can_resize, can_resize) != can_resize);
+        let has_resumed = match self.pausing {
+            Pausing::Resuming { after } if state.is_painted => {
+                (self.pausing, state.audience.is_paused) = (Pausing::showing(after), false);
+                true
+            }
+            _ => false,
+        };
         let answer = self.echoes.take_answer(&state.framebuffer).filter(|_| state.is_painted);
         state.echoed_at = state.echoed_at.max(answer);
         if let (Some(asked_at), Some(liveness)) = (answer, &mut self.liveness) {
@@ -250,7 +260,7 @@ impl Protocol {
             state.answers_keep_alive = liveness.is_trusted();
         }
         drop(state);
-        if has_news || answer.is_some() {
+        if has_news || has_resumed || answer.is_some() {
             self.shared.wake();
         }
     }
@@ -277,7 +287,16 @@ impl Protocol {
         Ok(())
     }
 
-    fn request_redraw(&mut self) -> Result<(), Disconnect> {
+    /// The graphics pipeline keeps its own surfaces, on which a complete repaint cannot be told from a partial one.
+    pub fn can_pause(&self) -> bool {
+        self.can_suppress && !self.codecs.is_pipeline_open()
+    }
+
+    pub fn is_reactivating(&self) -> bool {
+        self.reactivation.is_some()
+    }
+
+    pub fn request_redraw(&mut self) -> Result<(), Disconnect> {
         if self.reactivation.is_some() {
             return Ok(());
         }
@@ -293,6 +312,10 @@ impl Protocol {
             })],
             _ => Vec::new(),
         };
+        self.send_requests(requests)
+    }
+
+    pub fn send_requests(&mut self, requests: Vec<ShareDataPdu>) -> Result<(), Disconnect> {
         let mut pdus = WriteBuf::new();
         requests
             .into_iter()
@@ -309,7 +332,14 @@ impl Protocol {
 
     pub fn keep_alive(&mut self) -> Result<(), Disconnect> {
         let (Some(liveness), now) = (&mut self.liveness, Instant::now()) else { return Ok(()) };
-        self.shared.state().uptime.note_timer(now.saturating_duration_since(liveness.due()));
+        let mut state = self.shared.state();
+        state.uptime.note_timer(now.saturating_duration_since(liveness.due()));
+        state.framebuffer.let_spare_go();
+        drop(state);
+        // A server that was asked for no pictures cannot answer, so only TCP judges the path.
+        if matches!(self.pausing, Pausing::Paused { .. }) {
+            liveness.heard(now);
+        }
         match liveness.step(now) {
             Step::Ask => self.request_echo(),
             Step::GiveUp(silence) => {

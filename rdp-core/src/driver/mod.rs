@@ -6,6 +6,7 @@ mod echo;
 mod inbound;
 mod liveness;
 mod outbox;
+mod pausing;
 mod peek;
 mod pipeline;
 mod static_channel;
@@ -36,6 +37,7 @@ pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};
 
 use self::inbound::Protocol;
 use self::outbox::Bulk;
+use self::pausing::Pausing;
 use self::static_channel::Backlog;
 use crate::connect::{Codecs, Transport, Wire, pdu_length};
 use crate::state::{Shared, State};
@@ -55,6 +57,8 @@ pub(crate) enum Command {
     /// A sign of a logon from outside the driver.
     LogonConfirmed,
     KeepAlive(Liveness),
+    PauseAfter(Duration),
+    Resume,
     /// Asks the server to show that it has read all so far.
     Echo,
     Close(Option<oneshot::Sender<()>>),
@@ -140,6 +144,7 @@ impl Driver {
                 () = self.backlog.drained(), if is_congested => self.protocol.heard(),
                 // While reading pauses, the silence is our own.
                 () = sleep_until(self.protocol.liveness.as_ref().map(Liveness::due)), if !is_congested => self.protocol.keep_alive()?,
+                () = sleep_until(self.protocol.pausing.due()) => self.protocol.pause_if_unwatched()?,
                 () = sleep_until(self.protocol.canvas.stall_at()) => self.protocol.on_stall()?,
             }
         }
@@ -155,6 +160,8 @@ impl Driver {
             }
             Command::LogonConfirmed => self.protocol.confirm_logon()?,
             Command::KeepAlive(liveness) => self.protocol.liveness = Some(liveness),
+            Command::PauseAfter(after) => self.protocol.pausing = Pausing::showing(after),
+            Command::Resume => self.protocol.resume()?,
             Command::Echo => self.protocol.request_echo()?,
             Command::Close(_) => {}
         }

@@ -103,6 +103,11 @@ impl Framebuffer {
         true
     }
 
+    /// A quiet session has no use for a second picture.
+    pub fn let_spare_go(&mut self) {
+        self.spare = None;
+    }
+
     /// Makes the current picture a wholly new one that comes after frame `seq`.
     pub fn renumber_after(&mut self, seq: u64) {
         let (bounds, seq) = (self.bounds(), seq.max(self.seq()) + 1);

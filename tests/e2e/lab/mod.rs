@@ -14,6 +14,7 @@ mod languages;
 mod locating;
 mod models;
 mod mouse;
+mod pausing;
 mod picture;
 mod reading;
 mod text;

@@ -8,4 +8,5 @@ mod input;
 mod misbehaving;
 mod recovery;
 mod redirection;
+mod screenshots;
 mod session;

@@ -30,7 +30,7 @@ use super::{Identity, Peer};
 pub const USERNAME: &str = r"CORP\alice";
 /// Its password.
 pub const PASSWORD: &str = "correct horse \u{e9}\u{1f511}";
-/// The desktop's width and height.
+/// The desktop's usual width and height.
 pub const SIZE: u16 = 200;
 
 /// How the server deals with NLA.
@@ -58,6 +58,10 @@ pub struct Listener {
     pub identity: Identity,
     /// What it does about NLA.
     pub nla: Nla,
+    /// The desktop's width and height.
+    pub size: (u16, u16),
+    /// How long it waits for a client.
+    pub patience: Duration,
     /// Whether it says that it takes Refresh Rect PDUs.
     pub offers_refresh: bool,
     /// A local folder that lives as long as the listener.
@@ -70,6 +74,7 @@ pub struct Arrival {
     pub(super) stream: TlsStream<TcpStream>,
     pub(super) acceptor: Acceptor,
     pub(super) first_line: String,
+    pub(super) size: (u16, u16),
 }
 
 impl Listener {
@@ -86,6 +91,8 @@ impl Listener {
             port,
             identity: Identity::default(),
             nla,
+            size: (SIZE, SIZE),
+            patience: Duration::from_secs(30),
             offers_refresh: false,
             scratch: tempfile::tempdir().unwrap(),
             socket,
@@ -120,11 +127,15 @@ impl Listener {
     /// Takes the next client through TLS and NLA. `None` if either side gave up before sending anything more.
     pub async fn accept(&self) -> Option<Arrival> {
         let (mut socket, _) =
-            tokio::time::timeout(Duration::from_secs(30), self.socket.accept()).await.expect("a client").unwrap();
+            tokio::time::timeout(self.patience, self.socket.accept()).await.expect("a client").unwrap();
         socket.set_nodelay(true).unwrap();
         let protocol = if matches!(self.nla, Nla::Off) { SecurityProtocol::SSL } else { SecurityProtocol::HYBRID_EX };
-        let mut acceptor =
-            Acceptor::new(protocol, DesktopSize { width: SIZE, height: SIZE }, capabilities(self.offers_refresh), None);
+        let mut acceptor = Acceptor::new(
+            protocol,
+            DesktopSize { width: self.size.0, height: self.size.1 },
+            capabilities(self.size, self.offers_refresh),
+            None,
+        );
         let mut request = vec![0; usize::from(socket.read_u32().await.ok()? as u16) - 4];
         socket.read_exact(&mut request).await.ok()?;
         // The acceptor reads only two kinds of token, so it gets the request without its line of text.
@@ -140,7 +151,7 @@ impl Listener {
             self.authenticate(&mut stream).await?;
             acceptor.mark_credssp_as_done();
         }
-        Some(Arrival { stream, acceptor, first_line })
+        Some(Arrival { stream, acceptor, first_line, size: self.size })
     }
 
     async fn authenticate(&self, stream: &mut TlsStream<TcpStream>) -> Option<()> {
@@ -227,7 +238,7 @@ impl CredentialsProxy for Password {
     }
 }
 
-fn capabilities(refresh_rect_support: bool) -> Vec<CapabilitySet> {
+fn capabilities((desktop_width, desktop_height): (u16, u16), refresh_rect_support: bool) -> Vec<CapabilitySet> {
     vec![
         CapabilitySet::General(General {
             major_platform_type: MajorPlatformType::WINDOWS,
@@ -236,8 +247,8 @@ fn capabilities(refresh_rect_support: bool) -> Vec<CapabilitySet> {
         }),
         CapabilitySet::Bitmap(Bitmap {
             pref_bits_per_pix: 32,
-            desktop_width: SIZE,
-            desktop_height: SIZE,
+            desktop_width,
+            desktop_height,
             desktop_resize_flag: true,
             drawing_flags: BitmapDrawingFlags::empty(),
         }),

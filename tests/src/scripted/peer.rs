@@ -17,13 +17,18 @@ use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::TcpStream;
 use tokio_rustls::server::TlsStream;
 
-use super::{Arrival, SIZE};
+use super::Arrival;
 
 const IO_CHANNEL: u16 = 1003;
 
 /// Terminated UTF-16.
 pub fn utf16(text: &str) -> Vec<u8> {
     text.encode_utf16().chain([0]).flat_map(u16::to_le_bytes).collect()
+}
+
+fn update(code: u8, body: &[u8]) -> Vec<u8> {
+    let length = (0x8000 | (body.len() as u16 + 6)).to_be_bytes();
+    [&[0, length[0], length[1], code][..], &(body.len() as u16).to_le_bytes(), body].concat()
 }
 
 /// The server's end of a connection.
@@ -66,7 +71,7 @@ impl Arrival {
             unread: BytesMut::new(),
             acceptor: Some(self.acceptor),
             sequence: Vec::new(),
-            size: (SIZE, SIZE),
+            size: self.size,
             input: VecDeque::new(),
             refreshes: VecDeque::new(),
             partial: HashMap::new(),
@@ -137,8 +142,7 @@ impl Peer {
 
     /// Sends a fast-path update.
     pub async fn send_update(&mut self, code: u8, body: &[u8]) {
-        let length = (0x8000 | (body.len() as u16 + 6)).to_be_bytes();
-        self.send(&[&[0, length[0], length[1], code][..], &(body.len() as u16).to_le_bytes(), body].concat()).await;
+        self.send(&update(code, body)).await;
     }
 
     /// Sends the plain notice that the user has logged on.
@@ -168,12 +172,25 @@ impl Peer {
         self.paint_rows(seed, 0..self.size.1).await;
     }
 
-    /// Paints rows as uncompressed 24-bit bitmaps, whose lines are padded to four bytes.
+    /// Paints some of its rows.
     pub async fn paint_rows(&mut self, seed: u8, rows: std::ops::Range<u16>) {
-        let width = self.size.0;
-        for top in rows.clone().step_by(8) {
-            let bottom = (top + 7).min(rows.end - 1);
-            let mut pixels = Vec::new();
+        self.send(&self.bitmaps(seed, rows)).await;
+    }
+
+    /// Paints two pictures in turn, as fast as the client takes them.
+    pub async fn paint_until_it_leaves(&mut self) {
+        for picture in [2, 3].map(|seed| self.bitmaps(seed, 0..self.size.1)).iter().cycle() {
+            if self.stream.write_all(picture).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Updates with uncompressed 24-bit bitmaps, whose lines are padded to four bytes.
+    fn bitmaps(&self, seed: u8, rows: std::ops::Range<u16>) -> Vec<u8> {
+        let (width, height) = (self.size.0, (10_000 / self.size.0).min(8));
+        let strip = |top: u16| {
+            let (bottom, mut pixels) = ((top + height).min(rows.end) - 1, Vec::new());
             for y in (top..=bottom).rev() {
                 pixels.extend(
                     (0..width).map(|x| Self::colour(seed, x.into(), y.into())).flat_map(|[r, g, b, _]| [b, g, r]),
@@ -181,8 +198,9 @@ impl Peer {
                 pixels.resize(pixels.len().next_multiple_of(4), 0);
             }
             let header = [1, 1, 0, top, width - 1, bottom, width, bottom - top + 1, 24, 0, pixels.len() as u16];
-            self.send_update(1, &[header.map(u16::to_le_bytes).concat(), pixels].concat()).await;
-        }
+            update(1, &[header.map(u16::to_le_bytes).concat(), pixels].concat())
+        };
+        rows.clone().step_by(height.into()).map(strip).collect::<Vec<_>>().concat()
     }
 
     /// Sends Deactivate All.
@@ -248,6 +266,17 @@ impl Peer {
             assert!(self.take_in().await, "the client left after {:?}", self.input);
         }
         self.input.drain(..count).collect()
+    }
+
+    /// The client's next input event, however long that takes. `None` once it has left.
+    pub async fn next_input(&mut self) -> Option<FastPathInputEvent> {
+        while self.input.is_empty() {
+            if self.unread.is_empty() {
+                self.stream.read_buf(&mut self.unread).await.ok()?;
+            }
+            self.take_in().await.then_some(())?;
+        }
+        self.input.pop_front()
     }
 
     /// All the input that comes before the client leaves.

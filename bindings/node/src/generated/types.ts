@@ -32,6 +32,8 @@ export type ErrorCode =
   | 'unsupported'
   /** A setting of the session or the server forbids it. */
   | 'not_allowed'
+  /** The screen is paused, as `pause_after` asked, so there is no frame to give at once. */
+  | 'screen_paused'
   /** Some characters cannot reach this server, so nothing was typed. */
   | 'untypable_text'
   /** The text is not on the screen. */
@@ -623,6 +625,8 @@ export interface SessionInfo {
   sleptSeconds: number;
   /** Whether the server has shown that it answers keep-alives. Only then does its silence end the connection. */
   answersKeepAlive: boolean;
+  /** Whether the server has been asked for no pictures, as nobody was watching. */
+  screenPaused: boolean;
   /** Whether a lock screen is in front. Absent unless the agent has told. */
   locked: boolean | null;
   /** Why the connection before this one ended, if there was one. */
@@ -1571,6 +1575,11 @@ export interface ConnectOptions extends CallOptions {
   dropWhenSilent?: boolean;
   /** Makes input succeed only once the server has shown that it read it, at the cost of a round trip. */
   confirmInput?: boolean;
+  /**
+   * Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs
+   * the screen waits for a complete one.
+   */
+  pauseAfterMs?: number;
   /** Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`. */
   blockSessionKeys?: boolean;
   /** Connects again after a drop, until a cause comes up that trying again cannot cure. */

@@ -125,6 +125,7 @@ async fn steps(
     begin: impl Fn(&mut keeper::State) -> bool,
 ) -> Result<()> {
     let session = tally.session;
+    let _watching = session.connection().watch(deadline).await?;
     let platform = match (options.platform, session.info().server) {
         (Some(platform), _) => platform,
         (None, ServerKind::Windows) => Platform::Windows,

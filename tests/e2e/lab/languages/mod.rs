@@ -1,5 +1,6 @@
 //! The examples and bindings, each installed outside the checkout and run in a process of its own.
 
+mod fleet;
 mod scenarios;
 mod snippets;
 

@@ -34,7 +34,7 @@ fn saved(remote: &Remote, name: &str, program: &str) -> std::path::PathBuf {
 fn python(remote: &Remote, code: &str) {
     let account = "import asyncio, os, rdp_automation as rdp\nhost = os.environ['RDP_HOST'] + ':' + os.environ['RDP_PORT']\n\
                    user, password, erp_password = os.environ['RDP_USERNAME'], os.environ['RDP_PASSWORD'], 'secret'\n";
-    let (opening, closing) = match code.contains("connect(") || code.contains("rdp_session") {
+    let (opening, closing) = match ["connect(", "rdp_session", "fleet."].iter().any(|own| code.contains(own)) {
         true => ("", ""),
         false => ("session = rdp.connect(host, username=user, password=password)\n", "session.close()\n"),
     };

@@ -2281,6 +2281,7 @@ def connect(
     keep_alive: float = 30.0,
     drop_when_silent: bool = True,
     confirm_input: bool = False,
+    pause_after: float | None = None,
     block_session_keys: bool = False,
     reconnect: bool = False,
     reconnect_delay: float = 1.0,
@@ -2326,6 +2327,7 @@ def connect(
         keep_alive: How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or server ends the connection within three times this. From 1 s to an hour, or 0 for never.
         drop_when_silent: Whether a server that has answered keep-alives, and then stops, counts as dead.
         confirm_input: Makes input succeed only once the server has shown that it read it, at the cost of a round trip.
+        pause_after: Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs the screen waits for a complete one.
         block_session_keys: Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`.
         reconnect: Connects again after a drop, until a cause comes up that trying again cannot cure.
         reconnect_delay: The pause before the first such attempt. It doubles with each, up to a minute.
@@ -2333,7 +2335,7 @@ def connect(
         trace_screens: Also keeps the screen from before and after each action in the trace, which slows actions down.
     """
     follow_log()
-    result: Session = call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, reply.session(Session))
+    result: Session = call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, reply.session(Session))
     return result
 
 

@@ -34,6 +34,7 @@ class SessionInfo:
         wall_uptime_seconds: The same by the wall clock.
         slept_seconds: How much of that this machine slept or this process was stopped, at least.
         answers_keep_alive: Whether the server has shown that it answers keep-alives. Only then does its silence end the connection.
+        screen_paused: Whether the server has been asked for no pictures, as nobody was watching.
         locked: Whether a lock screen is in front. Absent unless the agent has told.
         previous_disconnect: Why the connection before this one ended, if there was one.
         reconnect: How reconnecting has gone, if it was asked for.
@@ -60,6 +61,7 @@ class SessionInfo:
     wall_uptime_seconds: float
     slept_seconds: float
     answers_keep_alive: bool
+    screen_paused: bool
     locked: bool | None
     previous_disconnect: Disconnect | None
     reconnect: ReconnectStatus | None

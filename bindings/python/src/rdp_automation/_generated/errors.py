@@ -88,6 +88,12 @@ class NotAllowedError(RdpError):
     code = "not_allowed"
 
 
+class ScreenPausedError(RdpError):
+    """The screen is paused, as `pause_after` asked, so there is no frame to give at once."""
+
+    code = "screen_paused"
+
+
 class UntypableTextError(RdpError):
     """Some characters cannot reach this server, so nothing was typed."""
 
@@ -319,6 +325,7 @@ __all__ = [
     "CancelledError",
     "UnsupportedError",
     "NotAllowedError",
+    "ScreenPausedError",
     "UntypableTextError",
     "TextNotFoundError",
     "ImageNotFoundError",

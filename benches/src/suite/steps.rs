@@ -27,5 +27,11 @@ pub async fn run() {
         ours.push(took);
         unavoidable.push(took - age + SETTLE);
     }
-    report("A step at 1920x1080, shown at 1280x720", ours, "the server's last repaint, and 300 ms", unavoidable);
+    report::medians(
+        "A model's step, shown at 1280x720",
+        &ours,
+        "the server's last repaint, and 300 ms",
+        &unavoidable,
+        1.2,
+    );
 }

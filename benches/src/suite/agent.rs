@@ -1,13 +1,14 @@
 //! The Linux agent's requests and transfers, beside a program that only moves bytes on the same kind of channel.
 
 use std::fs;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rdp_automation::agent::Platform;
 use rdp_automation::{Deadline, DynamicChannel, Session};
 use rdp_tests::{Remote, Wire, noise};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 
+use crate::gauge::{self, timed};
 use crate::report;
 
 const REQUESTS: usize = 2000;
@@ -15,12 +16,6 @@ const REQUESTS: usize = 2000;
 const ECHO_BYTES: usize = 128;
 const MEBIBYTES: usize = 256;
 const ROUNDS: usize = 3;
-
-async fn timed<T>(work: impl IntoFuture<Output = T>) -> (Duration, T) {
-    let started = Instant::now();
-    let outcome = work.await;
-    (started.elapsed(), outcome)
-}
 
 async fn raw_channel(remote: &Remote, session: &Session, mode: &str, bytes: usize) -> DynamicChannel {
     let mut listener = session.listen("raw").unwrap();
@@ -66,21 +61,22 @@ async fn round_trips(remote: &Remote, session: &Session) {
         raw.push(timed(echo).await.0);
     }
     finish(channel).await;
-    report("A request's round trip", ours, "raw echo", raw);
+    report::medians("A request's round trip", &ours, "a raw echo", &raw, 2.0);
 }
 
 async fn rates(remote: &Remote, session: &Session, data: &[u8], path: &str) {
-    let [mut pushes, mut raw_pushes, mut pulls, mut raw_pulls, mut beside_push, mut beside_pull] = Default::default();
+    let [mut pushes, mut raw_pushes, mut pulls, mut raw_pulls, mut beside_push, mut beside_pull] =
+        <[Vec<_>; 6]>::default();
     for _ in 0..ROUNDS {
         let mut channel = raw_channel(remote, session, "sink", data.len()).await;
         let sending = async {
             channel.write_all(data).await.unwrap();
             channel.read_u8().await.unwrap();
         };
-        Vec::push(&mut raw_pushes, timed(sending).await.0);
+        raw_pushes.push(timed(sending).await.0);
         finish(channel).await;
         let push = async { session.files().push(remote.local("source"), "file").await.map(drop).unwrap() };
-        Vec::push(&mut pushes, with_requests(session, push, &mut beside_push).await);
+        pushes.push(with_requests(session, push, &mut beside_push).await);
 
         let mut channel = raw_channel(remote, session, "source", data.len()).await;
         let receiving = async {
@@ -88,20 +84,20 @@ async fn rates(remote: &Remote, session: &Session, data: &[u8], path: &str) {
             let mut all = tokio::io::BufReader::with_capacity(1 << 16, (&mut channel).take(data.len() as u64));
             tokio::io::copy_buf(&mut all, &mut tokio::io::sink()).await.unwrap();
         };
-        Vec::push(&mut raw_pulls, timed(receiving).await.0);
+        raw_pulls.push(timed(receiving).await.0);
         finish(channel).await;
         let pull = async { session.files().pull("file", remote.local("back")).await.map(drop).unwrap() };
-        Vec::push(&mut pulls, with_requests(session, pull, &mut beside_pull).await);
+        pulls.push(with_requests(session, pull, &mut beside_pull).await);
         assert!(fs::read(remote.local("back")).unwrap() == data);
     }
     let mut idle = Vec::new();
     for _ in 0..50 {
         idle.push(request(session).await);
     }
-    report(&format!("Push {MEBIBYTES} MiB{path}"), pushes, "raw channel", raw_pushes);
-    report(&format!("Pull {MEBIBYTES} MiB{path}"), pulls, "raw channel", raw_pulls);
-    report(&format!("A request beside a push{path}"), beside_push, "idle", idle.clone());
-    report(&format!("A request beside a pull{path}"), beside_pull, "idle", idle);
+    report::medians(&format!("Push {MEBIBYTES} MiB{path}"), &pushes, "the raw channel", &raw_pushes, 1.25);
+    report::medians(&format!("Pull {MEBIBYTES} MiB{path}"), &pulls, "the raw channel", &raw_pulls, 1.25);
+    report::medians(&format!("A request beside a push{path}"), &beside_push, "with no transfer", &idle, None);
+    report::medians(&format!("A request beside a pull{path}"), &beside_pull, "with no transfer", &idle, None);
 }
 
 /// Times a transfer, and ten small requests a second beside it.
@@ -125,11 +121,7 @@ async fn with_requests(
 /// Peak memory at both ends, after a small file has gone there and back and after a large one has.
 async fn memory(remote: &Remote, session: &Session) {
     let agent = session.agent().status().await.unwrap().pid.unwrap().to_string();
-    let peak = |pid: &str| {
-        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
-    };
+    let peak = |process: &str| gauge::status(process, "VmHWM") * 1024.0;
     let mut peaks = Vec::new();
     for bytes in [200_000_000, 2_000_000_000] {
         fs::File::create(remote.local("sparse")).unwrap().set_len(bytes).unwrap();
@@ -140,10 +132,7 @@ async fn memory(remote: &Remote, session: &Session) {
     remote.run("rm sparse");
     fs::remove_file(remote.local("sparse")).unwrap();
     for (index, end) in ["client", "agent"].into_iter().enumerate() {
-        let (small, large) = (peaks[0][index], peaks[1][index]);
-        println!(
-            "| The {end}'s peak memory after 2 GB each way | {large:.1} MiB | {small:.1} MiB (after 200 MB) | {:.4} |",
-            large / small
-        );
+        let work = format!("The {end}'s peak memory after 2 GB each way");
+        report::megabytes(&work, peaks[1][index], "after 200 MB", peaks[0][index], None);
     }
 }

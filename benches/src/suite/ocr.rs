@@ -6,8 +6,10 @@ use std::time::{Duration, Instant};
 
 use rdp_automation::{Session, models};
 use rdp_tests::{Desktop, Server, Setup, source, succeed};
-use rustix::time::{ClockId, clock_gettime};
 use serde_json::{Value, json};
+
+use crate::gauge::own_cpu;
+use crate::report::{self, rounded, shown};
 
 const SCREENS: [&str; 7] = ["cjk", "classic", "dark", "desktop", "erp", "french", "german"];
 const WORK: [&str; 4] = [
@@ -16,13 +18,13 @@ const WORK: [&str; 4] = [
     "The same after a dialog opens",
     "The same on an unchanged screen",
 ];
+const TARGETS: [f64; 4] = [0.5, 0.2, 0.03, 0.001];
 
 /// CPU time of the whole process, and time by the clock.
 async fn time<T>(work: impl IntoFuture<Output = rdp_automation::Result<T>>) -> [Duration; 2] {
-    let cpu = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap();
-    let (before, started) = (cpu(), Instant::now());
+    let (before, started) = (own_cpu(), Instant::now());
     work.await.unwrap();
-    [cpu() - before, started.elapsed()]
+    [own_cpu() - before, started.elapsed()]
 }
 
 async fn order(desktop: &Desktop, session: &Session, order: Value) {
@@ -33,7 +35,7 @@ async fn order(desktop: &Desktop, session: &Session, order: Value) {
 }
 
 /// For each kind of work on one screen. Leaves the screen's pixels in a file.
-async fn measure(name: &str, shown: &Path) -> [[Duration; 2]; 4] {
+async fn measure(name: &str, picture: &Path) -> [[Duration; 2]; 4] {
     let file = |ending: &str| std::fs::read(source(&format!("tests/ocr/corpus/{name}.{ending}"))).unwrap();
     let truth = serde_json::from_slice::<Value>(&file("json")).unwrap();
     let size = (truth["width"].as_u64().unwrap() as u32, truth["height"].as_u64().unwrap() as u32);
@@ -43,7 +45,7 @@ async fn measure(name: &str, shown: &Path) -> [[Duration; 2]; 4] {
     desktop.expect("ready", json!({}));
     desktop.pipe("cat > screen.png", &file("png"));
     order(&desktop, &session, json!(["picture", "screen.png"])).await;
-    session.screenshot().path(shown).await.unwrap();
+    session.screenshot().path(picture).await.unwrap();
 
     // The first invoice number: it is in the grid, and nowhere else.
     let texts = truth["items"].as_array().unwrap().iter().map(|item| item["text"].as_str().unwrap());
@@ -63,12 +65,12 @@ pub async fn run() {
         (std::env::var_os("RDP_BENCH_PYTHON").expect("use `cargo xtask bench`"), tempfile::tempdir().unwrap());
     let mut rows = [true, false].map(|quantize| (quantize, Vec::new()));
     for name in SCREENS {
-        let (shown, mut ours) = (folder.path().join("screen.png"), Vec::new());
+        let (picture, mut ours) = (folder.path().join("screen.png"), Vec::new());
         for (quantize, _) in &rows {
             models::load(models::LoadModels::default().quantize(*quantize)).await.unwrap();
-            ours.push(measure(name, &shown).await);
+            ours.push(measure(name, &picture).await);
         }
-        let printed = succeed(Command::new(&python).arg(source("benches/rapidocr_time.py")).arg(shown));
+        let printed = succeed(Command::new(&python).arg(source("benches/rapidocr_time.py")).arg(picture));
         let baseline = Duration::from_secs_f64(printed.trim().parse().unwrap());
         rows.iter_mut().zip(ours).for_each(|((_, screens), ours)| screens.push((ours, baseline)));
     }
@@ -80,9 +82,14 @@ pub async fn run() {
             let worst =
                 screens.iter().map(|(ours, baseline)| ours[at][0].div_duration_f64(*baseline)).fold(0.0, f64::max);
             let (cpu, wall, kind) = (column(0), column(1), if quantize { "" } else { ", in floating point" });
-            let ratio = cpu.div_duration_f64(baseline);
-            println!(
-                "| {work}{kind} | {cpu:.2?} of CPU, {wall:.2?} by the clock | {baseline:.2?} (RapidOCR) | {ratio:.5}; at worst {worst:.5} |"
+            let ours = format!("{} of CPU, {} by the clock", shown(cpu), shown(wall));
+            let theirs = format!("{}: RapidOCR. On the worst screen the ratio is {}", shown(baseline), rounded(worst));
+            report::row(
+                &format!("{work}{kind}"),
+                ours,
+                theirs,
+                cpu.div_duration_f64(baseline),
+                quantize.then_some(TARGETS[at]),
             );
         }
     }

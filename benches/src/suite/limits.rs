@@ -20,7 +20,7 @@ async fn compare(what: &str, mut work: impl AsyncFnMut(usize)) {
         times[index].push(started.elapsed() * (10 / factor) as u32);
     }
     let [usual, large] = times;
-    report(what, large, "ten times the usual", usual);
+    report::medians(what, &large, "ten times a tenth", &usual, None);
 }
 
 pub async fn run() {

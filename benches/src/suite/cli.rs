@@ -33,6 +33,6 @@ pub fn run() {
         desktop.events("key_up").iter().filter(|event| event["key"] == "F9").count() == ROUNDS
     });
     let [press, info, nothing] = times;
-    report("`rdpctl keyboard press`", press.clone(), "`rdpctl session info`", info);
-    report("`rdpctl keyboard press`", press, "a program that does nothing", nothing);
+    report::medians("A key press with `rdpctl`", &press, "`rdpctl session info`", &info, 1.5);
+    report::medians("That whole command", &press, "a program that does nothing", &nothing, 3.0);
 }

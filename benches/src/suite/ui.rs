@@ -33,8 +33,8 @@ pub async fn run() {
             theirs.push(Duration::from_secs_f64(seconds.parse().unwrap()));
         }
         per_element.push(ours.iter().map(|time| *time / size as u32).collect::<Vec<_>>());
-        report(&format!("A snapshot of {size} elements"), ours, "pyatspi", theirs);
+        report::medians(&format!("A snapshot of {size} elements"), &ours, "pyatspi", &theirs, None);
         session.programs().close_pid(program.pid).force(true).await.unwrap();
     }
-    report("Time per element, of 20000", per_element.remove(1), "of 2000", per_element.remove(0));
+    report::medians("Each element of 20000", &per_element[1], "of 2000", &per_element[0], None);
 }

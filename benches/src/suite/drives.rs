@@ -42,6 +42,6 @@ pub async fn run() {
         }
     }
     for (work, [ours, theirs]) in [("Read", reads), ("Write", writes)] {
-        crate::report(&format!("{work} {MEGABYTES} MiB on a drive"), ours, "`xfreerdp3`", theirs);
+        crate::report::medians(&format!("{work} {MEGABYTES} MiB on a drive"), &ours, "`xfreerdp3`", &theirs, None);
     }
 }

@@ -11,6 +11,7 @@ use crate::report;
 
 const ROUNDS: usize = 300;
 const PASSES: usize = 5;
+const ALLOWANCE: Duration = Duration::from_micros(50);
 
 async fn median(mut work: impl AsyncFnMut()) -> Duration {
     let mut times = Vec::new();
@@ -21,8 +22,7 @@ async fn median(mut work: impl AsyncFnMut()) -> Duration {
         work().await;
         times.push(started.elapsed());
     }
-    times.sort();
-    times[ROUNDS / 2]
+    report::median(&times)
 }
 
 pub async fn run() {
@@ -52,7 +52,8 @@ pub async fn run() {
     }
     for ((language, _), times) in programs.iter().zip(others) {
         for ((work, times), rust) in ["A click", "A frame"].iter().zip(times).zip(&rust) {
-            report(&format!("{work} from {language}"), times, "Rust", rust.clone());
+            let target = (report::median(rust) + ALLOWANCE).div_duration_f64(report::median(rust)).max(1.2);
+            report::medians(&format!("{work} from {language}"), &times, "Rust", rust, target);
         }
     }
 }

@@ -1,0 +1,89 @@
+//! From a click to the pixel that it changes, and typing, beside the bare loop.
+
+use std::time::{Duration, Instant};
+
+use ironrdp_pdu::input::fast_path::{FastPathInputEvent, KeyboardFlags};
+use ironrdp_pdu::input::mouse::{MousePdu, PointerFlags};
+use rdp_automation::{Rect, Session};
+use rdp_tests::{Desktop, Installed, source};
+use rustix::time::{ClockId, clock_gettime};
+use serde_json::json;
+
+use super::{Partner, SQUARE, at_rest, canvas};
+use crate::bare::Bare;
+use crate::report::{self, percentile};
+
+const CLICKS: usize = 1000;
+/// Between clients, so that each desktop rests for longer than xrdp's 40 ms between frames.
+const PAUSE: Duration = Duration::from_millis(15);
+const TYPINGS: usize = 7;
+
+pub(super) async fn click(session: &Session) -> Duration {
+    let (seq, started) = (session.frame().unwrap().seq(), Instant::now());
+    session.mouse().click(SQUARE.0, SQUARE.1).await.unwrap();
+    session.wait_for_change().since(seq).region(Rect::new(SQUARE.0 as u32, SQUARE.1 as u32, 1, 1)).await.unwrap();
+    started.elapsed()
+}
+
+fn click_bare(bare: &mut Bare) -> Duration {
+    let (before, started) = (bare.pixel(SQUARE), Instant::now());
+    let (x_position, y_position) = (SQUARE.0 as u16, SQUARE.1 as u16);
+    let event = |flags| {
+        FastPathInputEvent::MouseEvent(MousePdu { flags, number_of_wheel_rotation_units: 0, x_position, y_position })
+    };
+    bare.send(
+        &[PointerFlags::MOVE, PointerFlags::LEFT_BUTTON | PointerFlags::DOWN, PointerFlags::LEFT_BUTTON].map(event),
+    );
+    while bare.pixel(SQUARE) == before {
+        bare.receive().unwrap();
+    }
+    started.elapsed()
+}
+
+/// Until the program has had the last of the keys, by its own reading of the same clock.
+async fn typing(desktop: &Desktop, round: usize, work: impl Future<Output = ()>) -> Duration {
+    let started = Duration::try_from(clock_gettime(ClockId::Monotonic)).unwrap();
+    work.await;
+    Duration::from_secs_f64(desktop.expect("typed", json!({ "keys": round * 1000 }))["time"].as_f64().unwrap())
+        - started
+}
+
+pub async fn run() {
+    let desktops = [(); 3].map(|()| canvas());
+    for desktop in &desktops {
+        at_rest(desktop).await.close().await;
+    }
+    let (session, mut bare) = (at_rest(&desktops[0]).await, Bare::connect(&desktops[1], desktops[1].port));
+    bare.until_quiet(Duration::from_secs(2));
+    let mut python = Installed::from_packages().python();
+    let mut python = Partner::start(python.arg(source("benches/click.py")).envs(desktops[2].environment()));
+    python.ask();
+
+    let mut times = <[Vec<_>; 3]>::default();
+    for client in [0, 1, 2].repeat(CLICKS) {
+        std::thread::sleep(PAUSE);
+        times[client].push(match client {
+            0 => click(&session).await,
+            1 => click_bare(&mut bare),
+            _ => Duration::from_nanos(python.ask().parse().unwrap()),
+        });
+    }
+    for (language, ours) in [("Rust", &times[0]), ("Python", &times[2])] {
+        for (name, percent) in [("median", 50), ("99th percentile", 99)] {
+            let work = format!("Click to changed pixel from {language}, {name}");
+            report::times(&work, percentile(ours, percent), "the bare loop", percentile(&times[1], percent), 1.1);
+        }
+    }
+
+    let (text, mut times) = ("asdfghjkl;".repeat(100), <[Vec<_>; 2]>::default());
+    let press = |key| {
+        [KeyboardFlags::empty(), KeyboardFlags::RELEASE].map(|flags| FastPathInputEvent::KeyboardEvent(flags, key))
+    };
+    let keys = (0x1e..0x28).flat_map(press).collect::<Vec<_>>().repeat(100);
+    for round in 1..=TYPINGS {
+        times[0]
+            .push(typing(&desktops[0], round, async { _ = session.keyboard().type_text(&text).await.unwrap() }).await);
+        times[1].push(typing(&desktops[1], round, async { bare.send(&keys) }).await);
+    }
+    report::medians("Typing 1,000 characters, none lost", &times[0], "the bare loop", &times[1], 1.1);
+}

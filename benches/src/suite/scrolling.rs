@@ -1,0 +1,43 @@
+//! The CPU time that following a scrolling window takes, beside `xfreerdp3` with the same codec.
+
+use std::time::Duration;
+
+use rdp_tests::{Desktop, Server, Setup};
+use serde_json::json;
+
+use super::{FULL_HD, at_rest, canvas};
+use crate::{gauge, report};
+
+const STEPS: usize = 150;
+
+/// CPU time, and the bytes that the server sent meanwhile.
+fn scroll(desktop: &Desktop, cpu: impl Fn() -> Duration) -> (Duration, f64) {
+    let sent = || {
+        let facts = desktop.run(&format!("ss -Htin state established sport = {}", desktop.port));
+        facts.split_whitespace().find_map(|fact| fact.strip_prefix("bytes_sent:")).unwrap().parse::<f64>().unwrap()
+    };
+    let (scrolls, sent_before, cpu_before) = (desktop.events("scrolled").len(), sent(), cpu());
+    desktop.order(json!(["scroll", STEPS]));
+    std::thread::sleep(Duration::from_millis(100) * STEPS as u32);
+    desktop.eventually("the scrolling to end", || desktop.events("scrolled").len() > scrolls);
+    (cpu() - cpu_before, sent() - sent_before)
+}
+
+pub async fn run() {
+    let desktop = canvas();
+    let session = at_rest(&desktop).await;
+    let (ours, our_bytes) = scroll(&desktop, gauge::own_cpu);
+    session.close().await;
+
+    let viewer = Desktop::start_with(Server::Shadow, Setup { size: FULL_HD, program: "none", ..Setup::default() });
+    let Desktop { port, username, password, .. } = &desktop;
+    // Its own choice would be the lossy graphics pipeline, and xrdp's bitmap cache.
+    let codec = "/bpp:32 /network:modem /gfx:off -rfx /cache:bitmap:off,glyph:off,offscreen:off /compression-level:1";
+    let client = viewer.run(&format!(
+        "xfreerdp3 /v:127.0.0.1:{port} /u:{username} /p:{password} /cert:ignore /size:1920x1080 {codec} >client.log 2>&1 & echo $!"
+    ));
+    std::thread::sleep(Duration::from_secs(5));
+    let (theirs, their_bytes) = scroll(&desktop, || gauge::cpu(client.trim()));
+    report::times("CPU to follow a scrolling window for 15 s", ours, "`xfreerdp3`", theirs, 1.0);
+    report::megabytes("What the server sent for that", our_bytes, "`xfreerdp3`", their_bytes, None);
+}
