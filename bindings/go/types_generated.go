@@ -394,9 +394,11 @@ const (
 	// ReconnectStopClosed: the caller closed the session.
 	ReconnectStopClosed ReconnectStop = "closed"
 
-	// ReconnectStopAuthenticationFailed: the server refused the logon, or may have. More attempts could lock the
-	// account.
+	// ReconnectStopAuthenticationFailed: the server refused the logon. More attempts could lock the account.
 	ReconnectStopAuthenticationFailed ReconnectStop = "authentication_failed"
+
+	// ReconnectStopLogonUnconfirmed: a server without NLA gave no sign of a logon, and may have refused it.
+	ReconnectStopLogonUnconfirmed ReconnectStop = "logon_unconfirmed"
 
 	// ReconnectStopCertificateChanged: the certificate is no longer an accepted one, or the server has lowered its
 	// security.

@@ -46,7 +46,7 @@ pub struct Hosts {
 /// Refuses a file of a later release before its unknown fields can confuse.
 pub fn check_version(version: Option<&Value>, newest: u32) -> Result<()> {
     match version.map(|version| version.as_u64().filter(|version| *version > 0)) {
-        Some(None) => Err(Failure::invalid("version is not a number from 1")),
+        Some(None) => Err(Failure::invalid("version is not a whole number from 1, without quotes")),
         Some(Some(version)) if version > newest.into() => {
             Err(Failure::new("unsupported", format!("it has version {version}, and this release reads up to {newest}")))
         }

@@ -88,8 +88,10 @@ pub struct ReconnectStatus {
 pub enum ReconnectStop {
     /// The caller closed the session.
     Closed,
-    /// The server refused the logon, or may have. More attempts could lock the account.
+    /// The server refused the logon. More attempts could lock the account.
     AuthenticationFailed,
+    /// A server without NLA gave no sign of a logon, and may have refused it.
+    LogonUnconfirmed,
     /// The certificate is no longer an accepted one, or the server has lowered its security.
     CertificateChanged,
     /// Another connection took the desktop.

@@ -60,9 +60,11 @@ def ctrl_c_releases_keys_and_starts_nothing_more():
         os.kill(os.getpid(), signal.SIGINT)
 
     reports = []
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     try:
-        fleet.run(hold, HOSTS[:2], concurrency=1, on_report=reports.append)
+        fleet.run(hold, HOSTS[:2], concurrency=1, confirm_input=True, on_report=reports.append)
     except KeyboardInterrupt:
         assert reports[0].outcome in ("failed", "uncertain") and reports[1].outcome == "not_started", reports
     else:
@@ -101,6 +103,7 @@ def a_dead_node_s_tasks_are_uncertain_and_not_repeated(cluster, doomed):
 
 if ENGINE == "ray":
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    os.environ |= {"HOME": str(FOLDER), "RAY_TMPDIR": str(FOLDER)}
     import ray
     from ray.cluster_utils import Cluster
 

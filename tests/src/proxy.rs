@@ -8,7 +8,7 @@ use socket2::{SockFilter, SockRef};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 use tokio::task::{JoinHandle, JoinSet};
 
 /// What becomes of a connection.
@@ -16,7 +16,8 @@ use tokio::task::{JoinHandle, JoinSet};
 pub enum Fault {
     /// Both ends get a reset.
     Reset,
-    /// The kernel drops the client's packets unacknowledged, and nothing reaches it.
+    /// The kernel drops the client's packets unacknowledged, and nothing reaches it. The server's end is closed when the
+    /// client next connects, as a path that is back would have it reset.
     BlackHole,
     /// The server's end is closed, while the client's goes on acknowledging.
     HalfOpen,
@@ -44,6 +45,7 @@ struct Shared {
     planned: Mutex<Option<(Fault, u64)>>,
     carried: AtomicU64,
     is_refusing: AtomicBool,
+    redialled: Notify,
 }
 
 impl Proxy {
@@ -57,6 +59,7 @@ impl Proxy {
                 if !own.is_refusing.load(Ordering::SeqCst)
                     && let Ok(server) = TcpStream::connect(("127.0.0.1", server_port)).await
                 {
+                    own.redialled.notify_waiters();
                     connections.spawn(own.clone().relay(client, server));
                 }
             }
@@ -119,7 +122,11 @@ impl Shared {
             Some(Fault::BlackHole) => {
                 // One BPF instruction: return 0, which drops the packet.
                 SockRef::from(&client).attach_filter(&[SockFilter::new(0x06, 0, 0, 0)]).unwrap();
-                let _ = tokio::io::copy(&mut server, &mut tokio::io::sink()).await;
+                tokio::select! {
+                 _ = async { tokio::io::copy(&mut server, &mut tokio::io::sink()).await } => {}
+                 () = self.redialled.notified() => {}
+                }
+                drop(server);
                 std::future::pending().await
             }
             Some(Fault::HalfOpen) => {

@@ -14,12 +14,15 @@ const ROUNDS: usize = 7;
 const ALLOWANCE: Duration = Duration::from_millis(300);
 
 pub async fn run() {
-    let desktop = canvas();
-    at_rest(&desktop).await.close().await;
     for (path, added) in [("", 0), (", 100 ms added", 100)] {
-        let (port, mut ours, mut bare) =
-            (Wire::listen(desktop.port, Duration::from_millis(added)).await, Vec::new(), Vec::new());
+        let added = Duration::from_millis(added);
+
+        let (mut ours, mut bare) = (Vec::new(), Vec::new());
         for _ in 0..ROUNDS {
+            // The bare loop has no channels, which crashes xrdp's channel server, so a desktop lasts one round.
+            let desktop = canvas();
+            at_rest(&desktop).await.close().await;
+            let port = Wire::listen(desktop.port, added).await;
             std::thread::sleep(Duration::from_millis(500));
             let (time, session) = timed(Session::connect(desktop.options().port(port))).await;
             let session = session.unwrap();

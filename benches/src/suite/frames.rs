@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, RgbImage};
+use image::{DynamicImage, ExtendedColorType, ImageEncoder as _};
 use rdp_automation::Session;
 use rdp_tests::{Desktop, Server, Setup};
 use serde_json::json;
@@ -15,12 +15,11 @@ use crate::report;
 
 const ROUNDS: usize = 30;
 
-async fn encode(picture: &RgbImage) -> (Duration, usize) {
+async fn encode(pixels: &[u8], kind: ExtendedColorType) -> (Duration, usize) {
     let encoding = async {
         let mut file = Vec::new();
-        picture
-            .write_with_encoder(PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Adaptive))
-            .unwrap();
+        let encoder = PngEncoder::new_with_quality(&mut file, CompressionType::Fast, FilterType::Adaptive);
+        encoder.write_image(pixels, FULL_HD.0, FULL_HD.1, kind).unwrap();
         file.len()
     };
     timed(encoding).await
@@ -34,7 +33,8 @@ async fn change(session: &Session, work: impl Future) {
 }
 
 async fn screenshots(screen: &str, desktop: &Desktop, touch: impl AsyncFn(&Session, usize)) {
-    let ([mut cold, mut changed, mut unchanged, mut theirs], mut sizes) = (<[Vec<_>; 4]>::default(), [0; 2]);
+    let ([mut cold, mut changed, mut unchanged, mut theirs, mut from_rgb], mut sizes) =
+        (<[Vec<_>; 5]>::default(), [0; 2]);
     for round in 0..ROUNDS / 3 {
         // Only a session's first screenshot is cold.
         let session = at_rest(desktop).await;
@@ -45,16 +45,21 @@ async fn screenshots(screen: &str, desktop: &Desktop, touch: impl AsyncFn(&Sessi
         unchanged.push(time);
         let (file, picture) = (screenshot.unwrap().data.unwrap(), DynamicImage::from(desktop.screen()).into_rgb8());
         assert!(image::load_from_memory(&file).unwrap().into_rgb8() == picture);
-        let (time, size) = encode(&picture).await;
-        theirs.push(time);
-        sizes = [file.len(), size];
+        let (of_rgb, of_frame) = (
+            encode(&picture, ExtendedColorType::Rgb8).await,
+            encode(session.frame().unwrap().pixels(), ExtendedColorType::Rgba8).await,
+        );
+        theirs.push(of_frame.0);
+        from_rgb.push(of_rgb.0);
+        sizes = [file.len(), of_frame.1.min(of_rgb.1)];
         session.close().await;
     }
     for (state, ours, target) in
-        [("cold", cold, 1.0), ("after a small change", changed, 0.25), ("unchanged", unchanged, 0.02)]
+        [("cold", &cold, 1.0), ("after a small change", &changed, 0.25), ("unchanged", &unchanged, 0.02)]
     {
-        report::medians(&format!("PNG of {screen}, {state}"), &ours, "`image`", &theirs, target);
+        report::medians(&format!("PNG of {screen}, {state}"), ours, "`image`", &theirs, target);
     }
+    report::medians(&format!("PNG of {screen}, cold"), &cold, "`image`, handed RGB", &from_rgb, None);
     report::megabytes(&format!("PNG of {screen}, size"), sizes[0] as f64, "`image`", sizes[1] as f64, 1.2);
 }
 

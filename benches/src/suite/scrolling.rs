@@ -32,7 +32,7 @@ pub async fn run() {
     let viewer = Desktop::start_with(Server::Shadow, Setup { size: FULL_HD, program: "none", ..Setup::default() });
     let Desktop { port, username, password, .. } = &desktop;
     // Its own choice would be the lossy graphics pipeline, and xrdp's bitmap cache.
-    let codec = "/bpp:32 /network:modem /gfx:off -rfx /cache:bitmap:off,glyph:off,offscreen:off /compression-level:1";
+    let codec = "/network:modem /bpp:32 /cache:bitmap:off,glyph:off,offscreen:off /compression-level:1";
     let client = viewer.run(&format!(
         "xfreerdp3 /v:127.0.0.1:{port} /u:{username} /p:{password} /cert:ignore /size:1920x1080 {codec} >client.log 2>&1 & echo $!"
     ));

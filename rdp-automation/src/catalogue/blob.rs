@@ -13,7 +13,7 @@ thread_local! {
 
 /// Binary data. In an operation's JSON it is `{"attachment": n}`, an index into the call's attachments.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Blob(Bytes);
+pub struct Blob(pub(crate) Bytes);
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "bytes, as {\"attachment\": n}")]

@@ -47,7 +47,7 @@ impl Policy {
     pub fn failed(&mut self, error: &Error, uses_nla: bool) -> Result<Duration, ReconnectStop> {
         self.doubtful_logons += u32::from(!uses_nla && error.delivery() != Delivery::NotDelivered);
         if self.doubtful_logons >= MAX_DOUBTFUL_LOGONS {
-            return Err(ReconnectStop::AuthenticationFailed);
+            return Err(ReconnectStop::LogonUnconfirmed);
         }
         self.pause = (self.pause * 2).min(LONGEST_PAUSE.max(self.first_pause));
         incurable(error).map_or(Ok(self.pause), Err)
@@ -58,7 +58,8 @@ impl Policy {
 pub(super) fn incurable(error: &Error) -> Option<ReconnectStop> {
     use ErrorCode::*;
     match error.code() {
-        AuthenticationFailed | LogonUnconfirmed => Some(ReconnectStop::AuthenticationFailed),
+        AuthenticationFailed => Some(ReconnectStop::AuthenticationFailed),
+        LogonUnconfirmed => Some(ReconnectStop::LogonUnconfirmed),
         CertificateChanged | CertificateUntrusted | SecurityUnsupported => Some(ReconnectStop::CertificateChanged),
         InvalidRequest | Unsupported => Some(ReconnectStop::Unsupported),
         _ => None,

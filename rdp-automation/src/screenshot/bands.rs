@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd_macros::simd;
 use parking_lot::Mutex;
 
 use crate::{Frame, Rect};
@@ -12,19 +15,21 @@ const SUB: u8 = 1;
 const UP: u8 = 2;
 const PAETH: u8 = 4;
 
+#[derive(Clone)]
 struct Band {
     /// A whole IDAT chunk, whose deflate blocks refer to no other band.
-    chunk: Vec<u8>,
+    chunk: Bytes,
     adler: u32,
     raw_bytes: u64,
 }
 
-/// The bands of one frame.
+/// The file of one frame, and its bands, which share its bytes.
 #[derive(Default)]
 pub(crate) struct Bands {
     pub seq: u64,
+    pub file: Bytes,
     bounds: Rect,
-    bands: Vec<Arc<Band>>,
+    bands: Vec<Band>,
 }
 
 /// A session's newest.
@@ -38,34 +43,37 @@ impl Bands {
             let rows = Rect { y: index * BAND_ROWS, height: BAND_ROWS, ..bounds };
             let is_same =
                 self.bounds == bounds && frame.damage().iter().all(|damage| damage.intersection(rows).is_none());
-            if is_same { self.bands[index as usize].clone() } else { Band::of(frame, rows).into() }
+            if is_same { self.bands[index as usize].clone() } else { Band::of(frame, rows) }
         };
-        Self { seq: frame.seq(), bounds, bands: (0..bounds.height.div_ceil(BAND_ROWS)).map(band).collect() }
+        Self::joined(frame, (0..bounds.height.div_ceil(BAND_ROWS)).map(band).collect())
     }
 
-    pub fn file(&self) -> Vec<u8> {
-        let header = [&self.bounds.width.to_be_bytes()[..], &self.bounds.height.to_be_bytes(), &[8, 2, 0, 0, 0]];
-        let (header, zlib_header) = (chunk(b"IHDR", &header.concat()), chunk(b"IDAT", &[0x78, 1]));
+    fn joined(frame: &Frame, mut bands: Vec<Band>) -> Self {
+        let header = [&frame.width().to_be_bytes()[..], &frame.height().to_be_bytes(), &[8, 2, 0, 0, 0]].concat();
+        let start = [&b"\x89PNG\r\n\x1a\n"[..], &chunk(b"IHDR", &header), &chunk(b"IDAT", &[0x78, 1])].concat();
         // An empty last block, and the checksum of all that was compressed.
-        let end = chunk(b"IDAT", &[&[1, 0, 0, 0xff, 0xff][..], &self.adler().to_be_bytes()].concat());
-        let (start, last) = ([&b"\x89PNG\r\n\x1a\n"[..], &header, &zlib_header], chunk(b"IEND", &[]));
-        let bands = self.bands.iter().map(|band| &band.chunk[..]);
-        start.into_iter().chain(bands).chain([&end[..], &last]).collect::<Vec<_>>().concat()
+        let last_block = [&[1, 0, 0, 0xff, 0xff][..], &adler(&bands).to_be_bytes()].concat();
+        let end = [chunk(b"IDAT", &last_block), chunk(b"IEND", &[])].concat();
+        let parts = [&start[..]].into_iter().chain(bands.iter().map(|band| &band.chunk[..])).chain([&end[..]]);
+        let file = Bytes::from(parts.collect::<Vec<_>>().concat());
+        let mut rest = file.slice(start.len()..);
+        bands.iter_mut().for_each(|band| band.chunk = rest.split_to(band.chunk.len()));
+        Self { seq: frame.seq(), file, bounds: frame.bounds(), bands }
     }
+}
 
-    fn adler(&self) -> u32 {
-        let (low, high) = self.bands.iter().fold((1, 0), |(low, high), band| {
-            let (own_low, own_high) = (u64::from(band.adler & 0xffff), u64::from(band.adler >> 16));
-            let carried = low + ADLER_MODULUS - 1;
-            ((carried + own_low) % ADLER_MODULUS, (high + own_high + band.raw_bytes * carried) % ADLER_MODULUS)
-        });
-        (high << 16 | low) as u32
-    }
+fn adler(bands: &[Band]) -> u32 {
+    let (low, high) = bands.iter().fold((1, 0), |(low, high), band| {
+        let (own_low, own_high) = (u64::from(band.adler & 0xffff), u64::from(band.adler >> 16));
+        let carried = low + ADLER_MODULUS - 1;
+        ((carried + own_low) % ADLER_MODULUS, (high + own_high + band.raw_bytes * carried) % ADLER_MODULUS)
+    });
+    (high << 16 | low) as u32
 }
 
 impl Band {
     fn of(frame: &Frame, rows: Rect) -> Self {
-        let filtered = filter(frame, rows);
+        let filtered = dispatch!(Level::new(), simd => filter(simd, frame, rows));
         let compressed = fdeflate::compress_to_vec(&filtered);
         let (block, adler) = compressed[2..].split_last_chunk().expect("a zlib stream ends with its checksum");
         // fdeflate writes one last block, whose end code ends with a set bit, so the zeros after it are padding. They
@@ -73,40 +81,41 @@ impl Band {
         let has_room = block[block.len() - 1].leading_zeros() >= 3;
         let mut open = [block, &[0, 0, 0, 0xff, 0xff][usize::from(has_room)..]].concat();
         open[0] &= !1;
-        Self { chunk: chunk(b"IDAT", &open), adler: u32::from_be_bytes(*adler), raw_bytes: filtered.len() as u64 }
+        Self {
+            chunk: chunk(b"IDAT", &open).into(),
+            adler: u32::from_be_bytes(*adler),
+            raw_bytes: filtered.len() as u64,
+        }
     }
 }
 
 /// The rows as filtered RGB. The first looks at no row above it.
-fn filter(frame: &Frame, rows: Rect) -> Vec<u8> {
+#[simd]
+fn filter<S: Simd>(_: S, frame: &Frame, rows: Rect) -> Vec<u8> {
     let length = frame.width() as usize * 3;
-    // A black pixel goes in front of each row, and a byte behind it lets pixels be copied four bytes at a time.
-    let (mut row, mut above) = (vec![0; length + 4], vec![0; length + 4]);
-    let (mut filtered, mut previous) = (Vec::with_capacity((length + 1) * BAND_ROWS as usize), None);
-    for pixels in frame.rows(rows) {
-        let kind = previous.replace(pixels).map_or(SUB, |previous| if previous == pixels { UP } else { PAETH });
-        filtered.push(kind);
-        if kind == UP {
-            filtered.resize(filtered.len() + length, 0);
+    // A black pixel goes in front of each row.
+    let (mut row, mut above) = (vec![0; 3 + length], vec![0; 3 + length]);
+    let (mut filtered, mut previous) = (vec![0; (1 + length) * frame.rows(rows).count()], None);
+    for (pixels, line) in frame.rows(rows).zip(filtered.chunks_exact_mut(1 + length)) {
+        line[0] = previous.replace(pixels).map_or(SUB, |previous| if previous == pixels { UP } else { PAETH });
+        if line[0] == UP {
             continue;
         }
         std::mem::swap(&mut row, &mut above);
-        for (index, pixel) in pixels.as_chunks::<4>().0.iter().enumerate() {
-            row[3 + index * 3..][..4].copy_from_slice(pixel);
+        for (to, [r, g, b, _]) in row[3..].as_chunks_mut().0.iter_mut().zip(pixels.as_chunks().0) {
+            *to = [*r, *g, *b];
         }
         // Against a black row, Paeth's filter is the same as Sub.
-        let neighbours = row[..length].iter().zip(&above[3..]).zip(&above[..]);
-        filtered.extend(
-            row[3..]
-                .iter()
-                .zip(neighbours)
-                .map(|(own, ((left, up), corner))| own.wrapping_sub(paeth(*left, *up, *corner))),
-        );
+        let neighbours = row.iter().zip(&above[3..]).zip(&above);
+        for ((to, own), ((left, up), corner)) in line[1..].iter_mut().zip(&row[3..]).zip(neighbours) {
+            *to = own.wrapping_sub(paeth(*left, *up, *corner));
+        }
     }
     filtered
 }
 
-/// In bytes throughout, so that it is vectorised 16 at a time.
+/// In bytes throughout, so that it is vectorised as widely as can be.
+#[inline(always)]
 fn paeth(left: u8, up: u8, corner: u8) -> u8 {
     let (to_left, to_up) = (up.abs_diff(corner), left.abs_diff(corner));
     let to_corner = if (left < corner) == (up < corner) { u8::MAX } else { to_left.abs_diff(to_up) };

@@ -5,6 +5,7 @@ mod bands;
 
 use std::path::PathBuf;
 
+use bytes::Bytes;
 use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::imageops::{FilterType, resize};
@@ -123,11 +124,11 @@ impl TakeScreenshot {
         let (deadline, last) = (Deadline::after(self.timeout), session.last_bands().lock().clone());
         let frame = session.connection().frame_since(last.seq, Rect::new(0, 0, u32::MAX, u32::MAX))?;
         if last.seq == frame.seq() && self.path.is_none() {
-            return self.delivered(&frame, frame.age(), last.file());
+            return self.delivered(&frame, frame.age(), last.file.clone());
         }
         let encoding = run_blocking(move || {
             let (age, bands) = (frame.age(), last.following(&frame));
-            Ok((self.delivered(&frame, age, bands.file())?, bands))
+            Ok((self.delivered(&frame, age, bands.file.clone())?, bands))
         });
         let (screenshot, bands) = deadline.limit("the screenshot to be encoded", encoding).await?;
         *session.last_bands().lock() = bands.into();
@@ -174,16 +175,16 @@ impl TakeScreenshot {
 
     fn encode(self, frame: &Frame, pointer: Option<Pointer>, grid: Grid) -> Result<Screenshot> {
         let (age, file) = (frame.age(), self.file(frame, pointer, grid)?);
-        self.delivered(frame, age, file)
+        self.delivered(frame, age, file.into())
     }
 
-    fn delivered(self, frame: &Frame, age: std::time::Duration, file: Vec<u8>) -> Result<Screenshot> {
+    fn delivered(self, frame: &Frame, age: std::time::Duration, file: Bytes) -> Result<Screenshot> {
         let (region, format, frame_age) = (frame.bounds().resolve(self.region)?, self.chosen_format()?, age.into());
         let (width, height) = self.scaled_size(region)?;
         if let Some(path) = &self.path {
             std::fs::write(path, &file).map_err(|cause| Error::file("write", path, cause))?;
         }
-        let (data, frame_hash) = (self.path.is_none().then(|| file.into()), format!("{:016x}", frame.hash()));
+        let (data, frame_hash) = (self.path.is_none().then(|| Blob(file)), format!("{:016x}", frame.hash()));
         Ok(Screenshot {
             data,
             path: self.path,

@@ -48,7 +48,7 @@ pub use trust::{CertificatePolicy, CertificateTrust};
 use self::plan::Plan;
 use self::readiness::{Readiness, Sight};
 use self::trust::Fingerprint;
-use crate::driver::{Announced, Command, Driver, Liveness};
+use crate::driver::{Announced, Command, Driver, GivingUp, Liveness};
 use crate::input::Layout;
 use crate::{
     Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, Rect, Result,
@@ -137,10 +137,15 @@ async fn open(options: ConnectOptions, stream: Option<Transport>) -> Result<Conn
 }
 
 async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
-    let (keep_alive, drops) = (plan.keep_alive(), plan.options.drop_when_silent);
+    let giving_up = match (plan.options.drop_when_silent, plan.options.confirm_input) {
+        (false, _) => GivingUp::Never,
+        (true, false) => GivingUp::OnceTrusted,
+        (true, true) => GivingUp::Always,
+    };
+    let keep_alive = plan.keep_alive();
     let connection = crate::containing_panics(attempt_in_turn(plan, stream, deadline)).await?;
     if let Some(interval) = keep_alive {
-        connection.shared.command(Command::KeepAlive(Liveness::new(interval, drops, Instant::now())));
+        connection.shared.command(Command::KeepAlive(Liveness::new(interval, giving_up, Instant::now())));
     }
     if let Some(after) = connection.options().pause_after {
         connection.shared.command(Command::PauseAfter(after.duration()));

@@ -17,9 +17,18 @@ pub(super) enum Step {
     GiveUp(Duration),
 }
 
+/// When silence ends the connection.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum GivingUp {
+    Never,
+    OnceTrusted,
+    /// For a session that is of no use without the server's answers.
+    Always,
+}
+
 pub(crate) struct Liveness {
     interval: Duration,
-    may_give_up: bool,
+    giving_up: GivingUp,
     /// Requests in a row that were answered promptly. It stays once it has reached `ANSWERS_TO_TRUST`.
     answers: u32,
     awaits_answer: bool,
@@ -30,16 +39,8 @@ pub(crate) struct Liveness {
 }
 
 impl Liveness {
-    pub fn new(interval: Duration, may_give_up: bool, now: Instant) -> Self {
-        Self {
-            interval,
-            may_give_up,
-            answers: 0,
-            awaits_answer: false,
-            heard_at: now,
-            next_request_at: now,
-            unheard: 0,
-        }
+    pub fn new(interval: Duration, giving_up: GivingUp, now: Instant) -> Self {
+        Self { interval, giving_up, answers: 0, awaits_answer: false, heard_at: now, next_request_at: now, unheard: 0 }
     }
 
     /// Whether this server has shown that it answers, so that its silence means something.
@@ -48,7 +49,8 @@ impl Liveness {
     }
 
     fn is_last_chance(&self) -> bool {
-        self.is_trusted() && self.may_give_up && self.unheard >= REQUESTS_BEFORE_VERDICT
+        let counts = self.giving_up == GivingUp::Always || self.giving_up == GivingUp::OnceTrusted && self.is_trusted();
+        counts && self.unheard >= REQUESTS_BEFORE_VERDICT
     }
 
     pub fn due(&self) -> Instant {
@@ -90,8 +92,8 @@ mod tests {
     const INTERVAL: Duration = Duration::from_secs(30);
 
     /// Runs for up to 100 steps against a server that gives the first so many answers, and returns its last silence.
-    fn verdict(may_give_up: bool, mut answers: impl FnMut(usize) -> bool) -> Option<Duration> {
-        let mut liveness = Liveness::new(INTERVAL, may_give_up, Instant::now());
+    fn verdict(giving_up: GivingUp, mut answers: impl FnMut(usize) -> bool) -> Option<Duration> {
+        let mut liveness = Liveness::new(INTERVAL, giving_up, Instant::now());
         (0..100).find_map(|request| {
             let now = liveness.due();
             if let Step::GiveUp(silence) = liveness.step(now) {
@@ -108,23 +110,34 @@ mod tests {
     #[test]
     fn a_server_that_stops_answering_is_given_up_within_three_intervals() {
         assert!(
-            verdict(true, |request| request < 5)
+            verdict(GivingUp::OnceTrusted, |request| request < 5)
                 .is_some_and(|silence| silence > INTERVAL * 2 && silence < INTERVAL * 3)
         );
-        assert_eq!(verdict(false, |request| request < 5), None);
+        assert_eq!(verdict(GivingUp::Never, |request| request < 5), None);
     }
 
     #[test]
     fn neither_one_lost_answer_nor_a_server_that_never_answered_is() {
-        assert_eq!(verdict(true, |request| request != 7), None);
-        assert_eq!(verdict(true, |_| false), None);
-        assert_eq!(verdict(true, |request| request < 20 && request % 2 == 0), None, "repaints by chance");
+        assert_eq!(verdict(GivingUp::OnceTrusted, |request| request != 7), None);
+        assert_eq!(verdict(GivingUp::OnceTrusted, |_| false), None);
+        assert_eq!(
+            verdict(GivingUp::OnceTrusted, |request| request < 20 && request % 2 == 0),
+            None,
+            "repaints by chance"
+        );
+    }
+
+    #[test]
+    fn a_session_that_needs_answers_gives_up_without_a_first_one() {
+        assert!(verdict(GivingUp::Always, |_| false).is_some_and(|silence| silence < INTERVAL * 3));
+        assert_eq!(verdict(GivingUp::Always, |request| request != 0), None);
     }
 
     #[test]
     fn waking_from_sleep_asks_before_it_judges() {
         let start = Instant::now();
-        let mut liveness = Liveness { answers: ANSWERS_TO_TRUST, ..Liveness::new(INTERVAL, true, start) };
+        let mut liveness =
+            Liveness { answers: ANSWERS_TO_TRUST, ..Liveness::new(INTERVAL, GivingUp::OnceTrusted, start) };
         assert_eq!(liveness.step(start + INTERVAL * 100), Step::Ask);
         assert_eq!(liveness.due(), start + INTERVAL * 101);
     }

@@ -29,7 +29,7 @@ use tokio::time::{Instant, timeout};
 
 pub(crate) use dynamic_channel::Offer;
 pub use dynamic_channel::{ChannelListener, DynamicChannel};
-pub(crate) use liveness::Liveness;
+pub(crate) use liveness::{GivingUp, Liveness};
 pub(crate) use outbox::{Outbox, Ticket};
 pub(crate) use peek::{Peek, peek};
 pub(crate) use pipeline::Pipeline;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::Xxh3;
 
+use super::changes::TILE;
 use crate::Rect;
 
 /// A picture of the desktop. It never changes, clones share its pixels, and it outlives its session.
@@ -19,7 +20,8 @@ pub(super) struct Snapshot {
     pub seq: u64,
     pub damage: Vec<Rect>,
     pub changed_at: Instant,
-    pub hash: OnceLock<u64>,
+    /// For each row of tiles, so that a small change leaves little to hash again.
+    pub hashes: Vec<OnceLock<u64>>,
 }
 
 impl Frame {
@@ -61,7 +63,12 @@ impl Frame {
 
     /// A 64-bit hash of the size and pixels, computed on first use. It is not cryptographic.
     pub fn hash(&self) -> u64 {
-        *self.0.hash.get_or_init(|| self.hash_of(self.bounds()))
+        let mut hasher = Xxh3::new();
+        for (index, hash) in (0..).zip(&self.0.hashes) {
+            let strip = Rect { y: index * TILE, height: TILE, ..self.bounds() };
+            hasher.update(&hash.get_or_init(|| self.hash_of(strip)).to_le_bytes());
+        }
+        hasher.digest()
     }
 
     /// The RGBA rows of the part of `region` that is on the screen.

@@ -50,7 +50,8 @@ impl Framebuffer {
         let mut pixels = vec![0; bounds.width as usize * bounds.height as usize * 4];
         source.copy_opaque(bounds, &mut pixels);
         let (damage, changed_at) = (vec![bounds], Instant::now());
-        let current = Arc::new(Snapshot { bounds, pixels, seq, damage, changed_at, hash: OnceLock::new() });
+        let hashes = vec![OnceLock::new(); bounds.height.div_ceil(TILE) as usize];
+        let current = Arc::new(Snapshot { bounds, pixels, seq, damage, changed_at, hashes });
         Self { current, spare: None, changes: Changes::new(bounds, seq) }
     }
 
@@ -98,7 +99,8 @@ impl Framebuffer {
             return false;
         }
         let snapshot = self.writable();
-        (snapshot.seq, snapshot.changed_at, snapshot.hash) = (seq, Instant::now(), OnceLock::new());
+        (snapshot.seq, snapshot.changed_at) = (seq, Instant::now());
+        damage.iter().for_each(|changed| _ = snapshot.hashes[(changed.y / TILE) as usize].take());
         snapshot.damage = merge_touching(damage.into_iter());
         true
     }
@@ -122,6 +124,7 @@ impl Framebuffer {
             let mut equal = self.spare.take().unwrap_or_else(|| self.current.clone());
             match Arc::get_mut(&mut equal) {
                 Some(spare) => {
+                    spare.hashes.clone_from(&self.current.hashes);
                     let stale = self.changes.since(spare.seq, spare.bounds);
                     for row in stale.into_iter().flat_map(|region| row_ranges(spare.bounds.width, region)) {
                         spare.pixels[row.clone()].copy_from_slice(&self.current.pixels[row]);

@@ -144,7 +144,7 @@ fn method(out: &mut String, operation: &Operation, is_async: bool) {
             (kind.clone(), format!("reply.data({kind}{})", field.unwrap_or_default()))
         }
     };
-    let (prefix, call) = if is_async { ("async ", "await call_async") } else { ("", "call") };
+    let (prefix, call) = if is_async { ("async ", "await _calls.call_async") } else { ("", "_calls.call") };
     signature(out, pad, prefix, name, &operation.parameters, &returns);
     docstring(out, pad.len() + 4, &operation.description, "Args", &operation.parameters);
     if matches!(operation.outcome, Outcome::Session) {
@@ -161,12 +161,11 @@ fn method(out: &mut String, operation: &Operation, is_async: bool) {
 }
 
 pub fn api(catalogue: &Catalogue, is_async: bool) -> String {
-    let (flavour, call, base) =
-        if is_async { ("asyncio", "call_async", "AsyncScope") } else { ("blocking", "call", "Scope") };
+    let (flavour, base) = if is_async { ("asyncio", "AsyncScope") } else { ("blocking", "Scope") };
     let mut out = format!(
         "{BANNER}\n\"\"\"The {flavour} API.\"\"\"\n\nfrom __future__ import annotations\n\n\
-         import builtins\nfrom collections.abc import Mapping, Sequence\nfrom os import PathLike\n\nfrom .. import _reply as reply\n\
-         from .._calls import {call}\nfrom .._frame import Frame\nfrom .._logs import follow_log\nfrom .._scope import {base}, Group\nfrom . import data\n"
+         import builtins\nfrom collections.abc import Mapping, Sequence\nfrom os import PathLike\n\nfrom .. import _calls\n\
+         from .. import _reply as reply\nfrom .._frame import Frame\nfrom .._logs import follow_log\nfrom .._scope import {base}, Group\nfrom . import data\n"
     );
     let mut groups = catalogue.groups();
     let own = groups.remove("").unwrap_or_default().into_iter().filter(|operation| operation.name != "frame");

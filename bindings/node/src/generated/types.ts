@@ -175,8 +175,10 @@ export type ServerKind =
 export type ReconnectStop =
   /** The caller closed the session. */
   | 'closed'
-  /** The server refused the logon, or may have. More attempts could lock the account. */
+  /** The server refused the logon. More attempts could lock the account. */
   | 'authentication_failed'
+  /** A server without NLA gave no sign of a logon, and may have refused it. */
+  | 'logon_unconfirmed'
   /** The certificate is no longer an accepted one, or the server has lowered its security. */
   | 'certificate_changed'
   /** Another connection took the desktop. */

@@ -92,7 +92,7 @@ tests! {
         let session = desktop.connect_with(persistent(desktop.options()).timeout(seconds(8.0))).await;
         desktop.run_as_root(&format!("echo {}:changed | flock /run/accounts.lock chpasswd", desktop.username));
         signal_server(&desktop, "KILL");
-        assert_stops(&session, &[ReconnectStop::AuthenticationFailed]).await;
+        assert_stops(&session, &[ReconnectStop::LogonUnconfirmed]).await;
         assert_eq!(session.info().reconnect.unwrap().attempts, 1);
     }
 

@@ -7,8 +7,8 @@ import builtins
 from collections.abc import Mapping, Sequence
 from os import PathLike
 
+from .. import _calls
 from .. import _reply as reply
-from .._calls import call_async
 from .._frame import Frame
 from .._logs import follow_log
 from .._scope import AsyncScope, Group
@@ -50,7 +50,7 @@ class Agent(Group):
             relaunch_quiet: How long the caller must have sent no input before a relaunch. At least 1 s.
             timeout: How long starting may take in all.
         """
-        result: data.AgentStatus = await call_async(self._handle, "agent.start", {"launch": launch, "platform": platform, "shortcut": shortcut, "dialog_text": dialog_text, "dialog_timeout": dialog_timeout, "installed_path": installed_path, "directory": directory, "drives_path": drives_path, "linger": linger, "relaunch": relaunch, "relaunch_quiet": relaunch_quiet, "timeout": timeout}, reply.data(data.AgentStatus))
+        result: data.AgentStatus = await _calls.call_async(self._handle, "agent.start", {"launch": launch, "platform": platform, "shortcut": shortcut, "dialog_text": dialog_text, "dialog_timeout": dialog_timeout, "installed_path": installed_path, "directory": directory, "drives_path": drives_path, "linger": linger, "relaunch": relaunch, "relaunch_quiet": relaunch_quiet, "timeout": timeout}, reply.data(data.AgentStatus))
         return result
 
     async def status(
@@ -63,7 +63,7 @@ class Agent(Group):
         Args:
             timeout: How long to wait for the agent's answer.
         """
-        result: data.AgentStatus = await call_async(self._handle, "agent.status", {"timeout": timeout}, reply.data(data.AgentStatus))
+        result: data.AgentStatus = await _calls.call_async(self._handle, "agent.status", {"timeout": timeout}, reply.data(data.AgentStatus))
         return result
 
     async def restart(
@@ -76,7 +76,7 @@ class Agent(Group):
         Args:
             timeout: How long stopping and starting may take in all.
         """
-        result: data.AgentStatus = await call_async(self._handle, "agent.restart", {"timeout": timeout}, reply.data(data.AgentStatus))
+        result: data.AgentStatus = await _calls.call_async(self._handle, "agent.restart", {"timeout": timeout}, reply.data(data.AgentStatus))
         return result
 
     async def stop(
@@ -89,7 +89,7 @@ class Agent(Group):
         Args:
             timeout: How long to wait.
         """
-        result: data.Stopped = await call_async(self._handle, "agent.stop", {"timeout": timeout}, reply.data(data.Stopped))
+        result: data.Stopped = await _calls.call_async(self._handle, "agent.stop", {"timeout": timeout}, reply.data(data.Stopped))
         return result
 
     async def uninstall(
@@ -102,7 +102,7 @@ class Agent(Group):
         Args:
             timeout: How long to wait.
         """
-        result: data.Stopped = await call_async(self._handle, "agent.uninstall", {"timeout": timeout}, reply.data(data.Stopped))
+        result: data.Stopped = await _calls.call_async(self._handle, "agent.uninstall", {"timeout": timeout}, reply.data(data.Stopped))
         return result
 
     async def query_result(
@@ -117,7 +117,7 @@ class Agent(Group):
             request_id: The `request_id` of a result, or of an error's details.
             wait: How long to wait for a running request to end.
         """
-        result: data.RequestOutcome = await call_async(self._handle, "agent.query_result", {"request_id": request_id, "wait": wait}, reply.data(data.RequestOutcome))
+        result: data.RequestOutcome = await _calls.call_async(self._handle, "agent.query_result", {"request_id": request_id, "wait": wait}, reply.data(data.RequestOutcome))
         return result
 
 
@@ -142,7 +142,7 @@ class Clipboard(Group):
             files: Local files and folders, which are read when the remote side pastes them.
             timeout: How long to wait for the server.
         """
-        result: data.Copied = await call_async(self._handle, "clipboard.set", {"text": text, "html": html, "image": image, "files": files, "timeout": timeout}, reply.data(data.Copied))
+        result: data.Copied = await _calls.call_async(self._handle, "clipboard.set", {"text": text, "html": html, "image": image, "files": files, "timeout": timeout}, reply.data(data.Copied))
         return result
 
     async def clear(
@@ -155,7 +155,7 @@ class Clipboard(Group):
         Args:
             timeout: How long to wait for the server.
         """
-        result: data.Copied = await call_async(self._handle, "clipboard.clear", {"timeout": timeout}, reply.data(data.Copied))
+        result: data.Copied = await _calls.call_async(self._handle, "clipboard.clear", {"timeout": timeout}, reply.data(data.Copied))
         return result
 
     async def status(
@@ -170,7 +170,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: data.ClipboardStatus = await call_async(self._handle, "clipboard.status", {"since": since, "timeout": timeout}, reply.data(data.ClipboardStatus))
+        result: data.ClipboardStatus = await _calls.call_async(self._handle, "clipboard.status", {"since": since, "timeout": timeout}, reply.data(data.ClipboardStatus))
         return result
 
     async def get(
@@ -185,7 +185,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: str | None = await call_async(self._handle, "clipboard.get", {"since": since, "timeout": timeout}, reply.data(str | None, "text"))
+        result: str | None = await _calls.call_async(self._handle, "clipboard.get", {"since": since, "timeout": timeout}, reply.data(str | None, "text"))
         return result
 
     async def get_html(
@@ -200,7 +200,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: str | None = await call_async(self._handle, "clipboard.get_html", {"since": since, "timeout": timeout}, reply.data(str | None, "html"))
+        result: str | None = await _calls.call_async(self._handle, "clipboard.get_html", {"since": since, "timeout": timeout}, reply.data(str | None, "html"))
         return result
 
     async def get_image(
@@ -215,7 +215,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: bytes | None = await call_async(self._handle, "clipboard.get_image", {"since": since, "timeout": timeout}, reply.data(bytes | None, "image"))
+        result: bytes | None = await _calls.call_async(self._handle, "clipboard.get_image", {"since": since, "timeout": timeout}, reply.data(bytes | None, "image"))
         return result
 
     async def get_files(
@@ -232,7 +232,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long the whole transfer may take.
         """
-        result: builtins.list[str] = await call_async(self._handle, "clipboard.get_files", {"directory": directory, "since": since, "timeout": timeout}, reply.data(builtins.list[str], "paths"))
+        result: builtins.list[str] = await _calls.call_async(self._handle, "clipboard.get_files", {"directory": directory, "since": since, "timeout": timeout}, reply.data(builtins.list[str], "paths"))
         return result
 
 
@@ -267,7 +267,7 @@ class Computer(Group):
             settle: How long nothing may change for the screen to count as settled.
             settle_timeout: How long to wait for that. The screenshot is taken either way.
         """
-        result: data.Observation = await call_async(self._handle, "computer.act", {"call": call, "scale": scale, "max_width": max_width, "max_height": max_height, "format": format, "grid": grid, "marks": marks, "screenshot": screenshot, "settle": settle, "settle_timeout": settle_timeout}, reply.data(data.Observation))
+        result: data.Observation = await _calls.call_async(self._handle, "computer.act", {"call": call, "scale": scale, "max_width": max_width, "max_height": max_height, "format": format, "grid": grid, "marks": marks, "screenshot": screenshot, "settle": settle, "settle_timeout": settle_timeout}, reply.data(data.Observation))
         return result
 
 
@@ -284,7 +284,7 @@ class Drives(Group):
         Args:
             timeout: How long to wait for the server.
         """
-        result: builtins.list[data.DriveStatus] = await call_async(self._handle, "drives.list", {"timeout": timeout}, reply.data(builtins.list[data.DriveStatus], "drives"))
+        result: builtins.list[data.DriveStatus] = await _calls.call_async(self._handle, "drives.list", {"timeout": timeout}, reply.data(builtins.list[data.DriveStatus], "drives"))
         return result
 
 
@@ -301,7 +301,7 @@ class ElementLocator(Group):
         Args:
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Element = await call_async(self._handle, "element.find", self._target | {"timeout": timeout}, reply.data(data.Element))
+        result: data.Element = await _calls.call_async(self._handle, "element.find", self._target | {"timeout": timeout}, reply.data(data.Element))
         return result
 
     async def all(
@@ -314,7 +314,7 @@ class ElementLocator(Group):
         Args:
             timeout: How long looking may take.
         """
-        result: builtins.list[data.Element] = await call_async(self._handle, "element.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.Element], "matches"))
+        result: builtins.list[data.Element] = await _calls.call_async(self._handle, "element.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.Element], "matches"))
         return result
 
     async def text(
@@ -327,7 +327,7 @@ class ElementLocator(Group):
         Args:
             timeout: How long to wait for a match.
         """
-        result: str = await call_async(self._handle, "element.text", self._target | {"timeout": timeout}, reply.data(str, "text"))
+        result: str = await _calls.call_async(self._handle, "element.text", self._target | {"timeout": timeout}, reply.data(str, "text"))
         return result
 
     async def has_state(
@@ -342,7 +342,7 @@ class ElementLocator(Group):
             state: The state.
             timeout: How long to wait for a match.
         """
-        result: bool = await call_async(self._handle, "element.has_state", self._target | {"state": state, "timeout": timeout}, reply.data(bool, "has_state"))
+        result: bool = await _calls.call_async(self._handle, "element.has_state", self._target | {"state": state, "timeout": timeout}, reply.data(bool, "has_state"))
         return result
 
     async def wait_for(
@@ -357,7 +357,7 @@ class ElementLocator(Group):
             state: The state.
             timeout: How long to wait.
         """
-        result: data.Element | None = await call_async(self._handle, "element.wait_for", self._target | {"state": state, "timeout": timeout}, reply.data(data.Element | None, "element"))
+        result: data.Element | None = await _calls.call_async(self._handle, "element.wait_for", self._target | {"state": state, "timeout": timeout}, reply.data(data.Element | None, "element"))
         return result
 
     async def wait_until_gone(
@@ -370,7 +370,7 @@ class ElementLocator(Group):
         Args:
             timeout: How long to wait.
         """
-        await call_async(self._handle, "element.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "element.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
 
     async def table(
         self,
@@ -382,7 +382,7 @@ class ElementLocator(Group):
         Args:
             timeout: How long to wait for a match.
         """
-        result: data.ElementTable = await call_async(self._handle, "element.table", self._target | {"timeout": timeout}, reply.data(data.ElementTable))
+        result: data.ElementTable = await _calls.call_async(self._handle, "element.table", self._target | {"timeout": timeout}, reply.data(data.ElementTable))
         return result
 
     async def screenshot(
@@ -401,7 +401,7 @@ class ElementLocator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long looking may take, and then encoding.
         """
-        result: data.ElementsAnnotated = await call_async(self._handle, "element.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.ElementsAnnotated))
+        result: data.ElementsAnnotated = await _calls.call_async(self._handle, "element.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.ElementsAnnotated))
         return result
 
     async def click(
@@ -424,7 +424,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def fill(
@@ -445,7 +445,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.fill", self._target | {"text": text, "secret": secret, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.fill", self._target | {"text": text, "secret": secret, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def type(
@@ -464,7 +464,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.type", self._target | {"text": text, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.type", self._target | {"text": text, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def clear(
@@ -481,7 +481,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.clear", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.clear", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def focus(
@@ -498,7 +498,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.focus", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.focus", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def select(
@@ -517,7 +517,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.select", self._target | {"item": item, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.select", self._target | {"item": item, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def toggle(
@@ -534,7 +534,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.toggle", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.toggle", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def check(
@@ -551,7 +551,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.check", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.check", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def uncheck(
@@ -568,7 +568,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.uncheck", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.uncheck", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def expand(
@@ -585,7 +585,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.expand", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.expand", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def collapse(
@@ -602,7 +602,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.collapse", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.collapse", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def context_menu(
@@ -619,7 +619,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.context_menu", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.context_menu", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def scroll(
@@ -640,7 +640,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def scroll_into_view(
@@ -657,7 +657,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await call_async(self._handle, "element.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "element.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
 
@@ -682,7 +682,7 @@ class Files(Group):
             idempotency_key: For a folder from which a program takes files: for seven days, a call with this key writes nothing again.
             timeout: How long the transfer may take.
         """
-        result: data.Pushed = await call_async(self._handle, "files.push", {"local_path": local_path, "remote_path": remote_path, "create_directories": create_directories, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.Pushed))
+        result: data.Pushed = await _calls.call_async(self._handle, "files.push", {"local_path": local_path, "remote_path": remote_path, "create_directories": create_directories, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.Pushed))
         return result
 
     async def pull(
@@ -703,7 +703,7 @@ class Files(Group):
             create_directories: Whether to make the folders that are missing.
             timeout: How long the transfer may take.
         """
-        result: data.Pulled = await call_async(self._handle, "files.pull", {"remote_path": remote_path, "local_path": local_path, "max_age": max_age, "create_directories": create_directories, "timeout": timeout}, reply.data(data.Pulled))
+        result: data.Pulled = await _calls.call_async(self._handle, "files.pull", {"remote_path": remote_path, "local_path": local_path, "max_age": max_age, "create_directories": create_directories, "timeout": timeout}, reply.data(data.Pulled))
         return result
 
     async def stat(
@@ -720,7 +720,7 @@ class Files(Group):
             hash: Whether to compute a file's SHA-256 digest, which reads all of it.
             timeout: How long to wait.
         """
-        result: data.FileInfo = await call_async(self._handle, "files.stat", {"path": path, "hash": hash, "timeout": timeout}, reply.data(data.FileInfo))
+        result: data.FileInfo = await _calls.call_async(self._handle, "files.stat", {"path": path, "hash": hash, "timeout": timeout}, reply.data(data.FileInfo))
         return result
 
     async def list(
@@ -735,7 +735,7 @@ class Files(Group):
             path: The remote path.
             timeout: How long to wait.
         """
-        result: builtins.list[data.FileInfo] = await call_async(self._handle, "files.list", {"path": path, "timeout": timeout}, reply.data(builtins.list[data.FileInfo], "entries"))
+        result: builtins.list[data.FileInfo] = await _calls.call_async(self._handle, "files.list", {"path": path, "timeout": timeout}, reply.data(builtins.list[data.FileInfo], "entries"))
         return result
 
     async def transfers(
@@ -748,7 +748,7 @@ class Files(Group):
         Args:
             wait: How long to wait first for one to begin, advance or end.
         """
-        result: builtins.list[data.Transfer] = await call_async(self._handle, "files.transfers", {"wait": wait}, reply.data(builtins.list[data.Transfer], "transfers"))
+        result: builtins.list[data.Transfer] = await _calls.call_async(self._handle, "files.transfers", {"wait": wait}, reply.data(builtins.list[data.Transfer], "transfers"))
         return result
 
 
@@ -777,7 +777,7 @@ class Hosts:
             known_hosts: The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
             timeout: How long each check may take.
         """
-        result: data.Examination = await call_async(None, "hosts.examine", {"host": host, "port": port, "nla": nla, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "timeout": timeout}, reply.data(data.Examination))
+        result: data.Examination = await _calls.call_async(None, "hosts.examine", {"host": host, "port": port, "nla": nla, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "timeout": timeout}, reply.data(data.Examination))
         return result
 
 
@@ -803,7 +803,7 @@ class Keyboard(Group):
             method: The only method to use. By default, whichever this server honours.
             timeout: How long the whole gesture may take.
         """
-        result: data.Typed = await call_async(self._handle, "keyboard.type", {"text": text, "delay": delay, "method": method, "timeout": timeout}, reply.data(data.Typed))
+        result: data.Typed = await _calls.call_async(self._handle, "keyboard.type", {"text": text, "delay": delay, "method": method, "timeout": timeout}, reply.data(data.Typed))
         return result
 
     async def type_secret(
@@ -822,7 +822,7 @@ class Keyboard(Group):
             method: The only method to use. By default, whichever this server honours.
             timeout: How long the whole gesture may take.
         """
-        result: data.Typed = await call_async(self._handle, "keyboard.type_secret", {"name": name, "delay": delay, "method": method, "timeout": timeout}, reply.data(data.Typed))
+        result: data.Typed = await _calls.call_async(self._handle, "keyboard.type_secret", {"name": name, "delay": delay, "method": method, "timeout": timeout}, reply.data(data.Typed))
         return result
 
     async def paste(
@@ -837,7 +837,7 @@ class Keyboard(Group):
             text: Any text.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await call_async(self._handle, "keyboard.paste", {"text": text, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "keyboard.paste", {"text": text, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def press(
@@ -854,7 +854,7 @@ class Keyboard(Group):
             hold: How long to hold it down.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await call_async(self._handle, "keyboard.press", {"keys": keys, "hold": hold, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "keyboard.press", {"keys": keys, "hold": hold, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def send(
@@ -871,7 +871,7 @@ class Keyboard(Group):
             interval: The pause between them.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await call_async(self._handle, "keyboard.send", {"keys": keys, "interval": interval, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "keyboard.send", {"keys": keys, "interval": interval, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def down(
@@ -886,7 +886,7 @@ class Keyboard(Group):
             keys: Key names joined by `+`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "keyboard.down", {"keys": keys, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "keyboard.down", {"keys": keys, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def up(
@@ -901,7 +901,7 @@ class Keyboard(Group):
             keys: Key names joined by `+`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "keyboard.up", {"keys": keys, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "keyboard.up", {"keys": keys, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def release_all(
@@ -914,7 +914,7 @@ class Keyboard(Group):
         Args:
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "keyboard.release_all", {"timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "keyboard.release_all", {"timeout": timeout}, reply.data(data.Action))
         return result
 
 
@@ -939,7 +939,7 @@ class Locator(Group):
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Clicked = await call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Clicked))
+        result: data.Clicked = await _calls.call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Clicked))
         return result
 
     async def find(
@@ -954,7 +954,7 @@ class Locator(Group):
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Match = await call_async(self._handle, "locate.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Match))
+        result: data.Match = await _calls.call_async(self._handle, "locate.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Match))
         return result
 
     async def all(
@@ -967,7 +967,7 @@ class Locator(Group):
         Args:
             timeout: How long searching the screen may take.
         """
-        result: builtins.list[data.Match] = await call_async(self._handle, "locate.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.Match], "matches"))
+        result: builtins.list[data.Match] = await _calls.call_async(self._handle, "locate.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.Match], "matches"))
         return result
 
     async def wait_until_gone(
@@ -980,7 +980,7 @@ class Locator(Group):
         Args:
             timeout: How long to wait. A look that has begun is always finished.
         """
-        await call_async(self._handle, "locate.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "locate.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
 
     async def screenshot(
         self,
@@ -998,7 +998,7 @@ class Locator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long searching the screen may take, and then encoding.
         """
-        result: data.Annotated = await call_async(self._handle, "locate.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.Annotated))
+        result: data.Annotated = await _calls.call_async(self._handle, "locate.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.Annotated))
         return result
 
 
@@ -1023,7 +1023,7 @@ class ImageLocator(Group):
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.ImageClicked = await call_async(self._handle, "locate_image.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageClicked))
+        result: data.ImageClicked = await _calls.call_async(self._handle, "locate_image.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageClicked))
         return result
 
     async def find(
@@ -1038,7 +1038,7 @@ class ImageLocator(Group):
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.ImageMatch = await call_async(self._handle, "locate_image.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageMatch))
+        result: data.ImageMatch = await _calls.call_async(self._handle, "locate_image.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageMatch))
         return result
 
     async def all(
@@ -1051,7 +1051,7 @@ class ImageLocator(Group):
         Args:
             timeout: How long searching the screen may take.
         """
-        result: builtins.list[data.ImageMatch] = await call_async(self._handle, "locate_image.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.ImageMatch], "matches"))
+        result: builtins.list[data.ImageMatch] = await _calls.call_async(self._handle, "locate_image.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.ImageMatch], "matches"))
         return result
 
     async def wait_until_gone(
@@ -1064,7 +1064,7 @@ class ImageLocator(Group):
         Args:
             timeout: How long to wait. A look that has begun is always finished.
         """
-        await call_async(self._handle, "locate_image.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "locate_image.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
 
     async def screenshot(
         self,
@@ -1082,7 +1082,7 @@ class ImageLocator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long searching the screen may take, and then encoding.
         """
-        result: data.ImageAnnotated = await call_async(self._handle, "locate_image.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.ImageAnnotated))
+        result: data.ImageAnnotated = await _calls.call_async(self._handle, "locate_image.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.ImageAnnotated))
         return result
 
 
@@ -1098,7 +1098,7 @@ class Logs:
         Args:
             level: The least that a record has to matter.
         """
-        await call_async(None, "logs.set_level", {"level": level}, reply.nothing)
+        await _calls.call_async(None, "logs.set_level", {"level": level}, reply.nothing)
 
     async def read(
         self,
@@ -1110,7 +1110,7 @@ class Logs:
         Args:
             timeout: How long to wait.
         """
-        result: data.LogBatch = await call_async(None, "logs.read", {"timeout": timeout}, reply.data(data.LogBatch))
+        result: data.LogBatch = await _calls.call_async(None, "logs.read", {"timeout": timeout}, reply.data(data.LogBatch))
         return result
 
 
@@ -1142,21 +1142,21 @@ class Models:
             offline: Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too.
             timeout: How long fetching and loading may take.
         """
-        result: data.ModelStatus = await call_async(None, "models.load", {"directory": directory, "engine": engine, "pack": pack, "recognizer": recognizer, "quantize": quantize, "offline": offline, "timeout": timeout}, reply.data(data.ModelStatus))
+        result: data.ModelStatus = await _calls.call_async(None, "models.load", {"directory": directory, "engine": engine, "pack": pack, "recognizer": recognizer, "quantize": quantize, "offline": offline, "timeout": timeout}, reply.data(data.ModelStatus))
         return result
 
     async def status(
         self,
     ) -> data.ModelStatus:
         """Tells whether the OCR models are loaded, and how far a download is."""
-        result: data.ModelStatus = await call_async(None, "models.status", {}, reply.data(data.ModelStatus))
+        result: data.ModelStatus = await _calls.call_async(None, "models.status", {}, reply.data(data.ModelStatus))
         return result
 
     async def forget(
         self,
     ) -> None:
         """Drops the text that the models remember from earlier screens; a session keeps only its last reading."""
-        await call_async(None, "models.forget", {}, reply.nothing)
+        await _calls.call_async(None, "models.forget", {}, reply.nothing)
 
 
 models = Models()
@@ -1185,7 +1185,7 @@ class Mouse(Group):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "mouse.click", {"x": x, "y": y, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "mouse.click", {"x": x, "y": y, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def move(
@@ -1202,7 +1202,7 @@ class Mouse(Group):
             y: Pixels from the top edge.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "mouse.move", {"x": x, "y": y, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "mouse.move", {"x": x, "y": y, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def down(
@@ -1221,7 +1221,7 @@ class Mouse(Group):
             button: Which button.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "mouse.down", {"x": x, "y": y, "button": button, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "mouse.down", {"x": x, "y": y, "button": button, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def up(
@@ -1240,7 +1240,7 @@ class Mouse(Group):
             button: Which button.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "mouse.up", {"x": x, "y": y, "button": button, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "mouse.up", {"x": x, "y": y, "button": button, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def drag(
@@ -1261,7 +1261,7 @@ class Mouse(Group):
             duration: How long the movement takes. Programs miss a drag that is too quick.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await call_async(self._handle, "mouse.drag", {"path": path, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "mouse.drag", {"path": path, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def scroll(
@@ -1284,14 +1284,14 @@ class Mouse(Group):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await call_async(self._handle, "mouse.scroll", {"direction": direction, "amount": amount, "x": x, "y": y, "modifiers": modifiers, "timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "mouse.scroll", {"direction": direction, "amount": amount, "x": x, "y": y, "modifiers": modifiers, "timeout": timeout}, reply.data(data.Action))
         return result
 
     async def pointer(
         self,
     ) -> data.Pointer:
         """Tells where the pointer is and what it looks like."""
-        result: data.Pointer = await call_async(self._handle, "mouse.pointer", {}, reply.data(data.Pointer))
+        result: data.Pointer = await _calls.call_async(self._handle, "mouse.pointer", {}, reply.data(data.Pointer))
         return result
 
 
@@ -1302,7 +1302,7 @@ class Notifications(Group):
         self,
     ) -> builtins.list[data.Notification]:
         """Lists the notifications that are on the screen."""
-        result: builtins.list[data.Notification] = await call_async(self._handle, "notifications.list", {}, reply.data(builtins.list[data.Notification], "notifications"))
+        result: builtins.list[data.Notification] = await _calls.call_async(self._handle, "notifications.list", {}, reply.data(builtins.list[data.Notification], "notifications"))
         return result
 
     async def dismiss(
@@ -1314,7 +1314,7 @@ class Notifications(Group):
         Args:
             notification: Its `ref`. By default all.
         """
-        result: int = await call_async(self._handle, "notifications.dismiss", {"notification": notification}, reply.data(int, "dismissed"))
+        result: int = await _calls.call_async(self._handle, "notifications.dismiss", {"notification": notification}, reply.data(int, "dismissed"))
         return result
 
     async def act(
@@ -1328,7 +1328,7 @@ class Notifications(Group):
             notification: Its `ref`.
             action: One of its `actions`.
         """
-        result: data.UiAction = await call_async(self._handle, "notifications.act", {"notification": notification, "action": action}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "notifications.act", {"notification": notification, "action": action}, reply.data(data.UiAction))
         return result
 
 
@@ -1353,7 +1353,7 @@ class Ocr:
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading may take.
         """
-        result: builtins.list[data.TextLine] = await call_async(None, "ocr.read", {"image": image, "data": data, "region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[data.TextLine], "lines"))
+        result: builtins.list[data.TextLine] = await _calls.call_async(None, "ocr.read", {"image": image, "data": data, "region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[data.TextLine], "lines"))
         return result
 
 
@@ -1375,7 +1375,7 @@ class Processes(Group):
             pid: The process id that running it returned.
             wait: How long to wait for output or the end, if there is nothing new.
         """
-        result: data.RunResult = await call_async(self._handle, "processes.poll", {"pid": pid, "wait": wait}, reply.data(data.RunResult))
+        result: data.RunResult = await _calls.call_async(self._handle, "processes.poll", {"pid": pid, "wait": wait}, reply.data(data.RunResult))
         return result
 
     async def kill(
@@ -1390,7 +1390,7 @@ class Processes(Group):
             pid: The process id that running it returned.
             timeout: How long to wait.
         """
-        result: data.RunResult = await call_async(self._handle, "processes.kill", {"pid": pid, "timeout": timeout}, reply.data(data.RunResult))
+        result: data.RunResult = await _calls.call_async(self._handle, "processes.kill", {"pid": pid, "timeout": timeout}, reply.data(data.RunResult))
         return result
 
 
@@ -1401,7 +1401,7 @@ class Programs(Group):
         self,
     ) -> builtins.list[data.Program]:
         """Lists the programs that have windows, topmost first."""
-        result: builtins.list[data.Program] = await call_async(self._handle, "programs.list", {}, reply.data(builtins.list[data.Program], "programs"))
+        result: builtins.list[data.Program] = await _calls.call_async(self._handle, "programs.list", {}, reply.data(builtins.list[data.Program], "programs"))
         return result
 
     async def launch(
@@ -1422,7 +1422,7 @@ class Programs(Group):
             window: Waits instead for a new window that this selector describes, of any program, as to get past a splash screen.
             timeout: How long to wait for the window.
         """
-        result: data.Launched = await call_async(self._handle, "programs.launch", {"program": program, "args": args, "directory": directory, "window": window, "timeout": timeout}, reply.data(data.Launched))
+        result: data.Launched = await _calls.call_async(self._handle, "programs.launch", {"program": program, "args": args, "directory": directory, "window": window, "timeout": timeout}, reply.data(data.Launched))
         return result
 
     async def close(
@@ -1441,7 +1441,7 @@ class Programs(Group):
             force: Kills it instead, which loses unsaved work.
             timeout: How long it has to end.
         """
-        result: data.UiAction = await call_async(self._handle, "programs.close", {"program": program, "pid": pid, "force": force, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "programs.close", {"program": program, "pid": pid, "force": force, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
 
@@ -1458,7 +1458,7 @@ class TargetLocator(Group):
         Args:
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Target = await call_async(self._handle, "target.find", self._target | {"timeout": timeout}, reply.data(data.Target))
+        result: data.Target = await _calls.call_async(self._handle, "target.find", self._target | {"timeout": timeout}, reply.data(data.Target))
         return result
 
     async def click(
@@ -1477,7 +1477,7 @@ class TargetLocator(Group):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.TargetClicked = await call_async(self._handle, "target.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.TargetClicked))
+        result: data.TargetClicked = await _calls.call_async(self._handle, "target.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.TargetClicked))
         return result
 
 
@@ -1495,7 +1495,7 @@ class Trace:
             folder: The trace's folder.
             path: The page to write.
         """
-        result: data.TracePage = await call_async(None, "trace.write_page", {"folder": folder, "path": path}, reply.data(data.TracePage))
+        result: data.TracePage = await _calls.call_async(None, "trace.write_page", {"folder": folder, "path": path}, reply.data(data.TracePage))
         return result
 
 
@@ -1531,7 +1531,7 @@ class Ui(Group):
             max_elements: The most elements to give, up to 100,000.
             timeout: How long reading may take.
         """
-        result: data.Snapshot = await call_async(self._handle, "ui.snapshot", {"selector": selector, "window": window, "interactive": interactive, "compact": compact, "skeleton": skeleton, "depth": depth, "hidden": hidden, "max_elements": max_elements, "timeout": timeout}, reply.data(data.Snapshot))
+        result: data.Snapshot = await _calls.call_async(self._handle, "ui.snapshot", {"selector": selector, "window": window, "interactive": interactive, "compact": compact, "skeleton": skeleton, "depth": depth, "hidden": hidden, "max_elements": max_elements, "timeout": timeout}, reply.data(data.Snapshot))
         return result
 
     async def diff(
@@ -1543,14 +1543,14 @@ class Ui(Group):
         Args:
             snapshot: The `id` of one of this session's last 16 snapshots or differences.
         """
-        result: data.SnapshotDiff = await call_async(self._handle, "ui.diff", {"snapshot": snapshot}, reply.data(data.SnapshotDiff))
+        result: data.SnapshotDiff = await _calls.call_async(self._handle, "ui.diff", {"snapshot": snapshot}, reply.data(data.SnapshotDiff))
         return result
 
     async def focused(
         self,
     ) -> data.Element | None:
         """Gives the element that has the keyboard: the foreground window itself if nothing in it has, and nothing if no window is in the foreground."""
-        result: data.Element | None = await call_async(self._handle, "ui.focused", {}, reply.data(data.Element | None, "element"))
+        result: data.Element | None = await _calls.call_async(self._handle, "ui.focused", {}, reply.data(data.Element | None, "element"))
         return result
 
 
@@ -1575,21 +1575,21 @@ class Viewer(Group):
             max_fps: The most pictures a second for each page, from 1 to 120.
             quality: Sends JPEG of this quality, from 1 to 100, instead of PNG.
         """
-        result: data.ViewerStatus = await call_async(self._handle, "viewer.start", {"port": port, "bind": bind, "view_only": view_only, "max_fps": max_fps, "quality": quality}, reply.data(data.ViewerStatus))
+        result: data.ViewerStatus = await _calls.call_async(self._handle, "viewer.start", {"port": port, "bind": bind, "view_only": view_only, "max_fps": max_fps, "quality": quality}, reply.data(data.ViewerStatus))
         return result
 
     async def status(
         self,
     ) -> data.ViewerStatus | None:
         """Tells where the viewer is served and who is there, if it is."""
-        result: data.ViewerStatus | None = await call_async(self._handle, "viewer.status", {}, reply.data(data.ViewerStatus | None, "viewer"))
+        result: data.ViewerStatus | None = await _calls.call_async(self._handle, "viewer.status", {}, reply.data(data.ViewerStatus | None, "viewer"))
         return result
 
     async def stop(
         self,
     ) -> None:
         """Stops serving the viewer, which ends its pages and any person's control."""
-        await call_async(self._handle, "viewer.stop", {}, reply.nothing)
+        await _calls.call_async(self._handle, "viewer.stop", {}, reply.nothing)
 
 
 class WindowLocator(Group):
@@ -1605,7 +1605,7 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait for a match.
         """
-        result: data.Window = await call_async(self._handle, "window.find", self._target | {"timeout": timeout}, reply.data(data.Window))
+        result: data.Window = await _calls.call_async(self._handle, "window.find", self._target | {"timeout": timeout}, reply.data(data.Window))
         return result
 
     async def wait_until_gone(
@@ -1618,7 +1618,7 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait.
         """
-        await call_async(self._handle, "window.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "window.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
 
     async def focus(
         self,
@@ -1630,7 +1630,7 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await call_async(self._handle, "window.focus", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "window.focus", self._target | {"timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def move(
@@ -1647,7 +1647,7 @@ class WindowLocator(Group):
             y: Pixels from the top edge.
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await call_async(self._handle, "window.move", self._target | {"x": x, "y": y, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "window.move", self._target | {"x": x, "y": y, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def resize(
@@ -1664,7 +1664,7 @@ class WindowLocator(Group):
             height: Its height with the frame.
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await call_async(self._handle, "window.resize", self._target | {"width": width, "height": height, "timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "window.resize", self._target | {"width": width, "height": height, "timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def minimize(
@@ -1677,7 +1677,7 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await call_async(self._handle, "window.minimize", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "window.minimize", self._target | {"timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def maximize(
@@ -1690,7 +1690,7 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await call_async(self._handle, "window.maximize", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "window.maximize", self._target | {"timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def restore(
@@ -1703,7 +1703,7 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await call_async(self._handle, "window.restore", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "window.restore", self._target | {"timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def close(
@@ -1716,7 +1716,7 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await call_async(self._handle, "window.close", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: data.UiAction = await _calls.call_async(self._handle, "window.close", self._target | {"timeout": timeout}, reply.data(data.UiAction))
         return result
 
     async def screenshot(
@@ -1737,7 +1737,7 @@ class WindowLocator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long to wait for the one match.
         """
-        result: data.Screenshot = await call_async(self._handle, "window.screenshot", self._target | {"path": path, "focus": focus, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.Screenshot))
+        result: data.Screenshot = await _calls.call_async(self._handle, "window.screenshot", self._target | {"path": path, "focus": focus, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.Screenshot))
         return result
 
 
@@ -1758,14 +1758,14 @@ class Windows(Group):
             pid: Only windows of this process.
             program: Only windows of this program.
         """
-        result: builtins.list[data.Window] = await call_async(self._handle, "windows.list", {"selector": selector, "pid": pid, "program": program}, reply.data(builtins.list[data.Window], "windows"))
+        result: builtins.list[data.Window] = await _calls.call_async(self._handle, "windows.list", {"selector": selector, "pid": pid, "program": program}, reply.data(builtins.list[data.Window], "windows"))
         return result
 
     async def displays(
         self,
     ) -> builtins.list[data.Display]:
         """Lists the displays."""
-        result: builtins.list[data.Display] = await call_async(self._handle, "windows.displays", {}, reply.data(builtins.list[data.Display], "displays"))
+        result: builtins.list[data.Display] = await _calls.call_async(self._handle, "windows.displays", {}, reply.data(builtins.list[data.Display], "displays"))
         return result
 
 
@@ -1983,14 +1983,14 @@ class Session(AsyncScope):
         self,
     ) -> data.SessionInfo:
         """Tells what the session is connected to, and how. It also answers after the connection has ended."""
-        result: data.SessionInfo = await call_async(self._handle, "info", {}, reply.data(data.SessionInfo))
+        result: data.SessionInfo = await _calls.call_async(self._handle, "info", {}, reply.data(data.SessionInfo))
         return result
 
     async def close(
         self,
     ) -> None:
         """Releases held keys and disconnects, leaving the remote desktop logged on. Closing twice does nothing."""
-        await call_async(self._handle, "close", {}, reply.nothing)
+        await _calls.call_async(self._handle, "close", {}, reply.nothing)
 
     async def wait_for_event(
         self,
@@ -2006,7 +2006,7 @@ class Session(AsyncScope):
             since: The number of the last event seen. By default, only events from now on count.
             timeout: How long to wait.
         """
-        result: data.Event = await call_async(self._handle, "wait_for_event", {"kind": kind, "since": since, "timeout": timeout}, reply.data(data.Event))
+        result: data.Event = await _calls.call_async(self._handle, "wait_for_event", {"kind": kind, "since": since, "timeout": timeout}, reply.data(data.Event))
         return result
 
     async def wait_until_connected(
@@ -2019,7 +2019,7 @@ class Session(AsyncScope):
         Args:
             timeout: How long to wait.
         """
-        result: data.SessionInfo = await call_async(self._handle, "wait_until_connected", {"timeout": timeout}, reply.data(data.SessionInfo))
+        result: data.SessionInfo = await _calls.call_async(self._handle, "wait_until_connected", {"timeout": timeout}, reply.data(data.SessionInfo))
         return result
 
     async def unlock(
@@ -2032,7 +2032,7 @@ class Session(AsyncScope):
         Args:
             timeout: How long it may take in all.
         """
-        result: data.Action = await call_async(self._handle, "unlock", {"timeout": timeout}, reply.data(data.Action))
+        result: data.Action = await _calls.call_async(self._handle, "unlock", {"timeout": timeout}, reply.data(data.Action))
         return result
 
     async def screenshot(
@@ -2065,7 +2065,7 @@ class Session(AsyncScope):
             grid: Draws a grid with a line every so many desktop pixels, labelled with the desktop's coordinates.
             timeout: How long encoding and writing may take.
         """
-        result: data.Screenshot = await call_async(self._handle, "screenshot", {"path": path, "format": format, "region": region, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "marks": marks, "grid": grid, "timeout": timeout}, reply.data(data.Screenshot))
+        result: data.Screenshot = await _calls.call_async(self._handle, "screenshot", {"path": path, "format": format, "region": region, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "marks": marks, "grid": grid, "timeout": timeout}, reply.data(data.Screenshot))
         return result
 
     async def wait_for_change(
@@ -2082,7 +2082,7 @@ class Session(AsyncScope):
             region: Only changes in here count.
             timeout: How long to wait.
         """
-        result: Frame = await call_async(self._handle, "wait_for_change", {"since": since, "region": region, "timeout": timeout}, reply.frame)
+        result: Frame = await _calls.call_async(self._handle, "wait_for_change", {"since": since, "region": region, "timeout": timeout}, reply.frame)
         return result
 
     async def wait_until_stable(
@@ -2099,7 +2099,7 @@ class Session(AsyncScope):
             region: Only changes in here count.
             timeout: How long to wait.
         """
-        result: Frame = await call_async(self._handle, "wait_until_stable", {"quiet": quiet, "region": region, "timeout": timeout}, reply.frame)
+        result: Frame = await _calls.call_async(self._handle, "wait_until_stable", {"quiet": quiet, "region": region, "timeout": timeout}, reply.frame)
         return result
 
     async def resize(
@@ -2116,7 +2116,7 @@ class Session(AsyncScope):
             height: From 200 to 8192.
             timeout: How long to wait.
         """
-        result: Frame = await call_async(self._handle, "resize", {"width": width, "height": height, "timeout": timeout}, reply.frame)
+        result: Frame = await _calls.call_async(self._handle, "resize", {"width": width, "height": height, "timeout": timeout}, reply.frame)
         return result
 
     async def click_at(
@@ -2151,7 +2151,7 @@ class Session(AsyncScope):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long detecting and clicking may take.
         """
-        result: data.ClickedAt = await call_async(self._handle, "click_at", {"x": x, "y": y, "confirm": confirm, "max_divergence": max_divergence, "since": since, "min_gap": min_gap, "window_width": window_width, "window_height": window_height, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.ClickedAt))
+        result: data.ClickedAt = await _calls.call_async(self._handle, "click_at", {"x": x, "y": y, "confirm": confirm, "max_divergence": max_divergence, "since": since, "min_gap": min_gap, "window_width": window_width, "window_height": window_height, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.ClickedAt))
         return result
 
     async def read_lines(
@@ -2168,7 +2168,7 @@ class Session(AsyncScope):
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading the screen may take.
         """
-        result: builtins.list[data.Match] = await call_async(self._handle, "read_lines", {"region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[data.Match], "lines"))
+        result: builtins.list[data.Match] = await _calls.call_async(self._handle, "read_lines", {"region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[data.Match], "lines"))
         return result
 
     async def read_text(
@@ -2185,7 +2185,7 @@ class Session(AsyncScope):
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading the screen may take.
         """
-        result: str = await call_async(self._handle, "read_text", {"region": region, "pack": pack, "timeout": timeout}, reply.data(str, "text"))
+        result: str = await _calls.call_async(self._handle, "read_text", {"region": region, "pack": pack, "timeout": timeout}, reply.data(str, "text"))
         return result
 
     async def read_table(
@@ -2202,7 +2202,7 @@ class Session(AsyncScope):
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading the screen may take.
         """
-        result: builtins.list[builtins.list[data.Cell]] = await call_async(self._handle, "read_table", {"region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[builtins.list[data.Cell]], "rows"))
+        result: builtins.list[builtins.list[data.Cell]] = await _calls.call_async(self._handle, "read_table", {"region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[builtins.list[data.Cell]], "rows"))
         return result
 
     async def run(
@@ -2239,7 +2239,7 @@ class Session(AsyncScope):
             watch: How long a streamed or detached command is watched for an early exit.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
         """
-        result: data.RunResult = await call_async(self._handle, "run", {"command": command, "args": args, "shell": shell, "mode": mode, "directory": directory, "env": env, "stdin": stdin, "stdin_bytes": stdin_bytes, "encoding": encoding, "max_output": max_output, "timeout": timeout, "watch": watch, "idempotency_key": idempotency_key}, reply.data(data.RunResult))
+        result: data.RunResult = await _calls.call_async(self._handle, "run", {"command": command, "args": args, "shell": shell, "mode": mode, "directory": directory, "env": env, "stdin": stdin, "stdin_bytes": stdin_bytes, "encoding": encoding, "max_output": max_output, "timeout": timeout, "watch": watch, "idempotency_key": idempotency_key}, reply.data(data.RunResult))
         return result
 
 
@@ -2335,7 +2335,7 @@ async def connect(
         trace_screens: Also keeps the screen from before and after each action in the trace, which slows actions down.
     """
     follow_log()
-    result: Session = await call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, reply.session(Session))
+    result: Session = await _calls.call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, reply.session(Session))
     return result
 
 

@@ -127,7 +127,7 @@ class ReconnectStatus:
     stopped: ReconnectStop | None
 
 
-ReconnectStop = Literal["closed", "authentication_failed", "certificate_changed", "taken_over", "logoff", "ended_by_server", "flapping", "unsupported"]
+ReconnectStop = Literal["closed", "authentication_failed", "logon_unconfirmed", "certificate_changed", "taken_over", "logoff", "ended_by_server", "flapping", "unsupported"]
 """Why a session no longer reconnects."""
 
 
