@@ -8,6 +8,8 @@ import { type Fields, fromJson, toJson } from './values.js';
 const OK = 0;
 /** `process.exit()` waits for the thread that waits on the queue, so that never waits long. */
 const WAIT_MS = 100;
+/** How long calls that complete at once may follow each other before timers and I/O get a turn. */
+const TURN_MS = 1;
 
 /** What every operation takes. */
 export interface CallOptions {
@@ -32,7 +34,8 @@ const pending = new Map<bigint, Pending>();
 const [completion, awaited] = [new BigUint64Array(3), new BigUint64Array(3)];
 let queue: bigint | undefined;
 let isWaiting = false;
-let isCollecting = false;
+/** Set while `collect` is scheduled. */
+let turnEnds: number | undefined;
 
 export function call<T>(session: Handle | null, operation: string, fields: Fields, convert: Convert): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -49,16 +52,21 @@ export function call<T>(session: Handle | null, operation: string, fields: Field
     const cancel = (): void => void rdp.cancel(id, null);
     signal?.addEventListener('abort', cancel);
     pending.set(id, { resolve: resolve as Pending['resolve'], reject, convert, signal, cancel, session });
-    // Input has often completed by now. Settling it here would let a loop of calls starve the timers.
-    if (!isCollecting) setImmediate(collect);
-    isCollecting = true;
+    const now = performance.now();
+    if (turnEnds === undefined) setImmediate(collect);
+    // Input has often completed by now.
+    if (now < (turnEnds ??= now + TURN_MS)) settleCompleted();
   });
+}
+
+function settleCompleted(): void {
+  while (pending.size > 0 && rdp.queueNext(queue, 0, completion, null) === OK) settle(completion);
 }
 
 /** Settles what has completed. One thread of Node's pool waits for the rest, and only then, so the process can exit. */
 function collect(): void {
-  isCollecting = false;
-  while (pending.size > 0 && rdp.queueNext(queue, 0, completion, null) === OK) settle(completion);
+  turnEnds = undefined;
+  settleCompleted();
   if (isWaiting || pending.size === 0) return;
   isWaiting = true;
   rdp.queueNext.async(queue, WAIT_MS, awaited, null, (_: unknown, status: number) => {

@@ -100,7 +100,11 @@ fn data_reply(field: Option<&str>, value: &impl Serialize) -> Result<Reply> {
     let (json, attachments) = with_attachments(Vec::new(), || serde_json::to_value(value));
     let json =
         json.map_err(|cause| Error::new(ErrorCode::InternalError, format!("the result is not JSON: {cause}")))?;
-    Ok(Reply { json: field.map_or(json.clone(), |field| json!({ field: json })), attachments, ..Reply::default() })
+    let json = match field {
+        Some(field) => Value::from_iter([(field, json)]),
+        None => json,
+    };
+    Ok(Reply { json, attachments, ..Reply::default() })
 }
 
 impl Row {

@@ -164,7 +164,8 @@ pub fn api(catalogue: &Catalogue, is_async: bool) -> String {
     let (flavour, base) = if is_async { ("asyncio", "AsyncScope") } else { ("blocking", "Scope") };
     let mut out = format!(
         "{BANNER}\n\"\"\"The {flavour} API.\"\"\"\n\nfrom __future__ import annotations\n\n\
-         import builtins\nfrom collections.abc import Mapping, Sequence\nfrom os import PathLike\n\nfrom .. import _calls\n\
+         import builtins\nfrom collections.abc import Mapping, Sequence\nfrom functools import cached_property\nfrom os import PathLike\n\n\
+         from .. import _calls\n\
          from .. import _reply as reply\nfrom .._frame import Frame\nfrom .._logs import follow_log\nfrom .._scope import {base}, Group\nfrom . import data\n"
     );
     let mut groups = catalogue.groups();
@@ -189,7 +190,7 @@ pub fn api(catalogue: &Catalogue, is_async: bool) -> String {
             }
             None if first.needs_session => emit!(
                 session,
-                "\n    @property\n    def {group}(self) -> {class}:\n        \"\"\"The `{group}` operations.\"\"\"\n        return {class}(self._handle)"
+                "\n    @cached_property\n    def {group}(self) -> {class}:\n        \"\"\"The `{group}` operations.\"\"\"\n        return {class}(self._handle)"
             ),
             None => {
                 emit!(out, "\n\n{group} = {class}()");

@@ -10,7 +10,7 @@ import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from ctypes import byref
+from ctypes import byref, c_uint64
 from typing import TypeVar
 
 from ._error import RdpError, error_from
@@ -22,17 +22,22 @@ T = TypeVar("T")
 _SIGNAL_CHECK_MS = 100
 
 
-# Queues on which nothing is outstanding, for the next blocking calls.
-_idle_queues: list[int] = []
+class _Queue:
+    """A native queue, with the encoder and outputs for calls on it. Making those anew costs as much as a click."""
 
+    def __init__(self) -> None:
+        self.handle = produce(library.rdp_queue_new)
+        self.completion = Completion()
+        self._call, self._error = c_uint64(), c_uint64()
+        self._completion_out, self._call_out, self._error_out = map(byref, (self.completion, self._call, self._error))
+        self._encode = json.JSONEncoder(default=self._plain).encode
+        self._operation = ""
+        self._attachments: list[bytes] = []
 
-def _submit(queue: int, session: Handle | None, operation: str, parameters: Mapping[str, object]) -> int:
-    attachments: list[bytes] = []
-
-    def plain(value: object) -> object:
+    def _plain(self, value: object) -> object:
         if isinstance(value, (bytes, bytearray, memoryview)):
-            attachments.append(bytes(value))
-            return {"attachment": len(attachments) - 1}
+            self._attachments.append(bytes(value))
+            return {"attachment": len(self._attachments) - 1}
         if isinstance(value, os.PathLike):
             return os.fsdecode(value)
         if dataclasses.is_dataclass(value):
@@ -46,17 +51,42 @@ def _submit(queue: int, session: Handle | None, operation: str, parameters: Mapp
             return value.model_dump()
         if hasattr(value, "__index__"):
             return value.__index__()
-        message = f"{operation} cannot take a {type(value).__name__}"
+        message = f"{self._operation} cannot take a {type(value).__name__}"
         raise error_from({"code": "invalid_request", "message": message})
 
-    encoded, views = json.dumps(parameters, default=plain).encode(), None
-    if attachments:
-        views = (Bytes * len(attachments))(
-            *(Bytes(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data)) for data in attachments)
-        )
-    return produce(
-        library.rdp_submit, queue, session.value if session else 0, operation.encode(), encoded, views, len(attachments)
-    )
+    def submit(self, session: Handle | None, operation: str, parameters: Mapping[str, object]) -> int:
+        self._operation, attachments, views = operation, self._attachments, None
+        try:
+            encoded = self._encode(parameters).encode()
+            if attachments:
+                views = (Bytes * len(attachments))(
+                    *(Bytes(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data)) for data in attachments)
+                )
+            failed = library.rdp_submit(
+                self.handle,
+                session.value if session else 0,
+                operation.encode(),
+                encoded,
+                views,
+                len(attachments),
+                self._call_out,
+                self._error_out,
+            )
+        finally:
+            attachments.clear()
+        if failed:
+            raise take_error(self._error.value)
+        return self._call.value
+
+    def wait(self) -> None:
+        """Fills `completion`."""
+        while status := library.rdp_queue_next(self.handle, _SIGNAL_CHECK_MS, self._completion_out, self._error_out):
+            if status != EMPTY:
+                raise take_error(self._error.value)
+
+
+# Queues on which nothing is outstanding, for the next blocking calls.
+_idle_queues: list[_Queue] = []
 
 
 def _outcome(completion: Completion) -> Handle:
@@ -70,20 +100,20 @@ def call(session: Handle | None, operation: str, parameters: Mapping[str, object
     try:
         queue = _idle_queues.pop()
     except IndexError:
-        queue = produce(library.rdp_queue_new)
-    completion = Completion()
+        queue = _Queue()
+    completion = queue.completion
     try:
-        _submit(queue, session, operation, parameters)
-        while check(library.rdp_queue_next, queue, _SIGNAL_CHECK_MS, byref(completion)) == EMPTY:
-            pass
+        queue.submit(session, operation, parameters)
+        queue.wait()
         if completion.error:
             raise take_error(completion.error)
         value = convert(completion.result)
     except BaseException:
-        library.rdp_queue_free(queue)
+        library.rdp_queue_free(queue.handle)
         raise
     finally:
         library.rdp_result_free(completion.result)
+        completion.result = 0
     _idle_queues.append(queue)
     return value
 
@@ -93,27 +123,27 @@ class _Pump:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._queue = 0
+        self._queue: _Queue | None = None
         self._waiting: dict[int, Future[Handle]] = {}
 
     def submit(self, session: Handle | None, operation: str, parameters: Mapping[str, object]) -> Future[Handle]:
         future: Future[Handle] = Future()
         with self._lock:
             if not self._queue:
-                self._queue = produce(library.rdp_queue_new)
-                threading.Thread(target=self._run, name="rdp-completions", daemon=True).start()
-            started = _submit(self._queue, session, operation, parameters)
+                self._queue = _Queue()
+                threading.Thread(target=self._run, args=[self._queue], name="rdp-completions", daemon=True).start()
+            started = self._queue.submit(session, operation, parameters)
             self._waiting[started] = future
         future.add_done_callback(lambda done: done.cancelled() and library.rdp_cancel(started, None))
         return future
 
-    def _run(self) -> None:
+    def _run(self, queue: _Queue) -> None:
         while True:
-            self._complete_next()
+            self._complete_next(queue)
 
-    def _complete_next(self) -> None:
+    def _complete_next(self, queue: _Queue) -> None:
         completion = Completion()
-        check(library.rdp_queue_next, self._queue, -1, byref(completion))
+        check(library.rdp_queue_next, queue.handle, -1, byref(completion))
         with self._lock:
             # Ctrl-C can come between a call's start and its entry here.
             future = self._waiting.pop(completion.call, None) or Future()

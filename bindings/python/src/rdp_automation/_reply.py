@@ -17,6 +17,9 @@ from ._native import Bytes, Handle, check, library, produce
 T = TypeVar("T")
 Builder = Callable[[Any, int], Any]
 
+# The library writes no space around its JSON, which `json.loads` would spend half a short reply's time looking for.
+_decode = json.JSONDecoder().raw_decode
+
 
 def nothing(_result: int) -> None:
     return None
@@ -37,7 +40,7 @@ def data(kind: Any, field: str | None = None) -> Callable[[int], Any]:
     def convert(result: int) -> Any:
         text = ctypes.c_char_p()
         check(library.rdp_result_json, result, byref(text))
-        value = json.loads((text.value or b"").decode())
+        value, _ = _decode((text.value or b"").decode())
         return build(value[field] if field else value, result)
 
     return convert

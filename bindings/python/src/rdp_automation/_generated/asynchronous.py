@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from os import PathLike
 
 from .. import _calls
@@ -1772,22 +1773,22 @@ class Windows(Group):
 class Session(AsyncScope):
     """A remote desktop. Any number of callers may use it at once."""
 
-    @property
+    @cached_property
     def agent(self) -> Agent:
         """The `agent` operations."""
         return Agent(self._handle)
 
-    @property
+    @cached_property
     def clipboard(self) -> Clipboard:
         """The `clipboard` operations."""
         return Clipboard(self._handle)
 
-    @property
+    @cached_property
     def computer(self) -> Computer:
         """The `computer` operations."""
         return Computer(self._handle)
 
-    @property
+    @cached_property
     def drives(self) -> Drives:
         """The `drives` operations."""
         return Drives(self._handle)
@@ -1826,12 +1827,12 @@ class Session(AsyncScope):
         """
         return ElementLocator(self._handle, {"selector": selector, "name": name, "role": role, "states": states, "window": window, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "hidden": hidden})
 
-    @property
+    @cached_property
     def files(self) -> Files:
         """The `files` operations."""
         return Files(self._handle)
 
-    @property
+    @cached_property
     def keyboard(self) -> Keyboard:
         """The `keyboard` operations."""
         return Keyboard(self._handle)
@@ -1902,22 +1903,22 @@ class Session(AsyncScope):
         """
         return ImageLocator(self._handle, {"image": image, "data": data, "tolerance": tolerance, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
 
-    @property
+    @cached_property
     def mouse(self) -> Mouse:
         """The `mouse` operations."""
         return Mouse(self._handle)
 
-    @property
+    @cached_property
     def notifications(self) -> Notifications:
         """The `notifications` operations."""
         return Notifications(self._handle)
 
-    @property
+    @cached_property
     def processes(self) -> Processes:
         """The `processes` operations."""
         return Processes(self._handle)
 
-    @property
+    @cached_property
     def programs(self) -> Programs:
         """The `programs` operations."""
         return Programs(self._handle)
@@ -1946,12 +1947,12 @@ class Session(AsyncScope):
         """
         return TargetLocator(self._handle, {"text": text, "window": window, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance})
 
-    @property
+    @cached_property
     def ui(self) -> Ui:
         """The `ui` operations."""
         return Ui(self._handle)
 
-    @property
+    @cached_property
     def viewer(self) -> Viewer:
         """The `viewer` operations."""
         return Viewer(self._handle)
@@ -1974,7 +1975,7 @@ class Session(AsyncScope):
         """
         return WindowLocator(self._handle, {"selector": selector, "pid": pid, "program": program, "index": index})
 
-    @property
+    @cached_property
     def windows(self) -> Windows:
         """The `windows` operations."""
         return Windows(self._handle)
