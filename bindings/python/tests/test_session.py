@@ -68,6 +68,7 @@ def test_finding_and_reading(session):
     ]
     title = session.locate("Ledger").screenshot()
     assert title.screenshot.data.startswith(b"\x89PNG")
+    assert "Ledger" in [line.text for line in rdp.ocr.read(data=session.screenshot().data)]
     (found,) = title.matches
     cut = session.screenshot(region=(found.x, found.y, found.width, found.height)).data
     assert session.locate_image(data=cut).find().center_x == found.center_x

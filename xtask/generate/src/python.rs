@@ -121,9 +121,9 @@ pub fn data(catalogue: &Catalogue) -> String {
 fn signature(out: &mut String, pad: &str, prefix: &str, name: &str, fields: &[Field], returns: &str) {
     let mut parameters = Vec::from_iter((!pad.is_empty()).then(|| "self".to_owned()));
     let (positional, named) = fields.split_at(fields.iter().take_while(|field| field.is_positional).count());
-    parameters.extend(positional.iter().map(|field| parameter(field, "data.")));
+    parameters.extend(positional.iter().map(|field| parameter(field, "_data.")));
     parameters.extend((!named.is_empty()).then(|| "*".to_owned()));
-    parameters.extend(named.iter().map(|field| parameter(field, "data.")));
+    parameters.extend(named.iter().map(|field| parameter(field, "_data.")));
     let parameters = parameters.iter().map(|parameter| format!("{pad}    {parameter},\n")).collect::<String>();
     emit!(out, "\n{pad}{prefix}def {name}(\n{parameters}{pad}) -> {returns}:");
 }
@@ -132,16 +132,17 @@ fn dictionary(fields: &[Field]) -> String {
     format!("{{{}}}", fields.iter().map(|field| format!("\"{0}\": {0}", field.name)).collect::<Vec<_>>().join(", "))
 }
 
+/// The modules that a method uses have an underscore, which no parameter has, so that none hides them.
 fn method(out: &mut String, operation: &Operation, is_async: bool) {
     let (group, name) = operation.group_and_method();
     let pad = if group.is_empty() && !operation.needs_session { "" } else { "    " };
     let (returns, conversion) = match &operation.outcome {
-        Outcome::Nothing => ("None".to_owned(), "reply.nothing".to_owned()),
-        Outcome::Frame => ("Frame".to_owned(), "reply.frame".to_owned()),
-        Outcome::Session => ("Session".to_owned(), "reply.session(Session)".to_owned()),
+        Outcome::Nothing => ("None".to_owned(), "_reply.nothing".to_owned()),
+        Outcome::Frame => ("Frame".to_owned(), "_reply.frame".to_owned()),
+        Outcome::Session => ("Session".to_owned(), "_reply.session(Session)".to_owned()),
         Outcome::Data(field, kind) => {
-            let (kind, field) = (annotation(kind, false, "data."), field.as_ref().map(|field| format!(", {field:?}")));
-            (kind.clone(), format!("reply.data({kind}{})", field.unwrap_or_default()))
+            let (kind, field) = (annotation(kind, false, "_data."), field.as_ref().map(|field| format!(", {field:?}")));
+            (kind.clone(), format!("_reply.data({kind}{})", field.unwrap_or_default()))
         }
     };
     let (prefix, call) = if is_async { ("async ", "await _calls.call_async") } else { ("", "_calls.call") };
@@ -165,8 +166,8 @@ pub fn api(catalogue: &Catalogue, is_async: bool) -> String {
     let mut out = format!(
         "{BANNER}\n\"\"\"The {flavour} API.\"\"\"\n\nfrom __future__ import annotations\n\n\
          import builtins\nfrom collections.abc import Mapping, Sequence\nfrom functools import cached_property\nfrom os import PathLike\n\n\
-         from .. import _calls\n\
-         from .. import _reply as reply\nfrom .._frame import Frame\nfrom .._logs import follow_log\nfrom .._scope import {base}, Group\nfrom . import data\n"
+         from .. import _calls, _reply\n\
+         from .._frame import Frame\nfrom .._logs import follow_log\nfrom .._scope import {base}, Group\nfrom . import data as _data\n"
     );
     let mut groups = catalogue.groups();
     let own = groups.remove("").unwrap_or_default().into_iter().filter(|operation| operation.name != "frame");

@@ -76,8 +76,8 @@ class _RayWorker:
 
     def connect(self, options: Options) -> None:
         error, loss = _unpacked(ray.get(self._actor.connect.remote(self._function, options)))
-        if error or loss:
-            raise error or loss
+        if failure := error or loss:
+            raise failure
 
     def work(self) -> Ending:
         try:

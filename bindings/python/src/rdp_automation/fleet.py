@@ -129,6 +129,7 @@ class _Run(Generic[T]):
         obstacle: BaseException | None = None
         for index, options in entries:
             started = time.monotonic()
+            outcome: Outcome
             outcome, value, error = ("not_started", None, obstacle) if obstacle else self._attempt(desktop, options)
             # After a death the desktop's state is unknown, and a refused password must not lock the account.
             if outcome == "uncertain" or getattr(error, "code", "") in ("authentication_failed", "logon_unconfirmed"):

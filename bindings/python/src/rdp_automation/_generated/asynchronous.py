@@ -8,12 +8,11 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 
-from .. import _calls
-from .. import _reply as reply
+from .. import _calls, _reply
 from .._frame import Frame
 from .._logs import follow_log
 from .._scope import AsyncScope, Group
-from . import data
+from . import data as _data
 
 
 class Agent(Group):
@@ -23,7 +22,7 @@ class Agent(Group):
         self,
         *,
         launch: bool = True,
-        platform: data.Platform | None = None,
+        platform: _data.Platform | None = None,
         shortcut: str | None = None,
         dialog_text: str | None = None,
         dialog_timeout: float = 20.0,
@@ -34,7 +33,7 @@ class Agent(Group):
         relaunch: bool = True,
         relaunch_quiet: float = 120.0,
         timeout: float = 90.0,
-    ) -> data.AgentStatus:
+    ) -> _data.AgentStatus:
         """Adopts a running agent, typing nothing. If there is none, delivers one on a read-only drive and starts it from the Run dialog.
 
         Args:
@@ -51,59 +50,59 @@ class Agent(Group):
             relaunch_quiet: How long the caller must have sent no input before a relaunch. At least 1 s.
             timeout: How long starting may take in all.
         """
-        result: data.AgentStatus = await _calls.call_async(self._handle, "agent.start", {"launch": launch, "platform": platform, "shortcut": shortcut, "dialog_text": dialog_text, "dialog_timeout": dialog_timeout, "installed_path": installed_path, "directory": directory, "drives_path": drives_path, "linger": linger, "relaunch": relaunch, "relaunch_quiet": relaunch_quiet, "timeout": timeout}, reply.data(data.AgentStatus))
+        result: _data.AgentStatus = await _calls.call_async(self._handle, "agent.start", {"launch": launch, "platform": platform, "shortcut": shortcut, "dialog_text": dialog_text, "dialog_timeout": dialog_timeout, "installed_path": installed_path, "directory": directory, "drives_path": drives_path, "linger": linger, "relaunch": relaunch, "relaunch_quiet": relaunch_quiet, "timeout": timeout}, _reply.data(_data.AgentStatus))
         return result
 
     async def status(
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.AgentStatus:
+    ) -> _data.AgentStatus:
         """Tells how the agent and its desktop are, also while it is down or after the connection has ended. It adopts a running agent, and starts nothing.
 
         Args:
             timeout: How long to wait for the agent's answer.
         """
-        result: data.AgentStatus = await _calls.call_async(self._handle, "agent.status", {"timeout": timeout}, reply.data(data.AgentStatus))
+        result: _data.AgentStatus = await _calls.call_async(self._handle, "agent.status", {"timeout": timeout}, _reply.data(_data.AgentStatus))
         return result
 
     async def restart(
         self,
         *,
         timeout: float = 90.0,
-    ) -> data.AgentStatus:
+    ) -> _data.AgentStatus:
         """Stops any agent, and launches one now with the options of the last start, whatever the relaunch budget.
 
         Args:
             timeout: How long stopping and starting may take in all.
         """
-        result: data.AgentStatus = await _calls.call_async(self._handle, "agent.restart", {"timeout": timeout}, reply.data(data.AgentStatus))
+        result: _data.AgentStatus = await _calls.call_async(self._handle, "agent.restart", {"timeout": timeout}, _reply.data(_data.AgentStatus))
         return result
 
     async def stop(
         self,
         *,
         timeout: float = 30.0,
-    ) -> data.Stopped:
+    ) -> _data.Stopped:
         """Ends the agent, and its relaunching. Waited and streamed commands are killed; detached ones run on.
 
         Args:
             timeout: How long to wait.
         """
-        result: data.Stopped = await _calls.call_async(self._handle, "agent.stop", {"timeout": timeout}, reply.data(data.Stopped))
+        result: _data.Stopped = await _calls.call_async(self._handle, "agent.stop", {"timeout": timeout}, _reply.data(_data.Stopped))
         return result
 
     async def uninstall(
         self,
         *,
         timeout: float = 30.0,
-    ) -> data.Stopped:
+    ) -> _data.Stopped:
         """Ends the agent, and removes its delivered program, its log and its journal with every idempotency key. It has to be running for that.
 
         Args:
             timeout: How long to wait.
         """
-        result: data.Stopped = await _calls.call_async(self._handle, "agent.uninstall", {"timeout": timeout}, reply.data(data.Stopped))
+        result: _data.Stopped = await _calls.call_async(self._handle, "agent.uninstall", {"timeout": timeout}, _reply.data(_data.Stopped))
         return result
 
     async def query_result(
@@ -111,14 +110,14 @@ class Agent(Group):
         request_id: str,
         *,
         wait: float = 0.0,
-    ) -> data.RequestOutcome:
+    ) -> _data.RequestOutcome:
         """Asks what became of a run, a push or an action, also from a later session. A request that has not arrived is withdrawn, so `never_ran` stays true.
 
         Args:
             request_id: The `request_id` of a result, or of an error's details.
             wait: How long to wait for a running request to end.
         """
-        result: data.RequestOutcome = await _calls.call_async(self._handle, "agent.query_result", {"request_id": request_id, "wait": wait}, reply.data(data.RequestOutcome))
+        result: _data.RequestOutcome = await _calls.call_async(self._handle, "agent.query_result", {"request_id": request_id, "wait": wait}, _reply.data(_data.RequestOutcome))
         return result
 
 
@@ -133,7 +132,7 @@ class Clipboard(Group):
         image: bytes | None = None,
         files: Sequence[str | PathLike[str]] = (),
         timeout: float = 20.0,
-    ) -> data.Copied:
+    ) -> _data.Copied:
         """Replaces the content, and returns once the server has accepted it. Several forms of one thing can be given.
 
         Args:
@@ -143,20 +142,20 @@ class Clipboard(Group):
             files: Local files and folders, which are read when the remote side pastes them.
             timeout: How long to wait for the server.
         """
-        result: data.Copied = await _calls.call_async(self._handle, "clipboard.set", {"text": text, "html": html, "image": image, "files": files, "timeout": timeout}, reply.data(data.Copied))
+        result: _data.Copied = await _calls.call_async(self._handle, "clipboard.set", {"text": text, "html": html, "image": image, "files": files, "timeout": timeout}, _reply.data(_data.Copied))
         return result
 
     async def clear(
         self,
         *,
         timeout: float = 20.0,
-    ) -> data.Copied:
+    ) -> _data.Copied:
         """Empties the clipboard.
 
         Args:
             timeout: How long to wait for the server.
         """
-        result: data.Copied = await _calls.call_async(self._handle, "clipboard.clear", {"timeout": timeout}, reply.data(data.Copied))
+        result: _data.Copied = await _calls.call_async(self._handle, "clipboard.clear", {"timeout": timeout}, _reply.data(_data.Copied))
         return result
 
     async def status(
@@ -164,14 +163,14 @@ class Clipboard(Group):
         *,
         since: int | None = None,
         timeout: float = 20.0,
-    ) -> data.ClipboardStatus:
+    ) -> _data.ClipboardStatus:
         """Tells what is on the clipboard, without fetching it.
 
         Args:
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: data.ClipboardStatus = await _calls.call_async(self._handle, "clipboard.status", {"since": since, "timeout": timeout}, reply.data(data.ClipboardStatus))
+        result: _data.ClipboardStatus = await _calls.call_async(self._handle, "clipboard.status", {"since": since, "timeout": timeout}, _reply.data(_data.ClipboardStatus))
         return result
 
     async def get(
@@ -186,7 +185,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: str | None = await _calls.call_async(self._handle, "clipboard.get", {"since": since, "timeout": timeout}, reply.data(str | None, "text"))
+        result: str | None = await _calls.call_async(self._handle, "clipboard.get", {"since": since, "timeout": timeout}, _reply.data(str | None, "text"))
         return result
 
     async def get_html(
@@ -201,7 +200,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: str | None = await _calls.call_async(self._handle, "clipboard.get_html", {"since": since, "timeout": timeout}, reply.data(str | None, "html"))
+        result: str | None = await _calls.call_async(self._handle, "clipboard.get_html", {"since": since, "timeout": timeout}, _reply.data(str | None, "html"))
         return result
 
     async def get_image(
@@ -216,7 +215,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long to wait for the server.
         """
-        result: bytes | None = await _calls.call_async(self._handle, "clipboard.get_image", {"since": since, "timeout": timeout}, reply.data(bytes | None, "image"))
+        result: bytes | None = await _calls.call_async(self._handle, "clipboard.get_image", {"since": since, "timeout": timeout}, _reply.data(bytes | None, "image"))
         return result
 
     async def get_files(
@@ -233,7 +232,7 @@ class Clipboard(Group):
             since: A clipboard `seq`: first waits for something newer to be copied. Take it before pressing ctrl+c.
             timeout: How long the whole transfer may take.
         """
-        result: builtins.list[str] = await _calls.call_async(self._handle, "clipboard.get_files", {"directory": directory, "since": since, "timeout": timeout}, reply.data(builtins.list[str], "paths"))
+        result: builtins.list[str] = await _calls.call_async(self._handle, "clipboard.get_files", {"directory": directory, "since": since, "timeout": timeout}, _reply.data(builtins.list[str], "paths"))
         return result
 
 
@@ -247,13 +246,13 @@ class Computer(Group):
         scale: float = 1.0,
         max_width: int = 1280,
         max_height: int = 800,
-        format: data.ImageFormat | None = None,
+        format: _data.ImageFormat | None = None,
         grid: int | None = None,
         marks: bool = False,
         screenshot: bool = True,
         settle: float = 0.3,
         settle_timeout: float = 5.0,
-    ) -> data.Observation:
+    ) -> _data.Observation:
         """Carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the first that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's pixels, so give every call the same size.
 
         Args:
@@ -268,7 +267,7 @@ class Computer(Group):
             settle: How long nothing may change for the screen to count as settled.
             settle_timeout: How long to wait for that. The screenshot is taken either way.
         """
-        result: data.Observation = await _calls.call_async(self._handle, "computer.act", {"call": call, "scale": scale, "max_width": max_width, "max_height": max_height, "format": format, "grid": grid, "marks": marks, "screenshot": screenshot, "settle": settle, "settle_timeout": settle_timeout}, reply.data(data.Observation))
+        result: _data.Observation = await _calls.call_async(self._handle, "computer.act", {"call": call, "scale": scale, "max_width": max_width, "max_height": max_height, "format": format, "grid": grid, "marks": marks, "screenshot": screenshot, "settle": settle, "settle_timeout": settle_timeout}, _reply.data(_data.Observation))
         return result
 
 
@@ -279,13 +278,13 @@ class Drives(Group):
         self,
         *,
         timeout: float = 20.0,
-    ) -> builtins.list[data.DriveStatus]:
+    ) -> builtins.list[_data.DriveStatus]:
         """Lists the shared folders, once the server has answered for each or has had its time to.
 
         Args:
             timeout: How long to wait for the server.
         """
-        result: builtins.list[data.DriveStatus] = await _calls.call_async(self._handle, "drives.list", {"timeout": timeout}, reply.data(builtins.list[data.DriveStatus], "drives"))
+        result: builtins.list[_data.DriveStatus] = await _calls.call_async(self._handle, "drives.list", {"timeout": timeout}, _reply.data(builtins.list[_data.DriveStatus], "drives"))
         return result
 
 
@@ -296,26 +295,26 @@ class ElementLocator(Group):
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.Element:
+    ) -> _data.Element:
         """Waits for the one match, and gives it with its whole value. No match, or several without an index, is an error that lists the candidates.
 
         Args:
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Element = await _calls.call_async(self._handle, "element.find", self._target | {"timeout": timeout}, reply.data(data.Element))
+        result: _data.Element = await _calls.call_async(self._handle, "element.find", self._target | {"timeout": timeout}, _reply.data(_data.Element))
         return result
 
     async def all(
         self,
         *,
         timeout: float = 60.0,
-    ) -> builtins.list[data.Element]:
+    ) -> builtins.list[_data.Element]:
         """Gives every match at this moment, which may be none. Programs that do not answer are passed over.
 
         Args:
             timeout: How long looking may take.
         """
-        result: builtins.list[data.Element] = await _calls.call_async(self._handle, "element.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.Element], "matches"))
+        result: builtins.list[_data.Element] = await _calls.call_async(self._handle, "element.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.Element], "matches"))
         return result
 
     async def text(
@@ -328,12 +327,12 @@ class ElementLocator(Group):
         Args:
             timeout: How long to wait for a match.
         """
-        result: str = await _calls.call_async(self._handle, "element.text", self._target | {"timeout": timeout}, reply.data(str, "text"))
+        result: str = await _calls.call_async(self._handle, "element.text", self._target | {"timeout": timeout}, _reply.data(str, "text"))
         return result
 
     async def has_state(
         self,
-        state: data.ElementState,
+        state: _data.ElementState,
         *,
         timeout: float = 5.0,
     ) -> bool:
@@ -343,22 +342,22 @@ class ElementLocator(Group):
             state: The state.
             timeout: How long to wait for a match.
         """
-        result: bool = await _calls.call_async(self._handle, "element.has_state", self._target | {"state": state, "timeout": timeout}, reply.data(bool, "has_state"))
+        result: bool = await _calls.call_async(self._handle, "element.has_state", self._target | {"state": state, "timeout": timeout}, _reply.data(bool, "has_state"))
         return result
 
     async def wait_for(
         self,
-        state: data.ElementState = "visible",
+        state: _data.ElementState = "visible",
         *,
         timeout: float = 5.0,
-    ) -> data.Element | None:
+    ) -> _data.Element | None:
         """Waits until the one match has a state, and gives it. For `hidden` it waits until no match is shown, and gives nothing.
 
         Args:
             state: The state.
             timeout: How long to wait.
         """
-        result: data.Element | None = await _calls.call_async(self._handle, "element.wait_for", self._target | {"state": state, "timeout": timeout}, reply.data(data.Element | None, "element"))
+        result: _data.Element | None = await _calls.call_async(self._handle, "element.wait_for", self._target | {"state": state, "timeout": timeout}, _reply.data(_data.Element | None, "element"))
         return result
 
     async def wait_until_gone(
@@ -371,19 +370,19 @@ class ElementLocator(Group):
         Args:
             timeout: How long to wait.
         """
-        await _calls.call_async(self._handle, "element.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "element.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
 
     async def table(
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.ElementTable:
+    ) -> _data.ElementTable:
         """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
 
         Args:
             timeout: How long to wait for a match.
         """
-        result: data.ElementTable = await _calls.call_async(self._handle, "element.table", self._target | {"timeout": timeout}, reply.data(data.ElementTable))
+        result: _data.ElementTable = await _calls.call_async(self._handle, "element.table", self._target | {"timeout": timeout}, _reply.data(_data.ElementTable))
         return result
 
     async def screenshot(
@@ -393,7 +392,7 @@ class ElementLocator(Group):
         max_width: int | None = None,
         max_height: int | None = None,
         timeout: float = 60.0,
-    ) -> data.ElementsAnnotated:
+    ) -> _data.ElementsAnnotated:
         """Takes a screenshot with a box around every match that is in view, numbered from 0.
 
         Args:
@@ -402,19 +401,19 @@ class ElementLocator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long looking may take, and then encoding.
         """
-        result: data.ElementsAnnotated = await _calls.call_async(self._handle, "element.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.ElementsAnnotated))
+        result: _data.ElementsAnnotated = await _calls.call_async(self._handle, "element.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.ElementsAnnotated))
         return result
 
     async def click(
         self,
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Clicks the one match: presses a button, toggles a check box, selects an item or focuses a field. Other kinds of click mostly need real input.
 
         Args:
@@ -425,7 +424,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def fill(
@@ -433,10 +432,10 @@ class ElementLocator(Group):
         text: str | None = None,
         *,
         secret: str | None = None,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Replaces a field's text, or sets a slider's number, and reads it back.
 
         Args:
@@ -446,17 +445,17 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.fill", self._target | {"text": text, "secret": secret, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.fill", self._target | {"text": text, "secret": secret, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def type(
         self,
         text: str,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Adds text to the end of a field, and reads it back.
 
         Args:
@@ -465,16 +464,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.type", self._target | {"text": text, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.type", self._target | {"text": text, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def clear(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Empties a field.
 
         Args:
@@ -482,16 +481,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.clear", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.clear", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def focus(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Gives the element the keyboard, which brings its window to the front.
 
         Args:
@@ -499,17 +498,17 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.focus", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.focus", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def select(
         self,
         item: str | None = None,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Selects the element, or one of its items.
 
         Args:
@@ -518,16 +517,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.select", self._target | {"item": item, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.select", self._target | {"item": item, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def toggle(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Turns a check box on if it is off, and off if it is on.
 
         Args:
@@ -535,16 +534,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.toggle", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.toggle", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def check(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Turns a check box or a radio button on, unless it is.
 
         Args:
@@ -552,16 +551,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.check", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.check", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def uncheck(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Turns a check box off, unless it is.
 
         Args:
@@ -569,16 +568,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.uncheck", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.uncheck", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def expand(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Opens a tree item, a combo box or a menu, unless it is open.
 
         Args:
@@ -586,16 +585,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.expand", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.expand", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def collapse(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Closes a tree item, a combo box or a menu, unless it is closed.
 
         Args:
@@ -603,16 +602,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.collapse", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.collapse", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def context_menu(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Opens the element's context menu.
 
         Args:
@@ -620,18 +619,18 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.context_menu", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.context_menu", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def scroll(
         self,
-        direction: data.Direction,
+        direction: _data.Direction,
         amount: int = 3,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Scrolls what the element shows, or else what it is in.
 
         Args:
@@ -641,16 +640,16 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def scroll_into_view(
         self,
         *,
-        input: data.RealInput = "never",
+        input: _data.RealInput = "never",
         idempotency_key: str | None = None,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Scrolls until the element is in view. It also finds a row far down a long table.
 
         Args:
@@ -658,7 +657,7 @@ class ElementLocator(Group):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "element.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
 
@@ -673,7 +672,7 @@ class Files(Group):
         create_directories: bool = False,
         idempotency_key: str | None = None,
         timeout: float = 3600.0,
-    ) -> data.Pushed:
+    ) -> _data.Pushed:
         """Copies a local file to the remote machine, replacing any that is there. The file appears whole or not at all. After a lost connection or a timeout, the same call goes on where it stopped.
 
         Args:
@@ -683,7 +682,7 @@ class Files(Group):
             idempotency_key: For a folder from which a program takes files: for seven days, a call with this key writes nothing again.
             timeout: How long the transfer may take.
         """
-        result: data.Pushed = await _calls.call_async(self._handle, "files.push", {"local_path": local_path, "remote_path": remote_path, "create_directories": create_directories, "idempotency_key": idempotency_key, "timeout": timeout}, reply.data(data.Pushed))
+        result: _data.Pushed = await _calls.call_async(self._handle, "files.push", {"local_path": local_path, "remote_path": remote_path, "create_directories": create_directories, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.Pushed))
         return result
 
     async def pull(
@@ -694,7 +693,7 @@ class Files(Group):
         max_age: float | None = None,
         create_directories: bool = False,
         timeout: float = 3600.0,
-    ) -> data.Pulled:
+    ) -> _data.Pulled:
         """Copies a remote file to this machine, byte for byte, replacing any that is there. The file appears whole or not at all. After a lost connection or a timeout, the same call goes on where it stopped.
 
         Args:
@@ -704,7 +703,7 @@ class Files(Group):
             create_directories: Whether to make the folders that are missing.
             timeout: How long the transfer may take.
         """
-        result: data.Pulled = await _calls.call_async(self._handle, "files.pull", {"remote_path": remote_path, "local_path": local_path, "max_age": max_age, "create_directories": create_directories, "timeout": timeout}, reply.data(data.Pulled))
+        result: _data.Pulled = await _calls.call_async(self._handle, "files.pull", {"remote_path": remote_path, "local_path": local_path, "max_age": max_age, "create_directories": create_directories, "timeout": timeout}, _reply.data(_data.Pulled))
         return result
 
     async def stat(
@@ -713,7 +712,7 @@ class Files(Group):
         *,
         hash: bool = True,
         timeout: float = 600.0,
-    ) -> data.FileInfo:
+    ) -> _data.FileInfo:
         """Describes a remote file or folder, which need not exist.
 
         Args:
@@ -721,7 +720,7 @@ class Files(Group):
             hash: Whether to compute a file's SHA-256 digest, which reads all of it.
             timeout: How long to wait.
         """
-        result: data.FileInfo = await _calls.call_async(self._handle, "files.stat", {"path": path, "hash": hash, "timeout": timeout}, reply.data(data.FileInfo))
+        result: _data.FileInfo = await _calls.call_async(self._handle, "files.stat", {"path": path, "hash": hash, "timeout": timeout}, _reply.data(_data.FileInfo))
         return result
 
     async def list(
@@ -729,27 +728,27 @@ class Files(Group):
         path: str = ".",
         *,
         timeout: float = 60.0,
-    ) -> builtins.list[data.FileInfo]:
+    ) -> builtins.list[_data.FileInfo]:
         """Lists a remote folder, sorted by name.
 
         Args:
             path: The remote path.
             timeout: How long to wait.
         """
-        result: builtins.list[data.FileInfo] = await _calls.call_async(self._handle, "files.list", {"path": path, "timeout": timeout}, reply.data(builtins.list[data.FileInfo], "entries"))
+        result: builtins.list[_data.FileInfo] = await _calls.call_async(self._handle, "files.list", {"path": path, "timeout": timeout}, _reply.data(builtins.list[_data.FileInfo], "entries"))
         return result
 
     async def transfers(
         self,
         *,
         wait: float = 0.0,
-    ) -> builtins.list[data.Transfer]:
+    ) -> builtins.list[_data.Transfer]:
         """Tells how far this session's pushes and pulls have got. Call it while they run.
 
         Args:
             wait: How long to wait first for one to begin, advance or end.
         """
-        result: builtins.list[data.Transfer] = await _calls.call_async(self._handle, "files.transfers", {"wait": wait}, reply.data(builtins.list[data.Transfer], "transfers"))
+        result: builtins.list[_data.Transfer] = await _calls.call_async(self._handle, "files.transfers", {"wait": wait}, _reply.data(builtins.list[_data.Transfer], "transfers"))
         return result
 
 
@@ -761,12 +760,12 @@ class Hosts:
         host: str,
         *,
         port: int | None = None,
-        nla: data.Nla | None = None,
-        certificate_policy: data.CertificatePolicy | None = None,
+        nla: _data.Nla | None = None,
+        certificate_policy: _data.CertificatePolicy | None = None,
         fingerprints: Sequence[str] = (),
         known_hosts: str | PathLike[str] | None = None,
         timeout: float = 10.0,
-    ) -> data.Examination:
+    ) -> _data.Examination:
         """Checks a host's name, port, security protocols and certificate, and says which of them would stop a connection. It sends no credentials, and remembers no certificate.
 
         Args:
@@ -778,7 +777,7 @@ class Hosts:
             known_hosts: The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
             timeout: How long each check may take.
         """
-        result: data.Examination = await _calls.call_async(None, "hosts.examine", {"host": host, "port": port, "nla": nla, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "timeout": timeout}, reply.data(data.Examination))
+        result: _data.Examination = await _calls.call_async(None, "hosts.examine", {"host": host, "port": port, "nla": nla, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "timeout": timeout}, _reply.data(_data.Examination))
         return result
 
 
@@ -793,9 +792,9 @@ class Keyboard(Group):
         text: str,
         *,
         delay: float = 0.0,
-        method: data.TypingMethod | None = None,
+        method: _data.TypingMethod | None = None,
         timeout: float = 30.0,
-    ) -> data.Typed:
+    ) -> _data.Typed:
         """Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. Text that cannot all be delivered is refused before any of it is typed.
 
         Args:
@@ -804,7 +803,7 @@ class Keyboard(Group):
             method: The only method to use. By default, whichever this server honours.
             timeout: How long the whole gesture may take.
         """
-        result: data.Typed = await _calls.call_async(self._handle, "keyboard.type", {"text": text, "delay": delay, "method": method, "timeout": timeout}, reply.data(data.Typed))
+        result: _data.Typed = await _calls.call_async(self._handle, "keyboard.type", {"text": text, "delay": delay, "method": method, "timeout": timeout}, _reply.data(_data.Typed))
         return result
 
     async def type_secret(
@@ -812,9 +811,9 @@ class Keyboard(Group):
         name: str,
         *,
         delay: float = 0.0,
-        method: data.TypingMethod | None = None,
+        method: _data.TypingMethod | None = None,
         timeout: float = 30.0,
-    ) -> data.Typed:
+    ) -> _data.Typed:
         """Types one of the secrets that the session was given. It never touches the clipboard, and no error shows it.
 
         Args:
@@ -823,7 +822,7 @@ class Keyboard(Group):
             method: The only method to use. By default, whichever this server honours.
             timeout: How long the whole gesture may take.
         """
-        result: data.Typed = await _calls.call_async(self._handle, "keyboard.type_secret", {"name": name, "delay": delay, "method": method, "timeout": timeout}, reply.data(data.Typed))
+        result: _data.Typed = await _calls.call_async(self._handle, "keyboard.type_secret", {"name": name, "delay": delay, "method": method, "timeout": timeout}, _reply.data(_data.Typed))
         return result
 
     async def paste(
@@ -831,14 +830,14 @@ class Keyboard(Group):
         text: str,
         *,
         timeout: float = 10.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Puts text on the clipboard, where it stays, presses ctrl+v, and waits for the remote side to fetch it.
 
         Args:
             text: Any text.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await _calls.call_async(self._handle, "keyboard.paste", {"text": text, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "keyboard.paste", {"text": text, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def press(
@@ -847,7 +846,7 @@ class Keyboard(Group):
         *,
         hold: float = 0.0,
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Presses and releases a key or chord.
 
         Args:
@@ -855,7 +854,7 @@ class Keyboard(Group):
             hold: How long to hold it down.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await _calls.call_async(self._handle, "keyboard.press", {"keys": keys, "hold": hold, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "keyboard.press", {"keys": keys, "hold": hold, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def send(
@@ -864,7 +863,7 @@ class Keyboard(Group):
         *,
         interval: float = 0.0,
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Presses keys or chords one after another as one gesture. If any name is unknown, nothing is pressed.
 
         Args:
@@ -872,7 +871,7 @@ class Keyboard(Group):
             interval: The pause between them.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await _calls.call_async(self._handle, "keyboard.send", {"keys": keys, "interval": interval, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "keyboard.send", {"keys": keys, "interval": interval, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def down(
@@ -880,14 +879,14 @@ class Keyboard(Group):
         keys: str,
         *,
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Presses a key or chord and leaves it down.
 
         Args:
             keys: Key names joined by `+`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "keyboard.down", {"keys": keys, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "keyboard.down", {"keys": keys, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def up(
@@ -895,27 +894,27 @@ class Keyboard(Group):
         keys: str,
         *,
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Releases a key or chord.
 
         Args:
             keys: Key names joined by `+`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "keyboard.up", {"keys": keys, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "keyboard.up", {"keys": keys, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def release_all(
         self,
         *,
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Releases every key and mouse button that this session holds down.
 
         Args:
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "keyboard.release_all", {"timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "keyboard.release_all", {"timeout": timeout}, _reply.data(_data.Action))
         return result
 
 
@@ -925,12 +924,12 @@ class Locator(Group):
     async def click(
         self,
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
         min_confidence: float = 0.0,
         timeout: float = 5.0,
-    ) -> data.Clicked:
+    ) -> _data.Clicked:
         """Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or several without an index, is an error that lists the candidates.
 
         Args:
@@ -940,7 +939,7 @@ class Locator(Group):
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Clicked = await _calls.call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Clicked))
+        result: _data.Clicked = await _calls.call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.Clicked))
         return result
 
     async def find(
@@ -948,27 +947,27 @@ class Locator(Group):
         *,
         min_confidence: float = 0.0,
         timeout: float = 5.0,
-    ) -> data.Match:
+    ) -> _data.Match:
         """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Match = await _calls.call_async(self._handle, "locate.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.Match))
+        result: _data.Match = await _calls.call_async(self._handle, "locate.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.Match))
         return result
 
     async def all(
         self,
         *,
         timeout: float = 120.0,
-    ) -> builtins.list[data.Match]:
+    ) -> builtins.list[_data.Match]:
         """Gives every match at this moment, which may be none.
 
         Args:
             timeout: How long searching the screen may take.
         """
-        result: builtins.list[data.Match] = await _calls.call_async(self._handle, "locate.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.Match], "matches"))
+        result: builtins.list[_data.Match] = await _calls.call_async(self._handle, "locate.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.Match], "matches"))
         return result
 
     async def wait_until_gone(
@@ -981,7 +980,7 @@ class Locator(Group):
         Args:
             timeout: How long to wait. A look that has begun is always finished.
         """
-        await _calls.call_async(self._handle, "locate.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "locate.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
 
     async def screenshot(
         self,
@@ -990,7 +989,7 @@ class Locator(Group):
         max_width: int | None = None,
         max_height: int | None = None,
         timeout: float = 120.0,
-    ) -> data.Annotated:
+    ) -> _data.Annotated:
         """Takes a screenshot with a box around every match, numbered from 0.
 
         Args:
@@ -999,7 +998,7 @@ class Locator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long searching the screen may take, and then encoding.
         """
-        result: data.Annotated = await _calls.call_async(self._handle, "locate.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.Annotated))
+        result: _data.Annotated = await _calls.call_async(self._handle, "locate.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.Annotated))
         return result
 
 
@@ -1009,12 +1008,12 @@ class ImageLocator(Group):
     async def click(
         self,
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
         min_confidence: float = 0.0,
         timeout: float = 5.0,
-    ) -> data.ImageClicked:
+    ) -> _data.ImageClicked:
         """Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or several without an index, is an error that lists the candidates.
 
         Args:
@@ -1024,7 +1023,7 @@ class ImageLocator(Group):
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.ImageClicked = await _calls.call_async(self._handle, "locate_image.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageClicked))
+        result: _data.ImageClicked = await _calls.call_async(self._handle, "locate_image.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.ImageClicked))
         return result
 
     async def find(
@@ -1032,27 +1031,27 @@ class ImageLocator(Group):
         *,
         min_confidence: float = 0.0,
         timeout: float = 5.0,
-    ) -> data.ImageMatch:
+    ) -> _data.ImageMatch:
         """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.ImageMatch = await _calls.call_async(self._handle, "locate_image.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, reply.data(data.ImageMatch))
+        result: _data.ImageMatch = await _calls.call_async(self._handle, "locate_image.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.ImageMatch))
         return result
 
     async def all(
         self,
         *,
         timeout: float = 120.0,
-    ) -> builtins.list[data.ImageMatch]:
+    ) -> builtins.list[_data.ImageMatch]:
         """Gives every match at this moment, which may be none.
 
         Args:
             timeout: How long searching the screen may take.
         """
-        result: builtins.list[data.ImageMatch] = await _calls.call_async(self._handle, "locate_image.all", self._target | {"timeout": timeout}, reply.data(builtins.list[data.ImageMatch], "matches"))
+        result: builtins.list[_data.ImageMatch] = await _calls.call_async(self._handle, "locate_image.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.ImageMatch], "matches"))
         return result
 
     async def wait_until_gone(
@@ -1065,7 +1064,7 @@ class ImageLocator(Group):
         Args:
             timeout: How long to wait. A look that has begun is always finished.
         """
-        await _calls.call_async(self._handle, "locate_image.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "locate_image.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
 
     async def screenshot(
         self,
@@ -1074,7 +1073,7 @@ class ImageLocator(Group):
         max_width: int | None = None,
         max_height: int | None = None,
         timeout: float = 120.0,
-    ) -> data.ImageAnnotated:
+    ) -> _data.ImageAnnotated:
         """Takes a screenshot with a box around every match, numbered from 0.
 
         Args:
@@ -1083,7 +1082,7 @@ class ImageLocator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long searching the screen may take, and then encoding.
         """
-        result: data.ImageAnnotated = await _calls.call_async(self._handle, "locate_image.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.ImageAnnotated))
+        result: _data.ImageAnnotated = await _calls.call_async(self._handle, "locate_image.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.ImageAnnotated))
         return result
 
 
@@ -1092,26 +1091,26 @@ class Logs:
 
     async def set_level(
         self,
-        level: data.LogLevel,
+        level: _data.LogLevel,
     ) -> None:
         """Starts or stops keeping the log of every session in this process.
 
         Args:
             level: The least that a record has to matter.
         """
-        await _calls.call_async(None, "logs.set_level", {"level": level}, reply.nothing)
+        await _calls.call_async(None, "logs.set_level", {"level": level}, _reply.nothing)
 
     async def read(
         self,
         *,
         timeout: float = 30.0,
-    ) -> data.LogBatch:
+    ) -> _data.LogBatch:
         """Waits for log records, and takes all that there are. Each goes to one reader.
 
         Args:
             timeout: How long to wait.
         """
-        result: data.LogBatch = await _calls.call_async(None, "logs.read", {"timeout": timeout}, reply.data(data.LogBatch))
+        result: _data.LogBatch = await _calls.call_async(None, "logs.read", {"timeout": timeout}, _reply.data(_data.LogBatch))
         return result
 
 
@@ -1125,13 +1124,13 @@ class Models:
         self,
         directory: str | PathLike[str] | None = None,
         *,
-        engine: data.Engine | None = None,
-        pack: data.Pack = "standard",
+        engine: _data.Engine | None = None,
+        pack: _data.Pack = "standard",
         recognizer: str | PathLike[str] | None = None,
         quantize: bool = True,
         offline: bool = False,
         timeout: float = 900.0,
-    ) -> data.ModelStatus:
+    ) -> _data.ModelStatus:
         """Chooses and loads the OCR models for the whole process, fetching them first if need be. Without this call, the first search for text loads them as the environment says. Each call replaces the choices of the one before.
 
         Args:
@@ -1143,21 +1142,21 @@ class Models:
             offline: Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too.
             timeout: How long fetching and loading may take.
         """
-        result: data.ModelStatus = await _calls.call_async(None, "models.load", {"directory": directory, "engine": engine, "pack": pack, "recognizer": recognizer, "quantize": quantize, "offline": offline, "timeout": timeout}, reply.data(data.ModelStatus))
+        result: _data.ModelStatus = await _calls.call_async(None, "models.load", {"directory": directory, "engine": engine, "pack": pack, "recognizer": recognizer, "quantize": quantize, "offline": offline, "timeout": timeout}, _reply.data(_data.ModelStatus))
         return result
 
     async def status(
         self,
-    ) -> data.ModelStatus:
+    ) -> _data.ModelStatus:
         """Tells whether the OCR models are loaded, and how far a download is."""
-        result: data.ModelStatus = await _calls.call_async(None, "models.status", {}, reply.data(data.ModelStatus))
+        result: _data.ModelStatus = await _calls.call_async(None, "models.status", {}, _reply.data(_data.ModelStatus))
         return result
 
     async def forget(
         self,
     ) -> None:
         """Drops the text that the models remember from earlier screens; a session keeps only its last reading."""
-        await _calls.call_async(None, "models.forget", {}, reply.nothing)
+        await _calls.call_async(None, "models.forget", {}, _reply.nothing)
 
 
 models = Models()
@@ -1171,11 +1170,11 @@ class Mouse(Group):
         x: int | None = None,
         y: int | None = None,
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Moves to a point and clicks. Without a point, clicks where the pointer is.
 
         Args:
@@ -1186,7 +1185,7 @@ class Mouse(Group):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "mouse.click", {"x": x, "y": y, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "mouse.click", {"x": x, "y": y, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def move(
@@ -1195,7 +1194,7 @@ class Mouse(Group):
         y: int,
         *,
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Moves the pointer.
 
         Args:
@@ -1203,7 +1202,7 @@ class Mouse(Group):
             y: Pixels from the top edge.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "mouse.move", {"x": x, "y": y, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "mouse.move", {"x": x, "y": y, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def down(
@@ -1211,9 +1210,9 @@ class Mouse(Group):
         x: int | None = None,
         y: int | None = None,
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Presses a button and leaves it down, at a point or where the pointer is.
 
         Args:
@@ -1222,7 +1221,7 @@ class Mouse(Group):
             button: Which button.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "mouse.down", {"x": x, "y": y, "button": button, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "mouse.down", {"x": x, "y": y, "button": button, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def up(
@@ -1230,9 +1229,9 @@ class Mouse(Group):
         x: int | None = None,
         y: int | None = None,
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Releases a button, at a point or where the pointer is.
 
         Args:
@@ -1241,18 +1240,18 @@ class Mouse(Group):
             button: Which button.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "mouse.up", {"x": x, "y": y, "button": button, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "mouse.up", {"x": x, "y": y, "button": button, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def drag(
         self,
         path: Sequence[tuple[int, int]],
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         modifiers: Sequence[str] = (),
         duration: float = 0.25,
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Presses at the first point, moves through the others, and releases at the last.
 
         Args:
@@ -1262,19 +1261,19 @@ class Mouse(Group):
             duration: How long the movement takes. Programs miss a drag that is too quick.
             timeout: How long the whole gesture may take.
         """
-        result: data.Action = await _calls.call_async(self._handle, "mouse.drag", {"path": path, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "mouse.drag", {"path": path, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def scroll(
         self,
-        direction: data.Direction,
+        direction: _data.Direction,
         amount: int = 3,
         *,
         x: int | None = None,
         y: int | None = None,
         modifiers: Sequence[str] = (),
         timeout: float = 30.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Turns the wheel with the pointer at a point, by default the middle of the screen.
 
         Args:
@@ -1285,14 +1284,14 @@ class Mouse(Group):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long to wait for the connection to take it.
         """
-        result: data.Action = await _calls.call_async(self._handle, "mouse.scroll", {"direction": direction, "amount": amount, "x": x, "y": y, "modifiers": modifiers, "timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "mouse.scroll", {"direction": direction, "amount": amount, "x": x, "y": y, "modifiers": modifiers, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def pointer(
         self,
-    ) -> data.Pointer:
+    ) -> _data.Pointer:
         """Tells where the pointer is and what it looks like."""
-        result: data.Pointer = await _calls.call_async(self._handle, "mouse.pointer", {}, reply.data(data.Pointer))
+        result: _data.Pointer = await _calls.call_async(self._handle, "mouse.pointer", {}, _reply.data(_data.Pointer))
         return result
 
 
@@ -1301,9 +1300,9 @@ class Notifications(Group):
 
     async def list(
         self,
-    ) -> builtins.list[data.Notification]:
+    ) -> builtins.list[_data.Notification]:
         """Lists the notifications that are on the screen."""
-        result: builtins.list[data.Notification] = await _calls.call_async(self._handle, "notifications.list", {}, reply.data(builtins.list[data.Notification], "notifications"))
+        result: builtins.list[_data.Notification] = await _calls.call_async(self._handle, "notifications.list", {}, _reply.data(builtins.list[_data.Notification], "notifications"))
         return result
 
     async def dismiss(
@@ -1315,21 +1314,21 @@ class Notifications(Group):
         Args:
             notification: Its `ref`. By default all.
         """
-        result: int = await _calls.call_async(self._handle, "notifications.dismiss", {"notification": notification}, reply.data(int, "dismissed"))
+        result: int = await _calls.call_async(self._handle, "notifications.dismiss", {"notification": notification}, _reply.data(int, "dismissed"))
         return result
 
     async def act(
         self,
         notification: str,
         action: str,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Presses one of a notification's buttons with the real mouse, which is all that some daemons notice.
 
         Args:
             notification: Its `ref`.
             action: One of its `actions`.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "notifications.act", {"notification": notification, "action": action}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "notifications.act", {"notification": notification, "action": action}, _reply.data(_data.UiAction))
         return result
 
 
@@ -1342,9 +1341,9 @@ class Ocr:
         *,
         data: bytes | None = None,
         region: tuple[int, int, int, int] | None = None,
-        pack: data.Pack | None = None,
+        pack: _data.Pack | None = None,
         timeout: float = 120.0,
-    ) -> builtins.list[data.TextLine]:
+    ) -> builtins.list[_data.TextLine]:
         """Reads every line in a PNG, JPEG or BMP file, in reading order.
 
         Args:
@@ -1354,7 +1353,7 @@ class Ocr:
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading may take.
         """
-        result: builtins.list[data.TextLine] = await _calls.call_async(None, "ocr.read", {"image": image, "data": data, "region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[data.TextLine], "lines"))
+        result: builtins.list[_data.TextLine] = await _calls.call_async(None, "ocr.read", {"image": image, "data": data, "region": region, "pack": pack, "timeout": timeout}, _reply.data(builtins.list[_data.TextLine], "lines"))
         return result
 
 
@@ -1369,14 +1368,14 @@ class Processes(Group):
         pid: int,
         *,
         wait: float = 0.0,
-    ) -> data.RunResult:
+    ) -> _data.RunResult:
         """Gets a streamed or detached command's state, and the output that this session has not been given yet. Once the state is no longer `running`, that was all of it.
 
         Args:
             pid: The process id that running it returned.
             wait: How long to wait for output or the end, if there is nothing new.
         """
-        result: data.RunResult = await _calls.call_async(self._handle, "processes.poll", {"pid": pid, "wait": wait}, reply.data(data.RunResult))
+        result: _data.RunResult = await _calls.call_async(self._handle, "processes.poll", {"pid": pid, "wait": wait}, _reply.data(_data.RunResult))
         return result
 
     async def kill(
@@ -1384,14 +1383,14 @@ class Processes(Group):
         pid: int,
         *,
         timeout: float = 30.0,
-    ) -> data.RunResult:
+    ) -> _data.RunResult:
         """Kills a streamed or detached command with all that it started, and verifies that. One that has ended is left as it is. Its output can still be polled.
 
         Args:
             pid: The process id that running it returned.
             timeout: How long to wait.
         """
-        result: data.RunResult = await _calls.call_async(self._handle, "processes.kill", {"pid": pid, "timeout": timeout}, reply.data(data.RunResult))
+        result: _data.RunResult = await _calls.call_async(self._handle, "processes.kill", {"pid": pid, "timeout": timeout}, _reply.data(_data.RunResult))
         return result
 
 
@@ -1400,9 +1399,9 @@ class Programs(Group):
 
     async def list(
         self,
-    ) -> builtins.list[data.Program]:
+    ) -> builtins.list[_data.Program]:
         """Lists the programs that have windows, topmost first."""
-        result: builtins.list[data.Program] = await _calls.call_async(self._handle, "programs.list", {}, reply.data(builtins.list[data.Program], "programs"))
+        result: builtins.list[_data.Program] = await _calls.call_async(self._handle, "programs.list", {}, _reply.data(builtins.list[_data.Program], "programs"))
         return result
 
     async def launch(
@@ -1413,7 +1412,7 @@ class Programs(Group):
         directory: str | None = None,
         window: str | None = None,
         timeout: float = 30.0,
-    ) -> data.Launched:
+    ) -> _data.Launched:
         """Starts a program, and waits for a new window: one of its own, of a process that it started, or of a running program of the same name. The program outlives the agent.
 
         Args:
@@ -1423,7 +1422,7 @@ class Programs(Group):
             window: Waits instead for a new window that this selector describes, of any program, as to get past a splash screen.
             timeout: How long to wait for the window.
         """
-        result: data.Launched = await _calls.call_async(self._handle, "programs.launch", {"program": program, "args": args, "directory": directory, "window": window, "timeout": timeout}, reply.data(data.Launched))
+        result: _data.Launched = await _calls.call_async(self._handle, "programs.launch", {"program": program, "args": args, "directory": directory, "window": window, "timeout": timeout}, _reply.data(_data.Launched))
         return result
 
     async def close(
@@ -1433,7 +1432,7 @@ class Programs(Group):
         pid: int | None = None,
         force: bool = False,
         timeout: float = 10.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Asks a program's windows to close, and waits until its process has ended. If a dialog holds it up, the error is `dialog_pending`. A process that the session needs is never ended.
 
         Args:
@@ -1442,7 +1441,7 @@ class Programs(Group):
             force: Kills it instead, which loses unsaved work.
             timeout: How long it has to end.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "programs.close", {"program": program, "pid": pid, "force": force, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "programs.close", {"program": program, "pid": pid, "force": force, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
 
@@ -1453,23 +1452,23 @@ class TargetLocator(Group):
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.Target:
+    ) -> _data.Target:
         """Waits for the one match: in the accessibility tree if an agent answers and has it, and otherwise on the screen.
 
         Args:
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.Target = await _calls.call_async(self._handle, "target.find", self._target | {"timeout": timeout}, reply.data(data.Target))
+        result: _data.Target = await _calls.call_async(self._handle, "target.find", self._target | {"timeout": timeout}, _reply.data(_data.Target))
         return result
 
     async def click(
         self,
         *,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
         timeout: float = 5.0,
-    ) -> data.TargetClicked:
+    ) -> _data.TargetClicked:
         """Waits for the one match, and clicks it. What the tree has is never clicked by OCR, so a disabled button is waited for. Real input is used where there is no other way.
 
         Args:
@@ -1478,7 +1477,7 @@ class TargetLocator(Group):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long to wait for a match. A look that has begun is always finished.
         """
-        result: data.TargetClicked = await _calls.call_async(self._handle, "target.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.TargetClicked))
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, _reply.data(_data.TargetClicked))
         return result
 
 
@@ -1489,14 +1488,14 @@ class Trace:
         self,
         folder: str | PathLike[str],
         path: str | PathLike[str] = "trace.html",
-    ) -> data.TracePage:
+    ) -> _data.TracePage:
         """Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
 
         Args:
             folder: The trace's folder.
             path: The page to write.
         """
-        result: data.TracePage = await _calls.call_async(None, "trace.write_page", {"folder": folder, "path": path}, reply.data(data.TracePage))
+        result: _data.TracePage = await _calls.call_async(None, "trace.write_page", {"folder": folder, "path": path}, _reply.data(_data.TracePage))
         return result
 
 
@@ -1518,7 +1517,7 @@ class Ui(Group):
         hidden: bool = False,
         max_elements: int = 25000,
         timeout: float = 30.0,
-    ) -> data.Snapshot:
+    ) -> _data.Snapshot:
         """Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has.
 
         Args:
@@ -1532,26 +1531,26 @@ class Ui(Group):
             max_elements: The most elements to give, up to 100,000.
             timeout: How long reading may take.
         """
-        result: data.Snapshot = await _calls.call_async(self._handle, "ui.snapshot", {"selector": selector, "window": window, "interactive": interactive, "compact": compact, "skeleton": skeleton, "depth": depth, "hidden": hidden, "max_elements": max_elements, "timeout": timeout}, reply.data(data.Snapshot))
+        result: _data.Snapshot = await _calls.call_async(self._handle, "ui.snapshot", {"selector": selector, "window": window, "interactive": interactive, "compact": compact, "skeleton": skeleton, "depth": depth, "hidden": hidden, "max_elements": max_elements, "timeout": timeout}, _reply.data(_data.Snapshot))
         return result
 
     async def diff(
         self,
         snapshot: int,
-    ) -> data.SnapshotDiff:
+    ) -> _data.SnapshotDiff:
         """Takes a snapshot like an earlier one, and tells what differs.
 
         Args:
             snapshot: The `id` of one of this session's last 16 snapshots or differences.
         """
-        result: data.SnapshotDiff = await _calls.call_async(self._handle, "ui.diff", {"snapshot": snapshot}, reply.data(data.SnapshotDiff))
+        result: _data.SnapshotDiff = await _calls.call_async(self._handle, "ui.diff", {"snapshot": snapshot}, _reply.data(_data.SnapshotDiff))
         return result
 
     async def focused(
         self,
-    ) -> data.Element | None:
+    ) -> _data.Element | None:
         """Gives the element that has the keyboard: the foreground window itself if nothing in it has, and nothing if no window is in the foreground."""
-        result: data.Element | None = await _calls.call_async(self._handle, "ui.focused", {}, reply.data(data.Element | None, "element"))
+        result: _data.Element | None = await _calls.call_async(self._handle, "ui.focused", {}, _reply.data(_data.Element | None, "element"))
         return result
 
 
@@ -1566,7 +1565,7 @@ class Viewer(Group):
         view_only: bool = False,
         max_fps: int = 30,
         quality: int | None = None,
-    ) -> data.ViewerStatus:
+    ) -> _data.ViewerStatus:
         """Serves a page on loopback that shows the session live, with its recent actions. If one is being served, that is the result, unless the options ask for something else.
 
         Args:
@@ -1576,21 +1575,21 @@ class Viewer(Group):
             max_fps: The most pictures a second for each page, from 1 to 120.
             quality: Sends JPEG of this quality, from 1 to 100, instead of PNG.
         """
-        result: data.ViewerStatus = await _calls.call_async(self._handle, "viewer.start", {"port": port, "bind": bind, "view_only": view_only, "max_fps": max_fps, "quality": quality}, reply.data(data.ViewerStatus))
+        result: _data.ViewerStatus = await _calls.call_async(self._handle, "viewer.start", {"port": port, "bind": bind, "view_only": view_only, "max_fps": max_fps, "quality": quality}, _reply.data(_data.ViewerStatus))
         return result
 
     async def status(
         self,
-    ) -> data.ViewerStatus | None:
+    ) -> _data.ViewerStatus | None:
         """Tells where the viewer is served and who is there, if it is."""
-        result: data.ViewerStatus | None = await _calls.call_async(self._handle, "viewer.status", {}, reply.data(data.ViewerStatus | None, "viewer"))
+        result: _data.ViewerStatus | None = await _calls.call_async(self._handle, "viewer.status", {}, _reply.data(_data.ViewerStatus | None, "viewer"))
         return result
 
     async def stop(
         self,
     ) -> None:
         """Stops serving the viewer, which ends its pages and any person's control."""
-        await _calls.call_async(self._handle, "viewer.stop", {}, reply.nothing)
+        await _calls.call_async(self._handle, "viewer.stop", {}, _reply.nothing)
 
 
 class WindowLocator(Group):
@@ -1600,13 +1599,13 @@ class WindowLocator(Group):
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.Window:
+    ) -> _data.Window:
         """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
             timeout: How long to wait for a match.
         """
-        result: data.Window = await _calls.call_async(self._handle, "window.find", self._target | {"timeout": timeout}, reply.data(data.Window))
+        result: _data.Window = await _calls.call_async(self._handle, "window.find", self._target | {"timeout": timeout}, _reply.data(_data.Window))
         return result
 
     async def wait_until_gone(
@@ -1619,19 +1618,19 @@ class WindowLocator(Group):
         Args:
             timeout: How long to wait.
         """
-        await _calls.call_async(self._handle, "window.wait_until_gone", self._target | {"timeout": timeout}, reply.nothing)
+        await _calls.call_async(self._handle, "window.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
 
     async def focus(
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Brings the window to the foreground, and checks that it is there.
 
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "window.focus", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "window.focus", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def move(
@@ -1640,7 +1639,7 @@ class WindowLocator(Group):
         y: int,
         *,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Restores the window, and moves the top left corner of its frame.
 
         Args:
@@ -1648,7 +1647,7 @@ class WindowLocator(Group):
             y: Pixels from the top edge.
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "window.move", self._target | {"x": x, "y": y, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "window.move", self._target | {"x": x, "y": y, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def resize(
@@ -1657,7 +1656,7 @@ class WindowLocator(Group):
         height: int,
         *,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Restores the window, and resizes it. If it takes another size, that is an error which gives the size.
 
         Args:
@@ -1665,59 +1664,59 @@ class WindowLocator(Group):
             height: Its height with the frame.
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "window.resize", self._target | {"width": width, "height": height, "timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "window.resize", self._target | {"width": width, "height": height, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def minimize(
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Minimizes the window.
 
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "window.minimize", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "window.minimize", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def maximize(
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Maximizes the window.
 
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "window.maximize", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "window.maximize", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def restore(
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Makes the window neither minimized nor maximized.
 
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "window.restore", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "window.restore", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def close(
         self,
         *,
         timeout: float = 5.0,
-    ) -> data.UiAction:
+    ) -> _data.UiAction:
         """Asks the window to close, and waits until it has. If a dialog holds it up, the error is `dialog_pending`.
 
         Args:
             timeout: How long to wait for the one match, and then for it to comply.
         """
-        result: data.UiAction = await _calls.call_async(self._handle, "window.close", self._target | {"timeout": timeout}, reply.data(data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "window.close", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
     async def screenshot(
@@ -1728,7 +1727,7 @@ class WindowLocator(Group):
         max_width: int | None = None,
         max_height: int | None = None,
         timeout: float = 5.0,
-    ) -> data.Screenshot:
+    ) -> _data.Screenshot:
         """Takes a picture of the window's part of the desktop.
 
         Args:
@@ -1738,7 +1737,7 @@ class WindowLocator(Group):
             max_height: Shrinks it if it would be taller.
             timeout: How long to wait for the one match.
         """
-        result: data.Screenshot = await _calls.call_async(self._handle, "window.screenshot", self._target | {"path": path, "focus": focus, "max_width": max_width, "max_height": max_height, "timeout": timeout}, reply.data(data.Screenshot))
+        result: _data.Screenshot = await _calls.call_async(self._handle, "window.screenshot", self._target | {"path": path, "focus": focus, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.Screenshot))
         return result
 
 
@@ -1751,7 +1750,7 @@ class Windows(Group):
         *,
         pid: int | None = None,
         program: str | None = None,
-    ) -> builtins.list[data.Window]:
+    ) -> builtins.list[_data.Window]:
         """Lists the windows, topmost first, without menus, tooltips and notifications.
 
         Args:
@@ -1759,14 +1758,14 @@ class Windows(Group):
             pid: Only windows of this process.
             program: Only windows of this program.
         """
-        result: builtins.list[data.Window] = await _calls.call_async(self._handle, "windows.list", {"selector": selector, "pid": pid, "program": program}, reply.data(builtins.list[data.Window], "windows"))
+        result: builtins.list[_data.Window] = await _calls.call_async(self._handle, "windows.list", {"selector": selector, "pid": pid, "program": program}, _reply.data(builtins.list[_data.Window], "windows"))
         return result
 
     async def displays(
         self,
-    ) -> builtins.list[data.Display]:
+    ) -> builtins.list[_data.Display]:
         """Lists the displays."""
-        result: builtins.list[data.Display] = await _calls.call_async(self._handle, "windows.displays", {}, reply.data(builtins.list[data.Display], "displays"))
+        result: builtins.list[_data.Display] = await _calls.call_async(self._handle, "windows.displays", {}, _reply.data(builtins.list[_data.Display], "displays"))
         return result
 
 
@@ -1798,8 +1797,8 @@ class Session(AsyncScope):
         selector: str | None = None,
         *,
         name: str | None = None,
-        role: data.Role | None = None,
-        states: Sequence[data.ElementState] = (),
+        role: _data.Role | None = None,
+        states: Sequence[_data.ElementState] = (),
         window: str | None = None,
         region: tuple[int, int, int, int] | None = None,
         near: str | None = None,
@@ -1852,7 +1851,7 @@ class Session(AsyncScope):
         below: str | None = None,
         max_distance: int | None = None,
         index: int | None = None,
-        pack: data.Pack | None = None,
+        pack: _data.Pack | None = None,
     ) -> Locator:
         """Describes text on the screen. It is looked up afresh on every use.
 
@@ -1885,7 +1884,7 @@ class Session(AsyncScope):
         below: str | None = None,
         max_distance: int | None = None,
         index: int | None = None,
-        pack: data.Pack | None = None,
+        pack: _data.Pack | None = None,
     ) -> ImageLocator:
         """Describes a picture on the screen, at its own size. It is looked up afresh on every use.
 
@@ -1982,24 +1981,24 @@ class Session(AsyncScope):
 
     async def info(
         self,
-    ) -> data.SessionInfo:
+    ) -> _data.SessionInfo:
         """Tells what the session is connected to, and how. It also answers after the connection has ended."""
-        result: data.SessionInfo = await _calls.call_async(self._handle, "info", {}, reply.data(data.SessionInfo))
+        result: _data.SessionInfo = await _calls.call_async(self._handle, "info", {}, _reply.data(_data.SessionInfo))
         return result
 
     async def close(
         self,
     ) -> None:
         """Releases held keys and disconnects, leaving the remote desktop logged on. Closing twice does nothing."""
-        await _calls.call_async(self._handle, "close", {}, reply.nothing)
+        await _calls.call_async(self._handle, "close", {}, _reply.nothing)
 
     async def wait_for_event(
         self,
-        kind: data.EventKind | None = None,
+        kind: _data.EventKind | None = None,
         *,
         since: int | None = None,
         timeout: float = 30.0,
-    ) -> data.Event:
+    ) -> _data.Event:
         """Waits for the next event. The newest 1,024 are kept.
 
         Args:
@@ -2007,40 +2006,40 @@ class Session(AsyncScope):
             since: The number of the last event seen. By default, only events from now on count.
             timeout: How long to wait.
         """
-        result: data.Event = await _calls.call_async(self._handle, "wait_for_event", {"kind": kind, "since": since, "timeout": timeout}, reply.data(data.Event))
+        result: _data.Event = await _calls.call_async(self._handle, "wait_for_event", {"kind": kind, "since": since, "timeout": timeout}, _reply.data(_data.Event))
         return result
 
     async def wait_until_connected(
         self,
         *,
         timeout: float = 300.0,
-    ) -> data.SessionInfo:
+    ) -> _data.SessionInfo:
         """Waits until a session that is reconnecting is back. It fails at once if none will come.
 
         Args:
             timeout: How long to wait.
         """
-        result: data.SessionInfo = await _calls.call_async(self._handle, "wait_until_connected", {"timeout": timeout}, reply.data(data.SessionInfo))
+        result: _data.SessionInfo = await _calls.call_async(self._handle, "wait_until_connected", {"timeout": timeout}, _reply.data(_data.SessionInfo))
         return result
 
     async def unlock(
         self,
         *,
         timeout: float = 90.0,
-    ) -> data.Action:
+    ) -> _data.Action:
         """Disconnects and logs on again with the session's credentials, which unlocks a Windows desktop. Nothing is typed. It is `verified` if the agent then sees no lock screen.
 
         Args:
             timeout: How long it may take in all.
         """
-        result: data.Action = await _calls.call_async(self._handle, "unlock", {"timeout": timeout}, reply.data(data.Action))
+        result: _data.Action = await _calls.call_async(self._handle, "unlock", {"timeout": timeout}, _reply.data(_data.Action))
         return result
 
     async def screenshot(
         self,
         path: str | PathLike[str] | None = None,
         *,
-        format: data.ImageFormat | None = None,
+        format: _data.ImageFormat | None = None,
         region: tuple[int, int, int, int] | None = None,
         scale: float = 1.0,
         max_width: int | None = None,
@@ -2050,7 +2049,7 @@ class Session(AsyncScope):
         marks: Sequence[tuple[int, int, int, int]] = (),
         grid: int | None = None,
         timeout: float = 30.0,
-    ) -> data.Screenshot:
+    ) -> _data.Screenshot:
         """Encodes the newest frame as PNG or JPEG, to bytes or a file. The picture is always opaque.
 
         Args:
@@ -2066,7 +2065,7 @@ class Session(AsyncScope):
             grid: Draws a grid with a line every so many desktop pixels, labelled with the desktop's coordinates.
             timeout: How long encoding and writing may take.
         """
-        result: data.Screenshot = await _calls.call_async(self._handle, "screenshot", {"path": path, "format": format, "region": region, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "marks": marks, "grid": grid, "timeout": timeout}, reply.data(data.Screenshot))
+        result: _data.Screenshot = await _calls.call_async(self._handle, "screenshot", {"path": path, "format": format, "region": region, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "marks": marks, "grid": grid, "timeout": timeout}, _reply.data(_data.Screenshot))
         return result
 
     async def wait_for_change(
@@ -2083,7 +2082,7 @@ class Session(AsyncScope):
             region: Only changes in here count.
             timeout: How long to wait.
         """
-        result: Frame = await _calls.call_async(self._handle, "wait_for_change", {"since": since, "region": region, "timeout": timeout}, reply.frame)
+        result: Frame = await _calls.call_async(self._handle, "wait_for_change", {"since": since, "region": region, "timeout": timeout}, _reply.frame)
         return result
 
     async def wait_until_stable(
@@ -2100,7 +2099,7 @@ class Session(AsyncScope):
             region: Only changes in here count.
             timeout: How long to wait.
         """
-        result: Frame = await _calls.call_async(self._handle, "wait_until_stable", {"quiet": quiet, "region": region, "timeout": timeout}, reply.frame)
+        result: Frame = await _calls.call_async(self._handle, "wait_until_stable", {"quiet": quiet, "region": region, "timeout": timeout}, _reply.frame)
         return result
 
     async def resize(
@@ -2117,7 +2116,7 @@ class Session(AsyncScope):
             height: From 200 to 8192.
             timeout: How long to wait.
         """
-        result: Frame = await _calls.call_async(self._handle, "resize", {"width": width, "height": height, "timeout": timeout}, reply.frame)
+        result: Frame = await _calls.call_async(self._handle, "resize", {"width": width, "height": height, "timeout": timeout}, _reply.frame)
         return result
 
     async def click_at(
@@ -2131,11 +2130,11 @@ class Session(AsyncScope):
         min_gap: int = 10,
         window_width: int = 400,
         window_height: int = 160,
-        button: data.Button = "left",
+        button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
         timeout: float = 30.0,
-    ) -> data.ClickedAt:
+    ) -> _data.ClickedAt:
         """Clicks a point that was measured elsewhere, such as by a model from a screenshot, unless it is close to more than one text. Text is only detected, not read, so its script does not matter.
 
         Args:
@@ -2152,16 +2151,16 @@ class Session(AsyncScope):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long detecting and clicking may take.
         """
-        result: data.ClickedAt = await _calls.call_async(self._handle, "click_at", {"x": x, "y": y, "confirm": confirm, "max_divergence": max_divergence, "since": since, "min_gap": min_gap, "window_width": window_width, "window_height": window_height, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, reply.data(data.ClickedAt))
+        result: _data.ClickedAt = await _calls.call_async(self._handle, "click_at", {"x": x, "y": y, "confirm": confirm, "max_divergence": max_divergence, "since": since, "min_gap": min_gap, "window_width": window_width, "window_height": window_height, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, _reply.data(_data.ClickedAt))
         return result
 
     async def read_lines(
         self,
         region: tuple[int, int, int, int] | None = None,
         *,
-        pack: data.Pack | None = None,
+        pack: _data.Pack | None = None,
         timeout: float = 120.0,
-    ) -> builtins.list[data.Match]:
+    ) -> builtins.list[_data.Match]:
         """Reads every line on the screen, in reading order.
 
         Args:
@@ -2169,14 +2168,14 @@ class Session(AsyncScope):
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading the screen may take.
         """
-        result: builtins.list[data.Match] = await _calls.call_async(self._handle, "read_lines", {"region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[data.Match], "lines"))
+        result: builtins.list[_data.Match] = await _calls.call_async(self._handle, "read_lines", {"region": region, "pack": pack, "timeout": timeout}, _reply.data(builtins.list[_data.Match], "lines"))
         return result
 
     async def read_text(
         self,
         region: tuple[int, int, int, int] | None = None,
         *,
-        pack: data.Pack | None = None,
+        pack: _data.Pack | None = None,
         timeout: float = 120.0,
     ) -> str:
         """Reads the screen in reading order, with a line break between rows and a tab between texts that are side by side.
@@ -2186,16 +2185,16 @@ class Session(AsyncScope):
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading the screen may take.
         """
-        result: str = await _calls.call_async(self._handle, "read_text", {"region": region, "pack": pack, "timeout": timeout}, reply.data(str, "text"))
+        result: str = await _calls.call_async(self._handle, "read_text", {"region": region, "pack": pack, "timeout": timeout}, _reply.data(str, "text"))
         return result
 
     async def read_table(
         self,
         region: tuple[int, int, int, int] | None = None,
         *,
-        pack: data.Pack | None = None,
+        pack: _data.Pack | None = None,
         timeout: float = 120.0,
-    ) -> builtins.list[builtins.list[data.Cell]]:
+    ) -> builtins.list[builtins.list[_data.Cell]]:
         """Reads a grid as rows, each with a cell for every column. The headings are a row like the others.
 
         Args:
@@ -2203,7 +2202,7 @@ class Session(AsyncScope):
             pack: The recognizer to use, if not the one that the models were loaded with.
             timeout: How long reading the screen may take.
         """
-        result: builtins.list[builtins.list[data.Cell]] = await _calls.call_async(self._handle, "read_table", {"region": region, "pack": pack, "timeout": timeout}, reply.data(builtins.list[builtins.list[data.Cell]], "rows"))
+        result: builtins.list[builtins.list[_data.Cell]] = await _calls.call_async(self._handle, "read_table", {"region": region, "pack": pack, "timeout": timeout}, _reply.data(builtins.list[builtins.list[_data.Cell]], "rows"))
         return result
 
     async def run(
@@ -2211,8 +2210,8 @@ class Session(AsyncScope):
         command: str | None = None,
         *,
         args: Sequence[str] = (),
-        shell: data.Shell | None = None,
-        mode: data.RunMode = "wait",
+        shell: _data.Shell | None = None,
+        mode: _data.RunMode = "wait",
         directory: str | None = None,
         env: Mapping[str, str] | None = None,
         stdin: str | None = None,
@@ -2222,7 +2221,7 @@ class Session(AsyncScope):
         timeout: float | None = None,
         watch: float = 0.25,
         idempotency_key: str | None = None,
-    ) -> data.RunResult:
+    ) -> _data.RunResult:
         """Runs a command through a shell, or a program with arguments. It needs the agent. An exit code other than 0 is a result, not an error. Cancelling the call kills the command; losing the connection does not.
 
         Args:
@@ -2240,7 +2239,7 @@ class Session(AsyncScope):
             watch: How long a streamed or detached command is watched for an early exit.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
         """
-        result: data.RunResult = await _calls.call_async(self._handle, "run", {"command": command, "args": args, "shell": shell, "mode": mode, "directory": directory, "env": env, "stdin": stdin, "stdin_bytes": stdin_bytes, "encoding": encoding, "max_output": max_output, "timeout": timeout, "watch": watch, "idempotency_key": idempotency_key}, reply.data(data.RunResult))
+        result: _data.RunResult = await _calls.call_async(self._handle, "run", {"command": command, "args": args, "shell": shell, "mode": mode, "directory": directory, "env": env, "stdin": stdin, "stdin_bytes": stdin_bytes, "encoding": encoding, "max_output": max_output, "timeout": timeout, "watch": watch, "idempotency_key": idempotency_key}, _reply.data(_data.RunResult))
         return result
 
 
@@ -2257,22 +2256,22 @@ async def connect(
     height: int | None = None,
     scale: int | None = None,
     timeout: float = 30.0,
-    nla: data.Nla | None = None,
-    authentication: data.AuthenticationProtocol | None = None,
+    nla: _data.Nla | None = None,
+    authentication: _data.AuthenticationProtocol | None = None,
     kdc: str | None = None,
     accept_login_screen: bool = False,
-    certificate_policy: data.CertificatePolicy | None = None,
+    certificate_policy: _data.CertificatePolicy | None = None,
     fingerprints: Sequence[str] = (),
     known_hosts: str | PathLike[str] | None = None,
     gateway: str | None = None,
     gateway_username: str | None = None,
     gateway_password: str | None = None,
     gateway_fingerprints: Sequence[str] = (),
-    graphics: data.Graphics = "exact",
+    graphics: _data.Graphics = "exact",
     compression: bool | None = None,
     keyboard_layout: str | None = None,
     clipboard: bool | None = None,
-    drives: Sequence[data.Drive] = (),
+    drives: Sequence[_data.Drive] = (),
     secrets: Mapping[str, str] | None = None,
     initial_program: str | None = None,
     working_directory: str | None = None,
@@ -2336,7 +2335,7 @@ async def connect(
         trace_screens: Also keeps the screen from before and after each action in the trace, which slows actions down.
     """
     follow_log()
-    result: Session = await _calls.call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, reply.session(Session))
+    result: Session = await _calls.call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, _reply.session(Session))
     return result
 
 
