@@ -80,9 +80,10 @@ tests! {
         let desktop = Desktop::start(Server::Xrdp);
         let session = sharing(&desktop).await;
         fs::File::create(desktop.local("archive/endless")).unwrap().set_len(1 << 40).unwrap();
+        let before = session.wait_until_stable().await.unwrap();
         desktop.run("(cat thinclient_drives/archive/endless; touch ended) >/dev/null 2>&1 &");
-        let before = session.frame().unwrap();
         session.mouse().click(90, 105).await.unwrap();
+        desktop.expect("clicked", json!({ "label": "New invoice" }));
         session.keyboard().type_text("meanwhile").await.unwrap();
         desktop.expect("customer", json!({ "text": "meanwhile" }));
         session.wait_for_change().since(before.seq()).await.unwrap();

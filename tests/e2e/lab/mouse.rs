@@ -94,11 +94,11 @@ on_both_servers! {
         for round in 1..=3 {
             let session = desktop.connect().await;
             session.mouse().click(90, 105).await.unwrap();
+            desktop.eventually("the click", || desktop.events("clicked").len() == round);
             session.keyboard().type_text(round.to_string().repeat(300)).await.unwrap();
             session.keyboard().down("shift").await.unwrap();
             session.close().await;
             desktop.expect("customer", json!({ "text": round.to_string().repeat(300) }));
-            desktop.eventually("the click", || desktop.events("clicked").len() == round);
             desktop.eventually("the key to be released", || desktop.held().is_empty());
         }
     }
