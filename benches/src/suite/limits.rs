@@ -28,8 +28,11 @@ pub async fn run() {
         [(1280, 800), (4048, 2530)].map(|size| Desktop::start_with(Server::Xrdp, Setup { size, ..Setup::default() }));
     let (desktop, sessions) = (&desktops[0], [desktops[0].connect().await, desktops[1].connect().await]);
     let session = &sessions[0];
-    compare("A screenshot of 10 megapixels", async |factor| _ = sessions[factor / 10].screenshot().await.unwrap())
-        .await;
+    // With the pointer, each one is encoded anew.
+    compare("A screenshot of 10 megapixels", async |factor| {
+        sessions[factor / 10].screenshot().pointer(true).await.unwrap();
+    })
+    .await;
 
     compare("Pasting 1 MB", async |factor| {
         session.clipboard().set("x".repeat(100_000 * factor)).await.unwrap();

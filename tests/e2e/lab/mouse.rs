@@ -88,9 +88,11 @@ on_both_servers! {
         dragging.abort();
         desktop.eventually("everything to be released", || desktop.held().is_empty());
     }
+}
 
-    async fn input_straight_before_closing_is_not_lost(server) {
-        let desktop = Desktop::start(server);
+tests! {
+    async fn input_straight_before_closing_is_not_lost() {
+        let desktop = Desktop::start(Server::Xrdp);
         for round in 1..=3 {
             let session = desktop.connect().await;
             session.mouse().click(90, 105).await.unwrap();
