@@ -14,7 +14,7 @@ pub fn fuzz(arguments: &[String]) -> Result<()> {
     let tools = cached("cargo-fuzz")?;
     if !tools.join("bin").exists() {
         announce("Installing cargo-fuzz");
-        run(cargo().args(["install", "--debug", "--locked", "cargo-fuzz@0.13", "--root"]).arg(&tools))?;
+        run(cargo().args(["install", "--debug", "--locked", "cargo-fuzz@^0.13", "--root"]).arg(&tools))?;
     }
     if !root().join("fuzz/Cargo.lock").exists() {
         copy(&root().join("Cargo.lock"), &root().join("fuzz/Cargo.lock"))?;

@@ -185,7 +185,8 @@ impl Round<'_> {
             });
         }
         self.remote.expect("button-release", barrier);
-        assert_eq!(self.remote.held(), [""; 0]);
+        // If the click was repeated, the form's report may be of the first, with the second still under way.
+        self.remote.eventually("everything to be released", || self.remote.held().is_empty());
         if let Some((whole, any)) = self.seen(keys_before) {
             let is_true = match &outcome {
                 Ok(()) => whole == 1,
