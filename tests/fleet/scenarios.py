@@ -88,6 +88,9 @@ def a_dead_node_s_tasks_are_uncertain_and_not_repeated(cluster, doomed):
 
     (kept,) = fleet.run(lambda session: session.frame(), HOSTS[:1])
     assert kept.outcome == "done" and "brought back" in str(kept.error), kept
+    # Ray only tries to spread actors. With room for two on each node, three have to use both.
+    ballast = [ray.remote(num_cpus=0.9)(type("Ballast", (), {})).remote() for _ in range(2)]
+    ray.get([actor.__ray_ready__.remote() for actor in ballast], timeout=60)
     users = [host["username"] for host in HOSTS]
     with ThreadPoolExecutor() as pool:
         running = pool.submit(fleet.run, linger, HOSTS * 2)

@@ -17,8 +17,10 @@ fn assert_fleet_works(engine: &str, python: &str) {
         desktops.each_ref().map(|desktop| desktop.events("button-press").iter().filter(|event| event["x"] == x).count())
     };
     assert_eq!(clicks_at(610), [2, 3, 1]);
-    desktops[0].expect("key_up", json!({ "key": "Shift_L" }));
-    assert!(desktops[1].events("key_down").is_empty());
+    // Each logon also has xrdp press Num Lock.
+    let saw_shift = |index: usize, kind| desktops[index].events(kind).iter().any(|event| event["key"] == "Shift_L");
+    desktops[0].eventually("Shift to be released", || saw_shift(0, "key_up"));
+    assert!(!saw_shift(1, "key_down"));
     if engine == "ray" {
         let dying = printed.lines().find_map(|line| line.strip_prefix("dying=")).unwrap();
         assert_eq!(clicks_at(620), serde_json::from_str::<[bool; 3]>(dying).unwrap().map(|dies| 2 - usize::from(dies)));
