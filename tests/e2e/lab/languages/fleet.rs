@@ -17,10 +17,11 @@ fn assert_fleet_works(engine: &str, python: &str) {
         desktops.each_ref().map(|desktop| desktop.events("button-press").iter().filter(|event| event["x"] == x).count())
     };
     assert_eq!(clicks_at(610), [2, 3, 1]);
-    // Each logon also has xrdp press Num Lock.
-    let saw_shift = |index: usize, kind| desktops[index].events(kind).iter().any(|event| event["key"] == "Shift_L");
-    desktops[0].eventually("Shift to be released", || saw_shift(0, "key_up"));
-    assert!(!saw_shift(1, "key_down"));
+    desktops[0].eventually("Shift to be released", || {
+        desktops[0].events("key_up").iter().any(|event| event["key"] == "Shift_L")
+    });
+    // xrdp presses Num Lock of its own accord.
+    assert!(desktops[1].events("key_down").iter().all(|event| event["key"] == "Num_Lock"));
     if engine == "ray" {
         let dying = printed.lines().find_map(|line| line.strip_prefix("dying=")).unwrap();
         assert_eq!(clicks_at(620), serde_json::from_str::<[bool; 3]>(dying).unwrap().map(|dies| 2 - usize::from(dies)));
