@@ -338,6 +338,17 @@ rdp_status rdp_submit(rdp_queue queue,
                       rdp_error *error);
 
 /**
+ * Starts `mouse.click` at a point with its defaults, as `rdp_submit` would, but with no JSON. Mostly the click has been
+ * delivered when this returns: then `call` is zero, and nothing completes on the queue.
+ */
+rdp_status rdp_submit_click(rdp_queue queue,
+                            rdp_session session,
+                            int32_t x,
+                            int32_t y,
+                            rdp_call_id *call,
+                            rdp_error *error);
+
+/**
  * Asks a call to stop and to release whatever it holds down. It still completes, as `cancelled` unless it had ended.
  */
 rdp_status rdp_cancel(rdp_call_id call, rdp_error *error);

@@ -30,8 +30,12 @@ pub fn own_cpu() -> Duration {
 }
 
 /// In steps of 10 ms.
-pub fn cpu(process: &str) -> Duration {
+pub fn user_and_kernel_cpu(process: &str) -> [Duration; 2] {
     let facts = std::fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-    let ticks = facts.rsplit_once(')').unwrap().1.split_whitespace().skip(11).take(2);
-    Duration::from_millis(10 * ticks.map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
+    let mut ticks = facts.rsplit_once(')').unwrap().1.split_whitespace().skip(11);
+    [(); 2].map(|()| Duration::from_millis(10 * ticks.next().unwrap().parse::<u64>().unwrap()))
+}
+
+pub fn cpu(process: &str) -> Duration {
+    user_and_kernel_cpu(process).into_iter().sum()
 }

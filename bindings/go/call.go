@@ -67,14 +67,8 @@ func cString(text string) *C.char {
 	return (*C.char)(unsafe.Pointer(unsafe.StringData(text + "\x00")))
 }
 
-// run waits for an operation on a queue of its own, and gives its result to use, which may not keep it.
+// run submits an operation as JSON, and waits for it.
 func (g group) run(ctx context.Context, operation string, arguments []argument, use func(C.rdp_result) error) error {
-	if err := checkABI(); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return refusal(ErrCancelled, "the call was cancelled", err)
-	}
 	var encoder encoder
 	parameters, err := encoder.parameters(g.target, arguments)
 	if err != nil {
@@ -87,7 +81,37 @@ func (g group) run(ctx context.Context, operation string, arguments []argument, 
 		pinner.Pin(unsafe.SliceData(data))
 		views[index] = C.rdp_bytes{data: (*C.uint8_t)(unsafe.SliceData(data)), length: C.size_t(len(data))}
 	}
+	return g.await(ctx, use, func(queue C.rdp_queue, id *C.rdp_call_id, failure *C.rdp_error) C.rdp_status {
+		return C.rdp_submit(queue, g.session.native(), cString(operation), cString(parameters), unsafe.SliceData(views),
+			C.size_t(len(views)), id, failure)
+	})
+}
 
+func isInt32(number int) bool { return int(int32(number)) == number }
+
+// click is mouse.click with its defaults, for which JSON would cost several times the click.
+func (g group) click(ctx context.Context, x, y int) (Action, error) {
+	action := Action{Delivery: DeliveryDelivered}
+	err := g.await(ctx, reader(&action, ""), func(queue C.rdp_queue, id *C.rdp_call_id, failure *C.rdp_error) C.rdp_status {
+		return C.rdp_submit_click(queue, g.session.native(), C.int32_t(x), C.int32_t(y), id, failure)
+	})
+	if err != nil {
+		return Action{}, err
+	}
+	return action, nil
+}
+
+// submission starts a call on a queue. It leaves id zero if the call has already succeeded.
+type submission func(queue C.rdp_queue, id *C.rdp_call_id, failure *C.rdp_error) C.rdp_status
+
+// await waits for a call on a queue of its own, and gives its result to use, which may not keep it.
+func (g group) await(ctx context.Context, use func(C.rdp_result) error, submit submission) error {
+	if err := checkABI(); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return refusal(ErrCancelled, "the call was cancelled", err)
+	}
 	var (
 		queue   C.rdp_queue
 		id      C.rdp_call_id
@@ -99,9 +123,7 @@ func (g group) run(ctx context.Context, operation string, arguments []argument, 
 	}
 	defer C.rdp_queue_free(queue)
 	defer runtime.KeepAlive(g.session)
-	status := C.rdp_submit(queue, g.session.native(), cString(operation), cString(parameters), unsafe.SliceData(views),
-		C.size_t(len(views)), &id, &failure)
-	if err := check(status, &failure); err != nil {
+	if err := check(submit(queue, &id, &failure), &failure); err != nil || id == 0 {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { C.rdp_cancel(id, nil) })()
@@ -151,7 +173,13 @@ func (g group) connect(ctx context.Context, options Options) (*handle, error) {
 // data runs an operation whose result is a T, under field if that is not empty.
 func data[T any](ctx context.Context, g group, operation, field string, arguments ...argument) (T, error) {
 	var value T
-	err := g.run(ctx, operation, arguments, func(result C.rdp_result) error {
+	err := g.run(ctx, operation, arguments, reader(&value, field))
+	return value, err
+}
+
+// reader decodes a result into a value.
+func reader[T any](value *T, field string) func(C.rdp_result) error {
+	return func(result C.rdp_result) error {
 		var text *C.char
 		C.rdp_result_json(result, &text, nil)
 		var plain any
@@ -161,12 +189,11 @@ func data[T any](ctx context.Context, g group, operation, field string, argument
 		if field != "" {
 			plain = plain.(map[string]any)[field]
 		}
-		decode(reflect.ValueOf(&value).Elem(), plain, func(index int) []byte {
+		decode(reflect.ValueOf(value).Elem(), plain, func(index int) []byte {
 			var view C.rdp_bytes
 			C.rdp_result_attachment(result, C.size_t(index), &view, nil)
 			return bytes.Clone(unsafe.Slice((*byte)(view.data), view.length))
 		})
 		return nil
-	})
-	return value, err
+	}
 }

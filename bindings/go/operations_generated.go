@@ -553,6 +553,9 @@ type Mouse struct{ group }
 
 // Click moves to a point and clicks. Without a point, clicks where the pointer is.
 func (g Mouse) Click(ctx context.Context, x int, y int, options ...MouseClickOptions) (Action, error) {
+	if len(options) == 0 && isInt32(x) && isInt32(y) {
+		return g.click(ctx, x, y)
+	}
 	return data[Action](ctx, g.group, "mouse.click", "", argument{"x", x}, argument{"y", y}, argument{"", options})
 }
 
@@ -678,8 +681,8 @@ type TraceAPI struct{ group }
 var Trace TraceAPI
 
 // WritePage writes a trace as one HTML page, to step through with the click points marked. It needs no server.
-func (g TraceAPI) WritePage(ctx context.Context, folder string, options ...TraceWritePageOptions) (TracePage, error) {
-	return data[TracePage](ctx, g.group, "trace.write_page", "", argument{"folder", folder}, argument{"", options})
+func (g TraceAPI) WritePage(ctx context.Context, directory string, options ...TraceWritePageOptions) (TracePage, error) {
+	return data[TracePage](ctx, g.group, "trace.write_page", "", argument{"directory", directory}, argument{"", options})
 }
 
 // UI has the ui operations.

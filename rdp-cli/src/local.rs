@@ -18,10 +18,10 @@ const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
 
 pub fn operate(invocation: &Invocation, printer: Printer) -> Result<Value> {
     let mut request = invocation.request.clone();
-    if request.operation == "trace.write_page" && !request.parameters.contains_key("folder") {
+    if request.operation == "trace.write_page" && !request.parameters.contains_key("directory") {
         let home = Home::new(&invocation.session)?;
         let named = session_info(&home, Client::open(&home, None, printer)).ok().map(|mut info| info["trace"].take());
-        request.set("folder", named.filter(Value::is_string).unwrap_or(json!(home.trace())));
+        request.set("directory", named.filter(Value::is_string).unwrap_or(json!(home.trace())));
     }
     execute(&request, printer)
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use futures_util::FutureExt as _;
 use parking_lot::{Condvar, Mutex};
 use rdp_automation::catalogue::{Effect, Reply};
-use rdp_automation::{Delivery, Error, ErrorCode, Result};
+use rdp_automation::{Delivery, Error, ErrorCode, Result, Session};
 use tokio::sync::Notify;
 
 use crate::boundary::{free, guard, output, runtime};
@@ -79,6 +79,28 @@ pub unsafe extern "C" fn rdp_submit(
             let call = output(call, "call")?;
             let (effect, work) = call::prepare(session, operation, parameters, attachments, attachment_count)?;
             submit(handles::get(queue)?, effect, work).map(|id| *call = id)
+        })
+    }
+}
+
+/// Starts `mouse.click` at a point with its defaults, as `rdp_submit` would, but with no JSON. Mostly the click has been
+/// delivered when this returns: then `call` is zero, and nothing completes on the queue.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rdp_submit_click(
+    queue: rdp_queue,
+    session: rdp_session,
+    x: i32,
+    y: i32,
+    call: *mut rdp_call_id,
+    error: *mut rdp_error,
+) -> rdp_status {
+    // SAFETY: see the crate's contract.
+    unsafe {
+        guard(error, || {
+            let (call, queue) = (output(call, "call")?, handles::get::<Queue>(queue)?);
+            let click = handles::get::<Session>(session)?.mouse().click(x, y);
+            let id = submit(queue.clone(), Effect::Changes, async move { Reply::of(&click.await?) })?;
+            queue.withdraw_success(id).map(|is_done| *call = if is_done { 0 } else { id })
         })
     }
 }
@@ -164,10 +186,23 @@ impl Queue {
         if calls.is_freed {
             return Err(freed());
         }
-        let Some((id, outcome)) = calls.completed.pop_front() else { return Ok(None) };
-        calls.outstanding.remove(&id);
-        handles::remove::<Pending>(id)?;
-        Ok(Some((id, outcome)))
+        calls.completed.pop_front().map(|(id, outcome)| calls.forget(id).map(|()| (id, outcome))).transpose()
+    }
+
+    /// Takes a call's completion back if it is the newest and a success, and tells whether it was.
+    fn withdraw_success(&self, id: rdp_call_id) -> Result<bool> {
+        let mut calls = self.calls.lock();
+        match calls.completed.pop_back_if(|(newest, outcome)| *newest == id && outcome.is_ok()) {
+            Some(_) => calls.forget(id).map(|()| true),
+            None => Ok(false),
+        }
+    }
+}
+
+impl Calls {
+    fn forget(&mut self, id: rdp_call_id) -> Result<()> {
+        self.outstanding.remove(&id);
+        handles::remove::<Pending>(id).map(drop)
     }
 }
 

@@ -44,15 +44,22 @@ static void results_carry_json_and_attachments(rdp_session session) {
 
 static void each_call_completes_once(rdp_session session) {
     rdp_queue queue;
-    rdp_call_id call;
-    rdp_completion done;
+    rdp_call_id call, click;
+    rdp_completion done, other;
     OK(rdp_queue_new(&queue, &error));
     OK(rdp_submit(queue, session, "keyboard.press", "{\"keys\": \"shift\", \"hold\": 25}", NULL, 0, &call, &error));
     CHECK(rdp_queue_next(queue, 500, &done, &error) == RDP_EMPTY);
+    OK(rdp_submit_click(queue, session, 710, 210, &click, &error));
     OK(rdp_cancel(call, &error));
-    OK(rdp_queue_next(queue, -1, &done, &error));
-    CHECK(done.call == call && !done.result && take_error(done.error, "cancelled", "uncertain"));
+    OK(rdp_queue_next(queue, -1, &done, &error) || rdp_queue_next(queue, -1, &other, &error));
+    const rdp_completion *pressed = done.call == call ? &done : &other, *clicked = done.call == call ? &other : &done;
+    CHECK(pressed->call == call && !pressed->result && take_error(pressed->error, "cancelled", "uncertain"));
+    CHECK(clicked->call == click && clicked->result && rdp_result_free(clicked->result) == RDP_OK);
     FAILS(rdp_cancel(call, &error), "invalid_handle");
+
+    OK(rdp_submit_click(queue, session, 5000, 1, &click, &error));
+    OK(rdp_queue_next(queue, -1, &done, &error));
+    CHECK(done.call == click && take_error(done.error, "invalid_request", "not_delivered"));
 
     const char *wait = "{\"region\": [0, 0, 5, 5], \"timeout\": 60}";
     for (int n = 0; n < 100; n++) OK(rdp_submit(queue, session, "wait_for_change", wait, NULL, 0, &call, &error));

@@ -107,21 +107,33 @@ async fn real() {
     }
     report_growth("on xrdp", costs[0], costs[1]);
 
-    let (wake_ups, cpu) = (gauge::wake_ups(), gauge::own_cpu());
-    std::thread::sleep(KEEP_ALIVE);
-    let (each, cpu) = ((gauge::wake_ups() - wake_ups) / 25.0, (gauge::own_cpu() - cpu) / 25);
-    report::row(
-        "Wake-ups of an idle session in 30 s",
-        rounded(each),
-        "2: a keep-alive and its answer",
-        each / 2.0,
-        None,
-    );
+    let (wake_ups, cpu) = idle_cost(sessions).await;
+    let baseline = "2: a keep-alive and its answer";
+    report::row("Wake-ups of an idle session in 30 s", rounded(wake_ups), baseline, wake_ups / 2.0, None);
     report::times("Its CPU in that time", cpu, "one core", KEEP_ALIVE, None);
+
+    let silent = desktops.iter().map(|desktop| desktop.connect_with(desktop.options().keep_alive(Duration::ZERO)));
+    let mut sessions = Vec::new();
+    for connecting in silent {
+        sessions.push(connecting.await);
+    }
+    // The timer of a deadline that was met can still wake the runtime once.
+    tokio::time::sleep(KEEP_ALIVE + REST).await;
+    let (wake_ups, _) = idle_cost(sessions).await;
+    report::row("Its wake-ups with the keep-alive off", rounded(wake_ups), baseline, wake_ups / 2.0, None);
+}
+
+/// Wake-ups and CPU time for each session in one keep-alive interval. They then have to answer a click, and are closed.
+async fn idle_cost(sessions: Vec<Session>) -> (f64, Duration) {
+    let (wake_ups, cpu, count) = (gauge::wake_ups(), gauge::own_cpu(), sessions.len() as u32);
+    std::thread::sleep(KEEP_ALIVE);
+    // Less this thread's own.
+    let cost = ((gauge::wake_ups() - wake_ups - 1.0) / f64::from(count), (gauge::own_cpu() - cpu) / count);
     for session in sessions {
         click(&session).await;
         session.close().await;
     }
+    cost
 }
 
 async fn latencies(sessions: &[Session]) -> Vec<Duration> {
@@ -137,21 +149,25 @@ async fn scripted() {
     let mut limit = getrlimit(Resource::Nofile);
     limit.current = limit.maximum;
     setrlimit(Resource::Nofile, limit).unwrap();
+    // A virtual machine pays for its first use of each page, which would burden only the later sessions.
+    drop(std::hint::black_box(vec![1_u8; 500 * MEMORY_BUDGET as usize]));
     let mut server = Partner::start(&mut part("server"));
     let (port, before) = (server.ask(), resident_bytes("self"));
     let (mut sessions, mut costs, mut connects, mut clicks) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for count in [50, 500] {
-        let (cpu, added) = (gauge::own_cpu(), count - sessions.len());
+        let (earlier, added) = (gauge::user_and_kernel_cpu("self"), count - sessions.len());
         while sessions.len() < count {
             let connecting = tokio::task::JoinSet::from_iter((0..10).map(|_| Session::connect(options(&port))));
             sessions.extend(connecting.join_all().await.into_iter().map(Result::unwrap));
         }
-        connects.push((gauge::own_cpu() - cpu) / added as u32);
+        let now = gauge::user_and_kernel_cpu("self");
+        connects.push([0, 1].map(|mode| (now[mode] - earlier[mode]) / added as u32));
         costs.push((count, cost(count, before).await));
         clicks.push(latencies(&sessions).await);
     }
     report_growth("on the scripted server", costs[0], costs[1]);
-    report::times("CPU for a connect, on the way to 500", connects[1], "to 50", connects[0], 1.2);
+    report::times("CPU for a connect, on the way to 500", connects[1][0], "to 50", connects[0][0], 1.2);
+    report::times("The kernel's CPU for it", connects[1][1], "to 50", connects[0][1], 1.2);
     report::medians("Click to changed pixel among 500", &clicks[1], "among 50", &clicks[0], 1.2);
 
     // The flood has a server of its own, so that only this process's share of the delay is left to compare.

@@ -38,7 +38,7 @@ let isWaiting = false;
 let turnEnds: number | undefined;
 
 export function call<T>(session: Handle | null, operation: string, fields: Fields, convert: Convert): Promise<T> {
-  return new Promise((resolve, reject) => {
+  return new Promise((resolve) => {
     const { signal, ...parameters } = fields as CallOptions;
     if (signal != null && typeof signal.addEventListener !== 'function') throw invalid('signal is not an AbortSignal');
     if (signal?.aborted) {
@@ -49,14 +49,34 @@ export function call<T>(session: Handle | null, operation: string, fields: Field
     const views = attachments.length === 0 ? null : attachments.map((data) => ({ data, length: data.length }));
     queue ??= produce(rdp.queueNew);
     const id = produce(rdp.submit, queue, session?.value ?? 0, operation, json, views, attachments.length);
+    resolve(outcome(id, session, convert, signal));
+  });
+}
+
+/** `mouse.click` with its defaults, for which JSON would cost several times the click. */
+export function click<T>(session: Handle | null, x: number, y: number): Promise<T> {
+  queue ??= produce(rdp.queueNew);
+  const id = produce(rdp.submitClick, queue, session?.value ?? 0, x, y);
+  if (id !== 0n) return outcome(id, session, data());
+  const action = { delivery: 'delivered' } as T;
+  return hasTurn() ? Promise.resolve(action) : new Promise((resolve) => setImmediate(resolve, action));
+}
+
+function outcome<T>(id: bigint, session: Handle | null, convert: Convert, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
     const cancel = (): void => void rdp.cancel(id, null);
     signal?.addEventListener('abort', cancel);
     pending.set(id, { resolve: resolve as Pending['resolve'], reject, convert, signal, cancel, session });
-    const now = performance.now();
-    if (turnEnds === undefined) setImmediate(collect);
     // Input has often completed by now.
-    if (now < (turnEnds ??= now + TURN_MS)) settleCompleted();
+    if (hasTurn()) settleCompleted();
   });
+}
+
+/** Whether a call may still settle at once. Either way, `collect` is scheduled. */
+function hasTurn(): boolean {
+  const now = performance.now();
+  if (turnEnds === undefined) setImmediate(collect);
+  return now < (turnEnds ??= now + TURN_MS);
 }
 
 function settleCompleted(): void {

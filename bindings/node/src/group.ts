@@ -1,9 +1,13 @@
-import { type Convert, call } from './calls.js';
+import { type Convert, call, click } from './calls.js';
 import type { Handle } from './native.js';
 import { type Fields, bind } from './values.js';
 
 /** Gives a session's handle, or throws if it has none. */
 export type Source = () => Handle | null;
+
+function isInt32(value: unknown): value is number {
+  return typeof value === 'number' && (value | 0) === value;
+}
 
 /** Operations on one session, and on one target in it if they have one. */
 export class Group {
@@ -22,6 +26,8 @@ export class Group {
 
   protected call<T>(operation: string, names: readonly string[], args: readonly unknown[], convert: Convert): Promise<T> {
     try {
+      const [x, y] = args;
+      if (operation === 'mouse.click' && args.length === 2 && isInt32(x) && isInt32(y)) return click(this.#source(), x, y);
       return call(this.#source(), operation, { ...this.#target, ...bind(names, args) }, convert);
     } catch (error) {
       return Promise.reject(error);

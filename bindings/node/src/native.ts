@@ -49,6 +49,7 @@ export const rdp = {
   queueNew: declare('queue_new', place, place),
   queueNext: declare('queue_next', handle, 'int32_t', place, place),
   submit: declare('submit', handle, handle, text, text, koffi.pointer(Bytes), 'size_t', place, place),
+  submitClick: declare('submit_click', handle, handle, 'int32_t', 'int32_t', place, place),
   cancel: declare('cancel', handle, place),
   resultJson: declare('result_json', handle, koffi.out(koffi.pointer(text)), place),
   resultAttachment: declare('result_attachment', handle, 'size_t', koffi.out(koffi.pointer(Bytes)), place),

@@ -34,6 +34,19 @@ test('names are camel case, times are milliseconds, and bytes are buffers', asyn
   await assert.rejects(session.mouse.click(1, 1, { signal: AbortSignal.abort() }), { name: 'AbortError', safeToRetry: true });
 });
 
+test('a plain click waits its turn, reports a refusal, and lets timers run', async (context) => {
+  const session = await open(context);
+  const [, action] = await Promise.all([session.keyboard.press('shift', { holdMs: 200 }), session.mouse.click(662, 362)]);
+  assert.deepEqual(action, { delivery: 'delivered' });
+  await expect('button-release', { x: 662, y: 362 });
+  for (const x of [5000, 2 ** 32 + 662, 662.5]) await assert.rejects(session.mouse.click(x, 1), { code: 'invalid_request' });
+  const timer = AbortSignal.timeout(5);
+  for (let clicks = 0; !timer.aborted; clicks++) {
+    assert.ok(clicks < 5000, 'the timer never fired');
+    await session.mouse.click(663, 363);
+  }
+});
+
 test('100 pending waits starve neither the thread pool nor other calls', async (context) => {
   const session = await open(context);
   const waits = Array.from({ length: 100 }, () => session.waitForChange({ region: STILL_CORNER, timeoutMs: 600_000 }));

@@ -92,6 +92,17 @@ def test_a_pack_is_chosen_by_the_script_of_the_query(session):
         rdp.models.load()
 
 
+def test_a_plain_click_waits_its_turn_and_reports_a_refusal(session):
+    with ThreadPoolExecutor() as pool:
+        held = pool.submit(session.keyboard.press, "ctrl", hold=1)
+        expect("key_down", key="Control_L")
+        assert session.mouse.click(662, 362) == held.result() == rdp.Action("delivered")
+    expect("button-release", x=662, y=362)
+    for x in (5000, 2**32 + 662, -1, 662.5):
+        with pytest.raises(rdp.InvalidRequestError):
+            session.mouse.click(x, 1)
+
+
 def test_acting_and_waiting(session):
     frame = session.frame()
     assert session.mouse.click(90, 105).delivery == "delivered"

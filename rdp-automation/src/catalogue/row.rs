@@ -42,6 +42,13 @@ pub struct Reply {
     pub session: Option<Session>,
 }
 
+impl Reply {
+    /// A typed result that is an object, as a call by name would have given it.
+    pub fn of(result: &impl Serialize) -> Result<Self> {
+        data_reply(None, result)
+    }
+}
+
 /// An operation, as the table has it.
 pub struct Row {
     pub(super) name: &'static str,
@@ -91,7 +98,7 @@ pub(super) fn frame() -> Shape<Frame> {
 
 pub(super) fn session() -> Shape<Session> {
     let reply = |_, session: Session| {
-        Ok(Reply { json: data_reply(None, &session.info())?.json, session: Some(session), ..Reply::default() })
+        Ok(Reply { json: Reply::of(&session.info())?.json, session: Some(session), ..Reply::default() })
     };
     Shape { field: None, describe: |_, _| json!({ "kind": "session" }), reply }
 }

@@ -17,7 +17,7 @@ pub(super) fn rows() -> Vec<Row> {
         Row::of::<session::WaitUntilConnected>("wait_until_connected", Reads, &[], object()),
         Row::of::<session::Unlock>("unlock", Changes, &[], object()),
         Row::library::<Examine, _>("hosts.examine", Reads, &["host"], object(), |options| Box::pin(options.run())),
-        Row::library::<trace::WritePage, _>("trace.write_page", Reads, &["folder", "path?"], object(), |options| Box::pin(trace::write_page(options))),
+        Row::library::<trace::WritePage, _>("trace.write_page", Reads, &["directory", "path?"], object(), |options| Box::pin(trace::write_page(options))),
         Row::of::<screen::GetFrame>("frame", Reads, &[], frame()),
         Row::of::<screenshot::TakeScreenshot>("screenshot", Reads, &["path?"], object()),
         Row::of::<screen::WaitForChange>("wait_for_change", Reads, &["since?"], frame()),

@@ -20,7 +20,7 @@ rdp_core::settings! {
     /// Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
     pub struct WritePage {
         /// The trace's folder.
-        folder: PathBuf = PathBuf::new(),
+        directory: PathBuf = PathBuf::new(),
         /// The page to write.
         path: PathBuf = "trace.html".into(),
     }
@@ -43,19 +43,20 @@ pub struct TracePage {
 /// Writes a trace as one HTML page.
 pub async fn write_page(options: WritePage) -> Result<TracePage> {
     run_blocking(move || {
-        let WritePage { folder, path } = options;
-        let (mut steps, damaged_lines) = read_steps(&folder)?;
+        let WritePage { directory, path } = options;
+        let (mut steps, damaged_lines) = read_steps(&directory)?;
         let (mut pictures, mut room) = (Map::new(), MAX_PICTURE_BYTES);
         for step in steps.iter_mut().rev() {
             let capture = step["capture"].as_str().map(str::to_owned);
-            let facts = capture.as_ref().and_then(|stem| std::fs::read(kept(&folder, &format!("{stem}.json"))?).ok());
+            let facts =
+                capture.as_ref().and_then(|stem| std::fs::read(kept(&directory, &format!("{stem}.json"))?).ok());
             step["facts"] = facts.and_then(|facts| serde_json::from_slice(&facts).ok()).unwrap_or_default();
             let screens = ["before", "after"].map(|name| step[name].as_str().map(str::to_owned));
             for name in screens.into_iter().chain([capture.map(|stem| stem + ".png")]).flatten() {
                 let fits = |file: &PathBuf| {
                     !pictures.contains_key(&name) && file.metadata().is_ok_and(|facts| facts.len() <= room)
                 };
-                if let Some(picture) = kept(&folder, &name).filter(fits).and_then(|file| std::fs::read(file).ok()) {
+                if let Some(picture) = kept(&directory, &name).filter(fits).and_then(|file| std::fs::read(file).ok()) {
                     room = room.saturating_sub(picture.len() as u64);
                     pictures.insert(name, BASE64_STANDARD.encode(picture).into());
                 }

@@ -194,7 +194,7 @@ pub(super) fn written() -> Vec<Form> {
         },
         Form {
             about: "Writes the session's trace as one HTML page, to step through with the click points marked.",
-            positional: Some(&["folder?"]),
+            positional: Some(&["directory?"]),
             flags: |command| command.mut_arg("path", |flag| flag.short('o').visible_alias("output")),
             examples: &["trace show -o trace.html"],
             ..Form::of("trace show", "trace.write_page")

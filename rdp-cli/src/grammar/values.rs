@@ -81,7 +81,7 @@ impl Shape {
             (Self::Integer, _) => "3",
             (Self::Path, "image") => "icon.png",
             (Self::Path, "path") => "screen.png",
-            (Self::Path, "directory" | "folder") => "./folder",
+            (Self::Path, "directory") => "./folder",
             (Self::Path, _) => "report.csv",
             (_, "path" | "remote_path") => r"'C:\Temp\report.csv'",
             (_, "keys") => "ctrl+s",

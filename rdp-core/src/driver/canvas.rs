@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use ironrdp_graphics::image_processing::PixelFormat;
-
 use ironrdp_session::image::DecodedImage;
 use tokio::time::Instant;
 
@@ -41,11 +40,16 @@ impl Canvas {
         Self {
             image: DecodedImage::new(PixelFormat::RgbA32, padded_width, padded_height),
             bounds: Rect::new(0, 0, width, height),
-
             is_reset: false,
             damage: Vec::new(),
             repaint: Some(Repaint { unpainted_rows, stall_at, was_requested: false }),
         }
+    }
+
+    /// Starts on an unpainted picture. The old one goes first, so that its memory is used again.
+    pub fn restart(&mut self, bounds: Rect) {
+        self.image = DecodedImage::new(PixelFormat::RgbA32, 0, 0);
+        *self = Self::new(bounds.width, bounds.height);
     }
 
     pub fn bounds(&self) -> Rect {

@@ -18,7 +18,6 @@ use ironrdp_pdu::rdp::suppress_output::SuppressOutputPdu;
 use ironrdp_session::{
     ActiveStage, ActiveStageBuilder, ActiveStageOutput, SessionError, SessionErrorKind, composite_graphics_pipeline,
 };
-
 use tokio::time::Instant;
 
 use super::canvas::Canvas;
@@ -38,7 +37,6 @@ pub(super) struct Protocol {
     pub shared: Arc<Shared>,
     pub stage: ActiveStage,
     pub canvas: Canvas,
-
     pub routes: Vec<Route>,
     pub echoes: Echoes,
     pub liveness: Option<Liveness>,
@@ -71,6 +69,9 @@ impl Protocol {
             .into_iter()
             .filter_map(address)
             .collect();
+        // Before the stage, so that memory freed by an earlier screen goes to this one. The stage's 4 MB for a kind of
+        // compression that we never offer cost nothing only while they are fresh pages.
+        let canvas = Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into());
         let stage = ActiveStageBuilder {
             static_channels: result.static_channels,
             user_channel_id: result.user_channel_id,
@@ -84,8 +85,7 @@ impl Protocol {
         Self {
             shared,
             stage: stage.build(),
-            canvas: Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into()),
-
+            canvas,
             routes: Vec::new(),
             echoes: Echoes::default(),
             liveness: None,
@@ -225,7 +225,7 @@ impl Protocol {
                 self.reactivation = None;
                 self.shared.outbox().holds_input = false;
                 if size != self.canvas.bounds() && !self.codecs.is_pipeline_open() {
-                    self.canvas = Canvas::new(size.width, size.height);
+                    self.canvas.restart(size);
                 }
                 Ok(())
             }
@@ -279,7 +279,7 @@ impl Protocol {
             return Ok(());
         }
         if (self.can_refresh || self.can_suppress) && !self.codecs.is_pipeline_open() {
-            self.canvas = Canvas::new(self.canvas.bounds().width, self.canvas.bounds().height);
+            self.canvas.restart(self.canvas.bounds());
             self.request_redraw()?;
             self.publish();
         }

@@ -69,7 +69,6 @@ pub(crate) struct Driver {
     bulk: mpsc::Receiver<Bulk>,
     protocol: Protocol,
     reader: ReadHalf<Transport>,
-
     unread: BytesMut,
     commands: mpsc::UnboundedReceiver<Command>,
     bulk_sender: mpsc::Sender<Bulk>,

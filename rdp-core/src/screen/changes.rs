@@ -43,6 +43,8 @@ impl Changes {
             mask.iter_mut().zip(changed).for_each(|(row, changed)| *row &= !changed);
             mask.iter().any(|row| *row != 0)
         });
+        // Most tiles never have a second layer.
+        layers.reserve_exact(1);
         if layers.len() == MAX_LAYERS {
             let (_, oldest) = layers.remove(0);
             layers[0].1.iter_mut().zip(oldest).for_each(|(row, oldest)| *row |= oldest);

@@ -88,6 +88,11 @@ impl Field {
 }
 
 impl Operation {
+    /// Whether `rdp_submit_click` does this without JSON, when it is given only a point.
+    pub fn is_click(&self) -> bool {
+        self.name == "mouse.click"
+    }
+
     /// What its group's class is called.
     pub fn group_class(&self) -> String {
         let suffix = if self.target.is_some() { "Locator" } else { "" };

@@ -227,7 +227,11 @@ fn method(out: &mut String, catalogue: &Catalogue, receiver: &str, operation: &O
         _ => ("error".to_owned(), format!("{own}.nothing(ctx, {id:?}{passed})")),
     };
     let head = comment("", &name, "", &operation.description);
-    emit!(out, "\n{head}func ({receiver}) {name}(ctx context.Context{declared}) {returns} {{\n\treturn {body}\n}}");
+    emit!(out, "\n{head}func ({receiver}) {name}(ctx context.Context{declared}) {returns} {{");
+    if operation.is_click() {
+        emit!(out, "\tif len(options) == 0 && isInt32(x) && isInt32(y) {{\n\t\treturn g.click(ctx, x, y)\n\t}}");
+    }
+    emit!(out, "\treturn {body}\n}}");
 }
 
 pub fn operations(catalogue: &Catalogue) -> String {

@@ -63,19 +63,22 @@ fn annotation(kind: &Type, is_input: bool, module: &str) -> String {
     }
 }
 
+fn default(field: &Field) -> Option<String> {
+    field.default.as_ref().map(|value| match value {
+        Value::Bool(is_set) => pascal(&is_set.to_string()),
+        Value::Array(_) => "()".to_owned(),
+        Value::Null | Value::Object(_) => "None".to_owned(),
+        plain => plain.to_string(),
+    })
+}
+
 fn parameter(field: &Field, module: &str) -> String {
-    let annotation = annotation(&field.kind, true, module);
-    let default = match &field.default {
-        None => return format!("{}: {annotation}", field.name),
-        Some(Value::Bool(is_set)) => pascal(&is_set.to_string()),
-        Some(Value::Array(_)) => "()".to_owned(),
-        Some(Value::Null | Value::Object(_)) if !annotation.ends_with("| None") => {
-            return format!("{}: {annotation} | None = None", field.name);
-        }
-        Some(Value::Null) => "None".to_owned(),
-        Some(plain) => plain.to_string(),
-    };
-    format!("{}: {annotation} = {default}", field.name)
+    let declared = format!("{}: {}", field.name, annotation(&field.kind, true, module));
+    match default(field) {
+        None => declared,
+        Some(default) if default == "None" && !declared.ends_with("| None") => format!("{declared} | None = None"),
+        Some(default) => format!("{declared} = {default}"),
+    }
 }
 
 pub fn data(catalogue: &Catalogue) -> String {
@@ -150,6 +153,14 @@ fn method(out: &mut String, operation: &Operation, is_async: bool) {
     docstring(out, pad.len() + 4, &operation.description, "Args", &operation.parameters);
     if matches!(operation.outcome, Outcome::Session) {
         emit!(out, "{pad}    follow_log()");
+    }
+    if operation.is_click() && !is_async {
+        let options = operation.parameters.iter().filter(|field| !field.is_positional);
+        let are_defaults =
+            options.map(|field| format!(" and {} == {}", field.name, default(field).unwrap_or_default()));
+        let are_defaults = are_defaults.collect::<String>();
+        emit!(out, "{pad}    if type(x) is int and type(y) is int and 0 <= x | y < 1 << 31{are_defaults}:");
+        emit!(out, "{pad}        return _calls.click(self._handle, x, y)");
     }
     let session = if operation.needs_session { "self._handle" } else { "None" };
     let target = if operation.target.is_some() { "self._target | " } else { "" };

@@ -1,4 +1,4 @@
-// Prints the median nanoseconds of a click and of getting a frame. benches/src/languages.rs has the method.
+// Prints the median nanoseconds of a click and of getting a frame. benches/src/suite/languages.rs has the method.
 package main
 
 import (

@@ -127,6 +127,10 @@ func failure(session *rdp.Session) string {
 	var failure *rdp.Error
 	expect(errors.Is(err, rdp.ErrAmbiguousTarget) && errors.As(fmt.Errorf("wrapped: %w", err), &failure), err)
 	expect(failure.Delivery == rdp.DeliveryNotDelivered && len(failure.Details["candidates"].([]any)) == 2, failure)
+	for _, x := range []int{5000, 1<<32 + 700} {
+		action, err := session.Mouse.Click(ctx, x, 400)
+		expect(errors.Is(err, rdp.ErrInvalidRequest) && action.Delivery == "", action, err)
+	}
 	return "error"
 }
 

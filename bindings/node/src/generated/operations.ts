@@ -798,13 +798,13 @@ export class TargetLocator extends Group {
 /** The `trace` operations. */
 export class Trace extends Group {
   /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
-  writePage(folder: string | URL, path: string | URL, options?: Omit<types.TraceWritePageOptions, 'folder' | 'path'>): Promise<types.TracePage>;
+  writePage(directory: string | URL, path: string | URL, options?: Omit<types.TraceWritePageOptions, 'directory' | 'path'>): Promise<types.TracePage>;
   /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
-  writePage(folder: string | URL, options?: Omit<types.TraceWritePageOptions, 'folder'>): Promise<types.TracePage>;
+  writePage(directory: string | URL, options?: Omit<types.TraceWritePageOptions, 'directory'>): Promise<types.TracePage>;
   /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
   writePage(options: types.TraceWritePageOptions): Promise<types.TracePage>;
   writePage(...args: unknown[]): Promise<types.TracePage> {
-    return this.call('trace.write_page', ['folder', 'path'], args, data());
+    return this.call('trace.write_page', ['directory', 'path'], args, data());
   }
 }
 

@@ -2686,7 +2686,7 @@ export interface TargetClickOptions extends CallOptions {
 /** The options of `trace.write_page`. */
 export interface TraceWritePageOptions extends CallOptions {
   /** The trace's folder. */
-  folder: string | URL;
+  directory: string | URL;
   /** The page to write. By default "trace.html". */
   path?: string | URL;
 }

@@ -13,13 +13,16 @@ from concurrent.futures import Future
 from ctypes import byref, c_uint64
 from typing import TypeVar
 
+from . import _reply as reply
 from ._error import RdpError, error_from
+from ._generated.data import Action
 from ._native import EMPTY, Bytes, Completion, Handle, check, library, produce, take_error
 
 T = TypeVar("T")
 
 # Python handles Ctrl-C only between native calls.
 _SIGNAL_CHECK_MS = 100
+_DELIVERED = Action("delivered")
 
 
 class _Queue:
@@ -27,9 +30,9 @@ class _Queue:
 
     def __init__(self) -> None:
         self.handle = produce(library.rdp_queue_new)
-        self.completion = Completion()
+        self._completion = Completion()
         self._call, self._error = c_uint64(), c_uint64()
-        self._completion_out, self._call_out, self._error_out = map(byref, (self.completion, self._call, self._error))
+        self._completion_out, self._call_out, self._error_out = map(byref, (self._completion, self._call, self._error))
         self._encode = json.JSONEncoder(default=self._plain).encode
         self._operation = ""
         self._attachments: list[bytes] = []
@@ -78,11 +81,31 @@ class _Queue:
             raise take_error(self._error.value)
         return self._call.value
 
-    def wait(self) -> None:
-        """Fills `completion`."""
-        while status := library.rdp_queue_next(self.handle, _SIGNAL_CHECK_MS, self._completion_out, self._error_out):
-            if status != EMPTY:
-                raise take_error(self._error.value)
+    def click(self, session: Handle, x: int, y: int) -> Action:
+        if library.rdp_submit_click(self.handle, session.value, x, y, self._call_out, self._error_out):
+            raise take_error(self._error.value)
+        return self._wait(reply.data(Action)) if self._call.value else _DELIVERED
+
+    def call(
+        self, session: Handle | None, operation: str, parameters: Mapping[str, object], convert: Callable[[int], T]
+    ) -> T:
+        self.submit(session, operation, parameters)
+        return self._wait(convert)
+
+    def _wait(self, convert: Callable[[int], T]) -> T:
+        completion = self._completion
+        try:
+            while status := library.rdp_queue_next(
+                self.handle, _SIGNAL_CHECK_MS, self._completion_out, self._error_out
+            ):
+                if status != EMPTY:
+                    raise take_error(self._error.value)
+            if completion.error:
+                raise take_error(completion.error)
+            return convert(completion.result)
+        finally:
+            library.rdp_result_free(completion.result)
+            completion.result = 0
 
 
 # Queues on which nothing is outstanding, for the next blocking calls.
@@ -95,27 +118,29 @@ def _outcome(completion: Completion) -> Handle:
     return Handle(completion.result, library.rdp_result_free)
 
 
-def call(session: Handle | None, operation: str, parameters: Mapping[str, object], convert: Callable[[int], T]) -> T:
-    """Runs an operation without holding the GIL. Freeing its queue cancels it if an exception ends the wait."""
+def _on_a_queue(method: Callable[..., T], *arguments: object) -> T:
+    """Freeing the queue cancels its call if an exception ends the wait."""
     try:
         queue = _idle_queues.pop()
     except IndexError:
         queue = _Queue()
-    completion = queue.completion
     try:
-        queue.submit(session, operation, parameters)
-        queue.wait()
-        if completion.error:
-            raise take_error(completion.error)
-        value = convert(completion.result)
+        value = method(queue, *arguments)
     except BaseException:
         library.rdp_queue_free(queue.handle)
         raise
-    finally:
-        library.rdp_result_free(completion.result)
-        completion.result = 0
     _idle_queues.append(queue)
     return value
+
+
+def call(session: Handle | None, operation: str, parameters: Mapping[str, object], convert: Callable[[int], T]) -> T:
+    """Runs an operation without holding the GIL."""
+    return _on_a_queue(_Queue.call, session, operation, parameters, convert)
+
+
+def click(session: Handle, x: int, y: int) -> Action:
+    """`mouse.click` with its defaults, for which JSON would cost several times the click."""
+    return _on_a_queue(_Queue.click, session, x, y)
 
 
 class _Pump:

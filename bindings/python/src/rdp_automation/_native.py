@@ -6,7 +6,6 @@ import ctypes
 import json
 import os
 import sys
-import weakref
 from collections.abc import Callable
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
@@ -53,6 +52,7 @@ _SIGNATURES: dict[str, list[Any]] = {
     "rdp_check_abi": [c_uint32, _OUT],
     "rdp_queue_new": [_OUT, _OUT],
     "rdp_submit": [c_uint64, c_uint64, c_char_p, c_char_p, POINTER(Bytes), c_size_t, _OUT, _OUT],
+    "rdp_submit_click": [c_uint64, c_uint64, c_int32, c_int32, _OUT, _OUT],
     "rdp_cancel": [c_uint64, _OUT],
     "rdp_queue_next": [c_uint64, c_int32, POINTER(Completion), _OUT],
     "rdp_result_json": [c_uint64, POINTER(c_char_p), _OUT],
@@ -112,8 +112,10 @@ class Handle:
 
     def __init__(self, value: int, free: Callable[[int], int]) -> None:
         self.value = value
-        # At exit, memory that points into a frame may still be in use.
-        weakref.finalize(self, free, value).atexit = False
+        self._free = free
+
+    def __del__(self) -> None:
+        self._free(self.value)
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a session or frame belongs to one process, and cannot be copied or pickled")

@@ -109,6 +109,7 @@ tests! {
         desktop.expect("customer", json!({ "text": "from C" }));
         desktop.expect("button-release", json!({ "button": 3, "x": 700, "y": 200 }));
         desktop.expect("key_up", json!({ "key": "Shift_L" }));
+        desktop.expect("button-release", json!({ "button": 1, "x": 710, "y": 210 }));
     }
 
     async fn packaged_python_suite() {
@@ -119,7 +120,7 @@ tests! {
 
     async fn packaged_node_suite() {
         let printed = run_on(&*shown(form()).await, &mut Installed::from_packages().node(&source("bindings/node/test/session.test.js")));
-        assert!(printed.contains("pass 4"), "{printed}");
+        assert!(printed.contains("pass 5"), "{printed}");
     }
 
     async fn packaged_node_runs_a_script_for_agent_rdp() {

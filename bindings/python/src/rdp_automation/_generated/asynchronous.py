@@ -1486,16 +1486,16 @@ class Trace:
 
     async def write_page(
         self,
-        folder: str | PathLike[str],
+        directory: str | PathLike[str],
         path: str | PathLike[str] = "trace.html",
     ) -> _data.TracePage:
         """Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
 
         Args:
-            folder: The trace's folder.
+            directory: The trace's folder.
             path: The page to write.
         """
-        result: _data.TracePage = await _calls.call_async(None, "trace.write_page", {"folder": folder, "path": path}, _reply.data(_data.TracePage))
+        result: _data.TracePage = await _calls.call_async(None, "trace.write_page", {"directory": directory, "path": path}, _reply.data(_data.TracePage))
         return result
 
 

@@ -1185,6 +1185,8 @@ class Mouse(Group):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             timeout: How long to wait for the connection to take it.
         """
+        if type(x) is int and type(y) is int and 0 <= x | y < 1 << 31 and button == "left" and count == 1 and modifiers == () and timeout == 30.0:
+            return _calls.click(self._handle, x, y)
         result: _data.Action = _calls.call(self._handle, "mouse.click", {"x": x, "y": y, "button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
@@ -1486,16 +1488,16 @@ class Trace:
 
     def write_page(
         self,
-        folder: str | PathLike[str],
+        directory: str | PathLike[str],
         path: str | PathLike[str] = "trace.html",
     ) -> _data.TracePage:
         """Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
 
         Args:
-            folder: The trace's folder.
+            directory: The trace's folder.
             path: The page to write.
         """
-        result: _data.TracePage = _calls.call(None, "trace.write_page", {"folder": folder, "path": path}, _reply.data(_data.TracePage))
+        result: _data.TracePage = _calls.call(None, "trace.write_page", {"directory": directory, "path": path}, _reply.data(_data.TracePage))
         return result
 
 
