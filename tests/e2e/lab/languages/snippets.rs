@@ -8,6 +8,7 @@ use super::*;
 /// Each block of a language, with its page's name.
 fn blocks(language: &str) -> Vec<(String, String)> {
     let mut pages = source("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
+    pages.retain(|page| page.extension().is_some_and(|kind| kind == "md"));
     pages.sort();
     let mut found = Vec::new();
     for page in [source("README.md")].into_iter().chain(pages) {
