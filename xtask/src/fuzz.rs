@@ -28,6 +28,7 @@ pub fn fuzz(arguments: &[String]) -> Result<()> {
             "--",
             &format!("-dict=fuzz/words/{target}.dict"),
             "-verbosity=0",
+            "-print_funcs=0",
             "-print_final_stats=1",
         ]);
         fuzz.arg(format!("-max_total_time={}", numbers.first().map_or("600", |seconds| seconds)));
