@@ -135,7 +135,8 @@ def _on_a_queue(method: Callable[..., T], *arguments: object) -> T:
 
 def call(session: Handle | None, operation: str, parameters: Mapping[str, object], convert: Callable[[int], T]) -> T:
     """Runs an operation without holding the GIL."""
-    return _on_a_queue(_Queue.call, session, operation, parameters, convert)
+    value: T = _on_a_queue(_Queue.call, session, operation, parameters, convert)
+    return value
 
 
 def click(session: Handle, x: int, y: int) -> Action:
