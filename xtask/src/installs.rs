@@ -38,6 +38,7 @@ pub fn from_git() -> Result<PathBuf> {
     copy(&built("release/post_invoice"), &folder.join("post_invoice"))?;
 
     announce("Installing rdpctl by git URL");
+    forget_own_crates()?;
     let mut install = cargo();
     run(install
         .args(["install", "--locked", "--git", &url, "rdp-cli", "--root"])
@@ -51,11 +52,13 @@ pub fn from_git() -> Result<PathBuf> {
     dist::gather_native(&built("release"), &built("agents-to-pack"), &native)?;
     install_c(&folder, &dist::c_archive(&native, &built("release"), &folder)?)?;
     install_go(&folder, &format!("{GO_ADDRESS}.git/bindings/go@HEAD"))?;
-    // Cargo would take what the clones built for this checkout's, whatever is uncommitted here.
-    for profile in ["release", "agent"] {
-        run(cargo().args(["clean", "--quiet", "--workspace", "--profile", profile]))?;
-    }
-    Ok(folder)
+    forget_own_crates().map(|()| folder)
+}
+
+/// In one target folder, cargo takes a clone's build for this checkout's and the other way round, whatever their sources.
+fn forget_own_crates() -> Result<()> {
+    let clean = |profile| run(cargo().args(["clean", "--quiet", "--workspace", "--profile", profile]));
+    ["release", "agent"].into_iter().try_for_each(clean)
 }
 
 fn install_c(folder: &Path, archive: &Path) -> Result<()> {

@@ -148,8 +148,9 @@ pub fn test(arguments: &[String]) -> Result<()> {
             "::current_servers::",
             "lossy_codec",
             "::newer_toolkit",
-            // docs/verified.md, note 12.
+            // docs/verified.md, notes 12 and 14.
             "it_is_relaunched_only",
+            "drives_channels_the_clipboard_and_the_agent_come_back",
             "::languages::",
             "::cli::",
             "::models::",
