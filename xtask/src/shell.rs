@@ -79,7 +79,7 @@ pub const EVERYTHING: [&str; 4] = ["--locked", "--workspace", "--exclude", "xtas
 
 /// Builds everything, and returns the end-to-end test program.
 pub fn build() -> Result<PathBuf> {
-    announce("Building (the first time, about ten minutes on two cores)");
+    announce("Building (the first time, 10 to 25 minutes on two cores)");
     let messages = output(
         cargo().arg("build").args(EVERYTHING).args(["--all-targets", "--message-format=json-render-diagnostics"]),
     )?;
