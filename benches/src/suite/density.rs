@@ -112,10 +112,9 @@ async fn real() {
     report::row("Wake-ups of an idle session in 30 s", rounded(wake_ups), baseline, wake_ups / 2.0, None);
     report::times("Its CPU in that time", cpu, "one core", KEEP_ALIVE, None);
 
-    let silent = desktops.iter().map(|desktop| desktop.connect_with(desktop.options().keep_alive(Duration::ZERO)));
     let mut sessions = Vec::new();
-    for connecting in silent {
-        sessions.push(connecting.await);
+    for desktop in &desktops {
+        sessions.push(desktop.connect_with(desktop.options().keep_alive(Duration::ZERO)).await);
     }
     // The timer of a deadline that was met can still wake the runtime once.
     tokio::time::sleep(KEEP_ALIVE + REST).await;
@@ -166,7 +165,7 @@ async fn scripted() {
         clicks.push(latencies(&sessions).await);
     }
     report_growth("on the scripted server", costs[0], costs[1]);
-    report::times("CPU for a connect, on the way to 500", connects[1][0], "to 50", connects[0][0], 1.2);
+    report::times("User CPU for a connect, on the way to 500", connects[1][0], "to 50", connects[0][0], 1.2);
     report::times("The kernel's CPU for it", connects[1][1], "to 50", connects[0][1], 1.2);
     report::medians("Click to changed pixel among 500", &clicks[1], "among 50", &clicks[0], 1.2);
 

@@ -109,7 +109,7 @@ tests! {
         desktop.expect("customer", json!({ "text": "from C" }));
         desktop.expect("key_up", json!({ "key": "Shift_L" }));
         desktop.expect("button-release", json!({ "button": 1, "x": 710, "y": 210 }));
-        assert!(desktop.events("button-release").iter().any(|click| click["button"] == 3 && click["x"] == 700));
+        assert!(desktop.events("button-release").iter().any(|click| click["button"] == 3 && click["x"] == 700 && click["y"] == 200));
     }
 
     async fn packaged_python_suite() {
