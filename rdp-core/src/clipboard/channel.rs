@@ -178,10 +178,10 @@ impl Channel {
                 if !pause.is_zero() {
                     sleep(pause).await;
                 }
-                let mut seq = self.send_list(offer.clone()).await;
+                let mut seq = self.send_list(Some(offer.clone())).await;
                 // xrdp answers first and takes the X selection afterwards. Its second answer shows that it has.
                 if self.server == ServerKind::Xrdp {
-                    seq = self.send_list(offer.clone()).await;
+                    seq = self.send_list(Some(offer.clone())).await;
                 }
                 if self.until(|exchange| (exchange.unanswered_lists == 0).then_some(exchange.list_was_accepted)).await?
                 {
@@ -284,7 +284,7 @@ impl Channel {
                     exchange.flags
                 };
                 self.send(ClipboardPdu::Capabilities(Capabilities::new(ClipboardProtocolVersion::V2, flags))).await;
-                self.send_list(if let Owner::Local(offer) = self.owner().1 { offer } else { Arc::default() }).await;
+                self.send_list(None).await;
                 self.exchange.lock().is_ready = true;
             }
             ClipboardPdu::FormatListResponse(response) => {
@@ -355,15 +355,22 @@ impl Channel {
     }
 
     /// The state changes only together with the message being queued, so a dropped future leaves both alone.
-    async fn send_list(&self, offer: Arc<Offer>) -> u64 {
+    /// Without a new offer it repeats the current one, which is no copy to those who wait for one.
+    async fn send_list(&self, new: Option<Arc<Offer>>) -> u64 {
         let mut seq = 0;
         let list = || {
             let mut exchange = self.exchange.lock();
+            let offer = match (new, exchange.owner.clone()) {
+                (None, Owner::Local(current)) => current,
+                (new, _) => {
+                    exchange.seq += 1;
+                    new.unwrap_or_default()
+                }
+            };
             let listed = offer.data.iter().map(|(format, _)| format.listed()).collect::<Vec<_>>();
             let list = FormatList::new_unicode(&listed, exchange.flags.contains(Flags::USE_LONG_FORMAT_NAMES));
             (exchange.owner, exchange.was_fetched) = (Owner::Local(offer), false);
             exchange.unanswered_lists += 1;
-            exchange.seq += 1;
             seq = exchange.seq;
             list.and_then(|list| ironrdp_core::encode_vec(&ClipboardPdu::FormatList(list))).unwrap_or_default()
         };

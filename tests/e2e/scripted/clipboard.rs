@@ -82,6 +82,17 @@ tests! {
         assert_eq!(tokio::join!(session.clipboard().get().into_future(), remote.answer(13, OK, &data)).0.unwrap().unwrap(), "abc");
     }
 
+    async fn a_server_that_restarts_its_clipboard_has_copied_nothing() {
+        let server = Listener::new(Nla::Off).await;
+        let (session, mut remote) = Remote::start(&server).await;
+        let (set, list) = tokio::join!(session.clipboard().set("old").into_future(), remote.accept_list());
+        remote.send(1, 0, &[]).await;
+        remote.expect(7).await;
+        assert_eq!(remote.accept_list().await, list);
+        let waited = session.clipboard().get().since(set.unwrap().seq).timeout(Duration::from_millis(200)).await;
+        assert_eq!(waited.unwrap_err().code(), ErrorCode::Timeout);
+    }
+
     async fn several_megabytes_go_both_ways() {
         let server = Listener::new(Nla::Off).await;
         let ((session, mut remote), text) = (Remote::start(&server).await, "déjà vu 😀 ".repeat(300_000));
