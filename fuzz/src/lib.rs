@@ -1,6 +1,7 @@
 //! What has to hold of each parser for any input. The fuzz targets and the property tests both run these.
 
 use bytes::BytesMut;
+use ironrdp_bulk::{BulkCompressor, CompressionType};
 use rdp_agent_protocol::{Effect, Failure, Fate, Hello, Request, decode, frame};
 use rdp_automation::{ErrorCode, Result, catalogue};
 use rdp_core::parsers;
@@ -100,5 +101,15 @@ pub fn call_json(data: &[u8]) {
             !row.needs_session()
                 && (json.trim().is_empty() || serde_json::from_str::<serde_json::Value>(&json).unwrap().is_object())
         );
+    }
+}
+
+/// Of messages that `|` separates, each with its flags first, whatever we accept reads as it does in IronRDP.
+pub fn decompression(data: &[u8]) {
+    let messages = data.split(|byte| *byte == b'|').filter_map(<[u8]>::split_first);
+    let messages = messages.map(|(flags, data)| (*flags, data)).collect::<Vec<_>>();
+    let mut reference = BulkCompressor::new(CompressionType::Rdp5);
+    for (ours, (flags, data)) in parsers::decompression(&messages).iter().zip(&messages) {
+        assert!(reference.decompress(data, (*flags).into()).is_ok_and(|theirs| theirs == ours), "{messages:x?}");
     }
 }

@@ -1,4 +1,4 @@
-//! This crate's parsers of text that people write, for property tests and fuzzing. It is no stable interface.
+//! This crate's own parsers, for property tests and fuzzing. It is no stable interface.
 
 use crate::connect::Address;
 use crate::input::{Layout, LayoutName, parse_chord};
@@ -19,4 +19,10 @@ pub fn chord(text: &str, layout: &str) -> Result<Vec<u16>> {
 pub fn rdp_file(path: &std::path::Path) -> Result<(ConnectOptions, Vec<String>)> {
     let mut options = ConnectOptions::default();
     crate::connect::apply_rdp_file(path, &mut options).map(|warnings| (options, warnings))
+}
+
+/// A server's messages with their compression flags, as they were before compression, up to the first that is refused.
+pub fn decompression(messages: &[(u8, &[u8])]) -> Vec<Vec<u8>> {
+    let mut history = crate::driver::History::default();
+    messages.iter().map_while(|(flags, data)| history.expand(*flags, data).ok().map(<[u8]>::to_vec)).collect()
 }

@@ -51,4 +51,5 @@ properties! {
     address: [b"1::1%11::?1::0.5]"],
     connection_file: [],
     call_json: [],
+    decompression: [],
 }

@@ -21,8 +21,10 @@ use ironrdp_session::{
 use tokio::time::Instant;
 
 use super::canvas::Canvas;
+use super::compression::compressed_parts;
 use super::echo::Echoes;
 use super::liveness::{Liveness, Step};
+use super::mppc::History;
 use super::outbox::Bulk;
 use super::pausing::Pausing;
 use super::peek::{Peek, peek};
@@ -43,6 +45,7 @@ pub(super) struct Protocol {
     pub pausing: Pausing,
     /// Why the server is about to hang up.
     pub announced_ending: Option<Disconnect>,
+    history: History,
     vetting: Vetting,
     channels: Vec<ChannelAddress>,
     activations: ConnectionActivationFactory,
@@ -69,28 +72,26 @@ impl Protocol {
             .into_iter()
             .filter_map(address)
             .collect();
-        // Before the stage, so that memory freed by an earlier screen goes to this one. The stage's 4 MB for a kind of
-        // compression that we never offer cost nothing only while they are fresh pages.
-        let canvas = Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into());
         let stage = ActiveStageBuilder {
             static_channels: result.static_channels,
             user_channel_id: result.user_channel_id,
             io_channel_id: result.io_channel_id,
             message_channel_id: result.message_channel_id,
             share_id: result.share_id,
-            compression_type: result.compression_type,
+            compression_type: None,
             enable_server_pointer: true,
             pointer_software_rendering: false,
         };
         Self {
             shared,
             stage: stage.build(),
-            canvas,
+            canvas: Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into()),
             routes: Vec::new(),
             echoes: Echoes::default(),
             liveness: None,
             pausing: Pausing::Never,
             announced_ending: None,
+            history: History::default(),
             vetting: Vetting::default(),
             channels,
             activations: result.activation_factory,
@@ -107,6 +108,11 @@ impl Protocol {
     }
 
     pub fn receive(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
+        let Some(parts) = compressed_parts(pdu, self.activations.io_channel_id()) else { return self.route(pdu) };
+        parts.iter().try_for_each(|part| part.expand(&mut self.history).and_then(|plain| self.route(&plain)))
+    }
+
+    fn route(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
         match peek(pdu, self.activations.io_channel_id()) {
             Peek::Channel(id, chunk) => match self.routes.iter_mut().find(|route| route.channel_id == id) {
                 Some(route) => route.receive(chunk),
@@ -123,9 +129,8 @@ impl Protocol {
                 self.announced_ending.clone().map_or(Ok(()), Err)
             }
             Peek::Redirection(redirection) => Err(self.redirected(redirection)),
-            Peek::CompressedFontMap(plain) => self.decode(pdu).and_then(|()| self.reactivate(&plain)),
             Peek::Other if self.reactivation.is_some() => self.reactivate(pdu),
-            Peek::Other | Peek::Output => self.decode(pdu),
+            Peek::Other | Peek::Output | Peek::CompressedFontMap(_) => self.decode(pdu),
         }
     }
 

@@ -1,10 +1,12 @@
 //! The task that owns a connection's protocol state. It reads while a write is blocked, and never touches a disk.
 
 mod canvas;
+mod compression;
 mod dynamic_channel;
 mod echo;
 mod inbound;
 mod liveness;
+mod mppc;
 mod outbox;
 mod pausing;
 mod peek;
@@ -30,6 +32,7 @@ use tokio::time::{Instant, timeout};
 pub(crate) use dynamic_channel::Offer;
 pub use dynamic_channel::{ChannelListener, DynamicChannel};
 pub(crate) use liveness::{GivingUp, Liveness};
+pub(crate) use mppc::History;
 pub(crate) use outbox::{Outbox, Ticket};
 pub(crate) use peek::{Peek, peek};
 pub(crate) use pipeline::Pipeline;

@@ -4,6 +4,8 @@ use ironrdp_pdu::mcs::{SendDataIndication, decode_send_data_indication};
 use ironrdp_pdu::rdp::server_redirection::{ServerRedirectionPdu, decode_server_redirection};
 use ironrdp_pdu::x224::X224;
 
+use super::compression::share_data;
+
 pub(crate) enum Peek<'a> {
     /// A chunk for a channel other than the I/O channel.
     Channel(u16, &'a [u8]),
@@ -19,7 +21,6 @@ pub(crate) enum Peek<'a> {
 }
 
 pub(crate) fn peek(pdu: &[u8], io_channel_id: u16) -> Peek<'_> {
-    const DATA_PDU: [u8; 2] = [0x17, 0];
     const FONT_MAP: u8 = 40;
     const SET_ERROR_INFO: u8 = 47;
     const COMPRESSED: u8 = 0x20;
@@ -37,10 +38,7 @@ pub(crate) fn peek(pdu: &[u8], io_channel_id: u16) -> Peek<'_> {
     {
         return if redirection.is_informational() { Peek::Other } else { Peek::Redirection(redirection.into()) };
     }
-    // The Share Data Header of [MS-RDPBCGR] 2.2.8.1.1.1.2.
-    let Some((header, body)) = data.split_first_chunk::<18>().filter(|(header, _)| header[2..4] == DATA_PDU) else {
-        return Peek::Other;
-    };
+    let Some((header, body)) = share_data(data) else { return Peek::Other };
     match (header[14], header[15], body.first_chunk()) {
         (SET_ERROR_INFO, flags, Some(code)) if flags & COMPRESSED == 0 => Peek::ErrorInfo(u32::from_le_bytes(*code)),
         (FONT_MAP, 0x10.., _) => {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use bytes::Buf as _;
 use ironrdp_graphics::pointer::DecodedPointer;
 
+use super::compression::{Part, Update, updates};
 use crate::Disconnect;
 
 /// Servers cut updates into pieces of 16 KiB, and we offer to take 8 MiB.
@@ -30,12 +31,10 @@ fn refuse_if(is_excessive: bool, what: &str) -> Result<(), Disconnect> {
 }
 
 impl Vetting {
-    /// Walks the updates of a fast-path PDU ([MS-RDPBCGR] 2.2.9.1.2.1). One that is cut short is the decoder's to judge.
     pub fn fast_path(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
-        let (mut rest, mut pointer_pieces) = (pdu.get(if pdu[1] & 0x80 == 0 { 2 } else { 3 }..).unwrap_or_default(), 0);
-        while let Ok(header) = rest.try_get_u8() {
-            let compression = if header & 0x80 == 0 { 0 } else { rest.try_get_u8().unwrap_or(0) };
-            refuse_if(compression & 0x20 != 0 && compression & 0x0f > 1, "a kind of compression that was not offered")?;
+        let mut pointer_pieces = 0;
+        for part in updates(pdu) {
+            let Part::Update(Update { header, .. }) = part else { break };
             let (is_pointer, is_continued) = (matches!(header & 0x0f, 9 | 11 | 12), header & 0x10 != 0);
             self.fragments = if is_continued { self.fragments + 1 } else { 0 };
             pointer_pieces += usize::from(is_pointer);
@@ -44,8 +43,6 @@ impl Vetting {
                 is_pointer && self.fragments.max(pointer_pieces) > MAX_POINTER_FRAGMENTS,
                 "too much of a pointer",
             )?;
-            let length = rest.try_get_u16_le().unwrap_or(0);
-            rest = rest.get(length.into()..).unwrap_or_default();
         }
         Ok(())
     }

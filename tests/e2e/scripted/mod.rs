@@ -1,6 +1,7 @@
 //! Tests against the scripted server: faults, and what only Windows does.
 
 mod clipboard;
+mod compression;
 mod connecting;
 mod drives;
 mod gateway;

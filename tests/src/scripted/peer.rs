@@ -128,10 +128,15 @@ impl Peer {
         .await;
     }
 
+    /// Sends a message on the I/O channel.
+    pub async fn send_io(&mut self, data: &[u8]) {
+        self.send_on(IO_CHANNEL, data).await;
+    }
+
     /// Sends a Share Control PDU.
     pub async fn send_control(&mut self, kind: u16, body: &[u8]) {
         let header = [6 + body.len() as u16, kind | 0x10, 1002].map(u16::to_le_bytes).concat();
-        self.send_on(IO_CHANNEL, &[&header, body].concat()).await;
+        self.send_io(&[&header, body].concat()).await;
     }
 
     /// Sends a Share Data PDU.
