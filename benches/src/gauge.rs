@@ -16,7 +16,9 @@ pub fn status(process: &str, field: &str) -> f64 {
 }
 
 pub fn resident_bytes(process: &str) -> f64 {
-    status(process, "RssAnon") * 1024.0
+    let kibibytes = status(process, "RssAnon");
+    assert!(kibibytes > 0.0, "there is no process {process}");
+    kibibytes * 1024.0
 }
 
 /// How often this process's threads have been woken.

@@ -105,11 +105,15 @@ impl Ctl {
         envelope["error"].take()
     }
 
+    /// The process that holds a session.
+    pub fn daemon_pid(&self, session: &str) -> Option<u64> {
+        let endpoint = std::fs::read(self.home(session).join("endpoint.json")).ok()?;
+        serde_json::from_slice::<Value>(&endpoint).ok()?["pid"].as_u64()
+    }
+
     /// Sends a session's daemon a signal, and gives whether there was one.
     pub fn signal(&self, session: &str, signal: &str) -> bool {
-        let endpoint = std::fs::read(self.home(session).join("endpoint.json")).unwrap_or_default();
-        let pid = serde_json::from_slice::<Value>(&endpoint).ok().and_then(|endpoint| endpoint["pid"].as_u64());
-        pid.filter(|pid| *pid != u64::from(std::process::id())).is_some_and(|pid| {
+        self.daemon_pid(session).filter(|pid| *pid != u64::from(std::process::id())).is_some_and(|pid| {
             Command::new("kill").args([format!("-{signal}"), pid.to_string()]).output().unwrap().status.success()
         })
     }

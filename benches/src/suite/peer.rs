@@ -32,7 +32,7 @@ pub async fn run() {
         command
     };
     ctl.data("connect --width 1920 --height 1080");
-    let mut daemon = peer("daemon-start").stdout(Stdio::null()).spawn().unwrap();
+    let mut daemon = peer("daemon-start").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     desktops[1].eventually("the peer's daemon", || peer("status").output().unwrap().status.success());
     let Desktop { port, username, password, .. } = &desktops[1];
     let settings = ["desktopwidth:i:1920", "desktopheight:i:1080", "ironrdp_autologon:i:1", "enablecredsspsupport:i:0"];
@@ -57,7 +57,7 @@ pub async fn run() {
     }
     assert!(shades.contains(&[true; 2]) && shades.contains(&[false; 2]), "both have to see their clicks: {shades:?}");
     let memory =
-        [ctl.data("session info")["pid"].to_string(), daemon.id().to_string()].map(|id| gauge::resident_bytes(&id));
+        [ctl.daemon_pid("default").unwrap(), daemon.id().into()].map(|id| gauge::resident_bytes(&id.to_string()));
     daemon.kill().and_then(|()| daemon.wait()).unwrap();
     report::medians("A click from a shell", &times[0], "`ironrdp-agent`", &times[2], None);
     report::medians("A screenshot from a shell, after a small change", &times[1], "`ironrdp-agent`", &times[3], None);

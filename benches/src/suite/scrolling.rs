@@ -9,6 +9,7 @@ use super::{FULL_HD, at_rest, canvas};
 use crate::{gauge, report};
 
 const STEPS: usize = 150;
+const ROUNDS: usize = 3;
 
 /// CPU time, and the bytes that the server sent meanwhile.
 fn scroll(desktop: &Desktop, cpu: impl Fn() -> Duration) -> (Duration, f64) {
@@ -23,21 +24,31 @@ fn scroll(desktop: &Desktop, cpu: impl Fn() -> Duration) -> (Duration, f64) {
     (cpu() - cpu_before, sent() - sent_before)
 }
 
-pub async fn run() {
-    let desktop = canvas();
-    let session = at_rest(&desktop).await;
-    let (ours, our_bytes) = scroll(&desktop, gauge::own_cpu);
-    session.close().await;
-
-    let viewer = Desktop::start_with(Server::Shadow, Setup { size: FULL_HD, program: "none", ..Setup::default() });
-    let Desktop { port, username, password, .. } = &desktop;
+fn with_xfreerdp(desktop: &Desktop, viewer: &Desktop) -> (Duration, f64) {
+    let Desktop { port, username, password, .. } = desktop;
     // Its own choice would be the lossy graphics pipeline, and xrdp's bitmap cache.
     let codec = "/network:modem /bpp:32 /cache:bitmap:off,glyph:off,offscreen:off /compression-level:1";
     let client = viewer.run(&format!(
         "xfreerdp3 /v:127.0.0.1:{port} /u:{username} /p:{password} /cert:ignore /size:1920x1080 {codec} >client.log 2>&1 & echo $!"
     ));
     std::thread::sleep(Duration::from_secs(5));
-    let (theirs, their_bytes) = scroll(&desktop, || gauge::cpu(client.trim()));
-    report::times("CPU to follow a scrolling window for 15 s", ours, "`xfreerdp3`", theirs, 1.0);
-    report::megabytes("What the server sent for that", our_bytes, "`xfreerdp3`", their_bytes, None);
+    let cost = scroll(desktop, || gauge::cpu(client.trim()));
+    viewer.run(&format!("kill {client}"));
+    std::thread::sleep(Duration::from_secs(1));
+    cost
+}
+
+pub async fn run() {
+    let desktop = canvas();
+    let viewer = Desktop::start_with(Server::Shadow, Setup { size: FULL_HD, program: "none", ..Setup::default() });
+    let (mut ours, mut theirs) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
+    for _ in 0..ROUNDS {
+        let session = at_rest(&desktop).await;
+        ours.extend([scroll(&desktop, gauge::own_cpu)]);
+        session.close().await;
+        theirs.extend([with_xfreerdp(&desktop, &viewer)]);
+    }
+    report::medians("CPU to follow a scrolling window for 15 s", &ours.0, "`xfreerdp3`", &theirs.0, 1.0);
+    let mean = |bytes: Vec<f64>| bytes.iter().sum::<f64>() / ROUNDS as f64;
+    report::megabytes("What the server sent for that", mean(ours.1), "`xfreerdp3`", mean(theirs.1), None);
 }
