@@ -5,10 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rdp_agent_protocol::frame::{self, Kind};
-use rdp_agent_protocol::{AGENT_PATIENCE, CHANNEL, FailureKind, Hello, OFFER_INTERVAL};
+use rdp_agent_protocol::{AGENT_PATIENCE, CHANNEL, FailureKind, HEARTBEAT, Hello, OFFER_INTERVAL};
 use tokio::sync::{Mutex, watch};
 use tokio::task::JoinSet;
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::control::StartAgent;
 use super::launch;
@@ -61,6 +61,11 @@ pub(super) struct State {
 impl State {
     pub fn live_link(&self) -> Option<Arc<Link>> {
         self.link.clone().filter(|link| !link.has_ended())
+    }
+
+    /// The link to another agent that has spoken lately.
+    fn rival_of(&self, hello: &Hello) -> Option<Arc<Link>> {
+        self.live_link().filter(|link| link.hello.instance != hello.instance && link.silence() < AGENT_PATIENCE)
     }
 
     /// When the agent is next to be launched unasked.
@@ -209,10 +214,14 @@ async fn attend(state: watch::Sender<State>, mut offer: Offer) {
 }
 
 async fn adopt(state: &watch::Sender<State>, offer: &mut Offer, hello: Hello) {
+    // An agent that has just died still seems to be there, so it keeps its place only by speaking again.
+    let offered_at = Instant::now();
+    while state.borrow().rival_of(&hello).is_some_and(|rival| rival.silence() + HEARTBEAT > offered_at.elapsed()) {
+        sleep(HEARTBEAT / 5).await;
+    }
     let (link, frames) = Link::new(hello);
     let is_taken = state.send_if_modified(|state| {
-        let is_other = |other: &Arc<Link>| other.hello.instance != link.hello.instance;
-        if state.live_link().is_some_and(|other| is_other(&other) && other.silence() < AGENT_PATIENCE) {
+        if state.rival_of(&link.hello).is_some() {
             return false;
         }
         state.link.replace(link.clone()).inspect(|old| old.end("the agent opened a new channel"));

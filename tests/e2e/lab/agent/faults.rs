@@ -45,6 +45,19 @@ tests! {
         assert_eq!(session.run("echo fine").await.unwrap().stdout, "fine\n");
     }
 
+    async fn a_newcomer_is_sent_away_only_while_the_first_agent_answers() {
+        let (remote, session) = Remote::ready(Platform::Linux).await;
+        let first = remote.processes("rdp-agent");
+        remote.preinstall("");
+        remote.eventually("the newcomer to go", || remote.at_home(&format!("cat {}/agent.log", remote.agent_folder())).contains("exiting"));
+        assert_eq!(session.agent().status().await.unwrap().pid, Some(first[0]));
+
+        // Like one that has died without its channel being closed.
+        remote.run(&format!("kill -STOP {}; setsid ./rdp-agent >>agent.out 2>&1 </dev/null &", first[0]));
+        session.files().stat(".").timeout(seconds(12.0)).await.unwrap();
+        assert_eq!(session.agent().status().await.unwrap().agent_changes, 1);
+    }
+
     async fn a_hung_agent_is_noticed_and_replaced_and_what_it_was_sent_runs_once() {
         let (remote, session) = Remote::ready(Platform::Linux).await;
         remote.signal_agent("STOP");
