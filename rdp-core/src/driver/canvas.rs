@@ -1,11 +1,10 @@
-//! The decoder's picture, and whether the server has painted all of it.
+//! Whether the server has painted all of the picture, and what it has painted anew.
 
 use std::time::Duration;
 
-use ironrdp_graphics::image_processing::PixelFormat;
-use ironrdp_session::image::DecodedImage;
 use tokio::time::Instant;
 
+use super::picture::Picture;
 use crate::screen::Source;
 use crate::state::State;
 use crate::{EventKind, Rect};
@@ -16,7 +15,7 @@ const MAX_DAMAGE_BOXES: usize = 1024;
 
 pub(super) struct Canvas {
     /// Up to three pixels larger than the desktop: FreeRDP's tiles overhang, and IronRDP drops a tile that does not fit.
-    pub image: DecodedImage,
+    pub picture: Picture,
     /// The graphics pipeline has cleared the picture since it was last published.
     pub is_reset: bool,
     bounds: Rect,
@@ -38,7 +37,7 @@ impl Canvas {
         let [padded_width, padded_height] = [width, height].map(|side| side.next_multiple_of(4) as u16);
         let (unpainted_rows, stall_at) = ((0..height).collect(), Some(Instant::now() + STALL));
         Self {
-            image: DecodedImage::new(PixelFormat::RgbA32, padded_width, padded_height),
+            picture: Picture::new(padded_width, padded_height),
             bounds: Rect::new(0, 0, width, height),
             is_reset: false,
             damage: Vec::new(),
@@ -48,7 +47,7 @@ impl Canvas {
 
     /// Starts on an unpainted picture. The old one goes first, so that its memory is used again.
     pub fn restart(&mut self, bounds: Rect) {
-        self.image = DecodedImage::new(PixelFormat::RgbA32, 0, 0);
+        self.picture = Picture::new(0, 0);
         *self = Self::new(bounds.width, bounds.height);
     }
 
@@ -67,7 +66,7 @@ impl Canvas {
     /// The graphics pipeline sizes the picture itself, and delivers whole frames on a surface that starts out black.
     pub fn follow_pipeline(&mut self) {
         if !self.damage.is_empty() {
-            let size = Rect::new(0, 0, self.image.width().into(), self.image.height().into());
+            let size = self.picture.source().bounds;
             let is_resized = std::mem::replace(&mut self.bounds, size) != size;
             if std::mem::take(&mut self.is_reset) || is_resized || self.repaint.is_some() {
                 self.finish_repaint();
@@ -126,7 +125,7 @@ impl Canvas {
     }
 
     fn source(&self) -> Source<'_> {
-        Source { pixels: self.image.data(), stored_width: self.image.width().into(), bounds: self.bounds }
+        Source { bounds: self.bounds, ..self.picture.source() }
     }
 
     fn unpainted_in(&self, y: u32) -> impl Iterator<Item = &[u8; 4]> {

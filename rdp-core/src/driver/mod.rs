@@ -8,9 +8,14 @@ mod inbound;
 mod liveness;
 mod mppc;
 mod outbox;
+mod parts;
 mod pausing;
 mod peek;
+mod picture;
 mod pipeline;
+mod planar;
+mod protocol;
+mod requests;
 mod static_channel;
 mod vetting;
 
@@ -38,9 +43,9 @@ pub(crate) use peek::{Peek, peek};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};
 
-use self::inbound::Protocol;
 use self::outbox::Bulk;
 use self::pausing::Pausing;
+use self::protocol::Protocol;
 use self::static_channel::Backlog;
 use crate::connect::{Codecs, Transport, Wire, pdu_length};
 use crate::state::{Shared, State};

@@ -7,7 +7,7 @@ use ironrdp_pdu::rdp::suppress_output::SuppressOutputPdu;
 use tokio::time::Instant;
 
 use super::canvas::Canvas;
-use super::inbound::Protocol;
+use super::protocol::Protocol;
 use crate::Disconnect;
 
 #[derive(Clone, Copy, Default)]

@@ -4,7 +4,7 @@ use ironrdp_pdu::mcs::{SendDataIndication, decode_send_data_indication};
 use ironrdp_pdu::rdp::server_redirection::{ServerRedirectionPdu, decode_server_redirection};
 use ironrdp_pdu::x224::X224;
 
-use super::compression::share_data;
+use super::parts::share_data;
 
 pub(crate) enum Peek<'a> {
     /// A chunk for a channel other than the I/O channel.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use bytes::Buf as _;
 use ironrdp_graphics::pointer::DecodedPointer;
 
-use super::compression::{Part, Update, updates};
+use super::parts::{Part, Update, updates};
 use crate::Disconnect;
 
 /// Servers cut updates into pieces of 16 KiB, and we offer to take 8 MiB.

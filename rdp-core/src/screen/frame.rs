@@ -96,7 +96,7 @@ impl std::fmt::Debug for Frame {
 }
 
 /// Where each row of `region` lies in the RGBA bytes of a screen `width` pixels wide.
-pub(super) fn row_ranges(width: u32, region: Rect) -> impl Iterator<Item = Range<usize>> {
+pub(crate) fn row_ranges(width: u32, region: Rect) -> impl Iterator<Item = Range<usize>> {
     (region.y..region.bottom()).map(move |y| {
         let start = (y as usize * width as usize + region.x as usize) * 4;
         start..start + region.width as usize * 4

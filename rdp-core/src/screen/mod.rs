@@ -7,6 +7,7 @@ mod pointer;
 mod settling;
 
 pub use frame::Frame;
+pub(crate) use frame::row_ranges;
 pub(crate) use framebuffer::{Framebuffer, Source};
 pub use pointer::{Pointer, PointerImage, PointerShape};
 pub(crate) use settling::Settling;

@@ -33,7 +33,7 @@ fn update(header: u8, flags: u8, data: &[u8]) -> Vec<u8> {
     [&[0x80 | header, flags][..], &(data.len() as u16).to_le_bytes(), data].concat()
 }
 
-fn fast_path(updates: &[u8]) -> Vec<u8> {
+pub fn fast_path(updates: &[u8]) -> Vec<u8> {
     [&[0][..], &(0x8000 | (updates.len() as u16 + 3)).to_be_bytes(), updates].concat()
 }
 
@@ -63,7 +63,7 @@ fn bitmap_updates(picture: &[[u8; 3]]) -> Vec<Vec<u8>> {
     picture.chunks(SIDE * ROWS_AN_UPDATE).enumerate().map(update).collect()
 }
 
-async fn assert_comes_to_show(session: &Session, picture: &[[u8; 3]]) {
+pub async fn assert_comes_to_show(session: &Session, picture: &[[u8; 3]]) {
     let mut frame = session.frame().unwrap();
     while !frame.pixels().chunks(4).map(|pixel| &pixel[..3]).eq(picture) {
         session.wait_for_change().since(frame.seq()).await.unwrap();

@@ -7,6 +7,7 @@ mod drives;
 mod gateway;
 mod input;
 mod misbehaving;
+mod planar;
 mod recovery;
 mod redirection;
 mod screenshots;

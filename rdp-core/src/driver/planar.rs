@@ -1,0 +1,76 @@
+//! Paints the updates that a lossless session is made of: 32-bit bitmaps in the planar codec ([MS-RDPEGDI] 2.2.2.5.1).
+//! Anything else, and anything malformed, is left to IronRDP.
+
+use ironrdp_graphics::rdp6::BitmapStreamDecoder;
+use ironrdp_pdu::bitmap::{BitmapData, BitmapUpdateData, Compression};
+
+use super::parts::{Part, Place, parts, updates};
+use super::picture::{OwnPixels, rect_of};
+use crate::Rect;
+
+#[derive(Default)]
+pub(super) struct Planar {
+    decoder: BitmapStreamDecoder,
+    /// The PDUs of an update whose last fragment is still to come.
+    held: Vec<Vec<u8>>,
+}
+
+pub(super) enum Outcome {
+    /// With the region that was painted, once the update is whole.
+    Taken(Option<Rect>),
+    NoPicture,
+    /// IronRDP has to draw it, after the PDUs that were held.
+    Declined {
+        held: Vec<Vec<u8>>,
+    },
+}
+
+impl Planar {
+    pub fn offer(&mut self, pdu: &[u8], io_channel_id: u16, pixels: Option<&mut OwnPixels>) -> Outcome {
+        let parts = parts(pdu, io_channel_id);
+        // Fragments are held only while they follow each other on the fast path, where their number is vetted.
+        let is_interrupting = pdu[0] != 3 && !self.held.is_empty();
+        if !is_interrupting && !parts.iter().any(Part::may_draw) {
+            return Outcome::NoPicture;
+        }
+        let painted = match (parts.as_slice(), pixels) {
+            ([part], Some(pixels)) => match (part.bitmaps(), self.held.is_empty()) {
+                (Some((Place::Whole, update)), true) => self.paint(update, pixels),
+                (Some((Place::First, _)), true) | (Some((Place::Next, _)), false) => {
+                    self.held.push(pdu.to_vec());
+                    return Outcome::Taken(None);
+                }
+                (Some((Place::Last, last)), false) => {
+                    let earlier = self.held.iter().flat_map(|pdu| updates(pdu)).filter_map(|part| part.bitmaps());
+                    let fragments = Vec::from_iter(earlier.map(|(_, fragment)| fragment).chain([last]));
+                    self.paint(&fragments.concat(), pixels)
+                }
+                _ => None,
+            },
+            _ => None,
+        };
+        let held = std::mem::take(&mut self.held);
+        if painted.is_some() { Outcome::Taken(painted) } else { Outcome::Declined { held } }
+    }
+
+    /// Stops at the first tile that is not for it. Painting the earlier ones again does no harm.
+    fn paint(&mut self, update: &[u8], pixels: &mut OwnPixels) -> Option<Rect> {
+        let (mut painted, mut rgb) = (None, Vec::new());
+        for tile in ironrdp_core::decode::<BitmapUpdateData<'_>>(update).ok()?.rectangles {
+            let region = region_of(&tile, pixels)?;
+            let (width, height) = (usize::from(tile.width), usize::from(tile.height));
+            rgb.clear();
+            self.decoder.decode_bitmap_stream_to_rgb24(tile.bitmap_data, &mut rgb, width, height).ok()?;
+            pixels.paint(region, rgb.chunks_exact(width * 3).rev());
+            painted = Some(region.union(painted.unwrap_or(region)));
+        }
+        painted
+    }
+}
+
+/// Where a planar tile goes. It may be wider than its place.
+fn region_of(tile: &BitmapData<'_>, pixels: &OwnPixels) -> Option<Rect> {
+    let is_planar = tile.bits_per_pixel == 32 && tile.compression_flags.contains(Compression::BITMAP_COMPRESSION);
+    let region = (is_planar && pixels.holds(&tile.rectangle)).then(|| rect_of(&tile.rectangle))?;
+    (region.width <= tile.width.into() && region.height == u32::from(tile.height)).then_some(region)
+}

@@ -1,0 +1,157 @@
+//! A connection's protocol state, and what of it the session gets to see.
+
+use std::sync::Arc;
+
+use ironrdp_connector::ConnectionResult;
+use ironrdp_connector::connection_activation::{ConnectionActivationFactory, ConnectionActivationSequence};
+use ironrdp_session::{ActiveStage, ActiveStageBuilder, SessionError};
+use tokio::time::Instant;
+
+use super::canvas::Canvas;
+use super::echo::Echoes;
+use super::liveness::Liveness;
+use super::mppc::History;
+use super::pausing::Pausing;
+use super::planar::Planar;
+use super::static_channel::{Announced, ChannelAddress, Route};
+use super::vetting::Vetting;
+use crate::Disconnect;
+use crate::connect::Codecs;
+use crate::state::Shared;
+
+pub(super) struct Protocol {
+    pub shared: Arc<Shared>,
+    pub stage: ActiveStage,
+    pub canvas: Canvas,
+    pub routes: Vec<Route>,
+    pub echoes: Echoes,
+    pub liveness: Option<Liveness>,
+    pub pausing: Pausing,
+    /// Why the server is about to hang up.
+    pub announced_ending: Option<Disconnect>,
+    pub history: History,
+    pub planar: Planar,
+    pub vetting: Vetting,
+    pub channels: Vec<ChannelAddress>,
+    pub activations: ConnectionActivationFactory,
+    pub reactivation: Option<Box<ConnectionActivationSequence>>,
+    pub can_refresh: bool,
+    pub can_suppress: bool,
+    pub codecs: Codecs,
+    pub scale: Option<u32>,
+}
+
+impl Protocol {
+    pub fn new(shared: Arc<Shared>, result: ConnectionResult, codecs: Codecs, scale: Option<u32>) -> Self {
+        let address = |channel: Announced| {
+            let channel_id = result.static_channels.get_channel_id_by_channel_name(&channel.name())?;
+            let chunk_bytes = result.static_channels.maximum_chunk_size();
+            (channel_id != 0).then_some(ChannelAddress {
+                channel,
+                user_id: result.user_channel_id,
+                channel_id,
+                chunk_bytes,
+            })
+        };
+        let channels = [Announced::Clipboard, Announced::Dynamic, Announced::Drives, Announced::Sound]
+            .into_iter()
+            .filter_map(address)
+            .collect();
+        let stage = ActiveStageBuilder {
+            static_channels: result.static_channels,
+            user_channel_id: result.user_channel_id,
+            io_channel_id: result.io_channel_id,
+            message_channel_id: result.message_channel_id,
+            share_id: result.share_id,
+            compression_type: None,
+            enable_server_pointer: true,
+            pointer_software_rendering: false,
+        };
+        Self {
+            shared,
+            stage: stage.build(),
+            canvas: Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into()),
+            routes: Vec::new(),
+            echoes: Echoes::default(),
+            liveness: None,
+            pausing: Pausing::Never,
+            announced_ending: None,
+            history: History::default(),
+            planar: Planar::default(),
+            vetting: Vetting::default(),
+            channels,
+            activations: result.activation_factory,
+            reactivation: None,
+            can_refresh: result.refresh_rect_support,
+            can_suppress: result.suppress_output_support,
+            codecs,
+            scale,
+        }
+    }
+
+    pub fn address_of(&self, channel: Announced) -> Option<ChannelAddress> {
+        self.channels.iter().copied().find(|address| address.channel == channel)
+    }
+
+    pub fn publish(&mut self) {
+        let can_resize = self.stage.display_control_ready() == Some(true);
+        if self.codecs.is_pipeline_open() {
+            self.canvas.follow_pipeline();
+        }
+        let mut state = self.shared.state();
+        let has_news =
+            self.canvas.publish(&mut state) | (std::mem::replace(&mut state.can_resize, can_resize) != can_resize);
+        let has_resumed = match self.pausing {
+            Pausing::Resuming { after } if state.is_painted => {
+                (self.pausing, state.audience.is_paused) = (Pausing::showing(after), false);
+                true
+            }
+            _ => false,
+        };
+        let answer = self.echoes.take_answer(&state.framebuffer).filter(|_| state.is_painted);
+        state.echoed_at = state.echoed_at.max(answer);
+        if let (Some(asked_at), Some(liveness)) = (answer, &mut self.liveness) {
+            liveness.answered(asked_at, Instant::now());
+            state.answers_keep_alive = liveness.is_trusted();
+        }
+        drop(state);
+        if has_news || has_resumed || answer.is_some() {
+            self.shared.wake();
+        }
+    }
+
+    pub fn on_stall(&mut self) -> Result<(), Disconnect> {
+        if self.canvas.on_stall(&mut self.shared.state()) {
+            self.request_redraw()?;
+        }
+        self.publish();
+        Ok(())
+    }
+
+    /// What was painted before the logon is a login screen, so the picture starts afresh.
+    pub fn confirm_logon(&mut self) -> Result<(), Disconnect> {
+        if self.shared.state().logon.is_confirmed {
+            return Ok(());
+        }
+        if (self.can_refresh || self.can_suppress) && !self.codecs.is_pipeline_open() {
+            self.canvas.restart(self.canvas.bounds());
+            self.request_redraw()?;
+            self.publish();
+        }
+        self.shared.update(|state| (state.logon.is_confirmed, state.logon.failure) = (true, None));
+        Ok(())
+    }
+
+    /// The graphics pipeline keeps its own surfaces, on which a complete repaint cannot be told from a partial one.
+    pub fn can_pause(&self) -> bool {
+        self.can_suppress && !self.codecs.is_pipeline_open()
+    }
+
+    pub fn is_reactivating(&self) -> bool {
+        self.reactivation.is_some()
+    }
+}
+
+pub(super) fn failed(error: SessionError) -> Disconnect {
+    Disconnect::unreadable(error.report())
+}

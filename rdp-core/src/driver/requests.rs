@@ -1,0 +1,112 @@
+//! What the driver asks of the server, other than input.
+
+use std::sync::atomic::Ordering;
+
+use ironrdp_core::WriteBuf;
+use ironrdp_dvc::DrdynvcClient;
+use ironrdp_pdu::geometry::InclusiveRectangle;
+use ironrdp_pdu::rdp::headers::ShareDataPdu;
+use ironrdp_pdu::rdp::refresh_rectangle::RefreshRectanglePdu;
+use ironrdp_pdu::rdp::suppress_output::SuppressOutputPdu;
+use tokio::time::Instant;
+
+use super::liveness::Step;
+use super::outbox::Bulk;
+use super::pausing::Pausing;
+use super::protocol::{Protocol, failed};
+use crate::{Disconnect, DisconnectReason, Rect};
+
+impl Protocol {
+    pub fn request_redraw(&mut self) -> Result<(), Disconnect> {
+        if self.reactivation.is_some() {
+            return Ok(());
+        }
+        let (width, height) = (self.canvas.bounds().width as u16, self.canvas.bounds().height as u16);
+        let area = |right, bottom| InclusiveRectangle { left: 0, top: 0, right, bottom };
+        let requests = match (self.can_suppress, self.can_refresh) {
+            // Some versions of Windows ignore a refresh. xrdp reads this area as exclusive, and would skip a row and column.
+            (true, _) => [None, Some(area(width, height))]
+                .map(|desktop_rect| ShareDataPdu::SuppressOutput(SuppressOutputPdu { desktop_rect }))
+                .into(),
+            (_, true) => vec![ShareDataPdu::RefreshRectangle(RefreshRectanglePdu {
+                areas_to_refresh: vec![area(width - 1, height - 1)],
+            })],
+            _ => Vec::new(),
+        };
+        self.send_requests(requests)
+    }
+
+    pub fn send_requests(&mut self, requests: Vec<ShareDataPdu>) -> Result<(), Disconnect> {
+        let mut pdus = WriteBuf::new();
+        requests
+            .into_iter()
+            .try_for_each(|request| self.stage.encode_static(&mut pdus, request).map(drop))
+            .map_err(failed)?;
+        self.shared.outbox().push_reply(pdus.filled())
+    }
+
+    pub fn heard(&mut self) {
+        let now = Instant::now();
+        self.shared.state().heard_at = Some(now);
+        self.liveness.iter_mut().for_each(|liveness| liveness.heard(now));
+    }
+
+    pub fn keep_alive(&mut self) -> Result<(), Disconnect> {
+        let (Some(liveness), now) = (&mut self.liveness, Instant::now()) else { return Ok(()) };
+        let mut state = self.shared.state();
+        state.uptime.note_timer(now.saturating_duration_since(liveness.due()));
+        state.framebuffer.let_spare_go();
+        drop(state);
+        // A server that was asked for no pictures cannot answer, so only TCP judges the path.
+        if matches!(self.pausing, Pausing::Paused { .. }) {
+            liveness.heard(now);
+        }
+        match liveness.step(now) {
+            Step::Ask => self.request_echo(),
+            Step::GiveUp(silence) => {
+                let message = format!("the server has answered nothing for {:.1} s", silence.as_secs_f64());
+                Err(Disconnect::new(DisconnectReason::Unresponsive, message))
+            }
+        }
+    }
+
+    /// Asks for a few pixels again, behind the input that is queued.
+    pub fn request_echo(&mut self) -> Result<(), Disconnect> {
+        let place = self.echoes.ask(&self.shared.state().framebuffer, Instant::now());
+        if !self.can_refresh || self.reactivation.is_some() {
+            return Ok(());
+        }
+        let [left, top, right, bottom] =
+            [place.x, place.y, place.right() - 1, place.bottom() - 1].map(|edge| edge as u16);
+        let request = RefreshRectanglePdu { areas_to_refresh: vec![InclusiveRectangle { left, top, right, bottom }] };
+        let mut pdu = WriteBuf::new();
+        self.stage.encode_static(&mut pdu, ShareDataPdu::RefreshRectangle(request)).map_err(failed)?;
+        self.shared.outbox().push_input(pdu.into_inner(), None);
+        Ok(())
+    }
+
+    pub fn request_size(&mut self, size: Rect) -> Result<(), Disconnect> {
+        let request =
+            self.stage.encode_resize(size.width, size.height, self.scale, None).transpose().map_err(failed)?;
+        self.shared.outbox().push_reply(&request.unwrap_or_default())
+    }
+
+    pub fn queue_bulk(&mut self, bulk: Bulk) -> Result<(), Disconnect> {
+        match bulk {
+            Bulk::Pdus(pdus, is_void) => self.shared.outbox().push_bulk(pdus, is_void, None),
+            Bulk::CloseDynamicChannel(id, is_closed, written) if !is_closed.load(Ordering::Acquire) => {
+                let channels = self.stage.get_svc_processor_mut::<DrdynvcClient>();
+                let close = Vec::from_iter(channels.and_then(|channels| channels.close_channel(id)));
+                // The id stays ours until the server reads the close, so the data queued before it still goes out.
+                is_closed.store(false, Ordering::Release);
+                self.shared.outbox().push_bulk(
+                    self.stage.encode_dvc_messages(close).map_err(failed)?.into(),
+                    None,
+                    Some(written),
+                );
+            }
+            Bulk::CloseDynamicChannel(..) => {}
+        }
+        Ok(())
+    }
+}
