@@ -18,6 +18,7 @@ const REST: Duration = Duration::from_secs(11);
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
 const MEMORY_BUDGET: f64 = 20e6;
 const CLICKS: usize = 2000;
+const TIMED_CONNECTS: usize = 50;
 
 fn options(port: &str) -> ConnectOptions {
     let options = ConnectOptions::new(format!("127.0.0.1:{port}")).credentials(USERNAME, PASSWORD);
@@ -144,29 +145,34 @@ async fn latencies(sessions: &[Session]) -> Vec<Duration> {
     times
 }
 
+async fn grow(sessions: &mut Vec<Session>, count: usize, port: &str) {
+    while sessions.len() < count {
+        let connecting = tokio::task::JoinSet::from_iter((0..10).map(|_| Session::connect(options(port))));
+        sessions.extend(connecting.join_all().await.into_iter().map(Result::unwrap));
+    }
+}
+
 async fn scripted() {
     let mut limit = getrlimit(Resource::Nofile);
     limit.current = limit.maximum;
     setrlimit(Resource::Nofile, limit).unwrap();
-    // A virtual machine pays for its first use of each page, which would burden only the later sessions.
-    drop(std::hint::black_box(vec![1_u8; 500 * MEMORY_BUDGET as usize]));
     let mut server = Partner::start(&mut part("server"));
     let (port, before) = (server.ask(), resident_bytes("self"));
     let (mut sessions, mut costs, mut connects, mut clicks) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for count in [50, 500] {
-        let (earlier, added) = (gauge::user_and_kernel_cpu("self"), count - sessions.len());
-        while sessions.len() < count {
-            let connecting = tokio::task::JoinSet::from_iter((0..10).map(|_| Session::connect(options(&port))));
-            sessions.extend(connecting.join_all().await.into_iter().map(Result::unwrap));
-        }
+        grow(&mut sessions, count - TIMED_CONNECTS, &port).await;
+        // A virtual machine pays for a page that it has not used in the last seconds, so both batches get used ones.
+        drop(std::hint::black_box(vec![1_u8; 2 * TIMED_CONNECTS * MEMORY_BUDGET as usize]));
+        let earlier = gauge::user_and_kernel_cpu("self");
+        grow(&mut sessions, count, &port).await;
         let now = gauge::user_and_kernel_cpu("self");
-        connects.push([0, 1].map(|mode| (now[mode] - earlier[mode]) / added as u32));
+        connects.push([0, 1].map(|mode| (now[mode] - earlier[mode]) / TIMED_CONNECTS as u32));
         costs.push((count, cost(count, before).await));
         clicks.push(latencies(&sessions).await);
     }
     report_growth("on the scripted server", costs[0], costs[1]);
-    report::times("User CPU for a connect, on the way to 500", connects[1][0], "to 50", connects[0][0], 1.2);
-    report::times("The kernel's CPU for it", connects[1][1], "to 50", connects[0][1], 1.2);
+    report::times("User CPU for each of the last 50 connects", connects[1][0], "the first 50", connects[0][0], 1.2);
+    report::times("The kernel's CPU for it", connects[1][1], "the first 50", connects[0][1], 1.2);
     report::medians("Click to changed pixel among 500", &clicks[1], "among 50", &clicks[0], 1.2);
 
     // The flood has a server of its own, so that only this process's share of the delay is left to compare.

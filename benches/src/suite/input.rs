@@ -13,7 +13,7 @@ use super::{Partner, SQUARE, at_rest, canvas};
 use crate::bare::Bare;
 use crate::report::{self, percentile};
 
-const CLICKS: usize = 1000;
+const CLICKS: usize = 3000;
 /// Between clients, so that each desktop rests for longer than xrdp's 40 ms between frames.
 const PAUSE: Duration = Duration::from_millis(15);
 const TYPINGS: usize = 7;
