@@ -22,6 +22,7 @@ fn perform(agent: &Agent, request: Request, exchange: &mut Exchange) -> Result<(
     match request {
         Request::Health => exchange.say(&Health {
             desktop: os::desktop(),
+            keyboard: os::keyboard(),
             running: agent.jobs.running().len(),
             last_spawn_seconds: agent.jobs.last_spawn_seconds(),
         }),
@@ -50,6 +51,7 @@ fn perform(agent: &Agent, request: Request, exchange: &mut Exchange) -> Result<(
         Request::Pull { path, max_age } => files::pull(&path, max_age, exchange),
         Request::Stat { path, hash } => files::stat(&path, hash, exchange).and_then(|info| exchange.say(&info)),
         Request::List { path } => files::list(&path, exchange).and_then(|listing| exchange.say(&listing)),
+        Request::EnterText { text } => os::enter_text(&text, || exchange.check()).and_then(|()| exchange.say(&())),
         Request::Ui(request) => ui::answer(agent, &request, span(request.budget)?, exchange),
         Request::Stop { uninstall } => stop(agent, uninstall, exchange),
         Request::Unknown => Err(Failure::new(FailureKind::Unsupported, "the running agent is too old for this")),

@@ -203,7 +203,7 @@ impl Recording {
         if is_trouble {
             let error = error.map(|error| activity.shown(json!(error)));
             let mut facts = json!({ "step": self.step, "error": error, "read": session.last_lines() });
-            activity.redactor.json(&mut facts);
+            activity.redactor.readings(&mut facts);
             self.step.capture = trace.capture(session, &self.step, facts).await;
         }
     }

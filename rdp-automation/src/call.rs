@@ -54,6 +54,7 @@ async fn recorded<T>(
         watching.as_ref().map_err(Clone::clone)?;
         work.await
     });
+    let work = async { work.await.map_err(|error| session.redactor().error(error)) };
     let Some(mut recording) = recording else { return work.await };
     Box::pin(recording.before(session)).await;
     let outcome = recording.around(work).await;

@@ -76,7 +76,7 @@ impl Clipboard<'_> {
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Copied {
-    /// `verified`, since the server has accepted the content.
+    /// `verified` if programs are known to be able to paste such content, and otherwise `delivered`.
     pub delivery: Delivery,
     /// The clipboard's new `seq`.
     pub seq: u64,
@@ -85,8 +85,8 @@ pub struct Copied {
 async fn replace(session: &Session, content: ClipboardContent, timeout: Seconds) -> Result<Copied> {
     let (connection, deadline) = (session.connection(), Deadline::after(timeout));
     session.await_control(deadline).await?;
-    let seq = connection.clipboard().set(content, deadline).await?;
-    Ok(Copied { delivery: Delivery::Verified, seq })
+    let (seq, delivery) = connection.clipboard().set(content, deadline).await?;
+    Ok(Copied { delivery, seq })
 }
 
 operation! {

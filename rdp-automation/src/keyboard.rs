@@ -68,18 +68,18 @@ impl Keyboard<'_> {
 pub struct Typed {
     /// How far it is known to have got.
     pub delivery: Delivery,
-    /// How the text was sent: `clipboard` if any of it was pasted.
+    /// How the text was sent: `clipboard` or `agent` if any part of it needed that.
     pub method: TypingMethod,
 }
 
-async fn type_with(session: &Session, text: &str, typing: Typing, timeout: Seconds) -> Result<Typed> {
+async fn type_with(session: &Session, text: &str, typing: Typing<'_>, timeout: Seconds) -> Result<Typed> {
     let method = session.gesture(timeout).await?.type_text(text, typing).await?;
     Ok(Typed { delivery: Delivery::Delivered, method })
 }
 
 operation! {
     /// Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab.
-    /// Text that cannot all be delivered is refused before any of it is typed.
+    /// If a part does not arrive, the call fails before the next Tab or Enter, and says how much has.
     pub struct Type {
         /// Up to 100,000 characters.
         text: String = String::new(),
@@ -87,11 +87,15 @@ operation! {
         delay: Seconds = Seconds::new(0),
         /// The only method to use. By default, whichever this server honours.
         method: Option<TypingMethod> = None,
+        /// The chord that pastes in the program, if the clipboard is needed. By default `ctrl+v`, or `ctrl+shift+v`
+        /// where the cursor is a terminal's.
+        paste_key: Option<String> = None,
         /// How long the whole gesture may take.
         timeout: Seconds = Seconds::new(30),
     }
     async fn run(self, session) -> Typed {
-        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: false };
+        let paste_key = self.paste_key.as_deref();
+        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: false, paste_key };
         type_with(session, &self.text, typing, self.timeout).await
     }
 }
@@ -109,21 +113,23 @@ operation! {
         timeout: Seconds = Seconds::new(30),
     }
     async fn run(self, session) -> Typed {
-        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: true };
+        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: true, paste_key: None };
         type_with(session, session.use_secret(&self.name)?.expose(), typing, self.timeout).await
     }
 }
 
 operation! {
-    /// Puts text on the clipboard, where it stays, presses ctrl+v, and waits for the remote side to fetch it.
+    /// Puts text on the clipboard, where it stays, presses the paste key, and waits for the program to take it.
     pub struct Paste {
         /// Any text.
         text: String = String::new(),
+        /// The chord that pastes in the program. `ctrl+v` by default.
+        paste_key: Option<String> = None,
         /// How long the whole gesture may take.
         timeout: Seconds = Seconds::new(10),
     }
     async fn run(self, session) -> Action {
-        session.gesture(self.timeout).await?.paste(&self.text).await.map(Action::delivered)
+        session.gesture(self.timeout).await?.paste(&self.text, self.paste_key.as_deref()).await.map(Action::delivered)
     }
 }
 

@@ -37,6 +37,7 @@ pub mod screen;
 pub mod screenshot;
 pub mod session;
 pub mod trace;
+mod typing_assistant;
 #[cfg(feature = "agent")]
 pub mod ui;
 #[cfg(feature = "viewer")]
@@ -52,6 +53,6 @@ pub use rdp_core::{
     ServerKind, SessionInfo, Stream, TypingMethod,
 };
 #[doc(hidden)]
-pub use rdp_core::{read_text_file, unix_now};
+pub use rdp_core::{Readers, read_text_file, unix_now, write_whole};
 pub use redaction::Redactor;
 pub use session::Session;

@@ -2,7 +2,16 @@
 
 use serde_json::Value;
 
-use crate::{ConnectOptions, Secret};
+use crate::{ConnectOptions, Error, Secret};
+
+/// The fields in which text that was read from the screen is reported.
+const READ_FIELDS: [&str; 2] = ["text", "line"];
+/// Anything shorter is too likely to be in a secret by chance.
+const MIN_FRAGMENT_CHARACTERS: usize = 4;
+/// A reading is taken for a secret if no more than one in so many of its characters is wrong.
+const CHARACTERS_PER_MISREADING: usize = 4;
+/// What OCR confuses, in lower case.
+const ALIKE: [&str; 7] = ["il1|!", "o0", "s5$", "b8", "z2", "g9q", ".,"];
 
 /// Blanks the passwords and named secrets of some options, wherever they turn up.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +48,76 @@ impl Redactor {
     pub fn json(&self, json: &mut Value) {
         each_string(json, &mut |text| *text = self.text(text));
     }
+
+    /// The error without any secret, also as OCR may have read it: in part, or with a few characters wrong.
+    pub fn error(&self, error: Error) -> Error {
+        error.rewritten(|text| self.quotations(&self.text(text)), |detail| self.readings(detail))
+    }
+
+    /// As [`Redactor::json`], and it also blanks each reading of the screen that resembles a secret.
+    pub(crate) fn readings(&self, json: &mut Value) {
+        match json {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.readings(item)),
+            Value::Object(fields) => {
+                let is_revealing = |name: &&str| {
+                    fields.get(*name).and_then(Value::as_str).is_some_and(|read| self.resembles_secret(read))
+                };
+                // A word of a revealing line may be too short to be known by itself.
+                let blanked = if READ_FIELDS.iter().any(is_revealing) { &READ_FIELDS[..] } else { &[] };
+                for (name, field) in fields {
+                    match field {
+                        Value::String(_) if blanked.contains(&name.as_str()) => *field = Secret::PLACEHOLDER.into(),
+                        _ => self.readings(field),
+                    }
+                }
+            }
+            _ => self.json(json),
+        }
+    }
+
+    /// Messages put what was read in quotes, with a backslash before any quote inside.
+    fn quotations(&self, message: &str) -> String {
+        let mut is_escaped = false;
+        let is_quote = |character: char| {
+            let was_escaped = std::mem::replace(&mut is_escaped, false);
+            is_escaped = character == '\\' && !was_escaped;
+            character == '"' && !was_escaped
+        };
+        let pieces = message.split(is_quote).enumerate().map(|(index, piece)| {
+            let is_quoted = index % 2 == 1;
+            if is_quoted && self.resembles_secret(piece) { Secret::PLACEHOLDER } else { piece }
+        });
+        pieces.collect::<Vec<_>>().join("\"")
+    }
+
+    /// Whether the reading holds something like a secret, or is something like a part of one.
+    fn resembles_secret(&self, reading: &str) -> bool {
+        let reading = look_of(&reading.replace(Secret::PLACEHOLDER, ""));
+        self.0.iter().map(|secret| look_of(secret.expose())).any(|secret| {
+            let (part, whole) = if secret.len() <= reading.len() { (&secret, &reading) } else { (&reading, &secret) };
+            // A short fragment has to be exact.
+            let allowed = (part.len().saturating_sub(2)) / CHARACTERS_PER_MISREADING;
+            part.len() >= MIN_FRAGMENT_CHARACTERS && edits_to_find(part, whole) <= allowed
+        })
+    }
+}
+
+fn look_of(text: &str) -> Vec<char> {
+    let look = |c: char| ALIKE.iter().find(|group| group.contains(c)).and_then(|group| group.chars().next()).unwrap_or(c);
+    text.chars().filter(|character| !character.is_whitespace()).flat_map(char::to_lowercase).map(look).collect()
+}
+
+/// The fewest edits that turn `part` into some stretch of `whole`.
+fn edits_to_find(part: &[char], whole: &[char]) -> usize {
+    let mut above = vec![0; whole.len() + 1];
+    for (done, wanted) in part.iter().enumerate() {
+        let mut row = vec![done + 1; whole.len() + 1];
+        for (at, found) in whole.iter().enumerate() {
+            row[at + 1] = (above[at] + usize::from(found != wanted)).min(above[at + 1] + 1).min(row[at] + 1);
+        }
+        above = row;
+    }
+    above.into_iter().min().unwrap_or(0)
 }
 
 pub(crate) fn each_string(json: &mut Value, visit: &mut impl FnMut(&mut String)) {
@@ -53,6 +132,19 @@ pub(crate) fn each_string(json: &mut Value, visit: &mut impl FnMut(&mut String))
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_error_gives_away_no_secret_however_it_was_read() {
+        let redactor = Redactor::of(&[Secret::from("Tr0ub4dor & horse")]);
+        let missing = |line: &str| {
+            let error = Error::invalid(format!("the nearest is {line:?} at (1, 2)")).with_hint(format!("Try {line:?}"));
+            format!("{:?}", redactor.error(error.with_detail("nearest", serde_json::json!([{ "text": "&", "line": line }]))))
+        };
+        for line in ["Tr0ub4dor & horse", "PIN TrOubAdor& horse", "ub4dor & ho", "\"Troub4dor & hrse\""] {
+            assert!(!missing(line).contains('&') && missing(line).contains("at (1, 2)"), "{}", missing(line));
+        }
+        assert!(missing("Horn & Sons").contains("Horn & Sons"));
+    }
 
     #[test]
     fn a_secret_inside_another_or_inside_the_placeholder_leaves_nothing_over() {

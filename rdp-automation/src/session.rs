@@ -1,6 +1,7 @@
 //! The handle to a remote desktop, and the operations on the session as a whole.
 
 use std::any::TypeId;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 
 use rdp_core::{Connection, Gesture};
@@ -9,6 +10,7 @@ use tokio::sync::watch;
 use crate::activity::{self, Activity};
 use crate::call::operation;
 use crate::recovery::Recovery;
+use crate::typing_assistant::TypingAssistant;
 use crate::{
     Action, Call, ChannelListener, ConnectOptions, Deadline, Delivery, Error, ErrorCode, Event, EventKind, Operation,
     Redactor, Result, Seconds, SessionInfo, Stream,
@@ -27,6 +29,8 @@ struct Inner {
     /// Whether a person has taken control in the viewer.
     control: watch::Sender<bool>,
     last_bands: crate::screenshot::LastBands,
+    /// Whether the last typed text went unchecked for want of OCR.
+    types_unchecked: AtomicBool,
     #[cfg(feature = "ocr")]
     last_reading: Arc<crate::locate::LastReading>,
     #[cfg(feature = "agent")]
@@ -79,13 +83,15 @@ impl Session {
         let activity = Activity::start(&options).await?;
         let described = || [Default::default(), serde_json::to_value(&options).unwrap_or_default()];
         let mut recording = activity.begin(TypeId::of::<ConnectOptions>(), None, &described);
-        let (reconnects, opened) = (options.reconnect, open(options).await);
+        let reconnects = options.reconnect;
+        let opened = open(options).await.map_err(|error| activity.redactor.error(error));
         recording.as_mut().map(|recording| recording.conclude(opened.as_ref().err()));
         let inner = Inner {
             recovery: Recovery::new(opened?),
             activity,
             control: watch::Sender::new(false),
             last_bands: Default::default(),
+            types_unchecked: false.into(),
             #[cfg(feature = "ocr")]
             last_reading: Default::default(),
             #[cfg(feature = "agent")]
@@ -112,6 +118,9 @@ impl Session {
     pub fn info(&self) -> SessionInfo {
         let mut info = self.recovery().info();
         info.locked = self.is_locked();
+        if self.0.types_unchecked.load(Ordering::Relaxed) {
+            info.warnings.push("the OCR models are not to be had, so another keyboard layout would go unnoticed".into());
+        }
         info
     }
 
@@ -206,7 +215,16 @@ impl Session {
     pub(crate) async fn gesture_by(&self, deadline: Deadline) -> Result<Gesture> {
         let connection = self.connection();
         self.await_control(deadline).await?;
-        Ok(activity::point_witness().into_iter().fold(connection.gesture(deadline).await?, Gesture::witnessed))
+        let gesture = connection.gesture(deadline).await?.assisted(Arc::new(TypingAssistant(self.downgrade())));
+        Ok(match activity::point_witness() {
+            Some(witness) => gesture.witnessed(witness),
+            None => gesture,
+        })
+    }
+
+    #[cfg(feature = "ocr")]
+    pub(crate) fn note_layout_checks(&self, are_possible: bool) {
+        self.0.types_unchecked.store(!are_possible, Ordering::Relaxed);
     }
 
     #[cfg(feature = "viewer")]

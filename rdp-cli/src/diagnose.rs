@@ -4,7 +4,7 @@ use std::io::Write as _;
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use rdp_automation::trace::private_file;
+use rdp_automation::{Readers, write_whole};
 use rdp_automation::{Redactor, Secret};
 use serde_json::{Value, json};
 use zip::write::{SimpleFileOptions, ZipWriter};
@@ -99,7 +99,7 @@ fn agent_log(client: &mut Client, home: &Home) -> Result<Vec<u8>> {
 
 fn write(path: &Path, entries: &Entries) -> zip::result::ZipResult<()> {
     let redactor = Redactor::of(&variable("PASSWORD").map(Secret::from));
-    let mut zip = ZipWriter::new(private_file().truncate(true).open(path)?);
+    let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, content) in entries {
         zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o600))?;
         match name.starts_with("daemon.log") {
@@ -107,5 +107,5 @@ fn write(path: &Path, entries: &Entries) -> zip::result::ZipResult<()> {
             false => zip.write_all(content)?,
         }
     }
-    zip.finish().map(drop)
+    Ok(write_whole(path, zip.finish()?.get_ref(), Readers::Owner)?)
 }

@@ -87,7 +87,7 @@ fn operate(Invocation { form, matches, request, .. }: &Invocation, client: &mut 
                 return Ok(json!({ "path": null }));
             };
             let path = absolute(one(matches, "output").unwrap_or("clipboard.png"))?;
-            std::fs::write(&path, image)
+            rdp_automation::write_whole(&path, &image, rdp_automation::Readers::Usual)
                 .map_err(|cause| Failure::file("write", &path, cause))
                 .map(|()| json!({ "path": path }))
         }

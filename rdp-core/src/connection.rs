@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use crate::connect::{Established, ServerTraits};
 use crate::driver::Command;
-use crate::input::Layout;
+use crate::input::Keyboard;
 use crate::screen::Settling;
 use crate::state::Shared;
 use crate::{
@@ -19,8 +19,8 @@ use crate::{
 /// One RDP connection. Dropping it closes it.
 pub struct Connection {
     pub(crate) shared: Arc<Shared>,
-    pub(crate) input_turn: Arc<Mutex<Option<(Instant, u64)>>>,
-    pub(crate) layout: Layout,
+    pub(crate) input_turn: Arc<Mutex<()>>,
+    pub(crate) keyboard: parking_lot::Mutex<Keyboard>,
     pub(crate) server: ServerTraits,
     pub(crate) clipboard: Clipboard,
     pub(crate) established: Established,

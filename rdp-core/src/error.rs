@@ -64,8 +64,10 @@ error_codes! {
     NotAllowed = "not_allowed",
     /// The screen is paused, as `pause_after` asked, so there is no frame to give at once.
     ScreenPaused = "screen_paused",
-    /// Some characters cannot reach this server, so nothing was typed.
+    /// Some characters cannot reach this server or program. The details say how much of the text arrived.
     UntypableText = "untypable_text",
+    /// The desktop's keyboard layout or Caps Lock is not as assumed, so keys give other characters.
+    KeyboardMismatch = "keyboard_mismatch",
     /// The text is not on the screen.
     TextNotFound = "text_not_found",
     /// The picture is not on the screen.
@@ -153,9 +155,9 @@ pub enum Delivery {
     NotDelivered,
     /// Some or all of it may have arrived.
     Uncertain,
-    /// All of it was written to the connection.
+    /// The server has received all of it. With `confirm_input` off, it was only written to the connection.
     Delivered,
-    /// The remote side confirmed it.
+    /// Its effect was seen.
     Verified,
 }
 
@@ -252,6 +254,16 @@ impl Error {
     pub fn with_delivery(mut self, delivery: Delivery) -> Self {
         self.0.delivery = delivery;
         self.0.safe_to_retry = delivery == Delivery::NotDelivered;
+        self
+    }
+
+    /// Lets its message, its hint and each of its details be rewritten, to take secrets out.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn rewritten(mut self, text: impl Fn(&str) -> String, detail: impl Fn(&mut Value)) -> Self {
+        self.0.message = text(&self.0.message);
+        self.0.hint = self.0.hint.as_deref().map(text);
+        self.0.details.values_mut().for_each(detail);
         self
     }
 

@@ -35,7 +35,7 @@ pub struct SessionInfo {
     pub height: u32,
     /// Whether frames hold exactly the server's pixels.
     pub exact_frames: bool,
-    /// The keyboard layout that was announced.
+    /// The keyboard layout that keys are chosen by: the one that was announced, unless the agent has found another.
     pub keyboard_layout: String,
     /// The number of the newest event.
     pub event_seq: u64,
@@ -126,7 +126,7 @@ impl Connection {
             exact_frames: established.codecs.are_lossless(self.server)
                 && !established.may_be_garbled
                 && !state.has_holes,
-            keyboard_layout: self.layout.name.as_str().to_owned(),
+            keyboard_layout: self.keyboard.lock().layout.name.as_str().to_owned(),
             event_seq: state.events.last_seq(),
             connected_unix: state.uptime.began_unix(),
             uptime_seconds: state.uptime.monotonic_seconds(),

@@ -14,6 +14,7 @@ mod info;
 mod input;
 #[doc(hidden)]
 pub mod parsers;
+mod receipts;
 mod screen;
 mod secret;
 mod settings;
@@ -23,6 +24,7 @@ mod time;
 mod uptime;
 mod utf16;
 mod watching;
+mod whole_file;
 mod windows_files;
 
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus, decode_picture};
@@ -38,7 +40,7 @@ pub use error::{Delivery, Error, ErrorCode, Result};
 pub use events::{Event, EventKind};
 pub use geometry::{Point, Rect};
 pub use info::{ReconnectStatus, ReconnectStop, SessionInfo};
-pub use input::{Button, CHARACTER_NAMES, Direction, Gesture, KEY_NAMES, Typing, TypingMethod};
+pub use input::{Assistant, Button, CHARACTER_NAMES, Direction, Gesture, KEY_NAMES, Keymap, Typing, TypingMethod};
 pub use screen::{Frame, Pointer, PointerImage, PointerShape};
 pub use secret::Secret;
 pub use settings::{IntoSetting, mark_format};
@@ -48,6 +50,7 @@ pub use watching::Watching;
 pub use {
     connect::{Socket, connector_config, read_text_file},
     uptime::unix_now,
+    whole_file::{Readers, write_whole},
 };
 
 /// Runs disk or CPU work off the async threads. A panic in it becomes an [`ErrorCode::InternalError`].

@@ -12,7 +12,7 @@ pub fn address(text: &str) -> Result<String> {
 /// The scancodes of a chord on a layout.
 pub fn chord(text: &str, layout: &str) -> Result<Vec<u16>> {
     let layout = Layout::load(LayoutName::parse(layout)?, false);
-    Ok(parse_chord(text, &layout)?.into_iter().map(|key| key.0).collect())
+    Ok(parse_chord(text, layout)?.into_iter().map(|key| key.0).collect())
 }
 
 /// The options that an `.rdp` file gives, and its warnings.

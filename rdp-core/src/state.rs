@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use crate::driver::{Command, Outbox, Ticket};
 use crate::events::EventLog;
 use crate::input::Devices;
+use crate::receipts::Receipts;
 use crate::screen::Framebuffer;
 use crate::uptime::Uptime;
 use crate::watching::Audience;
@@ -29,6 +30,8 @@ pub(crate) struct State {
     pub logon: Logon,
     pub devices: Devices,
     pub last_input_at: Option<Instant>,
+    /// The time and frame of a click that no key has followed yet.
+    pub last_click: Option<(Instant, u64)>,
     pub pointer_shape: PointerShape,
     /// Each drive, with whether the server took it once that is known.
     pub drives: Vec<(Drive, Option<bool>)>,
@@ -37,8 +40,7 @@ pub(crate) struct State {
     pub ending: Option<Disconnect>,
     pub uptime: Uptime,
     pub heard_at: Option<Instant>,
-    /// The server has read all that was queued before this moment.
-    pub echoed_at: Option<Instant>,
+    pub receipts: Receipts,
     pub answers_keep_alive: bool,
     pub reconnect_cookie: Option<ServerAutoReconnect>,
 }
@@ -72,10 +74,27 @@ impl Shared {
 
     /// Queues input while the state that it was encoded from is locked, and writes it once that is not.
     pub fn send_input(&self, mut state: MutexGuard<'_, State>, pdus: Vec<u8>, ticket: Option<Ticket>) {
-        state.last_input_at = Some(Instant::now());
+        let now = Some(Instant::now());
+        state.last_input_at = now;
+        state.receipts.sent_at = now;
+        // In the same packet, a ping costs next to nothing.
+        let wants_ping = ticket.as_ref().is_some_and(|ticket| ticket.wants_receipt) && state.receipts.are_by_ping();
+        let ping = wants_ping.then(|| state.receipts.begin_ping());
         let mut outbox = self.outbox();
         drop(state);
         outbox.push_input(pdus, ticket);
+        if let Some(ping) = ping {
+            outbox.push_input(ping, None);
+        }
+        outbox.write_input();
+    }
+
+    /// Queues a ping behind the input.
+    pub fn send_ping(&self, mut state: MutexGuard<'_, State>) {
+        let ping = state.receipts.begin_ping();
+        let mut outbox = self.outbox();
+        drop(state);
+        outbox.push_input(ping, None);
         outbox.write_input();
     }
 

@@ -98,6 +98,12 @@ impl Deadline {
         Some(Self::after(span)).filter(|sooner| sooner.at < self.at).unwrap_or(self)
     }
 
+    /// The moment by which half of the time that is left has passed.
+    #[must_use]
+    pub fn halfway(self) -> Self {
+        self.within(self.at.saturating_duration_since(Instant::now()) / 2)
+    }
+
     /// Runs `work` until the deadline. `awaited` completes the sentence "waited 5 s for ...".
     pub async fn limit<T>(self, awaited: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::time::timeout_at(self.at, work).await.unwrap_or_else(|_| Err(self.missed(awaited)))

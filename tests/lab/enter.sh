@@ -27,6 +27,10 @@ for device in null:1:3 zero:1:5 full:1:7 random:1:8 urandom:1:9 tty:5:0 fuse:10:
 done
 mkdir -m 1777 "$lab/dev/shm"
 ln -s /proc/self/fd "$lab/dev/fd"
+# Terminals need pseudo-terminals.
+mkdir "$lab/dev/pts"
+mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 lab "$lab/dev/pts"
+ln -s pts/ptmx "$lab/dev/ptmx"
 
 pwsh=$(dirname "$root")/pwsh
 if [ -d "$pwsh" ]; then

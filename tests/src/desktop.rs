@@ -27,7 +27,7 @@ pub enum Server {
 pub struct Setup {
     /// The size of the screen.
     pub size: (u32, u32),
-    /// `form`, `none`, or a command.
+    /// `form`, `xfce`, `none`, or a command to run under Openbox.
     pub program: &'static str,
     /// Further settings for `lab/guest/desktops.py`.
     pub settings: Value,

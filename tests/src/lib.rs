@@ -16,6 +16,8 @@ mod remote;
 pub mod scripted;
 mod stage;
 mod wire;
+#[cfg(unix)]
+mod workplace;
 
 use std::path::PathBuf;
 
@@ -34,6 +36,8 @@ pub use proxy::{Fault, Proxy};
 pub use remote::Remote;
 pub use stage::{PIN, Stage};
 pub use wire::Wire;
+#[cfg(unix)]
+pub use workplace::{Program, Workplace};
 
 /// A path in the repository.
 pub fn source(path: &str) -> PathBuf {

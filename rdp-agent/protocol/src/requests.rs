@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::ui::{Acted, UiRequest};
-use crate::{Command, Cursor, Failure, PushReport, RequestId, RunReport, Ticket};
+use crate::{Command, Cursor, Failure, Keyboard, PushReport, RequestId, RunReport, Ticket};
 
 /// The system that an agent is made for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,6 +61,8 @@ pub enum Request {
     Stat { path: String, hash: bool },
     /// The reply is [`Listing`](crate::Listing).
     List { path: String },
+    /// Types into whatever has the focus. The reply is empty.
+    EnterText { text: String },
     /// What follows depends on its [`Ask`](crate::ui::Ask).
     Ui(Box<UiRequest>),
     /// The reply is [`Removal`]. The agent exits when the client leaves the exchange.
@@ -75,6 +77,8 @@ pub enum Request {
 pub struct Health {
     /// The interactive desktop.
     pub desktop: Desktop,
+    /// The keyboard, if it can be asked.
+    pub keyboard: Option<Keyboard>,
     /// How many commands are running.
     pub running: usize,
     /// How long the last command took to start.

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::Platform;
 use super::exchange::Exchange;
+use super::keyboard::to_keymap;
 use crate::call::operation;
 use crate::{Deadline, Seconds, Session};
 
@@ -103,6 +104,10 @@ pub struct AgentStatus {
     pub input_desktop_name: Option<String>,
     /// The title of the foreground window.
     pub foreground_window: Option<String>,
+    /// The layout that the desktop's keys follow, if it is one that this library knows.
+    pub keyboard_layout: Option<String>,
+    /// Whether Caps Lock is on.
+    pub caps_lock: Option<bool>,
 }
 
 #[derive(Default)]
@@ -162,6 +167,8 @@ pub(super) async fn describe(session: &Session, deadline: Deadline) -> AgentStat
         None => None,
     };
     health.iter().for_each(|health| super::lock::note(session, health.desktop.is_locked));
+    let keyboard = health.as_ref().and_then(|health| health.keyboard.as_ref());
+    let keyboard_layout = keyboard.and_then(|keyboard| session.connection().layout_of(&to_keymap(keyboard)));
     let state = session.keeper().state.borrow();
     let (link, history) = (state.live_link(), &state.history);
     let (hello, desktop) = (history.hello.as_ref(), health.as_ref().map(|health| &health.desktop));
@@ -205,5 +212,7 @@ pub(super) async fn describe(session: &Session, deadline: Deadline) -> AgentStat
         desktop_locked: desktop.map(|desktop| desktop.is_locked),
         input_desktop_name: desktop.and_then(|desktop| desktop.name.clone()),
         foreground_window: desktop.and_then(|desktop| desktop.foreground.clone()),
+        keyboard_layout: keyboard_layout.map(str::to_owned),
+        caps_lock: keyboard.map(|keyboard| keyboard.is_caps_lock_on),
     }
 }

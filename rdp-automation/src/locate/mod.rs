@@ -12,6 +12,7 @@ mod reading;
 mod resolve;
 mod spelling;
 mod text;
+mod typed;
 
 pub use click_at::{ClickAt, ClickedAt};
 pub use file::{ReadImage, TextLine, Word, read_image};
@@ -22,4 +23,5 @@ pub use image::{
 };
 pub use read::{ReadLines, ReadTable, ReadText};
 pub(crate) use reading::LastReading;
+pub(crate) use typed::read_typed;
 pub use text::{AnnotateText, Annotated, ClickText, Clicked, FindAllText, FindText, Locator, Query, WaitUntilTextGone};

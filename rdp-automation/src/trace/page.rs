@@ -1,6 +1,5 @@
 //! A trace as one HTML page.
 
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
@@ -9,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{LINES, VERSION, private_file, shelf};
+use super::{LINES, VERSION, shelf};
+use crate::{Readers, write_whole};
 use crate::{Error, ErrorCode, Result};
 
 const MAX_STEPS: usize = 10_000;
@@ -73,8 +73,7 @@ pub async fn write_page(options: WritePage) -> Result<TracePage> {
             .replace("/*STYLE*/", style)
             .replace("/*SCRIPT*/", script)
             .replacen("/*DATA*/", &data, 1);
-        let written =
-            private_file().truncate(true).open(&page.path).and_then(|mut file| file.write_all(html.as_bytes()));
+        let written = write_whole(&page.path, html.as_bytes(), Readers::Owner);
         written.map_err(|cause| Error::file("write", &page.path, cause)).map(|()| page)
     })
     .await

@@ -1,14 +1,15 @@
 //! A folder of a trace in which the oldest files make room for new ones.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write as _};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rdp_core::run_blocking;
 
-use super::{create_private_folder, private_file};
+use super::create_private_folder;
+use crate::{Readers, write_whole};
 use crate::Error;
 
 pub(super) struct Shelf {
@@ -57,7 +58,7 @@ impl Shelf {
             let _ = std::fs::remove_file(self.folder.join(oldest));
         }
         sizes.insert(name.to_owned(), content.len() as u64);
-        private_file().truncate(true).open(self.folder.join(name))?.write_all(content)
+        write_whole(&self.folder.join(name), content, Readers::Owner)
     }
 }
 

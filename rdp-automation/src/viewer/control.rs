@@ -100,7 +100,7 @@ async fn report(page: &Page<'_>, outcome: Result<()>) {
 /// The whole turn is one gesture, so nothing comes in between, and nothing stays pressed however it ends.
 async fn take_turn(page: &Page<'_>, orders: &mut mpsc::Receiver<Order>) -> Result<()> {
     let (hold, connection) = (Hold::take(page)?, page.stage.recovery.connection());
-    let mut gesture = connection.gesture(Deadline::after(PATIENCE)).await?;
+    let mut gesture = connection.gesture(Deadline::after(PATIENCE)).await?.unconfirmed();
     let copies = connection.clipboard().seq();
     page.has_control.send_replace(true);
     hold.record("viewer.take_control");

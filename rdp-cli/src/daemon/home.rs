@@ -1,11 +1,11 @@
 //! A session's folder. Its daemon holds a lock in it for as long as it lives, which no crash can leave behind.
 
 use std::fs::{self, File};
-use std::io::Write as _;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rdp_automation::trace::{create_private_folder, private_file};
+use rdp_automation::{Readers, write_whole};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -98,9 +98,7 @@ impl Home {
 
     fn write(&self, name: &str, content: &impl Serialize) -> Result<()> {
         let path = self.folder.join(name);
-        let written =
-            private_file().truncate(true).open(&path).and_then(|mut file| file.write_all(&super::line(content)));
-        written.map_err(|cause| Failure::file("write", &path, cause))
+        write_whole(&path, &super::line(content), Readers::Owner).map_err(|cause| Failure::file("write", &path, cause))
     }
 }
 

@@ -5,7 +5,6 @@ mod model;
 mod prompt;
 mod turns;
 
-use std::io::Write as _;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +13,7 @@ use clap::ArgMatches;
 use parking_lot::Mutex;
 use rdp_automation::Session;
 use rdp_automation::computer::Act;
-use rdp_automation::trace::private_file;
+use rdp_automation::{Readers, write_whole};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
@@ -263,13 +262,10 @@ impl Runner {
     /// It is replaced whole after each step, so that it is complete whenever the run ends.
     fn save(&self) -> Result<()> {
         let Some(path) = &self.transcript else { return Ok(()) };
-        let (records, partial) = (self.records.lock(), path.with_added_extension("partial"));
+        let records = self.records.lock();
         let transcript = json!({ "version": TRANSCRIPT_VERSION, "model": self.plan.model.name, "results": *records });
-        let written = private_file()
-            .truncate(true)
-            .open(&partial)
-            .and_then(|mut file| file.write_all(format!("{transcript:#}\n").as_bytes()));
-        written.and_then(|()| std::fs::rename(&partial, path)).map_err(|cause| Failure::file("write", path, cause))
+        let written = write_whole(path, format!("{transcript:#}\n").as_bytes(), Readers::Owner);
+        written.map_err(|cause| Failure::file("write", path, cause))
     }
 
     fn summary(&self, is_interrupted: bool) -> Result<Value> {

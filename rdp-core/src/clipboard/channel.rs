@@ -10,14 +10,15 @@ use ironrdp_cliprdr::pdu::{
     FileContentsFlags, FileContentsRequest, FileContentsResponse, FormatDataRequest, FormatDataResponse, FormatList,
     FormatListResponse,
 };
-use parking_lot::Mutex;
-use tokio::time::{sleep, timeout};
+use parking_lot::{Mutex, MutexGuard};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::files;
 use super::formats::{MAX_FORMAT_BYTES, Offer, WireFormat};
+use crate::connect::ServerTraits;
 use crate::driver::{ChannelPort, Command, Inbox};
 use crate::state::Shared;
-use crate::{Deadline, Error, ErrorCode, EventKind, Result, ServerKind};
+use crate::{Deadline, Error, ErrorCode, EventKind, Result};
 
 /// Windows refuses for a moment while another program has its clipboard open.
 const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(25), Duration::from_millis(100), Duration::from_millis(400)];
@@ -35,6 +36,12 @@ pub(super) enum Owner {
     Remote(Vec<(WireFormat, ClipboardFormatId)>),
 }
 
+impl Default for Owner {
+    fn default() -> Self {
+        Self::Local(Arc::default())
+    }
+}
+
 impl Owner {
     pub fn formats(&self) -> Vec<WireFormat> {
         match self {
@@ -45,30 +52,59 @@ impl Owner {
 }
 
 #[derive(Clone)]
-enum Answer {
+pub(super) enum Answer {
     Data(Bytes),
     Refused,
     TooLarge,
 }
 
+/// Which fetches get an empty text instead of what is on offer.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Withheld {
+    #[default]
+    Nothing,
+    NextFetch,
+    Everything,
+}
+
+#[derive(Default)]
 pub(super) struct Exchange {
     pub is_ready: bool,
     pub seq: u64,
+    pub owner: Owner,
+    /// False until either side has copied, or the server has been asked what it holds.
+    pub knows_content: bool,
+    pub announced_at: Option<Instant>,
     /// Whether the server has asked for the data of our current offer.
     pub was_fetched: bool,
-    owner: Owner,
+    /// How often it has asked for any offer's.
+    pub fetches: u64,
+    /// The formats that it has ever fetched, which its policy therefore allows.
+    pub served: Vec<WireFormat>,
+    pub withheld: Withheld,
+    /// Whether something on the remote side fetches every copy.
+    pub has_manager: bool,
+    /// Whether we have asked the server for our own offer.
+    pub is_reading_back: bool,
+    pub round_trips_begun: u64,
+    pub round_trips_ended: u64,
     /// Offers that the server is still pasting from ([MS-RDPECLIP] 2.2.4.1).
     locked: HashMap<u32, Arc<Offer>>,
-    flags: Flags,
+    flags: Option<Flags>,
     unanswered_lists: u32,
     list_was_accepted: bool,
-    awaits_data: bool,
-    data: Option<Answer>,
+    pub awaits_data: bool,
+    pub data: Option<Answer>,
     stream_id: u32,
     file_data: Option<Answer>,
 }
 
 impl Exchange {
+    /// What both sides can do.
+    fn flags(&self) -> Flags {
+        self.flags.unwrap_or(Flags::empty())
+    }
+
     /// A paste that began before the content changed must not get the new files' bytes.
     fn offer_for(&self, lock: Option<u32>) -> Arc<Offer> {
         match (lock.and_then(|id| self.locked.get(&id)), &self.owner) {
@@ -88,7 +124,7 @@ pub(super) struct Read {
 pub(super) struct Channel {
     shared: Arc<Shared>,
     port: ChannelPort,
-    pub server: ServerKind,
+    pub server: ServerTraits,
     exchange: Mutex<Exchange>,
 }
 
@@ -98,23 +134,9 @@ impl Channel {
         port: ChannelPort,
         mut inbox: Inbox,
         is_enabled: bool,
-        server: ServerKind,
+        server: ServerTraits,
     ) -> Arc<Self> {
-        let exchange = Mutex::new(Exchange {
-            is_ready: false,
-            seq: 0,
-            was_fetched: false,
-            owner: Owner::Local(Arc::default()),
-            locked: HashMap::new(),
-            flags: Flags::empty(),
-            unanswered_lists: 0,
-            list_was_accepted: false,
-            awaits_data: false,
-            data: None,
-            stream_id: 0,
-            file_data: None,
-        });
-        let channel = Arc::new(Self { shared, port, server, exchange });
+        let channel = Arc::new(Self { shared, port, server, exchange: Mutex::default() });
         let serving = channel.clone();
         channel.shared.spawn(async move {
             while let Some(message) = inbox.recv().await {
@@ -142,6 +164,14 @@ impl Channel {
         channel
     }
 
+    pub fn exchange(&self) -> MutexGuard<'_, Exchange> {
+        self.exchange.lock()
+    }
+
+    pub fn withhold(&self, withheld: Withheld) {
+        self.exchange.lock().withheld = withheld;
+    }
+
     pub fn is_ready(&self) -> bool {
         self.exchange.lock().is_ready
     }
@@ -161,7 +191,7 @@ impl Channel {
 
     /// Fails unless the server can take files up to this size.
     pub fn check_carries(&self, largest_file: u64) -> Result<()> {
-        let flags = self.exchange.lock().flags;
+        let flags = self.exchange.lock().flags();
         let refusal = match largest_file {
             _ if !flags.contains(Flags::STREAM_FILECLIP_ENABLED) => "files",
             0x8000_0000.. if !flags.contains(Flags::HUGE_FILE_SUPPORT_ENABLED) => "files of 2 GiB or more",
@@ -172,17 +202,16 @@ impl Channel {
     }
 
     /// Makes the offer the clipboard's content, and returns its number once the server has accepted it.
-    pub async fn announce(&self, offer: Arc<Offer>, deadline: Deadline) -> Result<u64> {
+    /// Borrowing the clipboard and putting it back is no copy to those who wait for one.
+    pub async fn announce(&self, offer: Arc<Offer>, is_a_copy: bool, deadline: Deadline) -> Result<u64> {
         let announcing = async {
             for pause in [Duration::ZERO].into_iter().chain(RETRY_PAUSES) {
                 if !pause.is_zero() {
                     sleep(pause).await;
                 }
-                let mut seq = self.send_list(Some(offer.clone())).await;
-                // xrdp answers first and takes the X selection afterwards. Its second answer shows that it has.
-                if self.server == ServerKind::Xrdp {
-                    seq = self.send_list(Some(offer.clone())).await;
-                }
+                let seq = self.send_list(Some(offer.clone()), is_a_copy).await;
+                // xrdp answers first and takes the X selection afterwards.
+                self.round_trip().await?;
                 if self.until(|exchange| (exchange.unanswered_lists == 0).then_some(exchange.list_was_accepted)).await?
                 {
                     return Ok(seq);
@@ -215,11 +244,7 @@ impl Channel {
                     formats.iter().find(|(f, _)| *f == format).map_or(ClipboardFormatId(0), |(_, id)| *id)
                 }
             };
-            {
-                let mut exchange = self.exchange.lock();
-                (exchange.awaits_data, exchange.data) = (true, None);
-            }
-            self.send(ClipboardPdu::FormatDataRequest(FormatDataRequest { format: id })).await;
+            self.request(id).await;
             match (self.until(|exchange| exchange.data.take()).await?, self.owner().0 == seq) {
                 // Something else was copied meanwhile, so the answer may be of either.
                 (_, false) => {}
@@ -236,6 +261,17 @@ impl Channel {
                 },
             }
         }
+    }
+
+    /// Asks for the content in a format. The answer turns up in the exchange.
+    pub async fn request(&self, format: ClipboardFormatId) {
+        let request = || {
+            let mut exchange = self.exchange.lock();
+            exchange.awaits_data = true;
+            exchange.data = None;
+            ClipboardPdu::FormatDataRequest(FormatDataRequest { format })
+        };
+        self.send_with(request).await;
     }
 
     /// Part of a file in the list that was read as `seq`; without a length, its size as eight bytes.
@@ -274,17 +310,18 @@ impl Channel {
                     | Flags::STREAM_FILECLIP_ENABLED
                     | Flags::FILECLIP_NO_FILE_PATHS
                     | Flags::CAN_LOCK_CLIPDATA;
-                self.exchange.lock().flags = server.flags() & (ours | Flags::HUGE_FILE_SUPPORT_ENABLED);
+                self.exchange.lock().flags = Some(server.flags() & (ours | Flags::HUGE_FILE_SUPPORT_ENABLED));
             }
             // [MS-RDPECLIP] 1.3.2.1. It comes again if the server restarts its clipboard.
             ClipboardPdu::MonitorReady => {
                 let flags = {
                     let mut exchange = self.exchange.lock();
                     (exchange.unanswered_lists, exchange.awaits_data) = (0, false);
-                    exchange.flags
+                    exchange.round_trips_ended = exchange.round_trips_begun;
+                    exchange.flags()
                 };
                 self.send(ClipboardPdu::Capabilities(Capabilities::new(ClipboardProtocolVersion::V2, flags))).await;
-                self.send_list(None).await;
+                self.send_list(None, false).await;
                 self.exchange.lock().is_ready = true;
             }
             ClipboardPdu::FormatListResponse(response) => {
@@ -298,24 +335,24 @@ impl Channel {
                 let mut state = self.shared.state();
                 let mut exchange = self.exchange.lock();
                 let listed =
-                    list.get_formats(exchange.flags.contains(Flags::USE_LONG_FORMAT_NAMES)).unwrap_or_default();
+                    list.get_formats(exchange.flags().contains(Flags::USE_LONG_FORMAT_NAMES)).unwrap_or_default();
                 exchange.owner = Owner::Remote(
                     listed.iter().filter_map(|listed| Some((WireFormat::of(listed)?, listed.id))).collect(),
                 );
                 exchange.seq += 1;
+                exchange.knows_content = true;
                 state.events.push(EventKind::ClipboardChanged);
             }
-            ClipboardPdu::FormatDataRequest(request) => {
-                let (seq, owner) = self.owner();
-                let offer = if let Owner::Local(offer) = owner { offer } else { Arc::default() };
-                let data = offer.data.iter().find(|(format, _)| format.listed().id == request.format);
-                let response = data
-                    .map_or_else(FormatDataResponse::new_error, |(_, data)| FormatDataResponse::new_data(&data[..]));
-                self.send(ClipboardPdu::FormatDataResponse(response)).await;
+            ClipboardPdu::FormatDataRequest(request) => self.serve(request.format).await,
+            ClipboardPdu::FormatDataResponse(response) if response.is_error() => {
                 let mut exchange = self.exchange.lock();
-                exchange.was_fetched |= data.is_some() && exchange.seq == seq;
+                if exchange.round_trips_ended < exchange.round_trips_begun {
+                    exchange.round_trips_ended += 1;
+                } else {
+                    drop(exchange);
+                    self.answer(Answer::Refused);
+                }
             }
-            ClipboardPdu::FormatDataResponse(response) if response.is_error() => self.answer(Answer::Refused),
             ClipboardPdu::FormatDataResponse(response) => {
                 self.answer(Answer::Data(Bytes::copy_from_slice(response.data())))
             }
@@ -347,6 +384,35 @@ impl Channel {
         }
     }
 
+    /// The fetch is counted as its answer is chosen and queued, so that whoever sees the count knows what was sent.
+    async fn serve(&self, id: ClipboardFormatId) {
+        let last_input_at = self.shared.state().last_input_at;
+        let mut served = None;
+        let response = || {
+            let mut exchange = self.exchange.lock();
+            let offer = if let Owner::Local(offer) = &exchange.owner { offer.clone() } else { Arc::default() };
+            let withheld = exchange.withheld;
+            if withheld == Withheld::NextFetch {
+                exchange.withheld = Withheld::Nothing;
+            }
+            let Some((format, data)) = offer.data.iter().find(|(format, _)| format.listed().id == id) else {
+                return ClipboardPdu::FormatDataResponse(FormatDataResponse::new_error());
+            };
+            let response = match (withheld, format) {
+                (Withheld::Nothing, _) => FormatDataResponse::new_data(data.to_vec()),
+                (_, WireFormat::Text) => FormatDataResponse::new_data(crate::utf16::encode_terminated("")),
+                _ => FormatDataResponse::new_error(),
+            };
+            exchange.fetches += 1;
+            served = Some(*format);
+            ClipboardPdu::FormatDataResponse(response)
+        };
+        self.send_with(response).await;
+        if let Some(format) = served {
+            self.note_fetch(format, last_input_at);
+        }
+    }
+
     fn answer(&self, answer: Answer) {
         let mut exchange = self.exchange.lock();
         if std::mem::take(&mut exchange.awaits_data) {
@@ -356,20 +422,26 @@ impl Channel {
 
     /// The state changes only together with the message being queued, so a dropped future leaves both alone.
     /// Without a new offer it repeats the current one, which is no copy to those who wait for one.
-    async fn send_list(&self, new: Option<Arc<Offer>>) -> u64 {
+    async fn send_list(&self, new: Option<Arc<Offer>>, is_a_copy: bool) -> u64 {
         let mut seq = 0;
         let list = || {
             let mut exchange = self.exchange.lock();
             let offer = match (new, exchange.owner.clone()) {
                 (None, Owner::Local(current)) => current,
-                (new, _) => {
+                (None, Owner::Remote(_)) => {
                     exchange.seq += 1;
-                    new.unwrap_or_default()
+                    Arc::default()
+                }
+                (Some(new), _) => {
+                    exchange.seq += u64::from(is_a_copy);
+                    exchange.knows_content = true;
+                    new
                 }
             };
             let listed = offer.data.iter().map(|(format, _)| format.listed()).collect::<Vec<_>>();
-            let list = FormatList::new_unicode(&listed, exchange.flags.contains(Flags::USE_LONG_FORMAT_NAMES));
+            let list = FormatList::new_unicode(&listed, exchange.flags().contains(Flags::USE_LONG_FORMAT_NAMES));
             (exchange.owner, exchange.was_fetched) = (Owner::Local(offer), false);
+            exchange.announced_at = Some(Instant::now());
             exchange.unanswered_lists += 1;
             seq = exchange.seq;
             list.and_then(|list| ironrdp_core::encode_vec(&ClipboardPdu::FormatList(list))).unwrap_or_default()
@@ -379,10 +451,16 @@ impl Channel {
     }
 
     async fn send(&self, pdu: ClipboardPdu<'_>) {
-        match ironrdp_core::encode_vec(&pdu) {
-            Ok(message) => self.port.send(&message).await,
-            Err(error) => tracing::warn!(%error, "a clipboard message could not be encoded"),
-        }
+        self.send_with(|| pdu).await;
+    }
+
+    /// Makes the message only once there is room for it, so that a dropped future changes no state.
+    pub async fn send_with<'a>(&self, message: impl FnOnce() -> ClipboardPdu<'a>) {
+        let encoded = || {
+            let encoded = ironrdp_core::encode_vec(&message());
+            encoded.inspect_err(|error| tracing::warn!(%error, "a clipboard message could not be encoded")).unwrap_or_default()
+        };
+        self.port.send_all(std::iter::once_with(encoded), None).await;
     }
 }
 

@@ -12,11 +12,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::files::{self, Entry};
-use crate::{Error, Result};
+use crate::connect::ServerTraits;
+use crate::{Error, ErrorCode, Result};
 
 /// The most bytes of one format, as it travels.
 pub(super) const MAX_FORMAT_BYTES: usize = 128 << 20;
 const BMP_FILE_HEADER_BYTES: usize = 14;
+/// Of a longer text, xrdp 0.9 keeps only the low byte of each unit, and passes the terminator on as a character.
+const OLD_XRDP_MAX_TEXT_BYTES: usize = (32 << 10) - 8;
 
 /// A kind of clipboard content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -94,10 +97,12 @@ impl WireFormat {
 pub(super) struct Offer {
     pub data: Vec<(WireFormat, Bytes)>,
     pub files: Vec<Entry>,
+    /// It is a remote copy that was put back after the clipboard had been borrowed.
+    pub was_copied_remotely: bool,
 }
 
 impl Offer {
-    pub fn new(content: ClipboardContent) -> Result<Self> {
+    pub fn new(content: ClipboardContent, server: ServerTraits) -> Result<Self> {
         let mut offer = Self::default();
         if [&content.text, &content.html].into_iter().flatten().any(|text| text.contains('\0')) {
             return Err(Error::invalid("clipboard text cannot contain NUL, at which the remote side would cut it off"));
@@ -105,7 +110,7 @@ impl Offer {
         if let Some(text) = content.text {
             Error::check_limit("the size of the text in bytes", text.len(), MAX_FORMAT_BYTES)?;
             let text = text.replace("\r\n", "\n").replace('\n', "\r\n");
-            offer.add(WireFormat::Text, crate::utf16::encode_terminated(&text))?;
+            offer.add(WireFormat::Text, Self::encode_text(&text, server)?)?;
         }
         if let Some(html) = content.html {
             offer.add(WireFormat::Html, (plain_html_to_cf_html(&html) + "\0").into_bytes())?;
@@ -117,8 +122,7 @@ impl Offer {
             let mut flat = RgbaImage::from_pixel(image.width(), image.height(), Rgba([255; 4]));
             image::imageops::overlay(&mut flat, &image.to_rgba8(), 0, 0);
             let bitmap = encode(&DynamicImage::from(flat).into_rgb8().into(), ImageFormat::Bmp)?;
-            // xrdp 0.9 puts a file header in front and drops as many bytes from the end. Others ignore the padding.
-            offer.add(WireFormat::Bitmap, [&bitmap[BMP_FILE_HEADER_BYTES..], &[0; BMP_FILE_HEADER_BYTES]].concat())?;
+            offer.add(WireFormat::Bitmap, padded(&bitmap[BMP_FILE_HEADER_BYTES..]))?;
             offer.add(WireFormat::Png, encode(&image, ImageFormat::Png)?)?;
         }
         if !content.files.is_empty() {
@@ -128,11 +132,49 @@ impl Offer {
         Ok(offer)
     }
 
+    /// Fails if the server would damage the text.
+    pub fn encode_text(text: &str, server: ServerTraits) -> Result<Vec<u8>> {
+        let refusal = |what: &str| {
+            Error::new(ErrorCode::Unsupported, format!("the clipboard of xrdp 0.9 does not carry {what}"))
+                .with_hint("Move the text as a file, type it, or use xrdp 0.10")
+        };
+        let encoded = crate::utf16::encode_terminated(text);
+        let is_long = server.is_old_xrdp && encoded.len() > OLD_XRDP_MAX_TEXT_BYTES;
+        if !text.chars().all(|character| server.clipboard_carries(character)) {
+            Err(refusal("characters beyond U+FFFF, such as emoji"))
+        } else if is_long && !text.is_ascii() {
+            Err(refusal("over 16,379 characters unless they are all ASCII"))
+        } else if is_long {
+            Ok(crate::utf16::encode(text))
+        } else {
+            Ok(encoded)
+        }
+    }
+
+    /// Adds what the server has sent, in a form that it takes back.
+    pub fn add_copied(&mut self, format: WireFormat, data: Bytes, server: ServerTraits) -> Result<()> {
+        match format {
+            WireFormat::Text => self.add(format, Self::encode_text(&crate::utf16::decode_terminated(&data), server)?),
+            WireFormat::Bitmap => self.add(format, padded(&data)),
+            _ => self.add(format, data.into()),
+        }
+    }
+
+    /// The size of the content in one format, which is 0 if it lacks that.
+    pub fn size_of(&self, format: WireFormat) -> usize {
+        self.data.iter().find(|(own, _)| *own == format).map_or(0, |(_, data)| data.len())
+    }
+
     fn add(&mut self, format: WireFormat, data: Vec<u8>) -> Result<()> {
         Error::check_limit("the size of the clipboard content in bytes", data.len(), MAX_FORMAT_BYTES)?;
         self.data.push((format, data.into()));
         Ok(())
     }
+}
+
+/// xrdp 0.9 puts a file header in front of a bitmap, and drops as many bytes from its end. Others ignore the padding.
+fn padded(bitmap: &[u8]) -> Vec<u8> {
+    [bitmap, &[0; BMP_FILE_HEADER_BYTES]].concat()
 }
 
 pub(super) fn decode_html(data: &[u8]) -> Result<String> {

@@ -1,83 +1,184 @@
 //! The clipboard, borrowed for pasting.
+//!
+//! A request for the content does not say who makes it. So the loan lets those that fetch every copy have their turn
+//! first, and takes what comes after the paste key for the program's.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
 
-use super::channel::{Channel, Owner};
+use super::channel::{Channel, Owner, Withheld};
 use super::formats::{Offer, WireFormat};
 use super::{Clipboard, ClipboardContent};
-use crate::{Deadline, Result, Seconds};
+use crate::{Deadline, Error, ErrorCode, Result, ServerKind};
 
-/// While it exists, no other caller can change the clipboard.
+/// How long the server has to take the old content back.
+const RESTORING_LIMIT: Duration = Duration::from_secs(10);
+/// How long a paste that was cut short may go on fetching.
+const AFTERMATH: Duration = Duration::from_millis(150);
+
+/// While it exists, no other caller can use the clipboard.
 pub(crate) struct Loan {
     channel: Arc<Channel>,
-    turn: Option<OwnedMutexGuard<()>>,
-    /// What to put back.
-    previous: Option<Arc<Offer>>,
-    stage: Stage,
-}
-
-#[derive(PartialEq)]
-enum Stage {
-    Untouched,
-    /// A paste may still be on its way; putting the old content back now could make it paste that instead.
-    Offered,
-    Fetched,
+    _turn: OwnedMutexGuard<()>,
+    /// What to put back, and the number of that copy. Nothing is put back after a plain paste.
+    previous: Option<(Arc<Offer>, u64)>,
+    /// What was last put on the clipboard.
+    offered: Option<String>,
+    /// How many fetches there had been when the paste key was pressed, while that paste has not ended.
+    paste: Option<u64>,
 }
 
 impl Clipboard {
-    pub(crate) async fn borrow(&self, will_restore: bool, deadline: Deadline) -> Result<Loan> {
+    /// Fails if what is on the clipboard could not be put back as it is.
+    pub(crate) async fn borrow(&self, deadline: Deadline) -> Result<Loan> {
+        let mut loan = self.take_over(deadline).await?;
+        loan.keep_content(deadline).await?;
+        Ok(loan)
+    }
+
+    /// A loan that puts nothing back.
+    pub(crate) async fn take_over(&self, deadline: Deadline) -> Result<Loan> {
         let (channel, turn) = self.take_turn(None, deadline).await?;
-        let previous = match channel.owner().1 {
-            _ if !will_restore => None,
-            Owner::Local(offer) => Some(offer),
-            Owner::Remote(_) => {
-                let mut offer = Offer::default();
-                for format in [WireFormat::Text, WireFormat::Html, WireFormat::Bitmap] {
-                    let read = deadline.limit("the server to send its clipboard", channel.read(&[format])).await?;
-                    offer.data.extend(read.map(|read| (format, read.data)));
-                }
-                Some(offer.into())
-            }
-        };
-        Ok(Loan { channel: channel.clone(), turn: Some(turn), previous, stage: Stage::Untouched })
+        Ok(Loan { channel: channel.clone(), _turn: turn, previous: None, offered: None, paste: None })
     }
 }
 
 impl Loan {
-    pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
-        let offer = Offer::new(ClipboardContent::default().text(text))?;
-        self.stage = Stage::Offered;
-        self.channel.announce(offer.into(), deadline).await.map(drop)
-    }
-
-    pub async fn fetched(&mut self, deadline: Deadline) -> Result<()> {
-        let fetched = self.channel.until(|state| state.was_fetched.then_some(()));
-        let fetched = deadline.limit("the remote program to fetch the pasted text", fetched).await;
-        fetched.map_err(|error| error.with_hint("Check that the focus is in a field that pastes on ctrl+v"))?;
-        self.stage = Stage::Fetched;
+    async fn keep_content(&mut self, deadline: Deadline) -> Result<()> {
+        let channel = &self.channel;
+        let reading = async {
+            channel.discover_older_copy().await?;
+            let (seq, owner) = channel.owner();
+            if let Owner::Local(offer) = owner {
+                return Ok((offer, seq));
+            }
+            if owner.formats().contains(&WireFormat::Files) {
+                return Err(irreplaceable("copied files"));
+            }
+            let mut offer = Offer { was_copied_remotely: true, ..Offer::default() };
+            for format in [WireFormat::Text, WireFormat::Html, WireFormat::Bitmap, WireFormat::Png] {
+                let Some(read) = channel.read(&[format]).await? else { continue };
+                if format == WireFormat::Text && !channel.can_pass_back(&read.data) {
+                    return Err(irreplaceable("text that xrdp 0.9 would damage"));
+                }
+                offer.add_copied(format, read.data, channel.server)?;
+            }
+            Ok((offer.into(), seq))
+        };
+        self.previous = Some(deadline.limit("the server to send its clipboard", reading).await?);
         Ok(())
     }
 
-    pub async fn give_back(mut self, deadline: Deadline) -> Result<()> {
-        match self.previous.take() {
-            Some(previous) => self.channel.announce(previous, deadline).await.map(drop),
-            None => Ok(()),
+    /// Returns once the text is on the remote clipboard, and clipboard managers have had it.
+    pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
+        let is_outdated = self.previous.as_ref().is_some_and(|(_, seq)| *seq != self.channel.owner().0);
+        if is_outdated && self.offered.is_none() {
+            self.keep_content(deadline).await?;
         }
+        let offer = Offer::new(ClipboardContent::default().text(text), self.channel.server)?;
+        self.offered = Some(text.to_owned());
+        self.channel.withhold(Withheld::Nothing);
+        self.channel.announce(offer.into(), self.previous.is_none(), deadline).await?;
+        self.channel.let_managers_fetch(true, deadline).await?;
+        if !self.channel.is_text_carried(deadline).await? {
+            return Err(Error::new(ErrorCode::NotAllowed, "the server lets no program paste text from this client")
+                .with_hint("Check RestrictInboundClipboard in xrdp's sesman.ini"));
+        }
+        if self.is_someone_elses(deadline).await? {
+            return Err(Error::new(ErrorCode::TargetChanged, "something else was copied on the remote side meanwhile"));
+        }
+        Ok(())
+    }
+
+    /// Whether the clipboard holds a remote copy, other than a manager's own copy of our text.
+    async fn is_someone_elses(&self, deadline: Deadline) -> Result<bool> {
+        if matches!(self.channel.owner().1, Owner::Local(_)) {
+            return Ok(false);
+        }
+        let read = deadline.limit("the server to send its clipboard", self.channel.read(&[WireFormat::Text])).await?;
+        let text = read.map(|read| crate::utf16::decode_terminated(&read.data).replace("\r\n", "\n"));
+        Ok(text != self.offered.as_ref().map(|offered| offered.replace("\r\n", "\n")))
+    }
+
+    /// Call this just before the paste key is sent.
+    pub fn expect_paste(&mut self) {
+        self.paste = Some(self.channel.exchange().fetches);
+    }
+
+    pub fn has_other_readers(&self) -> bool {
+        self.channel.exchange().has_manager
+    }
+
+    /// Waits until the program can have the text. If the deadline comes first, a borrowed clipboard gives nothing from
+    /// then on, and this returns false.
+    pub async fn await_fetch(&mut self, deadline: Deadline) -> Result<bool> {
+        let before = self.paste.unwrap_or(0);
+        let keeps_a_copy = self.channel.server.kind != ServerKind::Xrdp;
+        let has_text = move |exchange: &super::channel::Exchange| {
+            // The program's fetch does not reach us if the server or a manager answers it from a copy of its own.
+            let is_held_remotely = matches!(exchange.owner, Owner::Remote(_)) || (keeps_a_copy && exchange.was_fetched);
+            exchange.fetches > before || is_held_remotely
+        };
+        let fetched = self.channel.until(|exchange| has_text(exchange).then_some(()));
+        if let Ok(outcome) = tokio::time::timeout_at(deadline.at(), fetched).await {
+            return outcome.map(|()| true);
+        }
+        let mut exchange = self.channel.exchange();
+        if !has_text(&exchange) && self.previous.is_some() {
+            exchange.withheld = Withheld::Everything;
+        }
+        Ok(has_text(&exchange))
+    }
+
+    /// Whether the program has fetched after all. Call this once it is known to have dealt with the paste key.
+    pub async fn was_fetched_late(&mut self, deadline: Deadline) -> Result<bool> {
+        // The server may answer the first round trip before it looks at the program's request.
+        self.let_answers_arrive(deadline).await?;
+        let fetches = self.let_answers_arrive(deadline).await?;
+        Ok(self.paste.take().is_some_and(|before| fetches > before))
+    }
+
+    /// Waits until the server has passed on what was fetched so far, and gives how many fetches that is.
+    pub async fn let_answers_arrive(&self, deadline: Deadline) -> Result<u64> {
+        let fetches = self.channel.exchange().fetches;
+        deadline.limit("the server's clipboard to answer", self.channel.round_trip()).await.map(|()| fetches)
+    }
+
+    /// Counts the paste as ended, unless there have been more than so many fetches by now.
+    pub fn end_paste(&mut self, fetches: u64) -> bool {
+        self.paste.take_if(|_| self.channel.exchange().fetches == fetches).is_some() || self.paste.is_none()
+    }
+
+    /// Puts the old content back. A paste that is still to come never gets it.
+    pub async fn give_back(mut self, patience: Duration) -> Result<()> {
+        let Some((previous, _)) = self.previous.clone().filter(|_| self.offered.is_some()) else { return Ok(()) };
+        let mut is_paste_due = false;
+        if self.paste.is_some() {
+            self.channel.withhold(Withheld::Everything);
+            is_paste_due = !self.await_fetch(Deadline::after(patience)).await?;
+            self.let_answers_arrive(Deadline::after(RESTORING_LIMIT)).await?;
+            tokio::time::sleep(AFTERMATH).await;
+        }
+        let deadline = Deadline::after(RESTORING_LIMIT);
+        let restored = async {
+            if self.is_someone_elses(deadline).await? {
+                return Ok(());
+            }
+            self.channel.withhold(if is_paste_due { Withheld::Everything } else { Withheld::Nothing });
+            self.channel.announce(previous, false, deadline).await?;
+            self.channel.let_managers_fetch(false, deadline).await
+        };
+        let restored = restored.await;
+        self.channel.withhold(if is_paste_due { Withheld::NextFetch } else { Withheld::Nothing });
+        restored
     }
 }
 
-impl Drop for Loan {
-    fn drop(&mut self) {
-        if let (Stage::Fetched, Some(previous), Ok(runtime)) =
-            (&self.stage, self.previous.take(), tokio::runtime::Handle::try_current())
-        {
-            let (channel, turn) = (self.channel.clone(), self.turn.take());
-            runtime.spawn(async move {
-                let _ = channel.announce(previous, Deadline::after(Seconds::new(5))).await;
-                drop(turn);
-            });
-        }
-    }
+fn irreplaceable(content: &str) -> Error {
+    let message = format!("the text needs the clipboard, which holds {content} and could not be put back as it is");
+    Error::new(ErrorCode::UntypableText, message)
+        .with_hint("Nothing was typed. Clear the clipboard first, or on xrdp start the agent, which does not need it")
+        .with_detail("arrived", 0)
 }

@@ -4,6 +4,7 @@ mod channel;
 mod files;
 mod formats;
 mod loan;
+mod readers;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,12 +18,12 @@ use tokio::time::Instant;
 pub use formats::{ClipboardContent, ClipboardFormat, decode_picture};
 pub(crate) use loan::Loan;
 
-use self::channel::{Channel, Owner};
+use self::channel::{Channel, Owner, Withheld};
 use self::formats::{Offer, WireFormat};
 use crate::connect::ServerTraits;
 use crate::driver::{ChannelPort, Inbox};
 use crate::state::Shared;
-use crate::{Deadline, Delivery, Error, ErrorCode, Result, run_blocking};
+use crate::{Deadline, Delivery, Error, ErrorCode, Result, ServerKind, run_blocking};
 
 /// What is on the clipboard.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -41,6 +42,7 @@ pub struct ClipboardStatus {
 /// Reads take `since`, a [`ClipboardStatus::seq`]: with it they first wait for a newer copy.
 pub struct Clipboard {
     channel: Result<Arc<Channel>, &'static str>,
+    server: ServerTraits,
     turn: Arc<Mutex<()>>,
     /// When a server that has not started its clipboard counts as having none.
     given_up_at: Instant,
@@ -54,12 +56,12 @@ impl Clipboard {
         is_enabled: bool,
         server: ServerTraits,
     ) -> Self {
-        let channel = ends.map(|(port, inbox)| Channel::start(shared.clone(), port, inbox, is_enabled, server.kind));
+        let channel = ends.map(|(port, inbox)| Channel::start(shared.clone(), port, inbox, is_enabled, server));
         let channel = match channel {
             _ if !is_enabled => Err("the clipboard option is off"),
             channel => channel.ok_or("the server has clipboard redirection turned off"),
         };
-        Self { channel, turn: Arc::default(), given_up_at: Instant::now() + server.channel_grace() }
+        Self { channel, server, turn: Arc::default(), given_up_at: Instant::now() + server.channel_grace() }
     }
 
     /// The [`ClipboardStatus::seq`] of now, without waiting for the server.
@@ -102,33 +104,59 @@ impl Clipboard {
 
     /// What is on the clipboard, without fetching it.
     pub async fn status(&self, since: Option<u64>, deadline: Deadline) -> Result<ClipboardStatus> {
-        let (seq, owner) = self.take_turn(since, deadline).await?.0.owner();
+        let (channel, _turn) = self.take_turn(since, deadline).await?;
+        let (seq, owner) = channel.owner();
         let mut formats = owner.formats().into_iter().map(WireFormat::kind).collect::<Vec<_>>();
         formats.sort();
         formats.dedup();
-        Ok(ClipboardStatus { seq, formats, from_remote: matches!(owner, Owner::Remote(_)) })
+        let from_remote = match owner {
+            Owner::Local(offer) => offer.was_copied_remotely,
+            Owner::Remote(_) => true,
+        };
+        Ok(ClipboardStatus { seq, formats, from_remote })
     }
 
     /// Replaces what is on the clipboard, and returns once the server has accepted it. Empty content clears it.
-    /// Returns the new [`ClipboardStatus::seq`].
-    pub async fn set(&self, content: ClipboardContent, deadline: Deadline) -> Result<u64> {
-        let offer = deadline.limit("the content to be prepared", run_blocking(|| Offer::new(content))).await?;
+    ///
+    /// Returns the new [`ClipboardStatus::seq`], with [`Delivery::Verified`] if programs are known to be able to paste
+    /// such content.
+    pub async fn set(&self, content: ClipboardContent, deadline: Deadline) -> Result<(u64, Delivery)> {
+        let server = self.server;
+        let offer = run_blocking(move || Offer::new(content, server));
+        let offer = deadline.limit("the content to be prepared", offer).await?;
         let (channel, _turn) = self.take_turn(None, deadline).await?;
-        if channel.server == crate::ServerKind::Windows {
+        if server.is_windows() {
             files::check_for_windows(&offer.files)?;
         }
         if !offer.files.is_empty() {
             channel.check_carries(offer.files.iter().map(|file| file.size).max().unwrap_or(0))?;
         }
-        channel.announce(offer.into(), deadline).await.map_err(|error| error.with_delivery(Delivery::Uncertain))
+        let offer = Arc::new(offer);
+        let setting = async {
+            channel.withhold(Withheld::Nothing);
+            let seq = channel.announce(offer.clone(), true, deadline).await?;
+            channel.let_managers_fetch(false, deadline).await?;
+            if offer.size_of(WireFormat::Text) > 0 && offer.files.is_empty() {
+                channel.is_text_carried(deadline).await?;
+            }
+            // xrdp accepts what its policy then keeps from every program.
+            let served = &channel.exchange().served;
+            let is_proven = offer.data.is_empty() || offer.data.iter().any(|(format, _)| served.contains(format));
+            Ok((seq, if is_proven || server.kind != ServerKind::Xrdp { Delivery::Verified } else { Delivery::Delivered }))
+        };
+        setting.await.map_err(|error: Error| error.with_delivery(Delivery::Uncertain))
     }
 
     /// The text, with line breaks as the remote side sent them.
     pub async fn text(&self, since: Option<u64>, deadline: Deadline) -> Result<Option<String>> {
-        Ok(self
-            .read(&[WireFormat::Text], since, deadline)
-            .await?
-            .map(|(_, data)| crate::utf16::decode_terminated(&data)))
+        let Some((_, data)) = self.read(&[WireFormat::Text], since, deadline).await? else { return Ok(None) };
+        let text = crate::utf16::decode_terminated(&data);
+        let is_remote = self.channel.as_ref().is_ok_and(|channel| matches!(channel.owner().1, Owner::Remote(_)));
+        if is_remote && self.server.may_have_damaged(&text) {
+            return Err(Error::new(ErrorCode::Unsupported, "the copied text has emoji, which xrdp 0.9 damages")
+                .with_hint("Move the text as a file, or use xrdp 0.10"));
+        }
+        Ok(Some(text))
     }
 
     /// The HTML fragment.
@@ -158,7 +186,11 @@ impl Clipboard {
         deadline: Deadline,
     ) -> Result<Option<(WireFormat, Bytes)>> {
         let (channel, _turn) = self.take_turn(since, deadline).await?;
-        let read = deadline.limit("the server to send its clipboard", channel.read(wanted)).await?;
+        let reading = async {
+            channel.discover_older_copy().await?;
+            channel.read(wanted).await
+        };
+        let read = deadline.limit("the server to send its clipboard", reading).await?;
         Ok(read.map(|read| (read.format, read.data)))
     }
 }

@@ -179,7 +179,7 @@ pub(super) async fn activate(
                 {
                     encode_send_data_request(user_id, id, &response, &mut reply).map(drop)
                 }
-                Peek::Channel(..) | Peek::Output => {
+                Peek::Channel(..) | Peek::Output | Peek::ShutdownDenied => {
                     early.extend_from_slice(&pdu);
                     continue;
                 }

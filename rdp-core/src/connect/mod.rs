@@ -16,6 +16,7 @@ mod readiness;
 mod redirection;
 mod refusal;
 mod server;
+mod tcp_progress;
 mod text_file;
 mod tls;
 mod transport;
@@ -40,6 +41,7 @@ pub(crate) use rdp_file::apply as apply_rdp_file;
 pub(crate) use refusal::{logon_dialog, logon_failure};
 pub use server::ServerKind;
 pub(crate) use server::ServerTraits;
+pub(crate) use tcp_progress::TcpProgress;
 pub use text_file::read as read_text_file;
 pub use transport::{Socket, Stream};
 pub(crate) use transport::{Transport, Wire, pdu_length};
@@ -47,9 +49,11 @@ pub use trust::{CertificatePolicy, CertificateTrust};
 
 use self::plan::Plan;
 use self::readiness::{Readiness, Sight};
+use self::tcp_progress::CountingSocket;
 use self::trust::Fingerprint;
 use crate::driver::{Announced, Command, Driver, GivingUp, Liveness};
-use crate::input::Layout;
+use crate::input::{Keyboard, Layout};
+use crate::receipts::Receipts;
 use crate::{
     Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, Rect, Result,
 };
@@ -137,13 +141,18 @@ async fn open(options: ConnectOptions, stream: Option<Transport>) -> Result<Conn
 }
 
 async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
-    let giving_up = match (plan.options.drop_when_silent, plan.options.confirm_input) {
-        (false, _) => GivingUp::Never,
-        (true, false) => GivingUp::OnceTrusted,
-        (true, true) => GivingUp::Always,
-    };
     let keep_alive = plan.keep_alive();
     let connection = crate::containing_panics(attempt_in_turn(plan, stream, deadline)).await?;
+    let giving_up = match connection.server.kind {
+        _ if !connection.options().drop_when_silent => GivingUp::Never,
+        ServerKind::Xrdp => GivingUp::Always,
+        _ => GivingUp::OnceTrusted,
+    };
+    if connection.options().confirm_input {
+        // Finding out what this server answers can take a while, so it begins before the first action.
+        let shared = connection.shared.clone();
+        tokio::spawn(async move { shared.await_receipt().await });
+    }
     if let Some(interval) = keep_alive {
         connection.shared.command(Command::KeepAlive(Liveness::new(interval, giving_up, Instant::now())));
     }
@@ -208,6 +217,7 @@ async fn attempt(
     deadline: Deadline,
 ) -> Result<Connection, Setback> {
     let (address, can_redial) = (&plan.address, stream.is_none());
+    let mut tcp = None;
     let (stream, local_address) = match (stream, &plan.gateway) {
         (Some(stream), _) => (stream, None),
         (None, Some(gateway)) => {
@@ -225,6 +235,8 @@ async fn attempt(
                 .limit(&format!("{address} to accept a connection"), transport::dial(address, plan.keep_alive()))
                 .await?;
             let local_address = stream.0.local_addr().ok();
+            let stream = CountingSocket::new(stream);
+            tcp = Some(stream.progress());
             (Box::new(stream) as Transport, local_address)
         }
     };
@@ -267,11 +279,8 @@ async fn attempt(
             .into());
     }
 
-    if plan.options.confirm_input && !result.refresh_rect_support {
-        return Err(Error::new(ErrorCode::Unsupported, "confirm_input needs a server that repaints on request").into());
-    }
-
-    let (mut driver, shared) = Driver::new(wire, result, codecs.clone(), plan.options.scale);
+    let receipts = Receipts::new(server.kind, result.refresh_rect_support, tcp);
+    let (mut driver, shared) = Driver::new(wire, result, server, receipts, codecs.clone(), plan.options.scale);
     shared.state().logon.is_confirmed = uses_nla;
     let (client_name, is_windows) = (plan.options.client_name.clone(), server.kind == ServerKind::Windows);
     let drive_ends = driver.open(Announced::Drives);
@@ -286,7 +295,7 @@ async fn attempt(
         channel_port: driver.port(Announced::Dynamic),
         shared,
         input_turn: Default::default(),
-        layout: Layout::load(plan.layout, is_windows),
+        keyboard: Keyboard::new(Layout::load(plan.layout, is_windows)).into(),
         server,
         offers: Default::default(),
         established: Established {
@@ -390,7 +399,6 @@ fn unconfirmed(plan: &Plan, deadline: Deadline) -> Error {
         deadline.allowed()
     );
     Error::new(ErrorCode::LogonUnconfirmed, message).with_hint(
-        "The password may be wrong, and repeated attempts lock accounts. To see the screen, or if the server has its \
-         clipboard turned off, set accept_login_screen",
+        "The password may be wrong, and repeated attempts lock accounts. To see the screen, set accept_login_screen",
     )
 }

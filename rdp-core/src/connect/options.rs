@@ -95,8 +95,11 @@ crate::settings! {
         graphics: Graphics = Graphics::Exact,
         /// Whether the server may compress what it sends, without loss. On by default.
         compression: Option<bool> = None,
-        /// The remote keyboard layout: `us` (the default), `uk`, `de`, `fr`, `es` or `ru`.
+        /// The remote keyboard layout by its xkb name, such as `de`, `ch-fr` or `us-dvorak`. `us` by default.
         keyboard_layout: Option<String> = None,
+        /// Whether text that is typed by keys is read from the screen, to notice another layout or Caps Lock. It is not
+        /// needed on Windows, nor with the agent.
+        check_layout: bool = true,
         /// Whether to share a clipboard with the remote desktop. On by default.
         clipboard: Option<bool> = None,
         /// Local folders to share.
@@ -118,8 +121,9 @@ crate::settings! {
         keep_alive: Seconds = Seconds::new(30),
         /// Whether a server that has answered keep-alives, and then stops, counts as dead.
         drop_when_silent: bool = true,
-        /// Makes input succeed only once the server has shown that it read it, at the cost of a round trip.
-        confirm_input: bool = false,
+        /// Whether input succeeds only once the server is known to have received it, which costs about a round trip.
+        /// Without that, input into a dead link succeeds until the fault is noticed.
+        confirm_input: bool = true,
         /// Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs
         /// the screen waits for a complete one.
         pause_after: Option<Seconds> = None,

@@ -9,6 +9,8 @@ use serde::Serialize;
 const GENERAL: u16 = 1;
 const BITMAP: u16 = 2;
 const INPUT: u16 = 13;
+/// xrdp has had it since 0.10.
+const LARGE_POINTER: u16 = 27;
 /// Not in the specification. Of the servers that call themselves Windows, only xrdp sends it.
 const BITMAP_CACHE_V3_CODEC: u16 = 6;
 const OS_WINDOWS: u16 = 1;
@@ -30,6 +32,8 @@ pub enum ServerKind {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ServerTraits {
     pub kind: ServerKind,
+    /// Before 0.10, whose clipboard knows only characters of 16 bits.
+    pub is_old_xrdp: bool,
     pub has_full_colour: bool,
     pub has_fast_path_input: bool,
     pub has_side_buttons: bool,
@@ -41,6 +45,24 @@ impl ServerTraits {
     /// xrdp and FreeRDP's shadow server offer Unicode key events and then drop them without a word.
     pub fn honours_unicode(self) -> bool {
         self.offers_unicode && self.kind == ServerKind::Windows
+    }
+
+    pub fn is_windows(self) -> bool {
+        self.kind == ServerKind::Windows
+    }
+
+    /// Whether announcing the lock keys' state sets it. FreeRDP's shadow server ignores that.
+    pub fn honours_lock_keys(self) -> bool {
+        self.kind != ServerKind::Other
+    }
+
+    pub fn clipboard_carries(self, character: char) -> bool {
+        !self.is_old_xrdp || character.len_utf16() == 1
+    }
+
+    /// xrdp 0.9 sends only the low 16 bits of a character, which turns emoji into characters that are hardly ever used.
+    pub fn may_have_damaged(self, copied: &str) -> bool {
+        self.is_old_xrdp && copied.contains(|character| ('\u{f100}'..='\u{faff}').contains(&character))
     }
 
     /// How long after connecting the server may take to open a channel before it counts as not having it.
@@ -73,6 +95,7 @@ impl ServerTraits {
         let input = first_field(INPUT).unwrap_or(0);
         Some(Self {
             kind,
+            is_old_xrdp: kind == ServerKind::Xrdp && !sets.iter().any(|(kind, _)| *kind == LARGE_POINTER),
             has_full_colour: first_field(BITMAP)? >= 24,
             has_fast_path_input: input & 0x28 != 0,
             has_side_buttons: input & 0x4 != 0,

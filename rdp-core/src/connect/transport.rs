@@ -79,6 +79,11 @@ pub(crate) async fn dial(address: &Address, keep_alive: Option<Duration>) -> Res
                 Some(Ok(stream)) => {
                     // Nagle's algorithm would hold back a key press until the last one is acknowledged.
                     let _ = stream.set_nodelay(true);
+                    // Otherwise the system would go on sending after the socket is closed, or this process has died,
+                    // and a click could arrive minutes late.
+                    if let Err(cause) = socket2::SockRef::from(&stream).set_linger(Some(Duration::ZERO)) {
+                        tracing::warn!(%cause, "this system will not discard unsent input at the end");
+                    }
                     if let Some(Err(cause)) = keep_alive.map(|interval| watch_path(&stream, interval)) {
                         tracing::warn!(%cause, "this system will not watch the network path");
                     }

@@ -1,5 +1,5 @@
-//! RDP has no ping, and acknowledges no input. A Refresh Rect PDU ([MS-RDPBCGR] 2.2.11.2) serves for both: it changes
-//! nothing, and its repaint shows that the server has read all that came before it.
+//! Matching repaints to the Refresh Rect PDUs ([MS-RDPBCGR] 2.2.11.2) that asked for them. Such a request changes
+//! nothing, and its repaint shows that the server is there and has read all that came before it.
 
 use std::collections::VecDeque;
 
@@ -12,6 +12,8 @@ use crate::screen::Framebuffer;
 const TILE: u32 = 64;
 const SIDE: u32 = 8;
 const MAX_OPEN: usize = 8;
+/// When so many places in turn were all painted with changes, the whole screen is moving and cannot answer otherwise.
+const MOVING_PLACES: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Echoes {
@@ -26,6 +28,7 @@ struct Request {
     seq: u64,
     asked_at: Instant,
     painted: Option<Rect>,
+    was_painted: bool,
 }
 
 impl Echoes {
@@ -36,7 +39,7 @@ impl Echoes {
         let place = Rect::new(self.count % columns * TILE, self.count / columns % rows * TILE, SIDE, SIDE);
         (self.count, self.is_newest_painted) = (self.count.wrapping_add(1), false);
         self.open.truncate(MAX_OPEN - 1);
-        self.open.push_front(Request { place, seq: framebuffer.seq(), asked_at: now, painted: None });
+        self.open.push_front(Request { place, seq: framebuffer.seq(), asked_at: now, painted: None, was_painted: false });
         place
     }
 
@@ -44,6 +47,7 @@ impl Echoes {
         for (age, request) in self.open.iter_mut().enumerate() {
             if region.contains(request.place.center()) {
                 request.painted = Some(region);
+                request.was_painted = true;
                 self.is_newest_painted |= age == 0;
             }
         }
@@ -54,7 +58,10 @@ impl Echoes {
         let is_answered = |request: &mut Request| {
             request.painted.take().is_some_and(|region| framebuffer.changes_since(request.seq, region).is_empty())
         };
-        let newest = self.open.iter_mut().position(is_answered)?;
+        let newest = self.open.iter_mut().position(is_answered).or_else(|| {
+            let moving = self.open.iter().take_while(|request| request.was_painted).count();
+            (moving >= MOVING_PLACES).then_some(MOVING_PLACES - 1)
+        })?;
         self.open.drain(newest..).next().map(|request| request.asked_at)
     }
 }

@@ -45,6 +45,10 @@ impl Protocol {
                 self.announced_ending.clone().map_or(Ok(()), Err)
             }
             Peek::Redirection(redirection) => Err(self.redirected(redirection)),
+            Peek::ShutdownDenied => {
+                self.shared.update(|state| state.receipts.ping_answered());
+                Ok(())
+            }
             Peek::Other if self.reactivation.is_some() => self.reactivate(pdu),
             Peek::Other | Peek::Output | Peek::CompressedFontMap(_) => self.decode(pdu),
         }
@@ -97,6 +101,7 @@ impl Protocol {
     fn painted(&mut self, region: Rect) {
         self.canvas.painted(region);
         self.echoes.painted(region);
+        self.is_corner_painted |= region.contains(self.corner().center());
     }
 
     fn act_on(&mut self, output: ActiveStageOutput) -> Result<(), Disconnect> {
@@ -162,6 +167,7 @@ impl Protocol {
                 let (io_channel_id, user_id) = (self.activations.io_channel_id(), self.activations.user_channel_id());
                 self.stage.reactivate(io_channel_id, user_id, share_id, true, false, static_channel_chunk_size);
                 self.reactivation = None;
+                self.prepare_ping();
                 self.shared.outbox().holds_input = false;
                 if size != self.canvas.bounds() && !self.codecs.is_pipeline_open() {
                     self.canvas.restart(size);

@@ -22,7 +22,7 @@ pub(super) enum Step {
 pub(crate) enum GivingUp {
     Never,
     OnceTrusted,
-    /// For a session that is of no use without the server's answers.
+    /// For a make of server that is known to answer.
     Always,
 }
 
@@ -128,7 +128,7 @@ mod tests {
     }
 
     #[test]
-    fn a_session_that_needs_answers_gives_up_without_a_first_one() {
+    fn a_server_that_is_known_to_answer_is_given_up_without_a_first_answer() {
         assert!(verdict(GivingUp::Always, |_| false).is_some_and(|silence| silence < INTERVAL * 3));
         assert_eq!(verdict(GivingUp::Always, |request| request != 0), None);
     }

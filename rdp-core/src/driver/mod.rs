@@ -6,6 +6,7 @@ mod dynamic_channel;
 mod echo;
 mod inbound;
 mod liveness;
+mod logon_probe;
 mod mppc;
 mod outbox;
 mod parts;
@@ -47,7 +48,8 @@ use self::outbox::Bulk;
 use self::pausing::Pausing;
 use self::protocol::Protocol;
 use self::static_channel::Backlog;
-use crate::connect::{Codecs, Transport, Wire, pdu_length};
+use crate::connect::{Codecs, ServerTraits, Transport, Wire, pdu_length};
+use crate::receipts::Receipts;
 use crate::state::{Shared, State};
 use crate::time::sleep_until;
 use crate::{Disconnect, DisconnectReason, Rect};
@@ -55,7 +57,10 @@ use crate::{Disconnect, DisconnectReason, Rect};
 /// How long reading goes on before what has arrived is published, and other work gets its turn.
 const READ_SLICE: Duration = Duration::from_millis(4);
 const READ_BYTES: usize = 32 * 1024;
+/// How long closing waits for a sign that the last input has been read.
 const INPUT_LANDS_WITHIN: Duration = Duration::from_secs(2);
+/// The same once the server has shown that it is there, and only its desktop is slow.
+const SLOW_DESKTOP_LIMIT: Duration = Duration::from_secs(20);
 /// How long closing waits for the server to take what was written.
 const CLOSE_GRACE: Duration = Duration::from_secs(1);
 
@@ -84,12 +89,14 @@ pub(crate) struct Driver {
 }
 
 impl Driver {
-    pub fn new(wire: Wire, result: ConnectionResult, codecs: Codecs, scale: Option<u32>) -> (Self, Arc<Shared>) {
+    pub fn new(wire: Wire, result: ConnectionResult, server: ServerTraits, receipts: Receipts, codecs: Codecs, scale: Option<u32>) -> (Self, Arc<Shared>) {
         let (command_sender, commands) = mpsc::unbounded_channel();
         let (bulk_sender, bulk) = mpsc::channel(4);
         let (reader, writer) = tokio::io::split(wire.stream);
         let shared = Arc::new(Shared::new(command_sender, Outbox::new(Some(writer))));
-        let protocol = Protocol::new(shared.clone(), result, codecs, scale);
+        shared.state().receipts = receipts;
+        let mut protocol = Protocol::new(shared.clone(), result, server, codecs, scale);
+        protocol.prepare_ping();
         let backlog = Arc::default();
         (Self { protocol, reader, unread: wire.unread, commands, bulk, bulk_sender, backlog }, shared)
     }
@@ -116,7 +123,7 @@ impl Driver {
         let panicked = |error: crate::Error| Err(Disconnect::new(DisconnectReason::ProtocolError, error.message()));
         match crate::containing_panics(serving).await.unwrap_or_else(panicked) {
             Ok(done) => {
-                let _ = timeout(INPUT_LANDS_WITHIN, self.let_input_land()).await;
+                let _ = self.let_input_land().await;
                 let _ = timeout(CLOSE_GRACE, self.say_goodbye()).await;
                 drop((self, last_word, done));
             }
@@ -192,6 +199,7 @@ impl Driver {
         }
         self.protocol.heard();
         self.protocol.publish();
+        self.protocol.probe_for_logon()?;
         Ok(started.elapsed())
     }
 
@@ -222,20 +230,30 @@ impl Driver {
     /// after the input, and arrives, shows that it has been read.
     async fn let_input_land(&mut self) -> Result<(), Disconnect> {
         self.protocol.shared.outbox().abandon_waiting();
-        let (releases, last_input_at) = {
-            let State { devices, last_input_at, .. } = &mut *self.protocol.shared.state();
-            (devices.encode(&devices.releases(&[])), *last_input_at)
-        };
-        if releases.is_empty() && last_input_at.is_none_or(|at| at.elapsed() > INPUT_LANDS_WITHIN) {
-            return Ok(());
+        let started = Instant::now();
+        {
+            let State { devices, last_input_at, receipts, audience, .. } = &mut *self.protocol.shared.state();
+            let releases = devices.encode(&devices.releases(&[]));
+            let is_read = receipts.has_repainted_since(*last_input_at) || !receipts.are_repaints_answered();
+            // A paused server repaints nothing.
+            if releases.is_empty() && (is_read || audience.is_paused) {
+                return Ok(());
+            }
+            let mut outbox = self.protocol.shared.outbox();
+            outbox.push_input(releases, None);
+            if receipts.are_by_ping() {
+                outbox.push_input(receipts.begin_ping(), None);
+            }
         }
-        self.protocol.shared.outbox().push_input(releases, None);
         self.protocol.request_echo()?;
         while self.protocol.can_refresh && !self.protocol.echoes.is_newest_painted {
+            let is_there = self.protocol.shared.state().receipts.has_received(Some(started));
+            let limit = if is_there { SLOW_DESKTOP_LIMIT } else { INPUT_LANDS_WITHIN };
             self.unread.reserve(READ_BYTES);
             tokio::select! {
                 written = write_batch(&self.protocol.shared) => written.map_err(|error| Disconnect::lost(&error))?,
                 read = self.reader.read_buf(&mut self.unread) => self.read_on(read).map(drop)?,
+                () = sleep_until(Some(started + limit)) => break,
             }
         }
         Ok(())

@@ -23,6 +23,8 @@ pub(crate) struct Ticket {
     /// Set by the outbox to write the input, or by its sender to withdraw it, whichever is first.
     pub claimed: Arc<AtomicBool>,
     pub written: oneshot::Sender<()>,
+    /// Whether its sender will want to know that the server has it.
+    pub wants_receipt: bool,
 }
 
 pub(crate) enum Bulk {

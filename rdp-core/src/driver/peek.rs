@@ -12,6 +12,8 @@ pub(crate) enum Peek<'a> {
     /// A reason for the disconnect that is to follow; zero takes an earlier one back.
     ErrorInfo(u32),
     Redirection(Box<ServerRedirectionPdu>),
+    /// The answer to a ping.
+    ShutdownDenied,
     /// It belongs to the running session even if it comes early: pictures, pointers, notices, and anything
     /// compressed, since the session holds the decompressor's history.
     Output,
@@ -21,6 +23,7 @@ pub(crate) enum Peek<'a> {
 }
 
 pub(crate) fn peek(pdu: &[u8], io_channel_id: u16) -> Peek<'_> {
+    const SHUTDOWN_DENIED: u8 = 37;
     const FONT_MAP: u8 = 40;
     const SET_ERROR_INFO: u8 = 47;
     const COMPRESSED: u8 = 0x20;
@@ -41,6 +44,7 @@ pub(crate) fn peek(pdu: &[u8], io_channel_id: u16) -> Peek<'_> {
     let Some((header, body)) = share_data(data) else { return Peek::Other };
     match (header[14], header[15], body.first_chunk()) {
         (SET_ERROR_INFO, flags, Some(code)) if flags & COMPRESSED == 0 => Peek::ErrorInfo(u32::from_le_bytes(*code)),
+        (SHUTDOWN_DENIED, ..) => Peek::ShutdownDenied,
         (FONT_MAP, 0x10.., _) => {
             let plain = [&[26, 0], &header[2..12], &[12, 0, FONT_MAP, 0, 0, 0], &[0, 0, 0, 0, 3, 0, 4, 0]].concat();
             let plain = SendDataIndication {

@@ -10,14 +10,15 @@ use tokio::time::Instant;
 use super::canvas::Canvas;
 use super::echo::Echoes;
 use super::liveness::Liveness;
+use super::logon_probe::{LogonProbe, Step};
 use super::mppc::History;
 use super::pausing::Pausing;
 use super::planar::Planar;
 use super::static_channel::{Announced, ChannelAddress, Route};
 use super::vetting::Vetting;
-use crate::Disconnect;
-use crate::connect::Codecs;
+use crate::connect::{Codecs, ServerTraits};
 use crate::state::Shared;
+use crate::{Disconnect, Rect, ServerKind};
 
 pub(super) struct Protocol {
     pub shared: Arc<Shared>,
@@ -39,10 +40,15 @@ pub(super) struct Protocol {
     pub can_suppress: bool,
     pub codecs: Codecs,
     pub scale: Option<u32>,
+    pub server: ServerTraits,
+    logon_probe: LogonProbe,
+    /// Whether the screen's last pixel has been painted since the logon probe last looked.
+    pub is_corner_painted: bool,
+    has_released_everything: bool,
 }
 
 impl Protocol {
-    pub fn new(shared: Arc<Shared>, result: ConnectionResult, codecs: Codecs, scale: Option<u32>) -> Self {
+    pub fn new(shared: Arc<Shared>, result: ConnectionResult, server: ServerTraits, codecs: Codecs, scale: Option<u32>) -> Self {
         let address = |channel: Announced| {
             let channel_id = result.static_channels.get_channel_id_by_channel_name(&channel.name())?;
             let chunk_bytes = result.static_channels.maximum_chunk_size();
@@ -86,6 +92,10 @@ impl Protocol {
             can_suppress: result.suppress_output_support,
             codecs,
             scale,
+            server,
+            logon_probe: LogonProbe::default(),
+            is_corner_painted: false,
+            has_released_everything: false,
         }
     }
 
@@ -109,7 +119,15 @@ impl Protocol {
             _ => false,
         };
         let answer = self.echoes.take_answer(&state.framebuffer).filter(|_| state.is_painted);
-        state.echoed_at = state.echoed_at.max(answer);
+        if let Some(asked_at) = answer {
+            state.receipts.refresh_answered(asked_at);
+        }
+        if state.is_painted && state.logon.is_confirmed && !std::mem::replace(&mut self.has_released_everything, true) {
+            // An earlier client may have died with something held down.
+            let releases = state.devices.release_everything(self.server);
+            state.receipts.sent_at = Some(Instant::now());
+            self.shared.outbox().push_input(releases, None);
+        }
         if let (Some(asked_at), Some(liveness)) = (answer, &mut self.liveness) {
             liveness.answered(asked_at, Instant::now());
             state.answers_keep_alive = liveness.is_trusted();
@@ -126,6 +144,29 @@ impl Protocol {
         }
         self.publish();
         Ok(())
+    }
+
+    /// The last few pixels of the screen, where xrdp draws none of its own windows.
+    pub fn corner(&self) -> Rect {
+        let screen = self.canvas.bounds();
+        Rect::new(screen.width.saturating_sub(2), screen.height.saturating_sub(2), 2, 2)
+    }
+
+    pub fn probe_for_logon(&mut self) -> Result<(), Disconnect> {
+        let is_news = std::mem::take(&mut self.is_corner_painted);
+        if !is_news || self.server.kind != ServerKind::Xrdp || self.is_reactivating() {
+            return Ok(());
+        }
+        let state = self.shared.state();
+        if state.logon.is_confirmed {
+            return Ok(());
+        }
+        let step = self.logon_probe.corner_painted(state.last_input_at, Instant::now());
+        drop(state);
+        match step {
+            Step::Ask => self.send_requests(super::requests::output_off_and_on(self.corner())),
+            Step::Confirm => self.confirm_logon(),
+        }
     }
 
     /// What was painted before the logon is a login screen, so the picture starts afresh.

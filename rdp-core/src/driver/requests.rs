@@ -16,24 +16,41 @@ use super::pausing::Pausing;
 use super::protocol::{Protocol, failed};
 use crate::{Disconnect, DisconnectReason, Rect};
 
+fn refresh(area: Rect) -> ShareDataPdu {
+    let [left, top, right, bottom] = [area.x, area.y, area.right() - 1, area.bottom() - 1].map(|edge| edge as u16);
+    let areas_to_refresh = vec![InclusiveRectangle { left, top, right, bottom }];
+    ShareDataPdu::RefreshRectangle(RefreshRectanglePdu { areas_to_refresh })
+}
+
+/// The requests that make a desktop repaint an area, by turning its output off and on again.
+pub(super) fn output_off_and_on(area: Rect) -> Vec<ShareDataPdu> {
+    // xrdp reads this area as exclusive, and would skip a row and a column.
+    let [left, top, right, bottom] = [area.x, area.y, area.right(), area.bottom()].map(|edge| edge as u16);
+    let allowed = InclusiveRectangle { left, top, right, bottom };
+    [None, Some(allowed)].map(|desktop_rect| ShareDataPdu::SuppressOutput(SuppressOutputPdu { desktop_rect })).into()
+}
+
 impl Protocol {
     pub fn request_redraw(&mut self) -> Result<(), Disconnect> {
         if self.reactivation.is_some() {
             return Ok(());
         }
-        let (width, height) = (self.canvas.bounds().width as u16, self.canvas.bounds().height as u16);
-        let area = |right, bottom| InclusiveRectangle { left: 0, top: 0, right, bottom };
+        let screen = self.canvas.bounds();
         let requests = match (self.can_suppress, self.can_refresh) {
-            // Some versions of Windows ignore a refresh. xrdp reads this area as exclusive, and would skip a row and column.
-            (true, _) => [None, Some(area(width, height))]
-                .map(|desktop_rect| ShareDataPdu::SuppressOutput(SuppressOutputPdu { desktop_rect }))
-                .into(),
-            (_, true) => vec![ShareDataPdu::RefreshRectangle(RefreshRectanglePdu {
-                areas_to_refresh: vec![area(width - 1, height - 1)],
-            })],
+            // Some versions of Windows ignore a refresh.
+            (true, _) => output_off_and_on(screen),
+            (_, true) => vec![refresh(screen)],
             _ => Vec::new(),
         };
         self.send_requests(requests)
+    }
+
+    /// A ping names the share, which a reactivation may change.
+    pub fn prepare_ping(&mut self) {
+        let mut ping = WriteBuf::new();
+        if self.stage.encode_static(&mut ping, ShareDataPdu::ShutdownRequest).is_ok() {
+            self.shared.state().receipts.ping = ping.filled().to_vec();
+        }
     }
 
     pub fn send_requests(&mut self, requests: Vec<ShareDataPdu>) -> Result<(), Disconnect> {
@@ -76,11 +93,8 @@ impl Protocol {
         if !self.can_refresh || self.reactivation.is_some() {
             return Ok(());
         }
-        let [left, top, right, bottom] =
-            [place.x, place.y, place.right() - 1, place.bottom() - 1].map(|edge| edge as u16);
-        let request = RefreshRectanglePdu { areas_to_refresh: vec![InclusiveRectangle { left, top, right, bottom }] };
         let mut pdu = WriteBuf::new();
-        self.stage.encode_static(&mut pdu, ShareDataPdu::RefreshRectangle(request)).map_err(failed)?;
+        self.stage.encode_static(&mut pdu, refresh(place)).map_err(failed)?;
         self.shared.outbox().push_input(pdu.into_inner(), None);
         Ok(())
     }

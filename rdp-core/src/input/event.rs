@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::keys::Scancode;
-use crate::Point;
+use super::layout::Stroke;
+use crate::connect::ServerTraits;
+use crate::{Point, ServerKind};
 
 /// The most events whose count fits the header of a fast-path PDU ([MS-RDPBCGR] 2.2.8.1.2).
 const EVENTS_PER_PDU: usize = 15;
@@ -75,6 +77,11 @@ pub(crate) fn holding(keys: &[Scancode], inner: impl IntoIterator<Item = Event>)
     controls().map(Event::Down).chain(inner).chain(controls().rev().map(Event::Up)).collect()
 }
 
+/// Presses and releases each stroke in turn.
+pub(crate) fn tapping(strokes: &[Stroke]) -> Vec<Event> {
+    strokes.iter().flat_map(|stroke| holding(&stroke.keys(), [])).collect()
+}
+
 /// The keyboard and mouse as the events sent so far have left them.
 #[derive(Clone, Debug)]
 pub(crate) struct Devices {
@@ -102,6 +109,28 @@ impl Devices {
     /// The events that release what is held, except for `kept`.
     pub fn releases(&self, kept: &[Control]) -> Vec<Event> {
         self.held.iter().rev().filter(|control| !kept.contains(control)).map(|control| Event::Up(*control)).collect()
+    }
+
+    pub fn forget_caps_lock(&mut self) {
+        self.locks.remove(SynchronizeFlags::CAPS_LOCK);
+    }
+
+    /// The PDUs that release whatever any earlier client may have left down.
+    pub fn release_everything(&mut self, server: ServerTraits) -> Vec<u8> {
+        let events = match server.kind {
+            // Here a release reaches programs even without a press, and that of the right button opens a menu.
+            ServerKind::Windows => vec![Event::Synchronize, Event::Up(Control::Button(Button::Left))],
+            // X11 and Wayland pass on only the release of what is down, and lift no key for a synchronization.
+            _ => {
+                let side_buttons = [Button::Back, Button::Forward].into_iter().filter(|_| server.has_side_buttons);
+                let buttons = [Button::Left, Button::Middle, Button::Right].into_iter().chain(side_buttons);
+                let controls = buttons.map(Control::Button).chain(Scancode::all().map(Control::Key));
+                controls.map(Event::Up).collect()
+            }
+        };
+        let pdus = self.encode(&events);
+        self.released.clear();
+        pdus
     }
 
     /// The events that release what may still be down on the remote side after the connection has broken.

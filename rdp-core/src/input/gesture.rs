@@ -8,17 +8,20 @@ use tokio::sync::{OwnedMutexGuard, oneshot};
 use tokio::time::Instant;
 
 use super::event::{Control, Devices, Event};
-use crate::driver::{Command, Ticket};
-use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds, ServerKind};
+use super::layout::Layout;
+use super::typing::Assistant;
+use crate::driver::Ticket;
+use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds};
 
-/// A repaint that comes together with a change proves nothing, so the server is asked again, ever more patiently.
-const FIRST_ECHO_WAIT: Duration = Duration::from_millis(60);
 const CLICK_REACTION_QUIET: Duration = Duration::from_millis(100);
 const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
 
+/// The turn at the mouse and keyboard, which passes on when its last holder lets go.
+pub(super) type Turn = Arc<OwnedMutexGuard<()>>;
+
 /// The exclusive use of a connection's input, from [`Connection::gesture`]. Callers get their turns in order.
 ///
-/// Each method succeeds once its events are written to the connection. When the gesture is dropped,
+/// Each method succeeds once the server is known to have received its events. When the gesture is dropped,
 /// events that were not yet written are withdrawn, and whatever it still held down is released.
 pub struct Gesture {
     pub(super) connection: Arc<Connection>,
@@ -29,8 +32,10 @@ pub struct Gesture {
     unwritten: Option<(Arc<AtomicBool>, Devices)>,
     has_sent: bool,
     pub(super) witness: Option<Box<dyn Fn(Point) + Send + Sync>>,
-    /// The turn itself, which carries the time and frame of a click that no key has followed yet.
-    last_click: OwnedMutexGuard<Option<(Instant, u64)>>,
+    pub(super) assistant: Option<Arc<dyn Assistant>>,
+    pub(super) turn: Turn,
+    /// Whether methods wait for the server's receipt, or only until their events are written.
+    confirms: bool,
 }
 
 impl Connection {
@@ -39,6 +44,11 @@ impl Connection {
         let turn = deadline
             .limit("another caller's gesture to end", async { Ok(self.input_turn.clone().lock_owned().await) })
             .await?;
+        let confirms = self.options().confirm_input;
+        // Input must not pile up in a dead link, to arrive all at once if it comes back.
+        if confirms && self.shared.live()?.receipts.are_possible() {
+            deadline.limit("the server to show that it has the input from before", self.shared.await_receipt()).await?;
+        }
         let kept = self.shared.live()?.devices.held.clone();
         Ok(Gesture {
             connection: self.clone(),
@@ -47,7 +57,9 @@ impl Connection {
             unwritten: None,
             has_sent: false,
             witness: None,
-            last_click: turn,
+            assistant: None,
+            turn: Arc::new(turn),
+            confirms,
         })
     }
 }
@@ -55,6 +67,24 @@ impl Connection {
 impl Gesture {
     pub(super) fn devices(&self) -> Devices {
         self.connection.shared.state().devices.clone()
+    }
+
+    pub(super) fn layout(&self) -> &'static Layout {
+        self.connection.keyboard.lock().layout
+    }
+
+    /// Lets typing check its result on the screen, and use the agent.
+    #[must_use]
+    pub fn assisted(mut self, assistant: Arc<dyn Assistant>) -> Self {
+        self.assistant = Some(assistant);
+        self
+    }
+
+    /// Makes methods return once their events are written. It is for a person, who sees for themselves what arrives.
+    #[must_use]
+    pub fn unconfirmed(mut self) -> Self {
+        self.confirms = false;
+        self
     }
 
     /// Has `witness` told of each point at which this gesture is about to press a button or turn the wheel.
@@ -79,6 +109,23 @@ impl Gesture {
         self.kept = self.devices().held;
     }
 
+    /// Sends the last events of a method.
+    pub(super) async fn send_confirmed(&mut self, events: &[Event]) -> Result<()> {
+        self.send(events).await?;
+        self.confirm().await
+    }
+
+    /// Waits until the server is known to have received all that was sent.
+    pub(super) async fn confirm(&self) -> Result<()> {
+        if !self.confirms {
+            return Ok(());
+        }
+        let receipt = self.connection.shared.await_receipt();
+        let outcome = self.deadline.limit("the server to show that it has received the input", receipt).await;
+        outcome.map_err(|error| self.interrupted(error))
+    }
+
+    /// Returns once the events are written to the connection.
     pub(super) async fn send(&mut self, events: &[Event]) -> Result<()> {
         let is_keyboard = |event: &Event| matches!(event, Event::Down(Control::Key(_)) | Event::Unicode(_));
         if self.connection.options().block_session_keys {
@@ -91,8 +138,11 @@ impl Gesture {
         let (written, is_written) = oneshot::channel();
         {
             let mut state = shared.live().map_err(|error| self.interrupted(error))?;
+            if self.confirms && !state.receipts.are_possible() {
+                return Err(crate::receipts::impossible());
+            }
             if events.iter().any(|event| matches!(event, Event::Up(Control::Button(_)))) {
-                *self.last_click = Some((Instant::now(), state.framebuffer.seq()));
+                state.last_click = Some((Instant::now(), state.framebuffer.seq()));
             }
             let claimed = Arc::new(AtomicBool::new(false));
             self.unwritten = Some((claimed.clone(), state.devices.clone()));
@@ -102,7 +152,7 @@ impl Gesture {
             if let (true, Some(witness), Some(point)) = (is_aimed, &self.witness, state.devices.position) {
                 witness(point);
             }
-            shared.send_input(state, pdus, Some(Ticket { claimed, written }));
+            shared.send_input(state, pdus, Some(Ticket { claimed, written, wants_receipt: self.confirms }));
         }
         let writing = async {
             match is_written.await {
@@ -112,35 +162,19 @@ impl Gesture {
         };
         let outcome = self.deadline.limit("the connection to take the input", writing).await;
         self.withdraw_unwritten();
-        let outcome = match outcome {
-            Ok(()) if self.connection.options().confirm_input => {
-                self.deadline.limit("the server to show that it has read the input", self.await_echo()).await
-            }
-            outcome => outcome,
-        };
         outcome.map_err(|error| self.interrupted(error))
     }
 
-    async fn await_echo(&self) -> Result<()> {
-        let (shared, written_at, mut wait) = (&self.connection.shared, Some(Instant::now()), FIRST_ECHO_WAIT);
-        loop {
-            shared.command(Command::Echo);
-            match tokio::time::timeout(wait, shared.until(|state| (state.echoed_at >= written_at).then_some(()))).await
-            {
-                Ok(outcome) => return outcome,
-                Err(_) => wait += wait / 2,
-            }
-        }
+    /// Notes that the remote side may have been changed by other means than our own events.
+    pub(super) fn note_sent(&mut self) {
+        self.has_sent = true;
     }
 
     /// An X11 window manager holds a click back while it decides on the focus, and keys overtake it meanwhile.
     /// So keys that follow a click closely wait for the screen's reaction to it to end.
-    async fn let_click_land(&mut self) {
-        let Some((clicked_at, seq)) =
-            self.last_click.take().filter(|_| self.connection.server.kind != ServerKind::Windows)
-        else {
-            return;
-        };
+    pub(super) async fn let_click_land(&self) {
+        let last_click = self.connection.shared.state().last_click.take();
+        let Some((clicked_at, seq)) = last_click.filter(|_| !self.connection.server.is_windows()) else { return };
         let at_most = self.deadline.within(CLICK_REACTION_LIMIT.saturating_sub(clicked_at.elapsed()));
         let _ = self.connection.wait_for_change(Some(seq), None, at_most).await;
         let _ = self.connection.wait_until_stable(CLICK_REACTION_QUIET, None, at_most).await;
@@ -183,7 +217,7 @@ impl Gesture {
     /// Releases every key and button that this session holds down.
     pub async fn release_all(mut self) -> Result<()> {
         self.kept.clear();
-        self.send(&self.devices().releases(&[])).await
+        self.send_confirmed(&self.devices().releases(&[])).await
     }
 }
 

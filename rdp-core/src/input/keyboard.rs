@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::event::{Control, Event, holding};
 use super::gesture::Gesture;
-use super::keys::{Scancode, parse_chord};
+use super::keys::{Scancode, characters_in, parse_chord};
 use crate::{Error, Result};
 
 const MAX_SEQUENCE_CHORDS: usize = 10_000;
@@ -17,6 +17,7 @@ impl Gesture {
         if chords.is_empty() {
             return Err(Error::invalid("there is no key to press"));
         }
+        self.place_characters(chords).await?;
         let chords = chords.iter().map(|chord| self.tap(chord.as_ref())).collect::<Result<Vec<_>>>()?;
         self.check_fits(hold * chords.len() as u32 + interval * (chords.len() as u32 - 1), 1)?;
 
@@ -31,7 +32,19 @@ impl Gesture {
                 events.extend(half);
             }
         }
-        self.send(&events).await
+        self.send_confirmed(&events).await
+    }
+
+    /// Makes sure of the layout, as far as that can be known, if a chord names a key by its character.
+    async fn place_characters(&self, chords: &[impl AsRef<str>]) -> Result<()> {
+        let characters = chords.iter().flat_map(|chord| characters_in(chord.as_ref())).collect::<Vec<_>>();
+        if characters.is_empty() {
+            return Ok(());
+        }
+        self.follow_keymap().await;
+        let keyboard = self.connection.keyboard.lock();
+        let strokes = characters.into_iter().filter_map(|character| keyboard.layout.strokes(character));
+        keyboard.check_unaffected(&strokes.flatten().copied().collect::<Vec<_>>())
     }
 
     /// Fails as pressing would if the chord names an unknown key.
@@ -41,22 +54,23 @@ impl Gesture {
 
     /// Presses a key or chord and leaves it down.
     pub async fn key_down(mut self, chord: &str) -> Result<()> {
+        self.place_characters(&[chord]).await?;
         let mut events = self.first_synchronization();
-        events.extend(parse_chord(chord, &self.connection.layout)?.into_iter().map(Control::Key).map(Event::Down));
-        self.send(&events).await?;
+        events.extend(parse_chord(chord, self.layout())?.into_iter().map(Control::Key).map(Event::Down));
+        self.send_confirmed(&events).await?;
         self.keep_held();
         Ok(())
     }
 
     /// Releases a key or chord.
     pub async fn key_up(mut self, chord: &str) -> Result<()> {
-        let keys = parse_chord(chord, &self.connection.layout)?;
-        self.send(&keys.into_iter().rev().map(Control::Key).map(Event::Up).collect::<Vec<_>>()).await
+        let keys = parse_chord(chord, self.layout())?;
+        self.send_confirmed(&keys.into_iter().rev().map(Control::Key).map(Event::Up).collect::<Vec<_>>()).await
     }
 
     /// The events of one chord. Modifiers that the caller holds stay down.
     pub(super) fn tap(&self, chord: &str) -> Result<Vec<Event>> {
-        let mut keys = parse_chord(chord, &self.connection.layout)?;
+        let mut keys = parse_chord(chord, self.layout())?;
         let (held, last) = (self.devices().held, keys.last().copied());
         keys.retain(|key| Some(*key) == last || !held.contains(&Control::Key(*key)));
         Ok(holding(&keys, []))
@@ -67,7 +81,7 @@ impl Gesture {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let (mut keys, held) = (parse_chord(&names.join("+"), &self.connection.layout)?, self.devices().held);
+        let (mut keys, held) = (parse_chord(&names.join("+"), self.layout())?, self.devices().held);
         keys.retain(|key| !held.contains(&Control::Key(*key)));
         Ok(keys)
     }

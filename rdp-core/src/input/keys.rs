@@ -6,10 +6,11 @@ use crate::{Error, Result};
 const MAX_CHORD_KEYS: usize = 8;
 
 /// A set 1 scancode, with its 0xE0 or 0xE1 prefix in the high byte.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Scancode(pub u16);
 
 impl Scancode {
+    pub const BACKSPACE: Self = Self(0x0e);
     pub const TAB: Self = Self(0x0f);
     pub const ENTER: Self = Self(0x1c);
     pub const SHIFT: Self = Self(0x2a);
@@ -19,6 +20,12 @@ impl Scancode {
     pub const SCROLL_LOCK: Self = Self(0x46);
     pub const ALT_GR: Self = Self(0xe038);
     pub const PAUSE: Self = Self(0xe11d);
+
+    /// Every key that a client can hold down.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let extended = KEY_NAMES.iter().map(|(code, _)| *code).filter(|code| code >> 8 == 0xe0);
+        (0x01..=0x58).chain(0x64..=0x6e).chain([0x73, 0x76, 0x7d]).chain(extended).map(Self)
+    }
 
     /// Ctrl, Alt or Win: a key that makes the others a shortcut.
     fn is_command(self) -> bool {
@@ -174,6 +181,12 @@ fn names_in(chord: &str) -> Option<Vec<&str>> {
     }
 }
 
+/// The characters that a chord names, whose keys depend on the layout.
+pub(super) fn characters_in(chord: &str) -> Vec<char> {
+    let character = |name| if let Key::Character(character) = key_named(name)? { Some(character) } else { None };
+    names_in(chord).into_iter().flatten().take(MAX_CHORD_KEYS).filter_map(character).collect()
+}
+
 /// The keys of a chord such as `ctrl+shift+s`, in the order in which they go down.
 pub(crate) fn parse_chord(chord: &str, layout: &Layout) -> Result<Vec<Scancode>> {
     Error::check_limit("the length of a chord", chord.len(), 256)?;
@@ -189,7 +202,7 @@ pub(crate) fn parse_chord(chord: &str, layout: &Layout) -> Result<Vec<Scancode>>
                     .with_hint("Join key names with +, as in ctrl+shift+s; use type for text"));
             }
         };
-        for key in stroke.modifier.into_iter().chain([stroke.key]) {
+        for key in stroke.keys() {
             if !keys.contains(&key) {
                 keys.push(key);
             }
@@ -204,7 +217,7 @@ fn place(character: char, in_shortcut: bool, layout: &Layout) -> Result<Stroke> 
     let single = |layout: &Layout| layout.strokes(character).filter(|strokes| strokes.len() == 1).map(|s| s[0]);
     // On a layout without Latin letters, shortcuts sit where the US layout has them.
     let is_latin_shortcut = in_shortcut && layout.strokes('a').is_none();
-    let fallback = || is_latin_shortcut.then(|| single(&Layout::load(LayoutName::US, true))).flatten();
+    let fallback = || is_latin_shortcut.then(|| single(Layout::load(LayoutName::US, true))).flatten();
     single(layout).or_else(fallback).ok_or_else(|| {
         Error::invalid(format!("no single key gives {character:?} on the {} layout", layout.name.as_str()))
             .with_hint("Use type for text")
@@ -216,7 +229,7 @@ mod tests {
     use super::*;
 
     fn codes(chord: &str, layout: &str) -> Result<Vec<u16>> {
-        let keys = parse_chord(chord, &Layout::load(LayoutName::parse(layout)?, false))?;
+        let keys = parse_chord(chord, Layout::load(LayoutName::parse(layout)?, false))?;
         Ok(keys.iter().map(|key| key.0).collect())
     }
 

@@ -15,4 +15,5 @@ pub use gesture::Gesture;
 pub(crate) use keys::parse_chord;
 pub use keys::{CHARACTER_NAMES, KEY_NAMES};
 pub(crate) use layout::{Layout, LayoutName};
-pub use typing::{Typing, TypingMethod};
+pub(crate) use typing::Keyboard;
+pub use typing::{Assistant, Keymap, Typing, TypingMethod};

@@ -15,7 +15,7 @@ const MIN_DRAG_MOVES: usize = 10;
 impl Gesture {
     /// Moves the pointer.
     pub async fn move_to(&mut self, point: Point) -> Result<()> {
-        self.send(&[self.reach(Some(point), Button::Left)?]).await
+        self.send_confirmed(&[self.reach(Some(point), Button::Left)?]).await
     }
 
     /// Clicks one to three times, holding the `modifiers` keys. Without a point, clicks where the pointer is.
@@ -25,19 +25,19 @@ impl Gesture {
         }
         let control = self.released(button)?;
         let clicks = (0..count).flat_map(|_| [Event::Down(control), Event::Up(control)]);
-        self.send(&holding(&self.modifiers(modifiers)?, [self.reach(at, button)?].into_iter().chain(clicks))).await
+        self.send_confirmed(&holding(&self.modifiers(modifiers)?, [self.reach(at, button)?].into_iter().chain(clicks))).await
     }
 
     /// Presses a button and leaves it down.
     pub async fn button_down(mut self, at: Option<Point>, button: Button) -> Result<()> {
-        self.send(&[self.reach(at, button)?, Event::Down(self.released(button)?)]).await?;
+        self.send_confirmed(&[self.reach(at, button)?, Event::Down(self.released(button)?)]).await?;
         self.keep_held();
         Ok(())
     }
 
     /// Releases a button.
     pub async fn button_up(mut self, at: Option<Point>, button: Button) -> Result<()> {
-        self.send(&[self.reach(at, button)?, Event::Up(Control::Button(button))]).await
+        self.send_confirmed(&[self.reach(at, button)?, Event::Up(Control::Button(button))]).await
     }
 
     /// Presses a button with the `modifiers` keys until the gesture ends, or else releases all that is down.
@@ -50,7 +50,7 @@ impl Gesture {
             }
             false => [reach].into_iter().chain(self.devices().releases(&[])).collect(),
         };
-        self.send(&events).await
+        self.send_confirmed(&events).await
     }
 
     /// Presses at the first point, moves through the others over `duration`, and releases at the last.
@@ -85,7 +85,7 @@ impl Gesture {
             self.send(&[Event::Move(point)]).await?;
         }
         self.pause(pause).await?;
-        self.send(&release).await
+        self.send_confirmed(&release).await
     }
 
     /// Turns the wheel by whole notches with the pointer at a point.
@@ -99,7 +99,7 @@ impl Gesture {
         }
         let turns = (0..notches).map(|_| Event::Wheel(direction));
         let events = [self.reach(Some(at), Button::Middle)?].into_iter().chain(turns);
-        self.send(&holding(&self.modifiers(modifiers)?, events)).await
+        self.send_confirmed(&holding(&self.modifiers(modifiers)?, events)).await
     }
 
     /// The move to where `button` is to be used.

@@ -154,7 +154,7 @@ fn differences(old: &Snapshot, source: Source<'_>, part: Rect) -> Mask {
 }
 
 #[cfg(test)]
-pub(super) mod tests {
+pub(crate) mod tests {
     use super::*;
 
     /// A framebuffer with the picture that feeds it.

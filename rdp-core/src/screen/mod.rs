@@ -8,6 +8,8 @@ mod settling;
 
 pub use frame::Frame;
 pub(crate) use frame::row_ranges;
+#[cfg(test)]
+pub(crate) use framebuffer::tests;
 pub(crate) use framebuffer::{Framebuffer, Source};
 pub use pointer::{Pointer, PointerImage, PointerShape};
 pub(crate) use settling::Settling;

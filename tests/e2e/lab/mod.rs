@@ -20,6 +20,7 @@ mod reading;
 mod text;
 mod unattended;
 mod viewer;
+mod workplace;
 
 /// One of the scripts that try a page in Chromium.
 fn browser(page: &str) -> std::process::Command {

@@ -6,6 +6,7 @@ eval "$(dbus-launch --sh-syntax)"
 export -p | grep -v ' UID=' >session.env.new && mv session.env.new session.env
 case $(cat program) in
 form) exec openbox --startup "python3 /opt/lab/form.py" ;;
+xfce) exec /opt/lab/workplace/xfce.sh ;;
 none) exec sleep infinity ;;
 *) exec openbox --startup "$(cat program)" ;;
 esac >session.log 2>&1

@@ -38,7 +38,7 @@ fn active_title(x: &RustConnection, root: Window) -> Option<String> {
     Some(String::from_utf8_lossy(&title.value).into_owned())
 }
 
-fn property(x: &RustConnection, window: Window, name: &str) -> Option<GetPropertyReply> {
+pub(super) fn property(x: &RustConnection, window: Window, name: &str) -> Option<GetPropertyReply> {
     let name = x.intern_atom(true, name.as_bytes()).ok()?.reply().ok()?.atom;
     let reply = x.get_property(false, window, name, AtomEnum::ANY, 0, MAX_PROPERTY_WORDS).ok()?.reply().ok()?;
     (!reply.value.is_empty()).then_some(reply)

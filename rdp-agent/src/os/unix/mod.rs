@@ -2,6 +2,7 @@
 
 mod channel;
 mod desktop;
+mod keyboard;
 mod process;
 mod programs;
 mod ui;
@@ -14,6 +15,7 @@ use rdp_agent_protocol::{Platform, Shell};
 
 pub use self::channel::Channel;
 pub use self::desktop::desktop;
+pub use self::keyboard::{enter_text, keyboard};
 pub use self::process::{Tree, cmd, cpu_times, exit_code, spawn};
 pub use self::programs::{CRITICAL_PROGRAMS, descends_from, holds_the_session, program_name, terminate};
 pub use self::ui::{Desk, Handle};

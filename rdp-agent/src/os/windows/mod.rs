@@ -3,6 +3,7 @@
 mod channel;
 mod console;
 mod desktop;
+mod keyboard;
 mod process;
 mod programs;
 mod ui;
@@ -21,6 +22,7 @@ use windows_sys::core::BOOL;
 pub use self::channel::Channel;
 pub use self::console::borrow_console;
 pub use self::desktop::desktop;
+pub use self::keyboard::{enter_text, keyboard};
 pub use self::process::{Tree, cmd, cpu_times, exit_code, spawn};
 pub use self::programs::{CRITICAL_PROGRAMS, descends_from, holds_the_session, program_name, terminate};
 pub use self::ui::{Desk, Handle};

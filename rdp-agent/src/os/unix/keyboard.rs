@@ -1,0 +1,191 @@
+//! What the X server's keys give, and entering characters that none of them gives.
+//!
+//! Such a character is put on a key code that the layout leaves unused, which is then pressed through XTEST. It stays
+//! there until the code is needed again, because a busy program looks up a key only when it gets to it.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rdp_agent_protocol::{CHARACTER_KEYS, Failure, FailureKind, Keyboard, Result};
+use x11rb::connection::Connection as _;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, EventMask, KEY_PRESS_EVENT, KEY_RELEASE_EVENT,
+    KeyButMask, Keycode, Keysym, Window,
+};
+use x11rb::protocol::xtest::ConnectionExt as _;
+use x11rb::rust_connection::RustConnection;
+use x11rb::wrapper::ConnectionExt as _;
+
+use super::desktop::property;
+
+/// Any character is this plus its code point.
+const UNICODE_KEYSYMS: Keysym = 0x0100_0000;
+/// For other programs that enter text this way, such as xdotool.
+const CODES_LEFT_FREE: usize = 2;
+/// How long a program has to show that it has read the keys so far.
+const PING_PATIENCE: Duration = Duration::from_secs(20);
+/// How long a program that answers no pings is given instead.
+const BLIND_WAIT: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(2);
+
+/// When text was last entered. It also keeps two requests from sharing out the same codes.
+static LAST_ENTERED: Mutex<Option<Instant>> = Mutex::new(None);
+
+type Outcome<T> = std::result::Result<T, Box<dyn Error>>;
+
+struct Server {
+    x: RustConnection,
+    root: Window,
+}
+
+/// Each key code with its symbols: two for each of the first two groups, and then further levels.
+type Keymap = Vec<(Keycode, Vec<Keysym>)>;
+
+pub fn keyboard() -> Option<Keyboard> {
+    Server::connect().and_then(|server| server.keyboard()).ok().flatten()
+}
+
+/// `check` fails once nobody waits for this any more.
+pub fn enter_text(text: &str, mut check: impl FnMut() -> Result<()>) -> Result<()> {
+    let mut last_entered = LAST_ENTERED.lock();
+    let entered = Server::connect().and_then(|server| server.enter(text, &mut last_entered, &mut check));
+    entered.map_err(|cause| Failure::new(FailureKind::ActionFailed, format!("the agent could not type: {cause}")))
+}
+
+/// The first 96 key codes are the same in both of X11's numberings.
+fn code_of(scancode: u16) -> Keycode {
+    scancode as Keycode + 8
+}
+
+impl Server {
+    fn connect() -> Outcome<Self> {
+        let (x, screen) = x11rb::connect(None)?;
+        let root = x.setup().roots[screen].root;
+        Ok(Self { x, root })
+    }
+
+    fn keymap(&self) -> Outcome<Keymap> {
+        let (first, last) = (self.x.setup().min_keycode, self.x.setup().max_keycode);
+        let reply = self.x.get_keyboard_mapping(first, last - first + 1)?.reply()?;
+        let symbols = reply.keysyms.chunks(usize::from(reply.keysyms_per_keycode).max(1)).map(<[Keysym]>::to_vec);
+        Ok((first..=last).zip(symbols).collect())
+    }
+
+    /// `None` while a third or fourth layout is active, whose place among a key's symbols is not fixed.
+    fn keyboard(&self) -> Outcome<Option<Keyboard>> {
+        let state = self.x.query_pointer(self.root)?.reply()?.mask;
+        let group = usize::from(u16::from(state) >> 13 & 3);
+        if group > 1 {
+            return Ok(None);
+        }
+        let keymap = self.keymap()?.into_iter().collect::<HashMap<_, _>>();
+        let key = |scancode: &u16| {
+            let symbol = |level: usize| keymap.get(&code_of(*scancode))?.get(2 * group + level).copied();
+            (*scancode, [0, 1].map(|level| xkeysym::Keysym::new(symbol(level)?).key_char()))
+        };
+        Ok(Some(Keyboard {
+            keys: CHARACTER_KEYS.iter().map(key).collect(),
+            is_caps_lock_on: state.contains(KeyButMask::LOCK),
+            can_enter_text: self.x.xtest_get_version(2, 2).is_ok(),
+        }))
+    }
+
+    fn enter(&self, mut text: &str, last_entered: &mut Option<Instant>, check: &mut impl FnMut() -> Result<()>) -> Outcome<()> {
+        let (mut placed, mut free) = self.spare_codes()?;
+        while !text.is_empty() {
+            check().map_err(|failure| failure.message)?;
+            let mut newly_placed = Vec::new();
+            let mut codes = Vec::new();
+            for character in text.chars() {
+                if !placed.contains_key(&character) {
+                    let Some(code) = free.pop() else { break };
+                    placed.insert(character, code);
+                    newly_placed.push((code, UNICODE_KEYSYMS + Keysym::from(character)));
+                }
+                codes.push(placed[&character]);
+                text = &text[character.len_utf8()..];
+            }
+            self.place(newly_placed)?;
+            for code in &codes {
+                for event in [KEY_PRESS_EVENT, KEY_RELEASE_EVENT] {
+                    self.x.xtest_fake_input(event, *code, x11rb::CURRENT_TIME, x11rb::NONE, 0, 0, 0)?;
+                }
+                *last_entered = Some(Instant::now());
+            }
+            self.x.sync()?;
+            if !text.is_empty() {
+                free = placed.drain().map(|(_, code)| code).collect();
+                if free.is_empty() {
+                    return Err("the layout leaves no key code unused".into());
+                }
+                self.let_program_catch_up(*last_entered, check)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The characters that are on spare codes from earlier, and the spare codes that have none.
+    fn spare_codes(&self) -> Outcome<(HashMap<char, Keycode>, Vec<Keycode>)> {
+        let mut placed = HashMap::new();
+        let mut free = Vec::new();
+        let last_of_layout = CHARACTER_KEYS.iter().map(|scancode| code_of(*scancode)).max().unwrap_or(0);
+        for (code, mut symbols) in self.keymap()?.into_iter().filter(|(code, _)| *code > last_of_layout) {
+            symbols.retain(|symbol| *symbol != x11rb::NO_SYMBOL);
+            symbols.dedup();
+            match symbols[..] {
+                [] => free.push(code),
+                [symbol] => {
+                    let character = symbol.checked_sub(UNICODE_KEYSYMS).and_then(char::from_u32);
+                    // A character that is there twice has a code to give.
+                    free.extend(character.and_then(|character| placed.insert(character, code)));
+                }
+                _ => {}
+            }
+        }
+        free.drain(..free.len().min(CODES_LEFT_FREE));
+        Ok((placed, free))
+    }
+
+    /// Every program reads the whole keymap again after each request, so neighbouring codes share one.
+    fn place(&self, mut symbols: Vec<(Keycode, Keysym)>) -> Outcome<()> {
+        symbols.sort_unstable();
+        for run in symbols.chunk_by(|one, next| one.0 + 1 == next.0) {
+            // With the same symbol on both levels, neither Shift nor Caps Lock changes it.
+            let both_levels = run.iter().flat_map(|(_, symbol)| [*symbol; 2]).collect::<Vec<_>>();
+            self.x.change_keyboard_mapping(run.len() as u8, run[0].0, 2, &both_levels)?.check()?;
+        }
+        Ok(())
+    }
+
+    /// A program answers the window manager's ping when it gets to it, which is after the keys before.
+    fn let_program_catch_up(&self, last_entered: Option<Instant>, check: &mut impl FnMut() -> Result<()>) -> Outcome<()> {
+        let atom = |name: &str| Outcome::Ok(self.x.intern_atom(false, name.as_bytes())?.reply()?.atom);
+        let (protocols, ping) = (atom("WM_PROTOCOLS")?, atom("_NET_WM_PING")?);
+        let numbers = |window, name| Some(property(&self.x, window, name)?.value32()?.collect::<Vec<_>>());
+        let active = numbers(self.root, "_NET_ACTIVE_WINDOW").and_then(|windows| windows.first().copied());
+        let answers_pings = |window: &Window| numbers(*window, "WM_PROTOCOLS").is_some_and(|all| all.contains(&ping));
+        let Some(window) = active.filter(answers_pings) else {
+            std::thread::sleep(BLIND_WAIT.saturating_sub(last_entered.map_or(BLIND_WAIT, |at| at.elapsed())));
+            return Ok(());
+        };
+
+        let listening = ChangeWindowAttributesAux::new().event_mask(EventMask::SUBSTRUCTURE_NOTIFY);
+        self.x.change_window_attributes(self.root, &listening)?;
+        let token = self.x.generate_id()?;
+        let message = ClientMessageEvent::new(32, window, protocols, [ping, token, window, 0, 0]);
+        self.x.send_event(false, window, EventMask::NO_EVENT, message)?.check()?;
+        let started = Instant::now();
+        while started.elapsed() < PING_PATIENCE {
+            match self.x.poll_for_event()? {
+                Some(Event::ClientMessage(answer)) if answer.data.as_data32()[..2] == [ping, token] => return Ok(()),
+                Some(_) => {}
+                None => std::thread::sleep(POLL),
+            }
+            check().map_err(|failure| failure.message)?;
+        }
+        Err("the program does not answer".into())
+    }
+}

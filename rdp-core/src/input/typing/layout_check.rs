@@ -1,0 +1,271 @@
+//! Noticing that the desktop's layout or Caps Lock is not what keys were chosen by.
+//!
+//! No server tells either. So the text that appears is compared with what the same keys give under every other layout.
+//! Only a better match is evidence: a text that the program hides or reformats matches none, and is no error.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::assistant::Assistant;
+use super::ink::{self, Change};
+use super::reading::Shape;
+use crate::input::event::holding;
+use crate::input::gesture::Gesture;
+use crate::input::keys::Scancode;
+use crate::input::layout::{Layout, LayoutName, Stroke};
+use crate::{Connection, Error, ErrorCode, Frame, Result};
+
+/// How long a still screen is watched for more of the text, until a check has first succeeded, and afterwards.
+const FIRST_PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE: Duration = Duration::from_millis(400);
+/// A screen that keeps moving is read for no longer than this.
+const LIMIT: Duration = Duration::from_secs(5);
+/// After so many checks that showed nothing, a call stops checking, and the session stops being patient.
+const MAX_BLIND_CHECKS: u32 = 3;
+/// Of a long pasted text, this much is context enough for the keys before it.
+const MAX_CONTEXT_CHARACTERS: usize = 40;
+
+/// What a connection believes about the remote keyboard.
+pub(crate) struct Keyboard {
+    pub layout: &'static Layout,
+    /// A layout that the screen has shown instead, and that no later check has ruled out.
+    suspect: Option<&'static Layout>,
+    /// How many more checks get the long patience.
+    patient_checks: u32,
+    caps_lock: CapsLock,
+}
+
+/// What has come of seeing text with its case inverted.
+#[derive(Clone, Copy, PartialEq)]
+enum CapsLock {
+    Untouched,
+    Toggled,
+    /// Toggling did not help, so it is a program that changes the case.
+    Blameless,
+}
+
+impl Keyboard {
+    pub fn new(layout: &'static Layout) -> Self {
+        Self { layout, suspect: None, patient_checks: MAX_BLIND_CHECKS, caps_lock: CapsLock::Untouched }
+    }
+
+    pub(super) fn adopt(&mut self, layout: &'static Layout) {
+        self.layout = layout;
+        self.suspect = None;
+    }
+
+    /// Fails if the strokes, whose effect will not be checked, give something else on the suspected layout.
+    pub(in crate::input) fn check_unaffected(&self, strokes: &[Stroke]) -> Result<()> {
+        match self.suspect {
+            Some(suspect) if suspect.text_of(strokes) != self.layout.text_of(strokes) => {
+                Err(wrong_layout(self.layout, &[suspect], "earlier text appeared"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What else the desktop may be doing with our keys.
+#[derive(Clone, Copy)]
+enum Alternative {
+    Layout(&'static Layout),
+    CapsLock,
+}
+
+/// An alternative under which one field would look different.
+struct Rival {
+    alternative: Alternative,
+    /// The field as it should look, and as it would.
+    expected: Shape,
+    actual: Shape,
+}
+
+/// One call's checks. They end once no alternative is left that would change its text.
+pub(super) struct LayoutCheck {
+    connection: Arc<Connection>,
+    assistant: Arc<dyn Assistant>,
+    layout: &'static Layout,
+    alternatives: Vec<Alternative>,
+    blind_checks: u32,
+    is_secret: bool,
+}
+
+impl LayoutCheck {
+    /// `None` if there is nothing to check with, or no need to.
+    pub fn new(gesture: &Gesture, is_layout_known: bool, is_secret: bool) -> Option<Self> {
+        let connection = gesture.connection.clone();
+        if is_layout_known || !connection.options().check_layout {
+            return None;
+        }
+        let layout = gesture.layout();
+        let others = LayoutName::all().filter(|name| *name != layout.name);
+        let others = others.map(|name| Alternative::Layout(Layout::load(name, connection.server.is_windows())));
+        // A secret is typed in a way that Caps Lock does not affect.
+        let caps_lock = (!connection.server.honours_lock_keys() && !is_secret).then_some(Alternative::CapsLock);
+        let alternatives = caps_lock.into_iter().chain(others).collect();
+        let assistant = gesture.assistant.clone()?;
+        Some(Self { connection, assistant, layout, alternatives, blind_checks: 0, is_secret })
+    }
+
+    /// Whether these strokes are to be checked. Fails for a secret that would probably be wrong, since it may not show.
+    pub fn is_needed_for(&self, strokes: &[Stroke]) -> Result<bool> {
+        if self.is_secret || self.blind_checks >= MAX_BLIND_CHECKS {
+            self.connection.keyboard.lock().check_unaffected(strokes)?;
+        }
+        Ok(self.blind_checks < MAX_BLIND_CHECKS && !self.rivals(strokes, "").is_empty())
+    }
+
+    fn rivals(&self, strokes: &[Stroke], pasted: &str) -> Vec<Rival> {
+        let context = pasted.chars().take(MAX_CONTEXT_CHARACTERS).collect::<String>();
+        let intended = self.layout.text_of(strokes);
+        let rival = |alternative: &Alternative| {
+            let (text, keeps_case) = match alternative {
+                Alternative::Layout(other) => (other.text_of(strokes), false),
+                Alternative::CapsLock => (with_case_inverted(&intended), true),
+            };
+            if text == intended {
+                return None;
+            }
+            let missing = intended.chars().count().saturating_sub(text.chars().count());
+            let expected = Shape::typed(&(intended.clone() + &context), 0, keeps_case);
+            let actual = Shape::typed(&(text + &context), missing, keeps_case);
+            (!actual.looks_like(&expected)).then_some(Rival { alternative: *alternative, expected, actual })
+        };
+        self.alternatives.iter().filter_map(rival).collect()
+    }
+
+    /// Reads what has appeared since `before`, until it is clear what the keys gave or nothing more comes.
+    pub async fn run(&mut self, gesture: &mut Gesture, before: &Frame, strokes: &[Stroke], pasted: &str) -> Result<()> {
+        // The keys that follow need some of the call's time.
+        let deadline = gesture.deadline.halfway().within(LIMIT);
+        let is_patient = self.connection.keyboard.lock().patient_checks > 0;
+        let patience = if is_patient { FIRST_PATIENCE } else { PATIENCE };
+        let mut rivals = self.rivals(strokes, pasted);
+        let mut has_seen_text = false;
+        let mut last = before.clone();
+        while !rivals.is_empty() && !deadline.has_passed() {
+            let wait = deadline.within(if has_seen_text { PATIENCE } else { patience });
+            if ink::await_ink(&self.connection, &last, wait).await?.is_none() {
+                break;
+            }
+            last = ink::since(&self.connection, before)?;
+            let regions = Change { before, after: &last }.ink();
+            let Some(lines) = self.assistant.read(last.clone(), regions, gesture.deadline.halfway()).await else {
+                self.blind_checks = MAX_BLIND_CHECKS;
+                return self.connection.keyboard.lock().check_unaffected(strokes);
+            };
+            let verdict = judge(&rivals, &lines.join(" "));
+            if !verdict.winners.is_empty() {
+                return self.report(gesture, &verdict.winners, strokes).await;
+            }
+            has_seen_text |= verdict.shows_expected;
+            self.rule_out(&verdict.losers);
+            rivals = self.rivals(strokes, pasted);
+        }
+
+        let mut keyboard = self.connection.keyboard.lock();
+        keyboard.patient_checks = if has_seen_text { 0 } else { keyboard.patient_checks.saturating_sub(1) };
+        self.blind_checks += u32::from(!rivals.is_empty());
+        keyboard.check_unaffected(strokes)
+    }
+
+    fn rule_out(&mut self, losers: &[Alternative]) {
+        self.alternatives.retain(|alternative| !losers.contains(alternative));
+        let mut keyboard = self.connection.keyboard.lock();
+        keyboard.suspect.take_if(|suspect| losers.contains(&Alternative::Layout(suspect)));
+        if losers.contains(&Alternative::CapsLock) && keyboard.caps_lock == CapsLock::Toggled {
+            keyboard.caps_lock = CapsLock::Untouched;
+        }
+    }
+
+    async fn report(&mut self, gesture: &mut Gesture, winners: &[Alternative], strokes: &[Stroke]) -> Result<()> {
+        let layouts = winners.iter().filter_map(|winner| match winner {
+            Alternative::Layout(layout) => Some(*layout),
+            Alternative::CapsLock => None,
+        });
+        let layouts = layouts.collect::<Vec<_>>();
+        let Some(likeliest) = layouts.first() else { return self.correct_caps_lock(gesture, strokes).await };
+        self.connection.keyboard.lock().suspect = Some(likeliest);
+        let error = wrong_layout(self.layout, &layouts, "the text appeared");
+        Err(if self.is_secret { error } else { error.with_detail("shown", likeliest.text_of(strokes)) })
+    }
+
+    /// A field that turns everything into capitals looks like Caps Lock, until toggling it has made no difference.
+    async fn correct_caps_lock(&mut self, gesture: &mut Gesture, strokes: &[Stroke]) -> Result<()> {
+        let text = self.layout.text_of(strokes);
+        let has_one_case = !text.contains(char::is_uppercase) || !text.contains(char::is_lowercase);
+        let before = self.connection.keyboard.lock().caps_lock;
+        self.alternatives.retain(|alternative| *alternative != Alternative::CapsLock);
+        if has_one_case && before == CapsLock::Blameless {
+            return Ok(());
+        }
+        gesture.send_confirmed(&holding(&[Scancode::CAPS_LOCK], [])).await?;
+        // The key has brought the desktop to the state that we had assumed all along.
+        self.connection.shared.state().devices.forget_caps_lock();
+        let is_the_programs_doing = has_one_case && before == CapsLock::Toggled;
+        self.connection.keyboard.lock().caps_lock =
+            if is_the_programs_doing { CapsLock::Blameless } else { CapsLock::Toggled };
+        if is_the_programs_doing {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::KeyboardMismatch, "the text appeared with its case inverted, as Caps Lock was on")
+            .with_hint("Caps Lock has been turned off. Clear the field, and type the text again")
+            .with_detail("caps_lock", true))
+    }
+}
+
+impl PartialEq for Alternative {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Layout(one), Self::Layout(other)) => one.name == other.name,
+            (Self::CapsLock, Self::CapsLock) => true,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Verdict {
+    shows_expected: bool,
+    /// The alternatives that explain the reading best, if that is better than the intended text does.
+    winners: Vec<Alternative>,
+    /// Those that explain it worse.
+    losers: Vec<Alternative>,
+}
+
+fn judge(rivals: &[Rival], reading: &str) -> Verdict {
+    let readings = [false, true].map(|keeps_case| Shape::of(reading, keeps_case));
+    let mut verdict = Verdict::default();
+    let mut widest_lead = 0;
+    for rival in rivals {
+        let reading = &readings[usize::from(rival.alternative == Alternative::CapsLock)];
+        let expected = rival.expected.score_in(reading);
+        let actual = rival.actual.score_in(reading);
+        let shows_expected = rival.expected.is_shown_by(expected, reading);
+        verdict.shows_expected |= shows_expected;
+        if actual > expected && rival.actual.is_shown_by(actual, reading) {
+            if actual - expected > widest_lead {
+                widest_lead = actual - expected;
+                verdict.winners.clear();
+            }
+            verdict.winners.extend((actual - expected == widest_lead).then_some(rival.alternative));
+        } else if actual < expected && shows_expected {
+            verdict.losers.push(rival.alternative);
+        }
+    }
+    verdict
+}
+
+fn with_case_inverted(text: &str) -> String {
+    let inverted = |c: char| if c.is_uppercase() { c.to_lowercase().next() } else { c.to_uppercase().next() };
+    text.chars().filter_map(inverted).collect()
+}
+
+fn wrong_layout(assumed: &Layout, found: &[&Layout], what: &str) -> Error {
+    let names = found.iter().map(|layout| layout.name.as_str()).collect::<Vec<_>>();
+    let (assumed, likeliest) = (assumed.name.as_str(), names[0]);
+    let message = format!("{what} as under the keyboard layout {likeliest}, and this session assumes {assumed}");
+    Error::new(ErrorCode::KeyboardMismatch, message)
+        .with_hint("Connect with the desktop's keyboard_layout, or start the agent, which follows it")
+        .with_detail("layouts", names)
+}

@@ -1,0 +1,13 @@
+//! Typing into programs that other people wrote, judged by what they save or submit.
+
+mod seeded;
+mod typing;
+
+use rdp_automation::{ErrorCode, Session, TypingMethod};
+use rdp_tests::{Desktop, Program, Workplace};
+
+use crate::outcomes::seconds;
+
+fn row(fields: &[&str]) -> Vec<String> {
+    fields.iter().map(|field| field.to_string()).collect()
+}

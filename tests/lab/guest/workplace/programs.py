@@ -1,0 +1,118 @@
+"""Other people's programs, each opened on an empty document with its own autocorrection off, and what they saved.
+
+Usage: programs.py (open | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a list of fields.
+"""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from xml.etree import ElementTree
+
+HERE = Path(__file__).parent
+Rows = list[list[str]]
+OFFICE = "urn:oasis:names:tc:opendocument:xmlns:office:1.0"
+TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+
+
+def launch(*command: str) -> None:
+    with open("programs.log", "ab") as log:
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True)
+
+
+def install(name: str, destination: str) -> None:
+    Path(destination).parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(HERE / name, destination)
+
+
+def open_libreoffice(file: str, kind: str) -> None:
+    install("libreoffice.xcu", ".config/libreoffice/4/user/registrymodifications.xcu")
+    Path(file).write_text(
+        f'<?xml version="1.0"?><office:document xmlns:office="{OFFICE}" office:version="1.3" '
+        f'office:mimetype="application/vnd.oasis.opendocument.{kind}">'
+        f"<office:body><office:{kind}/></office:body></office:document>"
+    )
+    launch("soffice", "--nologo", "--norestore", file)
+
+
+def paragraph_text(element: ElementTree.Element) -> str:
+    if element.tag == TEXT + "s":
+        return " " * int(element.get(TEXT + "c", "1"))
+    if element.tag == TEXT + "tab":
+        return "\t"
+    return (element.text or "") + "".join(paragraph_text(child) + (child.tail or "") for child in element)
+
+
+def calc_rows() -> Rows:
+    def cells(row: ElementTree.Element) -> list[str]:
+        texts = []
+        for cell in row:
+            text = "\n".join(paragraph_text(paragraph) for paragraph in cell.iter(TEXT + "p"))
+            texts += [text] * int(cell.get(TABLE + "number-columns-repeated", "1"))
+        return texts
+
+    return [cells(row) for row in ElementTree.parse("rows.fods").iter(TABLE + "table-row")]
+
+
+def writer_rows() -> Rows:
+    return [paragraph_text(paragraph).split("\t") for paragraph in ElementTree.parse("rows.fodt").iter(TEXT + "p")]
+
+
+def open_firefox() -> None:
+    install("firefox.js", "firefox/user.js")
+    port = str(30000 + os.getuid())
+    launch("python3", str(HERE / "web_form.py"), port)
+    launch("firefox-esr", "--no-remote", "--profile", "firefox", f"http://127.0.0.1:{port}/")
+
+
+def firefox_rows() -> Rows:
+    # Submissions can overtake each other, so each carries its number.
+    submitted = sorted(json.loads(line) for line in Path("submitted.jsonl").read_text().split("\n")[:-1])
+    return [fields for _, fields in submitted]
+
+
+def open_sqlitebrowser() -> None:
+    install("sqlitebrowser.conf", ".config/sqlitebrowser/sqlitebrowser.conf")
+    with sqlite3.connect("rows.db") as database:
+        database.execute("create table entries (first text, second text, third text)")
+        database.executemany("insert into entries values ('', '', '')", [()] * 400)
+    launch("sqlitebrowser", "--table", "entries", "rows.db")
+
+
+def sqlitebrowser_rows() -> Rows:
+    return [[field or "" for field in row] for row in sqlite3.connect("rows.db").execute("select * from entries")]
+
+
+def terminal_rows() -> Rows:
+    return [line.split("\t") for line in Path("rows.txt").read_text(errors="replace").split("\n")]
+
+
+READER = ["sh", "-c", "stty iutf8; exec cat >rows.txt"]
+PROGRAMS: dict[str, tuple[Callable[[], None], Callable[[], Rows]]] = {
+    "calc": (lambda: open_libreoffice("rows.fods", "spreadsheet"), calc_rows),
+    "writer": (lambda: open_libreoffice("rows.fodt", "text"), writer_rows),
+    "firefox": (open_firefox, firefox_rows),
+    "sqlitebrowser": (open_sqlitebrowser, sqlitebrowser_rows),
+    "terminal": (lambda: launch("xfce4-terminal", "--title", "rows", "--execute", *READER), terminal_rows),
+    "xterm": (lambda: launch("xterm", "-title", "rows", "-e", *READER), terminal_rows),
+}
+
+
+def without_empty_ends(rows: Rows) -> Rows:
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    return [row for row in rows if row]
+
+
+if __name__ == "__main__":
+    opening, reading = PROGRAMS[sys.argv[2]]
+    if sys.argv[1] == "open":
+        opening()
+    else:
+        print(json.dumps(without_empty_ends(reading())))

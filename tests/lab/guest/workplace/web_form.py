@@ -1,0 +1,43 @@
+"""Serves a form of three fields on loopback, and keeps what is submitted. Usage: web_form.py PORT"""
+
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+PAGE = b"""<!doctype html><meta charset="utf-8"><title>rows</title>
+<form autocomplete="off" spellcheck="false">
+  <p><label>Customer <input size="60" autofocus></label>
+  <p><label>City <input size="60"></label>
+  <p><label>Note <input size="60"></label>
+  <p><button>Post</button>
+</form>
+<script>
+  const [form] = document.forms;
+  const fields = [...form.querySelectorAll("input")];
+  let count = 0;
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    fetch("/", { method: "POST", body: JSON.stringify([count++, fields.map((field) => field.value)]) });
+    form.reset();
+    fields[0].focus();
+  };
+</script>
+"""
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(PAGE)
+
+    def do_POST(self) -> None:
+        with open("submitted.jsonl", "ab") as submitted:
+            submitted.write(self.rfile.read(int(self.headers["Content-Length"])) + b"\n")
+        self.send_response(204)
+        self.end_headers()
+
+
+if __name__ == "__main__":
+    open("submitted.jsonl", "w").close()
+    HTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()

@@ -1,0 +1,124 @@
+//! An ordinary office desktop: XFCE on xrdp, with programs that other people wrote.
+
+use std::ops::Deref;
+use std::time::{Duration, Instant};
+
+use rdp_automation::{ConnectOptions, Session};
+
+use crate::{Desktop, Server, Setup};
+
+/// These programs take long to start on a busy machine.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// A program that takes rows of up to three fields, with Tab between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Program {
+    /// LibreOffice Calc.
+    Calc,
+    /// LibreOffice Writer.
+    Writer,
+    /// A form in Firefox, which Enter submits.
+    Firefox,
+    /// A table in a Qt program. Each row has exactly three fields, and Tab leads on to the next.
+    Sqlitebrowser,
+    /// xfce4-terminal.
+    Terminal,
+    /// xterm, which has no key that pastes from the clipboard.
+    Xterm,
+}
+
+impl Program {
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// What to type for a row.
+    pub fn keys_for(self, row: &[String]) -> String {
+        match self {
+            Self::Sqlitebrowser => row.join("\t") + &"\t".repeat(4 - row.len()),
+            _ => row.join("\t") + "\n",
+        }
+    }
+}
+
+/// A desktop that has one program in front.
+pub struct Workplace {
+    desktop: Desktop,
+    program: Program,
+}
+
+impl Deref for Workplace {
+    type Target = Desktop;
+
+    fn deref(&self) -> &Desktop {
+        &self.desktop
+    }
+}
+
+impl Workplace {
+    /// Logs on, and opens the program with the focus in its first field.
+    pub async fn open(program: Program) -> (Self, Session) {
+        Self::open_with(program, |options| options).await
+    }
+
+    /// The same with other options.
+    pub async fn open_with(program: Program, adjust: impl FnOnce(ConnectOptions) -> ConnectOptions) -> (Self, Session) {
+        let setup = Setup { size: (1280, 800), program: "xfce", ..Setup::default() };
+        let workplace = Self { desktop: Desktop::start_with(Server::Xrdp, setup), program };
+        let session = workplace.connect_with(adjust(workplace.options().timeout(PATIENCE))).await;
+        workplace.await_success("xdotool search --onlyvisible --class xfdesktop");
+        workplace.run(&format!("python3 /opt/lab/workplace/programs.py open {}", program.name()));
+        workplace.await_success("xdotool getactivewindow getwindowname | grep rows");
+        session.wait_until_stable().quiet(Duration::from_secs(1)).timeout(PATIENCE).await.unwrap();
+        if program == Program::Sqlitebrowser {
+            let heading = session.locate("second").exact().find().timeout(PATIENCE).await.unwrap();
+            session.mouse().click(heading.center_x - 55, heading.center_y + 52).await.unwrap();
+        }
+        (workplace, session)
+    }
+
+    fn await_success(&self, command: &str) {
+        let started = Instant::now();
+        while let Err(failure) = self.try_pipe(command, &[]) {
+            assert!(started.elapsed() < PATIENCE, "{failure}\n{}", self.run("tail session.log programs.log; true"));
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    }
+
+    /// Has the program save, and gives its rows once they are as `is_complete` wants them, or it has had time enough.
+    pub async fn saved(&self, session: &Session, is_complete: impl Fn(&[Vec<String>]) -> bool) -> Vec<Vec<String>> {
+        if matches!(self.program, Program::Calc | Program::Writer | Program::Sqlitebrowser) {
+            session.keyboard().press("ctrl+s").await.unwrap();
+        }
+        let reading = format!("python3 /opt/lab/workplace/programs.py saved {}", self.program.name());
+        let started = Instant::now();
+        loop {
+            // A file that is being written cannot be read.
+            let printed = self.try_pipe(&reading, &[]).unwrap_or(b"[]".to_vec());
+            let rows = serde_json::from_slice::<Vec<Vec<String>>>(&printed).unwrap();
+            if is_complete(&rows) || started.elapsed() > PATIENCE / 4 {
+                return rows;
+            }
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    }
+
+    /// Panics unless the program saves exactly these rows.
+    pub async fn expect_saved(&self, session: &Session, rows: &[Vec<String>]) {
+        assert_eq!(self.saved(session, |saved| saved == rows).await, rows);
+    }
+}
+
+impl Desktop {
+    /// Starts XFCE's clipboard manager, which fetches every copy.
+    pub fn start_clipboard_manager(&self) {
+        self.run("setsid xfce4-clipman >clipman.log 2>&1 </dev/null &");
+        let has_started = "dbus-send --print-reply --dest=org.xfce.clipman / org.freedesktop.DBus.Peer.Ping";
+        self.eventually("the clipboard manager", || self.try_pipe(has_started, &[]).is_ok());
+    }
+
+    /// Keeps every core busy twice over, until the desktop ends.
+    pub fn keep_cores_busy(&self) {
+        self.run("for _ in $(seq $((2 * $(nproc)))); do sh -c 'while :; do :; done' >/dev/null 2>&1 </dev/null & done");
+    }
+}
