@@ -400,8 +400,8 @@ func (g HostsAPI) Examine(ctx context.Context, host string, options ...HostsExam
 // Keyboard has the keyboard operations.
 type Keyboard struct{ group }
 
-// Type types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. Text
-// that cannot all be delivered is refused before any of it is typed.
+// Type types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. If a
+// part does not arrive, the call fails before the next Tab or Enter, and says how much has.
 func (g Keyboard) Type(ctx context.Context, text string, options ...KeyboardTypeOptions) (Typed, error) {
 	return data[Typed](ctx, g.group, "keyboard.type", "", argument{"text", text}, argument{"", options})
 }
@@ -412,7 +412,7 @@ func (g Keyboard) TypeSecret(ctx context.Context, name string, options ...Keyboa
 	return data[Typed](ctx, g.group, "keyboard.type_secret", "", argument{"name", name}, argument{"", options})
 }
 
-// Paste puts text on the clipboard, where it stays, presses ctrl+v, and waits for the remote side to fetch it.
+// Paste puts text on the clipboard, where it stays, presses the paste key, and waits for the program to take it.
 func (g Keyboard) Paste(ctx context.Context, text string, options ...KeyboardPasteOptions) (Action, error) {
 	return data[Action](ctx, g.group, "keyboard.paste", "", argument{"text", text}, argument{"", options})
 }

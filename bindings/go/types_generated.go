@@ -54,8 +54,13 @@ const (
 	// ErrScreenPaused: the screen is paused, as pause_after asked, so there is no frame to give at once.
 	ErrScreenPaused Code = "screen_paused"
 
-	// ErrUntypableText: some characters cannot reach this server, so nothing was typed.
+	// ErrUntypableText: some characters cannot reach this server or program. The details say how much of the text
+	// arrived.
 	ErrUntypableText Code = "untypable_text"
+
+	// ErrKeyboardMismatch: the desktop's keyboard layout or Caps Lock is not as assumed, so keys give other
+	// characters.
+	ErrKeyboardMismatch Code = "keyboard_mismatch"
 
 	// ErrTextNotFound: the text is not on the screen.
 	ErrTextNotFound Code = "text_not_found"
@@ -205,7 +210,8 @@ type SessionInfo struct {
 	// ExactFrames: whether frames hold exactly the server's pixels.
 	ExactFrames bool `json:"exact_frames"`
 
-	// KeyboardLayout: the keyboard layout that was announced.
+	// KeyboardLayout: the keyboard layout that keys are chosen by: the one that was announced, unless the agent has
+	// found another.
 	KeyboardLayout string `json:"keyboard_layout"`
 
 	// EventSeq: the number of the newest event.
@@ -477,10 +483,11 @@ const (
 	// DeliveryUncertain: some or all of it may have arrived.
 	DeliveryUncertain Delivery = "uncertain"
 
-	// DeliveryDelivered: all of it was written to the connection.
+	// DeliveryDelivered: the server has received all of it. With confirm_input off, it was only written to the
+	// connection.
 	DeliveryDelivered Delivery = "delivered"
 
-	// DeliveryVerified: the remote side confirmed it.
+	// DeliveryVerified: its effect was seen.
 	DeliveryVerified Delivery = "verified"
 )
 
@@ -623,7 +630,7 @@ type Typed struct {
 	// Delivery: how far it is known to have got.
 	Delivery Delivery `json:"delivery"`
 
-	// Method: how the text was sent: clipboard if any of it was pasted.
+	// Method: how the text was sent: clipboard or agent if any part of it needed that.
 	Method TypingMethod `json:"method"`
 }
 
@@ -634,16 +641,19 @@ const (
 	// TypingMethodKeys: the keys of the session's layout, dead keys included.
 	TypingMethodKeys TypingMethod = "keys"
 
-	// TypingMethodUnicode: unicode key events, which do not depend on a layout.
+	// TypingMethodUnicode: unicode key events, which do not depend on a layout. Only Windows takes them.
 	TypingMethodUnicode TypingMethod = "unicode"
 
-	// TypingMethodClipboard: the clipboard and ctrl+v. The text, HTML or image that was there is put back.
+	// TypingMethodClipboard: the clipboard and a paste key. What was on the clipboard is put back.
 	TypingMethodClipboard TypingMethod = "clipboard"
+
+	// TypingMethodAgent: key events that the Linux agent makes, for any character.
+	TypingMethodAgent TypingMethod = "agent"
 )
 
 // Copied is the result of changing the clipboard.
 type Copied struct {
-	// Delivery: verified, since the server has accepted the content.
+	// Delivery: verified if programs are known to be able to paste such content, and otherwise delivered.
 	Delivery Delivery `json:"delivery"`
 
 	// Seq: the clipboard's new seq.
@@ -1065,6 +1075,12 @@ type AgentStatus struct {
 
 	// ForegroundWindow: the title of the foreground window.
 	ForegroundWindow string `json:"foreground_window"`
+
+	// KeyboardLayout: the layout that the desktop's keys follow, if it is one that this library knows.
+	KeyboardLayout string `json:"keyboard_layout"`
+
+	// CapsLock: whether Caps Lock is on.
+	CapsLock *bool `json:"caps_lock"`
 }
 
 // AgentState is whether there is an agent to talk to.
@@ -2146,8 +2162,12 @@ type Options struct {
 	// Compression: whether the server may compress what it sends, without loss. On by default.
 	Compression *bool `json:"compression"`
 
-	// KeyboardLayout: the remote keyboard layout: us (the default), uk, de, fr, es or ru.
+	// KeyboardLayout: the remote keyboard layout by its xkb name, such as de, ch-fr or us-dvorak. us by default.
 	KeyboardLayout string `json:"keyboard_layout"`
+
+	// CheckLayout: whether text that is typed by keys is read from the screen, to notice another layout or Caps Lock.
+	// It is not needed on Windows, nor with the agent. By default true.
+	CheckLayout *bool `json:"check_layout"`
 
 	// Clipboard: whether to share a clipboard with the remote desktop. On by default.
 	Clipboard *bool `json:"clipboard"`
@@ -2183,8 +2203,9 @@ type Options struct {
 	// DropWhenSilent: whether a server that has answered keep-alives, and then stops, counts as dead. By default true.
 	DropWhenSilent *bool `json:"drop_when_silent"`
 
-	// ConfirmInput: makes input succeed only once the server has shown that it read it, at the cost of a round trip.
-	ConfirmInput bool `json:"confirm_input"`
+	// ConfirmInput: whether input succeeds only once the server is known to have received it, which costs about a
+	// round trip. Without that, input into a dead link succeeds until the fault is noticed. By default true.
+	ConfirmInput *bool `json:"confirm_input"`
 
 	// PauseAfter: asks the server for no pictures once nobody has looked or acted for this long. The next operation
 	// that needs the screen waits for a complete one.
@@ -2957,6 +2978,10 @@ type KeyboardTypeOptions struct {
 	// Method: the only method to use. By default, whichever this server honours.
 	Method TypingMethod `json:"method"`
 
+	// PasteKey: the chord that pastes in the program, if the clipboard is needed. By default ctrl+v, or ctrl+shift+v
+	// where the cursor is a terminal's.
+	PasteKey string `json:"paste_key"`
+
 	// Timeout: how long the whole gesture may take. By default 30.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
@@ -2975,6 +3000,9 @@ type KeyboardTypeSecretOptions struct {
 
 // KeyboardPasteOptions has the options of keyboard.paste.
 type KeyboardPasteOptions struct {
+	// PasteKey: the chord that pastes in the program. ctrl+v by default.
+	PasteKey string `json:"paste_key"`
+
 	// Timeout: how long the whole gesture may take. By default 10.0 s.
 	Timeout time.Duration `json:"timeout"`
 }

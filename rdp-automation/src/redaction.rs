@@ -103,7 +103,8 @@ impl Redactor {
 }
 
 fn look_of(text: &str) -> Vec<char> {
-    let look = |c: char| ALIKE.iter().find(|group| group.contains(c)).and_then(|group| group.chars().next()).unwrap_or(c);
+    let look =
+        |c: char| ALIKE.iter().find(|group| group.contains(c)).and_then(|group| group.chars().next()).unwrap_or(c);
     text.chars().filter(|character| !character.is_whitespace()).flat_map(char::to_lowercase).map(look).collect()
 }
 
@@ -138,7 +139,10 @@ mod tests {
         let redactor = Redactor::of(&[Secret::from("Tr0ub4dor & horse")]);
         let missing = |line: &str| {
             let error = Error::invalid(format!("the nearest is {line:?} at (1, 2)")).with_hint(format!("Try {line:?}"));
-            format!("{:?}", redactor.error(error.with_detail("nearest", serde_json::json!([{ "text": "&", "line": line }]))))
+            format!(
+                "{:?}",
+                redactor.error(error.with_detail("nearest", serde_json::json!([{ "text": "&", "line": line }])))
+            )
         };
         for line in ["Tr0ub4dor & horse", "PIN TrOubAdor& horse", "ub4dor & ho", "\"Troub4dor & hrse\""] {
             assert!(!missing(line).contains('&') && missing(line).contains("at (1, 2)"), "{}", missing(line));

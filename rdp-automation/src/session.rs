@@ -119,7 +119,8 @@ impl Session {
         let mut info = self.recovery().info();
         info.locked = self.is_locked();
         if self.0.types_unchecked.load(Ordering::Relaxed) {
-            info.warnings.push("the OCR models are not to be had, so another keyboard layout would go unnoticed".into());
+            info.warnings
+                .push("the OCR models are not to be had, so another keyboard layout would go unnoticed".into());
         }
         info
     }

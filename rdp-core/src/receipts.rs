@@ -52,6 +52,9 @@ pub(crate) struct Receipts {
     received_at: Option<Instant>,
     /// The same by a repaint. On xrdp, only that shows that the X server behind it has the input too.
     repainted_at: Option<Instant>,
+    fastest: Option<Duration>,
+    /// How much longer the last receipt took than the fastest, which is how late the server may have read.
+    pub last_delay: Duration,
 }
 
 impl Receipts {
@@ -114,9 +117,18 @@ impl Receipts {
         self.ping.clone()
     }
 
+    fn note_receipt(&mut self, queued_at: Instant) {
+        if self.received_at < Some(queued_at) {
+            let taken = queued_at.elapsed();
+            self.received_at = Some(queued_at);
+            self.last_delay = taken.saturating_sub(self.fastest.unwrap_or_default());
+            self.fastest = Some(self.fastest.map_or(taken, |fastest| fastest.min(taken)));
+        }
+    }
+
     pub fn ping_answered(&mut self) {
         if let Some(asked_at) = self.open_pings.pop_front() {
-            self.received_at = self.received_at.max(Some(asked_at));
+            self.note_receipt(asked_at);
             self.answered = Some(Probe::Ping);
         }
     }
@@ -165,8 +177,7 @@ impl Shared {
             let reached = self.until(|state| mark.is_reached(&state.receipts, probe).then_some(()));
             if let Ok(outcome) = timeout(wait, reached).await {
                 outcome?;
-                let receipts = &mut self.state().receipts;
-                receipts.received_at = receipts.received_at.max(mark.queued_at);
+                self.state().receipts.note_receipt(mark.queued_at.unwrap_or(started));
                 return Ok(());
             }
         }
@@ -185,13 +196,25 @@ impl Shared {
         Ok(probe)
     }
 
+    /// xrdp sends one change of the screen in several messages, and reads a ping only once it has sent them all.
+    pub async fn await_whole_picture(&self) -> Result<()> {
+        let asked_at = Some(Instant::now());
+        {
+            let state = self.live()?;
+            if state.receipts.server != ServerKind::Xrdp {
+                return Ok(());
+            }
+            self.send_ping(state);
+        }
+        self.until(|state| state.receipts.has_received(asked_at).then_some(())).await
+    }
+
     /// Waits until the server has repainted something that was asked for after all the input so far.
     /// It returns at once if the server is not known to do that.
     pub async fn await_repaint(&self) -> Result<()> {
         let queued_at = self.live()?.receipts.sent_at;
-        let is_done = |state: &State| {
-            !state.receipts.are_repaints_answered() || state.receipts.has_repainted_since(queued_at)
-        };
+        let is_done =
+            |state: &State| !state.receipts.are_repaints_answered() || state.receipts.has_repainted_since(queued_at);
         let mut wait = FIRST_REFRESH_WAIT;
         while !is_done(&*self.live()?) {
             self.command(Command::Echo);

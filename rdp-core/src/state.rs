@@ -32,6 +32,8 @@ pub(crate) struct State {
     pub last_input_at: Option<Instant>,
     /// The time and frame of a click that no key has followed yet.
     pub last_click: Option<(Instant, u64)>,
+    /// About when the server had the last release of a button.
+    pub released_at: Option<Instant>,
     pub pointer_shape: PointerShape,
     /// Each drive, with whether the server took it once that is known.
     pub drives: Vec<(Drive, Option<bool>)>,

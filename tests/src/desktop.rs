@@ -148,6 +148,11 @@ impl Desktop {
         self.run_as_root("ps -eo user,pid,ppid,stat,wchan:20,args | grep -e xrdp -e ^${PWD##*/}; tail -n 25 xrdp.log .local/share/xrdp/*.log; true")
     }
 
+    /// Whether the lab has xrdp 0.9.
+    pub fn has_old_xrdp(&self) -> bool {
+        self.run("/usr/sbin/xrdp --version").starts_with("xrdp 0.9")
+    }
+
     /// Restarts the server with a new certificate.
     pub fn renew_certificate(&self) {
         self.ask(json!({}), &[]).unwrap();

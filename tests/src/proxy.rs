@@ -1,10 +1,10 @@
 //! A TCP proxy on loopback that does to connections what networks do.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use socket2::{SockFilter, SockRef};
+use socket2::{SockFilter, SockRef, Socket};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::net::{TcpListener, TcpStream};
@@ -46,6 +46,8 @@ struct Shared {
     carried: AtomicU64,
     is_refusing: AtomicBool,
     redialled: Notify,
+    /// The socket of the client that connected last, while it is being served.
+    newest_client: Mutex<Weak<Socket>>,
 }
 
 impl Proxy {
@@ -87,10 +89,21 @@ impl Proxy {
         self.shared.carried.load(Ordering::SeqCst)
     }
 
+    /// Has the kernel drop the newest client's packets unacknowledged, or stop that. TCP then sends them again.
+    pub fn drop_packets(&self, are_dropped: bool) {
+        let Some(client) = self.shared.newest_client.lock().unwrap().upgrade() else { return };
+        if are_dropped { drop_all_packets(&client) } else { client.detach_filter().unwrap() }
+    }
+
     /// Hangs up on new connections, or stops doing so.
     pub fn refuse(&self, is_refusing: bool) {
         self.shared.is_refusing.store(is_refusing, Ordering::SeqCst);
     }
+}
+
+fn drop_all_packets(socket: &Socket) {
+    // One BPF instruction: return 0, which drops the packet.
+    socket.attach_filter(&[SockFilter::new(0x06, 0, 0, 0)]).unwrap();
 }
 
 impl Drop for Proxy {
@@ -105,6 +118,8 @@ impl Shared {
     }
 
     async fn relay(self: Arc<Self>, mut client: TcpStream, mut server: TcpStream) {
+        let same_socket = Arc::new(SockRef::from(&client).try_clone().unwrap());
+        *self.newest_client.lock().unwrap() = Arc::downgrade(&same_socket);
         let fault = watch::Sender::new(None);
         self.open.lock().unwrap().push(fault.clone());
         [&client, &server].map(|stream| stream.set_nodelay(true)).into_iter().for_each(drop);
@@ -120,8 +135,7 @@ impl Shared {
         let fault = *fault.borrow();
         match fault {
             Some(Fault::BlackHole) => {
-                // One BPF instruction: return 0, which drops the packet.
-                SockRef::from(&client).attach_filter(&[SockFilter::new(0x06, 0, 0, 0)]).unwrap();
+                drop_all_packets(&SockRef::from(&client));
                 tokio::select! {
                  _ = async { tokio::io::copy(&mut server, &mut tokio::io::sink()).await } => {}
                  () = self.redialled.notified() => {}

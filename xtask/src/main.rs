@@ -8,6 +8,7 @@ mod lab;
 mod lint;
 mod shell;
 mod test;
+mod tiers;
 mod tools;
 
 use std::process::{Command, ExitCode};
@@ -19,7 +20,7 @@ const USAGE: &str = "\
 cargo xtask demo       drive a desktop in the lab; with RDP_HOST set, only read that host's screen
 cargo xtask test       run the tests; other arguments filter the end-to-end ones
     --strict           fail instead of leaving out what this machine cannot run
-    --long             also install from git URLs, play 500 faults, soak, run Ray, and test against Debian 12's older servers
+    --long             also run the long tier of tests/tiers.txt, and test against Debian 12's older servers
     --host             run the suite for a real Windows host against RDP_HOST, and nothing else
 cargo xtask agent      build the Windows and Linux agents, and put them where the library looks
 cargo xtask dist       build the wheel, the npm tarball and the C archive, into target/dist
@@ -73,7 +74,7 @@ fn bench(arguments: &[String]) -> Result<()> {
     let wants = |names: &[&str]| arguments.is_empty() || arguments.iter().any(|name| names.contains(&name.as_str()));
     run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]).args(dist::SHIPPED))?;
     let mut benches = Command::new(built("release/rdp-benches"));
-    if wants(&["ocr", "limits"]) {
+    if wants(&["ocr", "limits", "input", "cli", "steps"]) {
         benches.env("RDP_MODELS_DIR", tools::models()?);
     }
     if wants(&["ocr"]) {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use ironrdp_pdu::input::fast_path::{FastPathInputEvent, KeyboardFlags};
 use ironrdp_pdu::input::mouse::{MousePdu, PointerFlags};
 use rdp_automation::{Rect, Session};
-use rdp_tests::{Desktop, Installed, source};
+use rdp_tests::{Desktop, Installed, Program, Workplace, source};
 use rustix::time::{ClockId, clock_gettime};
 use serde_json::json;
 
@@ -17,6 +17,8 @@ const CLICKS: usize = 3000;
 /// Between clients, so that each desktop rests for longer than xrdp's 40 ms between frames.
 const PAUSE: Duration = Duration::from_millis(15);
 const TYPINGS: usize = 7;
+const FIELDS: usize = 21;
+const ACCENT_ALLOWANCE: Duration = Duration::from_millis(300);
 
 pub(super) async fn click(session: &Session) -> Duration {
     let (seq, started) = (session.frame().unwrap().seq(), Instant::now());
@@ -86,4 +88,25 @@ pub async fn run() {
         times[1].push(typing(&desktops[1], round, async { bare.send(&keys) }).await);
     }
     report::medians("Typing 1,000 characters, none lost", &times[0], "the bare loop", &times[1], 1.1);
+    accents().await;
+}
+
+/// What a field costs more if it has to go through the clipboard, beside a clipboard manager.
+async fn accents() {
+    let (workplace, session) = Workplace::open(Program::Calc).await;
+    workplace.start_clipboard_manager();
+    let names = ["Mueller & Soehne", "Müller & Söhne", "Österreich"];
+    let mut times = <[Vec<_>; 3]>::default();
+    for (index, name) in names.iter().enumerate().cycle().take(3 * FIELDS) {
+        let started = Instant::now();
+        session.keyboard().type_text(format!("{name}\n")).await.unwrap();
+        times[index].push(started.elapsed());
+    }
+    workplace
+        .expect_saved(&session, &names.repeat(FIELDS).iter().map(|name| vec![name.to_string()]).collect::<Vec<_>>())
+        .await;
+    let plain = report::median(&times[0]);
+    let target = (plain + ACCENT_ALLOWANCE).div_duration_f64(plain);
+    report::medians("Typing a field with accents", &times[1], "one without", &times[0], target);
+    report::medians("Typing a field that begins with an accent", &times[2], "one without", &times[0], target);
 }

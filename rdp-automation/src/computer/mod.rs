@@ -264,6 +264,7 @@ async fn click_mark(session: &Session, number: usize, button: Button, count: u32
             .map(|_| mark.text);
     }
     let mut gesture = session.gesture_by(Deadline::after(INPUT_TIMEOUT)).await?;
+    gesture.let_pointer_rest().await;
     if session.connection().frame_since(seq, mark.bounds)?.damage().iter().any(|change| change.width > CARET_WIDTH) {
         return Err(look_again(&format!("the place of mark {number}")));
     }

@@ -81,6 +81,7 @@ operation! {
         let target = self.one_text(&mut nearby, spot)?;
 
         let mut gesture = session.gesture_by(deadline).await?;
+        gesture.let_pointer_rest().await;
         let now = session.connection().frame_since(since, spot.grown(self.min_gap.max(CARET_WIDTH)))?;
         if now.damage().iter().any(|change| change.width > CARET_WIDTH) {
             let message = format!("the screen around ({}, {}) has changed since frame {since}", point.x, point.y);

@@ -23,5 +23,5 @@ pub use image::{
 };
 pub use read::{ReadLines, ReadTable, ReadText};
 pub(crate) use reading::LastReading;
-pub(crate) use typed::read_typed;
 pub use text::{AnnotateText, Annotated, ClickText, Clicked, FindAllText, FindText, Locator, Query, WaitUntilTextGone};
+pub(crate) use typed::read_typed;

@@ -152,6 +152,7 @@ impl<'a, S: Search> Resolver<'a, S> {
             let (is_last, target) = (self.deadline.has_passed(), self.one().await?);
             // Other callers' gestures may change the screen, so they end before the final checks begin.
             let gesture = self.session.gesture(INPUT_TIMEOUT).await?;
+            gesture.let_pointer_rest().await;
             if let Some(target) = self.confirm(&target).await? {
                 return Ok((target, gesture));
             }

@@ -18,7 +18,12 @@ const MAX_REGIONS: usize = 6;
 static FAILED_AT: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// The characters that are drawn in the regions, line by line. `None` if they cannot be read in time.
-pub(crate) async fn read_typed(session: &Session, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> Option<Vec<String>> {
+pub(crate) async fn read_typed(
+    session: &Session,
+    frame: Frame,
+    regions: Vec<Rect>,
+    deadline: Deadline,
+) -> Option<Vec<String>> {
     let reader = reader(deadline).await;
     session.note_layout_checks(reader.is_some());
     let reader = reader?;

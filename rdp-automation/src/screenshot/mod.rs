@@ -182,7 +182,8 @@ impl TakeScreenshot {
         let (region, format, frame_age) = (frame.bounds().resolve(self.region)?, self.chosen_format()?, age.into());
         let (width, height) = self.scaled_size(region)?;
         if let Some(path) = &self.path {
-            crate::write_whole(path, &file, crate::Readers::Usual).map_err(|cause| Error::file("write", path, cause))?;
+            crate::write_whole(path, &file, crate::Readers::Usual)
+                .map_err(|cause| Error::file("write", path, cause))?;
         }
         let (data, frame_hash) = (self.path.is_none().then(|| Blob(file)), format!("{:016x}", frame.hash()));
         Ok(Screenshot {

@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::{LINES, VERSION, shelf};
-use crate::{Readers, write_whole};
 use crate::{Error, ErrorCode, Result};
+use crate::{Readers, write_whole};
 
 const MAX_STEPS: usize = 10_000;
 const MAX_PICTURE_BYTES: u64 = 128 << 20;

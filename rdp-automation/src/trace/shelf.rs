@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use rdp_core::run_blocking;
 
 use super::create_private_folder;
-use crate::{Readers, write_whole};
 use crate::Error;
+use crate::{Readers, write_whole};
 
 pub(super) struct Shelf {
     name: &'static str,

@@ -24,6 +24,8 @@ use crate::{Deadline, Error, ErrorCode, EventKind, Result};
 const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(25), Duration::from_millis(100), Duration::from_millis(400)];
 /// Answers carry no id. One that is this late for a reader who gave up is taken never to come.
 const ABANDONED_ANSWER_WAIT: Duration = Duration::from_secs(2);
+/// A program that gets no text asks again in another encoding, within this time.
+pub(super) const BETWEEN_FETCHES: Duration = Duration::from_millis(300);
 const MAX_LOCKS: usize = 128;
 const MAX_FORMAT_LIST_BYTES: usize = 1 << 20;
 const FORMAT_LIST: u8 = 2;
@@ -63,7 +65,8 @@ pub(super) enum Answer {
 pub(super) enum Withheld {
     #[default]
     Nothing,
-    NextFetch,
+    /// The next paste, which may take several fetches. With the time of its last one, once it has begun.
+    NextPaste(Option<Instant>),
     Everything,
 }
 
@@ -72,8 +75,8 @@ pub(super) struct Exchange {
     pub is_ready: bool,
     pub seq: u64,
     pub owner: Owner,
-    /// False until either side has copied, or the server has been asked what it holds.
-    pub knows_content: bool,
+    /// Whether the server has been asked what it holds, and neither side has copied since.
+    pub awaits_older_copy: bool,
     pub announced_at: Option<Instant>,
     /// Whether the server has asked for the data of our current offer.
     pub was_fetched: bool,
@@ -322,6 +325,7 @@ impl Channel {
                 };
                 self.send(ClipboardPdu::Capabilities(Capabilities::new(ClipboardProtocolVersion::V2, flags))).await;
                 self.send_list(None, false).await;
+                self.ask_for_older_copy().await;
                 self.exchange.lock().is_ready = true;
             }
             ClipboardPdu::FormatListResponse(response) => {
@@ -340,7 +344,7 @@ impl Channel {
                     listed.iter().filter_map(|listed| Some((WireFormat::of(listed)?, listed.id))).collect(),
                 );
                 exchange.seq += 1;
-                exchange.knows_content = true;
+                exchange.awaits_older_copy = false;
                 state.events.push(EventKind::ClipboardChanged);
             }
             ClipboardPdu::FormatDataRequest(request) => self.serve(request.format).await,
@@ -391,14 +395,15 @@ impl Channel {
         let response = || {
             let mut exchange = self.exchange.lock();
             let offer = if let Owner::Local(offer) = &exchange.owner { offer.clone() } else { Arc::default() };
-            let withheld = exchange.withheld;
-            if withheld == Withheld::NextFetch {
-                exchange.withheld = Withheld::Nothing;
-            }
+            exchange.withheld = match exchange.withheld {
+                Withheld::NextPaste(Some(at)) if at.elapsed() > BETWEEN_FETCHES => Withheld::Nothing,
+                Withheld::NextPaste(_) => Withheld::NextPaste(Some(Instant::now())),
+                other => other,
+            };
             let Some((format, data)) = offer.data.iter().find(|(format, _)| format.listed().id == id) else {
                 return ClipboardPdu::FormatDataResponse(FormatDataResponse::new_error());
             };
-            let response = match (withheld, format) {
+            let response = match (exchange.withheld, format) {
                 (Withheld::Nothing, _) => FormatDataResponse::new_data(data.to_vec()),
                 (_, WireFormat::Text) => FormatDataResponse::new_data(crate::utf16::encode_terminated("")),
                 _ => FormatDataResponse::new_error(),
@@ -417,6 +422,8 @@ impl Channel {
         let mut exchange = self.exchange.lock();
         if std::mem::take(&mut exchange.awaits_data) {
             exchange.data = Some(answer);
+        } else if std::mem::take(&mut exchange.awaits_older_copy) {
+            exchange.owner = Owner::Remote(vec![(WireFormat::Text, WireFormat::Text.listed().id)]);
         }
     }
 
@@ -434,7 +441,7 @@ impl Channel {
                 }
                 (Some(new), _) => {
                     exchange.seq += u64::from(is_a_copy);
-                    exchange.knows_content = true;
+                    exchange.awaits_older_copy = false;
                     new
                 }
             };
@@ -458,7 +465,9 @@ impl Channel {
     pub async fn send_with<'a>(&self, message: impl FnOnce() -> ClipboardPdu<'a>) {
         let encoded = || {
             let encoded = ironrdp_core::encode_vec(&message());
-            encoded.inspect_err(|error| tracing::warn!(%error, "a clipboard message could not be encoded")).unwrap_or_default()
+            encoded
+                .inspect_err(|error| tracing::warn!(%error, "a clipboard message could not be encoded"))
+                .unwrap_or_default()
         };
         self.port.send_all(std::iter::once_with(encoded), None).await;
     }

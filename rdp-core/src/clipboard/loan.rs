@@ -8,15 +8,13 @@ use std::time::Duration;
 
 use tokio::sync::OwnedMutexGuard;
 
-use super::channel::{Channel, Owner, Withheld};
+use super::channel::{BETWEEN_FETCHES, Channel, Exchange, Owner, Withheld};
 use super::formats::{Offer, WireFormat};
 use super::{Clipboard, ClipboardContent};
 use crate::{Deadline, Error, ErrorCode, Result, ServerKind};
 
 /// How long the server has to take the old content back.
 const RESTORING_LIMIT: Duration = Duration::from_secs(10);
-/// How long a paste that was cut short may go on fetching.
-const AFTERMATH: Duration = Duration::from_millis(150);
 
 /// While it exists, no other caller can use the clipboard.
 pub(crate) struct Loan {
@@ -49,7 +47,6 @@ impl Loan {
     async fn keep_content(&mut self, deadline: Deadline) -> Result<()> {
         let channel = &self.channel;
         let reading = async {
-            channel.discover_older_copy().await?;
             let (seq, owner) = channel.owner();
             if let Owner::Local(offer) = owner {
                 return Ok((offer, seq));
@@ -116,7 +113,7 @@ impl Loan {
     pub async fn await_fetch(&mut self, deadline: Deadline) -> Result<bool> {
         let before = self.paste.unwrap_or(0);
         let keeps_a_copy = self.channel.server.kind != ServerKind::Xrdp;
-        let has_text = move |exchange: &super::channel::Exchange| {
+        let has_text = move |exchange: &Exchange| {
             // The program's fetch does not reach us if the server or a manager answers it from a copy of its own.
             let is_held_remotely = matches!(exchange.owner, Owner::Remote(_)) || (keeps_a_copy && exchange.was_fetched);
             exchange.fetches > before || is_held_remotely
@@ -132,12 +129,13 @@ impl Loan {
         Ok(has_text(&exchange))
     }
 
-    /// Whether the program has fetched after all. Call this once it is known to have dealt with the paste key.
+    /// Whether the program has fetched since this was last asked. Call this once it has dealt with all keys so far.
     pub async fn was_fetched_late(&mut self, deadline: Deadline) -> Result<bool> {
         // The server may answer the first round trip before it looks at the program's request.
         self.let_answers_arrive(deadline).await?;
         let fetches = self.let_answers_arrive(deadline).await?;
-        Ok(self.paste.take().is_some_and(|before| fetches > before))
+        self.paste = self.paste.filter(|before| fetches > *before).map(|_| fetches);
+        Ok(self.paste.is_some())
     }
 
     /// Waits until the server has passed on what was fetched so far, and gives how many fetches that is.
@@ -159,7 +157,7 @@ impl Loan {
             self.channel.withhold(Withheld::Everything);
             is_paste_due = !self.await_fetch(Deadline::after(patience)).await?;
             self.let_answers_arrive(Deadline::after(RESTORING_LIMIT)).await?;
-            tokio::time::sleep(AFTERMATH).await;
+            tokio::time::sleep(BETWEEN_FETCHES).await;
         }
         let deadline = Deadline::after(RESTORING_LIMIT);
         let restored = async {
@@ -171,7 +169,7 @@ impl Loan {
             self.channel.let_managers_fetch(false, deadline).await
         };
         let restored = restored.await;
-        self.channel.withhold(if is_paste_due { Withheld::NextFetch } else { Withheld::Nothing });
+        self.channel.withhold(if is_paste_due { Withheld::NextPaste(None) } else { Withheld::Nothing });
         restored
     }
 }

@@ -142,7 +142,10 @@ impl Clipboard {
             // xrdp accepts what its policy then keeps from every program.
             let served = &channel.exchange().served;
             let is_proven = offer.data.is_empty() || offer.data.iter().any(|(format, _)| served.contains(format));
-            Ok((seq, if is_proven || server.kind != ServerKind::Xrdp { Delivery::Verified } else { Delivery::Delivered }))
+            Ok((
+                seq,
+                if is_proven || server.kind != ServerKind::Xrdp { Delivery::Verified } else { Delivery::Delivered },
+            ))
         };
         setting.await.map_err(|error: Error| error.with_delivery(Delivery::Uncertain))
     }
@@ -186,11 +189,7 @@ impl Clipboard {
         deadline: Deadline,
     ) -> Result<Option<(WireFormat, Bytes)>> {
         let (channel, _turn) = self.take_turn(since, deadline).await?;
-        let reading = async {
-            channel.discover_older_copy().await?;
-            channel.read(wanted).await
-        };
-        let read = deadline.limit("the server to send its clipboard", reading).await?;
+        let read = deadline.limit("the server to send its clipboard", channel.read(wanted)).await?;
         Ok(read.map(|read| (read.format, read.data)))
     }
 }

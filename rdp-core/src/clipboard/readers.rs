@@ -100,21 +100,12 @@ impl Channel {
     }
 
     /// xrdp announces no copy that is older than the connection, but it sends its text when asked.
-    pub async fn discover_older_copy(&self) -> Result<()> {
-        let is_untouched = !std::mem::replace(&mut self.exchange().knows_content, true);
-        if self.server.kind != ServerKind::Xrdp || !is_untouched {
-            return Ok(());
+    pub(super) async fn ask_for_older_copy(&self) {
+        if self.server.kind == ServerKind::Xrdp && self.owner().1.formats().is_empty() {
+            self.exchange().awaits_older_copy = true;
+            let format = WireFormat::Text.listed().id;
+            self.send_with(|| ClipboardPdu::FormatDataRequest(FormatDataRequest { format })).await;
         }
-        let id = WireFormat::Text.listed().id;
-        self.request(id).await;
-        self.round_trip().await?;
-        let answered = timeout(SILENT_REFUSAL, self.until(|exchange| exchange.data.take())).await;
-        let mut exchange = self.exchange();
-        exchange.awaits_data = false;
-        if answered.is_ok() && matches!(exchange.owner, Owner::Local(_)) {
-            exchange.owner = Owner::Remote(vec![(WireFormat::Text, id)]);
-        }
-        Ok(())
     }
 
     /// Whether text that the server has sent would reach its programs unchanged if it were offered again.

@@ -39,29 +39,39 @@ impl Echoes {
         let place = Rect::new(self.count % columns * TILE, self.count / columns % rows * TILE, SIDE, SIDE);
         (self.count, self.is_newest_painted) = (self.count.wrapping_add(1), false);
         self.open.truncate(MAX_OPEN - 1);
-        self.open.push_front(Request { place, seq: framebuffer.seq(), asked_at: now, painted: None, was_painted: false });
+        self.open.push_front(Request {
+            place,
+            seq: framebuffer.seq(),
+            asked_at: now,
+            painted: None,
+            was_painted: false,
+        });
         place
     }
 
     pub fn painted(&mut self, region: Rect) {
-        for (age, request) in self.open.iter_mut().enumerate() {
-            if region.contains(request.place.center()) {
-                request.painted = Some(region);
-                request.was_painted = true;
-                self.is_newest_painted |= age == 0;
-            }
+        for request in self.open.iter_mut().filter(|request| region.contains(request.place.center())) {
+            request.painted = Some(region);
         }
     }
 
     /// When the newest answered request was made. A repaint that changed pixels had another cause, and is no answer.
     pub fn take_answer(&mut self, framebuffer: &Framebuffer) -> Option<Instant> {
-        let is_answered = |request: &mut Request| {
-            request.painted.take().is_some_and(|region| framebuffer.changes_since(request.seq, region).is_empty())
-        };
-        let newest = self.open.iter_mut().position(is_answered).or_else(|| {
-            let moving = self.open.iter().take_while(|request| request.was_painted).count();
-            (moving >= MOVING_PLACES).then_some(MOVING_PLACES - 1)
-        })?;
+        let mut newest = None;
+        for (age, request) in self.open.iter_mut().enumerate() {
+            let Some(region) = request.painted.take() else { continue };
+            // FreeRDP's shadow server sends the whole screen again and again. One such picture may have been on its
+            // way already, but the server reads between any two.
+            let is_telling = request.was_painted || region.width.max(region.height) <= 2 * TILE;
+            request.was_painted = true;
+            self.is_newest_painted |= age == 0 && is_telling;
+            let tile = Rect { width: TILE, height: TILE, ..request.place };
+            if is_telling && framebuffer.changes_since(request.seq, tile).is_empty() {
+                newest = newest.or(Some(age));
+            }
+        }
+        let moving = self.open.iter().take_while(|request| request.was_painted).count();
+        let newest = newest.or((moving >= MOVING_PLACES).then_some(MOVING_PLACES - 1))?;
         self.open.drain(newest..).next().map(|request| request.asked_at)
     }
 }

@@ -27,7 +27,8 @@ pub(super) struct LogonProbe {
 impl LogonProbe {
     /// The screen's last pixel has been painted. Input since the request may be what caused that.
     pub fn corner_painted(&mut self, last_input_at: Option<Instant>, now: Instant) -> Step {
-        let is_answer = self.asked_at.is_some_and(|asked_at| now - asked_at <= PROMPT && last_input_at < Some(asked_at));
+        let is_answer =
+            self.asked_at.is_some_and(|asked_at| now - asked_at <= PROMPT && last_input_at < Some(asked_at));
         self.answers = if is_answer { self.answers + 1 } else { 0 };
         self.asked_at = Some(now);
         if self.answers >= ANSWERS_NEEDED { Step::Confirm } else { Step::Ask }

@@ -89,7 +89,14 @@ pub(crate) struct Driver {
 }
 
 impl Driver {
-    pub fn new(wire: Wire, result: ConnectionResult, server: ServerTraits, receipts: Receipts, codecs: Codecs, scale: Option<u32>) -> (Self, Arc<Shared>) {
+    pub fn new(
+        wire: Wire,
+        result: ConnectionResult,
+        server: ServerTraits,
+        receipts: Receipts,
+        codecs: Codecs,
+        scale: Option<u32>,
+    ) -> (Self, Arc<Shared>) {
         let (command_sender, commands) = mpsc::unbounded_channel();
         let (bulk_sender, bulk) = mpsc::channel(4);
         let (reader, writer) = tokio::io::split(wire.stream);

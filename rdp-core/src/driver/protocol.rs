@@ -48,7 +48,13 @@ pub(super) struct Protocol {
 }
 
 impl Protocol {
-    pub fn new(shared: Arc<Shared>, result: ConnectionResult, server: ServerTraits, codecs: Codecs, scale: Option<u32>) -> Self {
+    pub fn new(
+        shared: Arc<Shared>,
+        result: ConnectionResult,
+        server: ServerTraits,
+        codecs: Codecs,
+        scale: Option<u32>,
+    ) -> Self {
         let address = |channel: Announced| {
             let channel_id = result.static_channels.get_channel_id_by_channel_name(&channel.name())?;
             let chunk_bytes = result.static_channels.maximum_chunk_size();

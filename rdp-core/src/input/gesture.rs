@@ -13,6 +13,8 @@ use super::typing::Assistant;
 use crate::driver::Ticket;
 use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds};
 
+/// How long the pointer stays where it has clicked.
+const CLICK_REST: Duration = Duration::from_millis(100);
 const CLICK_REACTION_QUIET: Duration = Duration::from_millis(100);
 const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
 
@@ -112,7 +114,14 @@ impl Gesture {
     /// Sends the last events of a method.
     pub(super) async fn send_confirmed(&mut self, events: &[Event]) -> Result<()> {
         self.send(events).await?;
-        self.confirm().await
+        self.confirm().await?;
+        // A busy server reads late, and the pointer's rest counts from then.
+        let mut state = self.connection.shared.state();
+        let delay = state.receipts.last_delay;
+        if events.iter().any(|event| matches!(event, Event::Up(Control::Button(_)))) {
+            state.released_at = state.released_at.map(|at| (at + delay).min(Instant::now()));
+        }
+        Ok(())
     }
 
     /// Waits until the server is known to have received all that was sent.
@@ -134,6 +143,13 @@ impl Gesture {
         if events.iter().any(is_keyboard) {
             self.let_click_land().await;
         }
+        let position = self.connection.shared.state().devices.position;
+        let moves = events.iter().any(|event| matches!(event, Event::Move(point) if Some(*point) != position));
+        let presses = events.iter().any(|event| matches!(event, Event::Down(Control::Button(_))));
+        let releases = events.iter().any(|event| matches!(event, Event::Up(Control::Button(_))));
+        if moves || (presses && !releases) {
+            self.let_pointer_rest().await;
+        }
         let shared = &self.connection.shared;
         let (written, is_written) = oneshot::channel();
         {
@@ -141,7 +157,8 @@ impl Gesture {
             if self.confirms && !state.receipts.are_possible() {
                 return Err(crate::receipts::impossible());
             }
-            if events.iter().any(|event| matches!(event, Event::Up(Control::Button(_)))) {
+            if releases {
+                state.released_at = Some(Instant::now());
                 state.last_click = Some((Instant::now(), state.framebuffer.seq()));
             }
             let claimed = Arc::new(AtomicBool::new(false));
@@ -168,6 +185,18 @@ impl Gesture {
     /// Notes that the remote side may have been changed by other means than our own events.
     pub(super) fn note_sent(&mut self) {
         self.has_sent = true;
+    }
+
+    /// While an X11 window manager holds a click back, the X server goes on following the mouse. It then delivers
+    /// the release wherever the pointer is by now, or drops it if the button is down again. So after a click the mouse
+    /// rests for a moment. Gestures wait for that by themselves, but a caller who checks a target should wait first.
+    pub async fn let_pointer_rest(&self) {
+        let until = self.connection.shared.state().released_at.map(|at| at + CLICK_REST);
+        if let Some(until) = until.filter(|until| *until > Instant::now() && self.confirms)
+            && !self.connection.server.is_windows()
+        {
+            tokio::time::sleep_until(until.min(self.deadline.halfway().at())).await;
+        }
     }
 
     /// An X11 window manager holds a click back while it decides on the focus, and keys overtake it meanwhile.

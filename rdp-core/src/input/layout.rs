@@ -221,7 +221,8 @@ mod tests {
 
     #[test]
     fn the_strokes_for_a_character_give_that_character() {
-        for layout in LayoutName::all().flat_map(|name| [true, false].map(|on_windows| Layout::load(name, on_windows))) {
+        for layout in LayoutName::all().flat_map(|name| [true, false].map(|on_windows| Layout::load(name, on_windows)))
+        {
             for (character, strokes) in &layout.strokes {
                 assert_eq!(layout.text_of(strokes), character.to_string(), "{}", layout.name.as_str());
             }

@@ -25,7 +25,8 @@ impl Gesture {
         }
         let control = self.released(button)?;
         let clicks = (0..count).flat_map(|_| [Event::Down(control), Event::Up(control)]);
-        self.send_confirmed(&holding(&self.modifiers(modifiers)?, [self.reach(at, button)?].into_iter().chain(clicks))).await
+        self.send_confirmed(&holding(&self.modifiers(modifiers)?, [self.reach(at, button)?].into_iter().chain(clicks)))
+            .await
     }
 
     /// Presses a button and leaves it down.

@@ -50,6 +50,7 @@ fn worst(ours: impl Iterator<Item = f32>, expected: &[f32]) -> f32 {
 }
 
 #[test]
+#[ignore = "needs the OCR models, which cargo xtask test fetches"]
 fn the_recognizer_gives_the_model_files_probabilities() {
     let (proto, model) = model("PP-OCRv6_rec_small.onnx");
     let line = sample(201, 248, 184, 48, 3);
@@ -66,6 +67,7 @@ fn the_recognizer_gives_the_model_files_probabilities() {
 }
 
 #[test]
+#[ignore = "needs the OCR models, which cargo xtask test fetches"]
 fn the_detector_gives_the_model_files_probabilities() {
     let (proto, model) = model("PP-OCRv6_det_small.onnx");
     let tile = sample(0, 0, 384, 256, 1);

@@ -28,12 +28,12 @@ pub async fn assert_typed_through_the_clipboard(text: &str) {
     assert_eq!(desktop.run(PASTE), "the user's own");
 }
 
-pub async fn assert_a_megabyte_goes_both_ways(unit: &str, filter: &str) {
+pub async fn assert_a_megabyte_goes_both_ways(unit: &str) {
     let desktop = Desktop::start(Server::Xrdp);
     let session = desktop.connect().await;
     let text = unit.repeat(1_000_000 / unit.len() + 1);
     session.clipboard().set(&text).await.unwrap();
-    let pasted = desktop.run(&format!("{PASTE} | {filter}"));
+    let pasted = desktop.run(PASTE);
     assert!(pasted == text, "{} of {} bytes, ending in {:?}", pasted.len(), text.len(), pasted.chars().last());
     let reversed = text.chars().rev().collect::<String>();
     let before = copy(&desktop, &session, "UTF8_STRING", reversed.as_bytes()).await;
@@ -45,9 +45,8 @@ tests! {
         assert_typed_through_the_clipboard("é日本").await;
     }
 
-    /// xrdp 0.9 keeps only the low byte of each character of a long text, and passes its terminator on.
     async fn a_megabyte_of_ascii_goes_both_ways() {
-        assert_a_megabyte_goes_both_ways("Invoice 4711, paid. ", r"tr -d '\0'").await;
+        assert_a_megabyte_goes_both_ways("Invoice 4711, paid. ").await;
     }
 
     async fn what_was_set_last_is_what_pastes() {

@@ -34,11 +34,6 @@ tests! {
         let desktop = Desktop::start(Server::Gnome);
         let session = desktop.connect().await;
         assert!(!session.info().exact_frames);
-        // GNOME can lose input that comes just after the connection, so the form has to see the pointer first.
-        for x in (610..950).take_while(|_| desktop.events("motion-notify").is_empty()) {
-            session.mouse().move_to(x, 300).await.unwrap();
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
         session.locate("New invoice").click().timeout(Duration::from_secs(60)).await.unwrap();
         desktop.expect("clicked", json!({ "label": "New invoice" }));
         session.keyboard().type_text("abc é日本😀").await.unwrap();
@@ -50,6 +45,20 @@ tests! {
             desktop.events("html").iter().any(|pasted| pasted["text"].as_str().unwrap().contains("<b>Grüße</b>"))
         });
         assert_eq!(session.resize(1200, 700).await.unwrap().width(), 1200);
+    }
+
+    async fn gnome_takes_the_first_click_and_key_of_each_connection_on_a_busy_machine() {
+        let desktop = Desktop::start(Server::Gnome);
+        desktop.connect().await.close().await;
+        desktop.keep_cores_busy();
+        for round in 1..=6 {
+            let session = desktop.connect().await;
+            session.mouse().click(600 + 20 * round, 300).await.unwrap();
+            session.keyboard().press(format!("f{round}")).await.unwrap();
+            desktop.expect("button-release", json!({ "x": 600 + 20 * round }));
+            desktop.expect("key_up", json!({ "key": format!("F{round}") }));
+            session.close().await;
+        }
     }
 
     /// Otherwise the scripted gateway could share a misreading of the specification with our client.
@@ -81,6 +90,6 @@ tests! {
     }
 
     async fn a_megabyte_with_emoji_goes_both_ways() {
-        super::clipboard::assert_a_megabyte_goes_both_ways("Grüße, déjà vu 😀. ", "cat").await;
+        super::clipboard::assert_a_megabyte_goes_both_ways("Grüße, déjà vu 😀. ").await;
     }
 }

@@ -18,6 +18,7 @@ mod pausing;
 mod picture;
 mod reading;
 mod text;
+mod typing;
 mod unattended;
 mod viewer;
 mod workplace;

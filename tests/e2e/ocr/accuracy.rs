@@ -66,7 +66,7 @@ fn as_rendered() {
 }
 
 #[test]
-fn long_accuracy_in_floating_point() {
+fn in_floating_point() {
     let (found, digits) = score("In floating point", CORPUS, false, |image| image);
     assert!(found >= 99.0 && digits == 100.0, "{found}% and {digits}%");
 }
@@ -78,7 +78,7 @@ fn without_a_flat_background() {
 }
 
 #[test]
-fn long_accuracy_enlarged() {
+fn enlarged() {
     for percent in [125, 150, 200] {
         let enlarge = |image: RgbaImage| {
             resize(&image, image.width() * percent / 100, image.height() * percent / 100, FilterType::CatmullRom)
@@ -89,7 +89,7 @@ fn long_accuracy_enlarged() {
 }
 
 #[test]
-fn long_accuracy_after_lossy_compression() {
+fn after_lossy_compression() {
     let (found, digits) = score("As JPEG of quality 60", CORPUS, true, |image| {
         let mut file = Vec::new();
         DynamicImage::from(image).into_rgb8().write_with_encoder(JpegEncoder::new_with_quality(&mut file, 60)).unwrap();

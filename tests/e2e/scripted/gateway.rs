@@ -15,8 +15,11 @@ tests! {
             assert!(error.code() == ErrorCode::AuthenticationFailed && error.details().contains_key("gateway"), "{error}");
 
             let (session, mut peer) = server.connected(through(&gateway, &server)).await;
+            peer.receive_releases().await;
+            let arriving = tokio::spawn(peer.remaining_input());
             session.keyboard().type_text("x".repeat(20_000)).await.unwrap();
-            assert_eq!(peer.receive_input(40_001).await.len(), 40_001);
+            session.close().await;
+            assert_eq!(arriving.await.unwrap().len(), 40_001);
             assert_eq!(*gateway.log.lock().unwrap(), ["refused", "accepted", &format!("inside.invalid:{}", server.port)]);
         }
     }

@@ -4,7 +4,7 @@ use ironrdp_pdu::input::fast_path::{FastPathInputEvent, KeyboardFlags};
 use rdp_automation::{ConnectOptions, Delivery, DisconnectReason, ErrorCode, EventKind, ReconnectStop, Session};
 use rdp_tests::scripted::{Identity, Listener, Nla, PASSWORD, Peer};
 
-use crate::outcomes::{assert_fails, assert_refused, begin, seconds};
+use crate::outcomes::{assert_refused, begin, seconds};
 
 fn persistent(server: &Listener) -> ConnectOptions {
     server.options().reconnect(true).reconnect_delay(seconds(0.1))
@@ -29,7 +29,7 @@ tests! {
     async fn a_server_that_never_answers_refreshes_is_asked_and_not_given_up() {
         let mut server = Listener::new(Nla::Accept(PASSWORD)).await;
         server.offers_refresh = true;
-        let (session, mut peer) = server.connected(server.options().keep_alive(seconds(1.0))).await;
+        let (session, mut peer) = server.connected(server.options().keep_alive(seconds(1.0)).confirm_input(false)).await;
         // It paints where it was asked to, but new pixels: that is a program's doing.
         for seed in 2..6 {
             peer.receive_refresh().await;
@@ -39,19 +39,9 @@ tests! {
             peer.receive_refresh().await;
         }
         assert!(session.info().connected && !session.info().answers_keep_alive);
+        peer.receive_releases().await;
         session.close().await;
         assert_eq!(peer.remaining_input().await, [], "a keep-alive is no input");
-    }
-
-    async fn input_is_confirmed_only_by_an_answer() {
-        let mut server = Listener::new(Nla::Accept(PASSWORD)).await;
-        server.offers_refresh = true;
-        let (session, mut peer) = server.connected(server.options().keep_alive(seconds(0.0)).confirm_input(true)).await;
-        let clicking = begin(session.mouse().click(5, 5));
-        let rows = peer.receive_refresh().await;
-        peer.paint_rows(1, rows).await;
-        clicking.await.unwrap().unwrap();
-        assert_fails(session.mouse().click(6, 6).timeout(seconds(0.5)).await, ErrorCode::Timeout, Delivery::Uncertain, "has read the input");
     }
 
     async fn a_reconnect_shows_the_cookie_and_sends_nothing_but_releases() {
@@ -66,7 +56,7 @@ tests! {
         session.wait_for_event().kind(EventKind::Reconnecting).since(0).await.unwrap();
         assert_refused(session.mouse().click(2, 2).await, ErrorCode::NotConnected, "reconnecting");
 
-        let (back, peer) = tokio::join!(session.wait_until_connected().into_future(), server.serve());
+        let (back, mut peer) = tokio::join!(session.wait_until_connected().into_future(), server.serve());
         let info = back.unwrap();
         assert_eq!((info.reconnect.unwrap().reconnects, info.previous_disconnect.unwrap().reason), (1, DisconnectReason::ConnectionLost));
         assert_eq!(peer.client_info().extra_info.optional_data.reconnect_cookie().unwrap()[8..12], 77_u32.to_le_bytes());
@@ -74,6 +64,7 @@ tests! {
         for (since, kind) in (0..).zip([EventKind::Disconnected, EventKind::Reconnecting, EventKind::Reconnected]) {
             assert_eq!(session.wait_for_event().since(since).await.unwrap().kind, kind);
         }
+        peer.receive_releases().await;
         session.close().await;
         assert_eq!(peer.remaining_input().await, [FastPathInputEvent::KeyboardEvent(KeyboardFlags::RELEASE, 0x2a)]);
     }
@@ -137,6 +128,7 @@ tests! {
         let server = Listener::new(Nla::Off).await;
         let (session, mut old) = server.connected(server.options()).await;
         give_cookie(&session, &mut old).await;
+        old.receive_releases().await;
         let (unlocked, typed, new) = tokio::join!(session.unlock().into_future(), old.remaining_input(), server.serve());
         assert_eq!((unlocked.unwrap().delivery, typed), (Delivery::Delivered, vec![]));
         assert_eq!((&*new.client_info().credentials.password, new.client_info().extra_info.optional_data.reconnect_cookie()), (PASSWORD, None));

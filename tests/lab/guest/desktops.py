@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 SESSION = "/opt/lab/session.sh"
+SESMAN_INI = Path("/sesman.ini")
 numbers = itertools.count(1)
 
 
@@ -56,7 +57,10 @@ def prepare() -> None:
         "Security": {"AllowAlternateShell": "yes"},
         "Sessions": {"MaxSessions": "500", "MaxDisplayNumber": "900"},
     }
-    edit_ini(sesman, sesman, changes)
+    edit_ini(sesman, SESMAN_INI, changes)
+    # xrdp's channel server reads only this file. It runs in its user's home folder, and so gets the copy that is there.
+    sesman.unlink()
+    sesman.symlink_to("/proc/self/cwd/sesman.ini")
     subprocess.Popen(
         ["xrdp-sesman", "--nodaemon"], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
@@ -141,6 +145,7 @@ class Xrdp(Desktop):
             "Channels": self.settings.get("channels", {}),
         }
         edit_ini(Path("/etc/xrdp/xrdp.ini"), self.home / "xrdp.ini", changes)
+        edit_ini(SESMAN_INI, self.home / "sesman.ini", {"Security": self.settings.get("security", {})})
 
     def server_command(self) -> list[str]:
         # In the foreground xrdp still refuses to start beside another one's process id file.

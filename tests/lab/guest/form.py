@@ -1,5 +1,6 @@
 """A GTK invoice form that reports what it receives."""
 
+import time
 from typing import Any
 
 from orders import Gdk, GLib, Gtk, report, serve
@@ -43,6 +44,7 @@ class Form:
         self.place(Gtk.ScrolledWindow(child=self.notes), 140, 220, 280, 160)
         self.notes.get_buffer().connect("changed", self.notes_changed)
         self.notes_report = 0
+        self.freezes: dict[str, float] = {}
         self.status = self.place(Gtk.Label(), 40, 490)
         self.progress = self.place(Gtk.ProgressBar(), 40, 540, 380)
         self.buttons = {label: self.add_button(label, x, y) for label, x, y in BUTTONS}
@@ -89,6 +91,7 @@ class Form:
     def key_event(self, _: object, event: Any) -> None:
         kind = "key_down" if event.type == Gdk.EventType.KEY_PRESS else "key_up"
         report(kind, key=Gdk.keyval_name(event.keyval), modifiers=held(event.state), time=event.time)
+        time.sleep(self.freezes.pop(Gdk.keyval_name(event.keyval), 0))
 
     def pointer_event(self, _: object, event: Any) -> None:
         kind = event.type.value_nick
@@ -107,6 +110,12 @@ class Form:
     def focus(self, field: str) -> None:
         getattr(self, field).set_can_focus(True)
         getattr(self, field).grab_focus()
+
+    def clear_notes(self) -> None:
+        self.notes.get_buffer().set_text("")
+
+    def freeze_at(self, key: str, seconds: float) -> None:
+        self.freezes[key] = seconds
 
     def blink(self) -> None:
         Gtk.Settings.get_default().set_properties(

@@ -9,6 +9,7 @@ use ironrdp_connector::Sequence as _;
 use ironrdp_core::{WriteBuf, decode, encode_vec};
 use ironrdp_pdu::gcc::ClientGccBlocks;
 use ironrdp_pdu::input::fast_path::{FastPathInput, FastPathInputEvent};
+use ironrdp_pdu::input::mouse::PointerFlags;
 use ironrdp_pdu::mcs::{ConnectInitial, SendDataIndication, SendDataRequest};
 use ironrdp_pdu::rdp::ClientInfoPdu;
 use ironrdp_pdu::rdp::client_info::ClientInfo;
@@ -40,6 +41,8 @@ pub struct Peer {
     sequence: Vec<BytesMut>,
     size: (u16, u16),
     input: VecDeque<FastPathInputEvent>,
+    /// Whether it denies a Shutdown Request, as Windows does with a user logged on.
+    pub denies_shutdown: bool,
     /// The rows of each Refresh Rect PDU.
     refreshes: VecDeque<std::ops::Range<u16>>,
     partial: HashMap<u16, Vec<u8>>,
@@ -73,6 +76,7 @@ impl Arrival {
             sequence: Vec::new(),
             size: self.size,
             input: VecDeque::new(),
+            denies_shutdown: true,
             refreshes: VecDeque::new(),
             partial: HashMap::new(),
             messages: HashMap::new(),
@@ -273,6 +277,15 @@ impl Peer {
         self.input.drain(..count).collect()
     }
 
+    /// Takes the events with which every connection begins, and checks that they release whatever was held.
+    pub async fn receive_releases(&mut self) {
+        let events = self.receive_input(2).await;
+        let lifts_keys = matches!(events[0], FastPathInputEvent::SyncEvent(_));
+        let lifts_button =
+            matches!(&events[1], FastPathInputEvent::MouseEvent(mouse) if mouse.flags == PointerFlags::LEFT_BUTTON);
+        assert!(lifts_keys && lifts_button, "{events:?}");
+    }
+
     /// The client's next input event, however long that takes. `None` once it has left.
     pub async fn next_input(&mut self) -> Option<FastPathInputEvent> {
         while self.input.is_empty() {
@@ -298,6 +311,9 @@ impl Peer {
             if channel_id == IO_CHANNEL {
                 let edge = |at: usize| u16::from_le_bytes([user_data[at], user_data[at + 1]]);
                 self.refreshes.extend((user_data.get(14) == Some(&33)).then(|| edge(24)..edge(28) + 1));
+                if user_data.get(14) == Some(&36) && self.denies_shutdown {
+                    self.send_data(37, &[]).await;
+                }
                 return true;
             }
             let partial = self.partial.entry(channel_id).or_default();

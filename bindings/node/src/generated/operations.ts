@@ -400,13 +400,13 @@ export const hosts = new Hosts(() => null);
 /** The `keyboard` operations. */
 export class Keyboard extends Group {
   /**
-   * Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. Text
-   * that cannot all be delivered is refused before any of it is typed.
+   * Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. If a
+   * part does not arrive, the call fails before the next Tab or Enter, and says how much has.
    */
   type(text: string, options?: Omit<types.KeyboardTypeOptions, 'text'>): Promise<types.Typed>;
   /**
-   * Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. Text
-   * that cannot all be delivered is refused before any of it is typed.
+   * Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. If a
+   * part does not arrive, the call fails before the next Tab or Enter, and says how much has.
    */
   type(options: types.KeyboardTypeOptions): Promise<types.Typed>;
   type(...args: unknown[]): Promise<types.Typed> {
@@ -421,9 +421,9 @@ export class Keyboard extends Group {
     return this.call('keyboard.type_secret', ['name'], args, data());
   }
 
-  /** Puts text on the clipboard, where it stays, presses ctrl+v, and waits for the remote side to fetch it. */
+  /** Puts text on the clipboard, where it stays, presses the paste key, and waits for the program to take it. */
   paste(text: string, options?: Omit<types.KeyboardPasteOptions, 'text'>): Promise<types.Action>;
-  /** Puts text on the clipboard, where it stays, presses ctrl+v, and waits for the remote side to fetch it. */
+  /** Puts text on the clipboard, where it stays, presses the paste key, and waits for the program to take it. */
   paste(options: types.KeyboardPasteOptions): Promise<types.Action>;
   paste(...args: unknown[]): Promise<types.Action> {
     return this.call('keyboard.paste', ['text'], args, data());

@@ -34,8 +34,10 @@ export type ErrorCode =
   | 'not_allowed'
   /** The screen is paused, as `pause_after` asked, so there is no frame to give at once. */
   | 'screen_paused'
-  /** Some characters cannot reach this server, so nothing was typed. */
+  /** Some characters cannot reach this server or program. The details say how much of the text arrived. */
   | 'untypable_text'
+  /** The desktop's keyboard layout or Caps Lock is not as assumed, so keys give other characters. */
+  | 'keyboard_mismatch'
   /** The text is not on the screen. */
   | 'text_not_found'
   /** The picture is not on the screen. */
@@ -217,9 +219,9 @@ export type Delivery =
   | 'not_delivered'
   /** Some or all of it may have arrived. */
   | 'uncertain'
-  /** All of it was written to the connection. */
+  /** The server has received all of it. With `confirm_input` off, it was only written to the connection. */
   | 'delivered'
-  /** The remote side confirmed it. */
+  /** Its effect was seen. */
   | 'verified';
 
 /** A file format for pictures. */
@@ -233,10 +235,12 @@ export type ImageFormat =
 export type TypingMethod =
   /** The keys of the session's layout, dead keys included. */
   | 'keys'
-  /** Unicode key events, which do not depend on a layout. */
+  /** Unicode key events, which do not depend on a layout. Only Windows takes them. */
   | 'unicode'
-  /** The clipboard and ctrl+v. The text, HTML or image that was there is put back. */
-  | 'clipboard';
+  /** The clipboard and a paste key. What was on the clipboard is put back. */
+  | 'clipboard'
+  /** Key events that the Linux agent makes, for any character. */
+  | 'agent';
 
 /** A kind of clipboard content. */
 export type ClipboardFormat =
@@ -611,7 +615,7 @@ export interface SessionInfo {
   height: number;
   /** Whether frames hold exactly the server's pixels. */
   exactFrames: boolean;
-  /** The keyboard layout that was announced. */
+  /** The keyboard layout that keys are chosen by: the one that was announced, unless the agent has found another. */
   keyboardLayout: string;
   /** The number of the newest event. */
   eventSeq: number;
@@ -807,13 +811,13 @@ export interface PointerPicture {
 export interface Typed {
   /** How far it is known to have got. */
   delivery: Delivery;
-  /** How the text was sent: `clipboard` if any of it was pasted. */
+  /** How the text was sent: `clipboard` or `agent` if any part of it needed that. */
   method: TypingMethod;
 }
 
 /** The result of changing the clipboard. */
 export interface Copied {
-  /** `verified`, since the server has accepted the content. */
+  /** `verified` if programs are known to be able to paste such content, and otherwise `delivered`. */
   delivery: Delivery;
   /** The clipboard's new `seq`. */
   seq: number;
@@ -1081,6 +1085,10 @@ export interface AgentStatus {
   inputDesktopName: string | null;
   /** The title of the foreground window. */
   foregroundWindow: string | null;
+  /** The layout that the desktop's keys follow, if it is one that this library knows. */
+  keyboardLayout: string | null;
+  /** Whether Caps Lock is on. */
+  capsLock: boolean | null;
 }
 
 /** The result of stopping the agent. */
@@ -1550,8 +1558,13 @@ export interface ConnectOptions extends CallOptions {
   graphics?: Graphics;
   /** Whether the server may compress what it sends, without loss. On by default. */
   compression?: boolean;
-  /** The remote keyboard layout: `us` (the default), `uk`, `de`, `fr`, `es` or `ru`. */
+  /** The remote keyboard layout by its xkb name, such as `de`, `ch-fr` or `us-dvorak`. `us` by default. */
   keyboardLayout?: string;
+  /**
+   * Whether text that is typed by keys is read from the screen, to notice another layout or Caps Lock. It is not
+   * needed on Windows, nor with the agent. By default true.
+   */
+  checkLayout?: boolean;
   /** Whether to share a clipboard with the remote desktop. On by default. */
   clipboard?: boolean;
   /** Local folders to share. */
@@ -1575,7 +1588,10 @@ export interface ConnectOptions extends CallOptions {
   keepAliveMs?: number;
   /** Whether a server that has answered keep-alives, and then stops, counts as dead. By default true. */
   dropWhenSilent?: boolean;
-  /** Makes input succeed only once the server has shown that it read it, at the cost of a round trip. */
+  /**
+   * Whether input succeeds only once the server is known to have received it, which costs about a round trip.
+   * Without that, input into a dead link succeeds until the fault is noticed. By default true.
+   */
   confirmInput?: boolean;
   /**
    * Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs
@@ -2252,6 +2268,11 @@ export interface KeyboardTypeOptions extends CallOptions {
   delayMs?: number;
   /** The only method to use. By default, whichever this server honours. */
   method?: TypingMethod;
+  /**
+   * The chord that pastes in the program, if the clipboard is needed. By default `ctrl+v`, or `ctrl+shift+v` where
+   * the cursor is a terminal's.
+   */
+  pasteKey?: string;
   /** How long the whole gesture may take. By default 30000. */
   timeoutMs?: number;
 }
@@ -2272,6 +2293,8 @@ export interface KeyboardTypeSecretOptions extends CallOptions {
 export interface KeyboardPasteOptions extends CallOptions {
   /** Any text. */
   text: string;
+  /** The chord that pastes in the program. `ctrl+v` by default. */
+  pasteKey?: string;
   /** How long the whole gesture may take. By default 10000. */
   timeoutMs?: number;
 }

@@ -4,6 +4,7 @@
 //! there until the code is needed again, because a busy program looks up a key only when it gets to it.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::error::Error;
 use std::time::{Duration, Instant};
 
@@ -12,8 +13,8 @@ use rdp_agent_protocol::{CHARACTER_KEYS, Failure, FailureKind, Keyboard, Result}
 use x11rb::connection::Connection as _;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, EventMask, KEY_PRESS_EVENT, KEY_RELEASE_EVENT,
-    KeyButMask, Keycode, Keysym, Window,
+    ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, EventMask, GrabMode, KEY_PRESS_EVENT,
+    KEY_RELEASE_EVENT, KeyButMask, Keycode, Keysym, ModMask, Window,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
@@ -21,14 +22,18 @@ use x11rb::wrapper::ConnectionExt as _;
 
 use super::desktop::property;
 
-/// Any character is this plus its code point.
+/// Beyond Latin-1, whose symbols are their code points, a character is this plus its code point.
 const UNICODE_KEYSYMS: Keysym = 0x0100_0000;
+/// Lower codes are those of a keyboard's own keys.
+const FIRST_SPARE_CODE: Keycode = 136;
 /// For other programs that enter text this way, such as xdotool.
 const CODES_LEFT_FREE: usize = 2;
 /// How long a program has to show that it has read the keys so far.
 const PING_PATIENCE: Duration = Duration::from_secs(20);
 /// How long a program that answers no pings is given instead.
 const BLIND_WAIT: Duration = Duration::from_secs(1);
+/// LibreOffice Writer keeps typed characters in a buffer for up to this long.
+const WRITER_BUFFER: Duration = Duration::from_millis(250);
 const POLL: Duration = Duration::from_millis(2);
 
 /// When text was last entered. It also keeps two requests from sharing out the same codes.
@@ -58,6 +63,19 @@ pub fn enter_text(text: &str, mut check: impl FnMut() -> Result<()>) -> Result<(
 /// The first 96 key codes are the same in both of X11's numberings.
 fn code_of(scancode: u16) -> Keycode {
     scancode as Keycode + 8
+}
+
+/// LibreOffice Writer lets such a character overtake those in its buffer.
+fn is_beyond_16_bits(character: char) -> bool {
+    character.len_utf16() > 1
+}
+
+fn symbol_of(character: char) -> Keysym {
+    if character <= '\u{ff}' { character.into() } else { UNICODE_KEYSYMS + Keysym::from(character) }
+}
+
+fn character_of(symbol: Keysym) -> Option<char> {
+    char::from_u32(symbol % UNICODE_KEYSYMS).filter(|character| symbol_of(*character) == symbol)
 }
 
 impl Server {
@@ -93,19 +111,39 @@ impl Server {
         }))
     }
 
-    fn enter(&self, mut text: &str, last_entered: &mut Option<Instant>, check: &mut impl FnMut() -> Result<()>) -> Outcome<()> {
+    fn enter(
+        &self,
+        mut text: &str,
+        last_entered: &mut Option<Instant>,
+        check: &mut impl FnMut() -> Result<()>,
+    ) -> Outcome<()> {
         let (mut placed, mut free) = self.spare_codes()?;
+        let mut previous = None;
         while !text.is_empty() {
             check().map_err(|failure| failure.message)?;
+            if text.starts_with(is_beyond_16_bits)
+                && !previous.is_some_and(is_beyond_16_bits)
+                && self.ping_program(check)?
+            {
+                std::thread::sleep(WRITER_BUFFER);
+                self.ping_program(check)?;
+            }
             let mut newly_placed = Vec::new();
             let mut codes = Vec::new();
+            let mut lacks_codes = false;
             for character in text.chars() {
-                if !placed.contains_key(&character) {
-                    let Some(code) = free.pop() else { break };
-                    placed.insert(character, code);
-                    newly_placed.push((code, UNICODE_KEYSYMS + Keysym::from(character)));
+                if is_beyond_16_bits(character) && !codes.is_empty() {
+                    break;
+                }
+                if let Entry::Vacant(entry) = placed.entry(character) {
+                    let Some(code) = free.pop() else {
+                        lacks_codes = true;
+                        break;
+                    };
+                    newly_placed.push((*entry.insert(code), symbol_of(character)));
                 }
                 codes.push(placed[&character]);
+                previous = Some(character);
                 text = &text[character.len_utf8()..];
             }
             self.place(newly_placed)?;
@@ -116,12 +154,15 @@ impl Server {
                 *last_entered = Some(Instant::now());
             }
             self.x.sync()?;
-            if !text.is_empty() {
+            if lacks_codes {
+                let has_caught_up = self.ping_program(check)?;
                 free = placed.drain().map(|(_, code)| code).collect();
                 if free.is_empty() {
                     return Err("the layout leaves no key code unused".into());
                 }
-                self.let_program_catch_up(*last_entered, check)?;
+                let still_due =
+                    last_entered.filter(|_| !has_caught_up).map(|at| BLIND_WAIT.saturating_sub(at.elapsed()));
+                std::thread::sleep(still_due.unwrap_or_default());
             }
         }
         Ok(())
@@ -131,22 +172,31 @@ impl Server {
     fn spare_codes(&self) -> Outcome<(HashMap<char, Keycode>, Vec<Keycode>)> {
         let mut placed = HashMap::new();
         let mut free = Vec::new();
-        let last_of_layout = CHARACTER_KEYS.iter().map(|scancode| code_of(*scancode)).max().unwrap_or(0);
-        for (code, mut symbols) in self.keymap()?.into_iter().filter(|(code, _)| *code > last_of_layout) {
+        let modifiers = self.x.get_modifier_mapping()?.reply()?.keycodes;
+        let is_spare = |code: &Keycode| *code >= FIRST_SPARE_CODE && !modifiers.contains(code);
+        for (code, mut symbols) in self.keymap()?.into_iter().filter(|(code, _)| is_spare(code)) {
             symbols.retain(|symbol| *symbol != x11rb::NO_SYMBOL);
             symbols.dedup();
             match symbols[..] {
                 [] => free.push(code),
                 [symbol] => {
-                    let character = symbol.checked_sub(UNICODE_KEYSYMS).and_then(char::from_u32);
+                    let character = character_of(symbol);
                     // A character that is there twice has a code to give.
                     free.extend(character.and_then(|character| placed.insert(character, code)));
                 }
                 _ => {}
             }
         }
+        free.retain(|code| !self.is_grabbed(*code));
         free.drain(..free.len().min(CODES_LEFT_FREE));
         Ok((placed, free))
+    }
+
+    /// A desktop can keep a shortcut on a code that an earlier keymap used, and pressing that would start a program.
+    fn is_grabbed(&self, code: Keycode) -> bool {
+        let grab = self.x.grab_key(false, self.root, ModMask::ANY, code, GrabMode::ASYNC, GrabMode::ASYNC);
+        let is_ours = grab.is_ok_and(|grab| grab.check().is_ok());
+        !is_ours || self.x.ungrab_key(code, self.root, ModMask::ANY).is_err()
     }
 
     /// Every program reads the whole keymap again after each request, so neighbouring codes share one.
@@ -160,19 +210,19 @@ impl Server {
         Ok(())
     }
 
-    /// A program answers the window manager's ping when it gets to it, which is after the keys before.
-    fn let_program_catch_up(&self, last_entered: Option<Instant>, check: &mut impl FnMut() -> Result<()>) -> Outcome<()> {
+    /// A program answers the window manager's ping when it gets to it, which is after the keys before. Gives false
+    /// for a program that takes no pings.
+    fn ping_program(&self, check: &mut impl FnMut() -> Result<()>) -> Outcome<bool> {
         let atom = |name: &str| Outcome::Ok(self.x.intern_atom(false, name.as_bytes())?.reply()?.atom);
         let (protocols, ping) = (atom("WM_PROTOCOLS")?, atom("_NET_WM_PING")?);
         let numbers = |window, name| Some(property(&self.x, window, name)?.value32()?.collect::<Vec<_>>());
         let active = numbers(self.root, "_NET_ACTIVE_WINDOW").and_then(|windows| windows.first().copied());
         let answers_pings = |window: &Window| numbers(*window, "WM_PROTOCOLS").is_some_and(|all| all.contains(&ping));
-        let Some(window) = active.filter(answers_pings) else {
-            std::thread::sleep(BLIND_WAIT.saturating_sub(last_entered.map_or(BLIND_WAIT, |at| at.elapsed())));
-            return Ok(());
-        };
+        let Some(window) = active.filter(answers_pings) else { return Ok(false) };
 
-        let listening = ChangeWindowAttributesAux::new().event_mask(EventMask::SUBSTRUCTURE_NOTIFY);
+        // The answer goes to the root window, and toolkits differ in whom they address it to.
+        let mask = EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY;
+        let listening = ChangeWindowAttributesAux::new().event_mask(mask);
         self.x.change_window_attributes(self.root, &listening)?;
         let token = self.x.generate_id()?;
         let message = ClientMessageEvent::new(32, window, protocols, [ping, token, window, 0, 0]);
@@ -180,7 +230,7 @@ impl Server {
         let started = Instant::now();
         while started.elapsed() < PING_PATIENCE {
             match self.x.poll_for_event()? {
-                Some(Event::ClientMessage(answer)) if answer.data.as_data32()[..2] == [ping, token] => return Ok(()),
+                Some(Event::ClientMessage(answer)) if answer.data.as_data32()[..2] == [ping, token] => return Ok(true),
                 Some(_) => {}
                 None => std::thread::sleep(POLL),
             }

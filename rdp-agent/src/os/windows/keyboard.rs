@@ -34,7 +34,15 @@ fn character(layout: HKL, scancode: u16, is_shifted: bool) -> Option<char> {
     // SAFETY: the state has the 256 bytes that are read, and the length is the buffer's.
     let count = unsafe {
         let key = MapVirtualKeyExW(scancode.into(), MAPVK_VSC_TO_VK, layout);
-        ToUnicodeEx(key, scancode.into(), state.as_ptr(), units.as_mut_ptr(), units.len() as i32, LEAVE_STATE_ALONE, layout)
+        ToUnicodeEx(
+            key,
+            scancode.into(),
+            state.as_ptr(),
+            units.as_mut_ptr(),
+            units.len() as i32,
+            LEAVE_STATE_ALONE,
+            layout,
+        )
     };
     // A dead key counts as -1.
     char::from_u32(units[0].into()).filter(|_| count == 1)

@@ -13,6 +13,7 @@ const MIN_CURSOR_CONTRAST: u8 = 96;
 /// Changes this close together are one, such as a letter and the caret that it pushed aside.
 const NEAR: u32 = 6;
 const BLOCK_WIDTHS: RangeInclusive<u32> = 5..=32;
+const MAX_LINE_HEIGHT: u32 = 64;
 /// A terminal is not looked for in a change larger than this, which typing a character does not cause.
 const MAX_CURSOR_SEARCH_PIXELS: u32 = 200_000;
 
@@ -100,6 +101,33 @@ impl Change<'_> {
     }
 }
 
+/// About how many letters a place holds side by side, judged by their outlines alone. The dots of a password count as
+/// none, as they are all equally high, and so do icons, which stand further apart.
+pub(super) fn count_letters(frame: &Frame, place: Rect) -> usize {
+    if place.height > MAX_LINE_HEIGHT {
+        return 0;
+    }
+    let mut colours = frame.rows(place).flat_map(|row| row.as_chunks::<4>().0).collect::<Vec<_>>();
+    colours.sort_unstable();
+    let Some(&&background) = colours.get(colours.len() / 2) else { return 0 };
+    let column = |x: u32| {
+        let is_inked = |y: &u32| distance(pixel(frame, x, *y), background) >= MIN_CURSOR_CONTRAST;
+        let top = (place.y..place.bottom()).find(is_inked)?;
+        Some(Rect::from_edges(x, top, x + 1, (top..place.bottom()).rfind(is_inked)? + 1))
+    };
+    let columns = (place.x..place.right()).map(column).collect::<Vec<_>>();
+    let shapes = columns.split(Option::is_none).filter_map(|run| run.iter().flatten().copied().reduce(Rect::union));
+    let shapes = shapes.filter(|shape| shape.width > 2).collect::<Vec<_>>();
+    let heights = || shapes.iter().map(|shape| shape.height);
+    let are_varied = heights().max() >= heights().min().map(|lowest| lowest + 2);
+    let close_pairs = shapes.windows(2).filter(|pair| pair[1].x - pair[0].right() <= place.height / 4).count();
+    if !are_varied || close_pairs * 2 + 1 < shapes.len() {
+        return 0;
+    }
+    // Letters can touch, and one is about half as wide as its line is high.
+    shapes.iter().map(|shape| (shape.width * 2 / place.height).max(1) as usize).sum()
+}
+
 fn is_cell_shaped(place: Rect) -> bool {
     BLOCK_WIDTHS.contains(&place.width) && (place.width * 3 / 2..=place.width * 3).contains(&place.height)
 }
@@ -179,6 +207,18 @@ mod tests {
         assert_eq!(judge(&[], &[UNDERSCORE]), (true, false));
         assert_eq!(judge(&[BLOCK], &[UNDERSCORE, Rect { x: 28, ..BLOCK }]), (true, true));
         assert_eq!(judge(&[], &[UNDERSCORE, Rect { x: 28, ..BLOCK }]), (true, true));
+    }
+
+    #[test]
+    fn letters_are_counted_and_the_dots_of_a_password_are_not() {
+        let count = |heights: [u32; 4]| {
+            let mut desktop = Desktop::new();
+            for (x, height) in (10..).step_by(9).zip(heights) {
+                desktop.fill(Rect::new(x, 24 - height, 7, height), 255);
+            }
+            count_letters(&desktop.framebuffer.frame(), Rect::new(10, 10, 40, 16))
+        };
+        assert_eq!([count([12, 8, 8, 10]), count([6, 6, 7, 6])], [4, 0]);
     }
 
     #[test]

@@ -18,6 +18,7 @@ use crate::{Connection, Error, ErrorCode, Frame, Result};
 /// How long a still screen is watched for more of the text, until a check has first succeeded, and afterwards.
 const FIRST_PATIENCE: Duration = Duration::from_secs(2);
 const PATIENCE: Duration = Duration::from_millis(400);
+const DRAWING: Duration = Duration::from_millis(10);
 /// A screen that keeps moving is read for no longer than this.
 const LIMIT: Duration = Duration::from_secs(5);
 /// After so many checks that showed nothing, a call stops checking, and the session stops being patient.
@@ -78,6 +79,13 @@ struct Rival {
     /// The field as it should look, and as it would.
     expected: Shape,
     actual: Shape,
+}
+
+impl Rival {
+    /// In a long text a better score can come about by chance, so a stretch that only this rival has must be there.
+    fn is_borne_out_by(&self, reading: &Shape) -> bool {
+        self.actual.foreign_letters() > 0 || self.actual.has_own_stretch_in(reading, &self.expected)
+    }
 }
 
 /// One call's checks. They end once no alternative is left that would change its text.
@@ -143,24 +151,38 @@ impl LayoutCheck {
         let mut rivals = self.rivals(strokes, pasted);
         let mut has_seen_text = false;
         let mut last = before.clone();
+        let mut read = 0;
         while !rivals.is_empty() && !deadline.has_passed() {
             let wait = deadline.within(if has_seen_text { PATIENCE } else { patience });
             if ink::await_ink(&self.connection, &last, wait).await?.is_none() {
                 break;
             }
+            // Reading takes longer than a program needs to finish drawing.
+            ink::await_quiet(&self.connection, DRAWING, deadline.within(DRAWING * 4)).await?;
             last = ink::since(&self.connection, before)?;
             let regions = Change { before, after: &last }.ink();
             let Some(lines) = self.assistant.read(last.clone(), regions, gesture.deadline.halfway()).await else {
                 self.blind_checks = MAX_BLIND_CHECKS;
                 return self.connection.keyboard.lock().check_unaffected(strokes);
             };
-            let verdict = judge(&rivals, &lines.join(" "));
+            let reading = lines.join(" ");
+            read = lines.iter().map(|line| line.replace(' ', "").chars().count()).max().unwrap_or(0);
+            let verdict = judge(&rivals, &reading);
             if !verdict.winners.is_empty() {
                 return self.report(gesture, &verdict.winners, strokes).await;
             }
             has_seen_text |= verdict.shows_expected;
             self.rule_out(&verdict.losers);
             rivals = self.rivals(strokes, pasted);
+        }
+
+        // OCR passes over the letters of a script that it lacks, but they can still be counted.
+        let places = if has_seen_text { Vec::new() } else { Change { before, after: &last }.ink() };
+        let letters = places.into_iter().map(|place| ink::count_letters(&last, place)).max().unwrap_or(0);
+        let foreign = rivals.iter().filter(|rival| rival.actual.explains_unread(letters, read));
+        let foreign = foreign.map(|rival| rival.alternative).collect::<Vec<_>>();
+        if !foreign.is_empty() {
+            return self.report(gesture, &foreign, strokes).await;
         }
 
         let mut keyboard = self.connection.keyboard.lock();
@@ -243,7 +265,7 @@ fn judge(rivals: &[Rival], reading: &str) -> Verdict {
         let actual = rival.actual.score_in(reading);
         let shows_expected = rival.expected.is_shown_by(expected, reading);
         verdict.shows_expected |= shows_expected;
-        if actual > expected && rival.actual.is_shown_by(actual, reading) {
+        if actual > expected && rival.actual.is_shown_by(actual, reading) && rival.is_borne_out_by(reading) {
             if actual - expected > widest_lead {
                 widest_lead = actual - expected;
                 verdict.winners.clear();

@@ -260,7 +260,8 @@ impl Typist<'_> {
                 self.gesture.pause(self.typing.delay).await?;
             }
             // Even if this call is cancelled, no other gesture begins while the agent is typing.
-            let (assistant, turn, own) = (assistant.clone(), self.gesture.turn.clone(), Zeroizing::new(piece.to_owned()));
+            let (assistant, turn, own) =
+                (assistant.clone(), self.gesture.turn.clone(), Zeroizing::new(piece.to_owned()));
             let entering = tokio::spawn(async move { (assistant.enter(&own, deadline).await, turn) });
             entering.await.map_err(|cause| Error::new(ErrorCode::InternalError, cause.to_string()))?.0?;
             self.sent.push((None, self.count() + piece.chars().count()));
@@ -313,6 +314,8 @@ impl Typist<'_> {
             return error;
         }
         let arrived = self.arrived();
-        error.with_more(&format!("; {arrived} of {length} characters are known to have arrived")).with_detail("arrived", arrived)
+        error
+            .with_more(&format!("; {arrived} of {length} characters are known to have arrived"))
+            .with_detail("arrived", arrived)
     }
 }

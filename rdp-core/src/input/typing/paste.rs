@@ -85,7 +85,8 @@ impl Paster {
         let after = await_typed(gesture, &before).await?;
         gesture.send(&holding(&[Scancode::BACKSPACE], [])).await?;
         self.leftovers().marker = None;
-        await_typed(gesture, &after).await?;
+        // A busy program may have shown an earlier key, and then take the marker and Backspace without drawing.
+        ink::await_ink(&gesture.connection, &after, gesture.deadline.within(FETCH_PATIENCE)).await?;
         Ok(Change { before: &before, after: &after }.has_moved_a_block_cursor())
     }
 
@@ -117,8 +118,7 @@ impl Paster {
             }
 
             // From here on a late paste gets nothing, so it cannot land among the keys that follow.
-            self.is_terminal |= self.type_and_erase_marker(gesture).await?;
-            if self.leftovers().loan.was_fetched_late(deadline).await? {
+            if self.was_only_slow(gesture).await? {
                 patience = deadline;
             } else if self.key(gesture) == key {
                 let error = Error::new(ErrorCode::UntypableText, format!("the program does not paste on {key}"))
@@ -127,6 +127,18 @@ impl Paster {
             } else {
                 patience = deadline.within(FETCH_PATIENCE);
             }
+        }
+    }
+
+    /// Waits until the program has done with a paste key that brought no fetch, and gives whether it fetched after all.
+    async fn was_only_slow(&mut self, gesture: &mut Gesture) -> Result<bool> {
+        let mut has_fetched = false;
+        loop {
+            self.is_terminal |= self.type_and_erase_marker(gesture).await?;
+            if !self.leftovers().loan.was_fetched_late(gesture.deadline).await? {
+                return Ok(has_fetched);
+            }
+            has_fetched = true;
         }
     }
 
@@ -175,11 +187,12 @@ impl Leftovers {
 }
 
 async fn await_typed(gesture: &Gesture, before: &Frame) -> Result<Frame> {
-    let after = ink::await_ink(&gesture.connection, before, gesture.deadline).await?;
-    after.ok_or_else(|| {
+    if ink::await_ink(&gesture.connection, before, gesture.deadline).await?.is_none() {
         let hint = "Check that the focus is in a field that takes text, and that the program is not busy";
-        gesture.deadline.missed("the program to show a typed character").with_hint(hint)
-    })
+        return Err(gesture.deadline.missed("the program to show a typed character").with_hint(hint));
+    }
+    gesture.deadline.limit("the rest of the picture", gesture.connection.shared.await_whole_picture()).await?;
+    ink::since(&gesture.connection, before)
 }
 
 /// Waits for fetched text to appear, and for the program to have done with the clipboard.

@@ -23,7 +23,9 @@ pub(super) enum Way {
     Keys(Vec<&'static [Stroke]>),
     Unicode,
     /// The first few characters are keys, if they have any, and the rest is pasted.
-    Clipboard { lead: Vec<&'static [Stroke]> },
+    Clipboard {
+        lead: Vec<&'static [Stroke]>,
+    },
     Agent,
 }
 
@@ -97,7 +99,8 @@ fn split_fields(mut text: &str) -> Vec<(&str, Option<(Scancode, usize)>)> {
 
 impl<'a> Means<'a> {
     fn new(connection: &'a Connection, keymap: Option<&'a Keymap>, typing: Typing<'a>) -> Result<Self> {
-        let unsupported = |why| Err(Error::new(ErrorCode::Unsupported, why).with_hint("Leave the method to the session"));
+        let unsupported =
+            |why| Err(Error::new(ErrorCode::Unsupported, why).with_hint("Leave the method to the session"));
         let direct = match typing.method {
             Some(TypingMethod::Unicode) if !connection.server.honours_unicode() => {
                 return unsupported("this server drops Unicode key events, or has none");
@@ -172,5 +175,6 @@ fn refusal(characters: &str, why: &str, is_secret: bool) -> Error {
             .with_detail("characters", characters)
             .with_detail("arrived", 0),
     };
-    error.with_hint("Nothing was typed. Check keyboard_layout, or on xrdp start the agent, which can type any character")
+    error
+        .with_hint("Nothing was typed. Check keyboard_layout, or on xrdp start the agent, which can type any character")
 }

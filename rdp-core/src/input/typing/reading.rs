@@ -68,15 +68,31 @@ impl Shape {
     /// The shape of a typed text that is `missing` so many characters, as some of its keys gave nothing.
     pub fn typed(text: &str, missing: usize, keeps_case: bool) -> Self {
         let mut glyphs = Self::of(text, keeps_case).0;
-        glyphs.drain(..glyphs.len().saturating_sub(MAX_COMPARED_CHARACTERS));
         if missing > 0 && glyphs.len() < MAX_COMPARED_CHARACTERS {
             glyphs.extend(std::iter::repeat_n(Glyph { look: UNSEEN, is_foreign: false }, missing));
         }
         Self(glyphs)
     }
 
+    fn end(&self) -> &[Glyph] {
+        &self.0[self.0.len().saturating_sub(MAX_COMPARED_CHARACTERS)..]
+    }
+
+    /// Two texts in scripts that the reader may lack cannot be told apart either.
     pub fn looks_like(&self, other: &Self) -> bool {
-        self.0.iter().map(|glyph| glyph.look).eq(other.0.iter().map(|glyph| glyph.look))
+        let has_same_looks = self.0.iter().map(|glyph| glyph.look).eq(other.0.iter().map(|glyph| glyph.look));
+        has_same_looks || (self.foreign_letters() > 0 && other.foreign_letters() > 0)
+    }
+
+    pub fn foreign_letters(&self) -> usize {
+        self.0.iter().filter(|glyph| glyph.is_foreign).count()
+    }
+
+    /// Whether this text is mostly of a foreign script, and would look like so many letters of which only so many are read.
+    pub fn explains_unread(&self, letters: usize, read: usize) -> bool {
+        let is_mostly_foreign = self.foreign_letters() >= MIN_MATCH.max(self.0.len() / 2);
+        let has_that_length = (self.0.len() / 2..=self.0.len() * 2).contains(&letters);
+        is_mostly_foreign && has_that_length && letters >= MIN_MATCH && read * 3 <= letters * 2
     }
 
     /// How many characters of this text the reading shows in a row, less one for each fault among them. This is the
@@ -85,7 +101,7 @@ impl Shape {
         let reading = &reading.0[..reading.0.len().min(MAX_READ_CHARACTERS)];
         let mut best = 0;
         let mut above = vec![0_usize; reading.len() + 1];
-        for typed in &self.0 {
+        for typed in self.end() {
             let fault = usize::from(!typed.is_foreign);
             let mut row = vec![0_usize; reading.len() + 1];
             for (at, read) in reading.iter().enumerate() {
@@ -96,6 +112,13 @@ impl Shape {
             above = row;
         }
         best
+    }
+
+    /// Whether the reading has a few characters in a row of this text, which the other text has nowhere.
+    pub fn has_own_stretch_in(&self, reading: &Self, other: &Self) -> bool {
+        let length = self.0.len().clamp(1, MIN_MATCH);
+        let has = |shape: &Self, stretch: &[Glyph]| shape.0.windows(length).any(|own| own == stretch);
+        self.end().windows(length).any(|stretch| has(reading, stretch) && !has(other, stretch))
     }
 
     /// Whether a score is too high to be chance.

@@ -94,7 +94,7 @@ with_both_agents! {
         cut_and_repeat(platform, 8).await;
     }
 
-    async fn long_hundred_cuts(platform) {
+    async fn hundred_cuts(platform) {
         let [before, after] = cut_and_repeat(platform, 100).await;
         println!("{before} cuts came before the work took effect, and {after} after");
         assert!(before >= 10 && after >= 10, "{before} and {after}");

@@ -9,6 +9,20 @@ fn with_agent() -> (Remote, Ctl) {
 }
 
 tests! {
+    async fn a_full_disk_leaves_the_old_file_and_nothing_else() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let ctl = connected(&desktop);
+        desktop.run_as_root("mkdir small && mount -t tmpfs -o size=8k,mode=777 small small");
+        let folder = desktop.home.join("small");
+        std::fs::write(folder.join("screen.png"), "the old file").unwrap();
+        for (command, name) in [("screenshot", "screen.png"), ("diagnose", "report.zip")] {
+            let (_, envelope) = ctl.envelope(&format!("{command} --output {}", folder.join(name).display()));
+            assert!(envelope["error"]["message"].as_str().unwrap().contains("No space"), "{envelope}");
+        }
+        assert_eq!(std::fs::read_to_string(folder.join("screen.png")).unwrap(), "the old file");
+        assert_eq!(folder.read_dir().unwrap().count(), 1);
+    }
+
     async fn json_is_one_envelope_whatever_happens() {
         let ctl = Ctl::default();
         for line in ["", "mouse", "mouse clik", "mouse click a b", "--nonsense", "keyboard type", "window move 5", "batch 'mouse click 1 2' nonsense", "wait soon"] {

@@ -34,6 +34,6 @@ fn packaged_fleet_on_threads() {
 }
 
 #[test]
-fn long_packaged_fleet_on_ray() {
+fn packaged_fleet_on_ray() {
     assert_fleet_works("ray", "RDP_TEST_RAY_PYTHON");
 }

@@ -1,5 +1,6 @@
 //! Dead links, coming back, and explaining failures, with real servers behind a faulty path.
 
+mod delivery;
 mod liveness;
 mod reconnecting;
 mod rounds;
@@ -43,6 +44,6 @@ fn a_short_soak_leaves_nothing_behind() {
 }
 
 #[test]
-fn long_soak() {
+fn a_thousand_connects_leave_nothing_behind() {
     assert_soak_is_flat(1000);
 }

@@ -27,7 +27,7 @@ struct Round<'a> {
 
 impl Round<'_> {
     fn options(&self) -> ConnectOptions {
-        let options = self.remote.options().port(self.proxy.port).keep_alive(seconds(1.0)).confirm_input(true);
+        let options = self.remote.options().port(self.proxy.port).keep_alive(seconds(1.0));
         options.reconnect(true).reconnect_delay(seconds(0.1)).drive(Drive::new(self.remote.local("share"), "share"))
     }
 
@@ -246,6 +246,6 @@ fn a_few_rounds() {
 }
 
 #[test]
-fn long_rounds() {
+fn five_hundred_rounds() {
     play(500, 7);
 }

@@ -6,7 +6,9 @@ mod typing;
 use rdp_automation::{ErrorCode, Session, TypingMethod};
 use rdp_tests::{Desktop, Program, Workplace};
 
-use crate::outcomes::seconds;
+use serde_json::json;
+
+use crate::outcomes::{assert_refused, begin, seconds};
 
 fn row(fields: &[&str]) -> Vec<String> {
     fields.iter().map(|field| field.to_string()).collect()

@@ -7,9 +7,36 @@ use rdp_tests::noise;
 use super::*;
 
 const WORDS: [&str; 30] = [
-    "Invoice", "paid", "Smith & Sons", "INV-1077", "a_b", "50% (net)", "x@y.z", "yes/no", "it's", "Zone", // Keys
-    "Müller", "Söhne", "Österreich", "Straße", "été", "Łódź", "İzmir", "ñ", "€", "Ångström", // Accents
-    "Документы", "Αθήνα", "日本語", "請求書", "한국", "東", "í", "«Ré»", "👍", "ok😀",
+    "Invoice",
+    "paid",
+    "Smith & Sons",
+    "INV-1077",
+    "a_b",
+    "50% (net)",
+    "x@y.z",
+    "yes/no",
+    "it's",
+    "Zone", // Keys
+    "Müller",
+    "Söhne",
+    "Österreich",
+    "Straße",
+    "été",
+    "Łódź",
+    "İzmir",
+    "ñ",
+    "€",
+    "Ångström", // Accents
+    "Документы",
+    "Αθήνα",
+    "日本語",
+    "請求書",
+    "한국",
+    "東",
+    "í",
+    "«Ré»",
+    "👍",
+    "ok😀",
 ];
 /// A terminal takes lines of up to 4,095 bytes.
 const LONG_WORDS: [usize; 2] = [300, 1400];
@@ -33,7 +60,8 @@ impl Dice {
             let mut fields = Vec::new();
             for index in 0..[1, 1, 2, 3][self.below(4)] {
                 let is_long = index == 0 && self.below(20) == 0;
-                let words = if is_long { LONG_WORDS[usize::from(program != Program::Terminal)] } else { 1 + self.below(3) };
+                let words =
+                    if is_long { LONG_WORDS[usize::from(program != Program::Terminal)] } else { 1 + self.below(3) };
                 fields.push(self.field(words, has_emoji));
             }
             fields[0] += &format!(" {number}.{line}");
@@ -57,7 +85,7 @@ async fn assert_texts_arrive(program: Program, has_manager: bool, count: usize) 
     if has_manager {
         workplace.start_clipboard_manager();
     }
-    let is_old_xrdp = workplace.run("/usr/sbin/xrdp --version").starts_with("xrdp 0.9");
+    let is_old_xrdp = workplace.has_old_xrdp();
     let seed = (program as usize * 2 + usize::from(has_manager)) * 100_000;
     let mut dice = Dice(noise(seed + 100_000).split_off(seed).into_iter());
     let mut tally = Tally::default();
@@ -75,7 +103,9 @@ async fn assert_texts_arrive(program: Program, has_manager: bool, count: usize) 
                 tally.arrived += 1;
                 reported.extend(rows);
             }
-            Err(error) if is_old_xrdp && error.is_safe_to_retry() && text.contains(['👍', '😀']) => tally.not_carried += 1,
+            Err(error) if is_old_xrdp && error.is_safe_to_retry() && text.contains(['👍', '😀']) => {
+                tally.not_carried += 1
+            }
             Err(error) => {
                 eprintln!("{program:?}, text {number}: {error}");
                 tally.failed += 1;
@@ -104,15 +134,15 @@ async fn assert_texts_arrive(program: Program, has_manager: bool, count: usize) 
 macro_rules! in_each_program {
     ($($name:ident: $program:ident,)*) => {
         mod sample {
-            tests! { $(async fn $name() { super::assert_texts_arrive(super::Program::$program, true, 4).await })* }
+            tests! { $(async fn $name() { super::assert_texts_arrive(super::Program::$program, true, 4).await; })* }
         }
 
         mod with_a_manager {
-            tests! { $(async fn $name() { super::assert_texts_arrive(super::Program::$program, true, 50).await })* }
+            tests! { $(async fn $name() { super::assert_texts_arrive(super::Program::$program, true, 50).await; })* }
         }
 
         mod without_a_manager {
-            tests! { $(async fn $name() { super::assert_texts_arrive(super::Program::$program, false, 50).await })* }
+            tests! { $(async fn $name() { super::assert_texts_arrive(super::Program::$program, false, 50).await; })* }
         }
     };
 }

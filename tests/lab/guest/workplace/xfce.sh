@@ -6,4 +6,6 @@ cp /etc/xdg/xfce4/panel/default.xml .config/xfce4/xfconf/xfce-perchannel-xml/xfc
 for program in /etc/xdg/autostart/*.desktop; do
     [[ $program == */xfsettingsd.desktop ]] || printf '[Desktop Entry]\nHidden=true\n' >".config/autostart/${program##*/}"
 done
+# The clipboard manager would add itself, and be started a second time.
+chmod a-w .config/autostart
 exec xfce4-session

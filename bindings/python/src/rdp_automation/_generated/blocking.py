@@ -793,17 +793,19 @@ class Keyboard(Group):
         *,
         delay: float = 0.0,
         method: _data.TypingMethod | None = None,
+        paste_key: str | None = None,
         timeout: float = 30.0,
     ) -> _data.Typed:
-        """Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. Text that cannot all be delivered is refused before any of it is typed.
+        """Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. If a part does not arrive, the call fails before the next Tab or Enter, and says how much has.
 
         Args:
             text: Up to 100,000 characters.
             delay: A pause between characters, for programs that drop fast input.
             method: The only method to use. By default, whichever this server honours.
+            paste_key: The chord that pastes in the program, if the clipboard is needed. By default `ctrl+v`, or `ctrl+shift+v` where the cursor is a terminal's.
             timeout: How long the whole gesture may take.
         """
-        result: _data.Typed = _calls.call(self._handle, "keyboard.type", {"text": text, "delay": delay, "method": method, "timeout": timeout}, _reply.data(_data.Typed))
+        result: _data.Typed = _calls.call(self._handle, "keyboard.type", {"text": text, "delay": delay, "method": method, "paste_key": paste_key, "timeout": timeout}, _reply.data(_data.Typed))
         return result
 
     def type_secret(
@@ -829,15 +831,17 @@ class Keyboard(Group):
         self,
         text: str,
         *,
+        paste_key: str | None = None,
         timeout: float = 10.0,
     ) -> _data.Action:
-        """Puts text on the clipboard, where it stays, presses ctrl+v, and waits for the remote side to fetch it.
+        """Puts text on the clipboard, where it stays, presses the paste key, and waits for the program to take it.
 
         Args:
             text: Any text.
+            paste_key: The chord that pastes in the program. `ctrl+v` by default.
             timeout: How long the whole gesture may take.
         """
-        result: _data.Action = _calls.call(self._handle, "keyboard.paste", {"text": text, "timeout": timeout}, _reply.data(_data.Action))
+        result: _data.Action = _calls.call(self._handle, "keyboard.paste", {"text": text, "paste_key": paste_key, "timeout": timeout}, _reply.data(_data.Action))
         return result
 
     def press(
@@ -2272,6 +2276,7 @@ def connect(
     graphics: _data.Graphics = "exact",
     compression: bool | None = None,
     keyboard_layout: str | None = None,
+    check_layout: bool = True,
     clipboard: bool | None = None,
     drives: Sequence[_data.Drive] = (),
     secrets: Mapping[str, str] | None = None,
@@ -2282,7 +2287,7 @@ def connect(
     client_name: str = "rdp-automation",
     keep_alive: float = 30.0,
     drop_when_silent: bool = True,
-    confirm_input: bool = False,
+    confirm_input: bool = True,
     pause_after: float | None = None,
     block_session_keys: bool = False,
     reconnect: bool = False,
@@ -2317,7 +2322,8 @@ def connect(
         gateway_fingerprints: As `fingerprints`, for the gateway's certificate.
         graphics: How pictures travel.
         compression: Whether the server may compress what it sends, without loss. On by default.
-        keyboard_layout: The remote keyboard layout: `us` (the default), `uk`, `de`, `fr`, `es` or `ru`.
+        keyboard_layout: The remote keyboard layout by its xkb name, such as `de`, `ch-fr` or `us-dvorak`. `us` by default.
+        check_layout: Whether text that is typed by keys is read from the screen, to notice another layout or Caps Lock. It is not needed on Windows, nor with the agent.
         clipboard: Whether to share a clipboard with the remote desktop. On by default.
         drives: Local folders to share.
         secrets: Secrets by name, for typing without handling them again.
@@ -2328,7 +2334,7 @@ def connect(
         client_name: The name under which the server lists this client, of at most 15 characters.
         keep_alive: How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or server ends the connection within three times this. From 1 s to an hour, or 0 for never.
         drop_when_silent: Whether a server that has answered keep-alives, and then stops, counts as dead.
-        confirm_input: Makes input succeed only once the server has shown that it read it, at the cost of a round trip.
+        confirm_input: Whether input succeeds only once the server is known to have received it, which costs about a round trip. Without that, input into a dead link succeeds until the fault is noticed.
         pause_after: Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs the screen waits for a complete one.
         block_session_keys: Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`.
         reconnect: Connects again after a drop, until a cause comes up that trying again cannot cure.
@@ -2337,7 +2343,7 @@ def connect(
         trace_screens: Also keeps the screen from before and after each action in the trace, which slows actions down.
     """
     follow_log()
-    result: Session = _calls.call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, _reply.session(Session))
+    result: Session = _calls.call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, _reply.session(Session))
     return result
 
 

@@ -26,7 +26,7 @@ class SessionInfo:
         width: The desktop's width, which the server may have chosen.
         height: The desktop's height.
         exact_frames: Whether frames hold exactly the server's pixels.
-        keyboard_layout: The keyboard layout that was announced.
+        keyboard_layout: The keyboard layout that keys are chosen by: the one that was announced, unless the agent has found another.
         event_seq: The number of the newest event.
         warnings: Settings that could not be honoured, and any question that Windows is asking in place of the desktop.
         connected_unix: When this connection was made, in seconds since 1970.
@@ -334,14 +334,14 @@ class Typed:
 
     Attributes:
         delivery: How far it is known to have got.
-        method: How the text was sent: `clipboard` if any of it was pasted.
+        method: How the text was sent: `clipboard` or `agent` if any part of it needed that.
     """
 
     delivery: Delivery
     method: TypingMethod
 
 
-TypingMethod = Literal["keys", "unicode", "clipboard"]
+TypingMethod = Literal["keys", "unicode", "clipboard", "agent"]
 """A way to get text into the remote desktop."""
 
 
@@ -350,7 +350,7 @@ class Copied:
     """The result of changing the clipboard.
 
     Attributes:
-        delivery: `verified`, since the server has accepted the content.
+        delivery: `verified` if programs are known to be able to paste such content, and otherwise `delivered`.
         seq: The clipboard's new `seq`.
     """
 
@@ -688,6 +688,8 @@ class AgentStatus:
         desktop_locked: Whether a lock screen or an elevation prompt is in front of it.
         input_desktop_name: The desktop that has the input: `Default` or `Winlogon` on Windows, and the display on Linux.
         foreground_window: The title of the foreground window.
+        keyboard_layout: The layout that the desktop's keys follow, if it is one that this library knows.
+        caps_lock: Whether Caps Lock is on.
     """
 
     state: AgentState
@@ -716,6 +718,8 @@ class AgentStatus:
     desktop_locked: bool | None
     input_desktop_name: str | None
     foreground_window: str | None
+    keyboard_layout: str | None
+    caps_lock: bool | None
 
 
 AgentState = Literal["up", "unresponsive", "starting", "down"]

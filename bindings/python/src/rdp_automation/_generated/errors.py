@@ -95,9 +95,15 @@ class ScreenPausedError(RdpError):
 
 
 class UntypableTextError(RdpError):
-    """Some characters cannot reach this server, so nothing was typed."""
+    """Some characters cannot reach this server or program. The details say how much of the text arrived."""
 
     code = "untypable_text"
+
+
+class KeyboardMismatchError(RdpError):
+    """The desktop's keyboard layout or Caps Lock is not as assumed, so keys give other characters."""
+
+    code = "keyboard_mismatch"
 
 
 class TextNotFoundError(RdpError):
@@ -327,6 +333,7 @@ __all__ = [
     "NotAllowedError",
     "ScreenPausedError",
     "UntypableTextError",
+    "KeyboardMismatchError",
     "TextNotFoundError",
     "ImageNotFoundError",
     "MeasurementsDisagreeError",
