@@ -34,7 +34,7 @@ impl Assistant for TypingAssistant {
         })
     }
 
-    fn read(&self, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> BoxFuture<'_, Option<Vec<String>>> {
+    fn read(&self, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> BoxFuture<'_, Option<Vec<(Rect, String)>>> {
         #[cfg(feature = "ocr")]
         return Box::pin(async move { crate::locate::read_typed(&self.0.upgrade()?, frame, regions, deadline).await });
         #[cfg(not(feature = "ocr"))]

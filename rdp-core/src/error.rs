@@ -263,7 +263,8 @@ impl Error {
     pub fn rewritten(mut self, text: impl Fn(&str) -> String, detail: impl Fn(&mut Value)) -> Self {
         self.0.message = text(&self.0.message);
         self.0.hint = self.0.hint.as_deref().map(text);
-        self.0.details.values_mut().for_each(detail);
+        // A reason is one of our own fixed words, which programs compare.
+        self.0.details.iter_mut().filter(|(name, _)| *name != "reason").for_each(|(_, value)| detail(value));
         self
     }
 

@@ -52,9 +52,13 @@ pub(crate) struct Receipts {
     received_at: Option<Instant>,
     /// The same by a repaint. On xrdp, only that shows that the X server behind it has the input too.
     repainted_at: Option<Instant>,
+    /// What somebody last waited for the server to have.
+    awaited: Option<Instant>,
     fastest: Option<Duration>,
     /// How much longer the last receipt took than the fastest, which is how late the server may have read.
     pub last_delay: Duration,
+    /// The longest such delay of late.
+    pub lag: Duration,
 }
 
 impl Receipts {
@@ -85,6 +89,12 @@ impl Receipts {
 
     pub fn has_repainted_since(&self, moment: Option<Instant>) -> bool {
         self.repainted_at >= moment
+    }
+
+    /// Whether input that was waited for in vain has not even been acknowledged by TCP.
+    pub fn is_input_stuck(&self) -> bool {
+        let is_overdue = self.awaited.is_some_and(|at| at.elapsed() >= PATIENCE) && !self.has_received(self.awaited);
+        is_overdue && self.tcp.as_ref().is_some_and(|tcp| tcp.acknowledged() < tcp.written())
     }
 
     /// Whether waiting for a repaint can be expected to end.
@@ -122,6 +132,7 @@ impl Receipts {
             let taken = queued_at.elapsed();
             self.received_at = Some(queued_at);
             self.last_delay = taken.saturating_sub(self.fastest.unwrap_or_default());
+            self.lag = self.last_delay.max(self.lag * 7 / 8);
             self.fastest = Some(self.fastest.map_or(taken, |fastest| fastest.min(taken)));
         }
     }
@@ -159,10 +170,11 @@ impl Shared {
     pub async fn await_receipt(&self) -> Result<()> {
         let started = Instant::now();
         let mark = {
-            let receipts = &self.live()?.receipts;
+            let receipts = &mut self.live()?.receipts;
             if receipts.has_received(receipts.sent_at) {
                 return Ok(());
             }
+            receipts.awaited = receipts.sent_at;
             Mark { queued_at: receipts.sent_at, tcp_bytes: receipts.tcp.as_ref().and_then(TcpProgress::written) }
         };
         let mut refresh_wait = FIRST_REFRESH_WAIT;

@@ -32,6 +32,8 @@ pub(crate) struct State {
     pub last_input_at: Option<Instant>,
     /// The time and frame of a click that no key has followed yet.
     pub last_click: Option<(Instant, u64)>,
+    /// The same for Enter, until text has waited for it.
+    pub last_enter: Option<(Instant, u64)>,
     /// About when the server had the last release of a button.
     pub released_at: Option<Instant>,
     pub pointer_shape: PointerShape,

@@ -17,13 +17,13 @@ const MAX_REGIONS: usize = 6;
 
 static FAILED_AT: Mutex<Option<Instant>> = Mutex::new(None);
 
-/// The characters that are drawn in the regions, line by line. `None` if they cannot be read in time.
+/// The characters that are drawn in the regions, line by line, with where each line is. `None` if they cannot be read in time.
 pub(crate) async fn read_typed(
     session: &Session,
     frame: Frame,
     regions: Vec<Rect>,
     deadline: Deadline,
-) -> Option<Vec<String>> {
+) -> Option<Vec<(Rect, String)>> {
     let reader = reader(deadline).await;
     session.note_layout_checks(reader.is_some());
     let reader = reader?;
@@ -43,7 +43,7 @@ async fn reader(deadline: Deadline) -> Option<Reader> {
     reader
 }
 
-fn read(reader: &Reader, frame: &Frame, mut regions: Vec<Rect>, cancel: &Cancel) -> Result<Vec<String>> {
+fn read(reader: &Reader, frame: &Frame, mut regions: Vec<Rect>, cancel: &Cancel) -> Result<Vec<(Rect, String)>> {
     regions.sort_by_key(|region| std::cmp::Reverse(region.width));
     regions.truncate(MAX_REGIONS);
     regions.sort_by_key(|region| (region.y, region.x));
@@ -55,7 +55,8 @@ fn read(reader: &Reader, frame: &Frame, mut regions: Vec<Rect>, cancel: &Cancel)
             }
         }
     }
-    Ok(lines.iter().map(|line| new_part(line, &regions)).collect())
+    let place = |line: &Line| Rect::new(line.area.x, line.area.y, line.area.width, line.area.height);
+    Ok(lines.iter().map(|line| (place(line), new_part(line, &regions))).collect())
 }
 
 /// What was in the line before is no evidence of what these keys gave.

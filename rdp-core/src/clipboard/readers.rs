@@ -11,7 +11,8 @@ use crate::{Deadline, Result, ServerKind};
 
 /// A fetch this soon after a copy, with no input in between, is a clipboard manager's.
 pub(super) const MANAGER_LIMIT: Duration = Duration::from_secs(1);
-/// How long a manager that has not been seen yet is waited for.
+/// How long a manager that has not been seen yet is waited for, until any text has been fetched, and afterwards.
+const FIRST_MANAGER_WAIT: Duration = Duration::from_millis(400);
 const UNKNOWN_MANAGER_WAIT: Duration = Duration::from_millis(50);
 /// One manager's fetch may be followed by another's.
 const BETWEEN_MANAGERS: Duration = Duration::from_millis(20);
@@ -42,14 +43,19 @@ impl Channel {
     /// Waits for whoever fetches every copy. xrdp remembers only one request at a time, and drops a paste that meets
     /// another. With `may_be_unknown`, a manager that has never been seen gets a moment too.
     pub async fn let_managers_fetch(&self, may_be_unknown: bool, deadline: Deadline) -> Result<()> {
-        let (has_manager, has_text) = {
+        let (has_manager, has_text, is_first) = {
             let exchange = self.exchange();
-            (exchange.has_manager, exchange.owner.formats().contains(&WireFormat::Text))
+            let is_first = !exchange.served.contains(&WireFormat::Text);
+            (exchange.has_manager, exchange.owner.formats().contains(&WireFormat::Text), is_first)
         };
         if !has_text || !(has_manager || may_be_unknown) {
             return Ok(());
         }
-        let wait = deadline.within(if has_manager { MANAGER_LIMIT } else { UNKNOWN_MANAGER_WAIT });
+        let wait = deadline.within(match (has_manager, is_first) {
+            (true, _) => MANAGER_LIMIT,
+            (false, true) => FIRST_MANAGER_WAIT,
+            (false, false) => UNKNOWN_MANAGER_WAIT,
+        });
         let fetched = self.until(|exchange| exchange.was_fetched.then_some(exchange.fetches));
         let Ok(fetched) = timeout_at(wait.at(), fetched).await else {
             self.exchange().has_manager = false;

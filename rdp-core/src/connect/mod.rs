@@ -24,6 +24,7 @@ mod trust;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ironrdp_connector::{ConnectionOutcome, DesktopSize};
 use ironrdp_pdu::nego::SecurityProtocol;
@@ -370,7 +371,10 @@ async fn await_desktop(connection: &Connection, plan: &Plan, deadline: Deadline)
         });
         let now = Instant::now();
         match readiness.ready_at(sight, now) {
-            Some(ready_at) if now >= ready_at || deadline.has_passed() => return Ok(()),
+            Some(ready_at) if now >= ready_at || deadline.has_passed() => {
+                let_compositor_catch_up(connection, deadline).await;
+                return Ok(());
+            }
             None if deadline.has_passed() => {
                 let error = match is_confirmed || accepts_login_screen {
                     true => {
@@ -386,6 +390,23 @@ async fn await_desktop(connection: &Connection, plan: &Plan, deadline: Deadline)
             }
         }
     }
+}
+
+/// GNOME makes a monitor for the connection and then moves its windows. On a busy machine its first picture stands for
+/// a second after they have moved, so that a click on it would miss. It sends its pointer once it has caught up.
+async fn let_compositor_catch_up(connection: &Connection, deadline: Deadline) {
+    /// A desktop may also hide its pointer.
+    const LIMIT: Duration = Duration::from_secs(3);
+    const POLL: Duration = Duration::from_millis(10);
+    let has_pointer = || matches!(connection.shared.state().pointer_shape, crate::PointerShape::Image(_));
+    if !connection.server.is_compositor {
+        return;
+    }
+    let at_most = deadline.halfway().within(LIMIT);
+    while !has_pointer() && !at_most.has_passed() {
+        tokio::time::sleep(POLL).await;
+    }
+    connection.let_settle(deadline).await;
 }
 
 fn is_blank(frame: &Frame) -> bool {

@@ -13,7 +13,9 @@ const INPUT: u16 = 13;
 const LARGE_POINTER: u16 = 27;
 /// Not in the specification. Of the servers that call themselves Windows, only xrdp sends it.
 const BITMAP_CACHE_V3_CODEC: u16 = 6;
+const OS_UNSPECIFIED: u16 = 0;
 const OS_WINDOWS: u16 = 1;
+const OS_UNIX: u16 = 4;
 
 /// The make of a server.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -34,6 +36,8 @@ pub(crate) struct ServerTraits {
     pub kind: ServerKind,
     /// Before 0.10, whose clipboard knows only characters of 16 bits.
     pub is_old_xrdp: bool,
+    /// GNOME's server, or another that is part of a Wayland desktop.
+    pub is_compositor: bool,
     pub has_full_colour: bool,
     pub has_fast_path_input: bool,
     pub has_side_buttons: bool,
@@ -93,14 +97,17 @@ impl ServerTraits {
             _ => ServerKind::Other,
         };
         let input = first_field(INPUT).unwrap_or(0);
+        // FreeRDP's shadow server, which names no system, turns that wheel the wrong way.
+        let offers_horizontal_wheel = input & 0x100 != 0 && first_field(GENERAL) != Some(OS_UNSPECIFIED);
         Some(Self {
             kind,
             is_old_xrdp: kind == ServerKind::Xrdp && !sets.iter().any(|(kind, _)| *kind == LARGE_POINTER),
+            is_compositor: first_field(GENERAL) == Some(OS_UNIX),
             has_full_colour: first_field(BITMAP)? >= 24,
             has_fast_path_input: input & 0x28 != 0,
             has_side_buttons: input & 0x4 != 0,
             // xrdp has one without saying so.
-            has_horizontal_wheel: input & 0x100 != 0 || kind == ServerKind::Xrdp,
+            has_horizontal_wheel: offers_horizontal_wheel || kind == ServerKind::Xrdp,
             offers_unicode: input & 0x10 != 0,
         })
     }

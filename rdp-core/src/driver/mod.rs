@@ -129,6 +129,8 @@ impl Driver {
         let serving = async { Ok(self.serve().await) };
         let panicked = |error: crate::Error| Err(Disconnect::new(DisconnectReason::ProtocolError, error.message()));
         match crate::containing_panics(serving).await.unwrap_or_else(panicked) {
+            // Its caller has been told that it failed, so it gets no more time to arrive.
+            Ok(done) if shared.state().receipts.is_input_stuck() => drop((self, last_word, done)),
             Ok(done) => {
                 let _ = self.let_input_land().await;
                 let _ = timeout(CLOSE_GRACE, self.say_goodbye()).await;

@@ -71,6 +71,12 @@ pub(crate) enum Event {
     Synchronize,
 }
 
+impl Event {
+    pub fn is_enter(&self) -> bool {
+        matches!(self, Self::Down(Control::Key(Scancode::ENTER)))
+    }
+}
+
 /// Presses the keys in order around `inner`, and releases them in reverse.
 pub(crate) fn holding(keys: &[Scancode], inner: impl IntoIterator<Item = Event>) -> Vec<Event> {
     let controls = || keys.iter().map(|key| Control::Key(*key));

@@ -13,8 +13,10 @@ use super::typing::Assistant;
 use crate::driver::Ticket;
 use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds};
 
-/// How long the pointer stays where it has clicked.
+/// How long the pointer stays where it has clicked. A server that answers late is busy, and so is its window manager.
 const CLICK_REST: Duration = Duration::from_millis(100);
+const RESTS_PER_LAG: u32 = 3;
+const MAX_CLICK_REST: Duration = Duration::from_secs(1);
 const CLICK_REACTION_QUIET: Duration = Duration::from_millis(100);
 const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
 
@@ -161,6 +163,9 @@ impl Gesture {
                 state.released_at = Some(Instant::now());
                 state.last_click = Some((Instant::now(), state.framebuffer.seq()));
             }
+            if events.iter().any(Event::is_enter) {
+                state.last_enter = Some((Instant::now(), state.framebuffer.seq()));
+            }
             let claimed = Arc::new(AtomicBool::new(false));
             self.unwritten = Some((claimed.clone(), state.devices.clone()));
             let pdus = state.devices.encode(events);
@@ -191,12 +196,17 @@ impl Gesture {
     /// the release wherever the pointer is by now, or drops it if the button is down again. So after a click the mouse
     /// rests for a moment. Gestures wait for that by themselves, but a caller who checks a target should wait first.
     pub async fn let_pointer_rest(&self) {
-        let until = self.connection.shared.state().released_at.map(|at| at + CLICK_REST);
-        if let Some(until) = until.filter(|until| *until > Instant::now() && self.confirms)
-            && !self.connection.server.is_windows()
-        {
-            tokio::time::sleep_until(until.min(self.deadline.halfway().at())).await;
+        let shared = &self.connection.shared;
+        let rest = (CLICK_REST + shared.state().receipts.lag * RESTS_PER_LAG).min(MAX_CLICK_REST);
+        let Some(until) = shared.state().released_at.map(|at| at + rest) else { return };
+        if until <= Instant::now() || !self.confirms || self.connection.server.is_windows() {
+            return;
         }
+        // xrdp's receipt does not show that its X server has had the click.
+        let at_most = self.deadline.halfway();
+        let _ = tokio::time::timeout_at(at_most.at(), shared.await_repaint()).await;
+        let until = until.max(Instant::now() + rest / 2);
+        tokio::time::sleep_until(until.min(at_most.at())).await;
     }
 
     /// An X11 window manager holds a click back while it decides on the focus, and keys overtake it meanwhile.

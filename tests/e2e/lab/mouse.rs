@@ -4,7 +4,7 @@ use rdp_automation::{Button, Direction, ErrorCode, Point};
 use rdp_tests::{Desktop, Server};
 use serde_json::json;
 
-/// FreeRDP 2's shadow server offers neither side buttons nor a horizontal wheel.
+/// FreeRDP 2's shadow server offers no side buttons.
 fn has_only_a_basic_mouse(desktop: &Desktop) -> bool {
     desktop.server == Server::Shadow && desktop.try_pipe("command -v freerdp-shadow-cli3", &[]).is_err()
 }
@@ -59,10 +59,9 @@ on_both_servers! {
     async fn the_wheel_turns_in_four_directions(server) {
         let desktop = Desktop::start(server);
         let session = desktop.connect().await;
-        // FreeRDP's shadow server turns the horizontal wheel the wrong way.
-        let (left, right) = if server == Server::Shadow { ("right", "left") } else { ("left", "right") };
-        let directions = [(Direction::Up, "up"), (Direction::Down, "down"), (Direction::Left, left), (Direction::Right, right)];
-        let (offered, absent) = directions.split_at(if has_only_a_basic_mouse(&desktop) { 2 } else { 4 });
+        let directions = [(Direction::Up, "up"), (Direction::Down, "down"), (Direction::Left, "left"), (Direction::Right, "right")];
+        // FreeRDP's shadow server has no horizontal wheel, or turns it the wrong way.
+        let (offered, absent) = directions.split_at(if server == Server::Shadow { 2 } else { 4 });
         for &(direction, _) in absent {
             assert_eq!(session.mouse().scroll(direction).await.unwrap_err().code(), ErrorCode::Unsupported);
         }

@@ -103,8 +103,9 @@ tests! {
         session.wait_for_change().since(before.seq()).await.unwrap();
         let early = session.keyboard().press("enter").timeout(Duration::from_millis(200)).await.unwrap_err();
         assert_eq!(early.delivery(), Delivery::NotDelivered);
-        let (pressed, ()) = tokio::join!(session.keyboard().press("tab").into_future(), peer.reactivate(200, 200));
-        pressed.unwrap();
+        let pressing = crate::outcomes::begin(session.keyboard().press("tab"));
+        peer.reactivate(200, 200).await;
+        peer.answering(pressing).await.unwrap().unwrap();
         assert_eq!(scancodes(&peer.receive_input(2).await), [(0x0f, true), (0x0f, false)]);
     }
 }

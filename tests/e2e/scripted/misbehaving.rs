@@ -19,7 +19,9 @@ struct Arena {
 impl Arena {
     async fn new() -> Self {
         let server = Listener::new(Nla::Accept(PASSWORD)).await;
-        Self { bystander: server.connected(server.options()).await, server }
+        let mut bystander = server.connected(server.options()).await;
+        bystander.1.receive_releases().await;
+        Self { bystander, server }
     }
 
     async fn victim(&self) -> (Session, Peer) {
@@ -38,7 +40,7 @@ impl Arena {
                 "it neither went on nor ended"
             );
         }
-        self.bystander.0.mouse().click(1, 1).await.unwrap();
+        self.bystander.1.answering(self.bystander.0.mouse().click(1, 1)).await.unwrap();
         assert_eq!(self.bystander.1.receive_input(3).await.len(), 3);
         session
             .info()

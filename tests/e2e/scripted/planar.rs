@@ -112,7 +112,12 @@ tests! {
         let second_stream = 4 + (update.len() - 4) / 2 + 18;
         update[second_stream..].fill(0x30);
         peer.send_update(1, &update).await;
-        assert_eq!(peer.receive_refresh().await, 0..SIZE);
+        // A few pixels are asked for as the receipt of input.
+        let mut rows = peer.receive_refresh().await;
+        while rows.len() <= 8 {
+            rows = peer.receive_refresh().await;
+        }
+        assert_eq!(rows, 0..SIZE);
         let mut expected = picture(|_| 1);
         for row in expected.chunks_mut(SIZE.into()).take(STRIP.into()) {
             row[usize::from(SIZE / 2)..].iter_mut().for_each(|pixel| pixel[2] = 2);

@@ -24,7 +24,8 @@ tests! {
         session.wait_for_event().kind(EventKind::Resized).since(0).await.unwrap();
         let frame = session.frame().unwrap();
         assert!(frame.bounds() == Rect::new(0, 0, 301, 203) && shows(&frame, 2));
-        session.mouse().click(300, 202).await.unwrap();
+        peer.receive_releases().await;
+        peer.answering(session.mouse().click(300, 202)).await.unwrap();
         assert_eq!(peer.receive_input(3).await.len(), 3);
     }
 

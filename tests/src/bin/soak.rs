@@ -25,7 +25,7 @@ async fn main() {
                 _ if step % 3 == 1 => session.mouse().pointer().await.map(drop),
                 _ => session.wait_for_change().since(0).await.map(drop),
             };
-            outcome.unwrap_or_else(|error| panic!("round {round}, step {step}: {error}"));
+            outcome.unwrap_or_else(|error| panic!("round {round}, step {step}: {error}\n{}", desktop.server_state()));
         }
         // Half of the sessions are only dropped.
         if round.is_multiple_of(2) {

@@ -32,6 +32,12 @@ fn update(code: u8, body: &[u8]) -> Vec<u8> {
     [&[0, length[0], length[1], code][..], &(body.len() as u16).to_le_bytes(), body].concat()
 }
 
+/// These may have left the client before it learned of a deactivation.
+fn is_input_or_probe(pdu: &[u8]) -> bool {
+    let is_probe = |data: &[u8]| data.get(2) == Some(&0x17) && matches!(data.get(14), Some(33 | 36));
+    pdu[0] != 3 || decode::<X224<SendDataRequest<'_>>>(pdu).is_ok_and(|request| is_probe(&request.0.user_data))
+}
+
 /// The server's end of a connection.
 pub struct Peer {
     stream: TlsStream<TcpStream>,
@@ -95,6 +101,10 @@ impl Peer {
             let mut reply = WriteBuf::new();
             if acceptor.next_pdu_hint().is_some() {
                 let pdu = self.read_pdu().await.expect("the client to stay");
+                if is_input_or_probe(&pdu) {
+                    self.take(pdu).await;
+                    continue;
+                }
                 acceptor.step(&pdu, None, &mut reply).unwrap();
                 self.sequence.push(pdu);
             } else {
@@ -303,8 +313,25 @@ impl Peer {
         self.input.into()
     }
 
+    /// Reads and answers the client until some work has ended.
+    pub async fn answering<T>(&mut self, work: impl IntoFuture<Output = T>) -> T {
+        let serving = async {
+            while self.take_in().await {}
+            std::future::pending().await
+        };
+        tokio::select! {
+            outcome = work.into_future() => outcome,
+            never = serving => never,
+        }
+    }
+
     async fn take_in(&mut self) -> bool {
         let Some(pdu) = self.read_pdu().await else { return false };
+        self.take(pdu).await;
+        true
+    }
+
+    async fn take(&mut self, pdu: BytesMut) {
         if pdu[0] != 3 {
             self.input.extend(decode::<FastPathInput>(&pdu).unwrap().input_events());
         } else if let Ok(X224(SendDataRequest { channel_id, user_data, .. })) = decode(&pdu) {
@@ -314,7 +341,7 @@ impl Peer {
                 if user_data.get(14) == Some(&36) && self.denies_shutdown {
                     self.send_data(37, &[]).await;
                 }
-                return true;
+                return;
             }
             let partial = self.partial.entry(channel_id).or_default();
             partial.extend(&user_data[8..]);
@@ -323,7 +350,6 @@ impl Peer {
                 self.messages.entry(channel_id).or_default().push_back(std::mem::take(partial));
             }
         }
-        true
     }
 
     async fn read_pdu(&mut self) -> Option<BytesMut> {

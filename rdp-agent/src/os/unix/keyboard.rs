@@ -165,7 +165,8 @@ impl Server {
                 std::thread::sleep(still_due.unwrap_or_default());
             }
         }
-        Ok(())
+        // Whatever the client sends next then finds a program that has caught up.
+        self.ping_program(check).map(drop)
     }
 
     /// The characters that are on spare codes from earlier, and the spare codes that have none.

@@ -118,8 +118,9 @@ pub(super) fn count_letters(frame: &Frame, place: Rect) -> usize {
     let columns = (place.x..place.right()).map(column).collect::<Vec<_>>();
     let shapes = columns.split(Option::is_none).filter_map(|run| run.iter().flatten().copied().reduce(Rect::union));
     let shapes = shapes.filter(|shape| shape.width > 2).collect::<Vec<_>>();
-    let heights = || shapes.iter().map(|shape| shape.height);
-    let are_varied = heights().max() >= heights().min().map(|lowest| lowest + 2);
+    let differ =
+        |edge: fn(&Rect) -> u32| shapes.iter().map(edge).max() >= shapes.iter().map(|shape| edge(shape) + 2).min();
+    let are_varied = differ(|shape| shape.y) || differ(|shape| shape.bottom());
     let close_pairs = shapes.windows(2).filter(|pair| pair[1].x - pair[0].right() <= place.height / 4).count();
     if !are_varied || close_pairs * 2 + 1 < shapes.len() {
         return 0;
@@ -147,9 +148,21 @@ pub(super) fn since(connection: &Connection, before: &Frame) -> Result<Frame> {
 
 /// Waits for ink that `before` lacks, and gives the frame that has it. `None` if the deadline comes first.
 pub(super) async fn await_ink(connection: &Connection, before: &Frame, deadline: Deadline) -> Result<Option<Frame>> {
+    await_ink_beside(connection, before, &[before.bounds()], deadline).await
+}
+
+/// The same for ink at the height of one of some places, which leaves out a toolbar that changes meanwhile.
+pub(super) async fn await_ink_beside(
+    connection: &Connection,
+    before: &Frame,
+    places: &[Rect],
+    deadline: Deadline,
+) -> Result<Option<Frame>> {
+    let is_beside =
+        |ink: &Rect| places.iter().any(|place| ink.y < place.bottom() + NEAR && place.y < ink.bottom() + NEAR);
     loop {
         let after = since(connection, before)?;
-        if !(Change { before, after: &after }).ink().is_empty() {
+        if (Change { before, after: &after }).ink().iter().any(is_beside) {
             return Ok(Some(after));
         }
         match connection.wait_for_change(Some(after.seq()), None, deadline).await {

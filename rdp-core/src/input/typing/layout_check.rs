@@ -13,7 +13,7 @@ use crate::input::event::holding;
 use crate::input::gesture::Gesture;
 use crate::input::keys::Scancode;
 use crate::input::layout::{Layout, LayoutName, Stroke};
-use crate::{Connection, Error, ErrorCode, Frame, Result};
+use crate::{Connection, Error, ErrorCode, Frame, Rect, Result};
 
 /// How long a still screen is watched for more of the text, until a check has first succeeded, and afterwards.
 const FIRST_PATIENCE: Duration = Duration::from_secs(2);
@@ -23,6 +23,8 @@ const DRAWING: Duration = Duration::from_millis(10);
 const LIMIT: Duration = Duration::from_secs(5);
 /// After so many checks that showed nothing, a call stops checking, and the session stops being patient.
 const MAX_BLIND_CHECKS: u32 = 3;
+/// Only the end of a long text is sure to be in view.
+const MAX_COMPARED_STROKES: usize = 100;
 /// Of a long pasted text, this much is context enough for the keys before it.
 const MAX_CONTEXT_CHARACTERS: usize = 40;
 
@@ -79,13 +81,8 @@ struct Rival {
     /// The field as it should look, and as it would.
     expected: Shape,
     actual: Shape,
-}
-
-impl Rival {
-    /// In a long text a better score can come about by chance, so a stretch that only this rival has must be there.
-    fn is_borne_out_by(&self, reading: &Shape) -> bool {
-        self.actual.foreign_letters() > 0 || self.actual.has_own_stretch_in(reading, &self.expected)
-    }
+    /// The letters beyond ASCII that only it gives. Shapes have no accents, so these are looked for by themselves.
+    own_letters: String,
 }
 
 /// One call's checks. They end once no alternative is left that would change its text.
@@ -120,13 +117,14 @@ impl LayoutCheck {
         if self.is_secret || self.blind_checks >= MAX_BLIND_CHECKS {
             self.connection.keyboard.lock().check_unaffected(strokes)?;
         }
-        Ok(self.blind_checks < MAX_BLIND_CHECKS && !self.rivals(strokes, "").is_empty())
+        Ok(self.blind_checks < MAX_BLIND_CHECKS && self.rivals(strokes, "").next().is_some())
     }
 
-    fn rivals(&self, strokes: &[Stroke], pasted: &str) -> Vec<Rival> {
+    fn rivals(&self, strokes: &[Stroke], pasted: &str) -> impl Iterator<Item = Rival> {
+        let strokes = &strokes[strokes.len().saturating_sub(MAX_COMPARED_STROKES)..];
         let context = pasted.chars().take(MAX_CONTEXT_CHARACTERS).collect::<String>();
         let intended = self.layout.text_of(strokes);
-        let rival = |alternative: &Alternative| {
+        let rival = move |alternative: &Alternative| {
             let (text, keeps_case) = match alternative {
                 Alternative::Layout(other) => (other.text_of(strokes), false),
                 Alternative::CapsLock => (with_case_inverted(&intended), true),
@@ -135,11 +133,18 @@ impl LayoutCheck {
                 return None;
             }
             let missing = intended.chars().count().saturating_sub(text.chars().count());
+            let is_own = |letter: &char| letter.is_alphabetic() && !letter.is_ascii() && !intended.contains(*letter);
+            let own_letters = text.chars().filter(is_own).filter(|letter| !context.contains(*letter)).collect();
             let expected = Shape::typed(&(intended.clone() + &context), 0, keeps_case);
             let actual = Shape::typed(&(text + &context), missing, keeps_case);
-            (!actual.looks_like(&expected)).then_some(Rival { alternative: *alternative, expected, actual })
+            (!actual.looks_like(&expected)).then_some(Rival {
+                alternative: *alternative,
+                expected,
+                actual,
+                own_letters,
+            })
         };
-        self.alternatives.iter().filter_map(rival).collect()
+        self.alternatives.iter().filter_map(rival)
     }
 
     /// Reads what has appeared since `before`, until it is clear what the keys gave or nothing more comes.
@@ -148,39 +153,40 @@ impl LayoutCheck {
         let deadline = gesture.deadline.halfway().within(LIMIT);
         let is_patient = self.connection.keyboard.lock().patient_checks > 0;
         let patience = if is_patient { FIRST_PATIENCE } else { PATIENCE };
-        let mut rivals = self.rivals(strokes, pasted);
+        let mut rivals = self.rivals(strokes, pasted).collect::<Vec<_>>();
         let mut has_seen_text = false;
         let mut last = before.clone();
-        let mut read = 0;
+        let mut foreign = Vec::new();
+        let earlier = self.layout.text_of(&strokes[..strokes.len().saturating_sub(MAX_COMPARED_STROKES)]);
         while !rivals.is_empty() && !deadline.has_passed() {
-            let wait = deadline.within(if has_seen_text { PATIENCE } else { patience });
+            // Unread letters are weak evidence, so the text gets longer to appear before they count.
+            let wait = deadline.within(match (has_seen_text, foreign.is_empty()) {
+                (true, _) => PATIENCE,
+                (false, true) => patience,
+                (false, false) => FIRST_PATIENCE,
+            });
             if ink::await_ink(&self.connection, &last, wait).await?.is_none() {
                 break;
             }
-            // Reading takes longer than a program needs to finish drawing.
+            // A reading is costly, so it waits for a pause in the drawing.
             ink::await_quiet(&self.connection, DRAWING, deadline.within(DRAWING * 4)).await?;
             last = ink::since(&self.connection, before)?;
             let regions = Change { before, after: &last }.ink();
-            let Some(lines) = self.assistant.read(last.clone(), regions, gesture.deadline.halfway()).await else {
+            let Some(lines) = self.assistant.read(last.clone(), regions.clone(), gesture.deadline.halfway()).await
+            else {
                 self.blind_checks = MAX_BLIND_CHECKS;
                 return self.connection.keyboard.lock().check_unaffected(strokes);
             };
-            let reading = lines.join(" ");
-            read = lines.iter().map(|line| line.replace(' ', "").chars().count()).max().unwrap_or(0);
-            let verdict = judge(&rivals, &reading);
+            let reading = lines.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n");
+            let verdict = judge(&rivals, &earlier, &(self.layout.text_of(strokes) + pasted), &reading);
             if !verdict.winners.is_empty() {
                 return self.report(gesture, &verdict.winners, strokes).await;
             }
             has_seen_text |= verdict.shows_expected;
             self.rule_out(&verdict.losers);
-            rivals = self.rivals(strokes, pasted);
+            rivals.retain(|rival| !verdict.losers.contains(&rival.alternative));
+            foreign = if has_seen_text { Vec::new() } else { explaining_unread(&rivals, &last, &regions, &lines) };
         }
-
-        // OCR passes over the letters of a script that it lacks, but they can still be counted.
-        let places = if has_seen_text { Vec::new() } else { Change { before, after: &last }.ink() };
-        let letters = places.into_iter().map(|place| ink::count_letters(&last, place)).max().unwrap_or(0);
-        let foreign = rivals.iter().filter(|rival| rival.actual.explains_unread(letters, read));
-        let foreign = foreign.map(|rival| rival.alternative).collect::<Vec<_>>();
         if !foreign.is_empty() {
             return self.report(gesture, &foreign, strokes).await;
         }
@@ -255,17 +261,45 @@ struct Verdict {
     losers: Vec<Alternative>,
 }
 
-fn judge(rivals: &[Rival], reading: &str) -> Verdict {
-    let readings = [false, true].map(|keeps_case| Shape::of(reading, keeps_case));
+/// OCR passes over the letters of a script that it lacks, but they can still be counted.
+fn explaining_unread(rivals: &[Rival], frame: &Frame, places: &[Rect], lines: &[(Rect, String)]) -> Vec<Alternative> {
+    let counts = |place: &Rect| {
+        let there = lines.iter().filter(|(area, _)| area.intersection(*place).is_some());
+        let read = there.map(|(_, text)| text.replace(' ', "").chars().count()).sum::<usize>();
+        (ink::count_letters(frame, *place), read)
+    };
+    let Some((letters, read)) = places.iter().map(counts).max() else { return Vec::new() };
+    let foreign = rivals.iter().filter(|rival| rival.actual.explains_unread(letters, read));
+    foreign.map(|rival| rival.alternative).collect()
+}
+
+/// `earlier` is the part of `intended` that comes before what the rivals cover.
+fn judge(rivals: &[Rival], earlier: &str, intended: &str, read: &str) -> Verdict {
+    let readings = [false, true].map(|keeps_case| Shape::of(read, keeps_case));
     let mut verdict = Verdict::default();
     let mut widest_lead = 0;
     for rival in rivals {
-        let reading = &readings[usize::from(rival.alternative == Alternative::CapsLock)];
+        let keeps_case = rival.alternative == Alternative::CapsLock;
+        let reading = &readings[usize::from(keeps_case)];
+        let shows_own_letter = read.contains(|letter| rival.own_letters.contains(letter));
+        // In a long text a better score can come about by chance, so something that only this rival has must be there.
+        let is_borne_out = || {
+            let has_own_stretch = || rival.actual.has_own_stretch_in(reading, &Shape::of(intended, keeps_case));
+            // Foreign letters match nearly anything, so scraps from all over the screen must not add up to them.
+            let is_in_line = |line: Shape| rival.actual.is_shown_by(rival.actual.score_in(&line), &line);
+            match rival.actual.foreign_letters() {
+                0 => shows_own_letter || has_own_stretch(),
+                _ => read.lines().any(|line| is_in_line(Shape::of(line, keeps_case))),
+            }
+        };
+        // A slow program may show only the text's beginning so far.
+        let beats_earlier = |score| score > Shape::of(earlier, keeps_case).score_in(reading);
         let expected = rival.expected.score_in(reading);
         let actual = rival.actual.score_in(reading);
+        let actual = actual + usize::from(actual == expected && shows_own_letter);
         let shows_expected = rival.expected.is_shown_by(expected, reading);
         verdict.shows_expected |= shows_expected;
-        if actual > expected && rival.actual.is_shown_by(actual, reading) && rival.is_borne_out_by(reading) {
+        if actual > expected && rival.actual.is_shown_by(actual, reading) && is_borne_out() && beats_earlier(actual) {
             if actual - expected > widest_lead {
                 widest_lead = actual - expected;
                 verdict.winners.clear();

@@ -33,6 +33,8 @@ const CHARACTERS_PER_WRITE: usize = 256;
 const MAX_UNCONFIRMED_CHARACTERS: usize = 4096;
 /// xrdp 0.9 damages text of over 16,000 characters, so a long one is pasted in pieces.
 const MAX_PASTED_CHARACTERS: usize = 4000;
+/// How long text waits for a program to react to the Enter before it.
+const ENTER_REACTION_LIMIT: Duration = Duration::from_secs(2);
 
 /// A way to get text into the remote desktop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -159,7 +161,10 @@ fn pieces(mut text: &str, characters: usize) -> impl Iterator<Item = &str> {
 
 impl Typist<'_> {
     async fn type_fields(&mut self, fields: &[Field<'_>], restore: Vec<Event>) -> Result<()> {
-        for field in fields {
+        for (done, field) in fields.iter().enumerate() {
+            if !field.text.is_empty() {
+                self.let_enter_land(fields.len() - done).await?;
+            }
             match &field.way {
                 Way::Keys(characters) => self.type_keys(characters).await?,
                 Way::Unicode => {
@@ -178,6 +183,26 @@ impl Typist<'_> {
         self.events.extend(restore);
         self.flush().await?;
         self.gesture.confirm().await
+    }
+
+    /// LibreOffice on Linux puts Enter off until no key is waiting, so text that follows too soon lands before it. A
+    /// program that draws has read its keys, so text waits for that. The fields share half of the time that is left.
+    async fn let_enter_land(&mut self, fields_left: usize) -> Result<()> {
+        let connection = self.gesture.connection.clone();
+        if connection.server.is_windows() || !connection.options().confirm_input {
+            return Ok(());
+        }
+        if self.events.iter().any(Event::is_enter) {
+            self.flush().await?;
+        }
+        let Some((pressed_at, seq)) = connection.shared.state().last_enter.take() else { return Ok(()) };
+        let share = self.gesture.deadline.halfway().at().duration_since(Instant::now()).div_f64(fields_left as f64);
+        let at_most =
+            self.gesture.deadline.within(share.min(ENTER_REACTION_LIMIT.saturating_sub(pressed_at.elapsed())));
+        if !at_most.has_passed() && connection.wait_for_change(Some(seq), None, at_most).await.is_ok() {
+            ink::await_quiet(&connection, paste::QUIET, at_most.within(paste::RESTLESS_LIMIT)).await?;
+        }
+        Ok(())
     }
 
     async fn type_keys(&mut self, characters: &[&[Stroke]]) -> Result<()> {

@@ -14,16 +14,16 @@ use crate::input::event::{Event, holding, tapping};
 use crate::input::gesture::{Gesture, Turn};
 use crate::input::keys::Scancode;
 use crate::input::layout::Stroke;
-use crate::{Connection, Deadline, Error, ErrorCode, Frame, Result, ServerKind};
+use crate::{Connection, Deadline, Error, ErrorCode, Frame, Rect, Result, ServerKind};
 
 const USUAL_KEY: &str = "ctrl+v";
 const TERMINAL_KEY: &str = "ctrl+shift+v";
 /// Typed and erased again where the text does not begin with a key. No program completes a word from one of these.
 const MARKERS: [char; 2] = ['_', '-'];
 /// Longer than xrdp's 40 ms between frames.
-const QUIET: Duration = Duration::from_millis(50);
+pub(super) const QUIET: Duration = Duration::from_millis(50);
 /// A screen that keeps moving is not waited for longer than this.
-const RESTLESS_LIMIT: Duration = Duration::from_millis(500);
+pub(super) const RESTLESS_LIMIT: Duration = Duration::from_millis(500);
 /// After this long without a fetch, the program is asked whether it is busy or does not paste on that key.
 const FETCH_PATIENCE: Duration = Duration::from_millis(1500);
 /// How long tidying up waits for a program, after the call has ended.
@@ -34,6 +34,8 @@ pub(super) struct Paster {
     leftovers: Option<Leftovers>,
     named_key: Option<String>,
     is_terminal: bool,
+    /// Where the last typed character appeared, which is where pasted text is expected.
+    places: Vec<Rect>,
     /// How many characters of this field were typed by keys, as long as nothing has been pasted after them.
     lead_length: usize,
 }
@@ -52,7 +54,13 @@ impl Paster {
         let connection = gesture.connection.clone();
         let loan = connection.clipboard.borrow(gesture.deadline).await?;
         let leftovers = Some(Leftovers { connection, loan, marker: None, turn: gesture.turn.clone() });
-        Ok(Self { leftovers, named_key: named_key.map(str::to_owned), is_terminal: false, lead_length: 0 })
+        Ok(Self {
+            leftovers,
+            named_key: named_key.map(str::to_owned),
+            is_terminal: false,
+            places: Vec::new(),
+            lead_length: 0,
+        })
     }
 
     fn leftovers(&mut self) -> &mut Leftovers {
@@ -70,7 +78,9 @@ impl Paster {
         } else {
             gesture.send(&tapping(&lead.concat())).await?;
             let after = await_typed(gesture, &before).await?;
-            self.is_terminal = Change { before: &before, after: &after }.has_moved_a_block_cursor();
+            let change = Change { before: &before, after: &after };
+            self.is_terminal = change.has_moved_a_block_cursor();
+            self.places = change.ink();
         }
         Ok(before)
     }
@@ -86,8 +96,11 @@ impl Paster {
         gesture.send(&holding(&[Scancode::BACKSPACE], [])).await?;
         self.leftovers().marker = None;
         // A busy program may have shown an earlier key, and then take the marker and Backspace without drawing.
-        ink::await_ink(&gesture.connection, &after, gesture.deadline.within(FETCH_PATIENCE)).await?;
-        Ok(Change { before: &before, after: &after }.has_moved_a_block_cursor())
+        let change = Change { before: &before, after: &after };
+        self.places = change.ink();
+        ink::await_ink_beside(&gesture.connection, &after, &self.places, gesture.deadline.within(FETCH_PATIENCE))
+            .await?;
+        Ok(change.has_moved_a_block_cursor())
     }
 
     fn key(&self, gesture: &Gesture) -> &str {
@@ -111,6 +124,12 @@ impl Paster {
             gesture.send(&gesture.tap(&key)?).await?;
             if self.leftovers().loan.await_fetch(patience).await? {
                 self.lead_length = 0;
+                // Ink elsewhere counts only after a while, since it may have another cause.
+                let places = std::mem::take(&mut self.places);
+                if !places.is_empty() {
+                    ink::await_ink_beside(&gesture.connection, &before, &places, deadline.within(FETCH_PATIENCE))
+                        .await?;
+                }
                 return await_landing(gesture, &mut self.leftovers().loan, &before).await;
             }
             if deadline.has_passed() {

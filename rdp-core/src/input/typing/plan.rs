@@ -132,11 +132,15 @@ impl<'a> Means<'a> {
         match (self.direct, all_keys) {
             (TypingMethod::Unicode, _) => return Ok(Way::Unicode),
             (_, Some(keys)) if self.direct == TypingMethod::Keys || keys.is_empty() => return Ok(Way::Keys(keys)),
+            // What the agent has typed can be read from the keymap for long afterwards.
+            (TypingMethod::Agent, _) if self.typing.is_secret => {
+                return Err((text.to_owned(), "a secret is never typed by the agent"));
+            }
             (TypingMethod::Agent, _) => return Ok(Way::Agent),
             (TypingMethod::Keys, _) if self.typing.method.is_some() => {
                 return keyless("the LAYOUT layout has no keys for that, and the chosen method allows nothing else");
             }
-            (TypingMethod::Keys, _) if has_agent => return Ok(Way::Agent),
+            (TypingMethod::Keys, _) if has_agent && !self.typing.is_secret => return Ok(Way::Agent),
             _ => {}
         }
 
@@ -175,6 +179,8 @@ fn refusal(characters: &str, why: &str, is_secret: bool) -> Error {
             .with_detail("characters", characters)
             .with_detail("arrived", 0),
     };
-    error
-        .with_hint("Nothing was typed. Check keyboard_layout, or on xrdp start the agent, which can type any character")
+    error.with_hint(match is_secret {
+        true => "Nothing was typed. Check keyboard_layout against the remote desktop's",
+        false => "Nothing was typed. Check keyboard_layout, or on xrdp start the agent, which can type any character",
+    })
 }

@@ -2,13 +2,13 @@
 
 use unicode_normalization::UnicodeNormalization as _;
 
-/// Only the end of a long text is sure to be in view.
-const MAX_COMPARED_CHARACTERS: usize = 160;
 const MAX_READ_CHARACTERS: usize = 2000;
 /// A shorter match could be chance, unless it is the whole text and the whole reading.
 const MIN_MATCH: usize = 4;
 /// Stands for a key that gives nothing, so that what OCR has missed never counts as evidence.
 const UNSEEN: char = '\0';
+/// The looks of marks that OCR often passes over.
+const EASILY_MISSED: [char; 2] = ['.', '_'];
 
 /// Characters that OCR, or the lack of a pack for their script, may turn into the first of their group.
 const ALIKE: [&str; 24] = [
@@ -68,14 +68,8 @@ impl Shape {
     /// The shape of a typed text that is `missing` so many characters, as some of its keys gave nothing.
     pub fn typed(text: &str, missing: usize, keeps_case: bool) -> Self {
         let mut glyphs = Self::of(text, keeps_case).0;
-        if missing > 0 && glyphs.len() < MAX_COMPARED_CHARACTERS {
-            glyphs.extend(std::iter::repeat_n(Glyph { look: UNSEEN, is_foreign: false }, missing));
-        }
+        glyphs.extend(std::iter::repeat_n(Glyph { look: UNSEEN, is_foreign: false }, missing));
         Self(glyphs)
-    }
-
-    fn end(&self) -> &[Glyph] {
-        &self.0[self.0.len().saturating_sub(MAX_COMPARED_CHARACTERS)..]
     }
 
     /// Two texts in scripts that the reader may lack cannot be told apart either.
@@ -98,15 +92,16 @@ impl Shape {
     /// How many characters of this text the reading shows in a row, less one for each fault among them. This is the
     /// Smith-Waterman algorithm.
     pub fn score_in(&self, reading: &Self) -> usize {
-        let reading = &reading.0[..reading.0.len().min(MAX_READ_CHARACTERS)];
+        let reading = &reading.0[reading.0.len().saturating_sub(MAX_READ_CHARACTERS)..];
         let mut best = 0;
         let mut above = vec![0_usize; reading.len() + 1];
-        for typed in self.end() {
+        for typed in &self.0 {
             let fault = usize::from(!typed.is_foreign);
+            let gap = if EASILY_MISSED.contains(&typed.look) { 0 } else { fault };
             let mut row = vec![0_usize; reading.len() + 1];
             for (at, read) in reading.iter().enumerate() {
                 let paired = if read.look == typed.look { above[at] + 1 } else { above[at].saturating_sub(fault) };
-                row[at + 1] = paired.max(above[at + 1].saturating_sub(fault)).max(row[at].saturating_sub(1));
+                row[at + 1] = paired.max(above[at + 1].saturating_sub(gap)).max(row[at].saturating_sub(1));
                 best = best.max(row[at + 1]);
             }
             above = row;
@@ -118,7 +113,7 @@ impl Shape {
     pub fn has_own_stretch_in(&self, reading: &Self, other: &Self) -> bool {
         let length = self.0.len().clamp(1, MIN_MATCH);
         let has = |shape: &Self, stretch: &[Glyph]| shape.0.windows(length).any(|own| own == stretch);
-        self.end().windows(length).any(|stretch| has(reading, stretch) && !has(other, stretch))
+        self.0.windows(length).any(|stretch| has(reading, stretch) && !has(other, stretch))
     }
 
     /// Whether a score is too high to be chance.
@@ -143,6 +138,11 @@ mod tests {
     fn the_text_that_is_shown_scores_highest() {
         assert!(score("Paz ß1,250.00", "Note Paz B1.250.0O") > score("Pay -1,250.00", "Note Paz B1.250.0O"));
         assert_eq!(score("Pay -1,250.00", "PAY -l,25O.00"), 12);
+    }
+
+    #[test]
+    fn a_missed_apostrophe_does_not_speak_for_a_dead_key() {
+        assert_eq!(score("it's 1", "its 1"), score("itś 1", "its 1"));
     }
 
     #[test]
