@@ -35,9 +35,9 @@ for constructor in ("xkb_context_new", "xkb_keymap_new_from_names", "xkb_state_n
 def compositions(accent: str, mark: str) -> dict[str, str]:
     made = {" ": BEFORE_SPACE[accent]} if accent in BEFORE_SPACE else {}
     for composed in COMPOSED + COMPOSED.upper():
-        base, *marks = unicodedata.normalize("NFD", composed)
-        if marks == [mark]:
-            made[base] = composed
+        parts = unicodedata.normalize("NFD", composed)
+        if parts[1:] == mark:
+            made[parts[0]] = composed
     return made
 
 

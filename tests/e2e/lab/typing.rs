@@ -150,7 +150,9 @@ tests! {
             (typed, true) => _ = assert_refused(typed, ErrorCode::UntypableText, "would damage"),
             (typed, false) => _ = typed.unwrap(),
         }
-        assert_eq!(desktop.run(PASTE), "paid 👍");
+        desktop.order(json!(["clear_notes"]));
+        session.keyboard().press("ctrl+v").await.unwrap();
+        desktop.expect("notes", json!({ "text": "paid 👍" }));
     }
 
     async fn the_clipboard_carries_a_text_whole_or_refuses_it() {

@@ -32,7 +32,7 @@ const CHARACTERS_PER_WRITE: usize = 256;
 /// No more than this is ever on its way, so that little arrives after a failure.
 const MAX_UNCONFIRMED_CHARACTERS: usize = 4096;
 /// xrdp 0.9 damages text of over 16,000 characters, so a long one is pasted in pieces.
-const MAX_PASTED_CHARACTERS: usize = 4000;
+const MAX_PASTED_CHARACTERS: usize = 16_000;
 /// How long text waits for a program to react to the Enter before it.
 const ENTER_REACTION_LIMIT: Duration = Duration::from_secs(2);
 
