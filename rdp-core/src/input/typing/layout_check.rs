@@ -33,6 +33,8 @@ pub(crate) struct Keyboard {
     pub layout: &'static Layout,
     /// A layout that the screen has shown instead, and that no later check has ruled out.
     suspect: Option<&'static Layout>,
+    /// What a check has shown not to be the case, at the time.
+    ruled_out: Vec<Alternative>,
     /// How many more checks get the long patience.
     patient_checks: u32,
     caps_lock: CapsLock,
@@ -49,7 +51,13 @@ enum CapsLock {
 
 impl Keyboard {
     pub fn new(layout: &'static Layout) -> Self {
-        Self { layout, suspect: None, patient_checks: MAX_BLIND_CHECKS, caps_lock: CapsLock::Untouched }
+        Self {
+            layout,
+            suspect: None,
+            ruled_out: Vec::new(),
+            patient_checks: MAX_BLIND_CHECKS,
+            caps_lock: CapsLock::Untouched,
+        }
     }
 
     pub(super) fn adopt(&mut self, layout: &'static Layout) {
@@ -83,6 +91,28 @@ struct Rival {
     actual: Shape,
     /// The letters beyond ASCII that only it gives. Shapes have no accents, so these are looked for by themselves.
     own_letters: String,
+    /// It takes more evidence to believe that the layout has changed since then.
+    was_ruled_out: bool,
+}
+
+impl Rival {
+    fn has_own_letter_in(&self, read: &str) -> bool {
+        read.contains(|letter| self.own_letters.contains(letter))
+    }
+
+    /// Whether one line shows this rival better than the intended text, and has something that only this rival has.
+    fn is_borne_out_by(&self, line: &str, intended: &str) -> bool {
+        let keeps_case = self.alternative == Alternative::CapsLock;
+        let reading = Shape::of(line, keeps_case);
+        let has_own_letter = self.has_own_letter_in(line);
+        let score = self.actual.score_in(&reading);
+        let is_better = score + usize::from(has_own_letter) > self.expected.score_in(&reading);
+        let has_own_part = has_own_letter
+            || self.actual.foreign_letters() > 0
+            || self.actual.has_own_stretch_in(&reading, &Shape::of(intended, keeps_case));
+        let is_enough = !self.was_ruled_out || self.actual.is_mostly_shown_by(score);
+        is_better && has_own_part && is_enough && self.actual.is_shown_by(score, &reading)
+    }
 }
 
 /// One call's checks. They end once no alternative is left that would change its text.
@@ -124,6 +154,7 @@ impl LayoutCheck {
         let strokes = &strokes[strokes.len().saturating_sub(MAX_COMPARED_STROKES)..];
         let context = pasted.chars().take(MAX_CONTEXT_CHARACTERS).collect::<String>();
         let intended = self.layout.text_of(strokes);
+        let ruled_out = self.connection.keyboard.lock().ruled_out.clone();
         let rival = move |alternative: &Alternative| {
             let (text, keeps_case) = match alternative {
                 Alternative::Layout(other) => (other.text_of(strokes), false),
@@ -137,12 +168,9 @@ impl LayoutCheck {
             let own_letters = text.chars().filter(is_own).filter(|letter| !context.contains(*letter)).collect();
             let expected = Shape::typed(&(intended.clone() + &context), 0, keeps_case);
             let actual = Shape::typed(&(text + &context), missing, keeps_case);
-            (!actual.looks_like(&expected)).then_some(Rival {
-                alternative: *alternative,
-                expected,
-                actual,
-                own_letters,
-            })
+            let was_ruled_out = ruled_out.contains(alternative);
+            let rival = Rival { alternative: *alternative, expected, actual, own_letters, was_ruled_out };
+            (!rival.actual.looks_like(&rival.expected)).then_some(rival)
         };
         self.alternatives.iter().filter_map(rival)
     }
@@ -200,6 +228,8 @@ impl LayoutCheck {
     fn rule_out(&mut self, losers: &[Alternative]) {
         self.alternatives.retain(|alternative| !losers.contains(alternative));
         let mut keyboard = self.connection.keyboard.lock();
+        keyboard.ruled_out.retain(|known| !losers.contains(known));
+        keyboard.ruled_out.extend(losers);
         keyboard.suspect.take_if(|suspect| losers.contains(&Alternative::Layout(suspect)));
         if losers.contains(&Alternative::CapsLock) && keyboard.caps_lock == CapsLock::Toggled {
             keyboard.caps_lock = CapsLock::Untouched;
@@ -281,22 +311,13 @@ fn judge(rivals: &[Rival], earlier: &str, intended: &str, read: &str) -> Verdict
     for rival in rivals {
         let keeps_case = rival.alternative == Alternative::CapsLock;
         let reading = &readings[usize::from(keeps_case)];
-        let shows_own_letter = read.contains(|letter| rival.own_letters.contains(letter));
-        // In a long text a better score can come about by chance, so something that only this rival has must be there.
-        let is_borne_out = || {
-            let has_own_stretch = || rival.actual.has_own_stretch_in(reading, &Shape::of(intended, keeps_case));
-            // Foreign letters match nearly anything, so scraps from all over the screen must not add up to them.
-            let is_in_line = |line: Shape| rival.actual.is_shown_by(rival.actual.score_in(&line), &line);
-            match rival.actual.foreign_letters() {
-                0 => shows_own_letter || has_own_stretch(),
-                _ => read.lines().any(|line| is_in_line(Shape::of(line, keeps_case))),
-            }
-        };
+        // Scraps from all over the screen can add up to a better score by chance.
+        let is_borne_out = || read.lines().any(|line| rival.is_borne_out_by(line, intended));
         // A slow program may show only the text's beginning so far.
         let beats_earlier = |score| score > Shape::of(earlier, keeps_case).score_in(reading);
         let expected = rival.expected.score_in(reading);
         let actual = rival.actual.score_in(reading);
-        let actual = actual + usize::from(actual == expected && shows_own_letter);
+        let actual = actual + usize::from(actual == expected && rival.has_own_letter_in(read));
         let shows_expected = rival.expected.is_shown_by(expected, reading);
         verdict.shows_expected |= shows_expected;
         if actual > expected && rival.actual.is_shown_by(actual, reading) && is_borne_out() && beats_earlier(actual) {

@@ -116,6 +116,11 @@ impl Shape {
         self.0.windows(length).any(|stretch| has(reading, stretch) && !has(other, stretch))
     }
 
+    /// Whether a score accounts for three quarters of a short text, apart from the letters that the reader may lack.
+    pub fn is_mostly_shown_by(&self, score: usize) -> bool {
+        score * 4 >= (self.0.len() - self.foreign_letters()).min(20) * 3
+    }
+
     /// Whether a score is too high to be chance.
     pub fn is_shown_by(&self, score: usize, reading: &Self) -> bool {
         match self.0.len() {
