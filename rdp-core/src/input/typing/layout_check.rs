@@ -106,12 +106,14 @@ impl Rival {
         let reading = Shape::of(line, keeps_case);
         let has_own_letter = self.has_own_letter_in(line);
         let score = self.actual.score_in(&reading);
-        let is_better = score + usize::from(has_own_letter) > self.expected.score_in(&reading);
+        let lead = (score + usize::from(has_own_letter)).saturating_sub(self.expected.score_in(&reading));
         let has_own_part = has_own_letter
             || self.actual.foreign_letters() > 0
             || self.actual.has_own_stretch_in(&reading, &Shape::of(intended, keeps_case));
-        let is_enough = !self.was_ruled_out || self.actual.is_mostly_shown_by(score);
-        is_better && has_own_part && is_enough && self.actual.is_shown_by(score, &reading)
+        // One look-alike of an accented letter, such as the 5 in the row above for š, shows no change of layout.
+        let rests_on_a_look_alike = lead == 1 && !self.own_letters.is_empty() && !has_own_letter;
+        let is_enough = !self.was_ruled_out || (self.actual.is_mostly_shown_by(score) && !rests_on_a_look_alike);
+        lead > 0 && has_own_part && is_enough && self.actual.is_shown_by(score, &reading)
     }
 }
 
