@@ -18,6 +18,7 @@ impl Scancode {
     pub const CAPS_LOCK: Self = Self(0x3a);
     pub const NUM_LOCK: Self = Self(0x45);
     pub const SCROLL_LOCK: Self = Self(0x46);
+    pub const YEN: Self = Self(0x7d);
     pub const ALT_GR: Self = Self(0xe038);
     pub const PAUSE: Self = Self(0xe11d);
 

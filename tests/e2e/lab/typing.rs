@@ -40,10 +40,14 @@ on_both_servers! {
     async fn every_layout_gives_all_of_its_characters(server) {
         let desktop = Desktop::start(server);
         let mut wrong = Vec::new();
-        for (name, text) in layouts() {
+        for (name, mut text) in layouts() {
             let session = editing(&desktop, desktop.options().keyboard_layout(&name)).await;
             desktop.run(&format!("setxkbmap -layout {} -variant '{}'", name.replace("uk", "gb").split('-').next().unwrap(), name.split_once('-').unwrap_or_default().1));
             desktop.order(json!(["clear_notes"]));
+            if server == Server::Shadow && name == "jp" {
+                assert_refused(session.keyboard().type_text("|").await, ErrorCode::UntypableText, "|");
+                text.retain(|character| character != '|');
+            }
             session.keyboard().type_text(format!("{text}\n")).method(TypingMethod::Keys).await.unwrap_or_else(|error| panic!("{name}: {error}: {}", notes(&desktop)));
             desktop.eventually("the line's end", || notes(&desktop).ends_with('\n'));
             let arrived = notes(&desktop);
