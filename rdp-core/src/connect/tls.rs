@@ -7,6 +7,7 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
 use rustls::{AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
 use sha2::{Digest as _, Sha256, Sha384, Sha512};
+use tokio::io::AsyncWriteExt as _;
 use x509_cert::der::{Decode as _, Encode as _};
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
@@ -64,11 +65,16 @@ fn no_certificate(address: &Address) -> Error {
 }
 
 pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRules) -> Result<Secured> {
-    let (stream, chain) = shake_hands(stream, address).await?;
+    let (mut stream, chain) = shake_hands(stream, address).await?;
     let key = key_of(&chain[0]).map_err(|_| no_certificate(address))?;
     let (fingerprint, channel_binding) = (Fingerprint::of(&chain[0]), channel_binding(&chain[0]));
     let (rules, address) = (rules.clone(), address.clone());
-    let trust = crate::run_blocking(move || rules.decide(&address, &chain)).await?;
+    let trust = crate::run_blocking(move || rules.decide(&address, &chain)).await;
+    if trust.is_err() {
+        // Dropping the socket resets it, which a server logs as a failed handshake.
+        let _ = stream.shutdown().await;
+    }
+    let trust = trust?;
     Ok(Secured { stream, public_key: key.subject_public_key.raw_bytes().to_vec(), channel_binding, fingerprint, trust })
 }
 

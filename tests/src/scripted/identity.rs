@@ -40,6 +40,9 @@ impl Identity {
             provider.key_provider.load_private_key(PrivateKeyDer::Pkcs8(self.key.serialize_der().into())).unwrap();
         let resolver = SingleCertAndKey::from(CertifiedKey::new(vec![self.certificate.clone()], key));
         let builder = ServerConfig::builder_with_provider(provider).with_protocol_versions(&self.versions).unwrap();
-        Arc::new(builder.with_no_client_auth().with_cert_resolver(Arc::new(resolver))).into()
+        let mut config = builder.with_no_client_auth().with_cert_resolver(Arc::new(resolver));
+        // Writing tickets fails if the client has just left, which would hide what it sent after the handshake.
+        config.send_tls13_tickets = 0;
+        Arc::new(config).into()
     }
 }
