@@ -71,6 +71,8 @@ impl Workplace {
         workplace.await_success("xdotool getactivewindow getwindowname | grep rows");
         session.wait_until_stable().quiet(Duration::from_secs(1)).timeout(PATIENCE).await.unwrap();
         if program == Program::Sqlitebrowser {
+            session.locate("Browse Data").click().timeout(PATIENCE).await.unwrap();
+            session.locate("of 400").find().timeout(PATIENCE).await.unwrap();
             let heading = session.locate("second").exact().find().timeout(PATIENCE).await.unwrap();
             session.mouse().click(heading.center_x - 55, heading.center_y + 52).await.unwrap();
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rdp_ocr::{Cancel, Line, Reader};
 
-use super::found::area;
+use super::found::{area, rect};
 use super::reading::picture;
 use crate::models::{self, explain, run_cancellable};
 use crate::{Deadline, Frame, Rect, Result, Session};
@@ -55,8 +55,7 @@ fn read(reader: &Reader, frame: &Frame, mut regions: Vec<Rect>, cancel: &Cancel)
             }
         }
     }
-    let place = |line: &Line| Rect::new(line.area.x, line.area.y, line.area.width, line.area.height);
-    Ok(lines.iter().map(|line| (place(line), new_part(line, &regions))).collect())
+    Ok(lines.iter().map(|line| (rect(line.area), new_part(line, &regions))).collect())
 }
 
 /// What was in the line before is no evidence of what these keys gave.

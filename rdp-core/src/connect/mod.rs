@@ -56,7 +56,8 @@ use crate::driver::{Announced, Command, Driver, GivingUp, Liveness};
 use crate::input::{Keyboard, Layout};
 use crate::receipts::Receipts;
 use crate::{
-    Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, Rect, Result,
+    Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, PointerShape,
+    Rect, Result,
 };
 
 const MAX_REDIRECTIONS: usize = 5;
@@ -397,15 +398,11 @@ async fn await_desktop(connection: &Connection, plan: &Plan, deadline: Deadline)
 async fn let_compositor_catch_up(connection: &Connection, deadline: Deadline) {
     /// A desktop may also hide its pointer.
     const LIMIT: Duration = Duration::from_secs(3);
-    const POLL: Duration = Duration::from_millis(10);
-    let has_pointer = || matches!(connection.shared.state().pointer_shape, crate::PointerShape::Image(_));
     if !connection.server.is_compositor {
         return;
     }
-    let at_most = deadline.halfway().within(LIMIT);
-    while !has_pointer() && !at_most.has_passed() {
-        tokio::time::sleep(POLL).await;
-    }
+    let pointer = connection.shared.until(|state| matches!(state.pointer_shape, PointerShape::Image(_)).then_some(()));
+    let _ = tokio::time::timeout_at(deadline.halfway().within(LIMIT).at(), pointer).await;
     connection.let_settle(deadline).await;
 }
 

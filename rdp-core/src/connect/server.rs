@@ -6,6 +6,8 @@ use bytes::Buf as _;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::input::Scancode;
+
 const GENERAL: u16 = 1;
 const BITMAP: u16 = 2;
 const INPUT: u16 = 13;
@@ -58,6 +60,11 @@ impl ServerTraits {
     /// Whether announcing the lock keys' state sets it. FreeRDP's shadow server ignores that.
     pub fn honours_lock_keys(self) -> bool {
         self.kind != ServerKind::Other
+    }
+
+    /// FreeRDP's shadow server drops the Yen key of Japanese keyboards.
+    pub fn drops_key(self, key: Scancode) -> bool {
+        key == Scancode::YEN && self.kind == ServerKind::Other
     }
 
     pub fn clipboard_carries(self, character: char) -> bool {

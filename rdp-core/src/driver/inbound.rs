@@ -118,8 +118,8 @@ impl Protocol {
                 let (width, height) = (pointer.width.into(), pointer.height.into());
                 let image = PointerImage { width, height, hotspot, pixels: pointer.bitmap_data.clone() };
                 let is_visible = image.pixels.chunks(4).any(|pixel| pixel.last() != Some(&0));
-                self.shared.state().pointer_shape =
-                    if is_visible { PointerShape::Image(image.into()) } else { PointerShape::Hidden };
+                let shape = if is_visible { PointerShape::Image(image.into()) } else { PointerShape::Hidden };
+                self.shared.update(|state| state.pointer_shape = shape);
             }
             ActiveStageOutput::SaveSessionInfo { logon_complete: true } => {
                 self.confirm_logon()?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::event::{Control, Event, holding};
 use super::gesture::Gesture;
 use super::keys::{Scancode, characters_in, parse_chord};
-use crate::{Error, Result};
+use crate::{Error, ErrorCode, Result};
 
 const MAX_SEQUENCE_CHORDS: usize = 10_000;
 
@@ -56,7 +56,7 @@ impl Gesture {
     pub async fn key_down(mut self, chord: &str) -> Result<()> {
         self.place_characters(&[chord]).await?;
         let mut events = self.first_synchronization();
-        events.extend(parse_chord(chord, self.layout())?.into_iter().map(Control::Key).map(Event::Down));
+        events.extend(self.keys_of(chord)?.into_iter().map(Control::Key).map(Event::Down));
         self.send_confirmed(&events).await?;
         self.keep_held();
         Ok(())
@@ -68,9 +68,18 @@ impl Gesture {
         self.send_confirmed(&keys.into_iter().rev().map(Control::Key).map(Event::Up).collect::<Vec<_>>()).await
     }
 
+    /// The keys of a chord, if the server takes them all.
+    fn keys_of(&self, chord: &str) -> Result<Vec<Scancode>> {
+        let keys = parse_chord(chord, self.layout())?;
+        if keys.iter().any(|key| self.connection.server.drops_key(*key)) {
+            return Err(Error::new(ErrorCode::Unsupported, format!("this server drops a key of the chord {chord:?}")));
+        }
+        Ok(keys)
+    }
+
     /// The events of one chord. Modifiers that the caller holds stay down.
     pub(super) fn tap(&self, chord: &str) -> Result<Vec<Event>> {
-        let mut keys = parse_chord(chord, self.layout())?;
+        let mut keys = self.keys_of(chord)?;
         let (held, last) = (self.devices().held, keys.last().copied());
         keys.retain(|key| Some(*key) == last || !held.contains(&Control::Key(*key)));
         Ok(holding(&keys, []))

@@ -46,6 +46,7 @@ on_both_servers! {
             desktop.order(json!(["clear_notes"]));
             if server == Server::Shadow && name == "jp" {
                 assert_refused(session.keyboard().type_text("|").await, ErrorCode::UntypableText, "|");
+                assert_refused(session.keyboard().press("ctrl+|").await, ErrorCode::Unsupported, "drops a key");
                 text.retain(|character| character != '|');
             }
             session.keyboard().type_text(format!("{text}\n")).method(TypingMethod::Keys).await.unwrap_or_else(|error| panic!("{name}: {error}: {}", notes(&desktop)));

@@ -8,12 +8,12 @@ use std::time::Duration;
 
 use super::assistant::Assistant;
 use super::ink::{self, Change};
-use super::reading::Shape;
+use super::rivals::{Alternative, Rival, explaining_unread, judge};
 use crate::input::event::holding;
 use crate::input::gesture::Gesture;
 use crate::input::keys::Scancode;
 use crate::input::layout::{Layout, LayoutName, Stroke};
-use crate::{Connection, Error, ErrorCode, Frame, Rect, Result};
+use crate::{Connection, Error, ErrorCode, Frame, Result};
 
 /// How long a still screen is watched for more of the text, until a check has first succeeded, and afterwards.
 const FIRST_PATIENCE: Duration = Duration::from_secs(2);
@@ -76,47 +76,6 @@ impl Keyboard {
     }
 }
 
-/// What else the desktop may be doing with our keys.
-#[derive(Clone, Copy)]
-enum Alternative {
-    Layout(&'static Layout),
-    CapsLock,
-}
-
-/// An alternative under which one field would look different.
-struct Rival {
-    alternative: Alternative,
-    /// The field as it should look, and as it would.
-    expected: Shape,
-    actual: Shape,
-    /// The letters beyond ASCII that only it gives. Shapes have no accents, so these are looked for by themselves.
-    own_letters: String,
-    /// It takes more evidence to believe that the layout has changed since then.
-    was_ruled_out: bool,
-}
-
-impl Rival {
-    fn has_own_letter_in(&self, read: &str) -> bool {
-        read.contains(|letter| self.own_letters.contains(letter))
-    }
-
-    /// Whether one line shows this rival better than the intended text, and has something that only this rival has.
-    fn is_borne_out_by(&self, line: &str, intended: &str) -> bool {
-        let keeps_case = self.alternative == Alternative::CapsLock;
-        let reading = Shape::of(line, keeps_case);
-        let has_own_letter = self.has_own_letter_in(line);
-        let score = self.actual.score_in(&reading);
-        let lead = (score + usize::from(has_own_letter)).saturating_sub(self.expected.score_in(&reading));
-        let has_own_part = has_own_letter
-            || self.actual.foreign_letters() > 0
-            || self.actual.has_own_stretch_in(&reading, &Shape::of(intended, keeps_case));
-        // One look-alike of an accented letter, such as the 5 in the row above for š, shows no change of layout.
-        let rests_on_a_look_alike = lead == 1 && !self.own_letters.is_empty() && !has_own_letter;
-        let is_enough = !self.was_ruled_out || (self.actual.is_mostly_shown_by(score) && !rests_on_a_look_alike);
-        lead > 0 && has_own_part && is_enough && self.actual.is_shown_by(score, &reading)
-    }
-}
-
 /// One call's checks. They end once no alternative is left that would change its text.
 pub(super) struct LayoutCheck {
     connection: Arc<Connection>,
@@ -157,24 +116,9 @@ impl LayoutCheck {
         let context = pasted.chars().take(MAX_CONTEXT_CHARACTERS).collect::<String>();
         let intended = self.layout.text_of(strokes);
         let ruled_out = self.connection.keyboard.lock().ruled_out.clone();
-        let rival = move |alternative: &Alternative| {
-            let (text, keeps_case) = match alternative {
-                Alternative::Layout(other) => (other.text_of(strokes), false),
-                Alternative::CapsLock => (with_case_inverted(&intended), true),
-            };
-            if text == intended {
-                return None;
-            }
-            let missing = intended.chars().count().saturating_sub(text.chars().count());
-            let is_own = |letter: &char| letter.is_alphabetic() && !letter.is_ascii() && !intended.contains(*letter);
-            let own_letters = text.chars().filter(is_own).filter(|letter| !context.contains(*letter)).collect();
-            let expected = Shape::typed(&(intended.clone() + &context), 0, keeps_case);
-            let actual = Shape::typed(&(text + &context), missing, keeps_case);
-            let was_ruled_out = ruled_out.contains(alternative);
-            let rival = Rival { alternative: *alternative, expected, actual, own_letters, was_ruled_out };
-            (!rival.actual.looks_like(&rival.expected)).then_some(rival)
-        };
-        self.alternatives.iter().filter_map(rival)
+        self.alternatives.iter().filter_map(move |alternative| {
+            Rival::new(*alternative, strokes, &intended, &context, ruled_out.contains(alternative))
+        })
     }
 
     /// Reads what has appeared since `before`, until it is clear what the keys gave or nothing more comes.
@@ -272,72 +216,6 @@ impl LayoutCheck {
             .with_hint("Caps Lock has been turned off. Clear the field, and type the text again")
             .with_detail("caps_lock", true))
     }
-}
-
-impl PartialEq for Alternative {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Layout(one), Self::Layout(other)) => one.name == other.name,
-            (Self::CapsLock, Self::CapsLock) => true,
-            _ => false,
-        }
-    }
-}
-
-#[derive(Default)]
-struct Verdict {
-    shows_expected: bool,
-    /// The alternatives that explain the reading best, if that is better than the intended text does.
-    winners: Vec<Alternative>,
-    /// Those that explain it worse.
-    losers: Vec<Alternative>,
-}
-
-/// OCR passes over the letters of a script that it lacks, but they can still be counted.
-fn explaining_unread(rivals: &[Rival], frame: &Frame, places: &[Rect], lines: &[(Rect, String)]) -> Vec<Alternative> {
-    let counts = |place: &Rect| {
-        let there = lines.iter().filter(|(area, _)| area.intersection(*place).is_some());
-        let read = there.map(|(_, text)| text.replace(' ', "").chars().count()).sum::<usize>();
-        (ink::count_letters(frame, *place), read)
-    };
-    let Some((letters, read)) = places.iter().map(counts).max() else { return Vec::new() };
-    let foreign = rivals.iter().filter(|rival| rival.actual.explains_unread(letters, read));
-    foreign.map(|rival| rival.alternative).collect()
-}
-
-/// `earlier` is the part of `intended` that comes before what the rivals cover.
-fn judge(rivals: &[Rival], earlier: &str, intended: &str, read: &str) -> Verdict {
-    let readings = [false, true].map(|keeps_case| Shape::of(read, keeps_case));
-    let mut verdict = Verdict::default();
-    let mut widest_lead = 0;
-    for rival in rivals {
-        let keeps_case = rival.alternative == Alternative::CapsLock;
-        let reading = &readings[usize::from(keeps_case)];
-        // Scraps from all over the screen can add up to a better score by chance.
-        let is_borne_out = || read.lines().any(|line| rival.is_borne_out_by(line, intended));
-        // A slow program may show only the text's beginning so far.
-        let beats_earlier = |score| score > Shape::of(earlier, keeps_case).score_in(reading);
-        let expected = rival.expected.score_in(reading);
-        let actual = rival.actual.score_in(reading);
-        let actual = actual + usize::from(actual == expected && rival.has_own_letter_in(read));
-        let shows_expected = rival.expected.is_shown_by(expected, reading);
-        verdict.shows_expected |= shows_expected;
-        if actual > expected && rival.actual.is_shown_by(actual, reading) && is_borne_out() && beats_earlier(actual) {
-            if actual - expected > widest_lead {
-                widest_lead = actual - expected;
-                verdict.winners.clear();
-            }
-            verdict.winners.extend((actual - expected == widest_lead).then_some(rival.alternative));
-        } else if actual < expected && shows_expected {
-            verdict.losers.push(rival.alternative);
-        }
-    }
-    verdict
-}
-
-fn with_case_inverted(text: &str) -> String {
-    let inverted = |c: char| if c.is_uppercase() { c.to_lowercase().next() } else { c.to_uppercase().next() };
-    text.chars().filter_map(inverted).collect()
 }
 
 fn wrong_layout(assumed: &Layout, found: &[&Layout], what: &str) -> Error {

@@ -6,6 +6,7 @@ mod layout_check;
 mod paste;
 mod plan;
 mod reading;
+mod rivals;
 
 use std::time::Duration;
 

@@ -117,9 +117,7 @@ impl<'a> Means<'a> {
 
     fn strokes(&self, character: char) -> Option<&'static [Stroke]> {
         let strokes = self.layout.strokes(character)?;
-        // FreeRDP's shadow server drops this key of Japanese keyboards.
-        let needs_yen = strokes.iter().any(|stroke| stroke.key == Scancode::YEN);
-        if needs_yen && self.connection.server.kind == crate::ServerKind::Other {
+        if strokes.iter().any(|stroke| self.connection.server.drops_key(stroke.key)) {
             return None;
         }
         self.keymap.is_none_or(|keymap| keymap.agrees_on(self.layout, strokes)).then_some(strokes)

@@ -81,7 +81,8 @@ def open_sqlitebrowser() -> None:
     with sqlite3.connect("rows.db") as database:
         database.execute("create table entries (first text, second text, third text)")
         database.executemany("insert into entries values ('', '', '')", [()] * 400)
-    launch("sqlitebrowser", "--table", "entries", "rows.db")
+    # With --table it reads the rows while it starts, and on a busy machine then asks whether to abort that.
+    launch("sqlitebrowser", "rows.db")
 
 
 def sqlitebrowser_rows() -> Rows:
