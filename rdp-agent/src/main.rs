@@ -88,9 +88,17 @@ fn serve(options: Options) -> std::io::Result<()> {
     agent.journal.prune_in_background();
 
     let (mut wanted_at, mut is_dismissed) = (Instant::now(), false);
+    let mut last_cause = None;
     while !is_dismissed && (wanted_at.elapsed() <= options.linger || agent.jobs.needs_agent()) {
         let offered_at = Instant::now();
-        match os::Channel::open().map(|channel| link::serve(&agent, channel)) {
+        let opened = os::Channel::open();
+        // It is offered again and again, so only a new cause is worth a line.
+        let cause = opened.as_ref().err().map(ToString::to_string);
+        if let Some(cause) = cause.as_ref().filter(|_| cause != last_cause) {
+            log!("the channel does not open: {cause}");
+        }
+        last_cause = cause;
+        match opened.map(|channel| link::serve(&agent, channel)) {
             Ok(Parting::Dismissed) => is_dismissed = true,
             Ok(Parting::Lost) => wanted_at = Instant::now(),
             // The client is still there for a moment, and a channel that is open when it goes costs xrdp a slot.

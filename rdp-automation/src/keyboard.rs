@@ -9,6 +9,8 @@ use serde::Serialize;
 use crate::call::operation;
 use crate::{Action, Call, Delivery, Result, Seconds, Session, TypingMethod};
 
+const TYPING_TIMEOUT: Seconds = Seconds::new(30);
+
 /// A session's keyboard, from [`Session::keyboard`].
 #[derive(Clone, Copy, Debug)]
 pub struct Keyboard<'a>(&'a Session);
@@ -72,8 +74,12 @@ pub struct Typed {
     pub method: TypingMethod,
 }
 
-async fn type_with(session: &Session, text: &str, typing: Typing<'_>, timeout: Seconds) -> Result<Typed> {
-    let method = session.gesture(timeout).await?.type_text(text, typing).await?;
+async fn type_with(session: &Session, text: &str, typing: Typing<'_>, timeout: Option<Seconds>) -> Result<Typed> {
+    let mut gesture = session.gesture(timeout.unwrap_or(TYPING_TIMEOUT)).await?;
+    if timeout.is_none() && typing.delay.is_none() {
+        gesture.allow_for_pauses(text, typing);
+    }
+    let method = gesture.type_text(text, typing).await?;
     Ok(Typed { delivery: Delivery::Delivered, method })
 }
 
@@ -83,19 +89,20 @@ operation! {
     pub struct Type {
         /// Up to 100,000 characters.
         text: String = String::new(),
-        /// A pause between characters, for programs that drop fast input.
-        delay: Seconds = Seconds::new(0),
+        /// A pause between characters, for programs that garble fast input. By default 0.1 s between Windows' Unicode
+        /// events, and none otherwise.
+        delay: Option<Seconds> = None,
         /// The only method to use. By default, whichever this server honours.
         method: Option<TypingMethod> = None,
         /// The chord that pastes in the program, if the clipboard is needed. By default `ctrl+v`, or `ctrl+shift+v`
         /// where the cursor is a terminal's.
         paste_key: Option<String> = None,
-        /// How long the whole gesture may take.
-        timeout: Seconds = Seconds::new(30),
+        /// How long the whole gesture may take. By default 30 s more than the default pauses take.
+        timeout: Option<Seconds> = None,
     }
     async fn run(self, session) -> Typed {
         let paste_key = self.paste_key.as_deref();
-        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: false, paste_key };
+        let typing = Typing { method: self.method, delay: self.delay.map(Seconds::duration), is_secret: false, paste_key };
         type_with(session, &self.text, typing, self.timeout).await
     }
 }
@@ -105,15 +112,16 @@ operation! {
     pub struct TypeSecret {
         /// A key of the `secrets` option.
         name: String = String::new(),
-        /// A pause between characters, for programs that drop fast input.
-        delay: Seconds = Seconds::new(0),
+        /// A pause between characters, for programs that garble fast input. By default 0.1 s between Windows' Unicode
+        /// events, and none otherwise.
+        delay: Option<Seconds> = None,
         /// The only method to use. By default, whichever this server honours.
         method: Option<TypingMethod> = None,
-        /// How long the whole gesture may take.
-        timeout: Seconds = Seconds::new(30),
+        /// How long the whole gesture may take. By default 30 s more than the default pauses take.
+        timeout: Option<Seconds> = None,
     }
     async fn run(self, session) -> Typed {
-        let typing = Typing { method: self.method, delay: self.delay.duration(), is_secret: true, paste_key: None };
+        let typing = Typing { method: self.method, delay: self.delay.map(Seconds::duration), is_secret: true, paste_key: None };
         type_with(session, session.use_secret(&self.name)?.expose(), typing, self.timeout).await
     }
 }

@@ -27,6 +27,7 @@ pub mod drives;
 pub mod keyboard;
 #[cfg(feature = "ocr")]
 pub mod locate;
+mod logon_screen;
 pub mod logs;
 #[cfg(feature = "ocr")]
 pub mod models;
@@ -50,7 +51,7 @@ pub use rdp_core::{
     Check, ClipboardFormat, ClipboardStatus, ConnectOptions, Deadline, Delivery, Direction, Disconnect,
     DisconnectReason, Drive, DriveStatus, DynamicChannel, Error, ErrorCode, Event, EventKind, Examination, Examine,
     Frame, Graphics, IntoSetting, KEY_NAMES, Nla, Point, ReconnectStatus, ReconnectStop, Rect, Result, Seconds, Secret,
-    ServerKind, SessionInfo, Stream, TypingMethod,
+    ServerKind, SessionInfo, Stream, TrustHost, TrustedHost, TypingMethod,
 };
 #[doc(hidden)]
 pub use rdp_core::{Readers, read_text_file, unix_now, write_whole};

@@ -172,6 +172,18 @@ pub(crate) async fn reader(pack: rdp_ocr::Pack) -> Result<Reader> {
     }
 }
 
+/// The usual reader, if that needs no download.
+pub(crate) async fn reader_at_hand() -> Result<Reader> {
+    let (models, pack) = in_use();
+    if let Some(reader) = models.loaded(pack) {
+        return Ok(reader);
+    }
+    let mut source = models.source().clone();
+    source.offline = true;
+    loading(Models::new(source).into(), LOADING_TIMEOUT, move |models, cancel| models.reader(pack, &|_| {}, cancel))
+        .await
+}
+
 pub(crate) async fn finder() -> Result<Finder> {
     loading(in_use().0, LOADING_TIMEOUT, |models, cancel| models.finder(&report, cancel)).await
 }

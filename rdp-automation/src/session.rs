@@ -9,6 +9,7 @@ use tokio::sync::watch;
 
 use crate::activity::{self, Activity};
 use crate::call::operation;
+use crate::logon_screen;
 use crate::recovery::Recovery;
 use crate::typing_assistant::TypingAssistant;
 use crate::{
@@ -84,7 +85,10 @@ impl Session {
         let described = || [Default::default(), serde_json::to_value(&options).unwrap_or_default()];
         let mut recording = activity.begin(TypeId::of::<ConnectOptions>(), None, &described);
         let reconnects = options.reconnect;
-        let opened = open(options).await.map_err(|error| activity.redactor.error(error));
+        let opened = match open(options).await {
+            Ok(connection) => Ok(connection),
+            Err(error) => Err(activity.redactor.error(logon_screen::quote(error).await)),
+        };
         recording.as_mut().map(|recording| recording.conclude(opened.as_ref().err()));
         let inner = Inner {
             recovery: Recovery::new(opened?),
@@ -133,6 +137,11 @@ impl Session {
     /// Waits until a session that is reconnecting is back.
     pub fn wait_until_connected(&self) -> Call<WaitUntilConnected> {
         self.call(WaitUntilConnected::default())
+    }
+
+    /// Waits for the logon and the desktop, after a login screen was accepted and answered.
+    pub fn wait_for_logon(&self) -> Call<WaitForLogon> {
+        self.call(WaitForLogon::default())
     }
 
     /// Logs on again, which unlocks a Windows desktop.
@@ -318,6 +327,21 @@ operation! {
     async fn run(self, session) -> SessionInfo {
         Deadline::after(self.timeout).limit("the session to reconnect", session.recovery().wait_until_connected()).await?;
         Ok(session.info())
+    }
+}
+
+operation! {
+    /// Waits until the logon is confirmed and the desktop is painted. It is for a session that was opened with
+    /// `accept_login_screen`, once its banner or password box has been answered.
+    pub struct WaitForLogon {
+        /// How long to wait.
+        timeout: Seconds = Seconds::new(60),
+    }
+    async fn run(self, session) -> SessionInfo {
+        match session.connection().wait_for_logon(Deadline::after(self.timeout)).await {
+            Ok(()) => Ok(session.info()),
+            Err(error) => Err(logon_screen::quote(error.with_delivery(Delivery::NotDelivered)).await),
+        }
     }
 }
 

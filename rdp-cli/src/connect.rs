@@ -74,20 +74,20 @@ fn flagged_options(invocation: &Invocation) -> Result<Fields> {
         let value = Source::Env(variable.to_owned()).read().map_err(|failure| failure.within("--secret"))?;
         request.parameters.entry("secrets").or_insert(Value::Null)[name] = value.into();
     }
+    Ok(request.parameters)
+}
+
+/// All the options for a logon, and whether the host's entry asks for the agent. It may ask for the password.
+pub fn logon_options(invocation: &Invocation, mut flagged: Fields) -> Result<(Fields, bool)> {
+    let matches = &invocation.matches;
     let password = match (one(matches, "password"), one(matches, "password-command")) {
         (Some(password), _) => Some(Ok(password.to_owned())),
         (_, Some(command)) => Some(Source::Command(command.to_owned()).read()),
         _ => matches.get_flag("password-stdin").then(|| secrets::first_line(std::io::stdin().lock())),
     };
     if let Some(password) = password {
-        request.set("password", password.map_err(|failure| failure.within("the password"))?);
+        flagged.insert("password".to_owned(), password.map_err(|failure| failure.within("the password"))?.into());
     }
-    Ok(request.parameters)
-}
-
-pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
-    let (matches, home) = (&invocation.matches, Home::new(&invocation.session)?);
-    let mut flagged = flagged_options(invocation)?;
     let host = choose_host(one(matches, "target"), &mut flagged, matches)?;
     let mut options = host.with_secrets(flagged)?;
     complete_from_environment(&mut options);
@@ -99,6 +99,12 @@ pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
             secrets::prompt(account)?.ok_or_else(|| Failure::invalid("a password is needed").with_hint(hint))?;
         options.insert("password".to_owned(), password.into());
     }
+    Ok((options, host.starts_agent))
+}
+
+pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
+    let (matches, home) = (&invocation.matches, Home::new(&invocation.session)?);
+    let (options, starts_agent) = logon_options(invocation, flagged_options(invocation)?)?;
     let mut request = Request::new("connect", options.into());
     if environment::switch("NO_SILENCE_DROP") == Some(true) {
         request.set_default("drop_when_silent", false);
@@ -127,7 +133,7 @@ pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
     viewer.into_iter().for_each(|request| also("viewer", request));
     if matches.get_flag("defer-agent") {
         also("agent", Request::new("agent.status", Value::Null));
-    } else if matches.get_flag("agent") || host.starts_agent {
+    } else if matches.get_flag("agent") || starts_agent {
         also(
             "agent",
             Request::new(

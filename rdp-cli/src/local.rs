@@ -6,10 +6,9 @@ use std::time::Duration;
 use clap::ArgMatches;
 use serde_json::{Value, json};
 
-use crate::connect::choose_host;
 use crate::daemon::{self, Client, Home};
 use crate::environment::{self, block_on};
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 use crate::grammar::{self, Invocation, Kind, Request};
 use crate::output::{Bar, Printer};
 use crate::run::session_info;
@@ -26,7 +25,7 @@ pub fn operate(invocation: &Invocation, printer: Printer) -> Result<Value> {
     execute(&request, printer)
 }
 
-fn execute(request: &Request, printer: Printer) -> Result<Value> {
+pub fn execute(request: &Request, printer: Printer) -> Result<Value> {
     // The library itself reads only RDP_MODELS_DIR.
     let models = environment::variable("MODELS_DIR")
         .filter(|_| request.operation == "ocr.read" && std::env::var_os("RDP_MODELS_DIR").is_none());
@@ -49,34 +48,6 @@ fn execute(request: &Request, printer: Printer) -> Result<Value> {
             never = showing => never,
         }
     })
-}
-
-pub fn doctor(invocation: &Invocation, printer: Printer) -> Result<Value> {
-    let mut request = invocation.request.clone();
-    let host = choose_host(None, &mut request.parameters, &invocation.matches)?;
-    if host.options.contains_key("gateway") || !host.options.contains_key("host") {
-        return Err(Failure::new(
-            "unsupported",
-            "doctor checks a host that is reached directly, and reads no .rdp file",
-        )
-        .with_hint("Give it the host's own address"));
-    }
-    for name in ["host", "port", "nla", "certificate_policy", "fingerprints", "known_hosts"] {
-        request.set_default(name, host.options.get(name).cloned());
-    }
-    let found = execute(&request, printer)?;
-    let Some(failed) = found["checks"].as_array().into_iter().flatten().find(|check| check["passed"] == false) else {
-        return Ok(found);
-    };
-    printer.aside(&crate::output::examination(&found));
-    let text = |name: &str| failed[name].as_str().unwrap_or_default();
-    let failure =
-        failed["hint"].as_str().into_iter().fold(Failure::new(text("code"), text("finding")), Failure::with_hint);
-    Err(found
-        .as_object()
-        .into_iter()
-        .flatten()
-        .fold(failure, |failure, (name, value)| failure.with_detail(name, value)))
 }
 
 pub fn open_in_browser(url: &str) {

@@ -5,6 +5,7 @@ mod connect;
 mod daemon;
 mod desk;
 mod diagnose;
+mod doctor;
 mod environment;
 mod failure;
 mod grammar;

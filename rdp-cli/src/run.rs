@@ -11,7 +11,7 @@ use crate::environment::{absolute, block_on};
 use crate::failure::{Failure, Result};
 use crate::grammar::{Invocation, Kind, Request, duration, one};
 use crate::output::{Done, Printer};
-use crate::{batch, connect, diagnose, local};
+use crate::{batch, connect, diagnose, doctor, local};
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
@@ -50,7 +50,7 @@ pub fn run(invocation: &Invocation, printer: Printer) -> Result<Done> {
             json!({})
         }
         Kind::Batch => return batch::run(invocation, printer),
-        Kind::Doctor => local::doctor(invocation, printer)?,
+        Kind::Doctor => doctor::doctor(invocation, printer)?,
         Kind::Diagnose => diagnose::write_zip(&home()?, one(matches, "output"), client())?,
         Kind::Skill => return Ok(Done::text("skill", local::skill())),
         Kind::Completions => return Ok(Done::text("completions", local::completions(matches))),

@@ -157,14 +157,11 @@ impl Connection {
         let _turn = self.gesture(deadline).await?;
         if self.frame()?.bounds() != wanted {
             let offered = self.shared.until(|state| state.can_resize.then_some(()));
-            let grace = self.channel_deadline(deadline);
-            grace.limit("the server to offer resizing", offered).await.map_err(|error| match error.code() {
-                ErrorCode::Timeout if !deadline.has_passed() => {
-                    Error::new(ErrorCode::Unsupported, "the server does not offer resizing")
-                        .with_hint("Connect again with the size that you want")
-                }
-                _ => error,
-            })?;
+            let offered = self.shared.before_channels_are_due(deadline.limit("the server to offer resizing", offered));
+            offered.await.ok_or_else(|| {
+                Error::new(ErrorCode::Unsupported, "the server does not offer resizing")
+                    .with_hint("Connect again with the size that you want")
+            })??;
             self.shared.command(Command::Resize(wanted));
         }
         let resized =
@@ -173,11 +170,6 @@ impl Connection {
         resized.map_err(|error| error.with_delivery(Delivery::Uncertain))?;
         self.let_settle(deadline).await;
         self.frame().map_err(|error| error.with_delivery(Delivery::Verified))
-    }
-
-    /// The deadline, or the moment at which a channel that has not opened counts as missing, if that is sooner.
-    pub(crate) fn channel_deadline(&self, deadline: Deadline) -> Deadline {
-        deadline.within(self.server.channel_grace().saturating_sub(self.established.at.elapsed()))
     }
 
     /// Gives programs a moment to finish drawing, without failing if they never do.
@@ -191,6 +183,9 @@ impl Connection {
         let (done, is_done) = oneshot::channel();
         self.start_closing(Some(done));
         let _ = is_done.await;
+        if let Some(recording) = &self.established.recording {
+            recording.save().await;
+        }
     }
 
     /// Begins to close, without waiting.

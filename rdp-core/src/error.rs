@@ -186,13 +186,16 @@ struct Fields {
     details: Map<String, Value>,
     delivery: Delivery,
     safe_to_retry: bool,
+    #[serde(skip)]
+    screen: Option<crate::Frame>,
 }
 
 impl Error {
     /// An error for something that was not delivered.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         let (message, delivery) = (message.into(), Delivery::NotDelivered);
-        Self(Box::new(Fields { code, message, hint: None, details: Map::new(), delivery, safe_to_retry: true }))
+        let details = Map::new();
+        Self(Box::new(Fields { code, message, hint: None, details, delivery, safe_to_retry: true, screen: None }))
     }
 
     /// An [`ErrorCode::InvalidRequest`].
@@ -266,6 +269,17 @@ impl Error {
         // A reason is one of our own fixed words, which programs compare.
         self.0.details.iter_mut().filter(|(name, _)| *name != "reason").for_each(|(_, value)| detail(value));
         self
+    }
+
+    pub(crate) fn with_screen(mut self, screen: Option<crate::Frame>) -> Self {
+        self.0.screen = screen;
+        self
+    }
+
+    /// The screen at which a logon stopped, for the layer that can read it.
+    #[doc(hidden)]
+    pub fn take_screen(&mut self) -> Option<crate::Frame> {
+        self.0.screen.take()
     }
 
     pub(crate) fn with_code(mut self, code: ErrorCode) -> Self {

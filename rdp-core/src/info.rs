@@ -19,7 +19,7 @@ pub struct SessionInfo {
     pub connected: bool,
     /// Why it ended, if it has.
     pub disconnect: Option<Disconnect>,
-    /// False only when a login screen was accepted and no logon has followed.
+    /// False only when a login screen was accepted and no logon has followed. On Windows, only its notice confirms one.
     pub logon_confirmed: bool,
     /// How NLA authenticated; absent without NLA.
     pub authentication: Option<AuthenticationProtocol>,

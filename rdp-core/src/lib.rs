@@ -30,7 +30,7 @@ mod windows_files;
 pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus, decode_picture};
 pub use connect::{
     AuthenticationProtocol, Certificate, CertificatePolicy, CertificateTrust, Check, ConnectOptions, Examination,
-    Examine, Graphics, Nla, ServerKind, Stream,
+    Examine, Graphics, Nla, ServerKind, Stream, TrustHost, TrustedHost,
 };
 pub use connection::Connection;
 pub use disconnect::{Disconnect, DisconnectReason};

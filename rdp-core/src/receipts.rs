@@ -198,7 +198,7 @@ impl Shared {
     fn send_probe(&self, queued_at: Option<Instant>, waited: Duration) -> Result<Option<Probe>> {
         let mut state = self.live()?;
         let State { receipts, logon, .. } = &mut *state;
-        let probe = receipts.probe(logon.has_notice, waited, Instant::now());
+        let probe = receipts.probe(logon.is_confirmed, waited, Instant::now());
         let has_ping_behind = receipts.open_pings.back().copied().max(receipts.received_at) >= queued_at;
         match probe {
             Some(Probe::Refresh) => self.command(Command::Echo),

@@ -52,8 +52,8 @@ pub(crate) struct State {
 #[derive(Default)]
 pub(crate) struct Logon {
     pub is_confirmed: bool,
-    /// Windows sends its notice when the desktop takes over from the welcome screen.
-    pub has_notice: bool,
+    /// When a channel that has not opened counts as missing. `None` while it is too early to say.
+    pub channels_due: Option<Instant>,
     /// What Windows is asking at its logon screen.
     pub dialog: Option<&'static str>,
     pub failure: Option<Error>,
@@ -138,6 +138,16 @@ impl Shared {
                 return Ok(answer);
             }
             let _ = changes.changed().await;
+        }
+    }
+
+    /// Runs work that waits for a channel to open. `None` once that channel counts as missing.
+    pub async fn before_channels_are_due<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let overdue = async { crate::time::sleep_until(self.until(|state| state.logon.channels_due).await.ok()).await };
+        tokio::select! {
+            biased;
+            outcome = work => Some(outcome),
+            () = overdue => None,
         }
     }
 

@@ -98,6 +98,11 @@ impl Deadline {
         Some(Self::after(span)).filter(|sooner| sooner.at < self.at).unwrap_or(self)
     }
 
+    pub(crate) fn extended(self, span: Duration) -> Self {
+        let span = span.min(LONGEST);
+        Self { at: self.at + span, allowed: (self.allowed.0 + span).into() }
+    }
+
     /// The moment by which half of the time that is left has passed.
     #[must_use]
     pub fn halfway(self) -> Self {

@@ -1,4 +1,4 @@
-"""Writes the library's keyboard layouts. Usage: generate.py CLDR_KEYBOARDS_WINDOWS_FOLDER"""
+"""Writes the library's keyboard layouts. Usage: generate.py CLDR_WINDOWS_FOLDER XKB_FOLDER OLDER_XKB_FOLDER"""
 
 import sys
 import unicodedata
@@ -17,6 +17,14 @@ SPACE_BAR = 0x39
 def is_visible(given: str) -> bool:
     character = given.removeprefix(DEAD)
     return len(character) == 1 and unicodedata.category(character)[0] not in "CMZ" and character != NOTHING
+
+
+def keep_shared_levels(layout: Layout, older: Layout) -> None:
+    """Drops the AltGr characters in whose place an older release of xkb has something else."""
+    for scancode, levels in layout.keys.items():
+        for level in (2, 3):
+            if levels[level] != older.keys[scancode][level]:
+                levels[level] = ""
 
 
 def keep_stable_levels(layout: Layout, engraved: Layout) -> None:
@@ -63,7 +71,8 @@ def main() -> None:
     }
     for entry in ENTRIES:
         on_windows = windows.read(Path(sys.argv[1]), entry)
-        on_x11 = x11.read(entry)
+        on_x11 = x11.read(Path(sys.argv[2]), entry)
+        keep_shared_levels(on_x11, x11.read(Path(sys.argv[3]), entry))
         keep_stable_levels(on_x11, on_windows)
         files["windows.txt"] += lines(entry, on_windows)
         files["x11.txt"] += lines(entry, on_x11)

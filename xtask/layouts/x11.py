@@ -2,6 +2,7 @@
 
 import ctypes
 import unicodedata
+from pathlib import Path
 
 from catalogue import DEAD, Entry, Layout
 
@@ -10,6 +11,7 @@ SCANCODES = [*range(0x02, 0x0E), *range(0x10, 0x1C), *range(0x1E, 0x2A), *range(
 KEY_CODES = {scancode: scancode + 8 for scancode in SCANCODES} | {0x73: 97, 0x7D: 132}
 SHIFT = 50
 ALT_GR = 108
+NO_DEFAULT_FOLDERS = 1
 
 # Each dead key's symbol, with its accent and the combining mark that it adds.
 DEAD_KEYS = {
@@ -41,10 +43,12 @@ def compositions(accent: str, mark: str) -> dict[str, str]:
     return made
 
 
-def read(entry: Entry) -> Layout:
+def read(folder: Path, entry: Entry) -> Layout:
     name, _, variant = entry.xkb.partition("-")
     names = (ctypes.c_char_p * 5)(b"evdev", b"pc105", name.encode(), variant.encode(), b"")
-    keymap = library.xkb_keymap_new_from_names(ctypes.c_void_p(library.xkb_context_new(0)), names, 0)
+    context = ctypes.c_void_p(library.xkb_context_new(NO_DEFAULT_FOLDERS))
+    library.xkb_context_include_path_append(context, bytes(folder))
+    keymap = library.xkb_keymap_new_from_names(context, names, 0)
     if not keymap:
         raise LookupError(f"xkb has no layout {entry.xkb}")
 

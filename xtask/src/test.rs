@@ -10,6 +10,7 @@ use crate::{agents, installs, tools};
 
 const OCRS_DETECTION: &str = "RDP_TEST_OCRS_DETECTION";
 const OCRS_RECOGNITION: &str = "RDP_TEST_OCRS_RECOGNITION";
+const RECORDINGS: &str = "RDP_TEST_RECORDINGS";
 /// The tests mostly wait for their desktops, so more of them run at once than there are cores.
 const TESTS_PER_CORE: usize = 2;
 
@@ -37,6 +38,7 @@ impl Prepared {
             Need::GitInstalls => ("RDP_TEST_GIT_INSTALLS", installs::from_git()?),
             Need::Ray => ("RDP_TEST_RAY_PYTHON", tools::ray_python()?),
             Need::OcrsDetection => (OCRS_DETECTION, tools::named_file(OCRS_DETECTION)?),
+            Need::Recordings => (RECORDINGS, tools::named_file(RECORDINGS)?),
             Need::OcrsRecognition => (OCRS_RECOGNITION, tools::named_file(OCRS_RECOGNITION)?),
         };
         self.variables.push(variable);

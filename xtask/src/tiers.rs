@@ -26,15 +26,17 @@ pub enum Need {
     Ray,
     OcrsDetection,
     OcrsRecognition,
+    Recordings,
 }
 
 /// In the order in which they are prepared.
-pub const NEEDS: [(&str, Need); 11] = [
+pub const NEEDS: [(&str, Need); 12] = [
     ("lab", Need::Lab),
     ("python", Need::Python),
     ("models", Need::Models),
     ("ocrs-detection", Need::OcrsDetection),
     ("ocrs-recognition", Need::OcrsRecognition),
+    ("recordings", Need::Recordings),
     ("chromium", Need::Chromium),
     ("wine", Need::Wine),
     ("pwsh", Need::Pwsh),

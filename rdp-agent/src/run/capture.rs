@@ -2,8 +2,9 @@
 
 use std::io::{ErrorKind, Read};
 
-use encoding_rs::Encoding;
 use rdp_agent_protocol::Output;
+
+use super::charset::Charset;
 
 const READ_BYTES: usize = 16 * 1024;
 
@@ -48,17 +49,15 @@ impl Capture {
 }
 
 /// Reads a pipe to its end, and passes on whole characters.
-pub fn decode(mut pipe: impl Read, encoding: &'static Encoding, mut take: impl FnMut(&str)) {
-    let (mut decoder, mut bytes) = (encoding.new_decoder(), vec![0; READ_BYTES]);
-    let mut text = String::with_capacity(4 * READ_BYTES);
+pub fn decode(mut pipe: impl Read, charset: Charset, mut take: impl FnMut(&str)) {
+    let mut decode = charset.decoder();
+    let mut bytes = vec![0; READ_BYTES];
     loop {
         let length = match pipe.read(&mut bytes) {
             Err(cause) if cause.kind() == ErrorKind::Interrupted => continue,
             read => read.unwrap_or(0),
         };
-        text.clear();
-        let _ = decoder.decode_to_string(&bytes[..length], &mut text, length == 0);
-        take(&text);
+        take(&decode(&bytes[..length]));
         if length == 0 {
             return;
         }

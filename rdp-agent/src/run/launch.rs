@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process;
 
-use encoding_rs::Encoding;
 use rdp_agent_protocol::{Command, Failure, FailureKind, Result, RunMode, Shell};
 
+use super::charset::Charset;
 use super::powershell::Script;
 use crate::folder::Folder;
 use crate::os;
@@ -19,12 +19,12 @@ pub struct Launch {
     pub command_line: String,
     pub script: Option<Script>,
     pub mode: RunMode,
-    pub encoding: &'static Encoding,
+    pub encoding: Charset,
 }
 
 impl Launch {
     pub fn new(request: &Command, folder: &Folder) -> Result<Self> {
-        let encoding = Encoding::for_label_no_replacement(request.encoding.as_bytes())
+        let encoding = Charset::named(&request.encoding)
             .ok_or_else(|| Failure::invalid(format!("{:?} is not the name of an encoding", request.encoding)))?;
         let directory = std::path::absolute(request.directory.as_deref().unwrap_or("."));
         let directory = directory.ok().filter(|directory| directory.is_dir()).ok_or_else(|| {
@@ -46,6 +46,9 @@ impl Launch {
                 through(shell, &line, &directory, folder).map(|(command, script)| (command, line, script))?
             }
         };
+        if script.is_some() && !encoding.is_utf8() {
+            command.env("RDP_AGENT_ENCODING", encoding.dotnet_name());
+        }
         command.current_dir(directory).envs(&request.env).env("RDP_AGENT_PID", process::id().to_string());
         Ok(Self { command, command_line, script, mode: request.mode, encoding })
     }

@@ -1,6 +1,7 @@
 //! Running commands.
 
 mod capture;
+mod charset;
 mod job;
 mod launch;
 mod powershell;

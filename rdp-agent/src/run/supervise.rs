@@ -10,6 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 use bytes::Bytes;
 use rdp_agent_protocol::{Effect, Failure, FailureKind, ProcessState, Result, RunMode, RunReport, unix_time};
 
+use super::charset::Charset;
 use super::job::Job;
 use super::launch::Launch;
 use super::powershell::Script;
@@ -48,7 +49,7 @@ pub fn start(mut launch: Launch, input: Bytes, limits: Limits, request_id: Strin
     let pipe_if = |is_wanted| if is_wanted { Stdio::piped() } else { Stdio::null() };
     launch.command.stdin(pipe_if(!input.is_empty())).stdout(pipe_if(!is_detached)).stderr(pipe_if(!is_detached));
     let (cpu_before, started_unix, started) = (os::cpu_times(), unix_time(SystemTime::now()), Instant::now());
-    let needs_own_console = is_detached || launch.encoding != encoding_rs::UTF_8;
+    let needs_own_console = is_detached || !launch.encoding.is_utf8();
     let (child, tree) = match os::spawn(&mut launch.command, needs_own_console) {
         Ok(spawned) => spawned,
         Err(cause) => {
@@ -88,7 +89,7 @@ fn attend(
     mut child: Child,
     input: Bytes,
     job: &Arc<Job>,
-    encoding: &'static encoding_rs::Encoding,
+    encoding: Charset,
     max_output: usize,
     events: Sender<Event>,
 ) -> usize {

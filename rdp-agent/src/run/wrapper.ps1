@@ -6,6 +6,13 @@ $rdpFolder = $env:RDP_AGENT_SCRIPT
 $env:RDP_AGENT_SCRIPT = $null
 $OutputEncoding = [Text.UTF8Encoding]::new($false)
 try { [Console]::OutputEncoding = $OutputEncoding; [Console]::InputEncoding = $OutputEncoding } catch {}
+# PowerShell reads other programs' output in this encoding, and writes its own in it.
+if ($env:RDP_AGENT_ENCODING) {
+    $rdpEncoding = $env:RDP_AGENT_ENCODING
+    $env:RDP_AGENT_ENCODING = $null
+    if ($rdpEncoding -as [int]) { $rdpEncoding = [int]$rdpEncoding }
+    [Console]::OutputEncoding = [Text.Encoding]::GetEncoding($rdpEncoding)
+}
 
 $rdpErrors = $null
 $rdpText = [IO.File]::ReadAllText([IO.Path]::Combine($rdpFolder, 'script'))

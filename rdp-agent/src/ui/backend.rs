@@ -73,6 +73,9 @@ pub struct Walk {
     pub elements: Vec<Seen>,
     /// The nodes or the time ran out.
     pub is_cut: bool,
+    /// Something could not be read, and the walk went on after it. In the end that counts as cut too.
+    #[cfg(windows)]
+    pub has_gaps: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

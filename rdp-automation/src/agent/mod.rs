@@ -34,7 +34,7 @@ pub use rdp_agent_protocol::{FileInfo, FileKind, Platform, Process, ProcessState
 pub use self::control::{Agent, RestartAgent, StartAgent, StopAgent, Stopped, UninstallAgent};
 pub use self::files::{Files, ListFiles, StatFile};
 pub(crate) use self::keyboard::{enter_text, keymap};
-pub use self::launch::set_packed_folder;
+pub use self::launch::{set_packed_folder, type_into_run_dialog};
 pub use self::processes::{KillProcess, PollProcess, Processes};
 pub use self::progress::{ListTransfers, Transfer, TransferDirection};
 pub use self::query::{QueryResult, RequestOutcome, RequestState};

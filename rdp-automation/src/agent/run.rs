@@ -174,7 +174,8 @@ operation! {
         stdin: Option<Secret> = None,
         /// Standard input as bytes instead.
         stdin_bytes: Option<Blob> = None,
-        /// The encoding of the outputs, for a program that does not write UTF-8, such as `windows-1252` or `utf-16le`.
+        /// The encoding of the outputs, for a program that does not write UTF-8, such as `cp850`, `windows-1252` or
+        /// `utf-16le`.
         encoding: String = "utf-8".to_owned(),
         /// How many bytes of each output are kept, up to 16 MiB. For a stream, how many may wait to be polled.
         max_output: usize = 4 << 20,

@@ -2,7 +2,8 @@
 
 use super::row::{Effect::*, Row, field, frame, nothing, object};
 use crate::{
-    ConnectOptions, Examine, Session, clipboard, drives, keyboard, logs, mouse, screen, screenshot, session, trace,
+    ConnectOptions, Examine, Session, TrustHost, clipboard, drives, keyboard, logs, mouse, screen, screenshot, session,
+    trace,
 };
 
 /// Positional parameters are required unless they end in `?`.
@@ -15,8 +16,10 @@ pub(super) fn rows() -> Vec<Row> {
         Row::of::<session::Close>("close", Changes, &[], nothing()),
         Row::of::<session::WaitForEvent>("wait_for_event", Reads, &["kind?"], object()),
         Row::of::<session::WaitUntilConnected>("wait_until_connected", Reads, &[], object()),
+        Row::of::<session::WaitForLogon>("wait_for_logon", Reads, &[], object()),
         Row::of::<session::Unlock>("unlock", Changes, &[], object()),
         Row::library::<Examine, _>("hosts.examine", Reads, &["host"], object(), |options| Box::pin(options.run())),
+        Row::library::<TrustHost, _>("hosts.trust", Changes, &["host", "fingerprint"], object(), |options| Box::pin(options.run())),
         Row::library::<trace::WritePage, _>("trace.write_page", Reads, &["directory", "path?"], object(), |options| Box::pin(trace::write_page(options))),
         Row::of::<screen::GetFrame>("frame", Reads, &[], frame()),
         Row::of::<screenshot::TakeScreenshot>("screenshot", Reads, &["path?"], object()),

@@ -21,6 +21,7 @@ pub use image::{
     AnnotateImage, ClickImage, FindAllImages, FindImage, ImageAnnotated, ImageClicked, ImageLocator, ImageQuery,
     WaitUntilImageGone,
 };
+pub(crate) use read::read_without_fetching;
 pub use read::{ReadLines, ReadTable, ReadText};
 pub(crate) use reading::LastReading;
 pub use text::{AnnotateText, Annotated, ClickText, Clicked, FindAllText, FindText, Locator, Query, WaitUntilTextGone};

@@ -6,7 +6,7 @@ use super::found::area;
 use super::reading::{Eyes, picture};
 use super::{Cell, Match};
 use crate::call::operation;
-use crate::models::{Pack, run_cancellable};
+use crate::models::{self, Pack, run_cancellable};
 use crate::{Call, Deadline, Frame, Rect, Result, Seconds, Session};
 
 impl Session {
@@ -77,4 +77,18 @@ async fn read<T: Send + 'static>(
         shape(&frame, lines.iter().filter_map(|line| line.within(area(region))).collect())
     });
     Deadline::after(timeout).limit("the screen to be read", reading).await
+}
+
+/// The text of a frame that belongs to no session. It fails if the models would have to be fetched.
+pub(crate) async fn read_without_fetching(frame: Frame) -> Result<String> {
+    const LIMIT: Seconds = Seconds::new(10);
+    let reading = async {
+        let reader = models::reader_at_hand().await?;
+        let read = move |cancel: &_| {
+            let lines = reader.read(&picture(&frame)?, area(frame.bounds()), cancel).map_err(models::explain)?;
+            Ok(rdp_ocr::layout::text(lines))
+        };
+        run_cancellable(read).await
+    };
+    Deadline::after(LIMIT).limit("the screen to be read", reading).await
 }

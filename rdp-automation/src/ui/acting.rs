@@ -155,10 +155,10 @@ async fn send(gesture: Result<&mut Gesture>, strokes: &[Stroke], deed: &Deed) ->
             }
             (Stroke::Press(chord), _) => gesture.press(&[chord], Duration::ZERO, Duration::ZERO).await?,
             (Stroke::Type, Deed::Element { action: Action::Fill { text, is_secret }, .. }) => {
-                gesture.type_text(text, Typing { is_secret: *is_secret, ..Typing::default() }).await.map(drop)?;
+                type_in(gesture, text, *is_secret).await?;
             }
             (Stroke::Type, Deed::Element { action: Action::Append { text }, .. }) => {
-                gesture.type_text(text, Typing::default()).await.map(drop)?;
+                type_in(gesture, text, false).await?;
             }
             (Stroke::Type, _) => {
                 return Err(Error::new(ErrorCode::ProtocolError, "the agent asked to type, and there is no text"));
@@ -166,4 +166,11 @@ async fn send(gesture: Result<&mut Gesture>, strokes: &[Stroke], deed: &Deed) ->
         }
     }
     Ok(())
+}
+
+/// An action has only so long, so a long text goes unpaced. The agent reads the field back either way.
+async fn type_in(gesture: &mut Gesture, text: &str, is_secret: bool) -> Result<()> {
+    const MAX_PACED_CHARACTERS: usize = 500;
+    let delay = (text.chars().count() > MAX_PACED_CHARACTERS).then_some(Duration::ZERO);
+    gesture.type_text(text, Typing { is_secret, delay, ..Typing::default() }).await.map(drop)
 }

@@ -12,6 +12,9 @@ use crate::agent::{RunMode, RunResult};
 use crate::call::operation;
 use crate::{Call, Delivery, Error, ErrorCode, Result, Seconds, Session};
 
+/// The window of a Store app, such as Calculator, belongs to this program of Windows' own.
+const STORE_APP_FRAME: &str = "ApplicationFrameHost";
+
 /// The programs that have windows, from [`Session::programs`].
 #[derive(Clone, Copy, Debug)]
 pub struct Programs<'a>(&'a Session);
@@ -89,8 +92,8 @@ pub struct Launched {
 }
 
 operation! {
-    /// Starts a program, and waits for a new window: one of its own, of a process that it started, or of a running
-    /// program of the same name. The program outlives the agent.
+    /// Starts a program, and waits for a new window: one of its own, of a process that it started, of a running
+    /// program of the same name, or of the Store app that it handed over to. The program outlives the agent.
     pub struct LaunchProgram {
         /// Its name or its path.
         program: String = String::new(),
@@ -132,14 +135,25 @@ impl LaunchProgram {
         started: &RunResult,
         is_last: bool,
     ) -> Result<Window> {
+        let is_new = |window: &Window| !known.contains(&window.reference) && window.kind != WindowKind::Shell;
         for query in queries {
-            let is_new = |window: &Window| !known.contains(&window.reference) && window.kind != WindowKind::Shell;
             if let Some(window) = windows::list(session, query.clone()).await?.into_iter().find(is_new) {
                 return Ok(window);
             }
         }
         // A launcher ends with 0 once it has handed over.
-        match session.processes().poll(started.pid).await?.exit_code {
+        let exit_code = session.processes().poll(started.pid).await?.exit_code;
+        if exit_code == Some(0) && self.window.is_none() {
+            let framed =
+                wire::WindowQuery { program: Some(STORE_APP_FRAME.to_owned()), ..wire::WindowQuery::default() };
+            let mut new = windows::list(session, framed).await?;
+            new.retain(is_new);
+            // Of two, either could be this program's.
+            if new.len() == 1 {
+                return Ok(new.remove(0));
+            }
+        }
+        match exit_code {
             Some(code) if code != 0 => {
                 let message = format!("{} ended with exit code {code} before it showed a window", self.program);
                 Err(Error::new(ErrorCode::ActionFailed, message).with_detail("exit_code", code))

@@ -128,7 +128,10 @@ async fn carry_out(order: Order, gesture: &mut Gesture, connection: &Connection)
             gesture.scroll(Point { x, y }, direction, amount, &modifiers).await
         }
         Order::Press { keys } => gesture.press(&[keys], Duration::ZERO, Duration::ZERO).await,
-        Order::Type { text } => gesture.type_text(&text, Typing::default()).await.map(drop),
+        // A person sees for themselves what arrives.
+        Order::Type { text } => {
+            gesture.type_text(&text, Typing { delay: Some(Duration::ZERO), ..Typing::default() }).await.map(drop)
+        }
         Order::Clipboard { text } => {
             connection.clipboard().set(ClipboardContent::default().text(text), deadline).await.map(drop)
         }

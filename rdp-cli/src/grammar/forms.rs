@@ -61,7 +61,7 @@ impl Form {
         Self {
             path: path.into(),
             operation,
-            kind: if ["ocr.read", "trace.write_page", "hosts.examine"].contains(&operation) {
+            kind: if ["ocr.read", "trace.write_page", "hosts.examine", "hosts.trust"].contains(&operation) {
                 Kind::Local
             } else {
                 Kind::Operation
@@ -94,11 +94,10 @@ pub(super) fn hosts_file() -> Arg {
     option("hosts-file", "FILE", "The hosts file, instead of RDP_HOSTS_FILE or the user's own.")
 }
 
-fn connect_flags(command: Command) -> Command {
+/// Where to log on, and with which password.
+fn logon_flags(command: Command) -> Command {
     let password_sources = ["password", "password-stdin", "password-command"];
-    let command = command
-        .mut_arg("username", |flag| flag.short('u'))
-        .mut_arg("reconnect", |flag| flag.visible_alias("auto-reconnect"));
+    let command = command.mut_arg("username", |flag| flag.short('u'));
     command.group(clap::ArgGroup::new("password-source").args(password_sources)).args([
         Arg::new("target")
             .value_name("HOST")
@@ -113,6 +112,20 @@ fn connect_flags(command: Command) -> Command {
         .allow_hyphen_values(true),
         switch("password-stdin", "Reads the password from the first line of standard input."),
         option("password-command", "COMMAND", "A shell command that prints the password."),
+        hosts_file(),
+    ])
+}
+
+fn doctor_flags(command: Command) -> Command {
+    logon_flags(command).args([
+        switch("logon", "Also logs on, tries each feature, and writes a report. It first says what it will do."),
+        option("report", "FILE", "The report to write, instead of one in this folder."),
+        switch("yes", "Does not wait for Enter before logging on.").short('y'),
+    ])
+}
+
+fn connect_flags(command: Command) -> Command {
+    logon_flags(command).mut_arg("reconnect", |flag| flag.visible_alias("auto-reconnect")).args([
         option("secret", "NAME=VARIABLE", "A secret for type-secret, from an environment variable.")
             .action(ArgAction::Append),
         option("drive", "PATH:NAME[:ro]", "A local folder to share.").action(ArgAction::Append),
@@ -123,7 +136,6 @@ fn connect_flags(command: Command) -> Command {
         option("keep-alive-secs", "N", "The same as --keep-alive, in seconds.").conflicts_with("keep_alive"),
         switch("no-trace", "Keeps no trace. [env: RDP_DIAGNOSTICS=0]").conflicts_with_all(["trace", "trace_screens"]),
         switch("replace", "Ends a session of this name first, by force if its daemon does not answer."),
-        hosts_file(),
     ])
 }
 
@@ -183,10 +195,21 @@ pub(super) fn written() -> Vec<Form> {
         },
         Form {
             kind: Kind::Doctor,
-            about: "Explains why a host does not connect. It checks the name, the port, the security protocols and the certificate, and sends no credentials.",
-            positional: Some(&["host?"]),
-            flags: |command| command.arg(hosts_file()),
-            ..Form::of("doctor", "hosts.examine")
+            about: "Explains why a host does not connect, or which features work on it. Without --logon it checks the name, the port, the security protocols and the certificate, and sends no credentials.",
+            positional: Some(&[]),
+            without: &[
+                "password",
+                "gateway_password",
+                "secrets",
+                "drives",
+                "accept_login_screen",
+                "reconnect",
+                "reconnect_delay",
+                "pause_after",
+            ],
+            flags: doctor_flags,
+            examples: &["doctor 10.0.0.5", "doctor office.rdp --logon --record office.bin"],
+            ..Form::of("doctor", "connect")
         },
         Form {
             flags: |command| command.arg(option("output", "FILE", "The zip to write.").short('o')),

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub use self::people::examination;
 use crate::daemon::Progress;
 use crate::failure::{Failure, Result};
-use crate::grammar::Invocation;
+use crate::grammar::{Invocation, Kind};
 
 const REMOTE_FAILURE: u8 = 5;
 
@@ -27,7 +27,8 @@ pub struct Done {
 impl Done {
     pub fn new(Invocation { form, request, .. }: &Invocation, mut data: Value) -> Self {
         let kind = form.path.replace([' ', '-'], "_");
-        let operation = if request.operation.is_empty() { kind.clone() } else { request.operation.clone() };
+        let has_own_result = request.operation.is_empty() || form.kind == Kind::Doctor;
+        let operation = if has_own_result { kind.clone() } else { request.operation.clone() };
         fields::complete(&form.path, &operation, &mut data);
         Self { kind, operation, data }
     }

@@ -112,14 +112,16 @@ pub fn examination(found: &Value) -> String {
     let check = |check: &Value| {
         format!(
             "{:<6} {:<12} {}\n",
-            if check["passed"] == true { "ok" } else { "FAILED" },
+            check["passed"].as_bool().map_or("none", |has_passed| if has_passed { "ok" } else { "FAILED" }),
             inline(&check["name"]),
             inline(&check["finding"])
         )
     };
     let certificate =
         listing(&found["certificate"]).lines().map(|line| format!("{:20}{line}\n", "")).collect::<String>();
-    items(&found["checks"]).map(check).collect::<String>() + &certificate
+    let report =
+        found["report"].as_str().map(|path| format!("The report is in {path}. Read it before you share it.\n"));
+    items(&found["checks"]).map(check).collect::<String>() + &certificate + &report.unwrap_or_default()
 }
 
 /// What goes to standard output, and the notes that go to standard error.
@@ -158,7 +160,8 @@ pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
         "batch" | "job_run" | "wait" | "daemon" => String::new(),
         "text" | "clipboard.get" | "read_text" | "element.text" | "ui.diff" => lines(&data["text"]),
         "clipboard.get_html" => lines(&data["html"]),
-        "hosts.examine" => examination(data) + "Nothing stands in the way of a logon.\n",
+        "doctor" if data["report"].is_string() => examination(data),
+        "doctor" | "hosts.examine" => examination(data) + "Nothing stands in the way of a logon.\n",
         "computer.act" => {
             lines(&data["status"]) + &items(&data["marks"]).map(|mark| inline(mark) + "\n").collect::<String>()
         }

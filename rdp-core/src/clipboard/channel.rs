@@ -148,7 +148,8 @@ impl Channel {
                     continue;
                 }
                 let pdu = ironrdp_core::decode(&message);
-                if matches!(pdu, Ok(ClipboardPdu::MonitorReady)) {
+                // Windows greets before its logon has ended.
+                if matches!(pdu, Ok(ClipboardPdu::MonitorReady)) && !server.is_windows() {
                     serving.shared.command(Command::LogonConfirmed);
                 }
                 let is_data = message.first() == Some(&FORMAT_DATA_RESPONSE);

@@ -44,8 +44,7 @@ pub struct Clipboard {
     channel: Result<Arc<Channel>, &'static str>,
     server: ServerTraits,
     turn: Arc<Mutex<()>>,
-    /// When a server that has not started its clipboard counts as having none.
-    given_up_at: Instant,
+    shared: Arc<Shared>,
 }
 
 impl Clipboard {
@@ -61,7 +60,7 @@ impl Clipboard {
             _ if !is_enabled => Err("the clipboard option is off"),
             channel => channel.ok_or("the server has clipboard redirection turned off"),
         };
-        Self { channel, server, turn: Arc::default(), given_up_at: Instant::now() + server.channel_grace() }
+        Self { channel, server, turn: Arc::default(), shared: shared.clone() }
     }
 
     /// The [`ClipboardStatus::seq`] of now, without waiting for the server.
@@ -74,22 +73,21 @@ impl Clipboard {
     }
 
     pub(crate) fn may_become_ready(&self) -> bool {
-        self.channel.as_ref().is_ok_and(|channel| channel.is_ready() || Instant::now() < self.given_up_at)
+        let is_awaited = self.shared.state().logon.channels_due.is_none_or(|due| Instant::now() < due);
+        self.channel.as_ref().is_ok_and(|channel| channel.is_ready() || is_awaited)
     }
 
     async fn ready(&self, deadline: Deadline) -> Result<&Arc<Channel>> {
         let unsupported = |why: &str| Error::new(ErrorCode::Unsupported, why);
         let channel = self.channel.as_ref().map_err(|why| unsupported(why))?;
-        let grace = deadline.within(self.given_up_at.saturating_duration_since(Instant::now()));
-        match grace
-            .limit("the server to start its clipboard", channel.until(|state| state.is_ready.then_some(())))
-            .await
-        {
-            Err(error) if error.code() == ErrorCode::Timeout && !self.may_become_ready() => {
+        let started = channel.until(|state| state.is_ready.then_some(()));
+        let started = deadline.limit("the server to start its clipboard", started);
+        match self.shared.before_channels_are_due(started).await {
+            Some(outcome) => outcome.map(|()| channel),
+            None => {
                 Err(unsupported("the server has not started a clipboard")
                     .with_hint("Allow clipboard redirection on it"))
             }
-            outcome => outcome.map(|()| channel),
         }
     }
 

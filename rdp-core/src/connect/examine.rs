@@ -194,6 +194,8 @@ fn why_accepted(trust: CertificateTrust) -> &'static str {
         CertificateTrust::System => "this system trusts it",
         CertificateTrust::Remembered => "it is the one remembered for this host",
         CertificateTrust::Pinned => "it has a pinned fingerprint",
+        CertificateTrust::Renewal => "it renews the one remembered for this host",
+        CertificateTrust::Kerberos => "Kerberos would authenticate the server",
         CertificateTrust::Insecure => "the policy accepts any",
         CertificateTrust::FirstUse | CertificateTrust::Redirection => "it is new, and connecting would remember it",
     }

@@ -2,13 +2,14 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::time::Instant;
 
 use bytes::BytesMut;
 use ironrdp_connector::{
     ClientConnector, ClientConnectorState, ConnectionOutcome, ConnectorError, ConnectorErrorKind, Sequence as _,
     encode_send_data_request,
 };
-use ironrdp_core::WriteBuf;
+use ironrdp_core::{MonotonicInstant, WriteBuf};
 use ironrdp_displaycontrol::client::DisplayControlClient;
 use ironrdp_dvc::DrdynvcClient;
 
@@ -18,6 +19,7 @@ use ironrdp_pdu::rdp::autodetect::{AutoDetectReqPdu, AutoDetectRequest, AutoDete
 use ironrdp_pdu::x224::X224;
 
 use super::address::Address;
+use super::capabilities;
 use super::fidelity::Codecs;
 use super::options::Nla;
 use super::plan::Plan;
@@ -137,18 +139,38 @@ fn mismatch(address: &Address, nla: Nla, code: FailureCode) -> Error {
     Error::new(ErrorCode::SecurityUnsupported, format!("{address} {problem}")).with_hint(hint)
 }
 
+/// A sequence that did not reach its end.
+pub(super) struct Refused {
+    pub ending: Disconnect,
+    /// What was known of the server by then.
+    pub server: ServerTraits,
+}
+
 /// Runs the rest of the sequence. What arrives early for the session is left in `wire` for the driver.
 pub(super) async fn activate(
     wire: &mut Wire,
+    connector: ClientConnector,
+) -> Result<(ConnectionOutcome, ServerTraits), Refused> {
+    let mut server = ServerTraits::default();
+    match run_sequence(wire, connector, &mut server).await {
+        Ok(outcome) => Ok((outcome, server)),
+        Err(ending) => Err(Refused { ending, server }),
+    }
+}
+
+async fn run_sequence(
+    wire: &mut Wire,
     mut connector: ClientConnector,
-) -> Result<(ConnectionOutcome, ServerTraits), Disconnect> {
+    traits: &mut ServerTraits,
+) -> Result<ConnectionOutcome, Disconnect> {
     let (mut reply, mut early) = (WriteBuf::new(), BytesMut::new());
-    let (mut traits, mut ids) = (ServerTraits::default(), None);
+    let mut ids = None;
+    let started = Instant::now();
     loop {
         if let Some(outcome) = connector.state.take_outcome() {
             early.extend_from_slice(&wire.unread);
             wire.unread = early;
-            return Ok((outcome, traits));
+            return Ok(outcome);
         }
         if let ClientConnectorState::SecureSettingsExchange { io_channel_id, user_channel_id } = connector.state {
             ids = Some((io_channel_id, user_channel_id));
@@ -168,9 +190,10 @@ pub(super) async fn activate(
             match if ids.is_some() { peek(&pdu, io_channel_id) } else { Peek::Other } {
                 Peek::ErrorInfo(0) => continue,
                 Peek::ErrorInfo(code) => return Err(Disconnect::from_error_info(code)),
-                Peek::Redirection(redirection) => return Ok((ConnectionOutcome::Redirected(redirection), traits)),
+                Peek::Redirection(redirection) => return Ok(ConnectionOutcome::Redirected(redirection)),
                 Peek::Channel(id, _) if is_message(id) && is_detecting => {
-                    connector.step(&pdu, None, &mut reply).map(drop)
+                    let arrived_at = MonotonicInstant::from_millis(started.elapsed().as_millis() as u64);
+                    connector.step(&pdu, Some(arrived_at), &mut reply).map(drop)
                 }
                 // Windows goes on measuring the network in between its licensing messages.
                 Peek::Channel(id, data)
@@ -191,7 +214,7 @@ pub(super) async fn activate(
                     return Err(Disconnect::new(DisconnectReason::ServerClosed, "the server ended the connection"));
                 }
                 Peek::Other => {
-                    traits = ServerTraits::from_demand_active(&pdu).unwrap_or(traits);
+                    *traits = ServerTraits::from_demand_active(&pdu).unwrap_or(*traits);
                     connector.step(&pdu, None, &mut reply).map(drop)
                 }
             }
@@ -201,7 +224,7 @@ pub(super) async fn activate(
             false => Disconnect::unreadable(error.report()),
         })?;
         // If this fails, the next read tells why better than the write can.
-        let _ = wire.send(reply.filled()).await;
+        let _ = wire.send(capabilities::completed(reply.filled(), *traits).as_deref().unwrap_or(reply.filled())).await;
     }
 }
 

@@ -1,16 +1,29 @@
 //! The file of remembered certificates. Its format is in docs/connecting.md.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write as _};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
 
 use super::address::{Address, RDP_PORT};
 use super::text_file::{self, lines};
 use super::trust::Fingerprint;
-use crate::{Error, Result};
+use crate::{Error, Readers, Result, write_whole};
 
 const HEADER: &str = "# Certificates that rdp-automation remembers. Delete a line to accept a new one.\nversion 1\n";
 const MAX_FILE_BYTES: usize = 64 << 20;
+
+/// A certificate's expiry is a comment on a line of its own, so that releases which do not know it can share the file.
+const EXPIRES: &str = "# expires ";
+
+/// A certificate, as far as it is remembered.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Known {
+    pub fingerprint: Fingerprint,
+    pub expires: Option<Timestamp>,
+}
 
 pub(crate) struct KnownHosts {
     path: PathBuf,
@@ -32,14 +45,40 @@ impl KnownHosts {
         &self.path
     }
 
-    /// Every fingerprint listed for the host. A farm behind one name has several.
-    pub fn lookup(&self, address: &Address) -> Result<Vec<Fingerprint>> {
+    /// Every certificate listed for the host. A farm behind one name has several.
+    pub fn lookup(&self, address: &Address) -> Result<Vec<Known>> {
         self.listed(&self.read()?, address)
     }
 
-    /// Lists the fingerprint unless another process listed the host first, and returns what is listed now.
-    /// With `replace`, the host's other fingerprints go.
-    pub fn remember(&self, address: &Address, fingerprint: Fingerprint, replace: bool) -> Result<Vec<Fingerprint>> {
+    /// Lists the certificate unless another process listed the host first, and returns what is listed now.
+    pub fn remember_first(&self, address: &Address, new: Known) -> Result<Vec<Known>> {
+        self.rewrite(address, |listed| if listed.is_empty() { vec![new] } else { listed.to_vec() })
+    }
+
+    /// Lists the certificate in place of all the host's others.
+    pub fn replace(&self, address: &Address, new: Known) -> Result<Vec<Known>> {
+        self.rewrite(address, |_| vec![new])
+    }
+
+    /// Lists the certificate in place of the host's only one. A farm keeps those of its that have not expired.
+    pub fn renew(&self, address: &Address, new: Known) -> Result<Vec<Known>> {
+        self.rewrite(address, |listed| {
+            if listed.iter().any(|old| old.fingerprint == new.fingerprint) {
+                return listed.to_vec();
+            }
+            let stays = |old: &Known| listed.len() > 1 && old.expires.is_none_or(|expires| expires > Timestamp::now());
+            listed.iter().copied().filter(stays).chain([new]).collect()
+        })
+    }
+
+    /// Adds the expiry to a certificate that was listed without one.
+    pub fn note_expiry(&self, address: &Address, dated: Known) -> Result<Vec<Known>> {
+        let completed = |old: &Known| if old.fingerprint == dated.fingerprint { dated } else { *old };
+        self.rewrite(address, |listed| listed.iter().map(completed).collect())
+    }
+
+    /// Lists what `choose` makes of the host's certificates. Other lines stay as they were written.
+    fn rewrite(&self, address: &Address, choose: impl FnOnce(&[Known]) -> Vec<Known>) -> Result<Vec<Known>> {
         let unwritable = |cause: std::io::Error| {
             Error::file("remember the certificate in", &self.path, cause)
                 .with_hint("Set RDP_KNOWN_HOSTS to a writable file, or pin the fingerprint")
@@ -51,18 +90,30 @@ impl KnownHosts {
 
         let text = self.read()?;
         let listed = self.listed(&text, address)?;
-        if !listed.is_empty() && !replace {
+        let chosen = choose(&listed);
+        if chosen == listed {
             return Ok(listed);
         }
+        let is_dropped = |fingerprint: Fingerprint| chosen.iter().all(|new| new.fingerprint != fingerprint);
+        let is_own_and_dropped =
+            |line: &&str| matches!(parse_line(line), Ok(Some((host, old))) if host == *address && is_dropped(old));
+        let kept = lines(&text).filter(|line| !is_own_and_dropped(line)).collect::<Vec<_>>();
+        let in_use = kept.iter().filter_map(|line| Some(parse_line(line).ok()??.1)).collect::<HashSet<_>>();
         let mut updated = if text.trim().is_empty() { HEADER.to_owned() } else { String::new() };
-        for line in lines(&text).filter(|line| !matches!(parse_line(line), Ok(Some((host, _))) if host == *address)) {
+        for line in kept.iter().filter(|line| parse_expiry(line).is_none_or(|(noted, _)| in_use.contains(&noted))) {
             updated.extend([line, "\n"]);
         }
-        updated.push_str(&format!("{address} {fingerprint}\n"));
-        let mut aside = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
-        aside.write_all(updated.as_bytes()).and_then(|()| aside.as_file().sync_all()).map_err(unwritable)?;
-        aside.persist(&self.path).map_err(|error| unwritable(error.error))?;
-        Ok(vec![fingerprint])
+        for new in chosen.iter().filter(|new| !listed.contains(new)) {
+            if listed.iter().all(|old| old.fingerprint != new.fingerprint) {
+                updated.push_str(&format!("{address} {}\n", new.fingerprint));
+            }
+            if let Some(expires) = new.expires {
+                updated.push_str(&format!("{EXPIRES}{expires} {}\n", new.fingerprint));
+            }
+        }
+        let readers = if text.is_empty() { Readers::Owner } else { Readers::Usual };
+        write_whole(&self.path, updated.as_bytes(), readers).map_err(unwritable)?;
+        Ok(chosen)
     }
 
     fn read(&self) -> Result<String> {
@@ -72,7 +123,7 @@ impl KnownHosts {
         }
     }
 
-    fn listed(&self, text: &str, address: &Address) -> Result<Vec<Fingerprint>> {
+    fn listed(&self, text: &str, address: &Address) -> Result<Vec<Known>> {
         let mut listed = Vec::new();
         for (index, line) in lines(text).enumerate() {
             // Skipping a damaged line would make its host a stranger, and accept any certificate from it.
@@ -82,8 +133,17 @@ impl KnownHosts {
             })?;
             listed.extend(entry.filter(|(host, _)| host == address).map(|(_, fingerprint)| fingerprint));
         }
-        Ok(listed)
+        let expiries = lines(text).filter_map(parse_expiry).collect::<HashMap<_, _>>();
+        Ok(listed
+            .into_iter()
+            .map(|fingerprint| Known { fingerprint, expires: expiries.get(&fingerprint).copied() })
+            .collect())
     }
+}
+
+fn parse_expiry(line: &str) -> Option<(Fingerprint, Timestamp)> {
+    let (expires, fingerprint) = line.trim().strip_prefix(EXPIRES)?.split_once(' ')?;
+    Some((fingerprint.parse().ok()?, expires.parse().ok()?))
 }
 
 fn parse_line(line: &str) -> Result<Option<(Address, Fingerprint)>, String> {
@@ -102,6 +162,10 @@ fn parse_line(line: &str) -> Result<Option<(Address, Fingerprint)>, String> {
 mod tests {
     use super::*;
 
+    fn undated(certificate: &[u8]) -> Known {
+        Known { fingerprint: Fingerprint::of(certificate), expires: None }
+    }
+
     fn host(name: &str) -> Address {
         Address::parse(name, None, RDP_PORT).unwrap()
     }
@@ -115,12 +179,15 @@ mod tests {
 
     #[test]
     fn version_1_opens_however_an_editor_saved_it() {
-        let (a, b) = (Fingerprint::of(b"a"), Fingerprint::of(b"b"));
-        let text = format!("# mine\r\nversion 1\r\n\r\n  Alpha:3389\t{a} # the ERP\r\n[::1]:1 {b}");
+        let (a, b) = (undated(b"a"), undated(b"b"));
+        let text = format!(
+            "# mine\r\nversion 1\r\n\r\n  Alpha:3389\t{} # the ERP\r\n[::1]:1 {}",
+            a.fingerprint, b.fingerprint
+        );
         let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
         for content in [text.as_bytes(), format!("\u{feff}{text}").as_bytes(), &utf16] {
             let (_folder, store) = store(content);
-            store.remember(&host("new"), b, false).unwrap();
+            store.remember_first(&host("new"), b).unwrap();
             assert_eq!(store.lookup(&host("alpha")).unwrap(), [a]);
             assert_eq!(store.lookup(&host("[::1]:1")).unwrap(), [b]);
             assert_eq!(store.lookup(&host("new")).unwrap(), [b]);
@@ -129,10 +196,32 @@ mod tests {
     }
 
     #[test]
+    fn an_expiry_is_added_and_the_line_stays_as_it_was_written() {
+        let line = format!("Alpha {} # the ERP", undated(b"a").fingerprint);
+        let (_folder, store) = store(line.as_bytes());
+        let dated = Known { expires: "2031-02-03T04:05:06Z".parse().ok(), ..undated(b"a") };
+        store.note_expiry(&host("alpha"), dated).unwrap();
+        assert_eq!(store.read().unwrap(), format!("{line}\n# expires 2031-02-03T04:05:06Z {}\n", dated.fingerprint));
+        assert_eq!(store.lookup(&host("alpha")).unwrap(), [dated]);
+    }
+
+    #[test]
+    fn a_renewal_replaces_a_lone_certificate_and_of_a_farms_only_the_expired() {
+        let [a, b, c] = [b"a", b"b", b"c"].map(|certificate| undated(certificate));
+        let farm = format!("farm {}\nfarm {1}\n# expires 2001-01-01T00:00:00Z {1}\n", a.fingerprint, b.fingerprint);
+        let (_folder, store) = store(format!("{farm}lone {}", a.fingerprint).as_bytes());
+        for (name, expected) in [("lone", &[c][..]), ("farm", &[a, c])] {
+            store.renew(&host(name), c).unwrap();
+            assert_eq!(store.lookup(&host(name)).unwrap(), expected);
+        }
+        assert!(!store.read().unwrap().contains(EXPIRES));
+    }
+
+    #[test]
     fn damage_and_newer_versions_are_errors_that_leave_the_file_alone() {
         for (content, cause) in [("version 1\nalpha sha256:12", "line 2"), ("version 2\n", "newer release")] {
             let (_folder, store) = store(content.as_bytes());
-            let error = store.remember(&host("alpha"), Fingerprint::of(b"a"), false).unwrap_err();
+            let error = store.remember_first(&host("alpha"), undated(b"a")).unwrap_err();
             assert!(error.message().contains(cause), "{error}");
             assert_eq!(store.read().unwrap(), content);
         }
@@ -145,12 +234,12 @@ mod tests {
             for n in 0..16u8 {
                 let store = &store;
                 scope.spawn(move || {
-                    store.remember(&host("shared"), Fingerprint::of(&[n]), false).unwrap();
-                    store.remember(&host(&format!("own{n}")), Fingerprint::of(&[n]), false).unwrap();
+                    store.remember_first(&host("shared"), undated(&[n])).unwrap();
+                    store.remember_first(&host(&format!("own{n}")), undated(&[n])).unwrap();
                 });
             }
         });
         assert_eq!(store.lookup(&host("shared")).unwrap().len(), 1);
-        assert!((0..16u8).all(|n| store.lookup(&host(&format!("own{n}"))).unwrap() == [Fingerprint::of(&[n])]));
+        assert!((0..16u8).all(|n| store.lookup(&host(&format!("own{n}"))).unwrap() == [undated(&[n])]));
     }
 }

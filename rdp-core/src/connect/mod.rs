@@ -2,29 +2,36 @@
 
 mod account;
 mod address;
+pub(crate) mod capabilities;
 mod examine;
 mod fidelity;
 mod gateway;
 mod handshake;
 mod kerberos;
 mod known_hosts;
+mod licences;
+mod logon;
 mod nla;
 mod options;
 mod plan;
 mod rdp_file;
 mod readiness;
+mod recording;
 mod redirection;
 mod refusal;
+mod renewal;
+mod scene;
+mod scrubbing;
 mod server;
 mod tcp_progress;
 mod text_file;
+mod time_zone;
 mod tls;
 mod transport;
 mod trust;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::time::Duration;
 
 use ironrdp_connector::{ConnectionOutcome, DesktopSize};
 use ironrdp_pdu::nego::SecurityProtocol;
@@ -40,6 +47,7 @@ pub(crate) use plan::check_size;
 pub use plan::connector_config;
 pub(crate) use rdp_file::apply as apply_rdp_file;
 pub(crate) use refusal::{logon_dialog, logon_failure};
+pub use renewal::{TrustHost, TrustedHost};
 pub use server::ServerKind;
 pub(crate) use server::ServerTraits;
 pub(crate) use tcp_progress::TcpProgress;
@@ -48,17 +56,16 @@ pub use transport::{Socket, Stream};
 pub(crate) use transport::{Transport, Wire, pdu_length};
 pub use trust::{CertificatePolicy, CertificateTrust};
 
+use self::handshake::Refused;
 use self::plan::Plan;
-use self::readiness::{Readiness, Sight};
+use self::recording::Recording;
+use self::scene::is_blank;
 use self::tcp_progress::CountingSocket;
 use self::trust::Fingerprint;
 use crate::driver::{Announced, Command, Driver, GivingUp, Liveness};
 use crate::input::{Keyboard, Layout};
 use crate::receipts::Receipts;
-use crate::{
-    Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Frame, PointerShape,
-    Rect, Result,
-};
+use crate::{Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Rect, Result};
 
 const MAX_REDIRECTIONS: usize = 5;
 const ONE_STREAM: &str = "a session over a supplied stream cannot connect again";
@@ -74,8 +81,10 @@ pub(crate) struct Established {
     pub codecs: Codecs,
     pub may_be_garbled: bool,
     pub at: Instant,
+    pub recording: Option<Recording>,
     /// The plan before any redirection, whose tokens and passwords may be good only once.
     origin: Arc<Plan>,
+    /// Whether the next connection begins with the graphics pipeline.
     uses_pipeline: bool,
     can_redial: bool,
 }
@@ -106,7 +115,10 @@ impl Established {
 enum Setback {
     Redirected(Box<ServerRedirectionPdu>),
     /// The server knew the user, and hung up before painting anything.
-    Unpainted(Disconnect),
+    Unpainted {
+        ending: Disconnect,
+        is_compositor: bool,
+    },
     Failed(Error),
 }
 
@@ -168,7 +180,12 @@ async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline
     let (origin, can_redial) = (Arc::new(plan.clone()), stream.is_none());
     let (mut unpainted, mut learnt) = (None, Vec::new());
     for _ in 0..=MAX_REDIRECTIONS {
-        match attempt(&plan, &origin, stream.take(), &mut learnt, deadline).await {
+        let mut recording = None;
+        let outcome = attempt(&plan, &origin, stream.take(), &mut learnt, &mut recording, deadline).await;
+        if let (Err(_), Some(recording)) = (&outcome, recording) {
+            recording.save().await;
+        }
+        match outcome {
             Ok(mut connection) => {
                 let frame = connection.frame()?;
                 if !connection.established.codecs.may_be_garbled(connection.server, &frame) {
@@ -197,12 +214,13 @@ async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline
                 )
                 .with_hint("Make the tunnel lead to the session host itself"));
             }
-            // GNOME's server hangs up on a client without the graphics pipeline.
-            Err(Setback::Unpainted(ending)) if can_redial && !plan.uses_pipeline => {
-                plan.uses_pipeline = true;
+            // GNOME's server hangs up on a client without the graphics pipeline. Another may just have had a bad moment,
+            // so it gets a second chance at exact pictures.
+            Err(Setback::Unpainted { ending, is_compositor }) if can_redial && !plan.uses_pipeline => {
+                plan.uses_pipeline = is_compositor || unpainted.is_some();
                 unpainted = Some(ending);
             }
-            Err(Setback::Unpainted(ending)) => return Err(unpainted.unwrap_or(ending).connect_error()),
+            Err(Setback::Unpainted { ending, .. }) => return Err(unpainted.unwrap_or(ending).connect_error()),
             Err(Setback::Failed(error)) => return Err(error),
         }
     }
@@ -210,12 +228,14 @@ async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline
     Err(Error::new(ErrorCode::ConnectionFailed, message).with_hint("Check the broker for a redirection loop"))
 }
 
-/// `learnt` holds the certificates that this call's earlier attempts saw for the first time.
+/// `learnt` holds the certificates that this call's earlier attempts saw for the first time. `recording` is set once
+/// there is one.
 async fn attempt(
     plan: &Plan,
     origin: &Arc<Plan>,
     stream: Option<Transport>,
     learnt: &mut Vec<Fingerprint>,
+    recording: &mut Option<Recording>,
     deadline: Deadline,
 ) -> Result<Connection, Setback> {
     let (address, can_redial) = (&plan.address, stream.is_none());
@@ -252,7 +272,7 @@ async fn attempt(
         .limit(&format!("the TLS handshake with {address}"), tls::secure(wire.stream, address, &plan.trust))
         .await?;
     connector.mark_security_upgrade_as_done();
-    learnt.extend((secured.trust == CertificateTrust::FirstUse).then_some(secured.fingerprint));
+    learnt.extend((secured.trust == CertificateTrust::FirstUse).then_some(secured.certificate.fingerprint));
 
     // From here on the server may have counted a logon attempt.
     let mut wire = Wire::new(secured.stream);
@@ -266,10 +286,23 @@ async fn attempt(
             .map_err(after_credentials)?;
         connector.mark_credssp_as_done();
     }
+    if secured.trust == CertificateTrust::Kerberos {
+        let (rules, address) = (plan.trust.clone(), address.clone());
+        crate::run_blocking(move || {
+            rules.remember_authenticated(&address, secured.certificate);
+            Ok(())
+        })
+        .await?;
+    }
+    if let Some(recorder) = &plan.recorder {
+        let (stream, tapped) = recorder.tap(wire.stream);
+        wire.stream = stream;
+        *recording = Some(tapped);
+    }
     let activating = async { Ok(handshake::activate(&mut wire, connector).await) };
     let activated =
         deadline.limit(&format!("{address} to start the session"), activating).await.map_err(after_credentials)?;
-    let (result, server) = match activated.map_err(|ending| ended_early(ending, uses_nla))? {
+    let (result, server) = match activated.map_err(|ending| failed_to_start(ending, plan, uses_nla))? {
         (ConnectionOutcome::Connected(result), server) => (result, server),
         (ConnectionOutcome::Redirected(redirection), _) => return Err(Setback::Redirected(redirection)),
     };
@@ -283,8 +316,14 @@ async fn attempt(
 
     let receipts = Receipts::new(server.kind, result.refresh_rect_support, tcp);
     let (mut driver, shared) = Driver::new(wire, result, server, receipts, codecs.clone(), plan.options.scale);
-    shared.state().logon.is_confirmed = uses_nla;
-    let (client_name, is_windows) = (plan.options.client_name.clone(), server.kind == ServerKind::Windows);
+    let is_windows = server.is_windows();
+    // On Windows, NLA proves only the password. A banner, a password box or a refusal may still follow.
+    if !is_windows {
+        let logon = &mut shared.state().logon;
+        logon.is_confirmed = uses_nla;
+        logon.channels_due = Some(Instant::now() + server.channel_grace());
+    }
+    let client_name = plan.options.client_name.clone();
     let drive_ends = driver.open(Announced::Drives);
     let connection = Connection {
         drive_orders: crate::drives::serve(shared.clone(), drive_ends, plan.roots.clone(), client_name, is_windows),
@@ -304,20 +343,45 @@ async fn attempt(
             address: address.clone(),
             username: plan.account.to_string(),
             authentication: uses_nla.then_some(plan.authentication),
-            fingerprint: secured.fingerprint,
-            trust: if learnt.contains(&secured.fingerprint) { CertificateTrust::FirstUse } else { secured.trust },
-            warnings: plan.warnings.clone(),
+            fingerprint: secured.certificate.fingerprint,
+            trust: if learnt.contains(&secured.certificate.fingerprint) {
+                CertificateTrust::FirstUse
+            } else {
+                secured.trust
+            },
+            warnings: warnings(plan, server),
             codecs,
             may_be_garbled: false,
             at: Instant::now(),
             origin: origin.clone(),
-            uses_pipeline: plan.uses_pipeline,
+            recording: recording.clone(),
+            // Windows does not need the pipeline, so its hang-ups were passing.
+            uses_pipeline: if is_windows { origin.uses_pipeline } else { plan.uses_pipeline },
             can_redial,
         },
     };
     tokio::spawn(driver.run());
-    await_desktop(&connection, plan, deadline).await?;
-    Ok(connection)
+    if let Some(recording) = recording.clone() {
+        let shared = connection.shared.clone();
+        tokio::spawn(async move {
+            shared.ended().await;
+            recording.save().await;
+        });
+    }
+    match connection.await_desktop(plan.options.accept_login_screen, deadline).await {
+        Ok(()) => Ok(connection),
+        Err(error) => Err(setback_of(&connection, error)),
+    }
+}
+
+fn warnings(plan: &Plan, server: ServerTraits) -> Vec<String> {
+    let has_program = plan.options.initial_program.as_ref().is_some_and(|program| !program.is_empty());
+    // Nothing in the protocol tells whether it was started.
+    let program = (has_program && server.is_windows()).then(|| {
+        "Windows starts initial_program only on a Session Host, and only for a new session; otherwise it shows the desktop"
+            .to_owned()
+    });
+    plan.warnings.iter().cloned().chain(plan.licences.warning()).chain(program).collect()
 }
 
 fn after_credentials(error: Error) -> Error {
@@ -327,96 +391,35 @@ fn after_credentials(error: Error) -> Error {
     }
 }
 
-/// Only a logon that NLA has accepted may be repeated, since it cannot count against the account.
-fn ended_early(ending: Disconnect, may_repeat: bool) -> Setback {
+/// Whether the server just hung up. After NLA that may be repeated, since it cannot count against the account.
+fn is_a_hang_up(ending: &Disconnect) -> bool {
     use DisconnectReason::{ConnectionLost, ProtocolError, ServerClosed, ServerError};
-    match ending.reason {
-        ConnectionLost | ServerClosed | ProtocolError | ServerError if may_repeat => Setback::Unpainted(ending),
-        _ => ending.connect_error().with_delivery(Delivery::Uncertain).into(),
-    }
+    matches!(ending.reason, ConnectionLost | ServerClosed | ProtocolError | ServerError)
 }
 
-async fn await_desktop(connection: &Connection, plan: &Plan, deadline: Deadline) -> Result<(), Setback> {
-    let shared = &connection.shared;
-    let accepts_login_screen = plan.options.accept_login_screen;
-    let (mut changes, mut readiness) = (shared.subscribe(), Readiness::default());
-    loop {
-        let (frame, is_confirmed, is_past_logon, percent) = {
-            let mut state = shared.state();
-            if let Some(redirection) = state.redirection.take() {
-                return Err(Setback::Redirected(redirection));
-            }
-            if let Some(failure) =
-                state.logon.failure.clone().filter(|_| !accepts_login_screen || state.ending.is_some())
-            {
-                return Err(failure.into());
-            }
-            if let Some(ending) = state.ending.clone() {
-                let may_repeat = connection.established.authentication.is_some() && state.framebuffer.seq() == 0;
-                return Err(ended_early(ending, may_repeat));
-            }
-            let logon = &state.logon;
-            let is_past_logon =
-                logon.is_confirmed && (logon.has_notice || connection.server.kind != ServerKind::Windows);
-            (
-                state.is_painted.then(|| state.framebuffer.frame()),
-                logon.is_confirmed,
-                is_past_logon,
-                state.painted_percent,
-            )
-        };
-        let sight = frame.filter(|_| is_confirmed || accepts_login_screen).map(|frame| Sight {
-            seq: frame.seq(),
-            is_blank: is_blank(&frame),
-            is_past_logon,
-        });
-        let now = Instant::now();
-        match readiness.ready_at(sight, now) {
-            Some(ready_at) if now >= ready_at || deadline.has_passed() => {
-                let_compositor_catch_up(connection, deadline).await;
-                return Ok(());
-            }
-            None if deadline.has_passed() => {
-                let error = match is_confirmed || accepts_login_screen {
-                    true => {
-                        deadline.missed("the server to paint the whole desktop").with_detail("painted_percent", percent)
-                    }
-                    false => unconfirmed(plan, deadline),
-                };
-                return Err(after_credentials(error).into());
-            }
-            ready_at => {
-                let wake_at = ready_at.map_or(deadline.at(), |ready_at| ready_at.min(deadline.at()));
-                let _ = tokio::time::timeout_at(wake_at, changes.changed()).await;
-            }
+fn failed_to_start(Refused { ending, server }: Refused, plan: &Plan, uses_nla: bool) -> Setback {
+    if uses_nla && is_a_hang_up(&ending) {
+        return Setback::Unpainted { ending, is_compositor: server.is_compositor };
+    }
+    let error = ending.connect_error().with_delivery(Delivery::Uncertain);
+    Setback::Failed(match plan.licences.shown() {
+        Some(path) if ending.reason == DisconnectReason::Licensing => {
+            error.with_hint(format!("{}. To ask for a new licence, delete {}", ending.hint, path.display()))
         }
+        _ => error,
+    })
+}
+
+fn setback_of(connection: &Connection, error: Error) -> Setback {
+    let mut state = connection.shared.state();
+    if let Some(redirection) = state.redirection.take() {
+        return Setback::Redirected(redirection);
     }
-}
-
-/// GNOME makes a monitor for the connection and then moves its windows. On a busy machine its first picture stands for
-/// a second after they have moved, so that a click on it would miss. It sends its pointer once it has caught up.
-async fn let_compositor_catch_up(connection: &Connection, deadline: Deadline) {
-    /// A desktop may also hide its pointer.
-    const LIMIT: Duration = Duration::from_secs(3);
-    if !connection.server.is_compositor {
-        return;
+    let may_repeat = connection.established.authentication.is_some()
+        && state.framebuffer.seq() == 0
+        && state.logon.failure.is_none();
+    match state.ending.clone().filter(|ending| may_repeat && is_a_hang_up(ending)) {
+        Some(ending) => Setback::Unpainted { ending, is_compositor: connection.server.is_compositor },
+        None => Setback::Failed(error),
     }
-    let pointer = connection.shared.until(|state| matches!(state.pointer_shape, PointerShape::Image(_)).then_some(()));
-    let _ = tokio::time::timeout_at(deadline.halfway().within(LIMIT).at(), pointer).await;
-    connection.let_settle(deadline).await;
-}
-
-fn is_blank(frame: &Frame) -> bool {
-    frame.pixels()[4..] == frame.pixels()[..frame.pixels().len() - 4]
-}
-
-fn unconfirmed(plan: &Plan, deadline: Deadline) -> Error {
-    let message = format!(
-        "{} gave no sign of a logon within {}, and without NLA it does not say why",
-        plan.address,
-        deadline.allowed()
-    );
-    Error::new(ErrorCode::LogonUnconfirmed, message).with_hint(
-        "The password may be wrong, and repeated attempts lock accounts. To see the screen, set accept_login_screen",
-    )
 }

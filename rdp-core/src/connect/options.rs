@@ -75,7 +75,7 @@ crate::settings! {
         authentication: Option<AuthenticationProtocol> = None,
         /// The Kerberos key distribution centre, as `host` or `host:port`.
         kdc: Option<String> = None,
-        /// Returns at a login screen too, for the caller to fill in.
+        /// Returns at a login screen too, such as a banner or a password box, for the caller to answer.
         accept_login_screen: bool = false,
         /// Which certificates to accept. `first_use` by default.
         certificate_policy: Option<CertificatePolicy> = None,
@@ -116,6 +116,13 @@ crate::settings! {
         admin: Option<bool> = None,
         /// The name under which the server lists this client, of at most 15 characters.
         client_name: String = "rdp-automation".to_owned(),
+        /// The time zone to announce, by its IANA name such as `Europe/Vienna`. This machine's by default.
+        time_zone: Option<String> = None,
+        /// The name under which this client takes a per-device licence. This machine's host name by default, so set it
+        /// where that changes, as in containers.
+        device_id: Option<String> = None,
+        /// The folder in which licences are kept. By default `licences`, beside the file of remembered certificates.
+        licences: Option<PathBuf> = None,
         /// How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or
         /// server ends the connection within three times this. From 1 s to an hour, or 0 for never.
         keep_alive: Seconds = Seconds::new(30),
@@ -137,6 +144,9 @@ crate::settings! {
         trace: Option<PathBuf> = None,
         /// Also keeps the screen from before and after each action in the trace, which slows actions down.
         trace_screens: bool = false,
+        /// A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the
+        /// screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
+        record: Option<PathBuf> = None,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Options, checked and completed before anything is sent.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use ironrdp_connector::{BitmapConfig, Config, Credentials, DesktopSize};
@@ -8,14 +9,15 @@ use ironrdp_pdu::nego::NegoRequestData;
 use ironrdp_pdu::rdp::capability_sets::{BitmapCodecs, MajorPlatformType, RailSupportLevel};
 use ironrdp_pdu::rdp::client_info::{CompressionType, PerformanceFlags, TimezoneInfo};
 use ironrdp_pdu::rdp::session_info::ServerAutoReconnect;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::account::{Account, check_field};
 use super::address::{Address, RDP_PORT};
 use super::gateway::Gateway;
+use super::licences::Licences;
 use super::options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
-use super::rdp_file;
+use super::recording::Recorder;
 use super::trust::TrustRules;
+use super::{rdp_file, time_zone};
 use crate::drives::{self, Root};
 use crate::input::LayoutName;
 use crate::{Error, Result};
@@ -51,6 +53,9 @@ pub(super) struct Plan {
     pub reconnect_cookie: Option<ServerAutoReconnect>,
     pub gateway: Option<Gateway>,
     pub roots: Vec<Root>,
+    pub licences: Licences,
+    pub recorder: Option<Recorder>,
+    pub time_zone: TimezoneInfo,
     pub warnings: Vec<String>,
 }
 
@@ -109,7 +114,10 @@ impl Plan {
             account,
             nla,
             authentication,
-            trust,
+            trust: TrustRules { has_kerberos: authentication == AuthenticationProtocol::Kerberos, ..trust },
+            licences: Licences::new(&options)?,
+            recorder: Recorder::from_options(&options)?,
+            time_zone: time_zone::describe(options.time_zone.as_deref(), jiff::Timestamp::now())?,
             layout: options.keyboard_layout.as_deref().map_or(Ok(LayoutName::US), LayoutName::parse)?,
             size: DesktopSize { width: width as u16, height: height as u16 },
             routing_token: options
@@ -132,7 +140,9 @@ impl Plan {
     }
 
     pub fn connector_config(&self) -> Config {
-        let (options, machine) = (&self.options, gethostname::gethostname());
+        let options = &self.options;
+        // Credentials could not be taken out of a compressed recording.
+        let compresses = options.compression.unwrap_or(true) && self.recorder.is_none();
         // Load balancers keep a user on one server by this cookie. It is a header, sent before TLS.
         let cookie = self.account.user.chars().filter(char::is_ascii_graphic).take(64).collect();
         Config {
@@ -154,14 +164,15 @@ impl Plan {
             // With no codecs on offer, a server has only the lossless bitmap formats.
             bitmap: Some(BitmapConfig { lossy_compression: false, color_depth: 32, codecs: BitmapCodecs(Vec::new()) }),
             support_dyn_vc_gfx_protocol: self.uses_pipeline,
-            compression_type: options.compression.unwrap_or(true).then_some(CompressionType::K64),
+            compression_type: compresses.then_some(CompressionType::K64),
             // Decoration and animation only delay the moment at which a screen has settled.
             performance_flags: PerformanceFlags::DISABLE_WALLPAPER
                 | PerformanceFlags::DISABLE_FULLWINDOWDRAG
                 | PerformanceFlags::DISABLE_MENUANIMATIONS
                 | PerformanceFlags::DISABLE_CURSOR_SHADOW
                 | PerformanceFlags::ENABLE_FONT_SMOOTHING,
-            connection_type: ConnectionType::Lan,
+            // Windows otherwise does not measure the link, and paces its pictures for 10 Mbit/s.
+            connection_type: ConnectionType::Autodetect,
             enable_server_pointer: true,
             pointer_software_rendering: false,
             keyboard_type: KeyboardType::IBM_ENHANCED,
@@ -176,7 +187,7 @@ impl Plan {
             remote_application_mode: false,
             rail_support_level: RailSupportLevel::empty(),
             relative_mouse_input: false,
-            timezone_info: TimezoneInfo::default(),
+            timezone_info: self.time_zone.clone(),
             ime_file_name: String::new(),
             dig_product_id: String::new(),
             monitor_layout: None,
@@ -184,9 +195,8 @@ impl Plan {
             desktop_physical_size: None,
             desktop_orientation: None,
             device_scale_factor: None,
-            // Per-device licences are issued to this id.
-            hardware_id: Some([0, 1, 2, 3].map(|seed| xxh3_64_with_seed(machine.as_encoded_bytes(), seed) as u32)),
-            license_cache: None,
+            hardware_id: Some(self.licences.hardware_id),
+            license_cache: Some(Arc::new(self.licences.clone())),
             multitransport_flags: None,
         }
     }

@@ -4,6 +4,7 @@ use ironrdp_pdu::rdp::server_redirection::{ServerRedirectionFlags, ServerRedirec
 
 use super::account::Account;
 use super::address::Address;
+use super::options::AuthenticationProtocol;
 use super::plan::{Plan, routing_token};
 use super::trust::Fingerprint;
 use crate::{Error, Result};
@@ -51,7 +52,11 @@ impl Plan {
             }
         }
         let domain = pdu.domain.filter(|domain| !domain.is_empty());
-        self.account = match pdu.username.filter(|user| !user.is_empty()) {
+        // A broker names the account by its NetBIOS domain, which is no Kerberos realm.
+        let keeps_principal = self.authentication == AuthenticationProtocol::Kerberos
+            && password.expose() == self.account.password.expose()
+            && !domain.as_ref().is_some_and(|domain| domain.contains('.'));
+        self.account = match pdu.username.filter(|user| !user.is_empty() && (!keeps_principal || user.contains('@'))) {
             Some(user) if user.contains(['\\', '@']) => Account::parse(&user, None, password).map_err(unusable)?,
             Some(user) => Account::parse(&user, domain.as_deref().or(self.account.domain.as_deref()), password)
                 .map_err(unusable)?,

@@ -19,6 +19,7 @@ impl Refusal {
     pub const EXPIRED: Self = Self("account_expired", "the account has expired", "Have an administrator extend it");
     pub const PASSWORD_EXPIRED: Self = Self("password_expired", "the password has expired or must be changed", "Change it, then connect with the new one");
     pub const NOT_ALLOWED: Self = Self("not_allowed", "the account may not log on to this server remotely", "Add it to the Remote Desktop Users group");
+    pub const RESTRICTED: Self = Self("account_restricted", "the account is restricted: it may use only Kerberos, or its password is empty", "For a member of Protected Users, set authentication to kerberos");
     pub const CLOCK: Self = Self("clock_skew", "this machine's clock and the domain's differ too much", "Synchronise them to within five minutes");
     pub const OTHER: Self = Self("other", "the server refused the logon", "Look in its Security log");
 
@@ -32,8 +33,8 @@ impl Refusal {
             0xc000_0071 | 0xc000_0224 => Self::PASSWORD_EXPIRED,
             0xc000_0022 | 0xc000_015b => Self::NOT_ALLOWED,
             0xc000_0133 => Self::CLOCK,
-            0xc000_0418 => Self("kerberos_required", "NTLM is blocked, so the account needs Kerberos", "Set authentication to kerberos, and connect by the server's full name"),
-            0xc000_006e => Self("account_restricted", "the account is restricted: it may use only Kerberos, or its password is empty", "For a member of Protected Users, set authentication to kerberos"),
+            0xc000_0418 | 0x8009_0302 => Self("kerberos_required", "NTLM is blocked, so the account needs Kerberos", "Set authentication to kerberos, and connect by the server's full name"),
+            0xc000_006e => Self::RESTRICTED,
             0xc000_006f => Self("outside_logon_hours", "the account may not log on at this hour", "Have its logon hours widened"),
             0xc000_0070 => Self("workstation_not_allowed", "the account may not log on from this machine", "Have its list of workstations widened"),
             0xc000_02fa => Self("smart_card_required", "the account needs a smart card, which this client cannot use", "Use another account"),
@@ -58,9 +59,9 @@ pub(super) fn refused_with(status: u32) -> Error {
 /// The question that a Logon Errors Info says Windows is showing, if any.
 pub(crate) fn logon_dialog(notice: &LogonErrorsInfo) -> Option<&'static str> {
     match notice.error_type {
-        Kind::BumpOptions => Some("Windows is asking whether to disconnect another user; answer on the screen"),
-        Kind::ReconnectOptions => Some("Windows is asking which session to reconnect to; answer on the screen"),
-        Kind::SessionBusyOptions => Some("Windows says that the session is busy; answer on the screen"),
+        Kind::BumpOptions => Some("Windows is asking whether to disconnect another user"),
+        Kind::ReconnectOptions => Some("Windows is asking which session to reconnect to"),
+        Kind::SessionBusyOptions => Some("Windows says that the session is busy"),
         _ => None,
     }
 }

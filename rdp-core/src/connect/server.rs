@@ -13,6 +13,8 @@ const BITMAP: u16 = 2;
 const INPUT: u16 = 13;
 /// xrdp has had it since 0.10.
 const LARGE_POINTER: u16 = 27;
+const SURFACE_COMMANDS: u16 = 28;
+const FRAME_MARKERS: u16 = 0x10;
 /// Not in the specification. Of the servers that call themselves Windows, only xrdp sends it.
 const BITMAP_CACHE_V3_CODEC: u16 = 6;
 const OS_UNSPECIFIED: u16 = 0;
@@ -45,6 +47,7 @@ pub(crate) struct ServerTraits {
     pub has_side_buttons: bool,
     pub has_horizontal_wheel: bool,
     pub offers_unicode: bool,
+    pub has_frame_markers: bool,
 }
 
 impl ServerTraits {
@@ -76,8 +79,8 @@ impl ServerTraits {
         self.is_old_xrdp && copied.contains(|character| ('\u{f100}'..='\u{faff}').contains(&character))
     }
 
-    /// How long after connecting the server may take to open a channel before it counts as not having it.
-    /// Windows starts its clipboard from the user's session, once the profile has loaded.
+    /// How long the server may take to open a channel before it counts as not having it. Windows starts them from the
+    /// user's session, so there the time counts from the logon.
     pub fn channel_grace(self) -> Duration {
         Duration::from_secs(if self.kind == ServerKind::Windows { 15 } else { 5 })
     }
@@ -116,6 +119,7 @@ impl ServerTraits {
             // xrdp has one without saying so.
             has_horizontal_wheel: offers_horizontal_wheel || kind == ServerKind::Xrdp,
             offers_unicode: input & 0x10 != 0,
+            has_frame_markers: first_field(SURFACE_COMMANDS).is_some_and(|commands| commands & FRAME_MARKERS != 0),
         })
     }
 }

@@ -12,8 +12,9 @@ use x509_cert::der::{Decode as _, Encode as _};
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
 use super::address::Address;
+use super::known_hosts::Known;
 use super::transport::Transport;
-use super::trust::{CertificateTrust, Fingerprint, TrustRules};
+use super::trust::{CertificateTrust, TrustRules};
 use crate::{Error, ErrorCode, Result};
 
 pub(crate) struct Secured {
@@ -22,7 +23,7 @@ pub(crate) struct Secured {
     pub public_key: Vec<u8>,
     /// What binds an HTTP logon to this certificate (RFC 5929, section 4).
     pub channel_binding: Vec<u8>,
-    pub fingerprint: Fingerprint,
+    pub certificate: Known,
     pub trust: CertificateTrust,
 }
 
@@ -67,7 +68,8 @@ fn no_certificate(address: &Address) -> Error {
 pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRules) -> Result<Secured> {
     let (mut stream, chain) = shake_hands(stream, address).await?;
     let key = key_of(&chain[0]).map_err(|_| no_certificate(address))?;
-    let (fingerprint, channel_binding) = (Fingerprint::of(&chain[0]), channel_binding(&chain[0]));
+    let certificate = Known::of(&chain[0]);
+    let channel_binding = channel_binding(&chain[0]);
     let (rules, address) = (rules.clone(), address.clone());
     let trust = crate::run_blocking(move || rules.decide(&address, &chain)).await;
     if trust.is_err() {
@@ -75,7 +77,7 @@ pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRu
         let _ = stream.shutdown().await;
     }
     let trust = trust?;
-    Ok(Secured { stream, public_key: key.subject_public_key.raw_bytes().to_vec(), channel_binding, fingerprint, trust })
+    Ok(Secured { stream, public_key: key.subject_public_key.raw_bytes().to_vec(), channel_binding, certificate, trust })
 }
 
 fn channel_binding(certificate: &CertificateDer<'_>) -> Vec<u8> {

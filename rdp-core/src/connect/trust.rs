@@ -4,16 +4,18 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::ServerCertVerifier as _;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
+use x509_cert::der::Decode as _;
 
 use super::address::Address;
-use super::known_hosts::KnownHosts;
-use super::tls;
+use super::known_hosts::{Known, KnownHosts};
+use super::{renewal, tls};
 use crate::{Error, ErrorCode, Result};
 
 /// Which certificates are accepted.
@@ -23,6 +25,9 @@ use crate::{Error, ErrorCode, Result};
 pub enum CertificatePolicy {
     /// One that the system trusts; otherwise the one first seen for this host.
     FirstUse,
+    /// As `first_use`, and also a new one within 45 days of the remembered one's expiry. During those days, whoever is
+    /// on the path can pass for the server.
+    AcceptRenewal,
     /// Only one that the system trusts.
     Strict,
     /// Any. Whoever is on the path can then take the password.
@@ -40,6 +45,10 @@ pub enum CertificateTrust {
     Remembered,
     /// The host was new, and this certificate is now remembered.
     FirstUse,
+    /// It replaces one that was about to expire, and is now remembered.
+    Renewal,
+    /// It was not the one remembered, but Kerberos has authenticated the server that holds it. It is now remembered.
+    Kerberos,
     /// It has the pinned fingerprint.
     Pinned,
     /// The server that redirected here named it.
@@ -49,7 +58,7 @@ pub enum CertificateTrust {
 }
 
 /// The SHA-256 of a certificate.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
@@ -90,6 +99,16 @@ pub(crate) struct TrustRules {
     pub alias: Option<Address>,
     /// Nothing is to be remembered.
     pub only_looks: bool,
+    /// Kerberos is going to authenticate the server before the password is sent.
+    pub has_kerberos: bool,
+}
+
+impl Known {
+    pub(super) fn of(certificate: &[u8]) -> Self {
+        let parsed = x509_cert::Certificate::from_der(certificate).ok();
+        let expires = parsed.map(|parsed| parsed.tbs_certificate().validity().not_after.to_system_time());
+        Self { fingerprint: Fingerprint::of(certificate), expires: expires.and_then(|time| time.try_into().ok()) }
+    }
 }
 
 impl TrustRules {
@@ -98,21 +117,15 @@ impl TrustRules {
             policy.unwrap_or(CertificatePolicy::FirstUse),
             pinned.iter().map(|text| text.parse()).collect::<Result<_>>()?,
         );
-        Ok(Self { policy, pinned, known_hosts, vouched: None, alias: None, only_looks: false })
+        Ok(Self { policy, pinned, known_hosts, vouched: None, alias: None, only_looks: false, has_kerberos: false })
     }
 
     /// Reads files, so it runs on a blocking thread. `chain` starts with the server's own certificate.
     pub fn decide(&self, address: &Address, chain: &[CertificateDer<'_>]) -> Result<CertificateTrust> {
         let seen = Fingerprint::of(&chain[0]);
-        let changed = |expected: &[Fingerprint], how: &str| {
-            let message = format!("the certificate of {address} is {seen}, but {} is {how}", expected[0]);
-            Error::new(ErrorCode::CertificateChanged, message)
-                .with_detail("fingerprint", seen.to_string())
-                .with_detail("expected", expected.iter().map(ToString::to_string).collect::<Vec<_>>())
-        };
         match self.policy {
             _ if self.pinned.contains(&seen) => Ok(CertificateTrust::Pinned),
-            _ if !self.pinned.is_empty() => Err(changed(&self.pinned, "pinned")
+            _ if !self.pinned.is_empty() => Err(changed(address, seen, &self.pinned, "pinned")
                 .with_hint("No credentials were sent. If the certificate was renewed, pin the new fingerprint")),
             CertificatePolicy::Insecure => Ok(CertificateTrust::Insecure),
             CertificatePolicy::Strict => {
@@ -125,41 +138,88 @@ impl TrustRules {
                     .with_detail("fingerprint", seen.to_string())
                 })
             }
-            CertificatePolicy::FirstUse if self.vouched == Some(seen) => Ok(CertificateTrust::Redirection),
-            CertificatePolicy::FirstUse => {
-                let store = KnownHosts::at(self.known_hosts.as_deref());
-                let listed = store.as_ref().map_err(Error::clone).and_then(|store| store.lookup(address));
-                if listed.as_ref().is_ok_and(|listed| listed.contains(&seen)) {
-                    return Ok(CertificateTrust::Remembered);
-                }
-                if system_trusts(address, chain).is_ok() {
-                    // Remembered too, or a self-signed impostor would later pass as a first use.
-                    if !self.only_looks
-                        && let Err(error) = store.and_then(|store| store.remember(address, seen, true))
-                    {
-                        tracing::warn!(%error, "a trusted certificate was not remembered");
-                    }
-                    return Ok(CertificateTrust::System);
-                }
-                if let Some(alias) = &self.alias {
-                    return Self { alias: None, ..self.clone() }.decide(alias, chain);
-                }
-                let (store, listed) = (store?, listed?);
-                let listed = match listed.is_empty() {
-                    true if self.only_looks => vec![seen],
-                    true => store.remember(address, seen, false)?,
-                    false => listed,
-                };
-                if listed.contains(&seen) {
-                    return Ok(CertificateTrust::FirstUse);
-                }
-                Err(changed(&listed, "remembered").with_hint(format!(
-                    "No credentials were sent. If the certificate was renewed, delete the line for {address} from {}",
-                    store.path().display()
-                )))
-            }
+            _ if self.vouched == Some(seen) => Ok(CertificateTrust::Redirection),
+            CertificatePolicy::FirstUse | CertificatePolicy::AcceptRenewal => self.decide_by_memory(address, chain),
         }
     }
+
+    fn decide_by_memory(&self, address: &Address, chain: &[CertificateDer<'_>]) -> Result<CertificateTrust> {
+        let seen = Known::of(&chain[0]);
+        let is_seen = |known: &&Known| known.fingerprint == seen.fingerprint;
+        let store = KnownHosts::at(self.known_hosts.as_deref());
+        let listed = store.as_ref().map_err(Error::clone).and_then(|store| store.lookup(address));
+        if let Some(known) = listed.iter().flatten().find(is_seen) {
+            if known.expires.is_none() {
+                self.try_to_remember(|store| store.note_expiry(address, seen));
+            }
+            return Ok(CertificateTrust::Remembered);
+        }
+        if system_trusts(address, chain).is_ok() {
+            // Remembered too, or a self-signed impostor would later pass as a first use.
+            self.try_to_remember(|store| store.replace(address, seen));
+            return Ok(CertificateTrust::System);
+        }
+        if let Some(alias) = &self.alias {
+            return Self { alias: None, ..self.clone() }.decide(alias, chain);
+        }
+        let (store, listed) = (store?, listed?);
+        let listed = match listed.is_empty() {
+            true if self.only_looks => vec![seen],
+            true => store.remember_first(address, seen)?,
+            false => listed,
+        };
+        let now = Timestamp::now();
+        if listed.iter().any(|known| is_seen(&known)) {
+            Ok(CertificateTrust::FirstUse)
+        } else if self.has_kerberos {
+            Ok(CertificateTrust::Kerberos)
+        } else if self.policy == CertificatePolicy::AcceptRenewal && listed.iter().any(|old| seen.renews(*old, now)) {
+            if !self.only_looks {
+                store.renew(address, seen)?;
+            }
+            Ok(CertificateTrust::Renewal)
+        } else {
+            Err(self.unexpected(address, seen, &listed))
+        }
+    }
+
+    /// Remembers a changed certificate, now that Kerberos has shown whose it is.
+    pub fn remember_authenticated(&self, address: &Address, seen: Known) {
+        self.try_to_remember(|store| store.renew(self.alias.as_ref().unwrap_or(address), seen));
+    }
+
+    /// For a certificate that is accepted whether or not it can be remembered.
+    fn try_to_remember(&self, remember: impl FnOnce(&KnownHosts) -> Result<Vec<Known>>) {
+        if !self.only_looks
+            && let Err(error) = KnownHosts::at(self.known_hosts.as_deref()).and_then(|store| remember(&store))
+        {
+            tracing::warn!(%error, "an accepted certificate was not remembered");
+        }
+    }
+
+    fn unexpected(&self, address: &Address, seen: Known, listed: &[Known]) -> Error {
+        let now = Timestamp::now();
+        let expected = listed.iter().map(|known| known.fingerprint).collect::<Vec<_>>();
+        let expires = listed.iter().filter_map(|known| known.expires).min();
+        let is_due = listed.iter().any(|known| known.is_due_for_renewal(now)) || expires.is_some_and(|at| at < now);
+        let file = self.known_hosts.as_ref().map(|path| format!(", with --known-hosts naming {}", path.display()));
+        changed(address, seen.fingerprint, &expected, "remembered")
+            .with_more(&format!(". {}", renewal::verdict(listed, now)))
+            .with_detail("expires", expires.map(|at| at.to_string()))
+            .with_detail("renewal_due", is_due)
+            .with_hint(format!(
+                "No credentials were sent. If the new one is the server's own, run `rdpctl hosts trust {address} {}`{}",
+                seen.fingerprint,
+                file.unwrap_or_default()
+            ))
+    }
+}
+
+fn changed(address: &Address, seen: Fingerprint, expected: &[Fingerprint], how: &str) -> Error {
+    let message = format!("the certificate of {address} is {seen}, but {} is {how}", expected[0]);
+    Error::new(ErrorCode::CertificateChanged, message)
+        .with_detail("fingerprint", seen.to_string())
+        .with_detail("expected", expected.iter().map(ToString::to_string).collect::<Vec<_>>())
 }
 
 fn system_trusts(address: &Address, chain: &[CertificateDer<'_>]) -> Result<(), String> {

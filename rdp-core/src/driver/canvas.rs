@@ -11,6 +11,10 @@ use crate::{EventKind, Rect};
 
 /// How long a server may be silent in mid-picture before it is asked to paint again.
 const STALL: Duration = Duration::from_secs(1);
+/// How long a frame may go without being painted on before it is shown unfinished.
+const UNENDED_FRAME_LIMIT: Duration = Duration::from_secs(2);
+/// How long one frame may take in all.
+const LONGEST_FRAME: Duration = Duration::from_secs(10);
 const MAX_DAMAGE_BOXES: usize = 1024;
 
 pub(super) struct Canvas {
@@ -23,6 +27,13 @@ pub(super) struct Canvas {
     damage: Vec<Rect>,
     /// Present while a whole new picture is arriving. Nothing is published meanwhile.
     repaint: Option<Repaint>,
+    /// Present between a frame's markers. Nothing is published meanwhile either.
+    frame: Option<OpenFrame>,
+}
+
+struct OpenFrame {
+    begun_at: Instant,
+    painted_at: Instant,
 }
 
 struct Repaint {
@@ -42,6 +53,7 @@ impl Canvas {
             is_reset: false,
             damage: Vec::new(),
             repaint: Some(Repaint { unpainted_rows, stall_at, was_requested: false }),
+            frame: None,
         }
     }
 
@@ -55,7 +67,23 @@ impl Canvas {
         self.bounds
     }
 
+    pub fn begin_frame(&mut self) {
+        self.frame.get_or_insert(OpenFrame { begun_at: Instant::now(), painted_at: Instant::now() });
+    }
+
+    pub fn end_frame(&mut self) {
+        self.frame = None;
+    }
+
+    /// When a frame whose end has not come is ended for the server, so that the screen does not freeze.
+    pub fn frame_due(&self) -> Option<Instant> {
+        self.frame.as_ref().map(|frame| (frame.painted_at + UNENDED_FRAME_LIMIT).min(frame.begun_at + LONGEST_FRAME))
+    }
+
     pub fn painted(&mut self, region: Rect) {
+        if let Some(frame) = &mut self.frame {
+            frame.painted_at = Instant::now();
+        }
         let is_crowded = self.damage.len() >= MAX_DAMAGE_BOXES;
         match self.damage.last_mut() {
             Some(last) if is_crowded || last.intersection(region).is_some() => *last = last.union(region),
@@ -97,6 +125,9 @@ impl Canvas {
 
     /// Hands what was painted to the framebuffer, and returns whether waiters have anything new to see.
     pub fn publish(&mut self, state: &mut State) -> bool {
+        if self.frame.is_some() && self.repaint.is_none() {
+            return false;
+        }
         if !self.damage.is_empty()
             && let Some(mut repaint) = self.repaint.take()
         {

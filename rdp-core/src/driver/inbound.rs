@@ -1,24 +1,26 @@
 //! What each message from the server means for the session.
 
-use ironrdp_connector::Sequence as _;
 use ironrdp_connector::connection_activation::ConnectionActivationState;
+use ironrdp_connector::{Sequence as _, encode_send_data_request};
 use ironrdp_core::WriteBuf;
 use ironrdp_pdu::Action;
 use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
 use ironrdp_session::{ActiveStageOutput, SessionErrorKind, composite_graphics_pipeline};
 
-use super::parts::{Part, parts};
+use super::bandwidth;
+use super::parts::{FrameMarker, Part, parts};
 use super::peek::{Peek, peek};
 use super::picture::rect_of;
 use super::pipeline::Pipeline;
 use super::planar::Outcome;
 use super::protocol::{Protocol, failed};
 use super::static_channel::Announced;
-use crate::connect::{check_size, logon_dialog, logon_failure};
+use crate::connect::{capabilities, check_size, logon_dialog, logon_failure};
 use crate::{Disconnect, DisconnectReason, Point, PointerImage, PointerShape, Rect};
 
 impl Protocol {
     pub fn receive(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
+        self.bandwidth.count(pdu.len());
         let parts = parts(pdu, self.activations.io_channel_id());
         let bundles_a_picture = parts.len() > 1 && parts.iter().any(Part::may_draw);
         if !bundles_a_picture && !parts.iter().any(Part::needs_rewriting) {
@@ -30,6 +32,7 @@ impl Protocol {
 
     fn route(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
         match peek(pdu, self.activations.io_channel_id()) {
+            Peek::Channel(id, message) if Some(id) == self.message_channel_id => self.measure(id, message, pdu),
             Peek::Channel(id, chunk) => match self.routes.iter_mut().find(|route| route.channel_id == id) {
                 Some(route) => route.receive(chunk),
                 None => {
@@ -54,9 +57,29 @@ impl Protocol {
         }
     }
 
+    fn measure(&mut self, channel_id: u16, message: &[u8], pdu: &[u8]) -> Result<(), Disconnect> {
+        match self.bandwidth.receive(message, self.arrived_at) {
+            Some(bandwidth::Outcome::Started) => Ok(()),
+            Some(bandwidth::Outcome::Stopped(result)) => {
+                let mut reply = WriteBuf::new();
+                encode_send_data_request(self.activations.user_channel_id(), channel_id, &result, &mut reply)
+                    .map_err(|error| Disconnect::unreadable(error.report()))?;
+                self.shared.outbox().push_reply(reply.filled())
+            }
+            None => self.decode(pdu),
+        }
+    }
+
     fn decode(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
         if pdu[0] != 3 {
             self.vetting.fast_path(pdu)?;
+            // A PDU with markers has no picture in it by now. IronRDP acknowledges them.
+            for marker in super::parts::updates(pdu).filter_map(|part| part.frame_marker()) {
+                match marker {
+                    FrameMarker::Begin => self.canvas.begin_frame(),
+                    FrameMarker::End => self.end_frame(),
+                }
+            }
         }
         match self.planar.offer(pdu, self.activations.io_channel_id(), self.canvas.picture.own_mut()) {
             Outcome::Taken(painted) => {
@@ -79,6 +102,8 @@ impl Protocol {
             Err(error) if matches!(error.kind(), SessionErrorKind::Reason(why) if why.starts_with("unhandled PDU")) => {
                 return Ok(());
             }
+            // A server may send on a dynamic channel before it has read that we refuse it.
+            Err(error) if error.report().to_string().contains("non existing DVC channel") => return Ok(()),
             Err(error) => return Err(failed(error)),
         };
         let mut regions = self.stage.take_damage_regions();
@@ -121,10 +146,7 @@ impl Protocol {
                 let shape = if is_visible { PointerShape::Image(image.into()) } else { PointerShape::Hidden };
                 self.shared.update(|state| state.pointer_shape = shape);
             }
-            ActiveStageOutput::SaveSessionInfo { logon_complete: true } => {
-                self.confirm_logon()?;
-                self.shared.update(|state| (state.logon.has_notice, state.logon.dialog) = (true, None));
-            }
+            ActiveStageOutput::SaveSessionInfo { logon_complete: true } => self.confirm_logon()?,
             ActiveStageOutput::LogonErrors(notice) => {
                 self.shared.update(|state| {
                     state.logon.dialog = logon_dialog(&notice);
@@ -150,6 +172,10 @@ impl Protocol {
         let Some(sequence) = &mut self.reactivation else { return Ok(()) };
         let mut reply = WriteBuf::new();
         let mut step = sequence.step(pdu, None, &mut reply);
+        if let Some(completed) = capabilities::completed(reply.filled(), self.server) {
+            reply.clear();
+            reply.write_slice(&completed);
+        }
         while step.is_ok() && sequence.next_pdu_hint().is_none() && !sequence.state().is_terminal() {
             self.shared.outbox().push_reply(reply.filled())?;
             reply.clear();

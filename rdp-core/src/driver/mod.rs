@@ -1,5 +1,6 @@
 //! The task that owns a connection's protocol state. It reads while a write is blocked, and never touches a disk.
 
+mod bandwidth;
 mod canvas;
 mod compression;
 mod dynamic_channel;
@@ -40,6 +41,7 @@ pub use dynamic_channel::{ChannelListener, DynamicChannel};
 pub(crate) use liveness::{GivingUp, Liveness};
 pub(crate) use mppc::History;
 pub(crate) use outbox::{Outbox, Ticket};
+pub(crate) use parts::session_infos;
 pub(crate) use peek::{Peek, peek};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};
@@ -168,6 +170,7 @@ impl Driver {
                 // While reading pauses, the silence is our own.
                 () = sleep_until(self.protocol.liveness.as_ref().map(Liveness::due)), if !is_congested => self.protocol.keep_alive()?,
                 () = sleep_until(self.protocol.pausing.due()) => self.protocol.pause_if_unwatched()?,
+                () = sleep_until(self.protocol.canvas.frame_due()) => self.protocol.end_frame(),
                 () = sleep_until(self.protocol.canvas.stall_at()) => self.protocol.on_stall()?,
             }
         }
@@ -213,6 +216,7 @@ impl Driver {
     }
 
     fn process_unread(&mut self) -> Result<(), Disconnect> {
+        self.protocol.arrived_at = Instant::now();
         while let Some(length) = pdu_length(&self.unread).map_err(Disconnect::unreadable)?
             && length <= self.unread.len()
         {

@@ -72,7 +72,33 @@ pub(super) fn share_data(bytes: &[u8]) -> Option<(&[u8; 18], &[u8])> {
     bytes.split_first_chunk().filter(|(header, _)| header[2..4] == [0x17, 0])
 }
 
+/// The body of each Save Session Info PDU (2.2.10.1) among the parts.
+pub(crate) fn session_infos(pdu: &[u8], io_channel_id: u16) -> Vec<&[u8]> {
+    const SAVE_SESSION_INFO: u8 = 38;
+    let data = parts(pdu, io_channel_id).into_iter().filter_map(|part| match part {
+        Part::ShareControl { bytes, .. } => share_data(bytes),
+        _ => None,
+    });
+    data.filter(|(header, _)| header[14] == SAVE_SESSION_INFO).map(|(_, body)| body).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FrameMarker {
+    Begin,
+    End,
+}
+
 impl<'a> Part<'a> {
+    /// A Frame Marker Command that has an update to itself (2.2.9.2.3).
+    pub fn frame_marker(&self) -> Option<FrameMarker> {
+        match self {
+            Self::Update(Update { header: 4, data: [4, 0, action, _, _, _, _, _], .. }) => {
+                Some(if *action == 0 { FrameMarker::Begin } else { FrameMarker::End })
+            }
+            _ => None,
+        }
+    }
+
     /// A Bitmap Update or a fragment of one, from either path (2.2.9.1.1.3.1.2, 2.2.9.1.2.1.2).
     pub fn bitmaps(&self) -> Option<(Place, &'a [u8])> {
         match *self {
@@ -88,8 +114,8 @@ impl<'a> Part<'a> {
 
     pub fn may_draw(&self) -> bool {
         match self {
-            // A frame marker is the one surface command that does not (2.2.9.2.3).
-            Self::Update(Update { header: 4, data: [4, 0, _, _, _, _, _, _], .. }) => false,
+            // That is the one surface command that does not.
+            _ if self.frame_marker().is_some() => false,
             Self::Update(Update { header, .. }) if header & 0x0f == 4 => true,
             Self::Truncated(_) => true,
             _ => self.bitmaps().is_some(),

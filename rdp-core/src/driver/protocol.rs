@@ -7,6 +7,7 @@ use ironrdp_connector::connection_activation::{ConnectionActivationFactory, Conn
 use ironrdp_session::{ActiveStage, ActiveStageBuilder, SessionError};
 use tokio::time::Instant;
 
+use super::bandwidth::BandwidthMeter;
 use super::canvas::Canvas;
 use super::echo::Echoes;
 use super::liveness::Liveness;
@@ -17,7 +18,7 @@ use super::planar::Planar;
 use super::static_channel::{Announced, ChannelAddress, Route};
 use super::vetting::Vetting;
 use crate::connect::{Codecs, ServerTraits};
-use crate::state::Shared;
+use crate::state::{Logon, Shared};
 use crate::{Disconnect, Rect, ServerKind};
 
 pub(super) struct Protocol {
@@ -41,6 +42,10 @@ pub(super) struct Protocol {
     pub codecs: Codecs,
     pub scale: Option<u32>,
     pub server: ServerTraits,
+    pub message_channel_id: Option<u16>,
+    pub bandwidth: BandwidthMeter,
+    /// When the bytes that are being processed were read.
+    pub arrived_at: Instant,
     logon_probe: LogonProbe,
     /// Whether the screen's last pixel has been painted since the logon probe last looked.
     pub is_corner_painted: bool,
@@ -99,6 +104,9 @@ impl Protocol {
             codecs,
             scale,
             server,
+            message_channel_id: result.message_channel_id,
+            bandwidth: BandwidthMeter::default(),
+            arrived_at: Instant::now(),
             logon_probe: LogonProbe::default(),
             is_corner_painted: false,
             has_released_everything: false,
@@ -144,6 +152,12 @@ impl Protocol {
         }
     }
 
+    /// Publishes at once, since the next frame may begin in the same read.
+    pub fn end_frame(&mut self) {
+        self.canvas.end_frame();
+        self.publish();
+    }
+
     pub fn on_stall(&mut self) -> Result<(), Disconnect> {
         if self.canvas.on_stall(&mut self.shared.state()) {
             self.request_redraw()?;
@@ -175,17 +189,20 @@ impl Protocol {
         }
     }
 
-    /// What was painted before the logon is a login screen, so the picture starts afresh.
+    /// What xrdp painted before the logon is a login screen, so the picture starts afresh.
     pub fn confirm_logon(&mut self) -> Result<(), Disconnect> {
         if self.shared.state().logon.is_confirmed {
             return Ok(());
         }
-        if (self.can_refresh || self.can_suppress) && !self.codecs.is_pipeline_open() {
+        if (self.can_refresh || self.can_suppress) && !self.codecs.is_pipeline_open() && !self.server.is_windows() {
             self.canvas.restart(self.canvas.bounds());
             self.request_redraw()?;
             self.publish();
         }
-        self.shared.update(|state| (state.logon.is_confirmed, state.logon.failure) = (true, None));
+        let channels_due = Instant::now() + self.server.channel_grace();
+        self.shared.update(|state| {
+            state.logon = Logon { is_confirmed: true, channels_due: Some(channels_due), dialog: None, failure: None };
+        });
         Ok(())
     }
 

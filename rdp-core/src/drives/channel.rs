@@ -51,10 +51,18 @@ struct Channel {
     /// The session's own drives have the ids from 1, in order. No id is used twice.
     devices: Vec<Device>,
     last_id: u32,
-    is_logged_on: bool,
+    opening: Opening,
     client_name: String,
     is_windows: bool,
     version_minor: u16,
+}
+
+/// What the server has sent of the opening exchange. Windows may send these in any order.
+#[derive(Default)]
+struct Opening {
+    has_capabilities: bool,
+    has_client_id: bool,
+    is_logged_on: bool,
 }
 
 pub(crate) fn serve(
@@ -72,7 +80,7 @@ pub(crate) fn serve(
         port,
         devices: Vec::new(),
         last_id: 0,
-        is_logged_on: false,
+        opening: Opening::default(),
         client_name,
         is_windows,
         version_minor: VERSION_MINOR,
@@ -109,9 +117,7 @@ impl Channel {
         }
         if let Order::Lend(root, borrower) = order {
             self.add(root, Some(borrower));
-            if self.is_logged_on {
-                self.announce().await;
-            }
+            self.announce().await;
         }
     }
 
@@ -120,7 +126,7 @@ impl Channel {
         match (body.try_get_u16_le().ok()?, body.try_get_u16_le().ok()?) {
             // It comes again when Windows moves the connection to an existing session, and voids every open file.
             (CORE, SERVER_ANNOUNCE) => {
-                self.is_logged_on = false;
+                self.opening = Opening::default();
                 self.devices.iter_mut().for_each(|device| device.worker = None);
                 self.version_minor = VERSION_MINOR.min(body.get(2..)?.try_get_u16_le().ok()?);
                 self.send(
@@ -132,9 +138,19 @@ impl Channel {
                 self.send(CLIENT_NAME, &[[1, 0, name.len() as u32].map(u32::to_le_bytes).concat(), name].concat())
                     .await;
             }
-            (CORE, SERVER_CAPABILITIES) => self.send(CLIENT_CAPABILITIES, &self.capabilities()).await,
-            (CORE, CLIENT_ID_CONFIRM) if self.version_minor == VERSION_MINOR_WITHOUT_LOGON => self.announce().await,
-            (CORE, USER_LOGGED_ON) => self.announce().await,
+            (CORE, SERVER_CAPABILITIES) => {
+                self.opening.has_capabilities = true;
+                self.send(CLIENT_CAPABILITIES, &self.capabilities()).await;
+                self.announce().await;
+            }
+            (CORE, CLIENT_ID_CONFIRM) => {
+                self.opening.has_client_id = true;
+                self.announce().await;
+            }
+            (CORE, USER_LOGGED_ON) => {
+                self.opening.is_logged_on = true;
+                self.announce().await;
+            }
             (CORE, DEVICE_REPLY) => {
                 let (id, is_taken) = (body.try_get_u32_le().ok()?, body.try_get_u32_le().ok()? == 0);
                 match &self.devices.iter().find(|device| device.id == id)?.borrower {
@@ -170,11 +186,15 @@ impl Channel {
         [&[2][..], &general, &[8 << 16 | 4, 2]].concat().into_iter().flat_map(u32::to_le_bytes).collect()
     }
 
-    /// Announces the drives that the server does not know yet.
+    /// Announces the drives that the server does not know yet, once it is ready for them.
     async fn announce(&mut self) {
-        self.is_logged_on = true;
+        let Opening { has_capabilities, has_client_id, is_logged_on } = self.opening;
+        let is_ready = match self.version_minor {
+            VERSION_MINOR_WITHOUT_LOGON => has_client_id,
+            _ => has_capabilities && has_client_id && is_logged_on,
+        };
         let new = self.devices.iter_mut().filter(|device| device.worker.is_none()).collect::<Vec<_>>();
-        if new.is_empty() {
+        if !is_ready || new.is_empty() {
             return;
         }
         let mut list = Vec::new();

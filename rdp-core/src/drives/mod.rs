@@ -17,7 +17,7 @@ pub(crate) use channel::{Orders, serve};
 pub use loan::LentDrive;
 pub(crate) use volume::Root;
 
-use crate::{Connection, Deadline, Error, ErrorCode, Result};
+use crate::{Connection, Deadline, Error, Result};
 
 const MAX_DRIVES: usize = 64;
 const MAX_NAME_BYTES: usize = 32;
@@ -93,10 +93,8 @@ impl Connection {
     /// The shared folders, once the server has answered for each or has had its time to.
     pub async fn drives(&self, deadline: Deadline) -> Result<Vec<DriveStatus>> {
         let answered = self.shared.until(|state| state.drives.iter().all(|(_, answer)| answer.is_some()).then_some(()));
-        match self.channel_deadline(deadline).limit("the server to take the drives", answered).await {
-            Err(error) if error.code() != ErrorCode::Timeout || deadline.has_passed() => return Err(error),
-            _ => {}
-        }
+        let answered = deadline.limit("the server to take the drives", answered);
+        self.shared.before_channels_are_due(answered).await.transpose()?;
         let status = |(drive, answer): &(Drive, Option<bool>)| DriveStatus {
             name: drive.name.clone(),
             path: drive.path.to_string_lossy().into_owned(),

@@ -226,7 +226,8 @@ impl Gesture {
             return Ok(());
         }
         let message = format!("the pauses alone take {needed}, and the timeout is {}", self.deadline.allowed());
-        Err(Error::invalid(message).with_hint("Raise the timeout, or shorten the pauses"))
+        Err(Error::invalid(message)
+            .with_hint("Raise the timeout, or shorten the pauses. Typing has none with a delay of 0"))
     }
 
     pub(super) async fn pause(&self, duration: Duration) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use rdp_automation::{AuthenticationProtocol, ErrorCode, Graphics, Session};
-use rdp_tests::scripted::{Gateway, GatewayScript, Listener, Nla};
+use rdp_automation::{AuthenticationProtocol, CertificateTrust, ErrorCode, Graphics, Session};
+use rdp_tests::scripted::{Gateway, GatewayScript, Identity, Listener, Nla, utf16};
 use rdp_tests::{Desktop, Server, Setup};
 use serde_json::json;
 
@@ -12,11 +12,29 @@ tests! {
         let realm = Desktop::start_with(Server::Xrdp, Setup { program: "none", ..Setup::default() });
         let kdc_port = realm.port + 5000;
         realm.run(&format!("/opt/lab/kdc.sh {kdc_port} alice Kerber0s >kdc.out 2>&1"));
-        let server = Listener::new(Nla::Kerberos(kdc_port)).await;
+        let mut server = Listener::new(Nla::Kerberos(kdc_port)).await;
         let options = server.options().host("desktop.lab.test").port(server.port).credentials("alice@LAB.TEST", "Kerber0s").kdc(format!("127.0.0.1:{kdc_port}"));
         let (session, _) = server.connected(options.clone()).await;
         assert_eq!(session.info().authentication, Some(AuthenticationProtocol::Kerberos));
         assert!(realm.run("cat kdc.log").contains("TGS-REQ alice@LAB.TEST"));
+
+        // Kerberos vouches for a new certificate, and not for a server that lacks the machine's key.
+        server.identity = Identity::default();
+        assert_eq!(server.connected(options.clone()).await.0.info().certificate_trust, CertificateTrust::Kerberos);
+        let genuine = std::mem::take(&mut server.identity);
+        server.nla = Nla::Accept("Kerber0s");
+        let (outcome, arrival) = tokio::join!(Session::connect(options.clone()), server.accept());
+        assert!(outcome.is_err() && arrival.is_none());
+        (server.identity, server.nla) = (genuine, Nla::Kerberos(kdc_port));
+
+        // A farm's broker names the account by a NetBIOS domain, and the target by its own name.
+        let redirecting = async {
+            let mut broker = server.accept().await.unwrap().license().await;
+            broker.redirect(&[(0x4, utf16("alice")), (0x8, utf16("LAB"))]).await;
+            server.serve().await
+        };
+        let info = tokio::join!(Session::connect(options.clone()), redirecting).0.unwrap().info();
+        assert_eq!((info.username.as_str(), info.certificate_trust), ("alice@LAB.TEST", CertificateTrust::Remembered));
 
         for (options, code, reason) in [
             (options.clone().password("wrong"), ErrorCode::AuthenticationFailed, Some("wrong_credentials")),

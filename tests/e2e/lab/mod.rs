@@ -17,6 +17,7 @@ mod mouse;
 mod pausing;
 mod picture;
 mod reading;
+mod recorded;
 mod text;
 mod typing;
 mod unattended;

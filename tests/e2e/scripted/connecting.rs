@@ -148,27 +148,35 @@ tests! {
         }
     }
 
-    async fn a_legal_banner_is_a_screen_like_any_other() {
+    async fn a_legal_banner_is_no_logon_and_can_be_clicked_through() {
         let server = Listener::new(Nla::Accept(PASSWORD)).await;
-        let showing_banner = async {
+        let showing_banner = async || {
             let mut peer = server.accept().await.unwrap().activate().await;
             peer.paint(7).await;
             peer
         };
-        let (session, mut peer) = tokio::join!(Session::connect(server.options()), showing_banner);
-        session.unwrap().mouse().click(10, 20).await.unwrap();
-        assert_eq!(peer.receive_input(3).await.len(), 3);
+        let (error, _peer) = failure(server.options().timeout(Duration::from_secs(4)), showing_banner()).await;
+        assert_eq!(error.code(), ErrorCode::LogonUnconfirmed, "{error}");
+
+        let (session, mut peer) = tokio::join!(Session::connect(server.options().accept_login_screen(true)), showing_banner());
+        let session = session.unwrap();
+        session.mouse().click(10, 20).await.unwrap();
+        assert!(peer.receive_input(3).await.len() == 3 && !session.info().logon_confirmed);
+        peer.notify_logon().await;
+        assert!(session.wait_for_logon().await.unwrap().logon_confirmed);
     }
 
     async fn a_question_at_the_logon_screen_is_reported() {
         let server = Listener::new(Nla::Accept(PASSWORD)).await;
-        let asking = async {
+        let asking = async || {
             let mut peer = server.accept().await.unwrap().activate().await;
             peer.notify_logon_error(0xffff_fffb, 3).await;
             peer.paint(7).await;
             peer
         };
-        let (session, _peer) = tokio::join!(Session::connect(server.options()), asking);
+        let (error, _peer) = failure(server.options().timeout(Duration::from_secs(4)), asking()).await;
+        assert!(error.code() == ErrorCode::LogonUnconfirmed && error.message().contains("disconnect another user"), "{error}");
+        let (session, _peer) = tokio::join!(Session::connect(server.options().accept_login_screen(true)), asking());
         assert!(session.unwrap().info().warnings[0].contains("disconnect another user"));
     }
 
@@ -209,7 +217,8 @@ tests! {
         let server = Listener::new(Nla::Off).await;
         let token = "tsv://MS Terminal Services Plugin.1.Farm";
         let options = server.options().scale(150).keyboard_layout("de").admin(true).client_name("robot-7").load_balance_info(token);
-        let (_, peer) = server.connected(options.initial_program(r"C:\erp.exe /quiet").working_directory(r"C:\data")).await;
+        let (session, peer) = server.connected(options.initial_program(r"C:\erp.exe /quiet").working_directory(r"C:\data")).await;
+        assert!(session.info().warnings[0].contains("only on a Session Host"));
         let (settings, info) = (peer.settings(), peer.client_info());
         assert_eq!(settings.core.optional_data.desktop_scale_factor, Some(150));
         assert_eq!((settings.core.keyboard_layout, settings.core.client_name.as_str()), (0x407, "robot-7"));

@@ -17,7 +17,7 @@ tests! {
             let (session, mut peer) = server.connected(through(&gateway, &server)).await;
             peer.receive_releases().await;
             let arriving = tokio::spawn(peer.remaining_input());
-            session.keyboard().type_text("x".repeat(20_000)).await.unwrap();
+            session.keyboard().type_text("x".repeat(20_000)).delay(std::time::Duration::ZERO).await.unwrap();
             session.close().await;
             assert_eq!(arriving.await.unwrap().len(), 40_001);
             assert_eq!(*gateway.log.lock().unwrap(), ["refused", "accepted", &format!("inside.invalid:{}", server.port)]);
@@ -38,5 +38,8 @@ tests! {
         let pinned = through(&gateway, &server).gateway_fingerprints(vec!["ab".repeat(32)]);
         assert_eq!(Session::connect(pinned).await.unwrap_err().code(), ErrorCode::CertificateChanged);
         assert!(gateway.log.lock().unwrap().is_empty());
+        let (username, password) = Gateway::RESTRICTED.split_once(':').unwrap();
+        let restricted = through(&gateway, &server).gateway_username(username).gateway_password(password);
+        assert_eq!(Session::connect(restricted).await.unwrap_err().details()["reason"], "account_restricted");
     }
 }

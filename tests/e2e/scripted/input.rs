@@ -35,8 +35,7 @@ tests! {
     }
 
     async fn once_a_server_has_repainted_on_request_only_its_answers_confirm_input() {
-        let mut server = Listener::new(Nla::Off).await;
-        server.offers_refresh = true;
+        let server = Listener::new(Nla::Off).await;
         let (session, mut peer) = server.connected(server.options().keep_alive(seconds(0.0))).await;
         let clicking = begin(session.mouse().click(5, 5));
         let repainting = async {
@@ -55,8 +54,7 @@ tests! {
     #[cfg(target_os = "linux")]
     async fn a_server_that_never_answers_a_refresh_confirms_input_another_way() {
         for denies_shutdown in [true, false] {
-            let mut server = Listener::new(Nla::Off).await;
-            server.offers_refresh = true;
+            let server = Listener::new(Nla::Off).await;
             let proxy = Proxy::to(server.port).await;
             let (session, mut peer) = server.connected(server.options().host("127.0.0.1").port(proxy.port)).await;
             peer.denies_shutdown = denies_shutdown;
@@ -69,11 +67,12 @@ tests! {
     }
 
     async fn input_to_a_server_that_does_not_read_is_not_reported_and_not_sent_late() {
-        let server = Listener::new(Nla::Off).await;
+        let mut server = Listener::new(Nla::Off).await;
+        server.offers_refresh = false;
         let (session, mut peer) = server.connected(server.options()).await;
         let (text, short) = ("x".repeat(100_000), Duration::from_secs(2));
         let blocked = loop {
-            if let Err(error) = session.keyboard().type_text(&text).timeout(short).await {
+            if let Err(error) = session.keyboard().type_text(&text).delay(Duration::ZERO).timeout(short).await {
                 break error;
             }
         };

@@ -1,17 +1,6 @@
 use rdp_automation::{ConnectOptions, ErrorCode, Session};
 use rdp_tests::scripted::{Identity, Listener, Nla, PASSWORD, Peer, utf16};
 
-/// Sends a Server Redirection PDU ([MS-RDPBCGR] 2.2.13.3.1) for session 42. The fields come with their flags, in order.
-async fn redirect(peer: &mut Peer, fields: &[(u32, Vec<u8>)]) {
-    let flags = fields.iter().fold(0, |flags, (flag, _)| flags | flag);
-    let fields = fields
-        .iter()
-        .flat_map(|(_, field)| [&(field.len() as u32).to_le_bytes()[..], field].concat())
-        .collect::<Vec<_>>();
-    let header = [0x400 | (12 + fields.len() as u32) << 16, 42, flags].map(u32::to_le_bytes).concat();
-    peer.send_control(0xa, &[&[0, 0][..], &header, &fields].concat()).await;
-}
-
 tests! {
     async fn a_token_and_new_credentials_are_followed_from_before_or_after_activation() {
         for is_early in [true, false] {
@@ -20,7 +9,7 @@ tests! {
             let arrival = server.accept().await.unwrap();
             let mut broker = if is_early { arrival.license().await } else { arrival.activate().await };
             let token = b"Cookie: msts=3640205228.15629.0000\r\n".to_vec();
-            redirect(&mut broker, &[(0x2, token.clone()), (0x4, utf16("visitor")), (0x8, utf16("FARM")), (0x10, utf16("one-time"))]).await;
+            broker.redirect(&[(0x2, token.clone()), (0x4, utf16("visitor")), (0x8, utf16("FARM")), (0x10, utf16("one-time"))]).await;
 
             // The load balancer now leads to another machine.
             (server.nla, server.identity) = (Nla::Accept("one-time"), Identity::default());
@@ -36,7 +25,7 @@ tests! {
         let target = Listener::at(&format!("127.0.0.2:{}", broker.port), Nla::Off).await;
         let redirecting = async || {
             let mut peer = broker.accept().await.unwrap().license().await;
-            redirect(&mut peer, &[(0x1, utf16("127.0.0.2"))]).await;
+            peer.redirect(&[(0x1, utf16("127.0.0.2"))]).await;
             peer
         };
         let (session, _, peer) = tokio::join!(Session::connect(broker.options()), redirecting(), target.serve());
@@ -54,7 +43,7 @@ tests! {
         let looping = async {
             loop {
                 let mut peer = server.accept().await.unwrap().license().await;
-                redirect(&mut peer, &[(0x2, b"again".to_vec())]).await;
+                peer.redirect(&[(0x2, b"again".to_vec())]).await;
                 peer.remaining_input().await;
             }
         };
@@ -82,18 +71,26 @@ tests! {
         assert!(session.drives().list().await.unwrap().is_empty());
         assert_eq!(session.info().certificate_trust, rdp_automation::CertificateTrust::FirstUse);
         let warnings = session.info().warnings;
-        let expected = ["line 4", "authentication level", "drivestoredirect", "password 51", "screen mode id", "signature", "signscope"];
-        assert!(warnings.len() == 7 && warnings.iter().zip(expected).all(|(warning, words)| warning.contains(words)), "{warnings:?}");
+        let expected = ["line 4", "authentication level", "drivestoredirect", "password 51", "screen mode id", "signature", "signscope", "initial_program"];
+        assert!(warnings.len() == 8 && warnings.iter().zip(expected).all(|(warning, words)| warning.contains(words)), "{warnings:?}");
         assert!(!warnings.concat().contains("D08C9DDF"));
     }
 
-    async fn a_server_that_hangs_up_on_a_client_without_the_pipeline_is_offered_it() {
+    async fn a_server_that_hangs_up_before_painting_gets_a_second_chance_and_then_the_pipeline() {
         use ironrdp_pdu::gcc::ClientEarlyCapabilityFlags as Flags;
         let server = Listener::new(Nla::Accept(PASSWORD)).await;
         let offers_pipeline = |peer: &Peer| peer.settings().core.optional_data.early_capability_flags.unwrap().contains(Flags::SUPPORT_DYN_VC_GFX_PROTOCOL);
-        let connecting = tokio::spawn(Session::connect(server.options()));
-        assert!(!offers_pipeline(&server.accept().await.unwrap().license().await));
-        let second = server.serve().await;
-        assert!(offers_pipeline(&second) && connecting.await.unwrap().is_ok());
+        for hang_ups in [1, 2] {
+            let connecting = tokio::spawn(Session::connect(server.options().reconnect(true)));
+            for _ in 0..hang_ups {
+                assert!(!offers_pipeline(&server.accept().await.unwrap().license().await));
+            }
+            let peer = server.serve().await;
+            let session = connecting.await.unwrap().unwrap();
+            assert_eq!(offers_pipeline(&peer), hang_ups == 2);
+            drop(peer);
+            assert!(!offers_pipeline(&server.serve().await), "a reconnect asks for exact pictures again");
+            session.close().await;
+        }
     }
 }

@@ -1,6 +1,7 @@
 /* What the tests run as a command, under Wine; guest/probe.py is the same for Linux. Each argument is one step:
  *   say=TEXT  complain=TEXT  env=NAME  cwd  cat  flood=BYTES  hex=BYTES  append=FILE  await=FILE  sleep=SECONDS
- *   exit=CODE  daemon (the steps after it are done by a grandchild whose parent has gone)  fork (by a child) */
+ *   exit=CODE  daemon (the steps after it are done by a grandchild whose parent has gone)  fork (by a child)
+ *   breakaway (by a child outside the job; the exit code is 1 if that is refused) */
 
 #include <fcntl.h>
 #include <io.h>
@@ -16,14 +17,14 @@ static void print(FILE *stream, const wchar_t *text) {
     fprintf(stream, "%s\n", bytes);
 }
 
-static void start(const wchar_t *first, wchar_t **steps) {
+static BOOL start(const wchar_t *first, wchar_t **steps, DWORD flags) {
     wchar_t program[MAX_PATH], line[4096];
     GetModuleFileNameW(NULL, program, MAX_PATH);
     swprintf(line, 4096, L"probe.exe %ls", first);
     for (; *steps; steps++) wcscat(wcscat(line, L" "), *steps);
     STARTUPINFOW startup = {.cb = sizeof startup};
     PROCESS_INFORMATION process;
-    CreateProcessW(program, line, NULL, NULL, TRUE, CREATE_NEW_PROCESS_GROUP, NULL, NULL, &startup, &process);
+    return CreateProcessW(program, line, NULL, NULL, TRUE, CREATE_NEW_PROCESS_GROUP | flags, NULL, NULL, &startup, &process);
 }
 
 int wmain(int count, wchar_t **steps) {
@@ -47,8 +48,9 @@ int wmain(int count, wchar_t **steps) {
         if (IS("await")) while (GetFileAttributesW(value) == INVALID_FILE_ATTRIBUTES) Sleep(20);
         if (IS("sleep")) Sleep(_wtof(value) * 1000);
         if (IS("exit")) return _wtoi(value);
+        if (IS("breakaway")) return !start(L"", steps + index + 1, CREATE_BREAKAWAY_FROM_JOB);
         if (IS("daemon") || IS("fork")) {
-            start(IS("daemon") ? L"fork" : L"", steps + index + 1);
+            start(IS("daemon") ? L"fork" : L"", steps + index + 1, 0);
             if (IS("daemon")) Sleep(INFINITE);
             return 0;
         }

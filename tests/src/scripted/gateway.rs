@@ -39,6 +39,8 @@ pub struct Gateway {
 }
 
 impl Gateway {
+    /// The name and password of an account that policy keeps out.
+    pub const RESTRICTED: &str = "protected:secret";
     /// The account that it knows.
     pub const USERNAME: &str = r"EDGE\walker";
     /// Its password.
@@ -95,6 +97,9 @@ async fn upgrade(client: &mut Client, scheme: &str, log: &Mutex<Vec<String>>) ->
                 "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: {}\r\n\r\n",
                 derive_accept_key(header("Sec-WebSocket-Key: ").unwrap().as_bytes())
             ),
+            Some(false) if scheme == "Basic" && head.contains(&BASE64.encode(Gateway::RESTRICTED)) => {
+                "HTTP/1.1 401 User Account Restricted\r\nContent-Length: 0\r\n\r\n".to_owned()
+            }
             _ => format!(
                 "HTTP/1.1 401 Unauthorized\r\nWWW-Authenticate: {scheme}{challenge}\r\nContent-Length: 6\r\n\r\ndenied"
             ),

@@ -21,17 +21,25 @@ pub struct Identity {
 
 impl Default for Identity {
     fn default() -> Self {
+        Self::expiring_in(365)
+    }
+}
+
+impl Identity {
+    /// A new one whose certificate expires in so many days, or did so many days ago.
+    pub fn expiring_in(days: i64) -> Self {
         let mut issuer = CertificateParams::default();
         issuer.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         issuer.distinguished_name.push(rcgen::DnType::CommonName, "test issuer");
         let issuer = CertifiedIssuer::self_signed(issuer, KeyPair::generate().unwrap()).unwrap();
         let key = KeyPair::generate().unwrap();
-        let certificate = CertificateParams::new(["localhost".to_owned()]).unwrap().signed_by(&key, &issuer).unwrap();
+        let mut certificate = CertificateParams::new(["localhost".to_owned()]).unwrap();
+        let expiry = rdp_automation::unix_now() as i64 + days * 24 * 3600;
+        certificate.not_after = rcgen::date_time_ymd(1970, 1, 1) + std::time::Duration::from_secs(expiry as u64);
+        let certificate = certificate.signed_by(&key, &issuer).unwrap();
         Self { certificate: certificate.into(), key, versions: rustls::ALL_VERSIONS.to_vec(), issuer: issuer.pem() }
     }
-}
 
-impl Identity {
     /// Accepts TLS connections as this identity.
     pub fn acceptor(&self) -> tokio_rustls::TlsAcceptor {
         #[allow(deprecated, reason = "the library's own provider")]

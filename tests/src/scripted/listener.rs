@@ -17,14 +17,15 @@ use ironrdp_connector::sspi::{
 use ironrdp_core::WriteBuf;
 use ironrdp_pdu::nego::SecurityProtocol;
 use ironrdp_pdu::rdp::capability_sets::{
-    Bitmap, BitmapDrawingFlags, CapabilitySet, General, Input, InputFlags, MajorPlatformType,
+    Bitmap, BitmapDrawingFlags, CapabilitySet, CmdFlags, General, GeneralExtraFlags, Input, InputFlags,
+    MajorPlatformType, SurfaceCommands,
 };
 use rdp_automation::{ConnectOptions, Session};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::server::TlsStream;
 
-use super::{Identity, Peer};
+use super::{Identity, Peer, Record};
 
 /// The account that [`Listener::options`] gives.
 pub const USERNAME: &str = r"CORP\alice";
@@ -48,6 +49,8 @@ pub enum Nla {
     HangUp,
     /// It accepts the password, then says that the account may not log on.
     Deny,
+    /// It answers each message with the next of these.
+    Recorded(&'static [Record]),
 }
 
 /// A port on loopback that calls itself Windows.
@@ -62,7 +65,7 @@ pub struct Listener {
     pub size: (u16, u16),
     /// How long it waits for a client.
     pub patience: Duration,
-    /// Whether it says that it takes Refresh Rect PDUs.
+    /// Whether it says that it takes Refresh Rect and Suppress Output PDUs, as Windows does.
     pub offers_refresh: bool,
     /// A local folder that lives as long as the listener.
     pub scratch: tempfile::TempDir,
@@ -93,7 +96,7 @@ impl Listener {
             nla,
             size: (SIZE, SIZE),
             patience: Duration::from_secs(30),
-            offers_refresh: false,
+            offers_refresh: true,
             scratch: tempfile::tempdir().unwrap(),
             socket,
         }
@@ -115,6 +118,7 @@ impl Listener {
     pub async fn serve(&self) -> Peer {
         let mut peer = self.accept().await.expect("a client that stays").activate().await;
         peer.notify_logon().await;
+        peer.send_reconnect_cookie(1).await;
         peer.paint(1).await;
         peer
     }
@@ -160,10 +164,15 @@ impl Listener {
         let mode =
             if let Nla::Kerberos(port) = self.nla { kerberos(port) } else { ServerMode::Ntlm(Default::default()) };
         let mut server = CredSspServer::new(key, password, mode).unwrap();
+        let mut replies = if let Nla::Recorded(replies) = self.nla { Some(replies.iter()) } else { None };
         loop {
             let mut message = Vec::new();
             while TsRequest::read_length(&message[..]).map_or(true, |length| message.len() < length) {
                 stream.read_buf(&mut message).await.ok().filter(|read| *read > 0)?;
+            }
+            if let Some(replies) = &mut replies {
+                stream.write_all(&replies.next()?.pdu).await.ok()?;
+                continue;
             }
             let request = TsRequest::from_buffer(&message).unwrap();
             let status = |status| TsRequest { error_code: Some(NStatusCode(status)), ..TsRequest::default() };
@@ -238,11 +247,14 @@ impl CredentialsProxy for Password {
     }
 }
 
+/// As far as the client looks at them, these are those of the recorded Server 2022.
 fn capabilities((desktop_width, desktop_height): (u16, u16), refresh_rect_support: bool) -> Vec<CapabilitySet> {
     vec![
         CapabilitySet::General(General {
             major_platform_type: MajorPlatformType::WINDOWS,
+            extra_flags: GeneralExtraFlags::from_bits_retain(0x41d),
             refresh_rect_support,
+            suppress_output_support: refresh_rect_support,
             ..General::default()
         }),
         CapabilitySet::Bitmap(Bitmap {
@@ -253,12 +265,13 @@ fn capabilities((desktop_width, desktop_height): (u16, u16), refresh_rect_suppor
             drawing_flags: BitmapDrawingFlags::empty(),
         }),
         CapabilitySet::Input(Input {
-            input_flags: InputFlags::from_bits_retain(0x135),
+            input_flags: InputFlags::from_bits_retain(0x375),
             keyboard_layout: 0,
             keyboard_type: None,
             keyboard_subtype: 0,
             keyboard_function_key: 0,
             keyboard_ime_filename: String::new(),
         }),
+        CapabilitySet::SurfaceCommands(SurfaceCommands { flags: CmdFlags::from_bits_retain(0x52) }),
     ]
 }

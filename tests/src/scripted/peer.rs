@@ -12,7 +12,9 @@ use ironrdp_pdu::input::fast_path::{FastPathInput, FastPathInputEvent};
 use ironrdp_pdu::input::mouse::PointerFlags;
 use ironrdp_pdu::mcs::{ConnectInitial, SendDataIndication, SendDataRequest};
 use ironrdp_pdu::rdp::ClientInfoPdu;
+use ironrdp_pdu::rdp::capability_sets::CapabilitySet;
 use ironrdp_pdu::rdp::client_info::ClientInfo;
+use ironrdp_pdu::rdp::headers::{ShareControlHeader, ShareControlPdu};
 use ironrdp_pdu::x224::{X224, X224Data};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::TcpStream;
@@ -21,6 +23,8 @@ use tokio_rustls::server::TlsStream;
 use super::Arrival;
 
 const IO_CHANNEL: u16 = 1003;
+/// It carries measurements of the network, and follows the four static channels.
+const MESSAGE_CHANNEL: u16 = 1008;
 
 /// Terminated UTF-16.
 pub fn utf16(text: &str) -> Vec<u8> {
@@ -49,7 +53,7 @@ pub struct Peer {
     input: VecDeque<FastPathInputEvent>,
     /// Whether it denies a Shutdown Request, as Windows does with a user logged on.
     pub denies_shutdown: bool,
-    /// The rows of each Refresh Rect PDU.
+    /// The rows of each request to paint again.
     refreshes: VecDeque<std::ops::Range<u16>>,
     partial: HashMap<u16, Vec<u8>>,
     messages: HashMap<u16, VecDeque<Vec<u8>>>,
@@ -74,8 +78,14 @@ impl Arrival {
         self.stream.read_u8().await.is_ok()
     }
 
-    async fn run_until(self, state: &str) -> Peer {
-        let mut peer = Peer {
+    pub(super) async fn run_until(self, state: &str) -> Peer {
+        let mut peer = self.into_peer();
+        peer.run_until(state).await;
+        peer
+    }
+
+    pub(super) fn into_peer(self) -> Peer {
+        Peer {
             stream: self.stream,
             unread: BytesMut::new(),
             acceptor: Some(self.acceptor),
@@ -88,9 +98,7 @@ impl Arrival {
             messages: HashMap::new(),
             result: None,
             first_line: self.first_line,
-        };
-        peer.run_until(state).await;
-        peer
+        }
     }
 }
 
@@ -114,6 +122,36 @@ impl Peer {
         }
         self.result = acceptor.get_result();
         self.acceptor = Some(acceptor);
+    }
+
+    /// Runs the rest of the sequence, without the message that says that no licence is needed.
+    pub(super) async fn finish_after_licensing(&mut self) {
+        self.acceptor.as_mut().unwrap().step_no_input(&mut WriteBuf::new()).unwrap();
+        self.run_until("").await;
+    }
+
+    /// Says how large the desktop is that a recording has announced.
+    pub fn resize_to(&mut self, width: u16, height: u16) {
+        self.size = (width, height);
+    }
+
+    /// The client's next message of the connection sequence.
+    pub(super) async fn read_opening_pdu(&mut self) -> BytesMut {
+        let pdu = self.read_pdu().await.expect("the client to stay");
+        self.sequence.push(pdu.clone());
+        pdu
+    }
+
+    /// The capabilities that the client last confirmed.
+    pub fn capabilities(&self) -> Vec<CapabilitySet> {
+        let parse = |pdu: &BytesMut| {
+            let request = decode::<X224<SendDataRequest<'_>>>(pdu).ok()?.0;
+            match decode::<ShareControlHeader>(&request.user_data).ok()?.share_control_pdu {
+                ShareControlPdu::ClientConfirmActive(confirm) => Some(confirm.pdu.capability_sets),
+                _ => None,
+            }
+        };
+        self.sequence.iter().rev().find_map(parse).unwrap()
     }
 
     /// The client's first settings.
@@ -222,6 +260,17 @@ impl Peer {
         rows.clone().step_by(height.into()).map(strip).collect::<Vec<_>>().concat()
     }
 
+    /// Sends a Server Redirection PDU ([MS-RDPBCGR] 2.2.13.3.1) for session 42. The fields come with their flags, in order.
+    pub async fn redirect(&mut self, fields: &[(u32, Vec<u8>)]) {
+        let flags = fields.iter().fold(0, |flags, (flag, _)| flags | flag);
+        let fields = fields
+            .iter()
+            .flat_map(|(_, field)| [&(field.len() as u32).to_le_bytes()[..], field].concat())
+            .collect::<Vec<_>>();
+        let header = [0x400 | (12 + fields.len() as u32) << 16, 42, flags].map(u32::to_le_bytes).concat();
+        self.send_control(0xa, &[&[0, 0][..], &header, &fields].concat()).await;
+    }
+
     /// Sends Deactivate All.
     pub async fn deactivate(&mut self) {
         self.send_control(6, &[0, 0, 0, 0, 1, 0, 0]).await;
@@ -236,7 +285,7 @@ impl Peer {
         self.run_until("").await;
     }
 
-    fn channel_id(&self, name: &str) -> u16 {
+    pub(super) fn channel_id(&self, name: &str) -> u16 {
         let channels = self.settings().network.unwrap().channels;
         IO_CHANNEL + 1 + channels.iter().position(|channel| channel.name.as_str() == Some(name)).expect(name) as u16
     }
@@ -270,7 +319,22 @@ impl Peer {
 
     /// The client's next message on a static channel.
     pub async fn receive_from(&mut self, channel: &str) -> Vec<u8> {
-        let id = self.channel_id(channel);
+        self.receive_on(self.channel_id(channel)).await
+    }
+
+    /// Sends a request to measure the network, as [MS-RDPBCGR] 2.2.14.1 lays it out.
+    pub async fn send_measurement(&mut self, request_type: u16) {
+        let (is_a_request, header_length, sequence_number) = (0x1000, 6, 1);
+        let words = [is_a_request, 0, header_length, sequence_number, request_type];
+        self.send_on(MESSAGE_CHANNEL, &words.map(u16::to_le_bytes).concat()).await;
+    }
+
+    /// The client's next answer to such a request.
+    pub async fn receive_measurement(&mut self) -> Vec<u8> {
+        self.receive_on(MESSAGE_CHANNEL).await
+    }
+
+    async fn receive_on(&mut self, id: u16) -> Vec<u8> {
         loop {
             if let Some(message) = self.messages.entry(id).or_default().pop_front() {
                 return message;
@@ -337,11 +401,16 @@ impl Peer {
         } else if let Ok(X224(SendDataRequest { channel_id, user_data, .. })) = decode(&pdu) {
             if channel_id == IO_CHANNEL {
                 let edge = |at: usize| u16::from_le_bytes([user_data[at], user_data[at + 1]]);
-                self.refreshes.extend((user_data.get(14) == Some(&33)).then(|| edge(24)..edge(28) + 1));
+                // A Refresh Rect PDU, or a Suppress Output PDU that allows output again.
+                let asks_for_rows = matches!(user_data.get(14), Some(33 | 35)) && user_data[18] != 0;
+                self.refreshes.extend(asks_for_rows.then(|| edge(24)..(edge(28) + 1).min(self.size.1)));
                 if user_data.get(14) == Some(&36) && self.denies_shutdown {
                     self.send_data(37, &[]).await;
                 }
                 return;
+            }
+            if channel_id == MESSAGE_CHANNEL {
+                return self.messages.entry(channel_id).or_default().push_back(user_data.into());
             }
             let partial = self.partial.entry(channel_id).or_default();
             partial.extend(&user_data[8..]);

@@ -34,6 +34,8 @@ const PING_PATIENCE: Duration = Duration::from_secs(20);
 const BLIND_WAIT: Duration = Duration::from_secs(1);
 /// LibreOffice Writer keeps typed characters in a buffer for up to this long.
 const WRITER_BUFFER: Duration = Duration::from_millis(250);
+/// A program that is always at work, as one that plays a video, is not waited for longer than this.
+const RESTING_LIMIT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(2);
 
 /// When text was last entered. It also keeps two requests from sharing out the same codes.
@@ -117,6 +119,10 @@ impl Server {
         last_entered: &mut Option<Instant>,
         check: &mut impl FnMut() -> Result<()>,
     ) -> Outcome<()> {
+        // LibreOffice puts off an Enter that came before this text until it has nothing else to do.
+        if self.ping_program(check)? {
+            self.let_program_rest();
+        }
         let (mut placed, mut free) = self.spare_codes()?;
         let mut previous = None;
         while !text.is_empty() {
@@ -211,15 +217,35 @@ impl Server {
         Ok(())
     }
 
+    fn numbers(&self, window: Window, name: &str) -> Option<Vec<u32>> {
+        Some(property(&self.x, window, name)?.value32()?.collect())
+    }
+
+    fn active_window(&self) -> Option<Window> {
+        self.numbers(self.root, "_NET_ACTIVE_WINDOW")?.first().copied()
+    }
+
+    /// Waits until the active program's main thread sleeps, which it does only once it has no work left.
+    fn let_program_rest(&self) {
+        let pid = self.active_window().and_then(|window| self.numbers(window, "_NET_WM_PID")?.first().copied());
+        let is_working = || {
+            let status = std::fs::read_to_string(format!("/proc/{}/stat", pid?)).ok()?;
+            Some(!status.rsplit_once(") ")?.1.starts_with('S'))
+        };
+        let started = Instant::now();
+        while is_working() == Some(true) && started.elapsed() < RESTING_LIMIT {
+            std::thread::sleep(POLL);
+        }
+    }
+
     /// A program answers the window manager's ping when it gets to it, which is after the keys before. Gives false
     /// for a program that takes no pings.
     fn ping_program(&self, check: &mut impl FnMut() -> Result<()>) -> Outcome<bool> {
         let atom = |name: &str| Outcome::Ok(self.x.intern_atom(false, name.as_bytes())?.reply()?.atom);
         let (protocols, ping) = (atom("WM_PROTOCOLS")?, atom("_NET_WM_PING")?);
-        let numbers = |window, name| Some(property(&self.x, window, name)?.value32()?.collect::<Vec<_>>());
-        let active = numbers(self.root, "_NET_ACTIVE_WINDOW").and_then(|windows| windows.first().copied());
-        let answers_pings = |window: &Window| numbers(*window, "WM_PROTOCOLS").is_some_and(|all| all.contains(&ping));
-        let Some(window) = active.filter(answers_pings) else { return Ok(false) };
+        let answers_pings =
+            |window: &Window| self.numbers(*window, "WM_PROTOCOLS").is_some_and(|all| all.contains(&ping));
+        let Some(window) = self.active_window().filter(answers_pings) else { return Ok(false) };
 
         // The answer goes to the root window, and toolkits differ in whom they address it to.
         let mask = EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY;

@@ -68,7 +68,7 @@ impl Channel {
             unsafe { WTSVirtualChannelOpenEx(WTS_CURRENT_SESSION, name.as_ptr().cast(), WTS_CHANNEL_OPTION_DYNAMIC) };
         if channel.is_null() {
             // Never `NotFound`: Windows ends a session's programs along with it.
-            return Err(ErrorKind::ConnectionRefused.into());
+            return Err(io::Error::new(ErrorKind::ConnectionRefused, io::Error::last_os_error()));
         }
         let (channel, mut answer, mut length) = (Wts(channel), null_mut(), 0);
         // SAFETY: on success `answer` points to a handle, which is the channel's and so is duplicated.

@@ -10,7 +10,8 @@ use std::time::Instant;
 use rdp_agent_protocol::Process;
 use windows_sys::Win32::Foundation::{FILETIME, HANDLE, NTSTATUS, WAIT_OBJECT_0};
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, JobObjectBasicProcessIdList, QueryInformationJobObject,
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
     TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
@@ -42,6 +43,19 @@ struct ProcessIds {
 pub fn spawn(command: &mut Command, needs_own_console: bool) -> io::Result<(Child, Tree)> {
     // SAFETY: the call takes no memory, and its handle is ours.
     let job = unsafe { own(CreateJobObjectW(null(), null())) }?;
+    // Installers and browsers ask for children outside the job, and fail to start them where that is forbidden.
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_BREAKAWAY_OK;
+    // SAFETY: the handle is open, and the length is that of the limits.
+    check(unsafe {
+        let length = size_of_val(&limits) as u32;
+        SetInformationJobObject(
+            job.as_raw_handle(),
+            JobObjectExtendedLimitInformation,
+            (&raw const limits).cast(),
+            length,
+        )
+    })?;
     let own_console = if needs_own_console || !console::prepare() { CREATE_NO_WINDOW } else { 0 };
     // Suspended, it cannot start anything before it is in the job.
     let mut child = command.creation_flags(CREATE_SUSPENDED | own_console).spawn()?;

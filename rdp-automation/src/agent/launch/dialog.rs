@@ -1,27 +1,39 @@
-//! Opening the Run dialog, and making sure that it is the Run dialog before the command goes anywhere.
+//! Opening the Run dialog, and making sure that it is the Run dialog before a text goes anywhere.
+//!
+//! Any program can open a window at any moment, and after a logon several do. Only the shortcut's own window goes on
+//! Escape and comes back on the shortcut. No key but the shortcut is sent unless a window has just appeared.
 
 use std::time::Duration;
 
-use rdp_core::{Gesture, Typing, run_blocking};
+use rdp_core::{Gesture, Typing};
 
-use super::windows_seen::{self, are_the_same_place, is_window_sized};
+use super::screen::{Change, Screen};
+use super::windows_seen::{are_the_same_place, covers, touches};
 use crate::agent::StartAgent;
 use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, Session};
 
-/// How long the screen is watched beforehand for what moves by itself.
-const BASELINE: Duration = Duration::from_millis(300);
-const QUIET: Duration = Duration::from_millis(200);
-/// A window that never rests, as one that a video shows through, is taken as it is after this long.
-const SETTLING: Duration = Duration::from_secs(2);
-const REPEAT: Duration = Duration::from_secs(5);
 pub(super) const WINDOWS_SHORTCUT: &str = "win+r";
-const MAX_RESTLESS_PLACES: usize = 64;
+/// Just after a logon, Windows' shell does not listen for its shortcut yet, so that is pressed again this often.
+const REPEAT: Duration = Duration::from_secs(5);
+/// How long a window has to react to a key.
+const REACTION: Duration = Duration::from_secs(5);
+/// After a failed try, so long must pass without a window coming or going.
+const CALM: Duration = Duration::from_secs(1);
+/// The Run dialog keeps up with any speed, and a window could come between two paced characters.
+const UNPACED: Typing<'static> =
+    Typing { method: None, delay: Some(Duration::ZERO), is_secret: false, paste_key: None };
 
-struct Screen<'a> {
+/// Tries to open the Run dialog, as often as it is asked to.
+pub(super) struct Opener<'a> {
     session: &'a Session,
-    /// What changed before any key was pressed.
-    restless: Vec<Rect>,
-    patience: Duration,
+    shortcut: &'a str,
+    options: &'a StartAgent,
+    deadline: Deadline,
+    /// The screen from before the first try.
+    first: Option<Frame>,
+    has_seen_a_window: bool,
+    /// How many dialogs the shortcut may have opened that were not seen to close.
+    maybe_open: u32,
 }
 
 /// The Run dialog, open and at rest.
@@ -31,158 +43,206 @@ pub(super) struct Dialog<'a> {
     places: Vec<Rect>,
 }
 
-/// Sends nothing but the shortcut unless a window appears.
-pub(super) async fn open<'a>(
-    session: &'a Session,
-    gesture: &mut Gesture,
-    shortcut: &str,
-    options: &StartAgent,
-    deadline: Deadline,
-) -> Result<Dialog<'a>> {
-    let (screen, before) = Screen::watch(session, options.dialog_timeout.duration(), deadline).await?;
-    let mut press = async |chord: &str| gesture.press(&[chord], Duration::ZERO, Duration::ZERO).await;
-    press(shortcut).await?;
-    // Just after a logon, Windows' shell does not listen for its own shortcuts yet.
-    let patience = deadline.within(screen.patience);
-    while shortcut == WINDOWS_SHORTCUT && !screen.stirs(&before, patience.within(REPEAT)).await? {
-        if patience.has_passed() {
-            return Err(patience.missed(&format!("a dialog after {shortcut}")));
-        }
-        press(shortcut).await?;
-    }
-    let awaited = format!("a dialog after {shortcut}");
-    #[cfg(feature = "ocr")]
-    if let Some(text) = &options.dialog_text {
-        let (frame, places) = screen.window_with(text, &before, &awaited, deadline).await?;
-        return Ok(Dialog { screen, frame, places });
-    }
-    let (shown, _) = screen.window(&before, before.seq(), &awaited, deadline).await?;
+fn failure(message: String) -> Error {
+    Error::new(ErrorCode::AgentStartFailed, message)
+}
 
-    // Any program can open a window at this moment. Only the shortcut's own goes and comes back on demand.
-    press("escape").await?;
-    let (hidden, went) =
-        screen.window(&shown, shown.seq(), "the window that appeared to close on Escape", deadline).await?;
-    press(shortcut).await?;
-    let (frame, mut places) =
-        screen.window(&hidden, hidden.seq(), "the window that appeared to come back", deadline).await?;
-    places.retain(|came| went.iter().any(|went| are_the_same_place(*came, *went)));
-    if places.is_empty() {
-        return Err(Error::new(ErrorCode::AgentStartFailed, format!("{shortcut} did not bring the same window twice")));
+pub(super) async fn press(gesture: &mut Gesture, chord: &str) -> Result<()> {
+    gesture.press(&[chord], Duration::ZERO, Duration::ZERO).await
+}
+
+impl<'a> Opener<'a> {
+    pub fn new(session: &'a Session, shortcut: &'a str, options: &'a StartAgent, deadline: Deadline) -> Self {
+        Self { session, shortcut, options, deadline, first: None, has_seen_a_window: false, maybe_open: 0 }
     }
-    Ok(Dialog { screen, frame, places })
+
+    /// Whether another try could go differently. A Linux shortcut that does nothing is not bound.
+    pub fn may_try_again(&self) -> bool {
+        let has_time = tokio::time::Instant::now() + REACTION < self.deadline.at();
+        has_time && (self.has_seen_a_window || self.shortcut == WINDOWS_SHORTCUT)
+    }
+
+    fn patience(&self) -> Deadline {
+        self.deadline.within(self.options.dialog_timeout.duration())
+    }
+
+    pub async fn open(&mut self, gesture: &mut Gesture) -> Result<Dialog<'a>> {
+        if self.first.is_some() {
+            self.await_calm().await?;
+        }
+        let (screen, before) = Screen::watch(self.session, self.deadline).await?;
+        self.first.get_or_insert_with(|| before.clone());
+        let shown = self.summon(&screen, gesture, &before).await?;
+        #[cfg(feature = "ocr")]
+        if let Some(text) = &self.options.dialog_text {
+            let patience = self.patience();
+            let found = screen.window_with(text, &before, patience).await?;
+            let awaited = format!("a dialog after {} that shows {text:?}", self.shortcut);
+            let Change { frame, places } = found.ok_or_else(|| patience.missed(&awaited))?;
+            return Ok(Dialog { screen, frame, places });
+        }
+        let hidden = self.dismiss(&screen, gesture, before, shown).await?;
+        let Change { frame, places } = self.bring_back(&screen, gesture, hidden).await?;
+        Ok(Dialog { screen, frame, places })
+    }
+
+    async fn await_calm(&self) -> Result<()> {
+        let (screen, mut frame) = Screen::watch(self.session, self.deadline).await?;
+        let at_most = self.patience().halfway();
+        while let Some(change) = screen.window(&frame, frame.seq(), at_most.within(CALM)).await? {
+            frame = change.frame;
+        }
+        Ok(())
+    }
+
+    /// Presses the shortcut, and gives what then appears.
+    async fn summon(&mut self, screen: &Screen<'_>, gesture: &mut Gesture, before: &Frame) -> Result<Change> {
+        let patience = self.patience();
+        let repeats = self.shortcut == WINDOWS_SHORTCUT;
+        loop {
+            self.press_shortcut(gesture).await?;
+            let wait = if repeats || self.has_seen_a_window { patience.within(REPEAT) } else { patience };
+            if let Some(shown) = screen.window(before, before.seq(), wait).await? {
+                self.has_seen_a_window = true;
+                return Ok(shown);
+            }
+            if self.has_stirred_since(screen, before).await? {
+                self.close_leftovers(screen, gesture).await?;
+                return Err(failure("a dialog from an earlier try was in the way".to_owned()));
+            }
+            if patience.has_passed() {
+                return Err(patience.missed(&format!("a dialog after {}", self.shortcut)));
+            }
+        }
+    }
+
+    async fn press_shortcut(&mut self, gesture: &mut Gesture) -> Result<()> {
+        self.maybe_open += 1;
+        press(gesture, self.shortcut).await
+    }
+
+    /// Whether a window that has come since the first try has changed across its width, as its title or its field does
+    /// with the focus. That is all there is to see of a dialog that was open already, or that gets a twin in its place.
+    async fn has_stirred_since(&self, screen: &Screen<'_>, before: &Frame) -> Result<bool> {
+        let Some(first) = &self.first else { return Ok(false) };
+        let connection = self.session.connection();
+        let has_stirred = |place: &Rect| {
+            let since = connection.frame_since(before.seq(), *place);
+            since.is_ok_and(|since| since.damage().iter().any(|change| change.width * 2 > place.width))
+        };
+        Ok(screen.windows(first, before).await?.iter().any(has_stirred))
+    }
+
+    /// Presses Escape for the dialogs that may be open, until a window goes or nothing reacts.
+    async fn close_leftovers(&mut self, screen: &Screen<'_>, gesture: &mut Gesture) -> Result<()> {
+        for _ in 0..std::mem::take(&mut self.maybe_open) {
+            let before = screen.frame()?;
+            press(gesture, "escape").await?;
+            let has_gone = screen.window(&before, before.seq(), self.deadline.within(CALM * 2)).await?.is_some();
+            if has_gone || !self.has_stirred_since(screen, &before).await? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Presses Escape for each window that appears, until one goes. Gives the screen without it, and where it was.
+    async fn dismiss(
+        &mut self,
+        screen: &Screen<'_>,
+        gesture: &mut Gesture,
+        mut before: Frame,
+        mut shown: Change,
+    ) -> Result<Change> {
+        loop {
+            press(gesture, "escape").await?;
+            let patience = self.patience().within(REACTION);
+            let next = screen.window(&shown.frame, shown.frame.seq(), patience).await?;
+            let next = next.ok_or_else(|| patience.missed("the window that appeared to close on Escape"))?;
+            // What has gone was among what appeared, or leaves the screen there as it was before.
+            let still_there = screen.windows(&before, &next.frame).await?;
+            let has_gone = |place: &Rect| {
+                let had_appeared = shown.places.iter().any(|came| are_the_same_place(*came, *place));
+                had_appeared || !still_there.iter().any(|other| covers(*other, *place))
+            };
+            let went = next.places.iter().copied().filter(has_gone).collect::<Vec<_>>();
+            if !went.is_empty() {
+                self.maybe_open -= 1;
+                return Ok(Change { frame: next.frame, places: went });
+            }
+            before = std::mem::replace(&mut shown, next).frame;
+        }
+    }
+
+    /// Presses the shortcut again, and waits for a window where the other one was.
+    async fn bring_back(&mut self, screen: &Screen<'_>, gesture: &mut Gesture, hidden: Change) -> Result<Change> {
+        self.press_shortcut(gesture).await?;
+        let patience = self.patience();
+        let mut last = hidden.frame;
+        while let Some(Change { frame, places }) = screen.window(&last, last.seq(), patience).await? {
+            let is_back = |came: &Rect| hidden.places.iter().any(|went| are_the_same_place(*came, *went));
+            // Of two windows that come together, either may have the focus.
+            if places.iter().all(is_back) {
+                return Ok(Change { frame, places });
+            }
+            if places.iter().any(is_back) {
+                break;
+            }
+            last = frame;
+        }
+        Err(failure(format!("{} did not bring the same window twice", self.shortcut)))
+    }
 }
 
 impl Dialog<'_> {
-    /// Types the command's first character, and waits for the dialog to show it. A message box would not.
-    pub async fn try_typing(&self, gesture: &mut Gesture, command: &str, deadline: Deadline) -> Result<()> {
-        gesture.type_text(&command[..1], Typing::default()).await?;
+    /// Types a text's first character, and waits for the dialog to show it. A message box would not.
+    pub async fn try_typing(&self, gesture: &mut Gesture, text: &str, deadline: Deadline) -> Result<()> {
+        self.check_in_front().await?;
+        gesture.type_text(&text[..1], UNPACED).await?;
         let is_inside = |change: &Rect| self.places.iter().any(|place| place.intersection(*change).is_some());
-        let (deadline, mut seq) = (deadline.within(self.screen.patience), self.frame.seq());
-        loop {
-            let frame = self.screen.next(seq, "the dialog to show a typed character", deadline).await?;
+        let deadline = deadline.within(REACTION);
+        let mut seq = self.frame.seq();
+        while let Some(frame) = self.screen.next(seq, deadline).await? {
             if self.screen.changes(&self.frame, &frame).await?.iter().any(is_inside) {
-                return Ok(());
+                return self.check_in_front().await;
             }
             seq = frame.seq();
         }
-    }
-}
-
-/// Types the rest of the command with its Enter, all at once, so that no window can come between them.
-pub(super) async fn enter(gesture: &mut Gesture, command: &str) -> Result<()> {
-    gesture.type_text(&format!("{}\n", &command[1..]), Typing::default()).await.map(drop)
-}
-
-impl<'a> Screen<'a> {
-    async fn watch(session: &'a Session, patience: Duration, deadline: Deadline) -> Result<(Self, Frame)> {
-        let connection = session.connection();
-        if let Ok(frame) = connection.wait_until_stable(BASELINE, None, deadline.within(SETTLING)).await {
-            return Ok((Self { session, restless: Vec::new(), patience }, frame));
-        }
-        let (mut frame, mut restless, until) = (session.frame()?, Vec::new(), deadline.within(BASELINE));
-        while !until.has_passed()
-            && let Ok(next) = connection.wait_for_change(Some(frame.seq()), None, until).await
-        {
-            restless.retain(|old: &Rect| !next.damage().contains(old));
-            restless.extend(next.damage().iter().take(MAX_RESTLESS_PLACES));
-            frame = next;
-        }
-        Ok((Self { session, restless, patience }, frame))
+        Err(deadline.missed("the dialog to show a typed character"))
     }
 
-    async fn next(&self, seq: u64, awaited: &str, deadline: Deadline) -> Result<Frame> {
-        // A screen that never rests always has a next frame.
-        match self.session.connection().wait_for_change(Some(seq), None, deadline).await {
-            _ if deadline.has_passed() => Err(deadline.missed(awaited)),
-            outcome => outcome,
+    /// Types the rest of the command, and presses Enter unless another window has come meanwhile.
+    pub async fn enter(&self, gesture: &mut Gesture, command: &str) -> Result<()> {
+        gesture.type_text(&command[1..], UNPACED).await?;
+        self.check_in_front().await?;
+        press(gesture, "enter").await
+    }
+
+    /// Fails if the dialog has gone, or another window has come that may have taken the focus.
+    pub async fn check_in_front(&self) -> Result<()> {
+        // The dialog's own list of suggestions hangs on to it, and is no wider.
+        let is_a_list = |change: &Rect| {
+            let hangs_on = |place: &Rect| touches(*place, *change) && change.width <= place.width && change.y > place.y;
+            self.places.iter().any(hangs_on)
+        };
+        match self.screen.windows(&self.frame, &self.screen.frame()?).await?.iter().all(is_a_list) {
+            true => Ok(()),
+            false => Err(failure("another window came before the dialog".to_owned())),
         }
     }
 
-    async fn changes(&self, before: &Frame, after: &Frame) -> Result<Vec<Rect>> {
-        let (before, after, restless) = (before.clone(), after.clone(), self.restless.clone());
-        run_blocking(move || Ok(windows_seen::changes(&before, &after, &restless))).await
-    }
-
-    async fn windows(&self, before: &Frame, after: &Frame) -> Result<Vec<Rect>> {
-        Ok(self.changes(before, after).await?.into_iter().filter(is_window_sized).collect())
-    }
-
-    /// Whether a window comes or goes before the deadline.
-    async fn stirs(&self, before: &Frame, deadline: Deadline) -> Result<bool> {
-        let mut seq = before.seq();
-        loop {
-            match self.next(seq, "a window", deadline).await {
-                Ok(frame) if self.windows(before, &frame).await?.is_empty() => seq = frame.seq(),
-                Err(error) if error.code() == ErrorCode::Timeout => return Ok(false),
-                outcome => return outcome.map(|_| true),
+    /// Closes the dialog if it is still in front, also after the launch's deadline.
+    pub async fn close(&self, gesture: &mut Gesture) {
+        let deadline = Deadline::after(REACTION);
+        gesture.renew(deadline);
+        // The first Escape may close only the list of suggestions.
+        for _ in 0..2 {
+            let (Ok(()), Ok(before)) = (self.check_in_front().await, self.screen.frame()) else { return };
+            let has_closed_something = press(gesture, "escape").await.is_ok()
+                && matches!(self.screen.window(&before, before.seq(), deadline).await, Ok(Some(_)));
+            if !has_closed_something {
+                return;
             }
-        }
-    }
-
-    /// Waits, from frame `seq` on, until a window has come or gone since `before` and is at rest.
-    async fn window(
-        &self,
-        before: &Frame,
-        mut seq: u64,
-        awaited: &str,
-        deadline: Deadline,
-    ) -> Result<(Frame, Vec<Rect>)> {
-        let patience = deadline.within(self.patience);
-        loop {
-            let mut frame = self.next(seq, awaited, patience).await?;
-            if let Some(around) = self.windows(before, &frame).await?.into_iter().reduce(Rect::union) {
-                let _ =
-                    self.session.connection().wait_until_stable(QUIET, Some(around), deadline.within(SETTLING)).await;
-                frame = self.session.frame()?;
-                let places = self.windows(before, &frame).await?;
-                if !places.is_empty() {
-                    return Ok((frame, places));
-                }
-            }
-            seq = frame.seq();
-        }
-    }
-
-    /// The same for a window that shows a text which was not there before.
-    #[cfg(feature = "ocr")]
-    async fn window_with(
-        &self,
-        text: &str,
-        before: &Frame,
-        awaited: &str,
-        deadline: Deadline,
-    ) -> Result<(Frame, Vec<Rect>)> {
-        let (awaited, deadline, mut seq) =
-            (format!("{awaited} that shows {text:?}"), deadline.within(self.patience), before.seq());
-        loop {
-            let (frame, mut places) = self.window(before, seq, &awaited, deadline).await?;
-            let mut matches = self.session.locate(text).all().await?;
-            matches.retain(|found| !before.matches(&frame, found.bounds()));
-            places.retain(|place| matches.iter().any(|found| place.contains(found.bounds().center())));
-            if !places.is_empty() {
-                return Ok((self.session.frame()?, places));
-            }
-            seq = frame.seq();
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod dialog;
 mod program;
+mod screen;
+mod typing_check;
 mod windows_seen;
 
 use std::io::Write as _;
@@ -11,14 +13,21 @@ use std::time::Duration;
 use rdp_core::{Gesture, LentDrive, run_blocking};
 use tokio::time::Instant;
 
+use self::dialog::{Dialog, Opener};
 use self::program::Parcel;
 pub use self::program::set_packed_folder;
+pub use self::typing_check::type_into_run_dialog;
 use super::control::StartAgent;
 use super::{Platform, keeper};
 use crate::{Deadline, Delivery, Error, ErrorCode, Result, ServerKind, Session};
 
 /// Windows mounts drives some seconds after a logon.
 const DRIVE_PATIENCE: Duration = Duration::from_secs(20);
+
+/// A dialog that is still open this long after Enter has not taken the command.
+const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
+const DIALOG_HINT: &str =
+    "Check the shortcut, and that the desktop is unlocked and allows a Run dialog; or install the agent beforehand";
 
 /// How far a launch has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,15 +135,7 @@ async fn steps(
 ) -> Result<()> {
     let session = tally.session;
     let _watching = session.connection().watch(deadline).await?;
-    let platform = match (options.platform, session.info().server) {
-        (Some(platform), _) => platform,
-        (None, ServerKind::Windows) => Platform::Windows,
-        (None, ServerKind::Xrdp) => Platform::Linux,
-        _ => {
-            return Err(Error::new(ErrorCode::Unsupported, "only Windows and xrdp let a program open a channel")
-                .with_hint("If this server is one of them, set platform"));
-        }
-    };
+    let platform = platform_of(session, options)?;
     let parcel = Parcel::pack(platform, options).await?;
     let drive = match parcel.drive() {
         Some(drive) => {
@@ -152,25 +153,80 @@ async fn steps(
     if !may_begin {
         return Ok(());
     }
-    let shortcut = options.shortcut.as_deref().unwrap_or(if platform == Platform::Windows {
-        dialog::WINDOWS_SHORTCUT
-    } else {
-        "alt+f2"
-    });
+    let shortcut = shortcut_for(platform, options);
     gesture.check_chord(shortcut)?;
     tally.reach(Stage::PressingKeys);
-    let hint =
-        "Check the shortcut, and that the desktop is unlocked and allows a Run dialog; or install the agent beforehand";
-    let dialog = dialog::open(session, &mut gesture, shortcut, options, deadline).await.map_err(at("dialog", hint))?;
-    dialog.try_typing(&mut gesture, &parcel.command, deadline).await.map_err(at("typing", hint))?;
-    tally.reach(Stage::Entered);
-    dialog::enter(&mut gesture, &parcel.command).await.map_err(at("typing", hint))?;
+    let mut opener = Opener::new(session, shortcut, options, deadline);
+    let mut furthest = None;
+    loop {
+        gesture.renew(deadline);
+        let failure = match opener.open(&mut gesture).await {
+            Ok(dialog) => {
+                let outcome = run_command(tally, &dialog, &mut gesture, &parcel, drive.as_ref(), deadline).await;
+                let Err(failure) = outcome else { return Ok(()) };
+                dialog.close(&mut gesture).await;
+                furthest.insert(failure).clone()
+            }
+            Err(error) => at("dialog", DIALOG_HINT)(error),
+        };
+        // An earlier try's command may have worked after all.
+        tally.has_agent = session.keeper().state.borrow().live_link().is_some();
+        if tally.has_agent {
+            return Ok(());
+        }
+        if failure.code() != ErrorCode::AgentStartFailed {
+            return Err(failure);
+        }
+        if !opener.may_try_again() {
+            return Err(furthest.unwrap_or(failure));
+        }
+        tracing::info!("trying the Run dialog again: {}", failure.message());
+    }
+}
 
-    tally.has_agent = session.keeper().wait(session, deadline, |_| Some(deadline.at())).await?.is_some();
-    if tally.has_agent {
-        Ok(())
-    } else {
-        Err(no_answer(drive.as_ref(), deadline).with_detail("command", parcel.command))
+fn platform_of(session: &Session, options: &StartAgent) -> Result<Platform> {
+    match (options.platform, session.info().server) {
+        (Some(platform), _) => Ok(platform),
+        (None, ServerKind::Windows) => Ok(Platform::Windows),
+        (None, ServerKind::Xrdp) => Ok(Platform::Linux),
+        _ => Err(Error::new(ErrorCode::Unsupported, "only Windows and xrdp let a program open a channel")
+            .with_hint("If this server is one of them, set platform")),
+    }
+}
+
+fn shortcut_for(platform: Platform, options: &StartAgent) -> &str {
+    let usual = if platform == Platform::Windows { dialog::WINDOWS_SHORTCUT } else { "alt+f2" };
+    options.shortcut.as_deref().unwrap_or(usual)
+}
+
+/// Has the dialog run the command, and waits for the agent.
+async fn run_command(
+    tally: &mut Tally<'_>,
+    dialog: &Dialog<'_>,
+    gesture: &mut Gesture,
+    parcel: &Parcel,
+    drive: Option<&LentDrive>,
+    deadline: Deadline,
+) -> Result<()> {
+    let session = tally.session;
+    dialog.try_typing(gesture, &parcel.command, deadline).await.map_err(at("typing", DIALOG_HINT))?;
+    tally.reach(Stage::Entered);
+    dialog.enter(gesture, &parcel.command).await.map_err(at("typing", DIALOG_HINT))?;
+
+    let answers = async |until: Deadline| session.keeper().wait(session, until, |_| Some(until.at())).await;
+    tally.has_agent = answers(deadline.within(COMMAND_PATIENCE)).await?.is_some();
+    if !tally.has_agent && dialog.check_in_front().await.is_ok() {
+        let error = Error::new(ErrorCode::AgentStartFailed, "the dialog did not take the command");
+        return Err(at("typing", DIALOG_HINT)(error));
+    }
+    tally.has_agent = tally.has_agent || answers(deadline.within(COMMAND_PATIENCE)).await?.is_some();
+    // A command that has not even begun to copy gets another try, as the drive may have been mounted too late for it.
+    if !tally.has_agent && drive.is_none_or(LentDrive::was_read) {
+        tally.has_agent = answers(deadline).await?.is_some();
+    }
+    match tally.has_agent {
+        true => Ok(()),
+        false => Err(no_answer(drive, deadline).with_detail("command", &parcel.command)),
     }
 }
 
@@ -184,13 +240,17 @@ async fn keyboard(session: &Session, deadline: Deadline) -> Result<Gesture> {
 
 fn no_answer(drive: Option<&LentDrive>, deadline: Deadline) -> Error {
     match drive {
-        Some(drive) if !drive.was_read() => at(
-            "copy",
-            "Check keyboard_layout and drives_path, and that policy allows the shell and drives",
-        )(deadline.missed("the command to read the agent from its drive")),
+        Some(drive) if !drive.was_read() => {
+            at(
+                "copy",
+                "Security software such as Microsoft Defender may stop a command from the Run dialog, and policy may forbid \
+             the shell or drives. On a managed host, install the agent beforehand. Else check keyboard_layout and drives_path",
+            )(Error::new(ErrorCode::AgentStartFailed, "the command did not read the agent from its drive"))
+        }
         _ => at(
             "handshake",
-            "A policy such as AppLocker may block the program. Have an administrator install and allow it",
+            "Security software such as Microsoft Defender, or a policy such as AppLocker, may block the program. On a \
+             managed host, have an administrator install and allow it beforehand",
         )(deadline.missed("the agent to answer")),
     }
 }

@@ -47,3 +47,12 @@ pub(super) fn are_the_same_place(a: Rect, b: Rect) -> bool {
     let area = |place: Rect| u64::from(place.width) * u64::from(place.height);
     a.intersection(b).is_some_and(|shared| 10 * area(shared) >= 8 * area(a.union(b)))
 }
+
+/// Whether nearly all of `inner` lies in `outer`.
+pub(super) fn covers(outer: Rect, inner: Rect) -> bool {
+    outer.intersection(inner).is_some_and(|shared| are_the_same_place(shared, inner))
+}
+
+pub(super) fn touches(a: Rect, b: Rect) -> bool {
+    a.grown(CELL).intersection(b).is_some()
+}

@@ -22,6 +22,8 @@ const MAX_RESPONSE_BYTES: usize = 256 * 1024;
 
 struct Response {
     status: u16,
+    /// The words after the status.
+    reason: String,
     /// The values of `WWW-Authenticate`.
     challenges: Vec<String>,
 }
@@ -64,10 +66,10 @@ pub(super) async fn authenticate(
         response = ask(scheme, &opening).await?;
     }
     let challenge = response.offers(scheme).and_then(|data| BASE64.decode(data).ok()).filter(|data| !data.is_empty());
-    let status = match (response.status, challenge) {
-        (401, Some(challenge)) => ask(scheme, &ntlm.next(&challenge)?).await?.status,
+    let last = match (response.status, challenge) {
+        (401, Some(challenge)) => ask(scheme, &ntlm.next(&challenge)?).await?,
         (401, None) if response.offers("Basic").is_some() => {
-            ask("Basic", format!("{account}:{}", account.password.expose()).as_bytes()).await?.status
+            ask("Basic", format!("{account}:{}", account.password.expose()).as_bytes()).await?
         }
         (401, None) => {
             return Err(Error::new(
@@ -78,10 +80,14 @@ pub(super) async fn authenticate(
         (403, _) => {
             return Err(Error::new(ErrorCode::Unsupported, "the gateway forbids its HTTP transport, or this address"));
         }
-        (status, _) => status,
+        _ => response,
     };
-    match status {
+    match last.status {
         101 => Ok(()),
+        401 if last.reason.eq_ignore_ascii_case("User Account Restricted") => {
+            let hint = "It may be in Protected Users, which forbids the NTLM that this client uses with gateways";
+            Err(Refusal(Refusal::RESTRICTED.0, "the gateway says that the account is restricted", hint).error())
+        }
         401 | 403 => {
             Err(Refusal("wrong_credentials", "the gateway refused the user name or password", Refusal::WRONG.2).error())
         }
@@ -112,7 +118,8 @@ fn parse(bytes: &[u8]) -> io::Result<Option<(usize, Response)>> {
     } else if status == 401 {
         length += values("Content-Length").find_map(|value| value.trim().parse::<u32>().ok()).unwrap_or(0) as usize;
     }
-    Ok(Some((length, Response { status, challenges: values("WWW-Authenticate").collect() })))
+    let reason = head.reason.unwrap_or_default().trim().to_owned();
+    Ok(Some((length, Response { status, reason, challenges: values("WWW-Authenticate").collect() })))
 }
 
 struct NtlmExchange {

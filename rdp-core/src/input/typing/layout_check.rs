@@ -125,14 +125,18 @@ impl LayoutCheck {
     pub async fn run(&mut self, gesture: &mut Gesture, before: &Frame, strokes: &[Stroke], pasted: &str) -> Result<()> {
         // The keys that follow need some of the call's time.
         let deadline = gesture.deadline.halfway().within(LIMIT);
+        if self.rivals(strokes, pasted).next().is_none() {
+            return self.connection.keyboard.lock().check_unaffected(strokes);
+        }
         let is_patient = self.connection.keyboard.lock().patient_checks > 0;
         let patience = if is_patient { FIRST_PATIENCE } else { PATIENCE };
-        let mut rivals = self.rivals(strokes, pasted).collect::<Vec<_>>();
+        // Working them out takes a core from a server on the same machine, so that waits until there is text to judge.
+        let mut rivals = None::<Vec<Rival>>;
         let mut has_seen_text = false;
         let mut last = before.clone();
         let mut foreign = Vec::new();
         let earlier = self.layout.text_of(&strokes[..strokes.len().saturating_sub(MAX_COMPARED_STROKES)]);
-        while !rivals.is_empty() && !deadline.has_passed() {
+        while rivals.as_ref().is_none_or(|left| !left.is_empty()) && !deadline.has_passed() {
             // Unread letters are weak evidence, so the text gets longer to appear before they count.
             let wait = deadline.within(match (has_seen_text, foreign.is_empty()) {
                 (true, _) => PATIENCE,
@@ -152,14 +156,15 @@ impl LayoutCheck {
                 return self.connection.keyboard.lock().check_unaffected(strokes);
             };
             let reading = lines.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n");
-            let verdict = judge(&rivals, &earlier, &(self.layout.text_of(strokes) + pasted), &reading);
+            let rivals = rivals.get_or_insert_with(|| self.rivals(strokes, pasted).collect());
+            let verdict = judge(rivals, &earlier, &(self.layout.text_of(strokes) + pasted), &reading);
             if !verdict.winners.is_empty() {
                 return self.report(gesture, &verdict.winners, strokes).await;
             }
             has_seen_text |= verdict.shows_expected;
             self.rule_out(&verdict.losers);
             rivals.retain(|rival| !verdict.losers.contains(&rival.alternative));
-            foreign = if has_seen_text { Vec::new() } else { explaining_unread(&rivals, &last, &regions, &lines) };
+            foreign = if has_seen_text { Vec::new() } else { explaining_unread(rivals, &last, &regions, &lines) };
         }
         if !foreign.is_empty() {
             return self.report(gesture, &foreign, strokes).await;
@@ -167,7 +172,7 @@ impl LayoutCheck {
 
         let mut keyboard = self.connection.keyboard.lock();
         keyboard.patient_checks = if has_seen_text { 0 } else { keyboard.patient_checks.saturating_sub(1) };
-        self.blind_checks += u32::from(!rivals.is_empty());
+        self.blind_checks += u32::from(rivals.is_none_or(|left| !left.is_empty()));
         keyboard.check_unaffected(strokes)
     }
 

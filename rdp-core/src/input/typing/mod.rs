@@ -32,8 +32,11 @@ const MAX_TYPED_CHARACTERS: usize = 100_000;
 const CHARACTERS_PER_WRITE: usize = 256;
 /// No more than this is ever on its way, so that little arrives after a failure.
 const MAX_UNCONFIRMED_CHARACTERS: usize = 4096;
-/// xrdp 0.9 damages text of over 16,000 characters, so a long one is pasted in pieces.
-const MAX_PASTED_CHARACTERS: usize = 16_000;
+/// LibreOffice Writer 7 breaks a pasted paragraph after 9,900 characters, and xrdp 0.9 damages text of over 16,000.
+const MAX_PASTED_CHARACTERS: usize = 9_800;
+/// A program that has not read one Unicode event before the next comes may get the later character twice. Notepad does
+/// so even at 20 ms.
+const UNICODE_PACE: Duration = Duration::from_millis(100);
 /// How long text waits for a program to react to the Enter before it.
 const ENTER_REACTION_LIMIT: Duration = Duration::from_secs(2);
 
@@ -57,8 +60,8 @@ pub enum TypingMethod {
 pub struct Typing<'a> {
     /// The only method to use; `None` picks what this server honours.
     pub method: Option<TypingMethod>,
-    /// The pause between characters.
-    pub delay: Duration,
+    /// The pause between characters. `None` pauses only between Unicode events.
+    pub delay: Option<Duration>,
     /// The text must not touch the clipboard or appear in an error.
     pub is_secret: bool,
     /// The chord that pastes in the program; `None` picks one by the look of its cursor.
@@ -69,6 +72,7 @@ pub struct Typing<'a> {
 struct Typist<'a> {
     gesture: &'a mut Gesture,
     typing: Typing<'a>,
+    delay: Duration,
     /// Events that are gathered for the next write, and how many characters they stand for.
     events: Vec<Event>,
     gathered: usize,
@@ -79,6 +83,19 @@ struct Typist<'a> {
 }
 
 impl Gesture {
+    fn delay_for(&self, typing: Typing<'_>) -> Duration {
+        let is_unicode = self.connection.server.honours_unicode()
+            && typing.method.is_none_or(|method| method == TypingMethod::Unicode);
+        typing.delay.unwrap_or(if is_unicode { UNICODE_PACE } else { Duration::ZERO })
+    }
+
+    /// Puts the deadline off by the pauses that typing this text will make.
+    pub fn allow_for_pauses(&mut self, text: &str, typing: Typing<'_>) {
+        let characters = text.chars().count().min(MAX_TYPED_CHARACTERS) as u32;
+        // A pause lasts a little longer than it is asked to.
+        self.deadline = self.deadline.extended(self.delay_for(typing).saturating_mul(characters + characters / 8));
+    }
+
     /// Types text as written; a line break presses Enter and a tab presses Tab. Returns the least direct method
     /// that was needed.
     ///
@@ -96,7 +113,8 @@ impl Gesture {
         if text.is_empty() {
             return Ok(plan.method);
         }
-        self.check_fits(typing.delay, plan.paced_characters().saturating_sub(1))?;
+        let delay = self.delay_for(typing);
+        self.check_fits(delay, plan.paced_characters().saturating_sub(1))?;
         let paster = match plan.method {
             TypingMethod::Clipboard => match Paster::borrowing(self, typing.paste_key).await {
                 Ok(paster) => Some(paster),
@@ -110,7 +128,8 @@ impl Gesture {
 
         let layout_check = LayoutCheck::new(self, keymap.is_some(), typing.is_secret);
         let (events, restore) = self.neutral_keyboard();
-        let mut typist = Typist { gesture: self, typing, events, gathered: 0, sent: Vec::new(), layout_check, paster };
+        let mut typist =
+            Typist { gesture: self, typing, delay, events, gathered: 0, sent: Vec::new(), layout_check, paster };
         let outcome = typist.type_fields(&plan.fields, restore).await;
         let outcome = outcome.map_err(|error| typist.with_progress(error, length));
         let restored = match typist.paster.take() {
@@ -281,9 +300,9 @@ impl Typist<'_> {
         let caught_up = deadline.limit("the desktop to take the keys", self.gesture.connection.shared.await_repaint());
         caught_up.await?;
         self.gesture.note_sent();
-        for piece in pieces(text, if self.typing.delay.is_zero() { CHARACTERS_PER_WRITE } else { 1 }) {
+        for piece in pieces(text, if self.delay.is_zero() { CHARACTERS_PER_WRITE } else { 1 }) {
             if self.count() > 0 {
-                self.gesture.pause(self.typing.delay).await?;
+                self.gesture.pause(self.delay).await?;
             }
             // Even if this call is cancelled, no other gesture begins while the agent is typing.
             let (assistant, turn, own) =
@@ -297,13 +316,13 @@ impl Typist<'_> {
 
     /// Gathers the events of one character, and writes or pauses first if that is due.
     async fn add(&mut self, events: impl IntoIterator<Item = Event>, characters: usize) -> Result<()> {
-        let is_paced = !self.typing.delay.is_zero() && self.count() > 0;
+        let is_paced = !self.delay.is_zero() && self.count() > 0;
         if is_paced || self.gathered >= CHARACTERS_PER_WRITE {
             self.flush().await?;
             if self.count() - self.arrived() >= MAX_UNCONFIRMED_CHARACTERS {
                 self.gesture.confirm().await?;
             }
-            self.gesture.pause(self.typing.delay).await?;
+            self.gesture.pause(self.delay).await?;
         }
         self.events.extend(events);
         self.gathered += characters;

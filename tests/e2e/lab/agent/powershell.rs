@@ -20,6 +20,8 @@ tests! {
         };
         let script = "\u{feff}1..2 | ForEach-Object { \"Grüße (日本😀) `\"$_`\"\" }\r\n# a comment\r\nWrite-Host 'it''s'";
         assert_eq!(output(pwsh(&session, script)).await, "Grüße (日本😀) \"1\"\nGrüße (日本😀) \"2\"\nit's\n");
+        let of_an_old_program = pwsh(&session, r"$text = /usr/bin/printf '\201\233'; $text + 'é'").encoding("cp850");
+        assert_eq!(output(of_an_old_program).await, "üøé\n");
         let literals = pwsh(&session, "Write-Output\n").args(["1,2", "$_", "it's ‘x’; exit 9"]);
         assert_eq!(output(literals).await, "1,2\n$_\nit's ‘x’; exit 9\n");
         assert_eq!(output(pwsh(&session, "using namespace System.Text\nparam($a = 'x')\n[StringBuilder]::new($a).ToString()")).await, "x\n");

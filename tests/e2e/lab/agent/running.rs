@@ -25,6 +25,10 @@ with_both_agents! {
         for (bytes, encoding) in [("hex=fc80", "windows-1252"), ("hex=fc00ac20", "utf-16le"), ("hex=efbbbfc3bce282ac", "utf-8")] {
             assert_eq!(session.run_program(remote.probe(&[bytes])).encoding(encoding).await.unwrap().stdout, "ü€");
         }
+        assert_eq!(session.run_program(remote.probe(&["hex=819b"])).encoding("cp850").await.unwrap().stdout, "üø");
+        if platform == Platform::Windows {
+            assert_eq!(session.run_program(remote.probe(&["breakaway", "exit=0"])).await.unwrap().exit_code, Some(0));
+        }
 
         assert_refused(session.run_program(["no-such-program"]).await, ErrorCode::SpawnFailed, "no-such-program");
         assert_refused(session.run("x").directory("nowhere").await, ErrorCode::SpawnFailed, "nowhere");

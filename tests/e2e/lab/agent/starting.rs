@@ -110,6 +110,18 @@ with_both_agents! {
         assert_eq!(keys_in_form(&remote), [""; 0]);
     }
 
+    async fn it_starts_while_windows_open_after_a_logon(platform) {
+        let remote = Remote::new(platform);
+        let session = remote.connect().await;
+        // The shell does not listen at first. Then two windows open that stay, one of them just as the dialog does.
+        let window = |place: &str| format!("xterm -geometry {place} -e 'cat >>strays' >/dev/null 2>&1 &");
+        let presses = format!("1) {} ;; 2) {} {} ;; *) {2} ;;", window("60x12+0+0"), window("60x12-0-0"), remote.run_dialog());
+        remote.on_shortcut(&format!("echo >>presses; case $(wc -l <presses) in {presses} esac"));
+        let status = remote.start_agent(&session).timeout(seconds(180.0)).await.unwrap();
+        assert_eq!((status.state, status.total_launches), (AgentState::Up, 1));
+        assert_eq!((remote.run("cat strays"), keys_in_form(&remote)), (String::new(), vec![]));
+    }
+
     async fn status_names_the_foreground_window(platform) {
         let (remote, session) = Remote::ready(platform).await;
         session.run_program(remote.pick(["mousepad"], ["notepad.exe"])).mode(RunMode::Detach).await.unwrap();
@@ -137,7 +149,7 @@ tests! {
         let session = remote.connect().await;
         remote.order(json!(["blink"]));
         let start = async |step: &str| {
-            let outcome = session.agent().start().dialog_timeout(seconds(4.0)).relaunch(false).await;
+            let outcome = session.agent().start().dialog_timeout(seconds(4.0)).timeout(seconds(16.0)).relaunch(false).await;
             let error = assert_fails(outcome, ErrorCode::AgentStartFailed, Delivery::Uncertain, step);
             assert_eq!(error.details()["step"], step);
             let screenshot = error.details()["screenshot"].as_str().unwrap();
@@ -157,7 +169,8 @@ tests! {
         // As when policy forbids the Run dialog, and a message box says so.
         remote.on_shortcut(&format!("{PROMPT} message"));
         start("typing").await;
-        assert_eq!(keys_in_prompt(&remote), ["Escape", "Escape", "quotedbl"]);
+        assert_eq!(keys_in_prompt(&remote)[..4], ["Escape", "Escape", "quotedbl", "Escape"]);
+        assert!(keys_in_prompt(&remote).iter().all(|key| ["Escape", "quotedbl"].contains(&key.as_str())));
 
         assert_eq!(keys_in_form(&remote), [""; 0]);
         let status = session.agent().status().await.unwrap();

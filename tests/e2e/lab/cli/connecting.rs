@@ -48,6 +48,51 @@ tests! {
         assert_eq!(ctl.data("connect Office.RDP --replace --password-command 'echo $ERP_PASSWORD'")["port"], desktop.port);
     }
 
+    async fn doctor_tries_each_feature_through_a_gateway_and_a_file_and_leaves_the_desktop_as_it_was() {
+        use rdp_tests::scripted::{Gateway, GatewayScript, Recording};
+        let remote = rdp_tests::Remote::new(rdp_automation::agent::Platform::Linux);
+        remote.connect().await.close().await;
+        remote.pipe("xclip -selection clipboard >/dev/null 2>&1", b"the user's own");
+        let gateway = Gateway::start(GatewayScript { scheme: "NTLM", channel_status: 0 }).await;
+        let mut ctl = Ctl::of(&remote);
+        ctl.set("RDP_GATEWAY_PASSWORD", Gateway::PASSWORD);
+        let file = format!("full address:s:inside.invalid:{}\ngatewayhostname:s:127.0.0.1:{}\ngatewayusagemethod:i:1\n", remote.port, gateway.port);
+        std::fs::write(ctl.path("office.rdp"), file).unwrap();
+
+        let line = format!("doctor office.rdp --logon --gateway-username '{}' --report report.json --record saved.bin", Gateway::USERNAME);
+        let output = ctl.command(&line).output().unwrap();
+        let [said, printed] = [output.stderr, output.stdout].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(output.status.success() && said.contains("open the Run dialog, type") && printed.contains("report.json"), "{said}{printed}");
+
+        let report = std::fs::read_to_string(ctl.path("report.json")).unwrap();
+        let checks = serde_json::from_str::<serde_json::Value>(&report).unwrap()["checks"].take();
+        let passed = checks.as_array().unwrap().iter().filter(|check| check["passed"] == true).map(|check| check["name"].as_str().unwrap());
+        let expected = "logon picture reading mouse clipboard drives resize typing agent commands files windows controls agent stop reconnect";
+        assert_eq!(passed.collect::<Vec<_>>().join(" "), expected, "{report}");
+        let saved = std::fs::read(ctl.path("saved.bin")).unwrap();
+        assert!(Recording::parse(&saved).0.len() > 100);
+        for private in [&remote.password, &remote.username, "inside.invalid"] {
+            assert!(!report.contains(private), "{report}");
+        }
+        assert_eq!((remote.processes("gmrun"), remote.events("clicked").len(), remote.run("find . -name 'rdpctl-doctor*'")), (vec![], 0, String::new()));
+        assert!(remote.connect().await.clipboard().get().await.unwrap().is_none_or(|text| text == "the user's own"));
+
+        ctl.set("RDP_PASSWORD", "wrong");
+        let failed = ctl.command("doctor --logon --timeout 3s --report failed.json").output().unwrap();
+        let report = std::fs::read_to_string(ctl.path("failed.json")).unwrap();
+        assert!(failed.status.code() == Some(1) && report.contains("logon_unconfirmed"), "{report}");
+    }
+
+    async fn a_renewed_certificate_is_accepted_by_the_command_that_the_error_gives() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let ctl = Ctl::of(&desktop);
+        desktop.connect().await.close().await;
+        desktop.renew_certificate();
+        let error = ctl.fails("connect", 1, "certificate_changed");
+        ctl.data(error["hint"].as_str().unwrap().split('`').nth(1).unwrap().strip_prefix("rdpctl ").unwrap());
+        assert_eq!(ctl.data("connect")["certificate_trust"], "remembered");
+    }
+
     async fn doctor_names_the_step_that_fails_and_remembers_nothing() {
         let (xrdp, shadow) = (Desktop::start(Server::Xrdp), Desktop::start(Server::Shadow));
         let ctl = Ctl::of(&xrdp);

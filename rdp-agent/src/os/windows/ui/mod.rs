@@ -69,11 +69,12 @@ impl Backend for Desk {
         check_reachable(window)?;
         let (top, mut walk) = (Hwnd::of(window), Walk::default());
         let outcome = top.ping(reach.patience).and_then(|()| match root {
-            None if let Some(root) = uia::whole_window(top) => uia::visit(root, None, 0, reach, &mut walk),
+            None if let Some(root) = uia::window_element(top) => uia::visit(root, None, 0, reach, &mut walk),
             None => classic::walk(top, Part::Whole, 0, reach, &mut walk),
             Some(Handle::Classic(control, part)) => classic::walk(*control, *part, 0, reach, &mut walk),
             Some(Handle::Automated(element)) => uia::walk(element, reach, &mut walk),
         });
+        walk.is_cut |= walk.has_gaps;
         outcome.map(|()| walk).map_err(|Silent| unresponsive(window))
     }
 

@@ -1,10 +1,11 @@
-//! Walking UI Automation's tree: a subtree in one cached request, or else level by level.
+//! Walking UI Automation's tree, a few elements at a time. A request for a whole subtree would freeze a program with
+//! a large grid for minutes, and cannot be called off.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
 use rdp_agent_protocol::ui::{ElementState, Node, Role};
-use windows::Win32::Foundation::{E_POINTER, HWND, POINT};
+use windows::Win32::Foundation::{E_NOTIMPL, E_POINTER, HWND, POINT};
 use windows::Win32::System::Com::{CLSCTX_INPROC_SERVER, CoCreateInstance, CoIncrementMTAUsage};
 use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;
@@ -18,8 +19,9 @@ use crate::log::log;
 use crate::ui::backend::{BRIEF_VALUE, MAX_DEPTH, Reach, SHORT_TABLE, Seen, WHOLE_VALUE, Walk};
 
 const CONNECTION_MILLISECONDS: u32 = 2000;
-/// A subtree that takes longer is walked level by level, which can stop halfway and give what it has.
 const TRANSACTION_MILLISECONDS: u32 = 5000;
+/// A list is not followed further than this past its last row in view, unless hidden elements are wanted.
+const MAX_OFFSCREEN_ROWS: usize = SHORT_TABLE;
 
 /// Equal to another if Windows says that they are one element.
 #[derive(Clone, Debug)]
@@ -28,8 +30,6 @@ pub struct Element {
     /// Its own window, if it has one.
     pub control: Hwnd,
     key: u64,
-    /// Its cache holds its children too.
-    has_subtree: bool,
     is_in_table: bool,
 }
 
@@ -52,21 +52,22 @@ impl Hash for Element {
 
 impl Element {
     /// An element without a runtime id is known by its place.
-    fn new(com: IUIAutomationElement, has_subtree: bool, place: impl Hash) -> Self {
+    fn new(com: IUIAutomationElement, place: impl Hash) -> Self {
         let mut hasher = DefaultHasher::new();
         match Cached(&com).runtime_id() {
             Some(id) => id.hash(&mut hasher),
             None => place.hash(&mut hasher),
         }
-        Self { control: Cached(&com).control(), com, key: hasher.finish(), has_subtree, is_in_table: false }
+        Self { control: Cached(&com).control(), com, key: hasher.finish(), is_in_table: false }
     }
 }
 
 struct Automation {
     root: IUIAutomation,
     controls: IUIAutomationCondition,
+    walker: Option<IUIAutomationTreeWalker>,
+    /// Asks for one element's properties.
     one: IUIAutomationCacheRequest,
-    subtree: Option<IUIAutomationCacheRequest>,
 }
 
 // SAFETY: as for an element, and none of these is changed after it has been made.
@@ -85,29 +86,23 @@ fn automation() -> Option<&'static Automation> {
             let _ = newer.SetConnectionTimeout(CONNECTION_MILLISECONDS);
             let _ = newer.SetTransactionTimeout(TRANSACTION_MILLISECONDS);
         }
-        let request = |scope| {
-            let request = root.CreateCacheRequest()?;
-            WANTED.into_iter().for_each(|property| _ = request.AddProperty(property));
-            request.SetTreeScope(scope).map(|()| request)
-        };
+        let one = root.CreateCacheRequest()?;
+        for property in WANTED {
+            let _ = one.AddProperty(property);
+        }
+        one.SetTreeScope(TreeScope_Element)?;
         let controls = root.ControlViewCondition().or_else(|_| root.CreateTrueCondition())?;
-        windows::core::Result::Ok(Automation {
-            one: request(TreeScope_Element)?,
-            subtree: request(TreeScope_Subtree).ok(),
-            controls,
-            root,
-        })
+        windows::core::Result::Ok(Automation { walker: root.ControlViewWalker().ok(), one, controls, root })
     };
     AUTOMATION.get_or_init(|| create().inspect_err(|cause| log!("there is no UI Automation: {cause}")).ok()).as_ref()
 }
 
-/// The window with its whole tree. Without the tree if that is only slow to come, and `None` if it cannot be had.
-pub fn whole_window(window: Hwnd) -> Option<Element> {
+/// The window's own element, if it can be had.
+pub fn window_element(window: Hwnd) -> Option<Element> {
     let automation = automation()?;
     // SAFETY: the call takes no memory.
-    let fetch = |request| unsafe { automation.root.ElementFromHandleBuildCache(HWND(window.raw()), request) };
-    let whole = fetch(automation.subtree.as_ref()?).map(|com| Element::new(com, true, window));
-    whole.or_else(|_| fetch(&automation.one).map(|com| Element::new(com, false, window))).ok()
+    let com = unsafe { automation.root.ElementFromHandleBuildCache(HWND(window.raw()), &automation.one) };
+    com.ok().map(|com| Element::new(com, window))
 }
 
 /// `None` for a null result, which is how UI Automation says that there is none, and for an element that has gone.
@@ -151,28 +146,25 @@ pub fn own_children(window: Hwnd, depth: u32, reach: &Reach, walk: &mut Walk) ->
     let root = present(unsafe {
         automation.root.ElementFromHandle(HWND(window.raw())).and_then(|com| com.BuildUpdatedCache(&automation.one))
     })?;
-    let Some(root) = root.map(|com| Element::new(com, false, window)) else { return Ok(()) };
-    let mut windowless = children(&root)?.into_iter().filter(|child| child.control.0 == 0);
+    let Some(root) = root.map(|com| Element::new(com, window)) else { return Ok(()) };
+    let mut windowless = children(&root, reach, walk, usize::MAX)?.into_iter().filter(|child| child.control.0 == 0);
     windowless.try_for_each(|child| visit(child, None, depth, reach, walk))
 }
 
 /// The element with a fresh cache, or `None` if it has gone.
-fn refreshed(element: &Element, with_subtree: bool) -> Result<Option<Element>, Silent> {
+fn refreshed(element: &Element) -> Result<Option<Element>, Silent> {
     let Some(automation) = automation() else { return Ok(None) };
-    let fetch = |request, has_subtree| {
-        // SAFETY: the call takes no memory.
-        unsafe { element.com.BuildUpdatedCache(request) }.map(|com| Element { com, has_subtree, ..element.clone() })
-    };
-    let whole = automation.subtree.as_ref().filter(|_| with_subtree).and_then(|request| fetch(request, true).ok());
-    present(whole.map_or_else(|| fetch(&automation.one, false), Ok))
+    // SAFETY: the call takes no memory.
+    let com = present(unsafe { element.com.BuildUpdatedCache(&automation.one) })?;
+    Ok(com.map(|com| Element { com, ..element.clone() }))
 }
 
 pub fn walk(root: &Element, reach: &Reach, walk: &mut Walk) -> Result<(), Silent> {
-    refreshed(root, true)?.map_or(Ok(()), |root| visit(root, None, 0, reach, walk))
+    refreshed(root)?.map_or(Ok(()), |root| visit(root, None, 0, reach, walk))
 }
 
 pub fn read(element: &Element) -> Result<Option<Node>, Silent> {
-    Ok(refreshed(element, false)?.map(|element| describe(&element, None, WHOLE_VALUE)))
+    Ok(refreshed(element)?.map(|element| describe(&element, None, WHOLE_VALUE)))
 }
 
 fn describe(element: &Element, parent: Option<&Node>, most: usize) -> Node {
@@ -225,7 +217,17 @@ pub fn visit(
         return classic::choices(control, depth + 1, reach, walk);
     }
     let is_a_list = matches!(node.role, Role::List | Role::Table);
-    let mut children = if depth < MAX_DEPTH { children(&element)? } else { Vec::new() };
+    let hidden_rows = if is_a_list && !reach.hidden { MAX_OFFSCREEN_ROWS } else { usize::MAX };
+    let mut children =
+        match if depth < MAX_DEPTH { children(&element, reach, walk, hidden_rows) } else { Ok(Vec::new()) } {
+            Ok(children) => children,
+            Err(Silent) if depth == 0 => return Err(Silent),
+            // One control's faulty provider costs only what is in that control.
+            Err(Silent) => {
+                walk.has_gaps = true;
+                Vec::new()
+            }
+        };
     // A dialog is listed under its owner too, and is a window of its own to us.
     children.retain(|child| {
         child.control.0 == 0
@@ -257,16 +259,41 @@ pub fn visit(
     Ok(())
 }
 
-fn children(parent: &Element) -> Result<Vec<Element>, Silent> {
+/// Asks for one child after another, until the walk's limits are reached or `max_offscreen` lie beyond those in view.
+fn children(parent: &Element, reach: &Reach, walk: &mut Walk, max_offscreen: usize) -> Result<Vec<Element>, Silent> {
     let Some(automation) = automation() else { return Ok(Vec::new()) };
+    let Some(walker) = &automation.walker else { return children_at_once(parent, automation) };
+    let mut children = Vec::new();
+    let mut offscreen = None::<usize>;
+    // SAFETY: the call takes no memory.
+    let mut next = match unsafe { walker.GetFirstChildElementBuildCache(&parent.com, &automation.one) } {
+        Err(cause) if cause.code() == E_NOTIMPL => return children_at_once(parent, automation),
+        first => present(first)?,
+    };
+    while let Some(com) = next {
+        if reach.is_spent(walk.elements.len() + children.len()) {
+            walk.has_gaps = true;
+            break;
+        }
+        let is_in_view = !Cached(&com).node(None).is(ElementState::Offscreen);
+        offscreen = if is_in_view { Some(0) } else { offscreen.map(|count| count + 1) };
+        if offscreen > Some(max_offscreen) {
+            break;
+        }
+        // SAFETY: the call takes no memory.
+        next = present(unsafe { walker.GetNextSiblingElementBuildCache(&com, &automation.one) })?;
+        children.push(Element::new(com, (parent.key, children.len() as i32)));
+    }
+    Ok(children)
+}
+
+/// Wine has no tree walker.
+fn children_at_once(parent: &Element, automation: &Automation) -> Result<Vec<Element>, Silent> {
     // SAFETY: the calls take no memory.
     unsafe {
-        let found = match parent.has_subtree {
-            true => parent.com.GetCachedChildren(),
-            false => parent.com.FindAllBuildCache(TreeScope_Children, &automation.controls, &automation.one),
-        };
+        let found = parent.com.FindAllBuildCache(TreeScope_Children, &automation.controls, &automation.one);
         let Some(array) = present(found)? else { return Ok(Vec::new()) };
-        let child = |index| Some(Element::new(array.GetElement(index).ok()?, parent.has_subtree, (parent.key, index)));
+        let child = |index| Some(Element::new(array.GetElement(index).ok()?, (parent.key, index)));
         Ok((0..array.Length().unwrap_or(0)).filter_map(child).collect())
     }
 }
@@ -291,10 +318,8 @@ fn every_item(list: &Element, reach: &Reach, is_whole: &mut bool) -> Option<Vec<
             {
                 let _ = placeholder.Realize();
             }
-            match item.BuildUpdatedCache(automation()?.subtree.as_ref()?) {
-                Ok(item) if !reach.is_spent(items.len()) => {
-                    items.push(Element::new(item, true, (list.key, items.len())))
-                }
+            match item.BuildUpdatedCache(&automation()?.one) {
+                Ok(item) if !reach.is_spent(items.len()) => items.push(Element::new(item, (list.key, items.len()))),
                 _ => {
                     *is_whole = false;
                     break;

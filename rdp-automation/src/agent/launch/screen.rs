@@ -1,0 +1,102 @@
+//! Watching the screen for windows that come and go.
+
+use std::time::Duration;
+
+use rdp_core::run_blocking;
+
+use super::windows_seen::{self, is_window_sized};
+use crate::{Deadline, ErrorCode, Frame, Rect, Result, Session};
+
+/// How long the screen is watched beforehand for what moves by itself.
+const BASELINE: Duration = Duration::from_millis(300);
+const QUIET: Duration = Duration::from_millis(200);
+/// A window that never rests, as one that a video shows through, is taken as it is after this long.
+const SETTLING: Duration = Duration::from_secs(2);
+const MAX_RESTLESS_PLACES: usize = 64;
+
+#[derive(Clone)]
+pub(super) struct Screen<'a> {
+    session: &'a Session,
+    /// What kept changing before any key was pressed.
+    restless: Vec<Rect>,
+}
+
+/// A frame, and the window-sized places in which it differs from an earlier one.
+pub(super) struct Change {
+    pub frame: Frame,
+    pub places: Vec<Rect>,
+}
+
+impl<'a> Screen<'a> {
+    /// Waits a moment for the screen to rest, and gives it as it is then.
+    pub async fn watch(session: &'a Session, deadline: Deadline) -> Result<(Self, Frame)> {
+        let connection = session.connection();
+        if let Ok(frame) = connection.wait_until_stable(BASELINE, None, deadline.within(SETTLING)).await {
+            return Ok((Self { session, restless: Vec::new() }, frame));
+        }
+        let (mut frame, mut restless, until) = (session.frame()?, Vec::new(), deadline.within(BASELINE));
+        while !until.has_passed()
+            && let Ok(next) = connection.wait_for_change(Some(frame.seq()), None, until).await
+        {
+            restless.retain(|old: &Rect| !next.damage().contains(old));
+            restless.extend(next.damage().iter().take(MAX_RESTLESS_PLACES));
+            frame = next;
+        }
+        Ok((Self { session, restless }, frame))
+    }
+
+    pub fn frame(&self) -> Result<Frame> {
+        self.session.frame()
+    }
+
+    /// The first frame after `seq`. `None` if the deadline comes first.
+    pub async fn next(&self, seq: u64, deadline: Deadline) -> Result<Option<Frame>> {
+        match self.session.connection().wait_for_change(Some(seq), None, deadline).await {
+            Err(error) if error.code() == ErrorCode::Timeout => Ok(None),
+            // A screen that never rests always has a next frame.
+            outcome => outcome.map(|frame| Some(frame).filter(|_| !deadline.has_passed())),
+        }
+    }
+
+    pub async fn changes(&self, before: &Frame, after: &Frame) -> Result<Vec<Rect>> {
+        let (before, after, restless) = (before.clone(), after.clone(), self.restless.clone());
+        run_blocking(move || Ok(windows_seen::changes(&before, &after, &restless))).await
+    }
+
+    pub async fn windows(&self, before: &Frame, after: &Frame) -> Result<Vec<Rect>> {
+        Ok(self.changes(before, after).await?.into_iter().filter(is_window_sized).collect())
+    }
+
+    /// Waits, from frame `seq` on, until a window has come or gone since `before` and is at rest.
+    pub async fn window(&self, before: &Frame, mut seq: u64, deadline: Deadline) -> Result<Option<Change>> {
+        while let Some(mut frame) = self.next(seq, deadline).await? {
+            if let Some(around) = self.windows(before, &frame).await?.into_iter().reduce(Rect::union) {
+                let _ =
+                    self.session.connection().wait_until_stable(QUIET, Some(around), Deadline::after(SETTLING)).await;
+                frame = self.frame()?;
+                let places = self.windows(before, &frame).await?;
+                if !places.is_empty() {
+                    return Ok(Some(Change { frame, places }));
+                }
+            }
+            seq = frame.seq();
+        }
+        Ok(None)
+    }
+
+    /// The same for a window that shows a text which was not there before.
+    #[cfg(feature = "ocr")]
+    pub async fn window_with(&self, text: &str, before: &Frame, deadline: Deadline) -> Result<Option<Change>> {
+        let mut seq = before.seq();
+        while let Some(Change { frame, mut places }) = self.window(before, seq, deadline).await? {
+            let mut matches = self.session.locate(text).all().await?;
+            matches.retain(|found| !before.matches(&frame, found.bounds()));
+            places.retain(|place| matches.iter().any(|found| place.contains(found.bounds().center())));
+            if !places.is_empty() {
+                return Ok(Some(Change { frame: self.frame()?, places }));
+            }
+            seq = frame.seq();
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,156 @@
+//! Waiting for the logon, and for the desktop that follows it.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::readiness::{Picture, Readiness};
+use super::scene::Scene;
+use crate::screen::Settling;
+use crate::{Connection, Deadline, Delivery, DisconnectReason, Error, ErrorCode, Frame, PointerShape, Result};
+
+const SEE_THE_SCREEN: &str = "To answer it, connect with accept_login_screen, and then call wait_for_logon";
+
+impl Connection {
+    /// Waits until the logon is confirmed and the desktop is painted, after a login screen was accepted.
+    pub async fn wait_for_logon(&self, deadline: Deadline) -> Result<()> {
+        self.check_connected()?;
+        self.await_desktop(false, deadline).await
+    }
+
+    /// A failure carries the last screen from before the desktop, which often says what is wrong.
+    pub(super) async fn await_desktop(&self, accepts_login_screen: bool, deadline: Deadline) -> Result<()> {
+        let mut watch = Watch {
+            connection: self,
+            accepts_login_screen,
+            readiness: Readiness::new(accepts_login_screen),
+            seen: None,
+            logon_screen: None,
+        };
+        watch.run(deadline).await.map_err(|error| error.with_screen(watch.logon_screen.take()))?;
+        self.let_compositor_catch_up(deadline).await;
+        Ok(())
+    }
+
+    /// GNOME makes a monitor for the connection and then moves its windows. On a busy machine its first picture stands
+    /// for a second after they have moved, so that a click on it would miss. It sends its pointer once it has caught up.
+    async fn let_compositor_catch_up(&self, deadline: Deadline) {
+        /// A desktop may also hide its pointer.
+        const LIMIT: Duration = Duration::from_secs(3);
+        if !self.server.is_compositor {
+            return;
+        }
+        let pointer = self.shared.until(|state| matches!(state.pointer_shape, PointerShape::Image(_)).then_some(()));
+        let _ = tokio::time::timeout_at(deadline.halfway().within(LIMIT).at(), pointer).await;
+        self.let_settle(deadline).await;
+    }
+}
+
+struct Watch<'a> {
+    connection: &'a Connection,
+    accepts_login_screen: bool,
+    readiness: Readiness,
+    /// The newest picture's scene, and how long the screen has been still.
+    seen: Option<(Scene, Settling)>,
+    logon_screen: Option<Frame>,
+}
+
+impl Watch<'_> {
+    async fn run(&mut self, deadline: Deadline) -> Result<()> {
+        let mut changes = self.connection.shared.subscribe();
+        loop {
+            let now = Instant::now();
+            let picture = self.look(now);
+            self.check_for_failure()?;
+            let ready_at = self.readiness.ready_at(picture, now);
+            if ready_at.is_some_and(|ready_at| now >= ready_at) {
+                return Ok(());
+            }
+            if deadline.has_passed() {
+                let will_do = ready_at.is_some() || (self.accepts_login_screen && picture.is_some());
+                return if will_do { Ok(()) } else { Err(self.overdue(picture, deadline)) };
+            }
+            let wake_at = ready_at.map_or(deadline.at(), |ready_at| ready_at.min(deadline.at()));
+            let _ = tokio::time::timeout_at(wake_at, changes.changed()).await;
+        }
+    }
+
+    /// `None` while no picture is complete.
+    fn look(&mut self, now: Instant) -> Option<Picture> {
+        let last_seq = self.seen.as_ref().map(|(_, settling)| settling.last_seq());
+        let state = self.connection.shared.state();
+        let is_logged_on = state.logon.is_confirmed;
+        let framebuffer = &state.framebuffer;
+        let frame = state.is_painted.then(|| framebuffer.frame_since(last_seq.unwrap_or(0), framebuffer.bounds()))?;
+        drop(state);
+
+        if last_seq != Some(frame.seq()) {
+            let scene = match self.connection.server.is_windows() {
+                true => Scene::of_windows(&frame, self.connection.options().scale.unwrap_or(100)),
+                false => Scene::of_other(&frame),
+            };
+            if scene == Scene::LogonScreen || (!is_logged_on && !matches!(scene, Scene::Black | Scene::Plain)) {
+                self.logon_screen = Some(frame.clone());
+            }
+            let (_, mut settling) =
+                self.seen.take().unwrap_or_else(|| (scene, Settling::new(frame.clone(), Duration::ZERO, now)));
+            settling.observe(frame, now);
+            self.seen = Some((scene, settling));
+        }
+        let (scene, settling) = self.seen.as_ref()?;
+        Some(Picture { scene: *scene, is_logged_on, changed_at: settling.stable_at() })
+    }
+
+    fn check_for_failure(&self) -> Result<()> {
+        use DisconnectReason::{Disconnected, ServerClosed, TimeLimit};
+        let state = self.connection.shared.state();
+        let failure = state.logon.failure.clone();
+        if let Some(failure) = failure.filter(|_| !self.accepts_login_screen || state.ending.is_some()) {
+            return Err(failure);
+        }
+        let Some(ending) = &state.ending else { return Ok(()) };
+        let error = ending.connect_error().with_delivery(Delivery::Uncertain);
+        // Windows ends a connection whose logon screen is dismissed, or left alone for too long.
+        let is_at_logon_screen =
+            self.connection.server.is_windows() && !state.logon.is_confirmed && self.logon_screen.is_some();
+        Err(match ending.reason {
+            Disconnected | ServerClosed | TimeLimit if is_at_logon_screen => error
+                .with_code(ErrorCode::LogonUnconfirmed)
+                .with_more(", before Windows had confirmed a logon")
+                .with_hint(format!("A screen was waiting for a person. {SEE_THE_SCREEN}")),
+            _ => error,
+        })
+    }
+
+    fn overdue(&self, picture: Option<Picture>, deadline: Deadline) -> Error {
+        let state = self.connection.shared.state();
+        let established = &self.connection.established;
+        let unconfirmed = |why: &str| {
+            let message = format!("{} gave no sign of a logon within {}{why}", established.address, deadline.allowed());
+            Error::new(ErrorCode::LogonUnconfirmed, message)
+        };
+        let may_be_refused = !state.logon.is_confirmed && established.authentication.is_none();
+        let error = match picture {
+            _ if let Some(question) = state.logon.dialog => {
+                unconfirmed(&format!(": {question}")).with_hint(SEE_THE_SCREEN)
+            }
+            _ if may_be_refused && (picture.is_some() || !self.accepts_login_screen) => {
+                unconfirmed(", and without NLA it does not say why").with_hint(
+                    "The password may be wrong, and repeated attempts lock accounts. To see the screen, set \
+                     accept_login_screen",
+                )
+            }
+            None => deadline
+                .missed("the server to paint the whole desktop")
+                .with_detail("painted_percent", state.painted_percent),
+            Some(_) if self.readiness.is_waiting_for_a_person(Instant::now()) => unconfirmed(
+                ", though it accepted the password",
+            )
+            .with_hint(format!("A banner, a password box, a second factor or a refusal is waiting. {SEE_THE_SCREEN}")),
+            Some(_) => deadline.missed("Windows to finish the logon and show the desktop").with_hint(
+                "Raise the timeout for a slow profile. If this screen is the desktop, set accept_login_screen",
+            ),
+        };
+        error.with_delivery(Delivery::Uncertain)
+    }
+}
