@@ -84,6 +84,12 @@ func (s *Session) WaitUntilConnected(ctx context.Context, options ...WaitUntilCo
 	return data[SessionInfo](ctx, s.group, "wait_until_connected", "", argument{"", options})
 }
 
+// WaitForLogon waits until the logon is confirmed and the desktop is painted. It is for a session that was opened
+// with accept_login_screen, once its banner or password box has been answered.
+func (s *Session) WaitForLogon(ctx context.Context, options ...WaitForLogonOptions) (SessionInfo, error) {
+	return data[SessionInfo](ctx, s.group, "wait_for_logon", "", argument{"", options})
+}
+
 // Unlock disconnects and logs on again with the session's credentials, which unlocks a Windows desktop. Nothing is
 // typed. It is verified if the agent then sees no lock screen.
 func (s *Session) Unlock(ctx context.Context, options ...UnlockOptions) (Action, error) {
@@ -397,6 +403,11 @@ func (g HostsAPI) Examine(ctx context.Context, host string, options ...HostsExam
 	return data[Examination](ctx, g.group, "hosts.examine", "", argument{"host", host}, argument{"", options})
 }
 
+// Trust remembers a certificate for a host, in place of the one before. Nothing is sent to the host.
+func (g HostsAPI) Trust(ctx context.Context, host string, fingerprint string, options ...HostsTrustOptions) (TrustedHost, error) {
+	return data[TrustedHost](ctx, g.group, "hosts.trust", "", argument{"host", host}, argument{"fingerprint", fingerprint}, argument{"", options})
+}
+
 // Keyboard has the keyboard operations.
 type Keyboard struct{ group }
 
@@ -641,8 +652,8 @@ func (g Programs) List(ctx context.Context) ([]Program, error) {
 	return data[[]Program](ctx, g.group, "programs.list", "programs")
 }
 
-// Launch starts a program, and waits for a new window: one of its own, of a process that it started, or of a
-// running program of the same name. The program outlives the agent.
+// Launch starts a program, and waits for a new window: one of its own, of a process that it started, of a running
+// program of the same name, or of the Store app that it handed over to. The program outlives the agent.
 func (g Programs) Launch(ctx context.Context, program string, options ...ProgramsLaunchOptions) (Launched, error) {
 	return data[Launched](ctx, g.group, "programs.launch", "", argument{"program", program}, argument{"", options})
 }

@@ -186,7 +186,8 @@ type SessionInfo struct {
 	// Disconnect: why it ended, if it has.
 	Disconnect *Disconnect `json:"disconnect"`
 
-	// LogonConfirmed: false only when a login screen was accepted and no logon has followed.
+	// LogonConfirmed: false only when a login screen was accepted and no logon has followed. On Windows, only its
+	// notice confirms one.
 	LogonConfirmed bool `json:"logon_confirmed"`
 
 	// Authentication: how NLA authenticated; absent without NLA.
@@ -344,6 +345,13 @@ const (
 
 	// CertificateTrustFirstUse: the host was new, and this certificate is now remembered.
 	CertificateTrustFirstUse CertificateTrust = "first_use"
+
+	// CertificateTrustRenewal: it replaces one that was about to expire, and is now remembered.
+	CertificateTrustRenewal CertificateTrust = "renewal"
+
+	// CertificateTrustKerberos: it was not the one remembered, but Kerberos has authenticated the server that holds
+	// it. It is now remembered.
+	CertificateTrustKerberos CertificateTrust = "kerberos"
 
 	// CertificateTrustPinned: it has the pinned fingerprint.
 	CertificateTrustPinned CertificateTrust = "pinned"
@@ -540,6 +548,18 @@ type Certificate struct {
 
 	// Fingerprint: its SHA-256 fingerprint.
 	Fingerprint string `json:"fingerprint"`
+}
+
+// TrustedHost is what is remembered for a host.
+type TrustedHost struct {
+	// Host: the host and its port.
+	Host string `json:"host"`
+
+	// Fingerprints: the fingerprints that are accepted for it from now on.
+	Fingerprints []string `json:"fingerprints"`
+
+	// KnownHosts: the file that holds them.
+	KnownHosts string `json:"known_hosts"`
 }
 
 // TracePage is a page that was written.
@@ -1975,6 +1995,10 @@ const (
 	// CertificatePolicyFirstUse: one that the system trusts; otherwise the one first seen for this host.
 	CertificatePolicyFirstUse CertificatePolicy = "first_use"
 
+	// CertificatePolicyAcceptRenewal: as first_use, and also a new one within 45 days of the remembered one's expiry.
+	// During those days, whoever is on the path can pass for the server.
+	CertificatePolicyAcceptRenewal CertificatePolicy = "accept_renewal"
+
 	// CertificatePolicyStrict: only one that the system trusts.
 	CertificatePolicyStrict CertificatePolicy = "strict"
 
@@ -2132,7 +2156,7 @@ type Options struct {
 	// KDC: the Kerberos key distribution centre, as host or host:port.
 	KDC string `json:"kdc"`
 
-	// AcceptLoginScreen: returns at a login screen too, for the caller to fill in.
+	// AcceptLoginScreen: returns at a login screen too, such as a banner or a password box, for the caller to answer.
 	AcceptLoginScreen bool `json:"accept_login_screen"`
 
 	// CertificatePolicy: which certificates to accept. first_use by default.
@@ -2195,6 +2219,17 @@ type Options struct {
 	// "rdp-automation".
 	ClientName string `json:"client_name"`
 
+	// TimeZone: the time zone to announce, by its IANA name such as Europe/Vienna. This machine's by default.
+	TimeZone string `json:"time_zone"`
+
+	// DeviceID: the name under which this client takes a per-device licence. This machine's host name by default, so
+	// set it where that changes, as in containers.
+	DeviceID string `json:"device_id"`
+
+	// Licences: the folder in which licences are kept. By default licences, beside the file of remembered
+	// certificates.
+	Licences string `json:"licences"`
+
 	// KeepAlive: how long the server may be silent before it is asked for a sign of life, which is no input. A dead
 	// path or server ends the connection within three times this. From 1 s to an hour, or 0 for never. By default 30.0
 	// s.
@@ -2225,6 +2260,10 @@ type Options struct {
 
 	// TraceScreens: also keeps the screen from before and after each action in the trace, which slows actions down.
 	TraceScreens bool `json:"trace_screens"`
+
+	// Record: a file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows
+	// the screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
+	Record string `json:"record"`
 }
 
 // LogValue hides the fields from slog.
@@ -2251,6 +2290,12 @@ type WaitForEventOptions struct {
 // WaitUntilConnectedOptions has the options of wait_until_connected.
 type WaitUntilConnectedOptions struct {
 	// Timeout: how long to wait. By default 300.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// WaitForLogonOptions has the options of wait_for_logon.
+type WaitForLogonOptions struct {
+	// Timeout: how long to wait. By default 60.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -2419,7 +2464,7 @@ type RunOptions struct {
 	// StdinBytes: standard input as bytes instead.
 	StdinBytes []byte `json:"stdin_bytes"`
 
-	// Encoding: the encoding of the outputs, for a program that does not write UTF-8, such as windows-1252 or
+	// Encoding: the encoding of the outputs, for a program that does not write UTF-8, such as cp850, windows-1252 or
 	// utf-16le. By default "utf-8".
 	Encoding string `json:"encoding"`
 
@@ -2970,9 +3015,16 @@ type HostsExamineOptions struct {
 	Timeout time.Duration `json:"timeout"`
 }
 
+// HostsTrustOptions has the options of hosts.trust.
+type HostsTrustOptions struct {
+	// KnownHosts: the file of remembered certificates, instead of RDP_KNOWN_HOSTS or the user's own.
+	KnownHosts string `json:"known_hosts"`
+}
+
 // KeyboardTypeOptions has the options of keyboard.type.
 type KeyboardTypeOptions struct {
-	// Delay: a pause between characters, for programs that drop fast input.
+	// Delay: a pause between characters, for programs that garble fast input. By default 0.1 s between Windows'
+	// Unicode events, and none otherwise.
 	Delay time.Duration `json:"delay"`
 
 	// Method: the only method to use. By default, whichever this server honours.
@@ -2982,19 +3034,20 @@ type KeyboardTypeOptions struct {
 	// where the cursor is a terminal's.
 	PasteKey string `json:"paste_key"`
 
-	// Timeout: how long the whole gesture may take. By default 30.0 s.
+	// Timeout: how long the whole gesture may take. By default 30 s more than the default pauses take.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // KeyboardTypeSecretOptions has the options of keyboard.type_secret.
 type KeyboardTypeSecretOptions struct {
-	// Delay: a pause between characters, for programs that drop fast input.
+	// Delay: a pause between characters, for programs that garble fast input. By default 0.1 s between Windows'
+	// Unicode events, and none otherwise.
 	Delay time.Duration `json:"delay"`
 
 	// Method: the only method to use. By default, whichever this server honours.
 	Method TypingMethod `json:"method"`
 
-	// Timeout: how long the whole gesture may take. By default 30.0 s.
+	// Timeout: how long the whole gesture may take. By default 30 s more than the default pauses take.
 	Timeout time.Duration `json:"timeout"`
 }
 

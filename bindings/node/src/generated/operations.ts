@@ -392,6 +392,16 @@ export class Hosts extends Group {
   examine(...args: unknown[]): Promise<types.Examination> {
     return this.call('hosts.examine', ['host'], args, data());
   }
+
+  /** Remembers a certificate for a host, in place of the one before. Nothing is sent to the host. */
+  trust(host: string, fingerprint: string, options?: Omit<types.HostsTrustOptions, 'host' | 'fingerprint'>): Promise<types.TrustedHost>;
+  /** Remembers a certificate for a host, in place of the one before. Nothing is sent to the host. */
+  trust(host: string, options: Omit<types.HostsTrustOptions, 'host'>): Promise<types.TrustedHost>;
+  /** Remembers a certificate for a host, in place of the one before. Nothing is sent to the host. */
+  trust(options: types.HostsTrustOptions): Promise<types.TrustedHost>;
+  trust(...args: unknown[]): Promise<types.TrustedHost> {
+    return this.call('hosts.trust', ['host', 'fingerprint'], args, data());
+  }
 }
 
 /** The `hosts` operations. */
@@ -744,18 +754,18 @@ export class Programs extends Group {
   }
 
   /**
-   * Starts a program, and waits for a new window: one of its own, of a process that it started, or of a running
-   * program of the same name. The program outlives the agent.
+   * Starts a program, and waits for a new window: one of its own, of a process that it started, of a running
+   * program of the same name, or of the Store app that it handed over to. The program outlives the agent.
    */
   launch(program: string, args: ReadonlyArray<string>, options?: Omit<types.ProgramsLaunchOptions, 'program' | 'args'>): Promise<types.Launched>;
   /**
-   * Starts a program, and waits for a new window: one of its own, of a process that it started, or of a running
-   * program of the same name. The program outlives the agent.
+   * Starts a program, and waits for a new window: one of its own, of a process that it started, of a running
+   * program of the same name, or of the Store app that it handed over to. The program outlives the agent.
    */
   launch(program: string, options?: Omit<types.ProgramsLaunchOptions, 'program'>): Promise<types.Launched>;
   /**
-   * Starts a program, and waits for a new window: one of its own, of a process that it started, or of a running
-   * program of the same name. The program outlives the agent.
+   * Starts a program, and waits for a new window: one of its own, of a process that it started, of a running
+   * program of the same name, or of the Store app that it handed over to. The program outlives the agent.
    */
   launch(options: types.ProgramsLaunchOptions): Promise<types.Launched>;
   launch(...args: unknown[]): Promise<types.Launched> {
@@ -1054,6 +1064,15 @@ export class Operations extends Group {
   waitUntilConnected(options?: types.WaitUntilConnectedOptions): Promise<types.SessionInfo>;
   waitUntilConnected(...args: unknown[]): Promise<types.SessionInfo> {
     return this.call('wait_until_connected', [], args, data());
+  }
+
+  /**
+   * Waits until the logon is confirmed and the desktop is painted. It is for a session that was opened with
+   * `accept_login_screen`, once its banner or password box has been answered.
+   */
+  waitForLogon(options?: types.WaitForLogonOptions): Promise<types.SessionInfo>;
+  waitForLogon(...args: unknown[]): Promise<types.SessionInfo> {
+    return this.call('wait_for_logon', [], args, data());
   }
 
   /**

@@ -157,6 +157,10 @@ export type CertificateTrust =
   | 'remembered'
   /** The host was new, and this certificate is now remembered. */
   | 'first_use'
+  /** It replaces one that was about to expire, and is now remembered. */
+  | 'renewal'
+  /** It was not the one remembered, but Kerberos has authenticated the server that holds it. It is now remembered. */
+  | 'kerberos'
   /** It has the pinned fingerprint. */
   | 'pinned'
   /** The server that redirected here named it. */
@@ -522,6 +526,11 @@ export type Nla =
 export type CertificatePolicy =
   /** One that the system trusts; otherwise the one first seen for this host. */
   | 'first_use'
+  /**
+   * As `first_use`, and also a new one within 45 days of the remembered one's expiry. During those days, whoever is
+   * on the path can pass for the server.
+   */
+  | 'accept_renewal'
   /** Only one that the system trusts. */
   | 'strict'
   /** Any. Whoever is on the path can then take the password. */
@@ -599,7 +608,10 @@ export interface SessionInfo {
   connected: boolean;
   /** Why it ended, if it has. */
   disconnect: Disconnect | null;
-  /** False only when a login screen was accepted and no logon has followed. */
+  /**
+   * False only when a login screen was accepted and no logon has followed. On Windows, only its notice confirms
+   * one.
+   */
   logonConfirmed: boolean;
   /** How NLA authenticated; absent without NLA. */
   authentication: AuthenticationProtocol | null;
@@ -729,6 +741,16 @@ export interface Certificate {
   expires: string;
   /** Its SHA-256 fingerprint. */
   fingerprint: string;
+}
+
+/** What is remembered for a host. */
+export interface TrustedHost {
+  /** The host and its port. */
+  host: string;
+  /** The fingerprints that are accepted for it from now on. */
+  fingerprints: string[];
+  /** The file that holds them. */
+  knownHosts: string;
 }
 
 /** A page that was written. */
@@ -1538,7 +1560,7 @@ export interface ConnectOptions extends CallOptions {
   authentication?: AuthenticationProtocol;
   /** The Kerberos key distribution centre, as `host` or `host:port`. */
   kdc?: string;
-  /** Returns at a login screen too, for the caller to fill in. */
+  /** Returns at a login screen too, such as a banner or a password box, for the caller to answer. */
   acceptLoginScreen?: boolean;
   /** Which certificates to accept. `first_use` by default. */
   certificatePolicy?: CertificatePolicy;
@@ -1581,6 +1603,15 @@ export interface ConnectOptions extends CallOptions {
   admin?: boolean;
   /** The name under which the server lists this client, of at most 15 characters. By default "rdp-automation". */
   clientName?: string;
+  /** The time zone to announce, by its IANA name such as `Europe/Vienna`. This machine's by default. */
+  timeZone?: string;
+  /**
+   * The name under which this client takes a per-device licence. This machine's host name by default, so set it
+   * where that changes, as in containers.
+   */
+  deviceId?: string;
+  /** The folder in which licences are kept. By default `licences`, beside the file of remembered certificates. */
+  licences?: string | URL;
   /**
    * How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or
    * server ends the connection within three times this. From 1 s to an hour, or 0 for never. By default 30000.
@@ -1608,6 +1639,11 @@ export interface ConnectOptions extends CallOptions {
   trace?: string | URL;
   /** Also keeps the screen from before and after each action in the trace, which slows actions down. */
   traceScreens?: boolean;
+  /**
+   * A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the
+   * screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
+   */
+  record?: string | URL;
 }
 
 /** The options of `wait_for_event`. */
@@ -1623,6 +1659,12 @@ export interface WaitForEventOptions extends CallOptions {
 /** The options of `wait_until_connected`. */
 export interface WaitUntilConnectedOptions extends CallOptions {
   /** How long to wait. By default 300000. */
+  timeoutMs?: number;
+}
+
+/** The options of `wait_for_logon`. */
+export interface WaitForLogonOptions extends CallOptions {
+  /** How long to wait. By default 60000. */
   timeoutMs?: number;
 }
 
@@ -1768,8 +1810,8 @@ export interface RunOptions extends CallOptions {
   /** Standard input as bytes instead. */
   stdinBytes?: Uint8Array;
   /**
-   * The encoding of the outputs, for a program that does not write UTF-8, such as `windows-1252` or `utf-16le`. By
-   * default "utf-8".
+   * The encoding of the outputs, for a program that does not write UTF-8, such as `cp850`, `windows-1252` or
+   * `utf-16le`. By default "utf-8".
    */
   encoding?: string;
   /**
@@ -2260,11 +2302,24 @@ export interface HostsExamineOptions extends CallOptions {
   timeoutMs?: number;
 }
 
+/** The options of `hosts.trust`. */
+export interface HostsTrustOptions extends CallOptions {
+  /** The host as the `certificate_changed` error names it. */
+  host: string;
+  /** The new certificate's SHA-256 fingerprint, which that error gives. Compare it with the server's own. */
+  fingerprint: string;
+  /** The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own. */
+  knownHosts?: string | URL;
+}
+
 /** The options of `keyboard.type`. */
 export interface KeyboardTypeOptions extends CallOptions {
   /** Up to 100,000 characters. */
   text: string;
-  /** A pause between characters, for programs that drop fast input. */
+  /**
+   * A pause between characters, for programs that garble fast input. By default 0.1 s between Windows' Unicode
+   * events, and none otherwise.
+   */
   delayMs?: number;
   /** The only method to use. By default, whichever this server honours. */
   method?: TypingMethod;
@@ -2273,7 +2328,7 @@ export interface KeyboardTypeOptions extends CallOptions {
    * the cursor is a terminal's.
    */
   pasteKey?: string;
-  /** How long the whole gesture may take. By default 30000. */
+  /** How long the whole gesture may take. By default 30 s more than the default pauses take. */
   timeoutMs?: number;
 }
 
@@ -2281,11 +2336,14 @@ export interface KeyboardTypeOptions extends CallOptions {
 export interface KeyboardTypeSecretOptions extends CallOptions {
   /** A key of the `secrets` option. */
   name: string;
-  /** A pause between characters, for programs that drop fast input. */
+  /**
+   * A pause between characters, for programs that garble fast input. By default 0.1 s between Windows' Unicode
+   * events, and none otherwise.
+   */
   delayMs?: number;
   /** The only method to use. By default, whichever this server honours. */
   method?: TypingMethod;
-  /** How long the whole gesture may take. By default 30000. */
+  /** How long the whole gesture may take. By default 30 s more than the default pauses take. */
   timeoutMs?: number;
 }
 

@@ -780,6 +780,23 @@ class Hosts:
         result: _data.Examination = _calls.call(None, "hosts.examine", {"host": host, "port": port, "nla": nla, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "timeout": timeout}, _reply.data(_data.Examination))
         return result
 
+    def trust(
+        self,
+        host: str,
+        fingerprint: str,
+        *,
+        known_hosts: str | PathLike[str] | None = None,
+    ) -> _data.TrustedHost:
+        """Remembers a certificate for a host, in place of the one before. Nothing is sent to the host.
+
+        Args:
+            host: The host as the `certificate_changed` error names it.
+            fingerprint: The new certificate's SHA-256 fingerprint, which that error gives. Compare it with the server's own.
+            known_hosts: The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
+        """
+        result: _data.TrustedHost = _calls.call(None, "hosts.trust", {"host": host, "fingerprint": fingerprint, "known_hosts": known_hosts}, _reply.data(_data.TrustedHost))
+        return result
+
 
 hosts = Hosts()
 
@@ -791,19 +808,19 @@ class Keyboard(Group):
         self,
         text: str,
         *,
-        delay: float = 0.0,
+        delay: float | None = None,
         method: _data.TypingMethod | None = None,
         paste_key: str | None = None,
-        timeout: float = 30.0,
+        timeout: float | None = None,
     ) -> _data.Typed:
         """Types text as written, whatever the lock keys' state. A line break presses Enter and a tab presses Tab. If a part does not arrive, the call fails before the next Tab or Enter, and says how much has.
 
         Args:
             text: Up to 100,000 characters.
-            delay: A pause between characters, for programs that drop fast input.
+            delay: A pause between characters, for programs that garble fast input. By default 0.1 s between Windows' Unicode events, and none otherwise.
             method: The only method to use. By default, whichever this server honours.
             paste_key: The chord that pastes in the program, if the clipboard is needed. By default `ctrl+v`, or `ctrl+shift+v` where the cursor is a terminal's.
-            timeout: How long the whole gesture may take.
+            timeout: How long the whole gesture may take. By default 30 s more than the default pauses take.
         """
         result: _data.Typed = _calls.call(self._handle, "keyboard.type", {"text": text, "delay": delay, "method": method, "paste_key": paste_key, "timeout": timeout}, _reply.data(_data.Typed))
         return result
@@ -812,17 +829,17 @@ class Keyboard(Group):
         self,
         name: str,
         *,
-        delay: float = 0.0,
+        delay: float | None = None,
         method: _data.TypingMethod | None = None,
-        timeout: float = 30.0,
+        timeout: float | None = None,
     ) -> _data.Typed:
         """Types one of the secrets that the session was given. It never touches the clipboard, and no error shows it.
 
         Args:
             name: A key of the `secrets` option.
-            delay: A pause between characters, for programs that drop fast input.
+            delay: A pause between characters, for programs that garble fast input. By default 0.1 s between Windows' Unicode events, and none otherwise.
             method: The only method to use. By default, whichever this server honours.
-            timeout: How long the whole gesture may take.
+            timeout: How long the whole gesture may take. By default 30 s more than the default pauses take.
         """
         result: _data.Typed = _calls.call(self._handle, "keyboard.type_secret", {"name": name, "delay": delay, "method": method, "timeout": timeout}, _reply.data(_data.Typed))
         return result
@@ -1419,7 +1436,7 @@ class Programs(Group):
         window: str | None = None,
         timeout: float = 30.0,
     ) -> _data.Launched:
-        """Starts a program, and waits for a new window: one of its own, of a process that it started, or of a running program of the same name. The program outlives the agent.
+        """Starts a program, and waits for a new window: one of its own, of a process that it started, of a running program of the same name, or of the Store app that it handed over to. The program outlives the agent.
 
         Args:
             program: Its name or its path.
@@ -2028,6 +2045,19 @@ class Session(Scope):
         result: _data.SessionInfo = _calls.call(self._handle, "wait_until_connected", {"timeout": timeout}, _reply.data(_data.SessionInfo))
         return result
 
+    def wait_for_logon(
+        self,
+        *,
+        timeout: float = 60.0,
+    ) -> _data.SessionInfo:
+        """Waits until the logon is confirmed and the desktop is painted. It is for a session that was opened with `accept_login_screen`, once its banner or password box has been answered.
+
+        Args:
+            timeout: How long to wait.
+        """
+        result: _data.SessionInfo = _calls.call(self._handle, "wait_for_logon", {"timeout": timeout}, _reply.data(_data.SessionInfo))
+        return result
+
     def unlock(
         self,
         *,
@@ -2239,7 +2269,7 @@ class Session(Scope):
             env: Environment variables, added to the agent's own. Their values are never stored.
             stdin: Standard input, sent as UTF-8. It is never stored.
             stdin_bytes: Standard input as bytes instead.
-            encoding: The encoding of the outputs, for a program that does not write UTF-8, such as `windows-1252` or `utf-16le`.
+            encoding: The encoding of the outputs, for a program that does not write UTF-8, such as `cp850`, `windows-1252` or `utf-16le`.
             max_output: How many bytes of each output are kept, up to 16 MiB. For a stream, how many may wait to be polled.
             timeout: How long the command may run before it is killed with all that it started. By default 60 s when it is waited for, and otherwise without limit.
             watch: How long a streamed or detached command is watched for an early exit.
@@ -2285,6 +2315,9 @@ def connect(
     load_balance_info: str | None = None,
     admin: bool | None = None,
     client_name: str = "rdp-automation",
+    time_zone: str | None = None,
+    device_id: str | None = None,
+    licences: str | PathLike[str] | None = None,
     keep_alive: float = 30.0,
     drop_when_silent: bool = True,
     confirm_input: bool = True,
@@ -2294,6 +2327,7 @@ def connect(
     reconnect_delay: float = 1.0,
     trace: str | PathLike[str] | None = None,
     trace_screens: bool = False,
+    record: str | PathLike[str] | None = None,
 ) -> Session:
     """Connects, and returns once the logon is confirmed and the desktop is painted.
 
@@ -2312,7 +2346,7 @@ def connect(
         nla: Whether to use NLA. `auto` by default.
         authentication: How NLA authenticates. Kerberos if `kdc` is given, otherwise NTLM.
         kdc: The Kerberos key distribution centre, as `host` or `host:port`.
-        accept_login_screen: Returns at a login screen too, for the caller to fill in.
+        accept_login_screen: Returns at a login screen too, such as a banner or a password box, for the caller to answer.
         certificate_policy: Which certificates to accept. `first_use` by default.
         fingerprints: SHA-256 fingerprints. If any is given, only these certificates are accepted.
         known_hosts: The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
@@ -2332,6 +2366,9 @@ def connect(
         load_balance_info: A routing token for a load balancer or broker, such as `tsv://MS Terminal Services Plugin.1.Farm`.
         admin: Asks a Windows server for its administrative session.
         client_name: The name under which the server lists this client, of at most 15 characters.
+        time_zone: The time zone to announce, by its IANA name such as `Europe/Vienna`. This machine's by default.
+        device_id: The name under which this client takes a per-device licence. This machine's host name by default, so set it where that changes, as in containers.
+        licences: The folder in which licences are kept. By default `licences`, beside the file of remembered certificates.
         keep_alive: How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or server ends the connection within three times this. From 1 s to an hour, or 0 for never.
         drop_when_silent: Whether a server that has answered keep-alives, and then stops, counts as dead.
         confirm_input: Whether input succeeds only once the server is known to have received it, which costs about a round trip. Without that, input into a dead link succeeds until the fault is noticed.
@@ -2341,9 +2378,10 @@ def connect(
         reconnect_delay: The pause before the first such attempt. It doubles with each, up to a minute.
         trace: A folder for a trace: a line for each operation, and captures of failures.
         trace_screens: Also keeps the screen from before and after each action in the trace, which slows actions down.
+        record: A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
     """
     follow_log()
-    result: Session = _calls.call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens}, _reply.session(Session))
+    result: Session = _calls.call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "time_zone": time_zone, "device_id": device_id, "licences": licences, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens, "record": record}, _reply.session(Session))
     return result
 
 

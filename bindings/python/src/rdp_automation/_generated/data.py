@@ -18,7 +18,7 @@ class SessionInfo:
         username: The account, as `DOMAIN\\user` if it has a domain.
         connected: Whether the connection is still up.
         disconnect: Why it ended, if it has.
-        logon_confirmed: False only when a login screen was accepted and no logon has followed.
+        logon_confirmed: False only when a login screen was accepted and no logon has followed. On Windows, only its notice confirms one.
         authentication: How NLA authenticated; absent without NLA.
         fingerprint: The SHA-256 fingerprint of the server's certificate.
         certificate_trust: Why the certificate was accepted.
@@ -96,7 +96,7 @@ AuthenticationProtocol = Literal["ntlm", "kerberos"]
 """How NLA proves who the user is."""
 
 
-CertificateTrust = Literal["system", "remembered", "first_use", "pinned", "redirection", "insecure"]
+CertificateTrust = Literal["system", "remembered", "first_use", "renewal", "kerberos", "pinned", "redirection", "insecure"]
 """Why a certificate was accepted."""
 
 
@@ -218,6 +218,21 @@ class Certificate:
     issuer: str
     expires: str
     fingerprint: str
+
+
+@dataclass(frozen=True)
+class TrustedHost:
+    """What is remembered for a host.
+
+    Attributes:
+        host: The host and its port.
+        fingerprints: The fingerprints that are accepted for it from now on.
+        known_hosts: The file that holds them.
+    """
+
+    host: str
+    fingerprints: list[str]
+    known_hosts: str
 
 
 @dataclass(frozen=True)
@@ -1303,7 +1318,7 @@ Nla = Literal["auto", "required", "off"]
 """Whether to use Network Level Authentication, which checks the password before a desktop is started."""
 
 
-CertificatePolicy = Literal["first_use", "strict", "insecure"]
+CertificatePolicy = Literal["first_use", "accept_renewal", "strict", "insecure"]
 """Which certificates are accepted."""
 
 
@@ -1362,6 +1377,7 @@ __all__ = [
     "Examination",
     "Check",
     "Certificate",
+    "TrustedHost",
     "TracePage",
     "Screenshot",
     "ImageFormat",
