@@ -35,7 +35,7 @@ pub use proxy::{Fault, Proxy};
 #[cfg(unix)]
 pub use remote::Remote;
 pub use stage::{PIN, Stage};
-pub use wire::Wire;
+pub use wire::{Link, Wire};
 #[cfg(unix)]
 pub use workplace::{Program, Workplace};
 

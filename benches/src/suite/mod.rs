@@ -9,6 +9,7 @@ mod frames;
 mod input;
 mod languages;
 mod limits;
+mod link;
 mod ocr;
 mod peer;
 mod scrolling;
@@ -21,9 +22,10 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use rdp_automation::Session;
 use rdp_tests::{Desktop, Server, Setup};
 
-pub const NAMES: [&str; 14] = [
+pub const NAMES: [&str; 15] = [
     "input",
     "connecting",
+    "link",
     "frames",
     "scrolling",
     "density",
@@ -45,6 +47,7 @@ pub async fn run(name: &str, arguments: &[String]) {
     match name {
         "input" => input::run().await,
         "connecting" => connecting::run().await,
+        "link" => link::run().await,
         "frames" => frames::run().await,
         "scrolling" => scrolling::run().await,
         "density" => density::run().await,

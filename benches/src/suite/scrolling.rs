@@ -10,6 +10,9 @@ use crate::{gauge, report};
 
 const STEPS: usize = 150;
 const ROUNDS: usize = 3;
+/// Makes `xfreerdp3` take what we do. Its own choice would be the lossy graphics pipeline, and xrdp's bitmap cache.
+pub(super) const LOSSLESS: &str =
+    "/network:modem /bpp:32 /cache:bitmap:off,glyph:off,offscreen:off /compression-level:1";
 
 /// CPU time, and the bytes that the server sent meanwhile.
 fn scroll(desktop: &Desktop, cpu: impl Fn() -> Duration) -> (Duration, f64) {
@@ -26,10 +29,8 @@ fn scroll(desktop: &Desktop, cpu: impl Fn() -> Duration) -> (Duration, f64) {
 
 fn with_xfreerdp(desktop: &Desktop, viewer: &Desktop) -> (Duration, f64) {
     let Desktop { port, username, password, .. } = desktop;
-    // Its own choice would be the lossy graphics pipeline, and xrdp's bitmap cache.
-    let codec = "/network:modem /bpp:32 /cache:bitmap:off,glyph:off,offscreen:off /compression-level:1";
     let client = viewer.run(&format!(
-        "xfreerdp3 /v:127.0.0.1:{port} /u:{username} /p:{password} /cert:ignore /size:1920x1080 {codec} >client.log 2>&1 & echo $!"
+        "xfreerdp3 /v:127.0.0.1:{port} /u:{username} /p:{password} /cert:ignore /size:1920x1080 {LOSSLESS} >client.log 2>&1 & echo $!"
     ));
     std::thread::sleep(Duration::from_secs(5));
     let cost = scroll(desktop, || gauge::cpu(client.trim()));

@@ -1,4 +1,7 @@
-"""A window for the benchmarks. It answers a click with one small square, counts keys, and scrolls text on order."""
+"""A window for the benchmarks. It answers a click with one small square, and counts keys.
+
+On order it scrolls text, or opens a second window.
+"""
 
 import time
 from typing import Any
@@ -29,6 +32,22 @@ class Canvas:
         self.window.connect("focus-in-event", lambda *_: GLib.idle_add(report, "ready"))
         self.window.fullscreen()
         self.window.show_all()
+        text = Gtk.TextView(can_focus=False, monospace=True)
+        text.get_buffer().set_text("\n".join(f"{row * 7919:9} Nordic Paper, paid. " * 4 for row in range(60)))
+        self.second = Gtk.Window(decorated=False, transient_for=self.window, child=Gtk.ScrolledWindow(child=text))
+        self.second.set_default_size(1000, 700)
+        self.second.move(800, 300)
+
+    def open(self) -> None:
+        """Opens the second window once the order has been confirmed, so that its caller can watch."""
+        GLib.timeout_add(300, self.open_now)
+
+    def open_now(self) -> None:
+        report("opening", time=time.monotonic())
+        self.second.show_all()
+
+    def close(self) -> None:
+        self.second.hide()
 
     def flip(self, _: object, event: Any) -> None:
         if event.type == Gdk.EventType.BUTTON_PRESS:
