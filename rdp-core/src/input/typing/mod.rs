@@ -86,7 +86,13 @@ impl Gesture {
     fn delay_for(&self, typing: Typing<'_>) -> Duration {
         let is_unicode = self.connection.server.honours_unicode()
             && typing.method.is_none_or(|method| method == TypingMethod::Unicode);
-        typing.delay.unwrap_or(if is_unicode { UNICODE_PACE } else { Duration::ZERO })
+        match typing.delay {
+            // In Go a zero stands for the default, so a nanosecond stands for none.
+            Some(delay) if delay.as_micros() == 0 => Duration::ZERO,
+            Some(delay) => delay,
+            None if is_unicode => UNICODE_PACE,
+            None => Duration::ZERO,
+        }
     }
 
     /// Puts the deadline off by the pauses that typing this text will make.
