@@ -16,7 +16,7 @@ use crate::report::{self, percentile};
 const CLICKS: usize = 3000;
 /// Between clients, so that each desktop rests for longer than xrdp's 40 ms between frames.
 const PAUSE: Duration = Duration::from_millis(15);
-const TYPINGS: usize = 7;
+const TYPINGS: usize = 41;
 const FIELDS: usize = 21;
 const ACCENT_ALLOWANCE: Duration = Duration::from_millis(300);
 

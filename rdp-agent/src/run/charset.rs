@@ -4,6 +4,9 @@ use encoding_rs::Encoding;
 use oem_cp::code_table::DECODING_TABLE_CP_MAP;
 use oem_cp::code_table_type::TableType;
 
+/// Turns pieces of a stream into whole characters. An empty piece ends the stream.
+type Decoder = Box<dyn FnMut(&[u8]) -> String>;
+
 #[derive(Clone, Copy)]
 pub enum Charset {
     Web(&'static Encoding),
@@ -34,8 +37,7 @@ impl Charset {
         }
     }
 
-    /// Turns pieces of a stream into whole characters. An empty piece ends the stream.
-    pub fn decoder(self) -> Box<dyn FnMut(&[u8]) -> String> {
+    pub fn decoder(self) -> Decoder {
         match self {
             Self::Oem(_, table) => Box::new(|bytes| table.decode_string_lossy(bytes)),
             Self::Web(encoding) => {

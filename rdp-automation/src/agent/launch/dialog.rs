@@ -34,6 +34,8 @@ pub(super) struct Opener<'a> {
     has_seen_a_window: bool,
     /// How many dialogs the shortcut may have opened that were not seen to close.
     maybe_open: u32,
+    /// The screen from before the last shortcut, until what that opened has had an Escape or is handed out.
+    before_shortcut: Option<Frame>,
 }
 
 /// The Run dialog, open and at rest.
@@ -53,7 +55,16 @@ pub(super) async fn press(gesture: &mut Gesture, chord: &str) -> Result<()> {
 
 impl<'a> Opener<'a> {
     pub fn new(session: &'a Session, shortcut: &'a str, options: &'a StartAgent, deadline: Deadline) -> Self {
-        Self { session, shortcut, options, deadline, first: None, has_seen_a_window: false, maybe_open: 0 }
+        Self {
+            session,
+            shortcut,
+            options,
+            deadline,
+            first: None,
+            has_seen_a_window: false,
+            maybe_open: 0,
+            before_shortcut: None,
+        }
     }
 
     /// Whether another try could go differently. A Linux shortcut that does nothing is not bound.
@@ -83,6 +94,7 @@ impl<'a> Opener<'a> {
         }
         let hidden = self.dismiss(&screen, gesture, before, shown).await?;
         let Change { frame, places } = self.bring_back(&screen, gesture, hidden).await?;
+        self.before_shortcut = None;
         Ok(Dialog { screen, frame, places })
     }
 
@@ -118,7 +130,24 @@ impl<'a> Opener<'a> {
 
     async fn press_shortcut(&mut self, gesture: &mut Gesture) -> Result<()> {
         self.maybe_open += 1;
+        self.before_shortcut = Some(self.session.frame()?);
         press(gesture, self.shortcut).await
+    }
+
+    async fn press_escape(&mut self, gesture: &mut Gesture) -> Result<()> {
+        self.before_shortcut = None;
+        press(gesture, "escape").await
+    }
+
+    /// Closes what the last shortcut has opened, if the deadline cut that try short.
+    pub async fn give_up(&mut self, gesture: &mut Gesture) {
+        // With `dialog_text`, a window that was not read gets no key.
+        let Some(before) = self.before_shortcut.take().filter(|_| self.options.dialog_text.is_none()) else { return };
+        let screen = Screen::still(self.session);
+        let window = screen.window(&before, before.seq(), Deadline::after(CALM * 2)).await;
+        if let Ok(Some(Change { frame, places })) = window {
+            Dialog { screen, frame, places }.close(gesture).await;
+        }
     }
 
     /// Whether a window that has come since the first try has changed across its width, as its title or its field does
@@ -137,7 +166,7 @@ impl<'a> Opener<'a> {
     async fn close_leftovers(&mut self, screen: &Screen<'_>, gesture: &mut Gesture) -> Result<()> {
         for _ in 0..std::mem::take(&mut self.maybe_open) {
             let before = screen.frame()?;
-            press(gesture, "escape").await?;
+            self.press_escape(gesture).await?;
             let has_gone = screen.window(&before, before.seq(), self.deadline.within(CALM * 2)).await?.is_some();
             if has_gone || !self.has_stirred_since(screen, &before).await? {
                 break;
@@ -155,7 +184,7 @@ impl<'a> Opener<'a> {
         mut shown: Change,
     ) -> Result<Change> {
         loop {
-            press(gesture, "escape").await?;
+            self.press_escape(gesture).await?;
             let patience = self.patience().within(REACTION);
             let next = screen.window(&shown.frame, shown.frame.seq(), patience).await?;
             let next = next.ok_or_else(|| patience.missed("the window that appeared to close on Escape"))?;

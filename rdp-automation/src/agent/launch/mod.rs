@@ -178,6 +178,7 @@ async fn steps(
             return Err(failure);
         }
         if !opener.may_try_again() {
+            opener.give_up(&mut gesture).await;
             return Err(furthest.unwrap_or(failure));
         }
         tracing::info!("trying the Run dialog again: {}", failure.message());

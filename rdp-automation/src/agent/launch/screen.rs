@@ -14,7 +14,6 @@ const QUIET: Duration = Duration::from_millis(200);
 const SETTLING: Duration = Duration::from_secs(2);
 const MAX_RESTLESS_PLACES: usize = 64;
 
-#[derive(Clone)]
 pub(super) struct Screen<'a> {
     session: &'a Session,
     /// What kept changing before any key was pressed.
@@ -28,11 +27,16 @@ pub(super) struct Change {
 }
 
 impl<'a> Screen<'a> {
+    /// A screen on which nothing is known to move by itself.
+    pub fn still(session: &'a Session) -> Self {
+        Self { session, restless: Vec::new() }
+    }
+
     /// Waits a moment for the screen to rest, and gives it as it is then.
     pub async fn watch(session: &'a Session, deadline: Deadline) -> Result<(Self, Frame)> {
         let connection = session.connection();
         if let Ok(frame) = connection.wait_until_stable(BASELINE, None, deadline.within(SETTLING)).await {
-            return Ok((Self { session, restless: Vec::new() }, frame));
+            return Ok((Self::still(session), frame));
         }
         let (mut frame, mut restless, until) = (session.frame()?, Vec::new(), deadline.within(BASELINE));
         while !until.has_passed()

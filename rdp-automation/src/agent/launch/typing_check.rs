@@ -20,7 +20,11 @@ pub async fn type_into_run_dialog(session: &Session, text: &str, options: &Start
     let dialog = loop {
         match opener.open(&mut gesture).await {
             Err(_) if opener.may_try_again() && connection.check_connected().is_ok() => {}
-            outcome => break outcome?,
+            Err(error) => {
+                opener.give_up(&mut gesture).await;
+                return Err(error);
+            }
+            Ok(dialog) => break dialog,
         }
     };
     let typing = async {

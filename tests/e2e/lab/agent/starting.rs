@@ -155,7 +155,7 @@ tests! {
             let screenshot = error.details()["screenshot"].as_str().unwrap();
             assert_eq!(image::open(screenshot).unwrap().width(), 1024);
             std::fs::remove_file(screenshot).unwrap();
-            remote.run("pkill -u $UID -f '^python3 /opt/lab/prompt' || true");
+            remote.eventually("what the shortcut opened to be closed", || remote.processes("python3 /opt/lab/prompt").is_empty());
         };
 
         remote.on_shortcut("true");
