@@ -50,7 +50,8 @@ fn step(connector: &mut ClientConnector, stream: &mut (impl Read + Write), unrea
 impl Bare {
     /// Returns once the session has started, before anything is painted.
     pub fn connect(desktop: &Desktop, port: u16) -> Self {
-        let (mut socket, mut unread) = (TcpStream::connect(("127.0.0.1", port)).unwrap(), BytesMut::new());
+        let mut socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let mut unread = BytesMut::new();
         socket.set_nodelay(true).unwrap();
         let config = rdp_core::connector_config(desktop.options()).unwrap();
         let mut connector = ClientConnector::new(config, socket.local_addr().unwrap());

@@ -1,5 +1,7 @@
 package rdp
 
+import "fmt"
+
 // Code says what kind of failure an [Error] is. Its values are stable, and are targets for [errors.Is].
 type Code string
 
@@ -24,10 +26,15 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	if e.Hint == "" {
-		return "rdp: " + e.Message
+	text := "rdp: " + e.Message
+	if e.Hint != "" {
+		text += ". " + e.Hint
 	}
-	return "rdp: " + e.Message + ". " + e.Hint
+	log, _ := e.Details["call_log"].([]any)
+	for _, line := range log {
+		text += fmt.Sprint("\n  ", line)
+	}
+	return text
 }
 
 // Is reports whether target is the error's code.

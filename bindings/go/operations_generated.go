@@ -74,6 +74,11 @@ func (s *Session) Info(ctx context.Context) (SessionInfo, error) {
 	return data[SessionInfo](ctx, s.group, "info", "")
 }
 
+// SetDefaultTimeout sets how long locators wait from now on, where a call gives no timeout of its own.
+func (s *Session) SetDefaultTimeout(ctx context.Context, timeout time.Duration) error {
+	return s.nothing(ctx, "set_default_timeout", argument{"timeout", timeout})
+}
+
 // WaitForEvent waits for the next event. The newest 1,024 are kept.
 func (s *Session) WaitForEvent(ctx context.Context, options ...WaitForEventOptions) (Event, error) {
 	return data[Event](ctx, s.group, "wait_for_event", "", argument{"", options})
@@ -142,6 +147,28 @@ func (s *Session) ReadTable(ctx context.Context, options ...ReadTableOptions) ([
 // a result, not an error. Cancelling the call kills the command; losing the connection does not.
 func (s *Session) Run(ctx context.Context, command string, options ...RunOptions) (RunResult, error) {
 	return data[RunResult](ctx, s.group, "run", "", unlessEmpty("command", command), argument{"", options})
+}
+
+// WaitForAny waits until one of several locators has a match that is shown, and tells which. If several have one at
+// the same moment, the error is ambiguous_target.
+func (s *Session) WaitForAny(ctx context.Context, locators map[string]AnyLocator, options ...WaitForAnyOptions) (FirstMatch, error) {
+	return data[FirstMatch](ctx, s.group, "wait_for_any", "", argument{"locators", locators}, argument{"", options})
+}
+
+// OnPopup from now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only
+// looked for when the screen has changed.
+func (s *Session) OnPopup(ctx context.Context, when AnyLocator, click AnyLocator, options ...OnPopupOptions) (Popup, error) {
+	return data[Popup](ctx, s.group, "on_popup", "", argument{"when", when}, argument{"click", click}, argument{"", options})
+}
+
+// RemovePopup stops dismissing a pop-up, and tells how often it was dismissed.
+func (s *Session) RemovePopup(ctx context.Context, name string) (Popup, error) {
+	return data[Popup](ctx, s.group, "remove_popup", "", argument{"name", name})
+}
+
+// Popups lists the pop-ups that are dismissed, with how often each has been.
+func (s *Session) Popups(ctx context.Context) ([]Popup, error) {
+	return data[[]Popup](ctx, s.group, "popups", "popups")
 }
 
 // Agent has the agent operations.
@@ -246,15 +273,56 @@ func (s *Session) Element(selector string, options ...ElementQuery) ElementLocat
 	return ElementLocator{group{s.session, []argument{unlessEmpty("selector", selector), {"", options}}}}
 }
 
-// Find waits for the one match, and gives it with its whole value. No match, or several without an index, is an
-// error that lists the candidates.
+func (g ElementLocator) query() (string, []argument) { return "element", g.target }
+
+// Find waits for the one match. No match, or several without an index, is an error that lists the candidates.
 func (g ElementLocator) Find(ctx context.Context, options ...ElementFindOptions) (Element, error) {
 	return data[Element](ctx, g.group, "element.find", "", argument{"", options})
 }
 
-// All gives every match at this moment, which may be none. Programs that do not answer are passed over.
+// All gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
 func (g ElementLocator) All(ctx context.Context, options ...ElementAllOptions) ([]Element, error) {
 	return data[[]Element](ctx, g.group, "element.all", "matches", argument{"", options})
+}
+
+// IsVisible tells whether a match is shown at this moment. It does not wait for one.
+func (g ElementLocator) IsVisible(ctx context.Context, options ...ElementIsVisibleOptions) (bool, error) {
+	return data[bool](ctx, g.group, "element.is_visible", "visible", argument{"", options})
+}
+
+// WaitUntilGone waits until there is no match, and there is evidence for that. A match that flickers or is misread
+// has not gone, and neither has one in a program that does not answer.
+func (g ElementLocator) WaitUntilGone(ctx context.Context, options ...ElementWaitUntilGoneOptions) error {
+	return g.nothing(ctx, "element.wait_until_gone", argument{"", options})
+}
+
+// Expect waits until the match is as expected, and otherwise fails with what it last saw. With no option, it
+// expects a match to be shown.
+func (g ElementLocator) Expect(ctx context.Context, options ...ElementExpectOptions) error {
+	return g.nothing(ctx, "element.expect", argument{"", options})
+}
+
+// Screenshot takes a screenshot with a box around every match that is in view, numbered from 0.
+func (g ElementLocator) Screenshot(ctx context.Context, options ...ElementScreenshotOptions) (ElementsAnnotated, error) {
+	return data[ElementsAnnotated](ctx, g.group, "element.screenshot", "", argument{"", options})
+}
+
+// Click waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known
+// not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field,
+// and a disabled control is waited for.
+func (g ElementLocator) Click(ctx context.Context, options ...ElementClickOptions) (UIAction, error) {
+	return data[UIAction](ctx, g.group, "element.click", "", argument{"", options})
+}
+
+// Hover waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+func (g ElementLocator) Hover(ctx context.Context, options ...ElementHoverOptions) (UIAction, error) {
+	return data[UIAction](ctx, g.group, "element.hover", "", argument{"", options})
+}
+
+// DragTo waits for the one match and for that of another locator, and drags with the real mouse from one middle to
+// the other.
+func (g ElementLocator) DragTo(ctx context.Context, to AnyLocator, options ...ElementDragToOptions) (UIAction, error) {
+	return data[UIAction](ctx, g.group, "element.drag_to", "", argument{"to", to}, argument{"", options})
 }
 
 // Text waits for the one match, and gives what it shows: a field's value, or else its name.
@@ -274,26 +342,9 @@ func (g ElementLocator) WaitFor(ctx context.Context, options ...ElementWaitForOp
 	return data[*Element](ctx, g.group, "element.wait_for", "element", argument{"", options})
 }
 
-// WaitUntilGone waits until there is no match. A program that does not answer may still have one, so that is waited
-// for too.
-func (g ElementLocator) WaitUntilGone(ctx context.Context, options ...ElementWaitUntilGoneOptions) error {
-	return g.nothing(ctx, "element.wait_until_gone", argument{"", options})
-}
-
 // Table waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
 func (g ElementLocator) Table(ctx context.Context, options ...ElementTableOptions) (ElementTable, error) {
 	return data[ElementTable](ctx, g.group, "element.table", "", argument{"", options})
-}
-
-// Screenshot takes a screenshot with a box around every match that is in view, numbered from 0.
-func (g ElementLocator) Screenshot(ctx context.Context, options ...ElementScreenshotOptions) (ElementsAnnotated, error) {
-	return data[ElementsAnnotated](ctx, g.group, "element.screenshot", "", argument{"", options})
-}
-
-// Click clicks the one match: presses a button, toggles a check box, selects an item or focuses a field. Other
-// kinds of click mostly need real input.
-func (g ElementLocator) Click(ctx context.Context, options ...ElementClickOptions) (UIAction, error) {
-	return data[UIAction](ctx, g.group, "element.click", "", argument{"", options})
 }
 
 // Fill replaces a field's text, or sets a slider's number, and reads it back.
@@ -461,30 +512,56 @@ func (s *Session) Locate(text string, options ...LocateQuery) Locator {
 	return Locator{group{s.session, []argument{{"text", text}, {"", options}}}}
 }
 
-// Click waits for the one match and clicks its middle, after checking that its pixels have not changed. No match,
-// or several without an index, is an error that lists the candidates.
-func (g Locator) Click(ctx context.Context, options ...LocateClickOptions) (Clicked, error) {
-	return data[Clicked](ctx, g.group, "locate.click", "", argument{"", options})
-}
+func (g Locator) query() (string, []argument) { return "locate", g.target }
 
 // Find waits for the one match. No match, or several without an index, is an error that lists the candidates.
 func (g Locator) Find(ctx context.Context, options ...LocateFindOptions) (Match, error) {
 	return data[Match](ctx, g.group, "locate.find", "", argument{"", options})
 }
 
-// All gives every match at this moment, which may be none.
+// All gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
 func (g Locator) All(ctx context.Context, options ...LocateAllOptions) ([]Match, error) {
 	return data[[]Match](ctx, g.group, "locate.all", "matches", argument{"", options})
 }
 
-// WaitUntilGone waits until there is no match. A match that only flickers has not gone.
+// IsVisible tells whether a match is shown at this moment. It does not wait for one.
+func (g Locator) IsVisible(ctx context.Context, options ...LocateIsVisibleOptions) (bool, error) {
+	return data[bool](ctx, g.group, "locate.is_visible", "visible", argument{"", options})
+}
+
+// WaitUntilGone waits until there is no match, and there is evidence for that. A match that flickers or is misread
+// has not gone, and neither has one in a program that does not answer.
 func (g Locator) WaitUntilGone(ctx context.Context, options ...LocateWaitUntilGoneOptions) error {
 	return g.nothing(ctx, "locate.wait_until_gone", argument{"", options})
 }
 
-// Screenshot takes a screenshot with a box around every match, numbered from 0.
+// Expect waits until the match is as expected, and otherwise fails with what it last saw. With no option, it
+// expects a match to be shown.
+func (g Locator) Expect(ctx context.Context, options ...LocateExpectOptions) error {
+	return g.nothing(ctx, "locate.expect", argument{"", options})
+}
+
+// Screenshot takes a screenshot with a box around every match that is in view, numbered from 0.
 func (g Locator) Screenshot(ctx context.Context, options ...LocateScreenshotOptions) (Annotated, error) {
 	return data[Annotated](ctx, g.group, "locate.screenshot", "", argument{"", options})
+}
+
+// Click waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known
+// not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field,
+// and a disabled control is waited for.
+func (g Locator) Click(ctx context.Context, options ...LocateClickOptions) (Clicked, error) {
+	return data[Clicked](ctx, g.group, "locate.click", "", argument{"", options})
+}
+
+// Hover waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+func (g Locator) Hover(ctx context.Context, options ...LocateHoverOptions) (Clicked, error) {
+	return data[Clicked](ctx, g.group, "locate.hover", "", argument{"", options})
+}
+
+// DragTo waits for the one match and for that of another locator, and drags with the real mouse from one middle to
+// the other.
+func (g Locator) DragTo(ctx context.Context, to AnyLocator, options ...LocateDragToOptions) (Clicked, error) {
+	return data[Clicked](ctx, g.group, "locate.drag_to", "", argument{"to", to}, argument{"", options})
 }
 
 // ImageLocator has the locate_image operations.
@@ -495,30 +572,56 @@ func (s *Session) LocateImage(image string, options ...LocateImageQuery) ImageLo
 	return ImageLocator{group{s.session, []argument{unlessEmpty("image", image), {"", options}}}}
 }
 
-// Click waits for the one match and clicks its middle, after checking that its pixels have not changed. No match,
-// or several without an index, is an error that lists the candidates.
-func (g ImageLocator) Click(ctx context.Context, options ...LocateImageClickOptions) (ImageClicked, error) {
-	return data[ImageClicked](ctx, g.group, "locate_image.click", "", argument{"", options})
-}
+func (g ImageLocator) query() (string, []argument) { return "locate_image", g.target }
 
 // Find waits for the one match. No match, or several without an index, is an error that lists the candidates.
 func (g ImageLocator) Find(ctx context.Context, options ...LocateImageFindOptions) (ImageMatch, error) {
 	return data[ImageMatch](ctx, g.group, "locate_image.find", "", argument{"", options})
 }
 
-// All gives every match at this moment, which may be none.
+// All gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
 func (g ImageLocator) All(ctx context.Context, options ...LocateImageAllOptions) ([]ImageMatch, error) {
 	return data[[]ImageMatch](ctx, g.group, "locate_image.all", "matches", argument{"", options})
 }
 
-// WaitUntilGone waits until there is no match. A match that only flickers has not gone.
+// IsVisible tells whether a match is shown at this moment. It does not wait for one.
+func (g ImageLocator) IsVisible(ctx context.Context, options ...LocateImageIsVisibleOptions) (bool, error) {
+	return data[bool](ctx, g.group, "locate_image.is_visible", "visible", argument{"", options})
+}
+
+// WaitUntilGone waits until there is no match, and there is evidence for that. A match that flickers or is misread
+// has not gone, and neither has one in a program that does not answer.
 func (g ImageLocator) WaitUntilGone(ctx context.Context, options ...LocateImageWaitUntilGoneOptions) error {
 	return g.nothing(ctx, "locate_image.wait_until_gone", argument{"", options})
 }
 
-// Screenshot takes a screenshot with a box around every match, numbered from 0.
+// Expect waits until the match is as expected, and otherwise fails with what it last saw. With no option, it
+// expects a match to be shown.
+func (g ImageLocator) Expect(ctx context.Context, options ...LocateImageExpectOptions) error {
+	return g.nothing(ctx, "locate_image.expect", argument{"", options})
+}
+
+// Screenshot takes a screenshot with a box around every match that is in view, numbered from 0.
 func (g ImageLocator) Screenshot(ctx context.Context, options ...LocateImageScreenshotOptions) (ImageAnnotated, error) {
 	return data[ImageAnnotated](ctx, g.group, "locate_image.screenshot", "", argument{"", options})
+}
+
+// Click waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known
+// not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field,
+// and a disabled control is waited for.
+func (g ImageLocator) Click(ctx context.Context, options ...LocateImageClickOptions) (ImageClicked, error) {
+	return data[ImageClicked](ctx, g.group, "locate_image.click", "", argument{"", options})
+}
+
+// Hover waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+func (g ImageLocator) Hover(ctx context.Context, options ...LocateImageHoverOptions) (ImageClicked, error) {
+	return data[ImageClicked](ctx, g.group, "locate_image.hover", "", argument{"", options})
+}
+
+// DragTo waits for the one match and for that of another locator, and drags with the real mouse from one middle to
+// the other.
+func (g ImageLocator) DragTo(ctx context.Context, to AnyLocator, options ...LocateImageDragToOptions) (ImageClicked, error) {
+	return data[ImageClicked](ctx, g.group, "locate_image.drag_to", "", argument{"to", to}, argument{"", options})
 }
 
 // LogsAPI has the logs operations.
@@ -673,16 +776,143 @@ func (s *Session) Target(text string, options ...TargetQuery) TargetLocator {
 	return TargetLocator{group{s.session, []argument{{"text", text}, {"", options}}}}
 }
 
-// Find waits for the one match: in the accessibility tree if an agent answers and has it, and otherwise on the
-// screen.
+func (g TargetLocator) query() (string, []argument) { return "target", g.target }
+
+// Find waits for the one match. No match, or several without an index, is an error that lists the candidates.
 func (g TargetLocator) Find(ctx context.Context, options ...TargetFindOptions) (Target, error) {
 	return data[Target](ctx, g.group, "target.find", "", argument{"", options})
 }
 
-// Click waits for the one match, and clicks it. What the tree has is never clicked by OCR, so a disabled button is
-// waited for. Real input is used where there is no other way.
+// All gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
+func (g TargetLocator) All(ctx context.Context, options ...TargetAllOptions) ([]Target, error) {
+	return data[[]Target](ctx, g.group, "target.all", "matches", argument{"", options})
+}
+
+// IsVisible tells whether a match is shown at this moment. It does not wait for one.
+func (g TargetLocator) IsVisible(ctx context.Context, options ...TargetIsVisibleOptions) (bool, error) {
+	return data[bool](ctx, g.group, "target.is_visible", "visible", argument{"", options})
+}
+
+// WaitUntilGone waits until there is no match, and there is evidence for that. A match that flickers or is misread
+// has not gone, and neither has one in a program that does not answer.
+func (g TargetLocator) WaitUntilGone(ctx context.Context, options ...TargetWaitUntilGoneOptions) error {
+	return g.nothing(ctx, "target.wait_until_gone", argument{"", options})
+}
+
+// Expect waits until the match is as expected, and otherwise fails with what it last saw. With no option, it
+// expects a match to be shown.
+func (g TargetLocator) Expect(ctx context.Context, options ...TargetExpectOptions) error {
+	return g.nothing(ctx, "target.expect", argument{"", options})
+}
+
+// Screenshot takes a screenshot with a box around every match that is in view, numbered from 0.
+func (g TargetLocator) Screenshot(ctx context.Context, options ...TargetScreenshotOptions) (TargetsAnnotated, error) {
+	return data[TargetsAnnotated](ctx, g.group, "target.screenshot", "", argument{"", options})
+}
+
+// Click waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known
+// not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field,
+// and a disabled control is waited for.
 func (g TargetLocator) Click(ctx context.Context, options ...TargetClickOptions) (TargetClicked, error) {
 	return data[TargetClicked](ctx, g.group, "target.click", "", argument{"", options})
+}
+
+// Hover waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+func (g TargetLocator) Hover(ctx context.Context, options ...TargetHoverOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.hover", "", argument{"", options})
+}
+
+// DragTo waits for the one match and for that of another locator, and drags with the real mouse from one middle to
+// the other.
+func (g TargetLocator) DragTo(ctx context.Context, to AnyLocator, options ...TargetDragToOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.drag_to", "", argument{"to", to}, argument{"", options})
+}
+
+// Text waits for the one match, and gives what it shows: a field's value, or else its name.
+func (g TargetLocator) Text(ctx context.Context, options ...TargetTextOptions) (string, error) {
+	return data[string](ctx, g.group, "target.text", "text", argument{"", options})
+}
+
+// HasState waits for the one match, and tells whether it has a state. For visible and hidden it does not wait, and
+// an element that is not there counts as hidden.
+func (g TargetLocator) HasState(ctx context.Context, state ElementState, options ...TargetHasStateOptions) (bool, error) {
+	return data[bool](ctx, g.group, "target.has_state", "has_state", argument{"state", state}, argument{"", options})
+}
+
+// WaitFor waits until the one match has a state, and gives it. For hidden it waits until no match is shown, and
+// gives nothing.
+func (g TargetLocator) WaitFor(ctx context.Context, options ...TargetWaitForOptions) (*Target, error) {
+	return data[*Target](ctx, g.group, "target.wait_for", "target", argument{"", options})
+}
+
+// Table waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+func (g TargetLocator) Table(ctx context.Context, options ...TargetTableOptions) (ElementTable, error) {
+	return data[ElementTable](ctx, g.group, "target.table", "", argument{"", options})
+}
+
+// Fill replaces a field's text, or sets a slider's number, and reads it back.
+func (g TargetLocator) Fill(ctx context.Context, text string, options ...TargetFillOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.fill", "", argument{"fill_text", text}, argument{"", options})
+}
+
+// Type adds text to the end of a field, and reads it back.
+func (g TargetLocator) Type(ctx context.Context, text string, options ...TargetTypeOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.type", "", argument{"type_text", text}, argument{"", options})
+}
+
+// Clear empties a field.
+func (g TargetLocator) Clear(ctx context.Context, options ...TargetClearOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.clear", "", argument{"", options})
+}
+
+// Focus gives the element the keyboard, which brings its window to the front.
+func (g TargetLocator) Focus(ctx context.Context, options ...TargetFocusOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.focus", "", argument{"", options})
+}
+
+// Select selects the element, or one of its items.
+func (g TargetLocator) Select(ctx context.Context, item string, options ...TargetSelectOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.select", "", unlessEmpty("item", item), argument{"", options})
+}
+
+// Toggle turns a check box on if it is off, and off if it is on.
+func (g TargetLocator) Toggle(ctx context.Context, options ...TargetToggleOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.toggle", "", argument{"", options})
+}
+
+// Check turns a check box or a radio button on, unless it is.
+func (g TargetLocator) Check(ctx context.Context, options ...TargetCheckOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.check", "", argument{"", options})
+}
+
+// Uncheck turns a check box off, unless it is.
+func (g TargetLocator) Uncheck(ctx context.Context, options ...TargetUncheckOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.uncheck", "", argument{"", options})
+}
+
+// Expand opens a tree item, a combo box or a menu, unless it is open.
+func (g TargetLocator) Expand(ctx context.Context, options ...TargetExpandOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.expand", "", argument{"", options})
+}
+
+// Collapse closes a tree item, a combo box or a menu, unless it is closed.
+func (g TargetLocator) Collapse(ctx context.Context, options ...TargetCollapseOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.collapse", "", argument{"", options})
+}
+
+// ContextMenu opens the element's context menu.
+func (g TargetLocator) ContextMenu(ctx context.Context, options ...TargetContextMenuOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.context_menu", "", argument{"", options})
+}
+
+// Scroll scrolls what the element shows, or else what it is in.
+func (g TargetLocator) Scroll(ctx context.Context, direction Direction, options ...TargetScrollOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.scroll", "", argument{"direction", direction}, argument{"", options})
+}
+
+// ScrollIntoView scrolls until the element is in view. It also finds a row far down a long table.
+func (g TargetLocator) ScrollIntoView(ctx context.Context, options ...TargetScrollIntoViewOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.scroll_into_view", "", argument{"", options})
 }
 
 // TraceAPI has the trace operations.
@@ -743,14 +973,33 @@ func (s *Session) Window(selector string, options ...WindowQuery) WindowLocator 
 	return WindowLocator{group{s.session, []argument{{"selector", selector}, {"", options}}}}
 }
 
+func (g WindowLocator) query() (string, []argument) { return "window", g.target }
+
 // Find waits for the one match. No match, or several without an index, is an error that lists the candidates.
 func (g WindowLocator) Find(ctx context.Context, options ...WindowFindOptions) (Window, error) {
 	return data[Window](ctx, g.group, "window.find", "", argument{"", options})
 }
 
-// WaitUntilGone waits until there is no match.
+// All gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
+func (g WindowLocator) All(ctx context.Context, options ...WindowAllOptions) ([]Window, error) {
+	return data[[]Window](ctx, g.group, "window.all", "matches", argument{"", options})
+}
+
+// IsVisible tells whether a match is shown at this moment. It does not wait for one.
+func (g WindowLocator) IsVisible(ctx context.Context, options ...WindowIsVisibleOptions) (bool, error) {
+	return data[bool](ctx, g.group, "window.is_visible", "visible", argument{"", options})
+}
+
+// WaitUntilGone waits until there is no match, and there is evidence for that. A match that flickers or is misread
+// has not gone, and neither has one in a program that does not answer.
 func (g WindowLocator) WaitUntilGone(ctx context.Context, options ...WindowWaitUntilGoneOptions) error {
 	return g.nothing(ctx, "window.wait_until_gone", argument{"", options})
+}
+
+// Expect waits until the match is as expected, and otherwise fails with what it last saw. With no option, it
+// expects a match to be shown.
+func (g WindowLocator) Expect(ctx context.Context, options ...WindowExpectOptions) error {
+	return g.nothing(ctx, "window.expect", argument{"", options})
 }
 
 // Focus brings the window to the foreground, and checks that it is there.

@@ -141,6 +141,9 @@ const (
 	// ErrActionFailed: the action was carried out, and reading back showed that it did not have its effect.
 	ErrActionFailed Code = "action_failed"
 
+	// ErrExpectationFailed: what expect waited for did not come true.
+	ErrExpectationFailed Code = "expectation_failed"
+
 	// ErrProgramUnresponsive: the remote program does not answer.
 	ErrProgramUnresponsive Code = "program_unresponsive"
 
@@ -475,7 +478,7 @@ const (
 	EventKindUnlocked EventKind = "unlocked"
 )
 
-// Action is the result of an action.
+// Action is the result of an action that is aimed at nothing in particular.
 type Action struct {
 	// Delivery: how far it is known to have got.
 	Delivery Delivery `json:"delivery"`
@@ -746,6 +749,9 @@ type LogRecord struct {
 
 	// Message: what it says.
 	Message string `json:"message"`
+
+	// Session: the session that it is about: its number in this process, counted from 1.
+	Session *int `json:"session"`
 }
 
 // LogLevel is how much is logged. Each level includes those before it.
@@ -767,15 +773,6 @@ const (
 	// LogLevelDebug: details for finding a fault.
 	LogLevelDebug LogLevel = "debug"
 )
-
-// Clicked is the result of clicking on a match.
-type Clicked struct {
-	// Delivery: how far the click is known to have got.
-	Delivery Delivery `json:"delivery"`
-
-	// Target: what was clicked.
-	Target Match `json:"target"`
-}
 
 // Match is text that was found, with the box around it in the desktop's pixels.
 type Match struct {
@@ -819,14 +816,327 @@ type Annotated struct {
 	Matches []Match `json:"matches"`
 }
 
-// ImageClicked is the result of clicking on a match.
-type ImageClicked struct {
-	// Delivery: how far the click is known to have got.
+// Clicked is the result of an action on what a locator has found.
+type Clicked struct {
+	// Delivery: verified if the effect was read back, and otherwise delivered.
 	Delivery Delivery `json:"delivery"`
 
-	// Target: what was clicked.
-	Target ImageMatch `json:"target"`
+	// Method: how it was done. It is none if things were as wanted already.
+	Method ActionMethod `json:"method"`
+
+	// Target: what was acted on.
+	Target Match `json:"target"`
+
+	// Element: if the agent did it: the element afterwards, or before if it went.
+	Element *Element `json:"element"`
+
+	// Window: if the agent did it: the window afterwards, or before if it went.
+	Window *Window `json:"window"`
+
+	// RequestID: the request to the agent that did it. It is empty if the agent had no part.
+	RequestID string `json:"request_id"`
+
+	// Replayed: whether this is the record of an earlier call with the same key, and nothing was done now. A record
+	// has no values, and its refs are stale.
+	Replayed bool `json:"replayed"`
 }
+
+// ActionMethod is how an action was carried out.
+type ActionMethod string
+
+const (
+	// ActionMethodNone: nothing had to be done.
+	ActionMethodNone ActionMethod = "none"
+
+	// ActionMethodPattern: through the control's own UI Automation pattern or AT-SPI interface.
+	ActionMethodPattern ActionMethod = "pattern"
+
+	// ActionMethodMessage: by a Win32 message to the control.
+	ActionMethodMessage ActionMethod = "message"
+
+	// ActionMethodInput: with the real mouse and keyboard, over RDP.
+	ActionMethodInput ActionMethod = "input"
+
+	// ActionMethodSystem: by the window manager or the operating system.
+	ActionMethodSystem ActionMethod = "system"
+)
+
+// Element is a control, as it was when it was read.
+type Element struct {
+	// Ref: a selector such as @e5, which means this element for as long as it exists and never means another.
+	Ref string `json:"ref"`
+
+	// Role: what kind of control it is.
+	Role Role `json:"role"`
+
+	// Name: its own text, or its label's.
+	Name string `json:"name"`
+
+	// Value: what a field holds, or where a slider stands. Never a password.
+	Value string `json:"value"`
+
+	// ID: its automation id or control id, if it has one.
+	ID string `json:"id"`
+
+	// ClassName: its window class, if it has one.
+	ClassName string `json:"class_name"`
+
+	// States: what is true of it.
+	States []ElementState `json:"states"`
+
+	// Bounds: its box in the desktop's pixels, if it has a place there.
+	Bounds image.Rectangle `json:"bounds"`
+
+	// Depth: in a snapshot, how many of the listed elements it is inside.
+	Depth int `json:"depth"`
+
+	// Omitted: in a snapshot, how many elements or rows inside it are left out for depth or for being scrolled away.
+	Omitted int `json:"omitted"`
+}
+
+// Role is what kind of control an element is.
+type Role string
+
+const (
+	// RoleWindow: a top-level window.
+	RoleWindow Role = "window"
+
+	// RoleDialog: a dialog or a message box.
+	RoleDialog Role = "dialog"
+
+	// RolePane: a container that only lays others out.
+	RolePane Role = "pane"
+
+	// RoleGroup: a container that has a meaning, such as a group box.
+	RoleGroup Role = "group"
+
+	// RoleButton: a push button or a toggle button.
+	RoleButton Role = "button"
+
+	// RoleCheckBox: a check box or a switch.
+	RoleCheckBox Role = "check_box"
+
+	// RoleRadioButton: one of several choices.
+	RoleRadioButton Role = "radio_button"
+
+	// RoleEdit: a field for text, of one line or many.
+	RoleEdit Role = "edit"
+
+	// RoleDocument: a page of rich text.
+	RoleDocument Role = "document"
+
+	// RoleText: a label.
+	RoleText Role = "text"
+
+	// RoleComboBox: a drop-down list.
+	RoleComboBox Role = "combo_box"
+
+	// RoleList: a list.
+	RoleList Role = "list"
+
+	// RoleListItem: an item of a list.
+	RoleListItem Role = "list_item"
+
+	// RoleTable: a table or a grid.
+	RoleTable Role = "table"
+
+	// RoleRow: a row of a table.
+	RoleRow Role = "row"
+
+	// RoleCell: a cell of a row.
+	RoleCell Role = "cell"
+
+	// RoleColumnHeader: a column's heading.
+	RoleColumnHeader Role = "column_header"
+
+	// RoleTree: a tree.
+	RoleTree Role = "tree"
+
+	// RoleTreeItem: an item of a tree.
+	RoleTreeItem Role = "tree_item"
+
+	// RoleMenuBar: a bar of menus.
+	RoleMenuBar Role = "menu_bar"
+
+	// RoleMenu: an open menu.
+	RoleMenu Role = "menu"
+
+	// RoleMenuItem: an entry of a menu or of a menu bar.
+	RoleMenuItem Role = "menu_item"
+
+	// RoleTabList: a set of tabs.
+	RoleTabList Role = "tab_list"
+
+	// RoleTab: one tab.
+	RoleTab Role = "tab"
+
+	// RoleSlider: a slider.
+	RoleSlider Role = "slider"
+
+	// RoleSpinner: a number with arrows.
+	RoleSpinner Role = "spinner"
+
+	// RoleScrollBar: a scroll bar.
+	RoleScrollBar Role = "scroll_bar"
+
+	// RoleProgressBar: a progress bar.
+	RoleProgressBar Role = "progress_bar"
+
+	// RoleLink: a hyperlink.
+	RoleLink Role = "link"
+
+	// RoleImage: a picture or an icon.
+	RoleImage Role = "image"
+
+	// RoleToolBar: a tool bar.
+	RoleToolBar Role = "tool_bar"
+
+	// RoleStatusBar: a status bar.
+	RoleStatusBar Role = "status_bar"
+
+	// RoleTitleBar: a window's title bar.
+	RoleTitleBar Role = "title_bar"
+
+	// RoleToolTip: a tooltip.
+	RoleToolTip Role = "tool_tip"
+
+	// RoleSeparator: a dividing line.
+	RoleSeparator Role = "separator"
+
+	// RoleCalendar: a calendar.
+	RoleCalendar Role = "calendar"
+
+	// RoleCustom: anything else.
+	RoleCustom Role = "custom"
+)
+
+// ElementState is something that is true of an element. Of a pair such as checked and unchecked, an element to
+// which it does not apply has neither.
+type ElementState string
+
+const (
+	// ElementStateEnabled: it can be operated.
+	ElementStateEnabled ElementState = "enabled"
+
+	// ElementStateDisabled: it is greyed out.
+	ElementStateDisabled ElementState = "disabled"
+
+	// ElementStateVisible: it is shown, though perhaps scrolled out of view or behind another window.
+	ElementStateVisible ElementState = "visible"
+
+	// ElementStateHidden: it is not shown, as in a closed menu or on another tab.
+	ElementStateHidden ElementState = "hidden"
+
+	// ElementStateOffscreen: it is scrolled out of view.
+	ElementStateOffscreen ElementState = "offscreen"
+
+	// ElementStateFocused: it has the keyboard.
+	ElementStateFocused ElementState = "focused"
+
+	// ElementStateSelected: it is selected.
+	ElementStateSelected ElementState = "selected"
+
+	// ElementStateUnselected: it could be selected, and is not.
+	ElementStateUnselected ElementState = "unselected"
+
+	// ElementStateChecked: it is on.
+	ElementStateChecked ElementState = "checked"
+
+	// ElementStateUnchecked: it is off.
+	ElementStateUnchecked ElementState = "unchecked"
+
+	// ElementStateMixed: it is neither on nor off.
+	ElementStateMixed ElementState = "mixed"
+
+	// ElementStateExpanded: it shows what it contains.
+	ElementStateExpanded ElementState = "expanded"
+
+	// ElementStateCollapsed: it could show what it contains, and does not.
+	ElementStateCollapsed ElementState = "collapsed"
+
+	// ElementStateEditable: its text can be changed.
+	ElementStateEditable ElementState = "editable"
+
+	// ElementStateReadOnly: its text cannot be changed.
+	ElementStateReadOnly ElementState = "read_only"
+
+	// ElementStateMultiline: it takes several lines.
+	ElementStateMultiline ElementState = "multiline"
+
+	// ElementStatePassword: it holds a password, so its value is withheld.
+	ElementStatePassword ElementState = "password"
+
+	// ElementStateTruncated: only the beginning of its value is given.
+	ElementStateTruncated ElementState = "truncated"
+)
+
+// Window is a top-level window.
+type Window struct {
+	// Ref: a selector such as @e5, for the window and for the root of its tree.
+	Ref string `json:"ref"`
+
+	// Title: its title.
+	Title string `json:"title"`
+
+	// Kind: what it is for.
+	Kind WindowKind `json:"kind"`
+
+	// PID: its process id, or 0 if it does not say.
+	PID int `json:"pid"`
+
+	// Program: its program's name.
+	Program string `json:"program"`
+
+	// ClassName: its window class.
+	ClassName string `json:"class_name"`
+
+	// X: the left edge of its frame, which may be off the desktop.
+	X int `json:"x"`
+
+	// Y: the top edge.
+	Y int `json:"y"`
+
+	// Width: its width with the frame.
+	Width int `json:"width"`
+
+	// Height: its height with the frame.
+	Height int `json:"height"`
+
+	// Focused: whether it is in the foreground.
+	Focused bool `json:"focused"`
+
+	// Minimized: whether it is minimized.
+	Minimized bool `json:"minimized"`
+
+	// Maximized: whether it is maximized.
+	Maximized bool `json:"maximized"`
+
+	// Blocked: whether it waits for a modal dialog.
+	Blocked bool `json:"blocked"`
+
+	// Elevated: whether it runs with more rights than the agent, which can then neither read nor operate it.
+	Elevated bool `json:"elevated"`
+}
+
+// WindowKind is what a window is for.
+type WindowKind string
+
+const (
+	// WindowKindNormal: a program's own window.
+	WindowKindNormal WindowKind = "normal"
+
+	// WindowKindDialog: a dialog or a message box.
+	WindowKindDialog WindowKind = "dialog"
+
+	// WindowKindPopup: an open menu, a drop-down list or a tooltip.
+	WindowKindPopup WindowKind = "popup"
+
+	// WindowKindNotification: a desktop notification.
+	WindowKindNotification WindowKind = "notification"
+
+	// WindowKindShell: the desktop itself, a taskbar or a panel.
+	WindowKindShell WindowKind = "shell"
+)
 
 // ImageMatch is a place where a picture was found, in the desktop's pixels.
 type ImageMatch struct {
@@ -862,6 +1172,31 @@ type ImageAnnotated struct {
 
 	// Matches: each is at the index that its box shows.
 	Matches []ImageMatch `json:"matches"`
+}
+
+// ImageClicked is the result of an action on what a locator has found.
+type ImageClicked struct {
+	// Delivery: verified if the effect was read back, and otherwise delivered.
+	Delivery Delivery `json:"delivery"`
+
+	// Method: how it was done. It is none if things were as wanted already.
+	Method ActionMethod `json:"method"`
+
+	// Target: what was acted on.
+	Target ImageMatch `json:"target"`
+
+	// Element: if the agent did it: the element afterwards, or before if it went.
+	Element *Element `json:"element"`
+
+	// Window: if the agent did it: the window afterwards, or before if it went.
+	Window *Window `json:"window"`
+
+	// RequestID: the request to the agent that did it. It is empty if the agent had no part.
+	RequestID string `json:"request_id"`
+
+	// Replayed: whether this is the record of an earlier call with the same key, and nothing was done now. A record
+	// has no values, and its refs are stale.
+	Replayed bool `json:"replayed"`
 }
 
 // ClickedAt is the result of a checked click on a point.
@@ -1330,7 +1665,7 @@ type Pushed struct {
 	ReplayedAtUnix *float64 `json:"replayed_at_unix"`
 }
 
-// UIAction is the result of an action on an element, a window or a program.
+// UIAction is the result of an action on what a locator has found.
 type UIAction struct {
 	// Delivery: verified if the effect was read back, and otherwise delivered.
 	Delivery Delivery `json:"delivery"`
@@ -1338,316 +1673,22 @@ type UIAction struct {
 	// Method: how it was done. It is none if things were as wanted already.
 	Method ActionMethod `json:"method"`
 
-	// Element: the element afterwards, or before if it went.
+	// Target: what was acted on.
+	Target *Element `json:"target"`
+
+	// Element: if the agent did it: the element afterwards, or before if it went.
 	Element *Element `json:"element"`
 
-	// Window: the window afterwards, or before if it went.
+	// Window: if the agent did it: the window afterwards, or before if it went.
 	Window *Window `json:"window"`
 
-	// RequestID: the request that did it.
+	// RequestID: the request to the agent that did it. It is empty if the agent had no part.
 	RequestID string `json:"request_id"`
 
 	// Replayed: whether this is the record of an earlier call with the same key, and nothing was done now. A record
 	// has no values, and its refs are stale.
 	Replayed bool `json:"replayed"`
 }
-
-// ActionMethod is how an action was carried out.
-type ActionMethod string
-
-const (
-	// ActionMethodNone: nothing had to be done.
-	ActionMethodNone ActionMethod = "none"
-
-	// ActionMethodPattern: through the control's own UI Automation pattern or AT-SPI interface.
-	ActionMethodPattern ActionMethod = "pattern"
-
-	// ActionMethodMessage: by a Win32 message to the control.
-	ActionMethodMessage ActionMethod = "message"
-
-	// ActionMethodInput: with the real mouse and keyboard, over RDP.
-	ActionMethodInput ActionMethod = "input"
-
-	// ActionMethodSystem: by the window manager or the operating system.
-	ActionMethodSystem ActionMethod = "system"
-)
-
-// Element is a control, as it was when it was read.
-type Element struct {
-	// Ref: a selector such as @e5, which means this element for as long as it exists and never means another.
-	Ref string `json:"ref"`
-
-	// Role: what kind of control it is.
-	Role Role `json:"role"`
-
-	// Name: its own text, or its label's.
-	Name string `json:"name"`
-
-	// Value: what a field holds, or where a slider stands. Never a password.
-	Value string `json:"value"`
-
-	// ID: its automation id or control id, if it has one.
-	ID string `json:"id"`
-
-	// ClassName: its window class, if it has one.
-	ClassName string `json:"class_name"`
-
-	// States: what is true of it.
-	States []ElementState `json:"states"`
-
-	// Bounds: its box in the desktop's pixels, if it has a place there.
-	Bounds image.Rectangle `json:"bounds"`
-
-	// Depth: in a snapshot, how many of the listed elements it is inside.
-	Depth int `json:"depth"`
-
-	// Omitted: in a snapshot, how many elements or rows inside it are left out for depth or for being scrolled away.
-	Omitted int `json:"omitted"`
-}
-
-// Role is what kind of control an element is.
-type Role string
-
-const (
-	// RoleWindow: a top-level window.
-	RoleWindow Role = "window"
-
-	// RoleDialog: a dialog or a message box.
-	RoleDialog Role = "dialog"
-
-	// RolePane: a container that only lays others out.
-	RolePane Role = "pane"
-
-	// RoleGroup: a container that has a meaning, such as a group box.
-	RoleGroup Role = "group"
-
-	// RoleButton: a push button or a toggle button.
-	RoleButton Role = "button"
-
-	// RoleCheckBox: a check box or a switch.
-	RoleCheckBox Role = "check_box"
-
-	// RoleRadioButton: one of several choices.
-	RoleRadioButton Role = "radio_button"
-
-	// RoleEdit: a field for text, of one line or many.
-	RoleEdit Role = "edit"
-
-	// RoleDocument: a page of rich text.
-	RoleDocument Role = "document"
-
-	// RoleText: a label.
-	RoleText Role = "text"
-
-	// RoleComboBox: a drop-down list.
-	RoleComboBox Role = "combo_box"
-
-	// RoleList: a list.
-	RoleList Role = "list"
-
-	// RoleListItem: an item of a list.
-	RoleListItem Role = "list_item"
-
-	// RoleTable: a table or a grid.
-	RoleTable Role = "table"
-
-	// RoleRow: a row of a table.
-	RoleRow Role = "row"
-
-	// RoleCell: a cell of a row.
-	RoleCell Role = "cell"
-
-	// RoleColumnHeader: a column's heading.
-	RoleColumnHeader Role = "column_header"
-
-	// RoleTree: a tree.
-	RoleTree Role = "tree"
-
-	// RoleTreeItem: an item of a tree.
-	RoleTreeItem Role = "tree_item"
-
-	// RoleMenuBar: a bar of menus.
-	RoleMenuBar Role = "menu_bar"
-
-	// RoleMenu: an open menu.
-	RoleMenu Role = "menu"
-
-	// RoleMenuItem: an entry of a menu or of a menu bar.
-	RoleMenuItem Role = "menu_item"
-
-	// RoleTabList: a set of tabs.
-	RoleTabList Role = "tab_list"
-
-	// RoleTab: one tab.
-	RoleTab Role = "tab"
-
-	// RoleSlider: a slider.
-	RoleSlider Role = "slider"
-
-	// RoleSpinner: a number with arrows.
-	RoleSpinner Role = "spinner"
-
-	// RoleScrollBar: a scroll bar.
-	RoleScrollBar Role = "scroll_bar"
-
-	// RoleProgressBar: a progress bar.
-	RoleProgressBar Role = "progress_bar"
-
-	// RoleLink: a hyperlink.
-	RoleLink Role = "link"
-
-	// RoleImage: a picture or an icon.
-	RoleImage Role = "image"
-
-	// RoleToolBar: a tool bar.
-	RoleToolBar Role = "tool_bar"
-
-	// RoleStatusBar: a status bar.
-	RoleStatusBar Role = "status_bar"
-
-	// RoleTitleBar: a window's title bar.
-	RoleTitleBar Role = "title_bar"
-
-	// RoleToolTip: a tooltip.
-	RoleToolTip Role = "tool_tip"
-
-	// RoleSeparator: a dividing line.
-	RoleSeparator Role = "separator"
-
-	// RoleCalendar: a calendar.
-	RoleCalendar Role = "calendar"
-
-	// RoleCustom: anything else.
-	RoleCustom Role = "custom"
-)
-
-// ElementState is something that is true of an element. Of a pair such as checked and unchecked, an element to
-// which it does not apply has neither.
-type ElementState string
-
-const (
-	// ElementStateEnabled: it can be operated.
-	ElementStateEnabled ElementState = "enabled"
-
-	// ElementStateDisabled: it is greyed out.
-	ElementStateDisabled ElementState = "disabled"
-
-	// ElementStateVisible: it is shown, though perhaps scrolled out of view or behind another window.
-	ElementStateVisible ElementState = "visible"
-
-	// ElementStateHidden: it is not shown, as in a closed menu or on another tab.
-	ElementStateHidden ElementState = "hidden"
-
-	// ElementStateOffscreen: it is scrolled out of view.
-	ElementStateOffscreen ElementState = "offscreen"
-
-	// ElementStateFocused: it has the keyboard.
-	ElementStateFocused ElementState = "focused"
-
-	// ElementStateSelected: it is selected.
-	ElementStateSelected ElementState = "selected"
-
-	// ElementStateUnselected: it could be selected, and is not.
-	ElementStateUnselected ElementState = "unselected"
-
-	// ElementStateChecked: it is on.
-	ElementStateChecked ElementState = "checked"
-
-	// ElementStateUnchecked: it is off.
-	ElementStateUnchecked ElementState = "unchecked"
-
-	// ElementStateMixed: it is neither on nor off.
-	ElementStateMixed ElementState = "mixed"
-
-	// ElementStateExpanded: it shows what it contains.
-	ElementStateExpanded ElementState = "expanded"
-
-	// ElementStateCollapsed: it could show what it contains, and does not.
-	ElementStateCollapsed ElementState = "collapsed"
-
-	// ElementStateEditable: its text can be changed.
-	ElementStateEditable ElementState = "editable"
-
-	// ElementStateReadOnly: its text cannot be changed.
-	ElementStateReadOnly ElementState = "read_only"
-
-	// ElementStateMultiline: it takes several lines.
-	ElementStateMultiline ElementState = "multiline"
-
-	// ElementStatePassword: it holds a password, so its value is withheld.
-	ElementStatePassword ElementState = "password"
-
-	// ElementStateTruncated: only the beginning of its value is given.
-	ElementStateTruncated ElementState = "truncated"
-)
-
-// Window is a top-level window.
-type Window struct {
-	// Ref: a selector such as @e5, for the window and for the root of its tree.
-	Ref string `json:"ref"`
-
-	// Title: its title.
-	Title string `json:"title"`
-
-	// Kind: what it is for.
-	Kind WindowKind `json:"kind"`
-
-	// PID: its process id, or 0 if it does not say.
-	PID int `json:"pid"`
-
-	// Program: its program's name.
-	Program string `json:"program"`
-
-	// ClassName: its window class.
-	ClassName string `json:"class_name"`
-
-	// X: the left edge of its frame, which may be off the desktop.
-	X int `json:"x"`
-
-	// Y: the top edge.
-	Y int `json:"y"`
-
-	// Width: its width with the frame.
-	Width int `json:"width"`
-
-	// Height: its height with the frame.
-	Height int `json:"height"`
-
-	// Focused: whether it is in the foreground.
-	Focused bool `json:"focused"`
-
-	// Minimized: whether it is minimized.
-	Minimized bool `json:"minimized"`
-
-	// Maximized: whether it is maximized.
-	Maximized bool `json:"maximized"`
-
-	// Blocked: whether it waits for a modal dialog.
-	Blocked bool `json:"blocked"`
-
-	// Elevated: whether it runs with more rights than the agent, which can then neither read nor operate it.
-	Elevated bool `json:"elevated"`
-}
-
-// WindowKind is what a window is for.
-type WindowKind string
-
-const (
-	// WindowKindNormal: a program's own window.
-	WindowKindNormal WindowKind = "normal"
-
-	// WindowKindDialog: a dialog or a message box.
-	WindowKindDialog WindowKind = "dialog"
-
-	// WindowKindPopup: an open menu, a drop-down list or a tooltip.
-	WindowKindPopup WindowKind = "popup"
-
-	// WindowKindNotification: a desktop notification.
-	WindowKindNotification WindowKind = "notification"
-
-	// WindowKindShell: the desktop itself, a taskbar or a panel.
-	WindowKindShell WindowKind = "shell"
-)
 
 // Pulled is a remote file that is in place on this machine.
 type Pulled struct {
@@ -1795,6 +1836,15 @@ type ElementChange struct {
 	After Element `json:"after"`
 }
 
+// ElementsAnnotated is a screenshot, and the matches that are numbered in it.
+type ElementsAnnotated struct {
+	// Screenshot: the picture.
+	Screenshot Screenshot `json:"screenshot"`
+
+	// Matches: each is at the index that its box shows.
+	Matches []Element `json:"matches"`
+}
+
 // ElementTable is what a table, list, tree or combo box holds.
 type ElementTable struct {
 	// Headers: the columns' headings, if it has any.
@@ -1808,15 +1858,6 @@ type ElementTable struct {
 
 	// Complete: whether these are all the rows that the control says it has.
 	Complete bool `json:"complete"`
-}
-
-// ElementsAnnotated is a screenshot, and the elements that are numbered in it.
-type ElementsAnnotated struct {
-	// Screenshot: the picture.
-	Screenshot Screenshot `json:"screenshot"`
-
-	// Matches: each is at the index that its box shows.
-	Matches []Element `json:"matches"`
 }
 
 // Display is one of the remote desktop's monitors.
@@ -1879,7 +1920,7 @@ type Notification struct {
 	Actions []string `json:"actions"`
 }
 
-// Target is something that was found in one of two ways.
+// Target is something that was found, in any of the ways.
 type Target struct {
 	// FoundBy: which way.
 	FoundBy FoundBy `json:"found_by"`
@@ -1892,29 +1933,60 @@ type Target struct {
 
 	// Text: the text, if OCR read it.
 	Text *Match `json:"text"`
+
+	// Image: the place, if it is a picture.
+	Image *ImageMatch `json:"image"`
+
+	// Window: the window, if it is one.
+	Window *Window `json:"window"`
 }
 
 // FoundBy is what found a target.
 type FoundBy string
 
 const (
-	// FoundByTree: the accessibility tree.
+	// FoundByTree: the accessibility tree, or the agent's list of windows.
 	FoundByTree FoundBy = "tree"
 
 	// FoundByOCR: reading the screen.
 	FoundByOCR FoundBy = "ocr"
+
+	// FoundByImage: comparing the screen with a picture.
+	FoundByImage FoundBy = "image"
 )
 
-// TargetClicked is the result of clicking on a target.
+// TargetsAnnotated is a screenshot, and the matches that are numbered in it.
+type TargetsAnnotated struct {
+	// Screenshot: the picture.
+	Screenshot Screenshot `json:"screenshot"`
+
+	// Matches: each is at the index that its box shows.
+	Matches []Target `json:"matches"`
+}
+
+// TargetClicked is the result of an action on what a locator has found.
 type TargetClicked struct {
-	// Delivery: how far the click is known to have got.
+	// Delivery: verified if the effect was read back, and otherwise delivered.
 	Delivery Delivery `json:"delivery"`
 
-	// Method: how it was clicked.
+	// Method: how it was done. It is none if things were as wanted already.
 	Method ActionMethod `json:"method"`
 
-	// Target: what was clicked.
+	// Target: what was acted on.
 	Target Target `json:"target"`
+
+	// Element: if the agent did it: the element afterwards, or before if it went.
+	Element *Element `json:"element"`
+
+	// Window: if the agent did it: the window afterwards, or before if it went.
+	Window *Window `json:"window"`
+
+	// RequestID: the request to the agent that did it. It is empty if the agent had no part.
+	RequestID string `json:"request_id"`
+
+	// Replayed: whether this is the record of an earlier call with the same key, and nothing was done now. A record
+	// has no values, and its refs are stale.
+	Replayed bool `json:"replayed"`
 }
 
 // Observation is what came of a model's actions.
@@ -1954,6 +2026,27 @@ type Mark struct {
 
 	// Center: its middle, in the screenshot's pixels.
 	Center image.Point `json:"center"`
+}
+
+// FirstMatch is the locator that had a match first.
+type FirstMatch struct {
+	// Name: the name that the caller gave it.
+	Name string `json:"name"`
+
+	// Target: its match, or the first of them.
+	Target Target `json:"target"`
+}
+
+// Popup is a pop-up that the session dismisses.
+type Popup struct {
+	// Name: names it in the trace, and for remove_popup.
+	Name string `json:"name"`
+
+	// Times: how often it may be dismissed.
+	Times int `json:"times"`
+
+	// Dismissed: how often it has been.
+	Dismissed int `json:"dismissed"`
 }
 
 // ViewerStatus is a viewer that is being served.
@@ -2066,6 +2159,21 @@ const (
 	DirectionRight Direction = "right"
 )
 
+// RealInput is whether an action may use the real mouse and keyboard, which brings the element's window to the
+// front.
+type RealInput string
+
+const (
+	// RealInputNever: no: a control that offers no other way is an error.
+	RealInputNever RealInput = "never"
+
+	// RealInputAllowed: where the control offers no other way.
+	RealInputAllowed RealInput = "allowed"
+
+	// RealInputOnly: always, for programs that notice only real input.
+	RealInputOnly RealInput = "only"
+)
+
 // Shell is what interprets a command.
 type Shell string
 
@@ -2095,21 +2203,6 @@ const (
 
 	// RunModeDetach: when it has started. Its output is discarded, and it outlives the agent.
 	RunModeDetach RunMode = "detach"
-)
-
-// RealInput is whether an action may use the real mouse and keyboard, which brings the element's window to the
-// front.
-type RealInput string
-
-const (
-	// RealInputNever: no: a control that offers no other way is an error.
-	RealInputNever RealInput = "never"
-
-	// RealInputAllowed: where the control offers no other way.
-	RealInputAllowed RealInput = "allowed"
-
-	// RealInputOnly: always, for programs that notice only real input.
-	RealInputOnly RealInput = "only"
 )
 
 // Options has the options of connect.
@@ -2146,6 +2239,9 @@ type Options struct {
 
 	// Timeout: how long connecting may take in all. By default 30.0 s.
 	Timeout time.Duration `json:"timeout"`
+
+	// DefaultTimeout: how long locators wait, where a call gives no timeout of its own. By default 5.0 s.
+	DefaultTimeout time.Duration `json:"default_timeout"`
 
 	// NLA: whether to use NLA. auto by default.
 	NLA NLA `json:"nla"`
@@ -2492,6 +2588,21 @@ func (RunOptions) String() string { return "rdp.RunOptions{...}" }
 // GoString hides the fields, because some are secrets.
 func (RunOptions) GoString() string { return "rdp.RunOptions{...}" }
 
+// WaitForAnyOptions has the options of wait_for_any.
+type WaitForAnyOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// OnPopupOptions has the options of on_popup.
+type OnPopupOptions struct {
+	// Name: names it in the trace, and replaces a pop-up of the same name. By default it is what when looks for.
+	Name string `json:"name"`
+
+	// Times: how often it is dismissed at most. After that it is left alone. By default 10.
+	Times int `json:"times"`
+}
+
 // AgentStartOptions has the options of agent.start.
 type AgentStartOptions struct {
 	// Launch: whether it may type. If not, it waits for an agent that was started some other way, as by a logon
@@ -2684,21 +2795,23 @@ type ElementQuery struct {
 	// Region: only matches whose middles are in this part of the desktop.
 	Region *image.Rectangle `json:"region"`
 
-	// Near: only the match nearest to the element that shows this text, and never one in another row of its list.
-	Near string `json:"near"`
+	// Within: only matches inside the one match of this locator, such as a dialog.
+	Within AnyLocator `json:"within"`
 
-	// RightOf: only matches in the row of that element, to its right.
-	RightOf string `json:"right_of"`
+	// Near: only the match nearest to this text or locator, and never one in another row of its list.
+	Near Anchor `json:"near"`
 
-	// Below: only matches under that element.
-	Below string `json:"below"`
+	// RightOf: only matches in the row of this text or locator, to its right.
+	RightOf Anchor `json:"right_of"`
 
-	// MaxDistance: the most pixels between a match and those elements. By default 200 for near off its row, and
+	// Below: only matches under this text or locator.
+	Below Anchor `json:"below"`
+
+	// MaxDistance: the most pixels between a match and those anchors. By default 200 for near off its row, and
 	// otherwise any.
 	MaxDistance int `json:"max_distance"`
 
-	// Index: picks one of several matches, counted from 0: in the order of the tree, or outwards from the other
-	// element.
+	// Index: picks one of several matches, counted from 0: in the order of the tree, or outwards from the anchor.
 	Index *int `json:"index"`
 
 	// Hidden: also elements that are not shown, and every row of a long table.
@@ -2707,46 +2820,41 @@ type ElementQuery struct {
 
 // ElementFindOptions has the options of element.find.
 type ElementFindOptions struct {
-	// Timeout: how long to wait for a match. A look that has begun is always finished. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementAllOptions has the options of element.all.
 type ElementAllOptions struct {
-	// Timeout: how long looking may take. By default 60.0 s.
+	// Timeout: how long the one look may take. By default 120.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
-// ElementTextOptions has the options of element.text.
-type ElementTextOptions struct {
-	// Timeout: how long to wait for a match. By default 5.0 s.
-	Timeout time.Duration `json:"timeout"`
-}
-
-// ElementHasStateOptions has the options of element.has_state.
-type ElementHasStateOptions struct {
-	// Timeout: how long to wait for a match. By default 5.0 s.
-	Timeout time.Duration `json:"timeout"`
-}
-
-// ElementWaitForOptions has the options of element.wait_for.
-type ElementWaitForOptions struct {
-	// State: the state. By default "visible".
-	State ElementState `json:"state"`
-
-	// Timeout: how long to wait. By default 5.0 s.
+// ElementIsVisibleOptions has the options of element.is_visible.
+type ElementIsVisibleOptions struct {
+	// Timeout: how long the one look may take. By default 120.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementWaitUntilGoneOptions has the options of element.wait_until_gone.
 type ElementWaitUntilGoneOptions struct {
-	// Timeout: how long to wait. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
-// ElementTableOptions has the options of element.table.
-type ElementTableOptions struct {
-	// Timeout: how long to wait for a match. By default 5.0 s.
+// ElementExpectOptions has the options of element.expect.
+type ElementExpectOptions struct {
+	// Text: all that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the
+	// words or the line that OCR read. OCR ignores case.
+	Text *string `json:"text"`
+
+	// State: a state that it has. The pixels tell only visible and hidden.
+	State ElementState `json:"state"`
+
+	// Count: how many matches there are. Each of them then has to have the text and the state.
+	Count *int `json:"count"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -2761,7 +2869,7 @@ type ElementScreenshotOptions struct {
 	// MaxHeight: shrinks it if it would be taller.
 	MaxHeight int `json:"max_height"`
 
-	// Timeout: how long looking may take, and then encoding. By default 60.0 s.
+	// Timeout: how long the look and the encoding may take. By default 120.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -2776,13 +2884,66 @@ type ElementClickOptions struct {
 	// Modifiers: keys to hold meanwhile, such as ctrl.
 	Modifiers []string `json:"modifiers"`
 
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Offset: clicks so many pixels to the right of the match's middle and below it, with the real mouse.
+	Offset *image.Point `json:"offset"`
+
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// ElementHoverOptions has the options of element.hover.
+type ElementHoverOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// ElementDragToOptions has the options of element.drag_to.
+type ElementDragToOptions struct {
+	// Button: which button. By default "left".
+	Button Button `json:"button"`
+
+	// Modifiers: keys to hold meanwhile, such as ctrl.
+	Modifiers []string `json:"modifiers"`
+
+	// Duration: how long the movement takes, up to a minute. Programs miss a drag that is too quick. By default 0.25
+	// s.
+	Duration time.Duration `json:"duration"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// ElementTextOptions has the options of element.text.
+type ElementTextOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// ElementHasStateOptions has the options of element.has_state.
+type ElementHasStateOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// ElementWaitForOptions has the options of element.wait_for.
+type ElementWaitForOptions struct {
+	// State: the state. By default "visible".
+	State ElementState `json:"state"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// ElementTableOptions has the options of element.table.
+type ElementTableOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -2791,133 +2952,155 @@ type ElementFillOptions struct {
 	// Secret: instead, a key of the session's secrets. No result or error shows its value.
 	Secret string `json:"secret"`
 
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementTypeOptions has the options of element.type.
 type ElementTypeOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementClearOptions has the options of element.clear.
 type ElementClearOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementFocusOptions has the options of element.focus.
 type ElementFocusOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementSelectOptions has the options of element.select.
 type ElementSelectOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementToggleOptions has the options of element.toggle.
 type ElementToggleOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementCheckOptions has the options of element.check.
 type ElementCheckOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementUncheckOptions has the options of element.uncheck.
 type ElementUncheckOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementExpandOptions has the options of element.expand.
 type ElementExpandOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementCollapseOptions has the options of element.collapse.
 type ElementCollapseOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementContextMenuOptions has the options of element.context_menu.
 type ElementContextMenuOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -2926,25 +3109,29 @@ type ElementScrollOptions struct {
 	// Amount: steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3.
 	Amount int `json:"amount"`
 
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // ElementScrollIntoViewOptions has the options of element.scroll_into_view.
 type ElementScrollIntoViewOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default "never".
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
 	IdempotencyKey string `json:"idempotency_key"`
 
-	// Timeout: how long to wait for the one match to be shown and enabled. By default 5.0 s.
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3116,42 +3303,27 @@ type LocateQuery struct {
 	// Region: only matches whose middles are in this part of the desktop.
 	Region *image.Rectangle `json:"region"`
 
-	// Near: only the match nearest to this text: in its row if there is one, and never in another row of its list.
-	Near string `json:"near"`
+	// Within: only matches inside the one match of this locator, such as a dialog.
+	Within AnyLocator `json:"within"`
 
-	// RightOf: only matches in the row of this text, to its right.
-	RightOf string `json:"right_of"`
+	// Near: only the match nearest to this text or locator, and never one in another row of its list.
+	Near Anchor `json:"near"`
 
-	// Below: only matches under this text.
-	Below string `json:"below"`
+	// RightOf: only matches in the row of this text or locator, to its right.
+	RightOf Anchor `json:"right_of"`
 
-	// MaxDistance: the most pixels between a match and those texts. By default 200 for near off its row, and otherwise
-	// any.
+	// Below: only matches under this text or locator.
+	Below Anchor `json:"below"`
+
+	// MaxDistance: the most pixels between a match and those anchors. By default 200 for near off its row, and
+	// otherwise any.
 	MaxDistance int `json:"max_distance"`
 
-	// Index: picks one of several matches, counted from 0: in reading order, or outwards from the other text.
+	// Index: picks one of several matches, counted from 0: in reading order, or outwards from the anchor.
 	Index *int `json:"index"`
 
 	// Pack: the recognizer to use. By default the script of the texts decides.
 	Pack Pack `json:"pack"`
-}
-
-// LocateClickOptions has the options of locate.click.
-type LocateClickOptions struct {
-	// Button: which button. By default "left".
-	Button Button `json:"button"`
-
-	// Count: 2 for a double click, 3 for a triple. By default 1.
-	Count int `json:"count"`
-
-	// Modifiers: keys to hold meanwhile, such as ctrl.
-	Modifiers []string `json:"modifiers"`
-
-	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
-	MinConfidence float64 `json:"min_confidence"`
-
-	// Timeout: how long to wait for a match. A look that has begun is always finished. By default 5.0 s.
-	Timeout time.Duration `json:"timeout"`
 }
 
 // LocateFindOptions has the options of locate.find.
@@ -3159,19 +3331,41 @@ type LocateFindOptions struct {
 	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
 	MinConfidence float64 `json:"min_confidence"`
 
-	// Timeout: how long to wait for a match. A look that has begun is always finished. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // LocateAllOptions has the options of locate.all.
 type LocateAllOptions struct {
-	// Timeout: how long searching the screen may take. By default 120.0 s.
+	// Timeout: how long the one look may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateIsVisibleOptions has the options of locate.is_visible.
+type LocateIsVisibleOptions struct {
+	// Timeout: how long the one look may take. By default 120.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // LocateWaitUntilGoneOptions has the options of locate.wait_until_gone.
 type LocateWaitUntilGoneOptions struct {
-	// Timeout: how long to wait. A look that has begun is always finished. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateExpectOptions has the options of locate.expect.
+type LocateExpectOptions struct {
+	// Text: all that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the
+	// words or the line that OCR read. OCR ignores case.
+	Text *string `json:"expect_text"`
+
+	// State: a state that it has. The pixels tell only visible and hidden.
+	State ElementState `json:"state"`
+
+	// Count: how many matches there are. Each of them then has to have the text and the state.
+	Count *int `json:"count"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3186,7 +3380,50 @@ type LocateScreenshotOptions struct {
 	// MaxHeight: shrinks it if it would be taller.
 	MaxHeight int `json:"max_height"`
 
-	// Timeout: how long searching the screen may take, and then encoding. By default 120.0 s.
+	// Timeout: how long the look and the encoding may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateClickOptions has the options of locate.click.
+type LocateClickOptions struct {
+	// Button: which button. By default "left".
+	Button Button `json:"button"`
+
+	// Count: 2 for a double click, 3 for a triple. By default 1.
+	Count int `json:"count"`
+
+	// Modifiers: keys to hold meanwhile, such as ctrl.
+	Modifiers []string `json:"modifiers"`
+
+	// Offset: clicks so many pixels to the right of the match's middle and below it, with the real mouse.
+	Offset *image.Point `json:"offset"`
+
+	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
+	MinConfidence float64 `json:"min_confidence"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateHoverOptions has the options of locate.hover.
+type LocateHoverOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateDragToOptions has the options of locate.drag_to.
+type LocateDragToOptions struct {
+	// Button: which button. By default "left".
+	Button Button `json:"button"`
+
+	// Modifiers: keys to hold meanwhile, such as ctrl.
+	Modifiers []string `json:"modifiers"`
+
+	// Duration: how long the movement takes, up to a minute. Programs miss a drag that is too quick. By default 0.25
+	// s.
+	Duration time.Duration `json:"duration"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3201,42 +3438,27 @@ type LocateImageQuery struct {
 	// Region: only matches whose middles are in this part of the desktop.
 	Region *image.Rectangle `json:"region"`
 
-	// Near: only the match nearest to this text: in its row if there is one, and never in another row of its list.
-	Near string `json:"near"`
+	// Within: only matches inside the one match of this locator, such as a dialog.
+	Within AnyLocator `json:"within"`
 
-	// RightOf: only matches in the row of this text, to its right.
-	RightOf string `json:"right_of"`
+	// Near: only the match nearest to this text or locator, and never one in another row of its list.
+	Near Anchor `json:"near"`
 
-	// Below: only matches under this text.
-	Below string `json:"below"`
+	// RightOf: only matches in the row of this text or locator, to its right.
+	RightOf Anchor `json:"right_of"`
 
-	// MaxDistance: the most pixels between a match and those texts. By default 200 for near off its row, and otherwise
-	// any.
+	// Below: only matches under this text or locator.
+	Below Anchor `json:"below"`
+
+	// MaxDistance: the most pixels between a match and those anchors. By default 200 for near off its row, and
+	// otherwise any.
 	MaxDistance int `json:"max_distance"`
 
-	// Index: picks one of several matches, counted from 0: in reading order, or outwards from the other text.
+	// Index: picks one of several matches, counted from 0: in reading order, or outwards from the anchor.
 	Index *int `json:"index"`
 
 	// Pack: the recognizer to use. By default the script of the texts decides.
 	Pack Pack `json:"pack"`
-}
-
-// LocateImageClickOptions has the options of locate_image.click.
-type LocateImageClickOptions struct {
-	// Button: which button. By default "left".
-	Button Button `json:"button"`
-
-	// Count: 2 for a double click, 3 for a triple. By default 1.
-	Count int `json:"count"`
-
-	// Modifiers: keys to hold meanwhile, such as ctrl.
-	Modifiers []string `json:"modifiers"`
-
-	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
-	MinConfidence float64 `json:"min_confidence"`
-
-	// Timeout: how long to wait for a match. A look that has begun is always finished. By default 5.0 s.
-	Timeout time.Duration `json:"timeout"`
 }
 
 // LocateImageFindOptions has the options of locate_image.find.
@@ -3244,19 +3466,41 @@ type LocateImageFindOptions struct {
 	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
 	MinConfidence float64 `json:"min_confidence"`
 
-	// Timeout: how long to wait for a match. A look that has begun is always finished. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // LocateImageAllOptions has the options of locate_image.all.
 type LocateImageAllOptions struct {
-	// Timeout: how long searching the screen may take. By default 120.0 s.
+	// Timeout: how long the one look may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateImageIsVisibleOptions has the options of locate_image.is_visible.
+type LocateImageIsVisibleOptions struct {
+	// Timeout: how long the one look may take. By default 120.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // LocateImageWaitUntilGoneOptions has the options of locate_image.wait_until_gone.
 type LocateImageWaitUntilGoneOptions struct {
-	// Timeout: how long to wait. A look that has begun is always finished. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateImageExpectOptions has the options of locate_image.expect.
+type LocateImageExpectOptions struct {
+	// Text: all that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the
+	// words or the line that OCR read. OCR ignores case.
+	Text *string `json:"text"`
+
+	// State: a state that it has. The pixels tell only visible and hidden.
+	State ElementState `json:"state"`
+
+	// Count: how many matches there are. Each of them then has to have the text and the state.
+	Count *int `json:"count"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3271,7 +3515,50 @@ type LocateImageScreenshotOptions struct {
 	// MaxHeight: shrinks it if it would be taller.
 	MaxHeight int `json:"max_height"`
 
-	// Timeout: how long searching the screen may take, and then encoding. By default 120.0 s.
+	// Timeout: how long the look and the encoding may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateImageClickOptions has the options of locate_image.click.
+type LocateImageClickOptions struct {
+	// Button: which button. By default "left".
+	Button Button `json:"button"`
+
+	// Count: 2 for a double click, 3 for a triple. By default 1.
+	Count int `json:"count"`
+
+	// Modifiers: keys to hold meanwhile, such as ctrl.
+	Modifiers []string `json:"modifiers"`
+
+	// Offset: clicks so many pixels to the right of the match's middle and below it, with the real mouse.
+	Offset *image.Point `json:"offset"`
+
+	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
+	MinConfidence float64 `json:"min_confidence"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateImageHoverOptions has the options of locate_image.hover.
+type LocateImageHoverOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateImageDragToOptions has the options of locate_image.drag_to.
+type LocateImageDragToOptions struct {
+	// Button: which button. By default "left".
+	Button Button `json:"button"`
+
+	// Modifiers: keys to hold meanwhile, such as ctrl.
+	Modifiers []string `json:"modifiers"`
+
+	// Duration: how long the movement takes, up to a minute. Programs miss a drag that is too quick. By default 0.25
+	// s.
+	Duration time.Duration `json:"duration"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3448,28 +3735,91 @@ type ProgramsCloseOptions struct {
 // TargetQuery describes something by its whole text. It is looked for in the accessibility tree first, and by OCR
 // second.
 type TargetQuery struct {
+	// Role: only controls of this kind, which needs the agent. A dialog counts as a window.
+	Role Role `json:"role"`
+
 	// Window: only in the window that this selector describes, which needs the agent.
 	Window string `json:"window"`
 
 	// Region: only matches whose middles are in this part of the desktop.
 	Region *image.Rectangle `json:"region"`
 
-	// Near: only the match nearest to this text.
-	Near string `json:"near"`
+	// Within: only matches inside the one match of this locator, such as a dialog.
+	Within AnyLocator `json:"within"`
 
-	// RightOf: only matches in the row of this text, to its right.
-	RightOf string `json:"right_of"`
+	// Near: only the match nearest to this text or locator, and never one in another row of its list.
+	Near Anchor `json:"near"`
 
-	// Below: only matches under this text.
-	Below string `json:"below"`
+	// RightOf: only matches in the row of this text or locator, to its right.
+	RightOf Anchor `json:"right_of"`
 
-	// MaxDistance: the most pixels between a match and those texts.
+	// Below: only matches under this text or locator.
+	Below Anchor `json:"below"`
+
+	// MaxDistance: the most pixels between a match and those anchors. By default 200 for near off its row, and
+	// otherwise any.
 	MaxDistance int `json:"max_distance"`
+
+	// Index: picks one of several matches, counted from 0: in the order of the tree or of reading, or outwards from
+	// the anchor.
+	Index *int `json:"index"`
 }
 
 // TargetFindOptions has the options of target.find.
 type TargetFindOptions struct {
-	// Timeout: how long to wait for a match. A look that has begun is always finished. By default 5.0 s.
+	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
+	MinConfidence float64 `json:"min_confidence"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetAllOptions has the options of target.all.
+type TargetAllOptions struct {
+	// Timeout: how long the one look may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetIsVisibleOptions has the options of target.is_visible.
+type TargetIsVisibleOptions struct {
+	// Timeout: how long the one look may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetWaitUntilGoneOptions has the options of target.wait_until_gone.
+type TargetWaitUntilGoneOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetExpectOptions has the options of target.expect.
+type TargetExpectOptions struct {
+	// Text: all that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the
+	// words or the line that OCR read. OCR ignores case.
+	Text *string `json:"expect_text"`
+
+	// State: a state that it has. The pixels tell only visible and hidden.
+	State ElementState `json:"state"`
+
+	// Count: how many matches there are. Each of them then has to have the text and the state.
+	Count *int `json:"count"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetScreenshotOptions has the options of target.screenshot.
+type TargetScreenshotOptions struct {
+	// Path: a file to write, instead of returning the bytes. Its ending chooses PNG or JPEG.
+	Path string `json:"path"`
+
+	// MaxWidth: shrinks it if it would be wider.
+	MaxWidth int `json:"max_width"`
+
+	// MaxHeight: shrinks it if it would be taller.
+	MaxHeight int `json:"max_height"`
+
+	// Timeout: how long the look and the encoding may take. By default 120.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3484,7 +3834,257 @@ type TargetClickOptions struct {
 	// Modifiers: keys to hold meanwhile, such as ctrl.
 	Modifiers []string `json:"modifiers"`
 
-	// Timeout: how long to wait for a match. A look that has begun is always finished. By default 5.0 s.
+	// Offset: clicks so many pixels to the right of the match's middle and below it, with the real mouse.
+	Offset *image.Point `json:"offset"`
+
+	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
+	MinConfidence float64 `json:"min_confidence"`
+
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetHoverOptions has the options of target.hover.
+type TargetHoverOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetDragToOptions has the options of target.drag_to.
+type TargetDragToOptions struct {
+	// Button: which button. By default "left".
+	Button Button `json:"button"`
+
+	// Modifiers: keys to hold meanwhile, such as ctrl.
+	Modifiers []string `json:"modifiers"`
+
+	// Duration: how long the movement takes, up to a minute. Programs miss a drag that is too quick. By default 0.25
+	// s.
+	Duration time.Duration `json:"duration"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetTextOptions has the options of target.text.
+type TargetTextOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetHasStateOptions has the options of target.has_state.
+type TargetHasStateOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetWaitForOptions has the options of target.wait_for.
+type TargetWaitForOptions struct {
+	// State: the state. By default "visible".
+	State ElementState `json:"state"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetTableOptions has the options of target.table.
+type TargetTableOptions struct {
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetFillOptions has the options of target.fill.
+type TargetFillOptions struct {
+	// Secret: instead, a key of the session's secrets. No result or error shows its value.
+	Secret string `json:"secret"`
+
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetTypeOptions has the options of target.type.
+type TargetTypeOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetClearOptions has the options of target.clear.
+type TargetClearOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetFocusOptions has the options of target.focus.
+type TargetFocusOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetSelectOptions has the options of target.select.
+type TargetSelectOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetToggleOptions has the options of target.toggle.
+type TargetToggleOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetCheckOptions has the options of target.check.
+type TargetCheckOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetUncheckOptions has the options of target.uncheck.
+type TargetUncheckOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetExpandOptions has the options of target.expand.
+type TargetExpandOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetCollapseOptions has the options of target.collapse.
+type TargetCollapseOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetContextMenuOptions has the options of target.context_menu.
+type TargetContextMenuOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetScrollOptions has the options of target.scroll.
+type TargetScrollOptions struct {
+	// Amount: steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3.
+	Amount int `json:"amount"`
+
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetScrollIntoViewOptions has the options of target.scroll_into_view.
+type TargetScrollIntoViewOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
+	// target.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3554,55 +4154,90 @@ type WindowQuery struct {
 
 // WindowFindOptions has the options of window.find.
 type WindowFindOptions struct {
-	// Timeout: how long to wait for a match. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// WindowAllOptions has the options of window.all.
+type WindowAllOptions struct {
+	// Timeout: how long the one look may take. By default 120.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// WindowIsVisibleOptions has the options of window.is_visible.
+type WindowIsVisibleOptions struct {
+	// Timeout: how long the one look may take. By default 120.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowWaitUntilGoneOptions has the options of window.wait_until_gone.
 type WindowWaitUntilGoneOptions struct {
-	// Timeout: how long to wait. By default 5.0 s.
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// WindowExpectOptions has the options of window.expect.
+type WindowExpectOptions struct {
+	// Text: all that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the
+	// words or the line that OCR read. OCR ignores case.
+	Text *string `json:"text"`
+
+	// State: a state that it has. The pixels tell only visible and hidden.
+	State ElementState `json:"state"`
+
+	// Count: how many matches there are. Each of them then has to have the text and the state.
+	Count *int `json:"count"`
+
+	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowFocusOptions has the options of window.focus.
 type WindowFocusOptions struct {
-	// Timeout: how long to wait for the one match, and then for it to comply. By default 5.0 s.
+	// Timeout: how long to wait for the one match and for it to comply. By default the session's timeout, which is 5
+	// s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowMoveOptions has the options of window.move.
 type WindowMoveOptions struct {
-	// Timeout: how long to wait for the one match, and then for it to comply. By default 5.0 s.
+	// Timeout: how long to wait for the one match and for it to comply. By default the session's timeout, which is 5
+	// s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowResizeOptions has the options of window.resize.
 type WindowResizeOptions struct {
-	// Timeout: how long to wait for the one match, and then for it to comply. By default 5.0 s.
+	// Timeout: how long to wait for the one match and for it to comply. By default the session's timeout, which is 5
+	// s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowMinimizeOptions has the options of window.minimize.
 type WindowMinimizeOptions struct {
-	// Timeout: how long to wait for the one match, and then for it to comply. By default 5.0 s.
+	// Timeout: how long to wait for the one match and for it to comply. By default the session's timeout, which is 5
+	// s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowMaximizeOptions has the options of window.maximize.
 type WindowMaximizeOptions struct {
-	// Timeout: how long to wait for the one match, and then for it to comply. By default 5.0 s.
+	// Timeout: how long to wait for the one match and for it to comply. By default the session's timeout, which is 5
+	// s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowRestoreOptions has the options of window.restore.
 type WindowRestoreOptions struct {
-	// Timeout: how long to wait for the one match, and then for it to comply. By default 5.0 s.
+	// Timeout: how long to wait for the one match and for it to comply. By default the session's timeout, which is 5
+	// s.
 	Timeout time.Duration `json:"timeout"`
 }
 
 // WindowCloseOptions has the options of window.close.
 type WindowCloseOptions struct {
-	// Timeout: how long to wait for the one match, and then for it to comply. By default 5.0 s.
+	// Timeout: how long to wait for the one match and for it to comply. By default the session's timeout, which is 5
+	// s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3620,7 +4255,7 @@ type WindowScreenshotOptions struct {
 	// MaxHeight: shrinks it if it would be taller.
 	MaxHeight int `json:"max_height"`
 
-	// Timeout: how long to wait for the one match. By default 5.0 s.
+	// Timeout: how long to wait for the one match. By default the session's timeout, which is 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 

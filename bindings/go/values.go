@@ -15,6 +15,15 @@ import (
 // Ptr gives a pointer to a value, for the options whose zero is not their default.
 func Ptr[T any](value T) *T { return &value }
 
+// AnyLocator is a locator of any kind, as the argument of another call.
+type AnyLocator interface {
+	// query gives its kind and its fields.
+	query() (string, []argument)
+}
+
+// Anchor is what a match is placed by: a string, or a locator.
+type Anchor = any
+
 // argument is one parameter, or without a name a struct or a slice of structs of them.
 type argument struct {
 	name  string
@@ -35,6 +44,11 @@ type encoder struct {
 }
 
 func (e *encoder) parameters(lists ...[]argument) (string, error) {
+	text, err := json.Marshal(e.fields(lists...))
+	return string(text), errors.Join(e.err, err)
+}
+
+func (e *encoder) fields(lists ...[]argument) map[string]any {
 	fields := map[string]any{}
 	for _, list := range lists {
 		for _, each := range list {
@@ -48,7 +62,7 @@ func (e *encoder) parameters(lists ...[]argument) (string, error) {
 			case value.Kind() == reflect.Struct:
 				e.fill(fields, value)
 			case value.Len() > 1:
-				return "", errors.New("a call takes one struct of options at most")
+				e.err = errors.New("a call takes one struct of options at most")
 			case value.Len() == 1:
 				e.fill(fields, value.Index(0))
 			}
@@ -59,8 +73,7 @@ func (e *encoder) parameters(lists ...[]argument) (string, error) {
 			delete(fields, name)
 		}
 	}
-	text, err := json.Marshal(fields)
-	return string(text), errors.Join(e.err, err)
+	return fields
 }
 
 func (e *encoder) fill(fields map[string]any, from reflect.Value) map[string]any {
@@ -74,6 +87,9 @@ func (e *encoder) fill(fields map[string]any, from reflect.Value) map[string]any
 
 func (e *encoder) encode(name string, value reflect.Value) any {
 	switch plain := value.Interface().(type) {
+	case AnyLocator:
+		kind, arguments := plain.query()
+		return map[string]any{kind: e.fields(arguments)}
 	case time.Duration:
 		return plain.Seconds()
 	case image.Point:
@@ -90,15 +106,23 @@ func (e *encoder) encode(name string, value reflect.Value) any {
 		if !utf8.ValidString(value.String()) {
 			e.err = fmt.Errorf("%s is not UTF-8", name)
 		}
+	case reflect.Interface:
+		// An empty anchor is left out, like any other zero value.
+		if value.IsNil() || value.Elem().IsZero() {
+			return nil
+		}
+		return e.encode(name, value.Elem())
 	case reflect.Pointer:
 		return e.encode(name, value.Elem())
 	case reflect.Struct:
 		return e.fill(map[string]any{}, value)
 	case reflect.Map:
+		items := map[string]any{}
 		for key, item := range value.Seq2() {
 			e.encode(name, key)
-			e.encode(name, item)
+			items[key.String()] = e.encode(name, item)
 		}
+		return items
 	case reflect.Slice:
 		items := make([]any, value.Len())
 		for index := range items {

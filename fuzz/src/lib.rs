@@ -21,7 +21,8 @@ fn accepted<T>(outcome: Result<T>) -> Option<T> {
 /// Frames are the same however the stream is cut up, and no body upsets a decoder.
 pub fn agent_frame(data: &[u8]) {
     let frames = |piece_bytes: usize| {
-        let (mut received, mut frames) = (BytesMut::new(), Vec::new());
+        let mut received = BytesMut::new();
+        let mut frames = Vec::new();
         for piece in data.chunks(piece_bytes) {
             received.extend_from_slice(piece);
             loop {
@@ -94,8 +95,8 @@ pub fn connection_file(data: &[u8]) {
 /// The first byte picks an operation, and the rest is its parameters. Nothing is run.
 pub fn call_json(data: &[u8]) {
     let Some((index, json)) = data.split_first() else { return };
-    let (row, json) =
-        (&catalogue::rows()[usize::from(*index) % catalogue::rows().len()], String::from_utf8_lossy(json));
+    let row = &catalogue::rows()[usize::from(*index) % catalogue::rows().len()];
+    let json = String::from_utf8_lossy(json);
     if accepted(row.prepare(None, &json, vec![bytes::Bytes::new()])).is_some() {
         assert!(
             !row.needs_session()

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use rdp_agent_protocol::transfer::{Aside, Source};
+use rdp_agent_protocol::transfer::{PartFile, Source};
 use rdp_agent_protocol::{
     Conversation as _, Effect, Failure, FailureKind, FileInfo, Listing, PushReport, PushStart, Result, Ticket,
     unix_time,
@@ -39,7 +39,7 @@ pub fn push(
     if let Some(effect) = journal.recall(ticket, &fingerprint, exchange)? {
         return exchange.say(&PushStart::Done(replay(effect)?));
     }
-    let mut aside = Aside::open(&path, create_directories, exchange)?;
+    let mut aside = PartFile::open(&path, create_directories, exchange)?;
     // The transfer that this one had to wait for may have been its own earlier sending.
     if let Some(effect) = journal.recall(ticket, &fingerprint, exchange).inspect_err(|failure| aside.fail(failure))? {
         return exchange.say(&PushStart::Done(replay(effect)?));

@@ -64,7 +64,8 @@ pub fn serve(agent: &Arc<Agent>, channel: os::Channel) -> Parting {
 fn listen(agent: &Arc<Agent>, link: &Arc<Link>, has_client: &mut bool) -> Result<Parting> {
     let lost = |why: String| Failure::new(FailureKind::Interrupted, why);
     link.write(&frame::encode(Kind::Hello, 0, &encode(&agent.hello())))?;
-    let (mut received, mut silent_spells) = (BytesMut::new(), 0);
+    let mut received = BytesMut::new();
+    let mut silent_spells = 0;
     loop {
         let has_read = link.channel.read(&mut received, AGENT_PATIENCE / SILENT_SPELLS);
         if has_read.map_err(|cause| lost(cause.to_string()))? {
@@ -94,7 +95,8 @@ fn listen(agent: &Arc<Agent>, link: &Arc<Link>, has_client: &mut bool) -> Result
 fn open(agent: &Arc<Agent>, link: &Arc<Link>, Frame { exchange: id, .. }: Frame) -> Result<()> {
     let count = link.routes.lock().len() + 1;
     let started = Failure::check_limit("the number of requests under way", count, MAX_EXCHANGES).and_then(|()| {
-        let (agent, (exchange, route)) = (agent.clone(), Exchange::new(id, link.clone()));
+        let agent = agent.clone();
+        let (exchange, route) = Exchange::new(id, link.clone());
         link.routes.lock().insert(id, route);
         let thread = std::thread::Builder::new().spawn(move || dispatch::answer(&agent, exchange));
         thread.map(drop).map_err(|cause| Failure::new(FailureKind::Limit, format!("the agent got no thread: {cause}")))

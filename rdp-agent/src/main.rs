@@ -87,7 +87,8 @@ fn serve(options: Options) -> std::io::Result<()> {
     log!("version {} started", env!("CARGO_PKG_VERSION"));
     agent.journal.prune_in_background();
 
-    let (mut wanted_at, mut is_dismissed) = (Instant::now(), false);
+    let mut wanted_at = Instant::now();
+    let mut is_dismissed = false;
     let mut last_cause = None;
     while !is_dismissed && (wanted_at.elapsed() <= options.linger || agent.jobs.needs_agent()) {
         let offered_at = Instant::now();

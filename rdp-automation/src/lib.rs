@@ -15,37 +15,48 @@
 //!
 //! Most methods return a [`Call`]: set its options, then await it. Dropping a future cancels the call.
 
-mod activity;
+// What the features share is always compiled, and a build that lacks one of them leaves some of it unused.
+#![cfg_attr(not(all(feature = "agent", feature = "ocr")), allow(dead_code, unused_imports))]
+
+// A folder imports only those above it in this list. `cargo xtask lint` checks that.
+mod session;
+
+mod operation;
+
+pub mod screen;
+
+mod input;
+
+mod found;
+
+#[cfg(feature = "ocr")]
+mod ocr;
+
 #[cfg(feature = "agent")]
 pub mod agent;
-mod call;
-pub mod catalogue;
-pub mod clipboard;
+
+#[cfg(any(feature = "agent", feature = "ocr"))]
+pub mod locator;
+
+#[cfg(feature = "agent")]
+mod desktop;
+
 #[cfg(all(feature = "agent", feature = "ocr"))]
 pub mod computer;
-pub mod drives;
-pub mod keyboard;
-#[cfg(feature = "ocr")]
-pub mod locate;
-mod logon_screen;
-pub mod logs;
-#[cfg(feature = "ocr")]
-pub mod models;
-pub mod mouse;
-mod recovery;
-mod redaction;
-pub mod screen;
-pub mod screenshot;
-pub mod session;
-pub mod trace;
-mod typing_assistant;
-#[cfg(feature = "agent")]
-pub mod ui;
-#[cfg(feature = "viewer")]
-pub mod viewer;
 
-pub use call::{Action, Call, Operation};
-pub use catalogue::Blob;
+mod observe;
+
+pub mod lifecycle;
+
+pub mod catalogue;
+
+pub use input::{clipboard, drives, keyboard, mouse};
+#[cfg(feature = "viewer")]
+pub use observe::viewer;
+pub use observe::{logs, trace};
+#[cfg(feature = "ocr")]
+pub use ocr::models;
+pub use operation::{Action, Blob, Call, LibraryOperation, Operation, Subject};
 pub use rdp_core::{
     AuthenticationProtocol, Button, CHARACTER_NAMES, Certificate, CertificatePolicy, CertificateTrust, ChannelListener,
     Check, ClipboardFormat, ClipboardStatus, ConnectOptions, Deadline, Delivery, Direction, Disconnect,
@@ -54,6 +65,38 @@ pub use rdp_core::{
     ServerKind, SessionInfo, Stream, TrustHost, TrustedHost, TypingMethod,
 };
 #[doc(hidden)]
-pub use rdp_core::{Readers, read_text_file, unix_now, write_whole};
-pub use redaction::Redactor;
-pub use session::Session;
+pub use rdp_core::{Readers, mark_format, read_text_file, unix_now, write_whole};
+pub use screen::screenshot;
+pub use session::{Redactor, Session};
+
+/// Finding and reading text and pictures on the screen. The verbs are in [`locator`].
+#[cfg(feature = "ocr")]
+pub mod locate {
+    pub use crate::found::{Cell, Clicked, ImageClicked, ImageMatch, Match};
+    pub use crate::locator::{Annotated, ImageLocator, ImageQuery, Locator, Query};
+    pub use crate::ocr::{ClickAt, ClickedAt, ReadImage, ReadLines, ReadTable, ReadText, TextLine, Word, read_image};
+}
+
+/// Seeing and operating controls and windows by name. It needs the [agent]. The verbs are in [`locator`].
+///
+/// ```no_run
+/// # async fn run(session: rdp_automation::Session) -> rdp_automation::Result<()> {
+/// session.programs().launch("notepad").await?;
+/// println!("{}", session.ui().snapshot().interactive(true).await?.text);
+/// session.element("Customer").fill("Müller & Söhne").await?;
+/// session.element("Post").window("~*Ledger*").click().await?;
+/// # Ok(())
+/// # }
+/// ```
+#[cfg(feature = "agent")]
+pub mod ui {
+    pub use rdp_agent_protocol::ui::{ActionMethod, ElementState, RealInput, Role, WindowKind};
+
+    pub use crate::desktop::*;
+    pub use crate::found::{Element, FoundBy, Target, TargetClicked, UiAction, Window};
+    #[doc(hidden)]
+    pub use crate::locator::parse_selector;
+    pub use crate::locator::{ElementLocator, ElementQuery, ElementTable, WindowLocator, WindowQuery};
+    #[cfg(feature = "ocr")]
+    pub use crate::locator::{TargetLocator, TargetQuery};
+}

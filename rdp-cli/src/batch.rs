@@ -1,7 +1,5 @@
 //! `rdpctl batch`.
 
-use std::ffi::OsString;
-
 use serde_json::json;
 
 use crate::environment::read_text;
@@ -12,19 +10,8 @@ use crate::output::{Done, Printer, envelope};
 const MAX_BYTES: usize = 16 << 20;
 const MAX_COMMANDS: usize = 100_000;
 
-/// Quotes group words as in a shell. `\` and `#` are plain characters, since paths and selectors are full of them.
-fn words(line: &str) -> Option<Vec<OsString>> {
-    let hidden = line.replace('\\', "\u{fdd0}").replace('#', "\u{fdd1}");
-    Some(
-        shlex::split(&hidden)?
-            .into_iter()
-            .map(|word| word.replace('\u{fdd0}', "\\").replace('\u{fdd1}', "#").into())
-            .collect(),
-    )
-}
-
 fn parse(line: &str, batch: &Invocation) -> Result<Invocation> {
-    let words = words(line).ok_or_else(|| Failure::invalid("a quote is not closed"))?;
+    let words = grammar::split_words(line).ok_or_else(|| Failure::invalid("a quote is not closed"))?;
     let words = &words[usize::from(words.first().is_some_and(|word| word == "rdpctl"))..];
     let Parsed::Command(mut invocation) = grammar::parse(words)? else {
         return Err(Failure::invalid("help is no step of a batch"));
@@ -42,7 +29,8 @@ fn parse(line: &str, batch: &Invocation) -> Result<Invocation> {
 }
 
 pub fn run(batch: &Invocation, printer: Printer) -> Result<Done> {
-    let (given, text) = (many(&batch.matches, "commands"), one(&batch.matches, "file").unwrap_or("-"));
+    let given = many(&batch.matches, "commands");
+    let text = one(&batch.matches, "file").unwrap_or("-");
     let text = if given.is_empty() { read_text(text, MAX_BYTES)? } else { String::new() };
     let lines = (1..).zip(given.into_iter().chain(text.lines().flat_map(|line| line.split('\r'))).map(str::trim));
     let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).collect::<Vec<(usize, _)>>();
@@ -51,7 +39,9 @@ pub fn run(batch: &Invocation, printer: Printer) -> Result<Done> {
         parse(line, batch).map(|step| (*number, step)).map_err(|failure| failure.within(format!("line {number}")))
     });
 
-    let (mut results, mut first_failure, mut has_acted) = (Vec::new(), None, false);
+    let mut results = Vec::new();
+    let mut first_failure = None;
+    let mut has_acted = false;
     for (number, step) in steps.collect::<Result<Vec<_>>>()? {
         let outcome = crate::run::run(&step, printer)
             .and_then(Done::unless_remote_failure)

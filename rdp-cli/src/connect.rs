@@ -62,7 +62,8 @@ fn drive(text: &str) -> Result<Value> {
 }
 
 fn flagged_options(invocation: &Invocation) -> Result<Fields> {
-    let (matches, mut request) = (&invocation.matches, invocation.request.clone());
+    let matches = &invocation.matches;
+    let mut request = invocation.request.clone();
     if let drives @ [_, ..] = &many(matches, "drive")[..] {
         request.set("drives", drives.iter().map(|text| drive(text)).collect::<Result<Value>>()?);
     }
@@ -103,7 +104,8 @@ pub fn logon_options(invocation: &Invocation, mut flagged: Fields) -> Result<(Fi
 }
 
 pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
-    let (matches, home) = (&invocation.matches, Home::new(&invocation.session)?);
+    let matches = &invocation.matches;
+    let home = Home::new(&invocation.session)?;
     let (options, starts_agent) = logon_options(invocation, flagged_options(invocation)?)?;
     let mut request = Request::new("connect", options.into());
     if environment::switch("NO_SILENCE_DROP") == Some(true) {
@@ -130,7 +132,9 @@ pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
             info[format!("{name}_error")] = json!(failure);
         }
     };
-    viewer.into_iter().for_each(|request| also("viewer", request));
+    if let Some(request) = viewer {
+        also("viewer", request);
+    }
     if matches.get_flag("defer-agent") {
         also("agent", Request::new("agent.status", Value::Null));
     } else if matches.get_flag("agent") || starts_agent {

@@ -24,7 +24,8 @@ pub fn secret_names(listed: &[String]) -> Vec<String> {
 
 /// Connects with only those of the host's secrets that are listed, so that the others cannot be typed at all.
 pub async fn connect(host: &Host, secrets: &[String], allows_session_keys: bool) -> Result<Session> {
-    let (mut own, names) = (host.clone(), secret_names(secrets));
+    let mut own = host.clone();
+    let names = secret_names(secrets);
     own.secrets.retain(|name, _| names.contains(name));
     let reading = tokio::task::spawn_blocking(move || own.with_secrets(Default::default())).await;
     let mut options = reading.map_err(|cause| Failure::new("internal_error", cause.to_string()))??;

@@ -18,7 +18,8 @@ type Entries = Vec<(String, Vec<u8>)>;
 
 pub fn write_zip(home: &Home, output: Option<&str>, mut client: Result<Client>) -> Result<Value> {
     let name = format!("rdpctl-diagnostics-{}-{}.zip", home.name, jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
-    let (path, mut skipped) = (absolute(output.unwrap_or(&name))?, Vec::new());
+    let path = absolute(output.unwrap_or(&name))?;
+    let mut skipped = Vec::new();
     let session = client
         .as_mut()
         .map_err(|failure| failure.clone())

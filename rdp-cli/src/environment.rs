@@ -7,7 +7,7 @@ use crate::failure::{Failure, Result};
 
 /// `RDP_NAME`, or else agent-rdp's `AGENT_RDP_NAME`. An empty one is not set.
 pub fn variable(name: &str) -> Option<String> {
-    ["RDP_", "AGENT_RDP_"]
+    ["RDP_", crate::compat::VARIABLE_PREFIX]
         .iter()
         .find_map(|prefix| std::env::var(format!("{prefix}{name}")).ok().filter(|value| !value.is_empty()))
 }

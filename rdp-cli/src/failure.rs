@@ -32,7 +32,9 @@ impl std::ops::Deref for Failure {
 
 impl Failure {
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        let (code, message, delivery) = (code.to_owned(), message.into(), "not_delivered".to_owned());
+        let code = code.to_owned();
+        let message = message.into();
+        let delivery = "not_delivered".to_owned();
         Self(Box::new(Fields { code, message, hint: None, details: Map::new(), delivery, safe_to_retry: true }))
     }
 

@@ -108,8 +108,8 @@ impl Hosts {
 impl Host {
     /// Paths are relative to `folder`.
     pub fn new(mut options: Fields, folder: &Path) -> Result<Self> {
-        let (password, gateway_password) =
-            (source(&mut options, "password")?, source(&mut options, "gateway_password")?);
+        let password = source(&mut options, "password")?;
+        let gateway_password = source(&mut options, "gateway_password")?;
         let secrets = options.remove("secrets").map(serde_json::from_value).transpose();
         let secrets = secrets.map_err(|_| {
             Failure::invalid(

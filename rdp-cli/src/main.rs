@@ -1,6 +1,7 @@
 //! rdpctl: the library from a shell. docs/cli.md is its manual.
 
 mod batch;
+mod compat;
 mod connect;
 mod daemon;
 mod desk;

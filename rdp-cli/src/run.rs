@@ -63,24 +63,16 @@ pub fn run(invocation: &Invocation, printer: Printer) -> Result<Done> {
 
 /// A request that lacks something is the caller's mistake, whether or not there is a session.
 fn check(request: &Request) -> Result<()> {
-    let is_missing = |(name, is_required): &(&str, bool)| *is_required && !request.parameters.contains_key(*name);
-    match catalogue::find(&request.operation)?.positional().find(is_missing) {
+    let is_missing = |(name, is_required): &(String, bool)| *is_required && !request.parameters.contains_key(name);
+    match catalogue::find(&request.operation)?.positional().into_iter().find(is_missing) {
         Some((name, _)) => Err(Failure::invalid(format!("{} is needed", name.to_uppercase()))),
         None => Ok(()),
     }
 }
 
 fn operate(Invocation { form, matches, request, .. }: &Invocation, client: &mut Client) -> Result<Value> {
-    match (form.path.as_str(), request.operation.as_str()) {
-        // It waits for a first match, and then lists them all.
-        ("locate", "locate.all") if request.parameters.contains_key("timeout") => {
-            let (mut first, mut all) =
-                (Request { operation: "locate.find".to_owned(), ..request.clone() }, request.clone());
-            first.set_default("index", 0);
-            all.parameters.remove("timeout");
-            client.call(&first).and_then(|_| client.call(&all))
-        }
-        (_, "clipboard.get_image") => {
+    match request.operation.as_str() {
+        "clipboard.get_image" => {
             let Some(image) =
                 client.call(request)?["image"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok())
             else {
@@ -91,6 +83,7 @@ fn operate(Invocation { form, matches, request, .. }: &Invocation, client: &mut 
                 .map_err(|cause| Failure::file("write", &path, cause))
                 .map(|()| json!({ "path": path }))
         }
+        _ if form.is_compat => crate::compat::call(client, request),
         _ => client.call(request),
     }
 }
@@ -106,7 +99,8 @@ pub fn session_info(home: &Home, client: Result<Client>) -> Result<Value> {
         Some(false) => "disconnected",
     }
     .into();
-    (info["name"], info["cli_version"]) = (home.name.clone().into(), daemon::VERSION.into());
+    info["name"] = home.name.clone().into();
+    info["cli_version"] = daemon::VERSION.into();
     Ok(info)
 }
 
@@ -116,7 +110,9 @@ fn poll(Invocation { matches, request, .. }: &Invocation, client: &mut Client, p
         return client.call(request);
     }
     let allowed = one(matches, "follow-timeout").map(|text| duration(text, Some(0.001))).transpose()?;
-    let (started, mut request, mut gathered) = (Instant::now(), request.clone(), [String::new(), String::new()]);
+    let started = Instant::now();
+    let mut request = request.clone();
+    let mut gathered = [String::new(), String::new()];
     loop {
         let left = allowed.map_or(f64::MAX, |allowed| (allowed - started.elapsed().as_secs_f64()).max(0.0));
         request.set("wait", left.min(LONGEST_POLL.as_secs_f64()));

@@ -12,8 +12,8 @@ use crate::input::Keyboard;
 use crate::screen::Settling;
 use crate::state::Shared;
 use crate::{
-    Clipboard, ConnectOptions, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Event, EventKind,
-    Frame, Pointer, Rect, Result, Secret,
+    Change, Clipboard, ConnectOptions, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Event,
+    EventKind, Frame, Pointer, Rect, Result, Secret,
 };
 
 /// One RDP connection. Dropping it closes it.
@@ -62,6 +62,35 @@ impl Connection {
         Ok(self.shared.live()?.framebuffer.frame_since(seq, region))
     }
 
+    /// Whether anything but a caret has changed in `region` after frame `seq`.
+    pub fn has_changed_since(&self, seq: u64, region: Rect) -> Result<bool> {
+        Ok(self.shared.live()?.framebuffer.has_changed_since(seq, region))
+    }
+
+    /// The changes of the last few seconds in `region`, apart from carets, oldest first.
+    pub fn recent_changes(&self, region: Rect) -> Vec<Change> {
+        self.shared.state().framebuffer.recent_changes(region)
+    }
+
+    /// Waits until the pictures that the server has drawn so far have arrived, where that can be known.
+    pub async fn catch_up(&self, deadline: Deadline) {
+        let arriving = async {
+            self.shared.await_repaint().await?;
+            self.shared.await_whole_picture().await
+        };
+        let _ = deadline.limit("the server's pictures", arriving).await;
+    }
+
+    /// No reaction to input can be seen sooner than this after it was sent.
+    pub fn quickest_reaction(&self) -> Duration {
+        self.shared.state().receipts.quickest_reaction()
+    }
+
+    /// Whether a key or a button is held down.
+    pub fn holds_input(&self) -> bool {
+        !self.shared.state().devices.held.is_empty()
+    }
+
     /// The pointer's position and shape.
     pub fn pointer(&self) -> Result<Pointer> {
         let state = self.shared.live()?;
@@ -88,7 +117,7 @@ impl Connection {
     pub async fn wait_for_change(&self, since: Option<u64>, region: Option<Rect>, deadline: Deadline) -> Result<Frame> {
         let (newest, region) = {
             let state = self.shared.live()?;
-            (state.framebuffer.seq(), state.framebuffer.bounds().resolve(region)?)
+            (state.framebuffer.seq(), crate::checked_region(state.framebuffer.bounds(), region)?)
         };
         let since = since.unwrap_or(newest);
         if since > newest {
@@ -107,13 +136,14 @@ impl Connection {
         }
         let mut changes = self.shared.subscribe();
         let first = self.frame()?;
-        first.bounds().resolve(region)?;
+        crate::checked_region(first.bounds(), region)?;
         let region = region.unwrap_or(Rect::new(0, 0, u32::MAX, u32::MAX));
         let mut settling = Settling::new(first, quiet, Instant::now());
         let mut moving = Vec::new();
         loop {
             let frame = self.frame_since(settling.last_seq(), region)?;
-            let (now, is_painted) = (Instant::now(), self.shared.state().is_painted);
+            let now = Instant::now();
+            let is_painted = self.shared.state().is_painted;
             settling.observe(frame.clone(), now);
             if is_painted && now >= settling.stable_at() {
                 return Ok(frame);

@@ -112,7 +112,10 @@ impl Disconnect {
             _ => ErrorCode::ConnectionFailed,
         };
         let error = Error::new(code, &self.message).with_hint(&self.hint).with_detail("reason", self.reason);
-        self.error_info.into_iter().fold(error, |error, code| error.with_detail("error_info", code))
+        match self.error_info {
+            Some(code) => error.with_detail("error_info", code),
+            None => error,
+        }
     }
 
     pub(crate) fn not_connected(&self) -> Error {

@@ -120,6 +120,8 @@ error_codes! {
     ActionUnsupported = "action_unsupported",
     /// The action was carried out, and reading back showed that it did not have its effect.
     ActionFailed = "action_failed",
+    /// What `expect` waited for did not come true.
+    ExpectationFailed = "expectation_failed",
     /// The remote program does not answer.
     ProgramUnresponsive = "program_unresponsive",
     /// The window runs with more rights than the agent.
@@ -174,9 +176,21 @@ impl Delivery {
 }
 
 /// A failure: its cause, what to do about it, and whether the action reached the remote side.
-#[derive(Clone, Debug, Serialize, thiserror::Error)]
-#[error("{}: {}{}", .0.code, .0.message, .0.hint.as_ref().map(|hint| format!(". {hint}")).unwrap_or_default())]
+#[derive(Clone, Debug, Serialize)]
 pub struct Error(Box<Fields>);
+
+impl std::error::Error for Error {}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.0.code, self.0.message)?;
+        if let Some(hint) = &self.0.hint {
+            write!(f, ". {hint}")?;
+        }
+        let log = self.0.details.get("call_log").and_then(Value::as_array);
+        log.into_iter().flatten().filter_map(Value::as_str).try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
 
 #[derive(Clone, Debug, Serialize)]
 struct Fields {
@@ -193,7 +207,8 @@ struct Fields {
 impl Error {
     /// An error for something that was not delivered.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        let (message, delivery) = (message.into(), Delivery::NotDelivered);
+        let message = message.into();
+        let delivery = Delivery::NotDelivered;
         let details = Map::new();
         Self(Box::new(Fields { code, message, hint: None, details, delivery, safe_to_retry: true, screen: None }))
     }

@@ -109,7 +109,8 @@ pub enum ReconnectStop {
 impl Connection {
     /// What is known about the connection, also after it has ended.
     pub fn info(&self) -> SessionInfo {
-        let (state, established) = (self.shared.state(), &self.established);
+        let state = self.shared.state();
+        let established = &self.established;
         SessionInfo {
             host: established.address.host.clone(),
             port: established.address.port,

@@ -38,10 +38,11 @@ pub use driver::{ChannelListener, DynamicChannel};
 pub use drives::{Drive, DriveStatus, LentDrive};
 pub use error::{Delivery, Error, ErrorCode, Result};
 pub use events::{Event, EventKind};
-pub use geometry::{Point, Rect};
+pub use geometry::checked_region;
 pub use info::{ReconnectStatus, ReconnectStop, SessionInfo};
-pub use input::{Assistant, Button, CHARACTER_NAMES, Direction, Gesture, KEY_NAMES, Keymap, Typing, TypingMethod};
-pub use screen::{Frame, Pointer, PointerImage, PointerShape};
+pub use input::{Assistant, CHARACTER_NAMES, Gesture, KEY_NAMES, Keymap, Typing, TypingMethod};
+pub use rdp_types::{Button, Direction, Point, Rect};
+pub use screen::{Change, Frame, Pointer, PointerImage, PointerShape};
 pub use secret::Secret;
 pub use settings::{IntoSetting, mark_format};
 pub use time::{Deadline, Seconds};
@@ -49,9 +50,15 @@ pub use watching::Watching;
 #[doc(hidden)]
 pub use {
     connect::{Socket, connector_config, read_text_file},
+    screen::Framebuffer,
     uptime::unix_now,
     whole_file::{Readers, write_whole},
 };
+
+/// Starts a task whose log lines belong to the same session as its starter's.
+pub fn spawn<F: Future<Output: Send> + Send + 'static>(task: F) -> tokio::task::JoinHandle<F::Output> {
+    tokio::spawn(tracing::Instrument::in_current_span(task))
+}
 
 /// Runs disk or CPU work off the async threads. A panic in it becomes an [`ErrorCode::InternalError`].
 pub async fn run_blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {

@@ -83,6 +83,14 @@ impl Receipts {
         self.answered == Some(Probe::Ping)
     }
 
+    /// The round trip of the link itself, as far as receipts have shown it.
+    pub fn quickest_reaction(&self) -> Duration {
+        // A repaint also waits for the server's next picture, which a program's reaction may not have to.
+        const PICTURE_INTERVAL: Duration = Duration::from_millis(100);
+        let fastest = self.fastest.unwrap_or_default();
+        if self.are_by_ping() { fastest } else { fastest.saturating_sub(PICTURE_INTERVAL) }
+    }
+
     pub fn has_received(&self, queued_at: Option<Instant>) -> bool {
         self.received_at >= queued_at
     }

@@ -1,4 +1,4 @@
-//! Parameter structs whose fields, defaults, setters and JSON schema are written once.
+//! What the setters of parameter structs accept. `rdp_macros::parameters` writes those setters.
 
 use std::any::TypeId;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use schemars::Schema;
 
-use crate::{Seconds, Secret};
+use crate::{Point, Seconds, Secret};
 
 /// What a setter accepts for a field of type `T`. Unlike `Into`, it keeps integer literals inferable
 /// and fills optional fields.
@@ -54,6 +54,7 @@ conversions! {
     PathBuf: &str, String, &Path, &PathBuf;
     Secret: &str, String, &String;
     Seconds: Duration;
+    Point: (i32, i32);
 }
 
 /// Marks a field's schema if the field holds paths, which schemars would describe as plain text, or any JSON.
@@ -71,40 +72,4 @@ pub fn mark_format<T: 'static>(schema: &mut Schema) {
     if let Some(paths) = paths {
         paths.insert("format".to_owned(), "path".into());
     }
-}
-
-/// Declares a parameter struct with a default and a setter for each field.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! settings {
-    (
-        $(#[$meta:meta])*
-        $vis:vis struct $name:ident { $($(#[doc = $doc:literal])+ $field:ident: $type:ty = $default:expr,)* }
-    ) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
-        #[serde(default, deny_unknown_fields)]
-        #[non_exhaustive]
-        $vis struct $name {
-            $($(#[doc = $doc])+ #[schemars(transform = $crate::mark_format::<$type>)] pub $field: $type,)*
-        }
-
-        #[allow(clippy::derivable_impls)]
-        impl Default for $name {
-            fn default() -> Self {
-                Self { $($field: $default,)* }
-            }
-        }
-
-        impl $name {
-            $(
-                $(#[doc = $doc])+
-                #[must_use]
-                pub fn $field(mut self, $field: impl $crate::IntoSetting<$type>) -> Self {
-                    self.$field = $field.into_setting();
-                    self
-                }
-            )*
-        }
-    };
 }

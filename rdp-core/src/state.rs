@@ -172,7 +172,7 @@ impl Shared {
     /// Runs a task that the connection cannot do without. If it panics, the connection ends, and nothing else does.
     pub fn spawn(self: &Arc<Self>, task: impl Future<Output = ()> + Send + 'static) {
         let shared = self.clone();
-        tokio::spawn(async move {
+        crate::spawn(async move {
             let task = async {
                 task.await;
                 Ok(())

@@ -18,7 +18,9 @@ impl Connection {
 
     /// Replaces the hint with which calls on an ended connection fail.
     pub fn advise(&self, hint: &str) {
-        self.shared.state().ending.iter_mut().for_each(|ending| hint.clone_into(&mut ending.hint));
+        for ending in self.shared.state().ending.iter_mut() {
+            hint.clone_into(&mut ending.hint);
+        }
     }
 
     /// Takes over from an ended connection: its numbers for frames, events and copies go on, its channels are on offer

@@ -98,6 +98,23 @@ impl Deadline {
         Some(Self::after(span)).filter(|sooner| sooner.at < self.at).unwrap_or(self)
     }
 
+    /// This deadline, or one `span` from now if that is later.
+    #[must_use]
+    pub fn at_least(self, span: Duration) -> Self {
+        Some(Self::after(span)).filter(|later| later.at > self.at).unwrap_or(self)
+    }
+
+    /// The time that is left.
+    pub fn remaining(self) -> Duration {
+        self.at.saturating_duration_since(Instant::now())
+    }
+
+    /// The same deadline for a call whose clock has stood still for `span`.
+    #[must_use]
+    pub fn postponed(self, span: Duration) -> Self {
+        Self { at: self.at + span.min(LONGEST), ..self }
+    }
+
     pub(crate) fn extended(self, span: Duration) -> Self {
         let span = span.min(LONGEST);
         Self { at: self.at + span, allowed: (self.allowed.0 + span).into() }
@@ -106,7 +123,7 @@ impl Deadline {
     /// The moment by which half of the time that is left has passed.
     #[must_use]
     pub fn halfway(self) -> Self {
-        self.within(self.at.saturating_duration_since(Instant::now()) / 2)
+        self.within(self.remaining() / 2)
     }
 
     /// Runs `work` until the deadline. `awaited` completes the sentence "waited 5 s for ...".

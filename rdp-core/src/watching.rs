@@ -22,7 +22,8 @@ pub struct Watching(Arc<Shared>);
 impl Drop for Watching {
     fn drop(&mut self) {
         let audience = &mut self.0.state().audience;
-        (audience.watchers, audience.last_look_at) = (audience.watchers - 1, Some(Instant::now()));
+        audience.watchers -= 1;
+        audience.last_look_at = Some(Instant::now());
     }
 }
 

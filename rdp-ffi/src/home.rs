@@ -29,7 +29,8 @@ fn own_file() -> Option<PathBuf> {
         GetModuleHandleExW,
     };
 
-    let (mut module, mut name) = (std::ptr::null_mut(), vec![0; 32_768]);
+    let mut module = std::ptr::null_mut();
+    let mut name = vec![0; 32_768];
     let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
     // SAFETY: with these flags the address is not read, and the length is the buffer's.
     let length = unsafe {

@@ -97,7 +97,8 @@ pub unsafe extern "C" fn rdp_submit_click(
     // SAFETY: see the crate's contract.
     unsafe {
         guard(error, || {
-            let (call, queue) = (output(call, "call")?, handles::get::<Queue>(queue)?);
+            let call = output(call, "call")?;
+            let queue = handles::get::<Queue>(queue)?;
             let click = handles::get::<Session>(session)?.mouse().click(x, y);
             let id = submit(queue.clone(), Effect::Changes, async move { Reply::of(&click.await?) })?;
             queue.withdraw_success(id).map(|is_done| *call = if is_done { 0 } else { id })
@@ -110,7 +111,8 @@ fn submit(
     effect: Effect,
     work: impl Future<Output = Result<Reply>> + Send + 'static,
 ) -> Result<rdp_call_id> {
-    let (runtime, pending) = (runtime()?, Arc::<Pending>::default());
+    let runtime = runtime()?;
+    let pending = Arc::<Pending>::default();
     let id = {
         let mut calls = queue.calls.lock();
         Error::check_limit("the number of calls on the queue", calls.outstanding.len() + 1, MAX_OUTSTANDING_CALLS)?;

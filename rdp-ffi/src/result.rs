@@ -20,7 +20,8 @@ pub struct Outcome {
 }
 
 pub fn hand_over(reply: Reply) -> rdp_result {
-    let (json, session) = (c_string(&reply.json.to_string()), Mutex::new(reply.session));
+    let json = c_string(&reply.json.to_string());
+    let session = Mutex::new(reply.session);
     handles::insert(Outcome { json, attachments: reply.attachments, frame: reply.frame, session })
 }
 
@@ -51,7 +52,8 @@ pub unsafe extern "C" fn rdp_result_attachment(
     // SAFETY: see the crate's contract.
     unsafe {
         guard(error, || {
-            let (bytes, outcome) = (output(bytes, "bytes")?, handles::get::<Outcome>(result)?);
+            let bytes = output(bytes, "bytes")?;
+            let outcome = handles::get::<Outcome>(result)?;
             let found = outcome
                 .attachments
                 .get(index)
@@ -72,7 +74,8 @@ pub unsafe extern "C" fn rdp_result_frame(
     // SAFETY: see the crate's contract.
     unsafe {
         guard(error, || {
-            let (frame, held) = (output(frame, "frame")?, handles::get::<Outcome>(result)?.frame.clone());
+            let frame = output(frame, "frame")?;
+            let held = handles::get::<Outcome>(result)?.frame.clone();
             *frame = frame::hand_over(held.ok_or_else(|| Error::invalid("the result holds no frame"))?);
             Ok(())
         })
@@ -89,7 +92,8 @@ pub unsafe extern "C" fn rdp_result_session(
     // SAFETY: see the crate's contract.
     unsafe {
         guard(error, || {
-            let (session, held) = (output(session, "session")?, handles::get::<Outcome>(result)?.session.lock().take());
+            let session = output(session, "session")?;
+            let held = handles::get::<Outcome>(result)?.session.lock().take();
             *session = handles::insert(held.ok_or_else(|| Error::invalid("the result holds no session"))?);
             Ok(())
         })

@@ -142,7 +142,7 @@ pub unsafe extern "C" fn rdp_keyboard_press(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rdp_session_close(session: rdp_session, error: *mut rdp_error) -> rdp_status {
     // SAFETY: see the crate's contract.
-    unsafe { guard(error, || run(session, |session| session.call(rdp_automation::session::Close::default()))) }
+    unsafe { guard(error, || run(session, |session| session.call(rdp_automation::lifecycle::Close::default()))) }
 }
 
 /// Frees a session, closing it in the background if it is still open.

@@ -7,7 +7,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut source = ModelSource::from_env();
     source.cache = Some(std::env::args_os().nth(1).ok_or("usage: fetch_models FOLDER [TEXT...]")?.into());
     source.directory = None;
-    let (models, samples) = (Models::new(source), std::env::args().skip(2));
+    let models = Models::new(source);
+    let samples = std::env::args().skip(2);
     let show = |progress: Progress| eprint!("\r{}: {:>6} kB", progress.file, progress.received / 1000);
     for pack in [Pack::Standard].into_iter().chain(samples.map(|sample| Pack::for_text(&sample))) {
         models.reader(pack, &show, &Cancel::default()).map_err(|error| error.to_string())?;

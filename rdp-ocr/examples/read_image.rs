@@ -1,9 +1,9 @@
 //! Prints the text in an image file as JSON: lines, each with its words and their boxes.
 
-use rdp_ocr::{Area, Cancel, ModelSource, Models, Pack, Picture};
+use rdp_ocr::{Cancel, ModelSource, Models, Pack, Picture, Rect};
 use serde_json::{Value, json};
 
-fn boxed(text: &str, Area { x, y, width, height }: Area) -> Value {
+fn boxed(text: &str, Rect { x, y, width, height }: Rect) -> Value {
     json!({ "text": text, "x": x, "y": y, "width": width, "height": height })
 }
 

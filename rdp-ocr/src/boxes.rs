@@ -11,12 +11,12 @@ use crate::clutter::is_crossed;
 use crate::ink::{Paper, activity, runs};
 use crate::outline::{MIN_HEIGHT, Outline, Tracer};
 use crate::rules::{is_dotted, is_rule};
-use crate::{Area, Picture};
+use crate::{Picture, Rect};
 
 /// Ink on one background, between rules.
 #[derive(Clone, Copy)]
 struct Piece {
-    ink: Area,
+    ink: Rect,
     /// The columns that it can spread over before it meets a rule.
     room: (u32, u32),
     /// About the height of a capital.
@@ -25,16 +25,18 @@ struct Piece {
 }
 
 /// Each box, and whether it is cluttered, and so has a margin and more than one background.
-pub(crate) fn around_ink(picture: &Picture<'_>, cores: &[Area]) -> Vec<(Area, bool)> {
+pub(crate) fn around_ink(picture: &Picture<'_>, cores: &[Rect]) -> Vec<(Rect, bool)> {
     let cores = cores.par_iter().flat_map_iter(|core| unstacked(picture, *core));
     let mut pieces = cores.flat_map_iter(|core| between_rules(picture, core)).collect::<Vec<_>>();
     pieces.sort_by_key(|Piece { ink, room, size, .. }| (ink.x, ink.y, ink.width, ink.height, *room, *size));
-    let (mut done, mut open) = (Vec::new(), Vec::<Piece>::new());
+    let mut done = Vec::new();
+    let mut open = Vec::<Piece>::new();
     for piece in pieces {
         done.extend(open.extract_if(.., |line| line.ink.right() + 2 * line.size < piece.ink.x));
         match open.iter_mut().find(|line| line.goes_on_with(&piece)) {
             Some(line) => {
-                let (room, size) = ((line.room.0, line.room.1.max(piece.room.1)), line.size.max(piece.size));
+                let room = (line.room.0, line.room.1.max(piece.room.1));
+                let size = line.size.max(piece.size);
                 *line = Piece {
                     ink: line.ink.union(piece.ink),
                     room,
@@ -50,9 +52,10 @@ pub(crate) fn around_ink(picture: &Picture<'_>, cores: &[Area]) -> Vec<(Area, bo
 
 impl Piece {
     fn goes_on_with(&self, next: &Self) -> bool {
-        let (lower, higher) = (self.ink.height.min(next.ink.height), self.ink.height.max(next.ink.height));
+        let lower = self.ink.height.min(next.ink.height);
+        let higher = self.ink.height.max(next.ink.height);
         let shared_rows = self.ink.bottom().min(next.ink.bottom()).saturating_sub(self.ink.y.max(next.ink.y));
-        let overlap = self.ink.within(next.ink).width;
+        let overlap = self.ink.clipped_to(next.ink).width;
         let is_near = next.ink.x.saturating_sub(self.ink.right()) as f32 <= 1.3 * self.size.min(next.size) as f32;
         let has_room = next.ink.x <= self.room.1 && self.ink.right() >= next.room.0;
         let is_same_ink = 2 * overlap > self.ink.width.min(next.ink.width);
@@ -61,8 +64,8 @@ impl Piece {
 }
 
 /// The stretches of rows in which glyphs stand, looking a little beyond the core.
-fn busy_rows(picture: &Picture<'_>, core: Area, bounds: Area) -> Vec<Range<u32>> {
-    let seen = core.grown(1, 2 + core.height / 3).within(bounds);
+fn busy_rows(picture: &Picture<'_>, core: Rect, bounds: Rect) -> Vec<Range<u32>> {
+    let seen = core.grown_by(1, 2 + core.height / 3).clipped_to(bounds);
     let grey = picture.grey(seen);
     let rows = activity(&grey).into_iter().zip(grey.chunks_exact(seen.width as usize));
     let activity = rows.map(|(activity, row)| if is_dotted(row) { 0 } else { activity }).collect::<Vec<_>>();
@@ -72,7 +75,7 @@ fn busy_rows(picture: &Picture<'_>, core: Area, bounds: Area) -> Vec<Range<u32>>
     let mut busy = runs(seen.rows(), |y| (at(y) - quietest) as f32 > 0.22 * (busiest - quietest) as f32);
     // Those that lie mostly outside belong to the lines above and below.
     busy.retain(|rows| {
-        let shared = Area::spanning(core.columns(), rows.clone()).within(core).height;
+        let shared = Rect::spanning(core.columns(), rows.clone()).clipped_to(core).height;
         2 * shared >= core.height.min(rows.len() as u32)
             && (rows.start > seen.y && rows.end < seen.bottom() || 3 * shared >= core.height)
     });
@@ -80,7 +83,7 @@ fn busy_rows(picture: &Picture<'_>, core: Area, bounds: Area) -> Vec<Range<u32>>
 }
 
 /// Parts a core that covers several close lines.
-fn unstacked(picture: &Picture<'_>, core: Area) -> Vec<Area> {
+fn unstacked(picture: &Picture<'_>, core: Rect) -> Vec<Rect> {
     let mut lines = busy_rows(picture, core, picture.area());
     lines.retain(|rows| rows.len() as u32 > MIN_HEIGHT.max(core.height / 8));
     let is_stack = lines.len() > 1 && lines.iter().all(|rows| 2 * core.width > 3 * rows.len() as u32);
@@ -88,32 +91,32 @@ fn unstacked(picture: &Picture<'_>, core: Area) -> Vec<Area> {
     if !is_stack || lines.iter().any(|rows| 2 * rows.len() < tallest) {
         return vec![core];
     }
-    lines.into_iter().map(|rows| Area::spanning(core.columns(), rows)).collect()
+    lines.into_iter().map(|rows| Rect::spanning(core.columns(), rows)).collect()
 }
 
 /// The core with the rows that its glyphs fill, leaving out sparse ascenders and descenders.
-fn body(picture: &Picture<'_>, core: Area, bounds: Area) -> Option<Area> {
+fn body(picture: &Picture<'_>, core: Rect, bounds: Rect) -> Option<Rect> {
     let busy = busy_rows(picture, core, bounds);
-    Some(Area::spanning(core.columns(), busy.first()?.start..busy.last()?.end))
+    Some(Rect::spanning(core.columns(), busy.first()?.start..busy.last()?.end))
 }
 
-fn between_rules(picture: &Picture<'_>, core: Area) -> Vec<Piece> {
+fn between_rules(picture: &Picture<'_>, core: Rect) -> Vec<Piece> {
     let Some(body) = body(picture, core, picture.area()) else { return Vec::new() };
     let size = body.height.max(core.height * 7 / 8);
-    let window = core.grown(3 * size.min(24), 0).within(picture.area());
+    let window = core.grown_by(3 * size.min(24), 0).clipped_to(picture.area());
     let is_rule = |x: &u32| {
         *x > window.x && is_rule(picture, *x, body.rows(), size) && !is_crossed(picture, *x, body.rows(), size)
     };
     let edges =
         [window.x].into_iter().chain(window.columns().filter(is_rule)).chain([window.right()]).collect::<Vec<_>>();
-    let cells = edges.windows(2).map(|sides| Area::spanning(sides[0]..sides[1], picture.area().rows()));
+    let cells = edges.windows(2).map(|sides| Rect::spanning(sides[0]..sides[1], picture.area().rows()));
     cells
         .filter(|cell| cell.width >= 3 && cell.overlaps(core))
-        .filter_map(|cell| piece(picture, core.within(cell), cell))
+        .filter_map(|cell| piece(picture, core.clipped_to(cell), cell))
         .collect()
 }
 
-fn piece(picture: &Picture<'_>, core: Area, cell: Area) -> Option<Piece> {
+fn piece(picture: &Picture<'_>, core: Rect, cell: Rect) -> Option<Piece> {
     let body = body(picture, core, cell)?;
     let size = body.height.max(core.height * 7 / 8);
     let tracer = Tracer { picture: *picture, paper: Paper::under(picture, body, cell)?, core, body, cell, size };

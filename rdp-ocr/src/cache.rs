@@ -42,7 +42,8 @@ impl<T: Send + Sync> Cache<T> {
     ) -> Result<Vec<Arc<[T]>>> {
         let keys = jobs.iter().map(key).collect::<Vec<_>>();
         let distinct = keys.iter().copied().zip(jobs).collect::<HashMap<_, _>>();
-        let (mut results, mut unknown) = (HashMap::new(), Vec::new());
+        let mut results = HashMap::new();
+        let mut unknown = Vec::new();
         for (key, job) in distinct {
             match self.get(key) {
                 Some(known) => drop(results.insert(key, known)),

@@ -8,54 +8,57 @@ use std::ops::Range;
 use image::GrayImage;
 
 use crate::ink::Paper;
-use crate::{Area, Picture};
+use crate::{Picture, Rect};
 
 /// A step in brightness that only a glyph's side is likely to make.
 const STROKE: u8 = 40;
 
 /// Whether much of an area lies on the other side of the background from the ink.
-pub(crate) fn is_two_sided(picture: &Picture<'_>, area: Area, paper: Paper) -> bool {
+pub(crate) fn is_two_sided(picture: &Picture<'_>, area: Rect, paper: Paper) -> bool {
     let grey = picture.grey(area);
     14 * grey.iter().filter(|brightness| paper.is_opposite(**brightness)).count() > grey.len()
 }
 
 /// Other backgrounds, which look like slabs of ink, that lie under or against the text. An icon is no such slab: it
 /// stands apart, and lacks the square corners of a selection.
-pub(crate) fn slabs(picture: &Picture<'_>, blobs: &[Area], text: Area, size: u32, paper: Paper) -> Option<Area> {
-    let inked = |area: Area| picture.grey(area).iter().filter(|brightness| paper.is_ink(**brightness)).count() as u32;
-    let is_slab = |(at, blob): &(usize, &Area)| {
+pub(crate) fn slabs(picture: &Picture<'_>, blobs: &[Rect], text: Rect, size: u32, paper: Paper) -> Option<Rect> {
+    let inked = |area: Rect| picture.grey(area).iter().filter(|brightness| paper.is_ink(**brightness)).count() as u32;
+    let is_slab = |(at, blob): &(usize, &Rect)| {
         let is_large = 20 * blob.height >= 29 * size && blob.width >= (size / 2).max(4);
-        if !is_large || !blob.overlaps(text.grown(size * 3 / 4, 0)) || 2 * inked(**blob) <= blob.width * blob.height {
+        if !is_large || !blob.overlaps(text.grown_by(size * 3 / 4, 0)) || 2 * inked(**blob) <= blob.width * blob.height
+        {
             return false;
         }
         let is_square =
-            [blob.y, blob.bottom() - 1].into_iter().all(|y| inked(Area { y, height: 1, ..**blob }) == blob.width);
-        let is_apart = |other: &Area| other.union(**blob).width >= other.width + blob.width + 3;
+            [blob.y, blob.bottom() - 1].into_iter().all(|y| inked(Rect { y, height: 1, ..**blob }) == blob.width);
+        let is_apart = |other: &Rect| other.union(**blob).width >= other.width + blob.width + 3;
         let stands_apart = blobs[..*at].last().into_iter().chain(blobs.get(at + 1)).all(is_apart);
         match 2 * blob.width <= 3 * blob.height && stands_apart {
             true => is_square,
-            false => blob.overlaps(text.grown(size / 3, 0)),
+            false => blob.overlaps(text.grown_by(size / 3, 0)),
         }
     };
-    blobs.iter().enumerate().filter(is_slab).map(|(_, blob)| *blob).reduce(Area::union)
+    blobs.iter().enumerate().filter(is_slab).map(|(_, blob)| *blob).reduce(Rect::union)
 }
 
 /// The ink's depths, if the only clutter is flat bands of other backgrounds, as with a selection. A recognizer would
 /// pass over a single selected digit as if it were an icon.
 pub(crate) fn without_bands(grey: &GrayImage) -> Option<GrayImage> {
     const SAME: u8 = 12;
-    let (whole, at) = (Area::new(0, 0, grey.width(), grey.height()), |x: u32, y: u32| grey[(x, y)].0[0]);
+    let whole = Rect::new(0, 0, grey.width(), grey.height());
+    let at = |x: u32, y: u32| grey[(x, y)].0[0];
     let paper = at(0, 0);
     let band_in = |x: u32| {
         let differs = |y: &u32| at(x, *y).abs_diff(paper) > 2 * SAME;
-        let (top, bottom) = (whole.rows().find(differs)?, whole.rows().rfind(differs)?);
+        let top = whole.rows().find(differs)?;
+        let bottom = whole.rows().rfind(differs)?;
         let is_band = 3 * (bottom + 1 - top) >= 2 * whole.height && at(x, top).abs_diff(at(x, bottom)) <= SAME;
         is_band.then_some((top..bottom + 1, at(x, top)))
     };
     let columns = whole.columns().map(|x| (x, band_in(x))).collect::<Vec<_>>();
     let bands = columns.chunk_by(|a, b| a.1 == b.1).filter_map(|band| {
         let (rows, background) = band[0].1.clone()?;
-        let area = Area::spanning(band[0].0..band[band.len() - 1].0 + 1, rows);
+        let area = Rect::spanning(band[0].0..band[band.len() - 1].0 + 1, rows);
         // A stem is too narrow for a band, and the columns through a zero are too empty.
         let pixels = area.rows().flat_map(|y| area.columns().map(move |x| at(x, y)));
         let filled = pixels.filter(|pixel| pixel.abs_diff(background) <= SAME).count() as u32;
@@ -66,7 +69,7 @@ pub(crate) fn without_bands(grey: &GrayImage) -> Option<GrayImage> {
     // The paper comes last, so that each pixel belongs to the first part that holds it.
     let parts = bands.chain([(whole, paper)]).collect::<Vec<_>>();
     let offset = |x: u32, y: u32| {
-        let part = parts.iter().position(|(area, _)| area.holds((x, y))).unwrap_or(0);
+        let part = parts.iter().position(|(area, _)| area.contains((x as i32, y as i32).into())).unwrap_or(0);
         (part, u32::from(at(x, y).abs_diff(parts[part].1)))
     };
     let mut contrasts = vec![u32::from(STROKE); parts.len()];

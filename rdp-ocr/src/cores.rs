@@ -5,7 +5,7 @@
 
 use crate::cache::Cache;
 use crate::engine::Detector;
-use crate::{Area, Cancel, Picture, Result};
+use crate::{Cancel, Picture, Rect, Result};
 
 /// What the detector sees around a tile.
 const RIM: u32 = 16;
@@ -16,7 +16,7 @@ const CACHE_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Copy)]
 struct Patch {
-    area: Area,
+    area: Rect,
     /// The highest logit in it.
     peak: f32,
 }
@@ -43,10 +43,11 @@ impl CoreFinder {
     }
 
     /// All of the tiles that an area touches.
-    pub fn tiles_around(&self, picture: &Picture<'_>, area: Area) -> Area {
+    pub fn tiles_around(&self, picture: &Picture<'_>, area: Rect) -> Rect {
         let (width, height) = self.tile_size();
-        let (right, bottom) = (area.right().next_multiple_of(width), area.bottom().next_multiple_of(height));
-        Area::from_edges(area.x / width * width, area.y / height * height, right, bottom).within(picture.area())
+        let right = area.right().next_multiple_of(width);
+        let bottom = area.bottom().next_multiple_of(height);
+        Rect::from_edges(area.x / width * width, area.y / height * height, right, bottom).clipped_to(picture.area())
     }
 
     fn tile_size(&self) -> (u32, u32) {
@@ -54,27 +55,28 @@ impl CoreFinder {
     }
 
     /// The cores in every tile that `area` touches.
-    pub fn find(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<Area>> {
+    pub fn find(&self, picture: &Picture<'_>, area: Rect, cancel: &Cancel) -> Result<Vec<Rect>> {
         let (width, height) = self.tile_size();
         let tiles = (area.y / height..area.bottom().div_ceil(height)).flat_map(|row| {
-            let tile = move |column| Area::new(column * width, row * height, width, height).within(picture.area());
+            let tile = move |column| Rect::new(column * width, row * height, width, height).clipped_to(picture.area());
             (area.x / width..area.right().div_ceil(width)).map(tile)
         });
         let tiles = tiles.collect::<Vec<_>>();
-        let key = |tile: &Area| {
-            let seen = tile.grown(RIM, RIM).within(picture.area());
+        let key = |tile: &Rect| {
+            let seen = tile.grown_by(RIM, RIM).clipped_to(picture.area());
             picture.hash(seen, tile.relative_to(seen))
         };
         let patches = self.cache.resolve(&tiles, key, |tile| self.patches(picture, *tile), cancel)?;
 
-        let (mut whole, mut at_seams) = (Vec::new(), Vec::<Patch>::new());
+        let mut whole = Vec::new();
+        let mut at_seams = Vec::<Patch>::new();
         for (tile, patches) in tiles.iter().zip(patches) {
             for mut patch in patches.iter().map(|patch| Patch { area: patch.area.placed_in(*tile), ..*patch }) {
-                if patch.area.grown(1, 1).within(*tile) == patch.area.grown(1, 1) {
+                if patch.area.grown_by(1, 1).clipped_to(*tile) == patch.area.grown_by(1, 1) {
                     whole.push(patch);
                     continue;
                 }
-                while let Some(at) = at_seams.iter().position(|other| other.area.grown(1, 1).overlaps(patch.area)) {
+                while let Some(at) = at_seams.iter().position(|other| other.area.grown_by(1, 1).overlaps(patch.area)) {
                     patch = patch.joined(at_seams.swap_remove(at));
                 }
                 at_seams.push(patch);
@@ -84,15 +86,16 @@ impl CoreFinder {
         Ok(whole.into_iter().chain(at_seams).filter(is_core).map(|patch| patch.area).collect())
     }
 
-    fn patches(&self, picture: &Picture<'_>, tile: Area) -> Result<Vec<Patch>> {
-        let busy = busy_part(picture, tile.grown(RIM / 2, RIM / 2).within(picture.area()));
+    fn patches(&self, picture: &Picture<'_>, tile: Rect) -> Result<Vec<Patch>> {
+        let busy = busy_part(picture, tile.grown_by(RIM / 2, RIM / 2).clipped_to(picture.area()));
         let Some(wanted) =
-            busy.map(|busy| busy.grown(RIM / 2, RIM / 2).within(tile)).filter(|wanted| !wanted.is_empty())
+            busy.map(|busy| busy.grown_by(RIM / 2, RIM / 2).clipped_to(tile)).filter(|wanted| !wanted.is_empty())
         else {
             return Ok(Vec::new());
         };
-        let window = wanted.grown(RIM, RIM).within(picture.area());
-        let (logits, inner) = (self.detector.mark(picture, window)?, wanted.relative_to(window));
+        let window = wanted.grown_by(RIM, RIM).clipped_to(picture.area());
+        let logits = self.detector.mark(picture, window)?;
+        let inner = wanted.relative_to(window);
         let rows = logits.chunks_exact(window.width as usize).skip(inner.y as usize).take(inner.height as usize);
         let patches = connected(rows.map(|row| &row[inner.x as usize..inner.right() as usize]));
         Ok(patches
@@ -103,33 +106,35 @@ impl CoreFinder {
 }
 
 /// The box around all corners and slants. Flat areas, gradients and straight lines have none, and every glyph has some.
-fn busy_part(picture: &Picture<'_>, area: Area) -> Option<Area> {
+fn busy_part(picture: &Picture<'_>, area: Rect) -> Option<Rect> {
     const FAINTEST: i16 = 8;
     let grey = picture.grey(area);
     let rows = grey.chunks_exact(area.width as usize);
     let busy = rows.clone().zip(rows.skip(1)).zip(area.y..).filter_map(|((upper, lower), y)| {
         let steps = upper.iter().zip(lower).map(|(upper, lower)| i16::from(*upper) - i16::from(*lower));
         let corners = steps.clone().zip(steps.skip(1)).map(|(left, right)| (left - right).abs() >= FAINTEST);
-        let (first, last) = (corners.clone().position(|is| is)?, corners.clone().rposition(|is| is)?);
-        Some(Area::from_edges(area.x + first as u32, y, area.x + last as u32 + 2, y + 2))
+        let first = corners.clone().position(|is| is)?;
+        let last = corners.clone().rposition(|is| is)?;
+        Some(Rect::from_edges(area.x + first as u32, y, area.x + last as u32 + 2, y + 2))
     });
-    busy.reduce(Area::union)
+    busy.reduce(Rect::union)
 }
 
 /// Gathers the runs of likely text into patches, from the top down.
 fn connected<'a>(rows: impl Iterator<Item = &'a [f32]>) -> Vec<Patch> {
     // Each patch that may still grow, with its runs in the row above.
-    let (mut done, mut open) = (Vec::new(), Vec::<(Patch, Vec<Area>)>::new());
+    let mut done = Vec::new();
+    let mut open = Vec::<(Patch, Vec<Rect>)>::new();
     for (row, y) in rows.zip(0..) {
         let mut x = 0;
         for run in row.chunk_by(|a, b| (*a > TEXT_LOGIT) == (*b > TEXT_LOGIT)) {
-            let area = Area::new(x, y, run.len() as u32, 1);
+            let area = Rect::new(x, y, run.len() as u32, 1);
             x = area.right();
             if run[0] > TEXT_LOGIT {
-                let (mut patch, mut runs) =
-                    (Patch { area, peak: run.iter().copied().fold(TEXT_LOGIT, f32::max) }, vec![area]);
+                let mut patch = Patch { area, peak: run.iter().copied().fold(TEXT_LOGIT, f32::max) };
+                let mut runs = vec![area];
                 for (other, theirs) in
-                    open.extract_if(.., |(_, runs)| runs.iter().any(|run| run.grown(1, 1).overlaps(area)))
+                    open.extract_if(.., |(_, runs)| runs.iter().any(|run| run.grown_by(1, 1).overlaps(area)))
                 {
                     patch = patch.joined(other);
                     runs.extend(theirs);

@@ -1,14 +1,14 @@
 //! What an OCR engine supplies. Tiling, exact boxes, reuse and word positions are the same for all of them.
 
 use crate::ink::Ink;
-use crate::{Area, Cancel, Picture, Result};
+use crate::{Cancel, Picture, Rect, Result};
 
 pub(crate) trait Detector: Send + Sync {
     /// The width and height of the largest window that it is to be shown.
     fn window(&self) -> (u32, u32);
 
     /// For each pixel of the window, row by row, the logit of its being text.
-    fn mark(&self, picture: &Picture<'_>, window: Area) -> Result<Vec<f32>>;
+    fn mark(&self, picture: &Picture<'_>, window: Rect) -> Result<Vec<f32>>;
 }
 
 pub(crate) trait Recognizer: Send + Sync {

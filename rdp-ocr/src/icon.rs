@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use crate::runtime::on_pool;
-use crate::{Area, Cancel, Error, Picture, Result, layout};
+use crate::{Cancel, Error, Picture, Rect, Result, layout};
 
 const MAX_SIDE: u32 = 512;
 /// Places that fit, counted before those that overlap are thinned out.
@@ -28,7 +28,7 @@ pub struct Icon {
 #[non_exhaustive]
 pub struct IconMatch {
     /// The icon's rectangle there.
-    pub area: Area,
+    pub area: Rect,
     /// The largest difference in any channel of any pixel: the least tolerance that finds it.
     pub difference: u8,
     /// 1 for an exact match, less the mean difference as a share of the icon's own contrast.
@@ -38,7 +38,7 @@ pub struct IconMatch {
 impl Icon {
     /// Fails if a side is over 512 pixels.
     pub fn new(picture: &Picture<'_>) -> Result<Self> {
-        let Area { width, height, .. } = picture.area();
+        let Rect { width, height, .. } = picture.area();
         if width.max(height) > MAX_SIDE {
             return Err(Error::Icon(format!("is {width}x{height}, and each side may be {MAX_SIDE} at most")));
         }
@@ -78,16 +78,18 @@ impl Icon {
 
     /// The places with their middles in `area` where no channel of any pixel differs by more than `tolerance`, in
     /// reading order. Of places that mostly overlap, only the best is given.
-    pub fn find(&self, picture: &Picture<'_>, area: Area, tolerance: u8, cancel: &Cancel) -> Result<Vec<IconMatch>> {
+    pub fn find(&self, picture: &Picture<'_>, area: Rect, tolerance: u8, cancel: &Cancel) -> Result<Vec<IconMatch>> {
         picture.check(area)?;
         self.check(tolerance)?;
-        let (whole, half) = (picture.area(), (self.width / 2, self.height / 2));
+        let whole = picture.area();
+        let half = (self.width / 2, self.height / 2);
         let corners =
             |from: u32, to: u32, half: u32, spare: u32| from.saturating_sub(half)..to.saturating_sub(half).min(spare);
         let columns = corners(area.x, area.right(), half.0, (whole.width + 1).saturating_sub(self.width));
         let rows = corners(area.y, area.bottom(), half.1, (whole.height + 1).saturating_sub(self.height));
-        let (pixels, effort, count) =
-            (picture.rows(whole).collect::<Vec<_>>(), AtomicUsize::new(0), AtomicUsize::new(0));
+        let pixels = picture.rows(whole).collect::<Vec<_>>();
+        let effort = AtomicUsize::new(0);
+        let count = AtomicUsize::new(0);
         let allowed_effort = MAX_EFFORT * (rows.len() * columns.len()).max(1 << 20);
 
         let search_row = |y: u32| {
@@ -108,7 +110,7 @@ impl Icon {
         let mut best = Vec::<IconMatch>::new();
         for place in places {
             // Two exact fits are both real, however close.
-            if place.difference == 0 || best.iter().all(|better| !better.area.holds(place.area.middle())) {
+            if place.difference == 0 || best.iter().all(|better| !better.area.contains(place.area.center())) {
                 best.push(place);
             }
         }
@@ -117,7 +119,8 @@ impl Icon {
     }
 
     fn fit(&self, pixels: &[&[[u8; 4]]], x: u32, y: u32, tolerance: u8, compared: &mut usize) -> Option<IconMatch> {
-        let (mut largest, mut total) = (0, 0);
+        let mut largest = 0;
+        let mut total = 0;
         for (across, down, [red, green, blue]) in &self.probes {
             let seen = pixels[(y + down) as usize][(x + across) as usize];
             let difference = red.abs_diff(seen[0]).max(green.abs_diff(seen[1])).max(blue.abs_diff(seen[2]));
@@ -125,10 +128,11 @@ impl Icon {
             if difference > tolerance {
                 return None;
             }
-            (largest, total) = (largest.max(difference), total + u32::from(difference));
+            largest = largest.max(difference);
+            total += u32::from(difference);
         }
         let confidence = 1.0 - total as f32 / self.probes.len() as f32 / f32::from(self.contrast);
-        Some(IconMatch { area: Area::new(x, y, self.width, self.height), difference: largest, confidence })
+        Some(IconMatch { area: Rect::new(x, y, self.width, self.height), difference: largest, confidence })
     }
 }
 
@@ -153,7 +157,7 @@ mod tests {
         })
     }
 
-    fn places(icon: &RgbaImage, area: Area, tolerance: u8) -> Result<Vec<(u32, u32, u8)>> {
+    fn places(icon: &RgbaImage, area: Rect, tolerance: u8) -> Result<Vec<(u32, u32, u8)>> {
         let mut screen = RgbaImage::from_pixel(100, 60, [255; 4].into());
         for (x, y, ink, paper) in [(0, 0, 0, 255), (89, 49, 0, 255), (40, 20, 30, 255), (60, 20, 0, 100)] {
             replace(&mut screen, &ring(ink, [paper, paper, paper, 255]), x, y);
@@ -165,18 +169,18 @@ mod tests {
 
     #[test]
     fn icons_are_found_up_to_the_edges_within_the_tolerance_and_through_transparency() {
-        let (all, opaque) = (Area::new(0, 0, 100, 60), ring(0, [255; 4]));
+        let (all, opaque) = (Rect::new(0, 0, 100, 60), ring(0, [255; 4]));
         assert_eq!(places(&opaque, all, 29).unwrap(), [(0, 0, 0), (89, 49, 0)]);
         assert_eq!(places(&opaque, all, 30).unwrap(), [(0, 0, 0), (40, 20, 30), (89, 49, 0)]);
         assert_eq!(places(&ring(0, [0; 4]), all, 0).unwrap(), [(0, 0, 0), (60, 20, 0), (89, 49, 0)]);
-        assert_eq!(places(&opaque, Area::new(5, 5, 1, 1), 0).unwrap(), [(0, 0, 0)]);
+        assert_eq!(places(&opaque, Rect::new(5, 5, 1, 1), 0).unwrap(), [(0, 0, 0)]);
         assert_eq!(places(&image::imageops::resize(&opaque, 120, 120, image::imageops::Nearest), all, 0).unwrap(), []);
     }
 
     #[test]
     fn a_picture_that_would_match_anywhere_is_refused() {
         let refusal =
-            |icon: &RgbaImage, tolerance| places(icon, Area::new(0, 0, 100, 60), tolerance).unwrap_err().to_string();
+            |icon: &RgbaImage, tolerance| places(icon, Rect::new(0, 0, 100, 60), tolerance).unwrap_err().to_string();
         assert!(refusal(&RgbaImage::from_pixel(5, 5, [255; 4].into()), 0).contains("one colour"));
         assert!(refusal(&RgbaImage::new(5, 5), 0).contains("transparent"));
         assert!(refusal(&ring(0, [255; 4]), 128).contains("over 127"));

@@ -6,7 +6,7 @@ use image::GrayImage;
 use image::imageops::crop_imm;
 
 use crate::clutter::without_bands;
-use crate::{Area, Picture};
+use crate::{Picture, Rect};
 
 /// The depth from which a pixel counts as inked.
 const INKED: u8 = 70;
@@ -23,16 +23,17 @@ pub(crate) struct Paper {
 
 impl Paper {
     /// The background is the commonest brightness in and around the text. `None` if next to nothing differs from it.
-    pub fn under(picture: &Picture<'_>, text: Area, bounds: Area) -> Option<Self> {
+    pub fn under(picture: &Picture<'_>, text: Rect, bounds: Rect) -> Option<Self> {
         const SHADING: usize = 12;
         const FAINTEST: i32 = 10;
-        let count = |area: Area| {
+        let count = |area: Rect| {
             let mut counts = [0u32; 256];
             picture.grey(area).iter().for_each(|value| counts[usize::from(*value)] += 1);
             counts
         };
         let margin = 1 + text.height / 8;
-        let (inside, all) = (count(text), count(text.grown(margin, margin).within(bounds)));
+        let inside = count(text);
+        let all = count(text.grown_by(margin, margin).clipped_to(bounds));
         // Bold text covers more than half of its own box, so the margin counts for more.
         let weights: [u32; 256] = std::array::from_fn(|value| 2 * all[value] - inside[value]);
         let near = |value: usize| value.saturating_sub(SHADING)..(value + SHADING + 1).min(256);
@@ -75,13 +76,15 @@ pub(crate) struct Ink {
 }
 
 impl Ink {
-    pub fn lift(picture: &Picture<'_>, area: Area, is_cluttered: bool) -> Option<Self> {
-        let (mut paper, mut depths) = (Paper::under(picture, area, picture.area())?, picture.grey(area));
+    pub fn lift(picture: &Picture<'_>, area: Rect, is_cluttered: bool) -> Option<Self> {
+        let mut paper = Paper::under(picture, area, picture.area())?;
+        let mut depths = picture.grey(area);
         if is_cluttered && let Some(depths) = without_bands(&depths) {
             return Some(Self { depths, is_cluttered: false });
         }
         if is_cluttered {
-            let (darkest, lightest) = (*depths.iter().min()?, *depths.iter().max()?);
+            let darkest = *depths.iter().min()?;
+            let lightest = *depths.iter().max()?;
             let background = if paper.contrast < 0 { lightest } else { darkest };
             paper = Paper { background, contrast: i32::from(lightest - darkest) * paper.contrast.signum() };
         }
@@ -97,7 +100,8 @@ impl Ink {
     }
 
     fn deepen_pale_words(&mut self) {
-        let (whole, capital) = (self.area(), self.metrics().1);
+        let whole = self.area();
+        let capital = self.metrics().1;
         let deepest =
             whole.columns().map(|x| whole.rows().map(|y| self.depth(x, y)).max().unwrap_or(0)).collect::<Vec<_>>();
         let stretches = runs(whole.columns(), |x| deepest[x as usize] >= PALE);
@@ -116,7 +120,8 @@ impl Ink {
 
     /// A caret would be read as a 1 or an l. It is thin, and stands out above and below all the text.
     fn erase_caret(&mut self) {
-        let (whole, (baseline, _)) = (self.area(), self.metrics());
+        let whole = self.area();
+        let (baseline, _) = self.metrics();
         let Some(rows) = self.rows_in(whole.columns()) else { return };
         let strokes = runs(whole.columns(), |x| rows.clone().all(|y| self.depth(x, y) >= INKED));
         let rest = whole.columns().filter(|x| !strokes.iter().any(|stroke| stroke.contains(x)));
@@ -138,10 +143,11 @@ impl Ink {
 
     /// The line under a menu's access key would turn an F into an E. An underscore has no letter above it, and stays.
     fn erase_underlines(&mut self) {
-        let ((baseline, capital), whole) = (self.metrics(), self.area());
+        let (baseline, capital) = self.metrics();
+        let whole = self.area();
         for y in baseline + 1..whole.height {
             for bar in runs(whole.columns(), |x| self.depth(x, y) >= INKED) {
-                let around = Area::spanning(bar.clone(), y..whole.height).grown(1, 0).within(whole);
+                let around = Rect::spanning(bar.clone(), y..whole.height).grown_by(1, 0).clipped_to(whole);
                 let is_detached = around.columns().all(|x| self.depth(x, y - 1) < INKED);
                 let under_letters = bar.clone().filter(|x| (0..baseline).any(|y| self.depth(*x, y) >= INKED)).count();
                 if is_detached && bar.len() as f32 >= 0.4 * capital && 2 * under_letters > bar.len() {
@@ -151,8 +157,8 @@ impl Ink {
         }
     }
 
-    pub fn area(&self) -> Area {
-        Area::new(0, 0, self.depths.width(), self.depths.height())
+    pub fn area(&self) -> Rect {
+        Rect::new(0, 0, self.depths.width(), self.depths.height())
     }
 
     pub fn hash(&self) -> u128 {
@@ -163,7 +169,7 @@ impl Ink {
     }
 
     /// A part, with its contrast restored if the strongest ink lay elsewhere.
-    pub fn part(&self, Area { x, y, width, height }: Area) -> Self {
+    pub fn part(&self, Rect { x, y, width, height }: Rect) -> Self {
         let mut depths = crop_imm(&self.depths, x, y, width, height).to_image();
         let deepest = u32::from(depths.iter().copied().max().unwrap_or(0).max(1));
         depths.iter_mut().for_each(|depth| *depth = (u32::from(*depth) * 255 / deepest) as u8);
@@ -181,14 +187,15 @@ impl Ink {
     }
 
     /// The box around each run of inked columns: a glyph, or several that touch.
-    pub fn blobs(&self) -> Vec<Area> {
+    pub fn blobs(&self) -> Vec<Rect> {
         if self.is_cluttered {
-            let Area { width, height, .. } = self.area();
-            let (across, down) = ((height / 5).min(width / 3), height / 6);
-            return vec![Area::from_edges(across, down, width - across, height - down)];
+            let Rect { width, height, .. } = self.area();
+            let across = (height / 5).min(width / 3);
+            let down = height / 6;
+            return vec![Rect::from_edges(across, down, width - across, height - down)];
         }
         let runs = runs(self.area().columns(), |x| self.area().rows().any(|y| self.depth(x, y) >= INKED));
-        runs.into_iter().filter_map(|columns| Some(Area::spanning(columns.clone(), self.rows_in(columns)?))).collect()
+        runs.into_iter().filter_map(|columns| Some(Rect::spanning(columns.clone(), self.rows_in(columns)?))).collect()
     }
 
     /// The row after the one that most glyphs stand on, and the height of a capital as well as it can be told.
@@ -223,6 +230,6 @@ pub(crate) fn runs(all: Range<u32>, holds: impl Fn(u32) -> bool) -> Vec<Range<u3
     runs
 }
 
-pub(crate) fn enclose(blobs: &[Area]) -> Area {
-    blobs.iter().copied().reduce(Area::union).unwrap_or_default()
+pub(crate) fn enclose(blobs: &[Rect]) -> Rect {
+    blobs.iter().copied().reduce(Rect::union).unwrap_or_default()
 }

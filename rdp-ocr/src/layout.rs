@@ -1,24 +1,26 @@
 //! How lines stand to each other: rows, and the order of reading.
 
-use crate::{Area, Line};
+use crate::{Line, Rect};
 
 /// Top to bottom, and left to right among things that are level with each other.
-pub fn sort_for_reading<T>(things: &mut [T], area: impl Fn(&T) -> Area) {
+pub fn sort_for_reading<T>(things: &mut [T], area: impl Fn(&T) -> Rect) {
     rows(things, &area);
 }
 
 /// Sorts things for reading, and gives each row.
-pub(crate) fn rows<'a, T>(things: &'a mut [T], area: &impl Fn(&T) -> Area) -> Vec<&'a [T]> {
+pub(crate) fn rows<'a, T>(things: &'a mut [T], area: &impl Fn(&T) -> Rect) -> Vec<&'a [T]> {
     // Twice the middle, to keep the half pixels.
-    let level = |area: Area| area.y + area.bottom();
+    let level = |area: Rect| area.y + area.bottom();
     things.sort_by_key(|thing| (level(area(thing)), area(thing).x));
-    let (mut rows, mut rest) = (Vec::new(), things);
+    let mut rows = Vec::new();
+    let mut rest = things;
     while let Some(first) = rest.first().map(area) {
         let is_level = |thing: &&T| {
             level(area(thing)) - level(first)
                 <= first.height.max(area(thing).height).min(first.height.min(area(thing).height) * 3 / 2)
         };
-        let (length, row) = (rest.iter().take_while(is_level).count(), std::mem::take(&mut rest));
+        let length = rest.iter().take_while(is_level).count();
+        let row = std::mem::take(&mut rest);
         let (row, after) = row.split_at_mut(length);
         row.sort_by_key(|thing| area(thing).x);
         rows.push(&*row);

@@ -13,7 +13,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod area;
 mod boxes;
 mod cache;
 mod clutter;
@@ -41,12 +40,12 @@ mod table;
 mod text;
 mod words;
 
-pub use area::Area;
 pub use error::{Error, Result};
 pub use icon::{Icon, IconMatch};
 pub use models::{Engine, Models};
 pub use packs::Pack;
 pub use picture::Picture;
+pub use rdp_types::Rect;
 pub use reader::{Finder, Reader};
 pub use runtime::Cancel;
 pub use source::{ModelSource, Progress};

@@ -4,7 +4,7 @@ use crate::engine::{Mark, Recognizer};
 use crate::ink::{Ink, enclose};
 use crate::pictograms::is_icon;
 use crate::words::place;
-use crate::{Area, Cancel, Line, Result, punctuation};
+use crate::{Cancel, Line, Rect, Result, punctuation};
 
 /// In capital heights. No space is this wide, even after a full stop in a fixed-width font.
 const CERTAIN_GAP: f32 = 1.7;
@@ -15,7 +15,8 @@ const MIN_SHORT_CONFIDENCE: f32 = 0.4;
 
 /// The lines, placed in the ink's own coordinates.
 pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> Result<Vec<Line>> {
-    let (blobs, (_, capital)) = (ink.blobs(), ink.metrics());
+    let blobs = ink.blobs();
+    let (_, capital) = ink.metrics();
     let apart = blobs.chunk_by(|left, right| (gap(left, right) as f32) < CERTAIN_GAP * capital).collect::<Vec<_>>();
     if !ink.is_cluttered && (apart.len() != 1 || framed(&blobs, ink) != ink.area()) {
         return read_parts(recognizer, ink, &apart, cancel);
@@ -46,12 +47,12 @@ pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> R
 }
 
 /// The parts of the ink that stand further apart than words do, as far as that can be told without reading them.
-pub(crate) fn runs_apart(ink: &Ink) -> Vec<Area> {
+pub(crate) fn runs_apart(ink: &Ink) -> Vec<Rect> {
     let capital = ink.metrics().1;
     ink.blobs().chunk_by(|left, right| (gap(left, right) as f32) < 1.1 * capital).map(enclose).collect()
 }
 
-fn read_parts(recognizer: &dyn Recognizer, ink: &Ink, parts: &[&[Area]], cancel: &Cancel) -> Result<Vec<Line>> {
+fn read_parts(recognizer: &dyn Recognizer, ink: &Ink, parts: &[&[Rect]], cancel: &Cancel) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
     for area in parts.iter().map(|part| framed(part, ink)).filter(|area| area.height > 3 && *area != ink.area()) {
         lines.extend(read(recognizer, &ink.part(area), cancel)?.iter().map(|line| line.placed_in(area)));
@@ -59,9 +60,10 @@ fn read_parts(recognizer: &dyn Recognizer, ink: &Ink, parts: &[&[Area]], cancel:
     Ok(lines)
 }
 
-fn marks(recognizer: &dyn Recognizer, ink: &Ink, blobs: &[Area], cancel: &Cancel) -> Result<Vec<Mark>> {
+fn marks(recognizer: &dyn Recognizer, ink: &Ink, blobs: &[Rect], cancel: &Cancel) -> Result<Vec<Mark>> {
     cancel.check()?;
-    let (whole, (_, capital)) = (ink.area(), ink.metrics());
+    let whole = ink.area();
+    let (_, capital) = ink.metrics();
     if whole.width as f32 <= LONGEST_RUN * capital {
         return recognizer.read(ink, cancel);
     }
@@ -73,7 +75,7 @@ fn marks(recognizer: &dyn Recognizer, ink: &Ink, blobs: &[Area], cancel: &Cancel
         if columns.start > 0 && width as f32 >= 0.3 * capital {
             all.push(Mark { character: ' ', centre: cut as f32, confidence: 1.0 });
         }
-        let part = ink.part(Area::spanning(columns.clone(), whole.rows()));
+        let part = ink.part(Rect::spanning(columns.clone(), whole.rows()));
         let read = marks(recognizer, &part, &part.blobs(), cancel)?;
         all.extend(read.into_iter().map(|mark| Mark { centre: mark.centre + columns.start as f32, ..mark }));
     }
@@ -81,10 +83,10 @@ fn marks(recognizer: &dyn Recognizer, ink: &Ink, blobs: &[Area], cancel: &Cancel
 }
 
 /// With the faint rim that smoothing leaves.
-fn framed(blobs: &[Area], ink: &Ink) -> Area {
-    enclose(blobs).grown(1, 1).within(ink.area())
+fn framed(blobs: &[Rect], ink: &Ink) -> Rect {
+    enclose(blobs).grown_by(1, 1).clipped_to(ink.area())
 }
 
-fn gap(left: &Area, right: &Area) -> u32 {
+fn gap(left: &Rect, right: &Rect) -> u32 {
     right.x - left.right()
 }

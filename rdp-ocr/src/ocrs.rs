@@ -8,7 +8,7 @@ use rten_tensor::prelude::*;
 
 use crate::engine::{Detector, Mark, Recognizer};
 use crate::ink::Ink;
-use crate::{Area, Cancel, Error, Picture, Result};
+use crate::{Cancel, Error, Picture, Rect, Result};
 
 pub(crate) const DETECTION_FILE: &str = "text-detection.rten";
 pub(crate) const RECOGNITION_FILE: &str = "text-recognition.rten";
@@ -36,7 +36,8 @@ impl Ocrs {
     }
 
     fn read_framed(&self, ink: &Ink, margin: u32) -> Result<Vec<Mark>> {
-        let (width, height) = (ink.area().width + 2 * margin, ink.area().height + 2 * margin);
+        let width = ink.area().width + 2 * margin;
+        let height = ink.area().height + 2 * margin;
         let depth = |x: u32, y: u32| ink.depths.get_pixel_checked(x.wrapping_sub(margin), y.wrapping_sub(margin));
         let framed = GrayImage::from_fn(width, height, |x, y| Luma([255 - depth(x, y).map_or(0, |depth| depth.0[0])]));
         let whole = RotatedRect::from_rect(RectF::from_tlhw(0.0, 0.0, height as f32, width as f32));
@@ -57,7 +58,7 @@ impl Detector for Ocrs {
         (600, 800)
     }
 
-    fn mark(&self, picture: &Picture<'_>, window: Area) -> Result<Vec<f32>> {
+    fn mark(&self, picture: &Picture<'_>, window: Rect) -> Result<Vec<f32>> {
         let probabilities = self.0.detect_text_pixels(&self.input(&picture.grey(window))?).map_err(Error::inference)?;
         Ok(probabilities.iter().map(|share| (share / (1.0 - share).max(1e-6)).ln()).collect())
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::clutter::{is_two_sided, slabs};
 use crate::ink::{Paper, runs};
 use crate::rules::is_dotted;
-use crate::{Area, Picture};
+use crate::{Picture, Rect};
 
 /// Ink that is lower than this is no line of text.
 pub(crate) const MIN_HEIGHT: u32 = 4;
@@ -13,20 +13,20 @@ pub(crate) const MIN_HEIGHT: u32 = 4;
 const MAX_REACH: u32 = 14;
 
 pub(crate) enum Outline {
-    Exact(Area),
+    Exact(Rect),
     /// The core with a margin, because the background is not flat.
-    Rough(Area),
+    Rough(Rect),
     TooLow,
 }
 
 pub(crate) struct Tracer<'a> {
     pub picture: Picture<'a>,
     pub paper: Paper,
-    pub core: Area,
+    pub core: Rect,
     /// The core with the rows that its glyphs fill.
-    pub body: Area,
+    pub body: Rect,
     /// What lies between the rules on either side.
-    pub cell: Area,
+    pub cell: Rect,
     /// About the height of a capital.
     pub size: u32,
 }
@@ -34,24 +34,25 @@ pub(crate) struct Tracer<'a> {
 impl Tracer<'_> {
     pub fn trace(&self) -> Outline {
         let Self { picture, paper, core, body, cell, size } = *self;
-        let padded = body.union(core).grown((size * 2 / 3).min(MAX_REACH), size * 2 / 5).within(cell);
-        let has_margins = body.grown(size / 2, 0).within(cell).width > body.width + 3;
+        let padded = body.union(core).grown_by((size * 2 / 3).min(MAX_REACH), size * 2 / 5).clipped_to(cell);
+        let has_margins = body.grown_by(size / 2, 0).clipped_to(cell).width > body.width + 3;
         let mut upper_half = body.union(core).rows().skip(1).take(body.height as usize / 2);
-        if is_two_sided(&picture, body.grown(1, 1).within(cell), paper)
+        if is_two_sided(&picture, body.grown_by(1, 1).clipped_to(cell), paper)
             || has_margins && !upper_half.all(|y| self.is_open(y))
         {
             return Outline::Rough(padded);
         }
 
-        let reach = body.grown(0, size + 1).within(cell).rows();
+        let reach = body.grown_by(0, size + 1).clipped_to(cell).rows();
         let rows = spread(body.rows(), reach.clone(), |y| self.is_open(*y));
         let inked = runs(cell.columns(), |x| body.rows().any(|y| self.is_ink(x, y)));
         let blobs = inked.into_iter().filter_map(|columns| self.blob(columns, &rows, &reach));
         let blobs = blobs.filter(|blob| !self.is_frame(*blob)).collect::<Vec<_>>();
         let Some(ink) = line_of(&blobs, core, cell, size) else { return Outline::Rough(padded) };
         if let Some(slabs) = slabs(&picture, &blobs, ink.union(core), size, paper) {
-            let all = Area::spanning(slabs.union(ink).columns(), padded.rows()).within(core.grown(2 * size, size));
-            return Outline::Rough(padded.union(all.grown(2, 0).within(cell)));
+            let all =
+                Rect::spanning(slabs.union(ink).columns(), padded.rows()).clipped_to(core.grown_by(2 * size, size));
+            return Outline::Rough(padded.union(all.grown_by(2, 0).clipped_to(cell)));
         }
         self.with_outliers(self.with_pale_words(ink, &blobs), rows)
     }
@@ -62,46 +63,48 @@ impl Tracer<'_> {
 
     /// Whether ascenders and descenders can reach into a row: it is no level rule, and no other background.
     fn is_open(&self, y: u32) -> bool {
-        let (body, wider) = (self.body, self.body.grown(self.size / 2, 0).within(self.cell));
+        let body = self.body;
+        let wider = self.body.grown_by(self.size / 2, 0).clipped_to(self.cell);
         let is_mostly_ink =
             |columns: Range<u32>| 4 * columns.clone().filter(|x| self.is_ink(*x, y)).count() >= 3 * columns.len();
         ![wider.x..body.x, body.columns(), body.right()..wider.right()].into_iter().all(is_mostly_ink)
-            && !is_dotted(&self.picture.grey(Area::spanning(body.columns(), y..y + 1)))
+            && !is_dotted(&self.picture.grey(Rect::spanning(body.columns(), y..y + 1)))
     }
 
-    fn blob(&self, columns: Range<u32>, open: &Range<u32>, reach: &Range<u32>) -> Option<Area> {
-        let (body, is_inked) = (self.body, |y: &u32| columns.clone().any(|x| self.is_ink(x, *y)));
+    fn blob(&self, columns: Range<u32>, open: &Range<u32>, reach: &Range<u32>) -> Option<Rect> {
+        let body = self.body;
+        let is_inked = |y: &u32| columns.clone().any(|x| self.is_ink(x, *y));
         let inked = body.rows().find(is_inked)?..body.rows().rfind(is_inked)? + 1;
         // Ink that goes on and on has run into the next line's.
         let Range { start, end } = spread(inked, open.clone(), is_inked);
         let top =
             if start == reach.start && start > 0 { body.y.saturating_sub(self.size / 2).max(start) } else { start };
         let bottom = if end == reach.end { end.min(body.bottom() + self.size / 3) } else { end };
-        Some(Area::spanning(columns, top..bottom))
+        Some(Rect::spanning(columns, top..bottom))
     }
 
     /// A group box's frame runs up to its caption from both sides.
-    fn is_frame(&self, blob: Area) -> bool {
+    fn is_frame(&self, blob: Rect) -> bool {
         let Self { core, body, size, .. } = *self;
         let is_thick = |x: &u32| body.rows().filter(|y| self.is_ink(*x, *y)).count() as u32 > 1 + size / 10;
         let is_long = 5 * blob.width > 8 * size || 5 * blob.width > 4 * size && blob.bottom() > body.bottom() + 1;
-        is_long && !core.columns().contains(&blob.middle().0) && blob.columns().filter(is_thick).count() <= 2
+        is_long && !core.columns().contains(&(blob.center().x as u32)) && blob.columns().filter(is_thick).count() <= 2
     }
 
     /// A word in a much paler colour than its neighbours does not count as ink, but the detector has seen it.
-    fn with_pale_words(&self, ink: Area, blobs: &[Area]) -> Area {
+    fn with_pale_words(&self, ink: Rect, blobs: &[Rect]) -> Rect {
         let is_pale = |x: &u32| {
             !ink.columns().contains(x)
                 && self.body.rows().any(|y| self.paper.is_pale_ink(self.picture.brightness(*x, y)))
-                && !blobs.iter().any(|blob| blob.width > self.size / 2 && blob.grown(2, 0).columns().contains(x))
+                && !blobs.iter().any(|blob| blob.width > self.size / 2 && blob.grown_by(2, 0).columns().contains(x))
         };
-        let seen = Area::spanning(self.core.grown(self.size / 3, 0).within(self.cell).columns(), ink.rows());
+        let seen = Rect::spanning(self.core.grown_by(self.size / 3, 0).clipped_to(self.cell).columns(), ink.rows());
         if self.core.columns().filter(is_pale).count() as u32 > self.size / 3 { ink.union(seen) } else { ink }
     }
 
     /// Accents stand clear above their letters and an underscore clear below, the hook of a J reaches sideways, and
     /// smoothing leaves a faint rim all round.
-    fn with_outliers(&self, ink: Area, open: Range<u32>) -> Outline {
+    fn with_outliers(&self, ink: Rect, open: Range<u32>) -> Outline {
         let Self { body, cell, size, .. } = *self;
         let is_inked = |y: &u32| ink.columns().any(|x| self.is_ink(x, *y));
         let is_sparse = |y: u32| 2 * ink.columns().filter(|x| self.is_ink(*x, y)).count() < ink.width as usize;
@@ -121,21 +124,23 @@ impl Tracer<'_> {
         if bottom - top < MIN_HEIGHT {
             return Outline::TooLow;
         }
-        let columns = spread(ink.columns(), ink.grown(size / 3, 0).within(cell).columns(), |x| {
+        let columns = spread(ink.columns(), ink.grown_by(size / 3, 0).clipped_to(cell).columns(), |x| {
             (top..bottom).any(|y| self.is_ink(*x, y))
         });
         let rows = spread(top..bottom, open, |y| *y + 1 >= top && *y <= bottom && !is_inked(y));
-        Outline::Exact(Area::spanning(columns, rows).grown(1, 0).within(cell))
+        Outline::Exact(Rect::spanning(columns, rows).grown_by(1, 0).clipped_to(cell))
     }
 }
 
 /// The blobs in the core, with those beside them that go on as text would.
-fn line_of(blobs: &[Area], core: Area, cell: Area, size: u32) -> Option<Area> {
-    let is_seed =
-        |blob: &Area| 2 * blob.within(Area::spanning(core.columns(), blob.rows())).width >= blob.width.min(core.width);
-    let (first, last) = (blobs.iter().position(is_seed)?, blobs.iter().rposition(is_seed)?);
-    let seeds = blobs[first..=last].iter().copied().reduce(Area::union)?;
-    let add = |line: Area, blob: &Area| {
+fn line_of(blobs: &[Rect], core: Rect, cell: Rect, size: u32) -> Option<Rect> {
+    let is_seed = |blob: &Rect| {
+        2 * blob.clipped_to(Rect::spanning(core.columns(), blob.rows())).width >= blob.width.min(core.width)
+    };
+    let first = blobs.iter().position(is_seed)?;
+    let last = blobs.iter().rposition(is_seed)?;
+    let seeds = blobs[first..=last].iter().copied().reduce(Rect::union)?;
+    let add = |line: Rect, blob: &Rect| {
         let gap = line.union(*blob).width - line.width - blob.width;
         let is_icon = blob.height as f32 > size as f32 * (if 2 * blob.width < size { 1.9 } else { 1.5 })
             || blob.width > size && blob.y < seeds.y && blob.bottom() > seeds.bottom();

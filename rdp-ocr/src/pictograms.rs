@@ -1,12 +1,12 @@
 //! Telling an icon, a check box or a radio button from the glyphs beside it.
 
-use crate::Area;
+use crate::Rect;
 use crate::engine::Mark;
 use crate::text::is_wide;
 
 /// Whether a cluster of blobs is a picture, going by its shape beside the others and by what was made of it.
 /// Taking a glyph for an icon would change the text without a trace, so doubt goes the other way.
-pub(crate) fn is_icon(cluster: Area, blobs: &[Area], marks: &[Mark]) -> bool {
+pub(crate) fn is_icon(cluster: Rect, blobs: &[Rect], marks: &[Mark]) -> bool {
     let others = blobs.iter().filter(|blob| !blob.overlaps(cluster));
     let clearance =
         others.clone().map(|blob| blob.union(cluster).width - blob.width - cluster.width).min().unwrap_or(0);
@@ -17,10 +17,8 @@ pub(crate) fn is_icon(cluster: Area, blobs: &[Area], marks: &[Mark]) -> bool {
     let mut heights = others.map(|blob| blob.height).filter(|height| 3 * height > cluster.height).collect::<Vec<_>>();
     heights.sort_unstable();
     let Some(tall) = heights.get(heights.len() * 3 / 4) else { return false };
-    let (size, is_squarish) = (
-        cluster.height as f32 / *tall as f32,
-        3 * cluster.width > 2 * cluster.height && 3 * cluster.width < 5 * cluster.height,
-    );
+    let size = cluster.height as f32 / *tall as f32;
+    let is_squarish = 3 * cluster.width > 2 * cluster.height && 3 * cluster.width < 5 * cluster.height;
 
     let overhangs =
         feet.get(feet.len() / 2).is_some_and(|usual| cluster.bottom() > *usual && cluster.y + tall + 1 < *usual);

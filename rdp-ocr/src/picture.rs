@@ -3,7 +3,7 @@
 use image::GrayImage;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::{Area, Error, Result};
+use crate::{Error, Rect, Result};
 
 const MAX_SIDE: u32 = 16_384;
 
@@ -28,17 +28,17 @@ impl<'a> Picture<'a> {
     }
 
     /// The whole picture.
-    pub fn area(&self) -> Area {
-        Area::new(0, 0, self.width, self.height)
+    pub fn area(&self) -> Rect {
+        Rect::new(0, 0, self.width, self.height)
     }
 
-    pub(crate) fn rows(&self, area: Area) -> impl Iterator<Item = &'a [[u8; 4]]> + use<'a> {
+    pub(crate) fn rows(&self, area: Rect) -> impl Iterator<Item = &'a [[u8; 4]]> + use<'a> {
         let rows = self.pixels.chunks_exact(self.width as usize).skip(area.y as usize).take(area.height as usize);
         rows.map(move |row| &row[area.x as usize..area.right() as usize])
     }
 
-    pub(crate) fn check(&self, area: Area) -> Result<()> {
-        if area.is_empty() || area.within(self.area()) != area {
+    pub(crate) fn check(&self, area: Rect) -> Result<()> {
+        if area.is_empty() || area.clipped_to(self.area()) != area {
             return Err(Error::Picture(format!("{area:?} is empty or not inside it")));
         }
         Ok(())
@@ -48,14 +48,14 @@ impl<'a> Picture<'a> {
         brightness(self.pixels[y as usize * self.width as usize + x as usize])
     }
 
-    pub(crate) fn grey(&self, area: Area) -> GrayImage {
+    pub(crate) fn grey(&self, area: Rect) -> GrayImage {
         let mut values = Vec::with_capacity(area.width as usize * area.height as usize);
         self.rows(area).for_each(|row| values.extend(row.iter().copied().map(brightness)));
         GrayImage::from_raw(area.width, area.height, values).expect("the rows fill the area")
     }
 
     /// Stands for an area's size and pixels together with `detail`, wherever the area is.
-    pub(crate) fn hash(&self, area: Area, detail: impl std::hash::Hash) -> u128 {
+    pub(crate) fn hash(&self, area: Rect, detail: impl std::hash::Hash) -> u128 {
         let mut hasher = Xxh3::new();
         std::hash::Hash::hash(&(area.width, area.height, detail), &mut hasher);
         self.rows(area).for_each(|row| hasher.update(row.as_flattened()));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Area;
+use crate::Rect;
 use crate::engine::Mark;
 use crate::ink::{Ink, runs};
 use crate::text::is_wide;
@@ -12,7 +12,7 @@ const NARROW: &str = "1.,:;!|il'I()[]jt";
 /// That of a mark which the ink shows and the recognizer did not give.
 const INFERRED: f32 = 0.7;
 
-pub(crate) fn settle(marks: &mut Vec<Mark>, ink: &Ink, blobs: &[Area]) {
+pub(crate) fn settle(marks: &mut Vec<Mark>, ink: &Ink, blobs: &[Rect]) {
     settle_spaces(marks, blobs, ink.metrics().1);
     restore_minus_signs(marks, ink);
     settle_separators(marks, ink);
@@ -20,12 +20,12 @@ pub(crate) fn settle(marks: &mut Vec<Mark>, ink: &Ink, blobs: &[Area]) {
 }
 
 /// The widest stretch without ink whose middle lies between two marks.
-pub(crate) fn widest_gap(blobs: &[Area], from: f32, to: f32) -> Option<Range<u32>> {
+pub(crate) fn widest_gap(blobs: &[Rect], from: f32, to: f32) -> Option<Range<u32>> {
     let gaps = blobs.windows(2).map(|pair| pair[0].right()..pair[1].x);
     gaps.filter(|gap| (from..to).contains(&((gap.start + gap.end) as f32 / 2.0))).max_by_key(|gap| gap.len())
 }
 
-fn settle_spaces(marks: &mut Vec<Mark>, blobs: &[Area], capital: f32) {
+fn settle_spaces(marks: &mut Vec<Mark>, blobs: &[Rect], capital: f32) {
     let mut gaps = blobs.windows(2).map(|pair| pair[1].x - pair[0].right()).collect::<Vec<_>>();
     gaps.sort_unstable();
     let visible = marks.iter().filter(|mark| mark.character != ' ').count();
@@ -35,7 +35,8 @@ fn settle_spaces(marks: &mut Vec<Mark>, blobs: &[Area], capital: f32) {
         .and_then(|at| gaps.get(at))
         .map_or(0.0, |gap| *gap as f32);
 
-    let (mut settled, mut was_spaced) = (Vec::<Mark>::with_capacity(marks.len()), false);
+    let mut settled = Vec::<Mark>::with_capacity(marks.len());
+    let mut was_spaced = false;
     for (at, mark) in marks.iter().enumerate() {
         if mark.character == ' ' {
             was_spaced = true;
@@ -77,7 +78,8 @@ fn restore_minus_signs(marks: &mut Vec<Mark>, ink: &Ink) {
         })
     };
     for at in (0..marks.len()).rev() {
-        let (digit, before) = (marks[at], &marks[at.saturating_sub(2)..at]);
+        let digit = marks[at];
+        let before = &marks[at.saturating_sub(2)..at];
         let starts_number = digit.character.is_ascii_digit() && before.last().is_none_or(|mark| mark.character == ' ');
         if !starts_number || before.iter().any(|mark| "-–—−~=+<>".contains(mark.character)) {
             continue;
@@ -103,7 +105,8 @@ fn settle_separators(marks: &mut [Mark], ink: &Ink) {
     const CLEAR: u8 = 40;
     let (baseline, capital) = ink.metrics();
     let deepest = |x: u32, rows: Range<u32>| rows.map(|y| ink.depth(x, y)).max().unwrap_or(0);
-    let (upper, below) = (0..baseline.saturating_sub((capital * 0.35) as u32), baseline..ink.area().height);
+    let upper = 0..baseline.saturating_sub((capital * 0.35) as u32);
+    let below = baseline..ink.area().height;
     for at in 1..marks.len().saturating_sub(1) {
         let [before, mark, after] = [marks[at - 1], marks[at], marks[at + 1]];
         if !".,".contains(mark.character) || !before.character.is_ascii_digit() || !after.character.is_ascii_digit() {
@@ -138,8 +141,8 @@ fn settle_rings(marks: &mut [Mark], ink: &Ink) {
         (baseline as f32 - 0.65 * capital).max(0.0) as u32..(baseline as f32 - 0.35 * capital).ceil().max(0.0) as u32;
     let weight = |x: u32| waist.clone().map(|y| f32::from(ink.depth(x, y))).sum::<f32>();
     for at in 1..marks.len() {
-        let (ring, digits) =
-            (marks[at], marks[at + 1..].iter().take_while(|mark| mark.character.is_ascii_digit()).count());
+        let ring = marks[at];
+        let digits = marks[at + 1..].iter().take_while(|mark| mark.character.is_ascii_digit()).count();
         if ring.character != '0'
             || ring.confidence > 0.98
             || !marks[at - 1].character.is_ascii_uppercase()

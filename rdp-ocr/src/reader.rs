@@ -9,7 +9,7 @@ use crate::cores::CoreFinder;
 use crate::engine::Recognizer;
 use crate::ink::Ink;
 use crate::runtime::on_pool;
-use crate::{Area, Cancel, Line, Picture, Result, boxes, layout, lines};
+use crate::{Cancel, Line, Picture, Rect, Result, boxes, layout, lines};
 
 /// About 40,000 lines, or a hundred full screens.
 const CACHE_BYTES: usize = 16 << 20;
@@ -22,7 +22,7 @@ pub struct Finder(pub(crate) Arc<CoreFinder>);
 
 impl Finder {
     /// The box around each run of text that reaches into `area`, in reading order. Nothing is read.
-    pub fn find(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<Area>> {
+    pub fn find(&self, picture: &Picture<'_>, area: Rect, cancel: &Cancel) -> Result<Vec<Rect>> {
         let mut boxes = on_pool(|| {
             let inks = self.inks(picture, area, cancel)?;
             let runs = inks
@@ -34,9 +34,9 @@ impl Finder {
         Ok(boxes)
     }
 
-    fn inks(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<(Area, Ink)>> {
+    fn inks(&self, picture: &Picture<'_>, area: Rect, cancel: &Cancel) -> Result<Vec<(Rect, Ink)>> {
         picture.check(area)?;
-        let around = |area: Area| self.0.tiles_around(picture, area.grown(SURROUNDINGS.0, SURROUNDINGS.1));
+        let around = |area: Rect| self.0.tiles_around(picture, area.grown_by(SURROUNDINGS.0, SURROUNDINGS.1));
         let mut seen = around(area);
         loop {
             let mut boxes = boxes::around_ink(picture, &self.0.find(picture, seen, cancel)?);
@@ -78,10 +78,10 @@ impl Reader {
     /// The lines that reach into `area`, in reading order, placed in the whole picture's coordinates.
     ///
     /// They are whole: the area's edge never cuts a word or a number short. [`Line::within`] trims them.
-    pub fn read(&self, picture: &Picture<'_>, area: Area, cancel: &Cancel) -> Result<Vec<Line>> {
+    pub fn read(&self, picture: &Picture<'_>, area: Rect, cancel: &Cancel) -> Result<Vec<Line>> {
         let mut lines = on_pool(|| {
             let inks = self.finder.inks(picture, area, cancel)?;
-            let read = |(_, ink): &(Area, Ink)| lines::read(&*self.recognizer, ink, cancel);
+            let read = |(_, ink): &(Rect, Ink)| lines::read(&*self.recognizer, ink, cancel);
             let results = self.cache.resolve(&inks, |(_, ink)| ink.hash(), read, cancel)?;
             let placed = inks
                 .iter()

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Area, Picture};
+use crate::{Picture, Rect};
 
 /// A step in brightness that counts as the side of a rule or of another background.
 const EDGE: i32 = 10;
@@ -11,7 +11,7 @@ const EDGE: i32 = 10;
 /// The text beside it has glyphs about `size` high.
 pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32) -> bool {
     let at = |x: u32, y: u32| i32::from(picture.brightness(x, y));
-    let around = Area::spanning(x - 1..x + 1, rows.clone()).grown(0, size / 4 + 1).within(picture.area());
+    let around = Rect::spanning(x - 1..x + 1, rows.clone()).grown_by(0, size / 4 + 1).clipped_to(picture.area());
     let column = |x: u32| around.rows().map(|y| picture.brightness(x, y)).collect::<Vec<_>>();
     if around.columns().any(|x| is_dotted(&column(x))) {
         return true;
@@ -23,7 +23,7 @@ pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32
         return false;
     }
     let meets_level_edge = |y: u32| {
-        let near = Area::new(x, y, 0, 1).grown(size + 2, 2).within(picture.area());
+        let near = Rect::new(x, y, 0, 1).grown_by(size + 2, 2).clipped_to(picture.area());
         let is_level = |columns: &Range<u32>, y: u32| columns.clone().all(|x| (at(x, y) - at(x, y + 1)).abs() >= EDGE);
         [near.x..x.saturating_sub(2), x + 2..near.right()]
             .iter()
@@ -31,7 +31,7 @@ pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32
     };
     // An edge as strong as the text's own could be a bracket or a caret, or stems in lines that nearly touch. It is a
     // rule only if it is interrupted and ended by level edges, or is very long.
-    let beside = picture.grey(Area::spanning(x..x, rows.clone()).grown(size + 2, 0).within(picture.area()));
+    let beside = picture.grey(Rect::spanning(x..x, rows.clone()).grown_by(size + 2, 0).clipped_to(picture.area()));
     let contrast =
         beside.iter().max().zip(beside.iter().min()).map_or(0, |(lightest, darkest)| i32::from(lightest - darkest));
     let may_break = |y: u32| 2 * usual.abs() < contrast || meets_level_edge(y);
@@ -43,8 +43,8 @@ pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32
         };
         beyond.take(3 * size as usize).try_fold(from, step).unwrap_or_else(|end| end)
     };
-    let (top, bottom) =
-        (end(rows.start, &mut (0..rows.start).rev()), end(rows.end - 1, &mut (rows.end..picture.area().height)));
+    let top = end(rows.start, &mut (0..rows.start).rev());
+    let bottom = end(rows.end - 1, &mut (rows.end..picture.area().height));
     let length = (bottom + 1 - top) as f32 / size as f32;
     top < rows.start && bottom >= rows.end && (length >= 3.2 || length >= 1.5 && may_break(top) && may_break(bottom))
 }
@@ -56,7 +56,7 @@ pub(crate) fn is_dotted(pixels: &[u8]) -> bool {
 }
 
 /// Whether an edge runs down most of an area that holds next to no text.
-pub(crate) fn has_rule(picture: &Picture<'_>, gap: Area) -> bool {
+pub(crate) fn has_rule(picture: &Picture<'_>, gap: Rect) -> bool {
     let is_edge = |x: u32, y: u32| i32::from(picture.brightness(x, y).abs_diff(picture.brightness(x - 1, y))) >= EDGE;
     gap.columns().skip(1).any(|x| 4 * gap.rows().filter(|y| is_edge(x, *y)).count() >= 3 * gap.height as usize)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::ink::Paper;
 use crate::rules::has_rule;
-use crate::{Area, Line, Picture, layout};
+use crate::{Line, Picture, Rect, layout};
 
 /// Above the noise of lossy compression, and below the faintest text.
 const UNREAD_CONTRAST: i32 = 50;
@@ -16,18 +16,18 @@ pub struct Cell {
     /// Empty for an empty cell.
     pub text: String,
     /// The box around the text; for an empty cell, where its row and its column's text cross.
-    pub area: Area,
+    pub area: Rect,
     /// That of the least certain character; 0 for a cell that holds something which was not read.
     pub confidence: f32,
 }
 
 /// Arranges lines that were read from a picture. Every row has a cell for every column that holds any text.
 pub fn table(picture: &Picture<'_>, mut lines: Vec<Line>) -> Vec<Vec<Cell>> {
-    let Some(whole) = lines.iter().map(|line| line.area).reduce(Area::union) else { return Vec::new() };
+    let Some(whole) = lines.iter().map(|line| line.area).reduce(Rect::union) else { return Vec::new() };
     let rows = layout::rows(&mut lines, &|line| line.area);
     let (plain, spanning): (Vec<_>, Vec<_>) =
         rows.iter().copied().flatten().partition(|line| !spans_columns(line, &rows));
-    let is_ruled = |gap: Range<u32>| has_rule(picture, Area::spanning(gap, whole.rows()).within(picture.area()));
+    let is_ruled = |gap: Range<u32>| has_rule(picture, Rect::spanning(gap, whole.rows()).clipped_to(picture.area()));
     let columns = join_misaligned(overlapping(if plain.is_empty() { spanning } else { plain }), &rows, is_ruled);
     rows.iter().map(|row| cells(picture, row, &columns)).collect()
 }
@@ -77,7 +77,8 @@ fn join_misaligned(
         rows.iter().map(is_filled).collect::<Vec<_>>()
     };
     columns.dedup_by(|next, previous| {
-        let (left, right) = (filled(previous), filled(next));
+        let left = filled(previous);
+        let right = filled(next);
         let is_heading = |filled: &[bool]| has_headings && filled[0] && !filled[1..].contains(&true);
         let is_one = !left.iter().zip(&right).any(|(left, right)| *left && *right)
             && !is_ruled(previous.end..next.start)
@@ -89,9 +90,9 @@ fn join_misaligned(
 }
 
 fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cell> {
-    let level = row.iter().map(|line| line.area).reduce(Area::union).unwrap_or_default().rows();
+    let level = row.iter().map(|line| line.area).reduce(Rect::union).unwrap_or_default().rows();
     let empty = |columns: &Range<u32>| {
-        let area = Area::spanning(columns.clone(), level.clone()).within(picture.area());
+        let area = Rect::spanning(columns.clone(), level.clone()).clipped_to(picture.area());
         let paper = Some(area).filter(|area| !area.is_empty()).and_then(|area| Paper::under(picture, area, area));
         let has_ink = paper.is_some_and(|paper| paper.contrast.abs() >= UNREAD_CONTRAST);
         Cell { text: String::new(), area, confidence: if has_ink { 0.0 } else { 1.0 } }
@@ -103,8 +104,8 @@ fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cel
             (0..columns.len()).max_by_key(|at| shared(&columns[*at], &word)).unwrap_or(0)
         };
         for groups in line.groups().chunk_by(|a, b| column_of(a) == column_of(b)) {
-            let (words, cell) =
-                (line.words_around(groups[0].start..groups[groups.len() - 1].end), &mut cells[column_of(&groups[0])]);
+            let words = line.words_around(groups[0].start..groups[groups.len() - 1].end);
+            let cell = &mut cells[column_of(&groups[0])];
             *cell = match cell.text.is_empty() {
                 true => Cell { text: words.text, area: words.area, confidence: words.confidence },
                 false => Cell {
@@ -131,7 +132,7 @@ mod tests {
             for text in row.split('|').flat_map(|cell| cell.split("  ")).map(str::trim).filter(|text| !text.is_empty())
             {
                 let x = (text.as_ptr().addr() - row.as_ptr().addr()) as u32;
-                lines.push(Line::from_text(text, Area::new(8 * x, 20 * y, 8 * text.len() as u32, 12)));
+                lines.push(Line::from_text(text, Rect::new(8 * x, 20 * y, 8 * text.len() as u32, 12)));
             }
         }
         let joined = |row: Vec<Cell>| row.into_iter().map(|cell| cell.text).collect::<Vec<_>>().join(";");

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Area;
+use crate::Rect;
 
 /// One character of a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub struct Glyph {
 #[non_exhaustive]
 pub struct Line {
     /// The box around it.
-    pub area: Area,
+    pub area: Rect,
     /// Its characters, left to right.
     pub glyphs: Vec<Glyph>,
 }
@@ -35,7 +35,7 @@ pub struct Word {
     /// Their text.
     pub text: String,
     /// The box around them.
-    pub area: Area,
+    pub area: Rect,
     /// That of the least certain character.
     pub confidence: f32,
 }
@@ -43,7 +43,7 @@ pub struct Word {
 impl Line {
     /// A line of evenly spaced characters, for testing code that consumes lines.
     #[doc(hidden)]
-    pub fn from_text(text: &str, area: Area) -> Self {
+    pub fn from_text(text: &str, area: Rect) -> Self {
         let edge = |index: usize| area.x + (area.width as usize * index / text.chars().count()) as u32;
         let glyph =
             |(index, character)| Glyph { character, left: edge(index), right: edge(index + 1), confidence: 1.0 };
@@ -69,14 +69,14 @@ impl Line {
         let visible = glyphs.iter().filter(|glyph| glyph.character != ' ');
         Word {
             text: glyphs.iter().map(|glyph| glyph.character).collect(),
-            area: Area::from_edges(glyphs[0].left, self.area.y, glyphs[glyphs.len() - 1].right, self.area.bottom()),
+            area: Rect::from_edges(glyphs[0].left, self.area.y, glyphs[glyphs.len() - 1].right, self.area.bottom()),
             confidence: visible.map(|glyph| glyph.confidence).fold(1.0, f32::min),
         }
     }
 
     /// The words whose middles are in `area`, if any. A number with spaces in it stays whole.
-    pub fn within(&self, area: Area) -> Option<Self> {
-        let is_inside = |group: &Range<usize>| area.holds(self.words_around(group.clone()).area.middle());
+    pub fn within(&self, area: Rect) -> Option<Self> {
+        let is_inside = |group: &Range<usize>| area.contains(self.words_around(group.clone()).area.center());
         let kept = self.groups().into_iter().filter(is_inside).collect::<Vec<_>>();
         self.part(kept.first()?.start..kept.last()?.end)
     }
@@ -85,7 +85,7 @@ impl Line {
     pub fn part(&self, glyphs: Range<usize>) -> Option<Self> {
         let is_visible = |at: &usize| self.glyphs[*at].character != ' ';
         let glyphs = &self.glyphs[glyphs.clone().find(is_visible)?..=glyphs.clone().rfind(is_visible)?];
-        let area = Area::spanning(glyphs[0].left..glyphs[glyphs.len() - 1].right, self.area.rows());
+        let area = Rect::spanning(glyphs[0].left..glyphs[glyphs.len() - 1].right, self.area.rows());
         Some(Self { area, glyphs: glyphs.to_vec() })
     }
 
@@ -98,7 +98,7 @@ impl Line {
         cuts.windows(2).map(|cuts| cuts[0]..cuts[1]).filter(|group| text[group.start] != ' ').collect()
     }
 
-    pub(crate) fn placed_in(&self, outer: Area) -> Self {
+    pub(crate) fn placed_in(&self, outer: Rect) -> Self {
         let moved = |glyph: &Glyph| Glyph { left: glyph.left + outer.x, right: glyph.right + outer.x, ..*glyph };
         Self { area: self.area.placed_in(outer), glyphs: self.glyphs.iter().map(moved).collect() }
     }

@@ -2,15 +2,16 @@
 
 use crate::engine::Mark;
 use crate::ink::{Ink, enclose};
-use crate::{Area, Glyph, Line, punctuation};
+use crate::{Glyph, Line, Rect, punctuation};
 
 /// Gives each word the ink between the gaps that its spaces stand for.
-pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Area]) -> Vec<Line> {
+pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
     let words = marks.split(|mark| mark.character == ' ').filter(|word| !word.is_empty()).collect::<Vec<_>>();
     let whole = enclose(blobs);
     let mut edges = vec![whole.x];
     for pair in words.windows(2) {
-        let (before, after) = (pair[0][pair[0].len() - 1].centre, pair[1][0].centre);
+        let before = pair[0][pair[0].len() - 1].centre;
+        let after = pair[1][0].centre;
         let middle = before.midpoint(after) as u32;
         let between = punctuation::widest_gap(blobs, before, after).unwrap_or(middle..middle);
         let least = edges[edges.len() - 1];
@@ -21,7 +22,8 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Area]) -> Vec<Line> {
     let advances = words.iter().flat_map(|word| word.windows(2)).map(|pair| pair[1].centre - pair[0].centre);
     let pitch = advances.clone().sum::<f32>() / advances.count().max(1) as f32;
 
-    let (mut lines, (_, capital)) = (Vec::<Vec<Glyph>>::new(), ink.metrics());
+    let mut lines = Vec::<Vec<Glyph>>::new();
+    let (_, capital) = ink.metrics();
     // In a fixed-width font a space is as wide as a letter.
     let widest_space =
         if is_proportional(marks, blobs, capital) { 0.9 * capital } else { (1.6 * pitch).max(0.9 * capital) };
@@ -53,7 +55,7 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Area]) -> Vec<Line> {
     let line = |glyphs: Vec<Glyph>| {
         let columns = glyphs.first()?.left..glyphs.last()?.right;
         Some(Line {
-            area: Area::spanning(
+            area: Rect::spanning(
                 columns.clone(),
                 ink.rows_in(columns).filter(|_| !ink.is_cluttered).unwrap_or(whole.rows()),
             ),
@@ -64,13 +66,13 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Area]) -> Vec<Line> {
 }
 
 /// Whether an `i` or an `l` is a bare stem. A fixed-width font gives them serifs, to fill their room.
-fn is_proportional(marks: &[Mark], blobs: &[Area], capital: f32) -> bool {
+fn is_proportional(marks: &[Mark], blobs: &[Rect], capital: f32) -> bool {
     let mut stems =
         blobs.iter().filter(|blob| blob.width as f32 <= 0.25 * capital && blob.height as f32 >= 0.7 * capital);
-    let is_letter = |stem: &Area| {
+    let is_letter = |stem: &Rect| {
         marks
             .iter()
-            .any(|mark| "il".contains(mark.character) && (stem.middle().0 as f32 - mark.centre).abs() < 0.4 * capital)
+            .any(|mark| "il".contains(mark.character) && (stem.center().x as f32 - mark.centre).abs() < 0.4 * capital)
     };
     stems.any(is_letter)
 }

@@ -47,6 +47,28 @@ static void element(void) {
     CHECK(gives("element.click", "{\"selector\": \"Post\"}", "\"role\":\"button\""));
 }
 
+#define BOOKED "{\"element\": {\"selector\": \"~Booked*\"}}"
+#define NOTES "\"selector\": \"role=text Notes\""
+
+static void scripting(void) {
+    CHECK(gives("set_default_timeout", "{\"timeout\": 60}", "{}"));
+    CHECK(gives("wait_for_any", "{\"locators\": {\"posted\": " BOOKED "}}", "\"name\":\"posted\""));
+    CHECK(gives("element.is_visible", "{" NOTES "}", "\"visible\":true"));
+    CHECK(gives("target.expect", "{\"text\": \"Post\", \"expect_text\": \"Post\"}", "{}"));
+    const char *details = "{\"selector\": \"Details\", \"near\": {\"element\": {" NOTES "}}, "
+                          "\"within\": {\"window\": {}}, \"count\": 1}";
+    CHECK(gives("element.expect", details, "{}"));
+    const char *gone = "{" NOTES ", \"count\": 0, \"timeout\": 0}";
+    FAILS(rdp_call(session, "element.expect", gone, NULL, 0, NULL, &error), "expectation_failed");
+    const char *popup = "{\"name\": \"booked\", \"times\": 1, \"when\": " BOOKED ", "
+                        "\"click\": {\"element\": {\"selector\": \"New invoice\"}}}";
+    CHECK(gives("on_popup", popup, "\"dismissed\":0"));
+    CHECK(gives("element.hover", "{" NOTES "}", "\"method\":\"input\""));
+    CHECK(gives("remove_popup", "{\"name\": \"booked\"}", "\"dismissed\":1"));
+    CHECK(gives("element.click", "{" NOTES ", \"offset\": [0, 30]}", "delivered"));
+    CHECK(gives("element.drag_to", "{" NOTES ", \"to\": " BOOKED "}", "delivered"));
+}
+
 static void failure(void) {
     FAILS(rdp_call(session, "element.click", "{\"selector\": \"Details\"}", NULL, 0, NULL, &error), "ambiguous_target");
 }
@@ -105,6 +127,7 @@ int main(void) {
     command(), puts("command");
     file(), puts("file");
     element(), puts("element");
+    scripting(), puts("scripting");
     failure(), puts("error");
     cancel_in_mid_drag(), puts("cancel_in_mid_drag");
     garbage_collection(), puts("garbage_collection");

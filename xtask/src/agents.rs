@@ -93,7 +93,8 @@ pub fn cargo_for_windows(command: &str) -> Result<Command> {
 }
 
 fn place(target: &str, name: &str, folder: &Path) -> Result<PathBuf> {
-    let (from, to) = (built(target).join("agent").join(name), folder.join(name));
+    let from = built(target).join("agent").join(name);
+    let to = folder.join(name);
     copy(&from, &to).map(|()| to)
 }
 

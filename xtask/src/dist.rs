@@ -29,7 +29,8 @@ pub struct Packages {
 }
 
 pub fn dist() -> Result<()> {
-    let (folder, native) = (emptied(built("dist"))?, emptied(built("native"))?);
+    let folder = emptied(built("dist"))?;
+    let native = emptied(built("native"))?;
     build_native(&native, true)?;
     let Packages { wheel, tarball, archive } = pack(&native, &built("release"), &folder)?;
     [wheel, tarball, archive].iter().for_each(|package| eprintln!("Wrote {}", package.display()));
@@ -84,8 +85,10 @@ pub fn pack(native: &Path, libraries: &Path, folder: &Path) -> Result<Packages> 
 }
 
 pub fn c_archive(native: &Path, libraries: &Path, folder: &Path) -> Result<PathBuf> {
-    let (name, stage) = (format!("rdp-automation-c-{VERSION}-{OS}-{ARCH}"), emptied(built("c-archive"))?);
-    let (top, lib) = (stage.join(&name), stage.join(&name).join("lib"));
+    let name = format!("rdp-automation-c-{VERSION}-{OS}-{ARCH}");
+    let stage = emptied(built("c-archive"))?;
+    let top = stage.join(&name);
+    let lib = stage.join(&name).join("lib");
     gather_native(native, &native.join(AGENTS), &lib)?;
     std::fs::remove_file(lib.join(program())).map_err(|cause| cause.to_string())?;
     for file in

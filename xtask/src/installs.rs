@@ -13,7 +13,8 @@ const GO_ADDRESS: &str = "repository.test/rdp-automation";
 
 /// Packs the libraries that cargo has built in a profile's folder, and installs the packages.
 pub fn from_packages(profile: &str) -> Result<PathBuf> {
-    let (folder, native) = (emptied(cached(&format!("installed-{profile}"))?)?, emptied(built("native"))?);
+    let folder = emptied(cached(&format!("installed-{profile}"))?)?;
+    let native = emptied(built("native"))?;
     dist::gather_native(&built(profile), &agents::folder_for_tests(), &native)?;
     let packages = dist::pack(&native, &built(profile), &folder)?;
     announce("Installing the packages");

@@ -35,7 +35,8 @@ impl Lab {
 
         let read =
             |name| fs::read_to_string(root().join("tests/lab").join(name)).map_err(|cause| format!("{name}: {cause}"));
-        let (recipe, stamp) = (read("packages.txt")? + &read("build-root.sh")?, cached(&format!("{suite}.recipe"))?);
+        let recipe = read("packages.txt")? + &read("build-root.sh")?;
+        let stamp = cached(&format!("{suite}.recipe"))?;
         if !lab.root.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&recipe) {
             announce(&format!("Building the lab from Debian {suite} in {} (once, a few minutes)", lab.root.display()));
             run(lab.unshare().arg(root().join("tests/lab/build-root.sh")).arg(&lab.root).arg(suite))?;

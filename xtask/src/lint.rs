@@ -6,31 +6,37 @@ use crate::shell::{Result, announce, build, built, cargo, npm, output, root, run
 use crate::{agents, tools};
 
 /// Each crate, with the crates that it must not come to depend on. docs/architecture.md gives the reasons.
-const FORBIDDEN: [(&str, &[&str]); 4] = [
+const FORBIDDEN: [(&str, &[&str]); 5] = [
+    ("rdp-types", &["rdp-core", "rdp-ocr", "rdp-agent-protocol"]),
     ("rdp-agent", &["rdp-core", "tokio", "rustls"]),
     ("rdp-ocr", &["rdp-core", "tokio", "ironrdp-core"]),
     ("rdp-core", &["rdp-ocr", "rdp-automation", "rten"]),
     ("rdp-ffi", &["aws-lc-sys", "openssl-sys", "tracing-subscriber"]),
 ];
 
-const PUBLISHED: [&str; 7] =
-    ["rdp-core", "rdp-ocr", "rdp-agent-protocol", "rdp-agent", "rdp-automation", "rdp-ffi", "rdp-cli"];
+const PUBLISHED: [&str; 9] = [
+    "rdp-types",
+    "rdp-macros",
+    "rdp-core",
+    "rdp-ocr",
+    "rdp-agent-protocol",
+    "rdp-agent",
+    "rdp-automation",
+    "rdp-ffi",
+    "rdp-cli",
+];
 
 pub fn lint() -> Result<()> {
     announce("Rust");
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["fmt", "--check", "--manifest-path", "fuzz/Cargo.toml"]))?;
     run(cargo().args(["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
-    run(cargo().args([
-        "clippy",
-        "--locked",
-        "--package",
-        "rdp-automation",
-        "--no-default-features",
-        "--",
-        "--deny",
-        "warnings",
-    ]))?;
+    for features in ["", "agent", "ocr"] {
+        let mut clippy = cargo();
+        clippy.args(["clippy", "--locked", "--package", "rdp-automation", "--no-default-features"]);
+        run(clippy.args(["--features", features, "--", "--deny", "warnings"]))?;
+    }
+    crate::layers::check()?;
     run(agents::cargo_for_windows("clippy")?.args([
         "--locked",
         "--package",
@@ -94,7 +100,7 @@ fn bindings() -> Result<()> {
         .arg(node.join("node_modules/eslint/bin/eslint.js"))
         .args(["--max-warnings", "0", "--config"])
         .arg(node.join("eslint.config.js"));
-    run(pages.arg("pages").current_dir(root().join("rdp-automation/src")))?;
+    run(pages.arg("pages").current_dir(root().join("rdp-automation/src/observe")))?;
 
     let (go, module, headers) = (tools::go()?, root().join("bindings/go"), built("pkgconfig"));
     let unformatted = output(Command::new(go.with_file_name("gofmt")).arg("-d").arg(&module))?;

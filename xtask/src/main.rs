@@ -5,6 +5,7 @@ mod dist;
 mod fuzz;
 mod installs;
 mod lab;
+mod layers;
 mod lint;
 mod shell;
 mod test;

@@ -51,7 +51,9 @@ pub async fn run() {
 
 async fn round_trips(remote: &Remote, session: &Session) {
     let mut channel = raw_channel(remote, session, "mirror", REQUESTS * ECHO_BYTES).await;
-    let (mut ours, mut raw, mut bytes) = (Vec::new(), Vec::new(), [0; ECHO_BYTES]);
+    let mut ours = Vec::new();
+    let mut raw = Vec::new();
+    let mut bytes = [0; ECHO_BYTES];
     for _ in 0..REQUESTS {
         ours.push(request(session).await);
         let echo = async {

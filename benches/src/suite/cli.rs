@@ -24,8 +24,8 @@ pub fn run() {
     desktop.expect("ready", serde_json::json!({}));
     let mut nothing = Command::new(rdp_tests::built("nothing"));
     ctl.prepare(&mut nothing);
-    let (mut commands, mut times) =
-        ([ctl.command("keyboard press f9"), ctl.command("session info"), nothing], <[Vec<_>; 3]>::default());
+    let mut commands = [ctl.command("keyboard press f9"), ctl.command("session info"), nothing];
+    let mut times = <[Vec<_>; 3]>::default();
     for _ in 0..ROUNDS {
         commands.iter_mut().zip(&mut times).for_each(|(command, times)| times.push(time(command)));
     }

@@ -17,7 +17,8 @@ pub async fn run() {
     for (path, added) in [("", 0), (", 100 ms added", 100)] {
         let added = Duration::from_millis(added);
 
-        let (mut ours, mut bare) = (Vec::new(), Vec::new());
+        let mut ours = Vec::new();
+        let mut bare = Vec::new();
         for _ in 0..ROUNDS {
             // The bare loop has no channels, which crashes xrdp's channel server, so a desktop lasts one round.
             let desktop = canvas();

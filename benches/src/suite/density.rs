@@ -27,7 +27,8 @@ fn options(port: &str) -> ConnectOptions {
 
 /// A click changes one row, and a key has the whole screen painted over and over.
 async fn attend(mut peer: Peer) {
-    let (row, mut seed) = (SQUARE.1 as u16, 1_u8);
+    let row = SQUARE.1 as u16;
+    let mut seed = 1_u8;
     while let Some(event) = peer.next_input().await {
         match event {
             FastPathInputEvent::MouseEvent(mouse)
@@ -54,7 +55,8 @@ pub async fn play_part(name: &str, arguments: &[String]) {
         }
         _ => {
             let mut server = Listener::new(Nla::Off).await;
-            (server.size, server.patience) = ((FULL_HD.0 as u16, FULL_HD.1 as u16), Duration::MAX);
+            server.size = (FULL_HD.0 as u16, FULL_HD.1 as u16);
+            server.patience = Duration::MAX;
             let port = server.port;
             tokio::spawn(async move {
                 loop {
@@ -98,8 +100,10 @@ fn report_growth(kind: &str, (few, at_few): (usize, (f64, f64)), (many, at_many)
 }
 
 async fn real() {
-    let (desktops, before) = ([(); 25].map(|()| canvas()), resident_bytes("self"));
-    let (mut sessions, mut costs) = (Vec::new(), Vec::new());
+    let desktops = [(); 25].map(|()| canvas());
+    let before = resident_bytes("self");
+    let mut sessions = Vec::new();
+    let mut costs = Vec::new();
     for count in [5, 25] {
         for desktop in &desktops[sessions.len()..count] {
             sessions.push(at_rest(desktop).await);
@@ -125,7 +129,9 @@ async fn real() {
 
 /// Wake-ups and CPU time for each session in one keep-alive interval. They then have to answer a click, and are closed.
 async fn idle_cost(sessions: Vec<Session>) -> (f64, Duration) {
-    let (wake_ups, cpu, count) = (gauge::wake_ups(), gauge::own_cpu(), sessions.len() as u32);
+    let wake_ups = gauge::wake_ups();
+    let cpu = gauge::own_cpu();
+    let count = sessions.len() as u32;
     std::thread::sleep(KEEP_ALIVE);
     // Less this thread's own.
     let cost = ((gauge::wake_ups() - wake_ups - 1.0) / f64::from(count), (gauge::own_cpu() - cpu) / count);
@@ -157,8 +163,12 @@ async fn scripted() {
     limit.current = limit.maximum;
     setrlimit(Resource::Nofile, limit).unwrap();
     let mut server = Partner::start(&mut part("server"));
-    let (port, before) = (server.ask(), resident_bytes("self"));
-    let (mut sessions, mut costs, mut connects, mut clicks) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let port = server.ask();
+    let before = resident_bytes("self");
+    let mut sessions = Vec::new();
+    let mut costs = Vec::new();
+    let mut connects = Vec::new();
+    let mut clicks = Vec::new();
     for count in [50, 500] {
         grow(&mut sessions, count - TIMED_CONNECTS, &port).await;
         // A virtual machine pays for a page that it has not used in the last seconds, so both batches get used ones.
@@ -185,7 +195,8 @@ async fn scripted() {
     let _insider = busy(&flood_port).await;
     let beside = latencies(&sessions).await;
     for (name, percent) in [("median", 50), ("99th percentile", 99)] {
-        let (work, baseline) = (format!("The same beside a flooded session, {name}"), "with that in another process");
+        let work = format!("The same beside a flooded session, {name}");
+        let baseline = "with that in another process";
         report::times(&work, percentile(&beside, percent), baseline, percentile(&apart, percent), 1.2);
     }
 }

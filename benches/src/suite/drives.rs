@@ -24,7 +24,8 @@ fn time(desktop: &Desktop, command: &str) -> Duration {
 }
 
 pub async fn run() {
-    let (ours, theirs) = (desktop(), desktop());
+    let ours = desktop();
+    let theirs = desktop();
     let _session = ours.connect_with(ours.options().drive(Drive::new(ours.home.join("share"), "share"))).await;
     let viewer = Desktop::start_with(Server::Shadow, Setup { program: "none", ..Setup::default() });
     let Desktop { port, username, password, .. } = &theirs;
@@ -32,7 +33,8 @@ pub async fn run() {
         "xfreerdp3 /v:127.0.0.1:{port} /u:{username} /p:{password} /cert:ignore /drive:share,/home/{username}/share >client.log 2>&1 &"
     ));
 
-    let (mut reads, mut writes) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
+    let mut reads = [Vec::new(), Vec::new()];
+    let mut writes = [Vec::new(), Vec::new()];
     for round in 0..ROUNDS {
         for (client, desktop) in [&ours, &theirs].into_iter().enumerate() {
             desktop.eventually("the drive", || desktop.try_pipe("ls thinclient_drives/share/in0", &[]).is_ok());

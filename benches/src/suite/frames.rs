@@ -33,8 +33,8 @@ async fn change(session: &Session, work: impl Future) {
 }
 
 async fn screenshots(screen: &str, desktop: &Desktop, touch: impl AsyncFn(&Session, usize)) {
-    let ([mut cold, mut changed, mut unchanged, mut theirs, mut from_rgb], mut sizes) =
-        (<[Vec<_>; 5]>::default(), [0; 2]);
+    let [mut cold, mut changed, mut unchanged, mut theirs, mut from_rgb] = <[Vec<_>; 5]>::default();
+    let mut sizes = [0; 2];
     for round in 0..ROUNDS / 3 {
         // Only a session's first screenshot is cold.
         let session = at_rest(desktop).await;
@@ -43,12 +43,11 @@ async fn screenshots(screen: &str, desktop: &Desktop, touch: impl AsyncFn(&Sessi
         changed.push(timed(session.screenshot()).await.0);
         let (time, screenshot) = timed(session.screenshot()).await;
         unchanged.push(time);
-        let (file, picture) = (screenshot.unwrap().data.unwrap(), DynamicImage::from(desktop.screen()).into_rgb8());
+        let file = screenshot.unwrap().data.unwrap();
+        let picture = DynamicImage::from(desktop.screen()).into_rgb8();
         assert!(image::load_from_memory(&file).unwrap().into_rgb8() == picture);
-        let (of_rgb, of_frame) = (
-            encode(&picture, ExtendedColorType::Rgb8).await,
-            encode(session.frame().unwrap().pixels(), ExtendedColorType::Rgba8).await,
-        );
+        let of_rgb = encode(&picture, ExtendedColorType::Rgb8).await;
+        let of_frame = encode(session.frame().unwrap().pixels(), ExtendedColorType::Rgba8).await;
         theirs.push(of_frame.0);
         from_rgb.push(of_rgb.0);
         sizes = [file.len(), of_frame.1.min(of_rgb.1)];
@@ -66,7 +65,8 @@ async fn screenshots(screen: &str, desktop: &Desktop, touch: impl AsyncFn(&Sessi
 pub async fn run() {
     let desktop = Desktop::start_with(Server::Xrdp, Setup { size: FULL_HD, ..Setup::default() });
     let say = async |_: &Session, round| desktop.order(json!(["say", format!("Round {round}")]));
-    let (session, [mut changed, mut unchanged, mut copies]) = (at_rest(&desktop).await, <[Vec<_>; 3]>::default());
+    let session = at_rest(&desktop).await;
+    let [mut changed, mut unchanged, mut copies] = <[Vec<_>; 3]>::default();
     for round in 1..=ROUNDS {
         let before = session.frame().unwrap();
         change(&session, say(&session, round)).await;

@@ -21,15 +21,18 @@ const FIELDS: usize = 21;
 const ACCENT_ALLOWANCE: Duration = Duration::from_millis(300);
 
 pub(super) async fn click(session: &Session) -> Duration {
-    let (seq, started) = (session.frame().unwrap().seq(), Instant::now());
+    let seq = session.frame().unwrap().seq();
+    let started = Instant::now();
     session.mouse().click(SQUARE.0, SQUARE.1).await.unwrap();
     session.wait_for_change().since(seq).region(Rect::new(SQUARE.0 as u32, SQUARE.1 as u32, 1, 1)).await.unwrap();
     started.elapsed()
 }
 
 fn click_bare(bare: &mut Bare) -> Duration {
-    let (before, started) = (bare.pixel(SQUARE), Instant::now());
-    let (x_position, y_position) = (SQUARE.0 as u16, SQUARE.1 as u16);
+    let before = bare.pixel(SQUARE);
+    let started = Instant::now();
+    let x_position = SQUARE.0 as u16;
+    let y_position = SQUARE.1 as u16;
     let event = |flags| {
         FastPathInputEvent::MouseEvent(MousePdu { flags, number_of_wheel_rotation_units: 0, x_position, y_position })
     };
@@ -55,7 +58,8 @@ pub async fn run() {
     for desktop in &desktops {
         at_rest(desktop).await.close().await;
     }
-    let (session, mut bare) = (at_rest(&desktops[0]).await, Bare::connect(&desktops[1], desktops[1].port));
+    let session = at_rest(&desktops[0]).await;
+    let mut bare = Bare::connect(&desktops[1], desktops[1].port);
     bare.until_quiet(Duration::from_secs(2));
     let mut python = Installed::from_packages().python();
     let mut python = Partner::start(python.arg(source("benches/click.py")).envs(desktops[2].environment()));
@@ -77,7 +81,8 @@ pub async fn run() {
         }
     }
 
-    let (text, mut times) = ("asdfghjkl;".repeat(100), <[Vec<_>; 2]>::default());
+    let text = "asdfghjkl;".repeat(100);
+    let mut times = <[Vec<_>; 2]>::default();
     let press = |key| {
         [KeyboardFlags::empty(), KeyboardFlags::RELEASE].map(|flags| FastPathInputEvent::KeyboardEvent(flags, key))
     };

@@ -26,7 +26,8 @@ async fn median(mut work: impl AsyncFnMut()) -> Duration {
 }
 
 pub async fn run() {
-    let (desktop, installed) = (Desktop::start(Server::Xrdp), Installed::from_packages());
+    let desktop = Desktop::start(Server::Xrdp);
+    let installed = Installed::from_packages();
     let mut python = installed.python();
     python.arg(source("bindings/python/tests/bench.py"));
     let mut programs = [
@@ -35,10 +36,11 @@ pub async fn run() {
         ("Node", installed.node(&source("bindings/node/test/bench.js"))),
         ("Go", installed.go(&source("bindings/go/internal/bench/main.go"), &[])),
     ];
-    programs.iter_mut().for_each(|(_, program)| {
+    for (_, program) in &mut programs {
         _ = program.arg(ROUNDS.to_string()).env_remove("LD_LIBRARY_PATH").envs(desktop.environment())
-    });
-    let (mut rust, mut others) = (<[Vec<_>; 2]>::default(), <[[Vec<_>; 2]; 4]>::default());
+    }
+    let mut rust = <[Vec<_>; 2]>::default();
+    let mut others = <[[Vec<_>; 2]; 4]>::default();
     for _ in 0..PASSES {
         let session = desktop.connect_with(desktop.options().width(1280).height(800)).await;
         rust[0].push(median(async || _ = session.mouse().click(800, 300).await.unwrap()).await);

@@ -26,7 +26,8 @@ async fn compare(what: &str, mut work: impl AsyncFnMut(usize)) {
 pub async fn run() {
     let desktops =
         [(1280, 800), (4048, 2530)].map(|size| Desktop::start_with(Server::Xrdp, Setup { size, ..Setup::default() }));
-    let (desktop, sessions) = (&desktops[0], [desktops[0].connect().await, desktops[1].connect().await]);
+    let desktop = &desktops[0];
+    let sessions = [desktops[0].connect().await, desktops[1].connect().await];
     let session = &sessions[0];
     // With the pointer, each one is encoded anew.
     compare("A screenshot of 10 megapixels", async |factor| {
@@ -47,7 +48,8 @@ pub async fn run() {
     let (mut reader, mut writer) =
         tokio::io::split(listener.accept(Deadline::after(Duration::from_secs(20))).await.unwrap());
     compare("10 MB through a channel and back", async |factor| {
-        let (sent, mut received) = (vec![1; 1_000_000 * factor], vec![0; 1_000_000 * factor]);
+        let sent = vec![1; 1_000_000 * factor];
+        let mut received = vec![0; 1_000_000 * factor];
         tokio::try_join!(writer.write_all(&sent), reader.read_exact(&mut received)).unwrap();
     })
     .await;

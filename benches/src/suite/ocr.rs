@@ -22,7 +22,8 @@ const TARGETS: [f64; 4] = [0.5, 0.2, 0.03, 0.001];
 
 /// CPU time of the whole process, and time by the clock.
 async fn time<T>(work: impl IntoFuture<Output = rdp_automation::Result<T>>) -> [Duration; 2] {
-    let (before, started) = (own_cpu(), Instant::now());
+    let before = own_cpu();
+    let started = Instant::now();
     work.await.unwrap();
     [own_cpu() - before, started.elapsed()]
 }
@@ -61,11 +62,12 @@ async fn measure(name: &str, picture: &Path) -> [[Duration; 2]; 4] {
 }
 
 pub async fn run() {
-    let (python, folder) =
-        (std::env::var_os("RDP_BENCH_PYTHON").expect("use `cargo xtask bench`"), tempfile::tempdir().unwrap());
+    let python = std::env::var_os("RDP_BENCH_PYTHON").expect("use `cargo xtask bench`");
+    let folder = tempfile::tempdir().unwrap();
     let mut rows = [true, false].map(|quantize| (quantize, Vec::new()));
     for name in SCREENS {
-        let (picture, mut ours) = (folder.path().join("screen.png"), Vec::new());
+        let picture = folder.path().join("screen.png");
+        let mut ours = Vec::new();
         for (quantize, _) in &rows {
             models::load(models::LoadModels::default().quantize(*quantize)).await.unwrap();
             ours.push(measure(name, &picture).await);
@@ -81,7 +83,9 @@ pub async fn run() {
             let baseline = screens.iter().map(|(_, baseline)| *baseline).sum::<Duration>() / SCREENS.len() as u32;
             let worst =
                 screens.iter().map(|(ours, baseline)| ours[at][0].div_duration_f64(*baseline)).fold(0.0, f64::max);
-            let (cpu, wall, kind) = (column(0), column(1), if quantize { "" } else { ", in floating point" });
+            let cpu = column(0);
+            let wall = column(1);
+            let kind = if quantize { "" } else { ", in floating point" };
             let ours = format!("{} of CPU, {} by the clock", shown(cpu), shown(wall));
             let theirs = format!("{}: RapidOCR. On the worst screen the ratio is {}", shown(baseline), rounded(worst));
             report::row(

@@ -13,7 +13,9 @@ const ROUNDS: usize = 50;
 fn time(commands: &mut [Command]) -> Duration {
     std::thread::sleep(Duration::from_millis(60));
     let started = Instant::now();
-    commands.iter_mut().for_each(|command| assert!(command.stdout(Stdio::null()).status().unwrap().success()));
+    for command in commands {
+        assert!(command.stdout(Stdio::null()).status().unwrap().success());
+    }
     started.elapsed()
 }
 
@@ -22,7 +24,8 @@ pub async fn run() {
     for desktop in &desktops {
         at_rest(desktop).await.close().await;
     }
-    let (ctl, program) = (Ctl::of(&desktops[0]), std::env::var_os("RDP_BENCH_PEER").expect("use `cargo xtask bench`"));
+    let ctl = Ctl::of(&desktops[0]);
+    let program = std::env::var_os("RDP_BENCH_PEER").expect("use `cargo xtask bench`");
     let peer = |line: &str| {
         let mut command = Command::new(&program);
         command
@@ -49,7 +52,8 @@ pub async fn run() {
         vec![peer("mouse-move --x 24 --y 24"), press(true), press(false)],
         vec![peer("screenshot")],
     ];
-    let (mut times, mut shades) = (<[Vec<_>; 4]>::default(), Vec::new());
+    let mut times = <[Vec<_>; 4]>::default();
+    let mut shades = Vec::new();
     for _ in 0..ROUNDS {
         commands.iter_mut().zip(&mut times).for_each(|(commands, times)| times.push(time(commands)));
         let shade = |path| image::open(path).unwrap().into_rgb8()[(24, 24)][0] > 128;

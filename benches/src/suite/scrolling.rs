@@ -20,7 +20,9 @@ fn scroll(desktop: &Desktop, cpu: impl Fn() -> Duration) -> (Duration, f64) {
         let facts = desktop.run(&format!("ss -Htin state established sport = {}", desktop.port));
         facts.split_whitespace().find_map(|fact| fact.strip_prefix("bytes_sent:")).unwrap().parse::<f64>().unwrap()
     };
-    let (scrolls, sent_before, cpu_before) = (desktop.events("scrolled").len(), sent(), cpu());
+    let scrolls = desktop.events("scrolled").len();
+    let sent_before = sent();
+    let cpu_before = cpu();
     desktop.order(json!(["scroll", STEPS]));
     std::thread::sleep(Duration::from_millis(100) * STEPS as u32);
     desktop.eventually("the scrolling to end", || desktop.events("scrolled").len() > scrolls);
@@ -42,7 +44,8 @@ fn with_xfreerdp(desktop: &Desktop, viewer: &Desktop) -> (Duration, f64) {
 pub async fn run() {
     let desktop = canvas();
     let viewer = Desktop::start_with(Server::Shadow, Setup { size: FULL_HD, program: "none", ..Setup::default() });
-    let (mut ours, mut theirs) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
+    let mut ours = (Vec::new(), Vec::new());
+    let mut theirs = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
         let session = at_rest(&desktop).await;
         ours.extend([scroll(&desktop, gauge::own_cpu)]);

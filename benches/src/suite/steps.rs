@@ -12,17 +12,21 @@ const SETTLE: Duration = Duration::from_millis(300);
 
 pub async fn run() {
     let desktop = Desktop::start_with(Server::Xrdp, Setup { size: (1920, 1080), ..Setup::default() });
-    let (session, mut ours, mut unavoidable) = (desktop.connect().await, Vec::new(), Vec::new());
+    let session = desktop.connect().await;
+    let mut ours = Vec::new();
+    let mut unavoidable = Vec::new();
     for round in 0..ROUNDS {
         // Two buttons in turn, so that each click repaints both.
-        let (started, y) = (Instant::now(), [110, 157][round % 2]);
+        let started = Instant::now();
+        let y = [110, 157][round % 2];
         let seen = session
             .computer()
             .act(json!({ "action": "left_click", "coordinate": [340, y] }))
             .settle(SETTLE)
             .await
             .unwrap();
-        let (took, age) = (started.elapsed(), session.frame().unwrap().age());
+        let took = started.elapsed();
+        let age = session.frame().unwrap().age();
         assert!(seen.settled && seen.screenshot.unwrap().width == 1280 && age < took);
         ours.push(took);
         unavoidable.push(took - age + SETTLE);

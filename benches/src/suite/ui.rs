@@ -11,7 +11,8 @@ const SIZES: [(usize, usize); 2] = [(2000, 7), (20_000, 3)];
 
 pub async fn run() {
     let stage = Stage::in_lab(Platform::Linux).await;
-    let (session, mut per_element) = (&stage.session, Vec::new());
+    let session = &stage.session;
+    let mut per_element = Vec::new();
     for (size, rounds) in SIZES {
         let launch = session.programs().launch("/opt/lab/crowd.py").args(["show", &size.to_string()]);
         let program = launch.timeout(Duration::from_secs(120)).await.unwrap();
@@ -22,7 +23,8 @@ pub async fn run() {
             .timeout(Duration::from_secs(120))
             .await
             .unwrap();
-        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        let mut ours = Vec::new();
+        let mut theirs = Vec::new();
         for _ in 0..rounds {
             let started = Instant::now();
             let snapshot = session.ui().snapshot().window(&program.window.reference).hidden(true).await.unwrap();

@@ -24,7 +24,8 @@ export class RdpError extends Error {
 
   /** An error with a `cause` is a call that its signal aborted, and is named `AbortError` as in Node's own APIs. */
   constructor(fields: ErrorFields, options?: ErrorOptions) {
-    super(fields.hint ? `${fields.message}. ${fields.hint}` : fields.message, options);
+    const summary = fields.hint ? `${fields.message}. ${fields.hint}` : fields.message;
+    super([summary, ...((fields.details?.callLog ?? []) as string[])].join('\n  '), options);
     this.name = options ? 'AbortError' : 'RdpError';
     this.code = fields.code;
     this.hint = fields.hint ?? null;

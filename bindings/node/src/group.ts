@@ -1,6 +1,6 @@
 import { type Convert, call, click } from './calls.js';
 import type { Handle } from './native.js';
-import { type Fields, bind } from './values.js';
+import { type Fields, QUERY, bind } from './values.js';
 
 /** Gives a session's handle, or throws if it has none. */
 export type Source = () => Handle | null;
@@ -24,13 +24,32 @@ export class Group {
     return this.#source;
   }
 
-  protected call<T>(operation: string, names: readonly string[], args: readonly unknown[], convert: Convert): Promise<T> {
+  /** `keys` has what a parameter is called in JSON, where the locator has a field of its name. */
+  protected call<T>(
+    operation: string,
+    names: readonly string[],
+    args: readonly unknown[],
+    convert: Convert,
+    keys: Readonly<Record<string, string>> = {},
+  ): Promise<T> {
     try {
       const [x, y] = args;
       if (operation === 'mouse.click' && args.length === 2 && isInt32(x) && isInt32(y)) return click(this.#source(), x, y);
-      return call(this.#source(), operation, { ...this.#target, ...bind(names, args) }, convert);
+      const own = Object.entries(bind(names, args)).map(([name, value]) => [keys[name] ?? name, value]);
+      return call(this.#source(), operation, { ...this.#target, ...Object.fromEntries(own) }, convert);
     } catch (error) {
       return Promise.reject(error);
     }
+  }
+}
+
+/** A locator of any kind. It can also be the argument of another call, as for `within`. */
+export class AnyLocator extends Group {
+  readonly [QUERY]: Fields;
+
+  /** @internal */
+  constructor(source: Source, kind: string, query: Fields) {
+    super(source, query);
+    this[QUERY] = { [kind]: query };
   }
 }

@@ -7,6 +7,9 @@ import { MAPS, SECONDS } from './generated/fields.js';
 
 export type Fields = Record<string, unknown>;
 
+/** The property under which a locator has its JSON. */
+export const QUERY = Symbol('query');
+
 function remembering(convert: (name: string) => string): (name: string) => string {
   const known = new Map<string, string>();
   return (name) => known.get(name) ?? (known.set(name, convert(name)).get(name) as string);
@@ -19,12 +22,18 @@ export function isPlainObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
+/** Whether an object is the value of the positional parameter in whose place it stands, and not the options. */
+function isValueOf(name: string | undefined, argument: Fields): boolean {
+  if (name === 'region') return 'width' in argument;
+  return name !== undefined && MAPS.has(name) && !(name in argument);
+}
+
 /** Positional arguments by their names, together with the object of options that may follow any number of them. */
 export function bind(names: readonly string[], args: readonly unknown[]): Fields {
   const fields: Fields = {};
   for (const [index, argument] of args.entries()) {
     const name = names[index];
-    if (isPlainObject(argument) && !(name === 'region' && 'width' in argument) && !(name === 'call' && !(name in argument))) {
+    if (isPlainObject(argument) && !isValueOf(name, argument)) {
       Object.assign(fields, argument);
     } else if (name !== undefined) {
       fields[name] = argument;
@@ -42,6 +51,7 @@ export function toJson(value: unknown, attachments: Uint8Array[], name = 'an arg
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Uint8Array) return { attachment: attachments.push(value) - 1 };
   if (value instanceof URL) return fileURLToPath(value);
+  if (QUERY in value) return toJson(value[QUERY], attachments, name);
   if (Array.isArray(value)) return value.map((item) => toJson(item, attachments, name));
   const fields: Fields = {};
   for (const [key, item] of Object.entries(value)) {
@@ -51,11 +61,19 @@ export function toJson(value: unknown, attachments: Uint8Array[], name = 'an arg
     if (field.endsWith('_ms') && SECONDS.has(field.slice(0, -3))) {
       fields[field.slice(0, -3)] = toJson(typeof item === 'number' ? item / 1000 : item, attachments, key);
     } else {
-      const asGiven = item instanceof Map ? Object.fromEntries(item) : item;
-      fields[field] = MAPS.has(field) ? asGiven : toJson(item, attachments, key);
+      fields[field] = MAPS.has(field) ? mapToJson(item, attachments) : toJson(item, attachments, key);
     }
   }
   return fields;
+}
+
+/** The keys of a map are the caller's own, and stay as they are. So do its values, unless they are locators. */
+function mapToJson(map: unknown, attachments: Uint8Array[]): unknown {
+  const object = map instanceof Map ? Object.fromEntries(map) : map;
+  if (!isPlainObject(object)) return object;
+  const isLocator = (item: unknown): boolean => typeof item === 'object' && item !== null && QUERY in item;
+  const convert = ([key, item]: [string, unknown]): [string, unknown] => [key, isLocator(item) ? toJson(item, attachments) : item];
+  return Object.fromEntries(Object.entries(object).map(convert));
 }
 
 export function fromJson(value: unknown, attachment?: (index: number) => Buffer): unknown {

@@ -34,6 +34,20 @@ const scenarios = {
     assert.equal((await session.element('role=edit', { index: 0 }).fill('Müller')).delivery, 'verified');
     assert.equal((await session.element('Post').click()).element.role, 'button');
   },
+  async scripting() {
+    await session.setDefaultTimeout(60_000);
+    const [booked, notes] = [session.element('~Booked*'), session.element('role=text Notes')];
+    const first = await session.waitForAny({ wasPosted: booked, refused: session.element('Period closed') });
+    assert.deepEqual([first.name, await booked.isVisible()], ['wasPosted', true]);
+    await session.target('Post').expect({ text: 'Post' });
+    await session.element('Details', { near: notes, within: session.window() }).expect({ count: 1 });
+    await assert.rejects(booked.expect({ count: 0, timeoutMs: 0 }), { code: 'expectation_failed', message: /waiting for/ });
+    const popup = await session.onPopup({ when: booked, click: session.element('New invoice'), times: 1 });
+    await notes.hover();
+    assert.equal((await session.removePopup(popup.name)).dismissed, 1);
+    await notes.click({ offset: { x: 0, y: 30 } });
+    await notes.dragTo(booked);
+  },
   async error() {
     const error = await session.element('Details').click().catch((error) => error);
     assert.ok(error instanceof RdpError);

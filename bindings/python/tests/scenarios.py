@@ -35,6 +35,22 @@ async def element(session):
     assert (await session.element("Post").click()).element.role == "button"
 
 
+async def scripting(session):
+    await session.set_default_timeout(60)
+    booked, notes = session.element("~Booked*"), session.element("role=text Notes")
+    first = await session.wait_for_any({"posted": booked, "refused": session.element("Period closed")})
+    assert (first.name, await booked.is_visible()) == ("posted", True)
+    await session.target("Post").expect(text="Post")
+    await session.element("Details", near=notes, within=session.window()).expect(count=1)
+    with pytest.raises(rdp.ExpectationFailedError, match="waiting for"):
+        await booked.expect(count=0, timeout=0)
+    popup = await session.on_popup(when=booked, click=session.element("New invoice"), times=1)
+    await notes.hover()
+    assert (await session.remove_popup(popup.name)).dismissed == 1
+    await notes.click(offset=(0, 30))
+    await notes.drag_to(booked)
+
+
 async def error(session):
     with pytest.raises(rdp.AmbiguousTargetError) as caught:
         await session.element("Details").click()
@@ -77,7 +93,7 @@ async def main():
     account = {"username": os.environ["RDP_USERNAME"], "password": os.environ["RDP_PASSWORD"]}
     session = await rdp.aio.connect(os.environ["RDP_HOST"], port=int(os.environ["RDP_PORT"]), **account)
     await session.agent.start()
-    for scenario in (clipboard, command, file, element, error, cancel_in_mid_drag, garbage_collection, fork):
+    for scenario in (clipboard, command, file, element, scripting, error, cancel_in_mid_drag, garbage_collection, fork):
         await scenario(session)
         print(scenario.__name__)
 

@@ -91,7 +91,9 @@ pub fn encode_count(kind: Kind, exchange: u32, count: usize) -> Vec<u8> {
 /// Takes the next whole frame off the front of `received`, passing over kinds that a later version added.
 pub fn take(received: &mut BytesMut) -> Result<Option<Frame>> {
     while let Some(mut header) = received.get(..HEADER_BYTES) {
-        let (kind, exchange, length) = (header.get_u8(), header.get_u32_le(), header.get_u32_le() as usize);
+        let kind = header.get_u8();
+        let exchange = header.get_u32_le();
+        let length = header.get_u32_le() as usize;
         if length > MAX_BODY_BYTES {
             return Err(Failure::new(FailureKind::Protocol, format!("a frame claims {length} bytes")));
         }

@@ -115,7 +115,8 @@ impl Journal {
             true => Failure { kind: FailureKind::Indeterminate, ..failure },
             false => failure,
         })?;
-        let (own, key) = (Name::request(&ticket.id), ticket.key.as_deref().map(Name::key));
+        let own = Name::request(&ticket.id);
+        let key = ticket.key.as_deref().map(Name::key);
         let has_pointer = match store.read(&own) {
             Some(Record { state: State::Under(_), .. }) => true,
             Some(record) => return Ok(Some(fate(&store, &own, record))),
@@ -159,7 +160,8 @@ impl Journal {
     }
 
     pub fn query(&self, id: &RequestId) -> Result<Fate> {
-        let (store, own) = (Store::open(&self.folder)?, Name::request(id));
+        let store = Store::open(&self.folder)?;
+        let own = Name::request(id);
         match store.read(&own) {
             Some(Record { state: State::Under(key), fingerprint, .. }) => match store.read(&key) {
                 Some(Record { state: State::Refused(_), .. }) => {}

@@ -39,7 +39,8 @@ fn list(folder: &Path, parts: &[&str], extension: &str) -> Vec<Entry> {
 /// Returns how many keys are left.
 pub fn prune(folder: &Path, kept: Kept) -> Result<usize> {
     // Listing is slow, so it is done without the lock.
-    let (keys, requests) = (list(folder, &[KEYS], RECORD), list(folder, &[REQUESTS], RECORD));
+    let keys = list(folder, &[KEYS], RECORD);
+    let requests = list(folder, &[REQUESTS], RECORD);
     let outputs = list(folder, &[KEYS, REQUESTS], OUTPUT);
     let is_old = |entry: &Entry| entry.modified.elapsed().is_ok_and(|age| age > kept.age);
 

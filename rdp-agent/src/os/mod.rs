@@ -30,7 +30,8 @@ pub struct CpuTimes {
 impl CpuTimes {
     /// From 0 to 1.
     pub fn load_since(self, before: Self) -> Option<f64> {
-        let (idle, total) = (self.idle.checked_sub(before.idle)?, self.total.checked_sub(before.total)?);
+        let idle = self.idle.checked_sub(before.idle)?;
+        let total = self.total.checked_sub(before.total)?;
         (total > 0).then(|| total.saturating_sub(idle) as f64 / total as f64)
     }
 }

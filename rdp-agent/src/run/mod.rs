@@ -111,7 +111,9 @@ impl Jobs {
     pub fn stop(&self) -> Removal {
         *self.is_stopping.write() = true;
         let jobs = self.running().into_iter().filter(|job| job.mode != RunMode::Detach).collect::<Vec<_>>();
-        jobs.iter().for_each(|job| job.kill());
+        for job in &jobs {
+            job.kill();
+        }
         let reports = jobs.iter().map(|job| job.join()).collect::<Vec<_>>();
         Removal {
             killed: reports.iter().map(|report| report.pid).collect(),

@@ -48,7 +48,9 @@ pub fn start(mut launch: Launch, input: Bytes, limits: Limits, request_id: Strin
     let is_detached = launch.mode == RunMode::Detach;
     let pipe_if = |is_wanted| if is_wanted { Stdio::piped() } else { Stdio::null() };
     launch.command.stdin(pipe_if(!input.is_empty())).stdout(pipe_if(!is_detached)).stderr(pipe_if(!is_detached));
-    let (cpu_before, started_unix, started) = (os::cpu_times(), unix_time(SystemTime::now()), Instant::now());
+    let cpu_before = os::cpu_times();
+    let started_unix = unix_time(SystemTime::now());
+    let started = Instant::now();
     let needs_own_console = is_detached || !launch.encoding.is_utf8();
     let (child, tree) = match os::spawn(&mut launch.command, needs_own_console) {
         Ok(spawned) => spawned,
@@ -101,7 +103,8 @@ fn attend(
     let pipes = Vec::from_iter(stdout.into_iter().chain(child.stderr.take().map(|pipe| Box::new(pipe) as _)));
     let count = pipes.len();
     for (index, pipe) in pipes.into_iter().enumerate() {
-        let (job, events) = (job.clone(), events.clone());
+        let job = job.clone();
+        let events = events.clone();
         thread::spawn(move || {
             // Reading goes on after the end, or a program that was left behind would block or die on its next write.
             capture::decode(pipe, encoding, |text| {
@@ -152,7 +155,8 @@ impl Supervisor {
 
     /// Returns when the command has ended, or is to be killed.
     fn watch(&mut self, claim: &Claim) -> ProcessState {
-        let (mut is_launching, mut accepted_at) = (self.job.mode != RunMode::Wait, None);
+        let mut is_launching = self.job.mode != RunMode::Wait;
+        let mut accepted_at = None;
         loop {
             let mut patience =
                 self.limits.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(self.started.elapsed()));
@@ -160,7 +164,8 @@ impl Supervisor {
                 return ProcessState::TimedOut;
             }
             if is_launching && accepted_at.is_none() && self.script.as_ref().is_none_or(Script::is_accepted) {
-                (accepted_at, self.script) = (Some(Instant::now()), None);
+                accepted_at = Some(Instant::now());
+                self.script = None;
             }
             match accepted_at.map(|at| self.limits.watch.saturating_sub(at.elapsed())) {
                 _ if !is_launching => {}

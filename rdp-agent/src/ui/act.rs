@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rdp_agent_protocol::ui::{
-    Action, ElementState, Name, Node, Query, RealInput, Role, Window, WindowChange, WindowKind,
+    ElementAction, ElementState, Name, Node, Query, RealInput, Role, Window, WindowChange, WindowKind,
 };
 use rdp_agent_protocol::{Conversation as _, Failure, FailureKind, Result};
 
 use super::backend::{Answer, BRIEF_VALUE, Backend as _, Performed, Step, check_reachable, unresponsive};
-use super::deed::Doing;
-use super::look::Spot;
+use super::command::Execution;
+use super::look::FoundElement;
 use super::plan::{Goal, Plan, plan};
 use super::search::with_nodes;
 use super::{input, notices, table, windows};
@@ -38,68 +38,72 @@ pub fn not_ready(why: impl Into<String>) -> Failure {
     Failure::new(FailureKind::NotReady, why)
 }
 
-pub fn act(doing: &mut Doing, query: &Query, action: &Action, input: RealInput) -> Result<()> {
-    let found = match doing.look.one(query) {
+pub fn act(execution: &mut Execution, query: &Query, action: &ElementAction, input: RealInput) -> Result<()> {
+    let found = match execution.look.one(query) {
         // A row far down a long table is not walked unless it has to be.
-        Err(failure) if failure.kind == FailureKind::ElementNotFound && *action == Action::ScrollIntoView => {
-            doing.look.one(&Query { hidden: true, ..query.clone() })?
+        Err(failure) if failure.kind == FailureKind::ElementNotFound && *action == ElementAction::ScrollIntoView => {
+            execution.look.one(&Query { hidden: true, ..query.clone() })?
         }
         outcome => outcome?,
     };
-    let (turns, pid) = (&doing.look.ui.turns, found.sight.window.pid);
+    let turns = &execution.look.ui.turns;
+    let pid = found.tree.window.pid;
     while !turns.0.lock().insert(pid) {
         std::thread::sleep(TURN_INTERVAL);
-        doing.exchange.check()?;
+        execution.exchange.check()?;
     }
     let _turn = Turn(turns, pid);
 
     // The search took time, and so did the wait for the turn.
-    let number = doing.look.tell(&found.sight, found.index).number;
-    let spot = doing.look.revisit(number, false, false).map_err(|failure| match failure.kind {
+    let number = execution.look.tell(&found.tree, found.index).number;
+    let spot = execution.look.revisit(number, false, false).map_err(|failure| match failure.kind {
         FailureKind::StaleRef if query.parts.last().is_some_and(|part| part.number.is_none()) => {
             not_ready(format!("{} kept changing", query.label))
         }
         _ => failure,
     })?;
-    doing.acted.element = Some(doing.look.tell(&spot.sight, spot.index));
+    execution.acted.element = Some(execution.look.tell(&spot.tree, spot.index));
     let outcome = check_ready(&spot, action, &query.label).and_then(|()| match action {
-        Action::Select { item: Some(item) } => choose(doing, &spot, item, input),
-        Action::Dismiss => notices::dismiss(doing, &spot),
-        Action::Focus if spot.sight.is_window(spot.index) => {
-            windows::bring_about(doing, &spot.sight.window, WindowChange::Focus, SETTLING)
+        ElementAction::Select { item: Some(item) } => choose(execution, &spot, item, input),
+        ElementAction::Dismiss => notices::dismiss(execution, &spot),
+        ElementAction::Focus if spot.tree.is_window(spot.index) => {
+            windows::bring_about(execution, &spot.tree.window, WindowChange::Focus, SETTLING)
         }
-        _ => operate(doing, &spot, action, input),
+        _ => operate(execution, &spot, action, input),
     });
-    if let Some(node) = &mut doing.acted.element {
-        node.value.take_if(|_| matches!(action, Action::Fill { is_secret: true, .. }));
+    if let Some(node) = &mut execution.acted.element {
+        node.value.take_if(|_| matches!(action, ElementAction::Fill { is_secret: true, .. }));
         node.cut(BRIEF_VALUE, BRIEF_VALUE);
     }
-    outcome.map_err(|failure| with_nodes(failure, "element", doing.acted.element.clone()))
+    outcome.map_err(|failure| with_nodes(failure, "element", execution.acted.element.clone()))
 }
 
-fn check_ready(spot: &Spot, action: &Action, label: &str) -> Result<()> {
-    let (window, node) = (&spot.sight.window, spot.node());
+fn check_ready(spot: &FoundElement, action: &ElementAction, label: &str) -> Result<()> {
+    let window = &spot.tree.window;
+    let node = spot.node();
     check_reachable(window)?;
-    let only_looks = matches!(action, Action::ScrollIntoView | Action::Scroll { .. });
+    let only_looks =
+        matches!(action, ElementAction::ScrollIntoView | ElementAction::Scroll { .. } | ElementAction::Hover);
     let why = match () {
         () if window.is_minimized => "is in a minimized window",
         () if window.is_blocked => "is in a window that waits for a dialog",
-        () if node.is(ElementState::Hidden) && *action != Action::ScrollIntoView => "is not shown",
+        () if node.is(ElementState::Hidden) && *action != ElementAction::ScrollIntoView => "is not shown",
         () if node.is(ElementState::Disabled) && !only_looks => "is disabled",
         () => return Ok(()),
     };
     Err(not_ready(format!("{label} {why}")))
 }
 
-pub fn operate(doing: &mut Doing, spot: &Spot, action: &Action, input: RealInput) -> Result<()> {
-    let now = |doing: &mut Doing| doing.look.reread(spot)?.ok_or_else(|| not_ready("the element has just gone"));
-    let before = if spot.node().is(ElementState::Truncated) { now(doing)? } else { spot.node().clone() };
+pub fn operate(execution: &mut Execution, spot: &FoundElement, action: &ElementAction, input: RealInput) -> Result<()> {
+    let now =
+        |execution: &mut Execution| execution.look.reread(spot)?.ok_or_else(|| not_ready("the element has just gone"));
+    let before = if spot.node().is(ElementState::Truncated) { now(execution)? } else { spot.node().clone() };
     let plan = plan(action, &before)?;
-    carry_out(doing, spot, spot, action, &plan, &before, input)?;
+    carry_out(execution, spot, spot, action, &plan, &before, input)?;
     // A box with three states may have to pass through the third.
-    if let Some(between) = doing.acted.element.clone().filter(|node| plan.goal.is_halfway(&before, node)) {
-        carry_out(doing, spot, spot, action, &plan, &between, input)?;
-        if !doing.acted.is_verified {
+    if let Some(between) = execution.acted.element.clone().filter(|node| plan.goal.is_halfway(&before, node)) {
+        carry_out(execution, spot, spot, action, &plan, &between, input)?;
+        if !execution.acted.is_verified {
             return Err(Failure::new(FailureKind::ActionFailed, "the check box never came to that state"));
         }
     }
@@ -108,25 +112,25 @@ pub fn operate(doing: &mut Doing, spot: &Spot, action: &Action, input: RealInput
 
 /// Acts on one element, and reads the result from `witness`, which is usually the same.
 pub fn carry_out(
-    doing: &mut Doing,
-    target: &Spot,
-    witness: &Spot,
-    action: &Action,
+    execution: &mut Execution,
+    target: &FoundElement,
+    witness: &FoundElement,
+    action: &ElementAction,
     plan: &Plan,
     before: &Node,
     input: RealInput,
 ) -> Result<()> {
     // Some toolkits call whatever is in a scrolled pane in view, so that is asked for all the same.
     if plan.goal == Goal::InView && plan.goal.is_met_by(before) {
-        doing.acted.method =
-            first_offered(doing, target, &plan.steps)?.map(|performed| performed.method).unwrap_or_default();
+        execution.acted.method =
+            first_offered(execution, target, &plan.steps)?.map(|performed| performed.method).unwrap_or_default();
     }
     if plan.is_binding && plan.goal.is_met_by(before) {
-        doing.acted.is_verified = true;
+        execution.acted.is_verified = true;
         return Ok(());
     }
-    let windows = windows_of(doing, &target.sight.window)?;
-    let performed = match first_offered(doing, target, if input == RealInput::Only { &[] } else { &plan.steps })? {
+    let windows = windows_of(execution, &target.tree.window)?;
+    let performed = match first_offered(execution, target, if input == RealInput::Only { &[] } else { &plan.steps })? {
         Some(performed) => performed,
         None if input == RealInput::Never => {
             let node = target.node();
@@ -136,12 +140,13 @@ pub fn carry_out(
             );
             return Err(Failure::new(FailureKind::ActionUnsupported, message));
         }
-        None => input::perform(doing, target, action)?,
+        None => input::perform(execution, target, action)?,
     };
-    doing.acted.method = performed.method;
-    doing.acted.is_verified = performed.answer == Answer::Confirmed;
+    execution.acted.method = performed.method;
+    execution.acted.is_verified = performed.answer == Answer::Confirmed;
 
-    let has_new_window = |doing: &mut Doing| Ok(!windows_of(doing, &target.sight.window)?.is_subset(&windows));
+    let has_new_window =
+        |execution: &mut Execution| Ok(!windows_of(execution, &target.tree.window)?.is_subset(&windows));
     let mut is_readable = true;
     let patience = match plan.goal {
         Goal::Unknowable => Duration::ZERO,
@@ -149,17 +154,17 @@ pub fn carry_out(
         _ => BRIEF_SETTLING,
     };
     let mut is_halfway = false;
-    doing.until(patience, |doing| {
-        doing.acted.is_verified |= match plan.goal {
+    execution.until(patience, |execution| {
+        execution.acted.is_verified |= match plan.goal {
             Goal::Unknowable => false,
-            Goal::Popup => has_new_window(doing)?,
-            _ => match doing.look.reread(witness) {
+            Goal::Popup => has_new_window(execution)?,
+            _ => match execution.look.reread(witness) {
                 Ok(Some(node)) => {
                     let is_met = plan.goal.is_met_by(&node);
                     is_halfway = plan.goal.is_halfway(before, &node);
-                    doing.acted.element.iter_mut().for_each(|told| {
+                    if let Some(told) = &mut execution.acted.element {
                         (told.value, told.states, told.area) = (node.value.clone(), node.states, node.area)
-                    });
+                    }
                     is_met
                 }
                 outcome => {
@@ -168,17 +173,17 @@ pub fn carry_out(
                 }
             },
         };
-        Ok(doing.acted.is_verified || !is_readable || is_halfway)
+        Ok(execution.acted.is_verified || !is_readable || is_halfway)
     })?;
-    if doing.acted.is_verified || is_halfway {
+    if execution.acted.is_verified || is_halfway {
         return Ok(());
     }
     // A step that opens a dialog or closes its window may never be answered, and that is its answer.
     let lasting = |windows: HashSet<(u64, WindowKind)>| {
         HashSet::<_>::from_iter(windows.into_iter().filter(|(_, kind)| *kind != WindowKind::Popup))
     };
-    if performed.answer == Answer::Missing && lasting(windows_of(doing, &target.sight.window)?) == lasting(windows) {
-        let message = format!("{}, so it may yet act on the request", unresponsive(&target.sight.window));
+    if performed.answer == Answer::Missing && lasting(windows_of(execution, &target.tree.window)?) == lasting(windows) {
+        let message = format!("{}, so it may yet act on the request", unresponsive(&target.tree.window));
         return Err(Failure::new(FailureKind::Unresponsive, message));
     }
     if performed.answer == Answer::Error {
@@ -198,75 +203,78 @@ pub fn carry_out(
     Ok(())
 }
 
-pub fn first_offered(doing: &mut Doing, spot: &Spot, steps: &[Step]) -> Result<Option<Performed>> {
+pub fn first_offered(execution: &mut Execution, spot: &FoundElement, steps: &[Step]) -> Result<Option<Performed>> {
     for step in steps {
-        doing.commit()?;
-        if let Some(performed) = doing.look.desk.perform(&spot.sight.window, &spot.sight.elements[spot.index], step)? {
+        execution.commit()?;
+        if let Some(performed) =
+            execution.look.backend.perform(&spot.tree.window, &spot.tree.elements[spot.index], step)?
+        {
             return Ok(Some(performed));
         }
     }
     Ok(None)
 }
 
-fn windows_of(doing: &mut Doing, program: &Window) -> Result<HashSet<(u64, WindowKind)>> {
-    let windows = doing.look.desk.windows()?.into_iter();
+fn windows_of(execution: &mut Execution, program: &Window) -> Result<HashSet<(u64, WindowKind)>> {
+    let windows = execution.look.backend.windows()?.into_iter();
     Ok(windows.filter(|window| window.pid == program.pid).map(|window| (window.handle, window.kind)).collect())
 }
 
 /// Selects an item of a combo box, list, table or set of tabs by its text.
-fn choose(doing: &mut Doing, container: &Spot, item: &str, input: RealInput) -> Result<()> {
+fn choose(execution: &mut Execution, container: &FoundElement, item: &str, input: RealInput) -> Result<()> {
     let is_drop_down = container.node().role == Role::ComboBox;
-    let mut all = doing.look.unfolded(container)?;
+    let mut all = execution.look.unfolded(container)?;
     // Some lists have no items until they are open.
     let opens = is_drop_down
-        && table::items(&all.sight, all.index).next().is_none()
-        && first_offered(doing, container, &[Step::Expand(true)])?.is_some();
+        && table::items(&all.tree, all.index).next().is_none()
+        && first_offered(execution, container, &[Step::Expand(true)])?.is_some();
     if opens {
-        doing.until(SETTLING, |doing| {
-            all = doing.look.unfolded(container)?;
-            Ok(table::items(&all.sight, all.index).next().is_some())
+        execution.until(SETTLING, |execution| {
+            all = execution.look.unfolded(container)?;
+            Ok(table::items(&all.tree, all.index).next().is_some())
         })?;
     }
-    let outcome = find_item(doing, all, item).and_then(|target| {
-        let action = Action::Select { item: None };
+    let outcome = find_item(execution, all, item).and_then(|target| {
+        let action = ElementAction::Select { item: None };
         if target.node().is(ElementState::Disabled) {
             return Err(not_ready(format!("the item {item:?} is disabled")));
         }
         if !is_drop_down {
-            doing.acted.element = Some(doing.look.tell(&target.sight, target.index));
-            return operate(doing, &target, &action, input);
+            execution.acted.element = Some(execution.look.tell(&target.tree, target.index));
+            return operate(execution, &target, &action, input);
         }
         let plan = Plan { steps: vec![Step::Select], goal: Goal::Text(target.node().name.clone()), is_binding: true };
-        carry_out(doing, &target, container, &action, &plan, container.node(), input)
+        carry_out(execution, &target, container, &action, &plan, container.node(), input)
     });
-    if opens && doing.look.reread(container).is_ok_and(|node| node.is_some_and(|node| node.is(ElementState::Expanded)))
+    if opens
+        && execution.look.reread(container).is_ok_and(|node| node.is_some_and(|node| node.is(ElementState::Expanded)))
     {
-        let _ = first_offered(doing, container, &[Step::Expand(false)]);
+        let _ = first_offered(execution, container, &[Step::Expand(false)]);
     }
     outcome
 }
 
-fn find_item(doing: &Doing, Spot { sight, index }: Spot, item: &str) -> Result<Spot> {
+fn find_item(execution: &Execution, FoundElement { tree, index }: FoundElement, item: &str) -> Result<FoundElement> {
     let name = Name::Exact(item.to_owned());
     // A tab holds its page on some systems, and that page's items are not the tabs'.
-    let items = match sight.node(index).role {
-        Role::TabList => sight.children(index).collect::<Vec<_>>(),
-        _ => table::items(&sight, index).collect(),
+    let items = match tree.node(index).role {
+        Role::TabList => tree.children(index).collect::<Vec<_>>(),
+        _ => table::items(&tree, index).collect(),
     };
     let shows = |row: &usize| {
-        let node = sight.node(*row);
+        let node = tree.node(*row);
         name.matches(&node.name)
-            || node.role.is_row() && table::cells(&sight, *row).iter().any(|cell| name.matches(cell))
+            || node.role.is_row() && table::cells(&tree, *row).iter().any(|cell| name.matches(cell))
     };
     let tell =
-        |indices: &[usize]| indices.iter().take(10).map(|index| doing.look.tell(&sight, *index)).collect::<Vec<_>>();
-    match (&items.iter().copied().filter(shows).collect::<Vec<_>>()[..], doing.look.cut()) {
+        |indices: &[usize]| indices.iter().take(10).map(|index| execution.look.tell(&tree, *index)).collect::<Vec<_>>();
+    match (&items.iter().copied().filter(shows).collect::<Vec<_>>()[..], execution.look.cut()) {
         (several @ [_, _, ..], _) => {
             let message = format!("{} items show {item:?}", several.len());
             Err(with_nodes(Failure::new(FailureKind::Ambiguous, message), "candidates", tell(several)))
         }
         (_, Some(cut)) => Err(cut.clone()),
-        (&[index], None) => Ok(Spot { sight, index }),
+        (&[index], None) => Ok(FoundElement { tree, index }),
         ([], None) => {
             let message = format!("none of the {} items shows {item:?}", items.len());
             Err(with_nodes(Failure::new(FailureKind::ElementNotFound, message), "nearest", tell(&items)))

@@ -1,99 +1,114 @@
-//! Narrowing matches by where they stand to another element of their window.
+//! Narrowing matches by where they stand to another element of their window, or to a place that the client has found.
 
-use rdp_agent_protocol::ui::{Area, Name, Query, Relation};
+use rdp_agent_protocol::ui::{Anchor, Area, Name, Query};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
+use rdp_types::anchor::{self, Relation};
 
+use super::refs::Refs;
 use super::search::Place;
-use super::sight::Sight;
-
-const NEAR_PIXELS: u32 = 200;
+use super::tree::WindowTree;
 
 /// The elements that show this text. A label and the field that it names, or a row and its cell, count once.
-pub fn named(sights: &[Sight], text: &str) -> Vec<Place> {
-    let (name, mut found) = (Name::Exact(text.to_owned()), Vec::<Place>::new());
-    for (at, sight) in sights.iter().enumerate() {
-        let shows = |index: &usize| !sight.is_window(*index) && name.matches(sight.node(*index).text());
-        for index in sight.everything().filter(shows) {
-            found.pop_if(|outer| outer.0 == at && sight.inside(outer.1).contains(&index));
+pub fn named(trees: &[WindowTree], text: &str) -> Vec<Place> {
+    let name = Name::Exact(text.to_owned());
+    let mut found = Vec::<Place>::new();
+    for (at, tree) in trees.iter().enumerate() {
+        let shows = |index: &usize| !tree.is_window(*index) && name.matches(tree.node(*index).text());
+        for index in tree.everything().filter(shows) {
+            found.pop_if(|outer| outer.0 == at && tree.inside(outer.1).contains(&index));
             found.push((at, index));
         }
     }
     found
 }
 
-/// Leaves the matches that stand as asked, nearest first.
-pub fn narrow(sights: &[Sight], matches: &mut Vec<Place>, query: &Query) -> Result<()> {
-    for (relation, text) in &query.anchors {
-        let mut anchors = named(sights, text);
-        anchors.retain(|(at, _)| matches.iter().any(|place| place.0 == *at));
-        match anchors[..] {
-            [] => matches.clear(),
-            [(at, anchor)] => {
-                matches.retain(|place| place.0 == at && place.1 != anchor);
-                relate(&sights[at], matches, *relation, anchor, query.max_distance);
+/// Leaves the matches that stand as asked, nearest first. Gives an anchor that is absent although it had matches to place.
+pub fn narrow(trees: &[WindowTree], refs: &Refs, matches: &mut Vec<Place>, query: &Query) -> Result<Option<String>> {
+    for (relation, anchor) in &query.anchors {
+        if matches.is_empty() {
+            break;
+        }
+        let narrowing = Narrowing { trees, relation: *relation, max_distance: query.max_distance };
+        match anchor {
+            Anchor::Text(text) => {
+                let mut anchors = named(trees, text);
+                let is_anywhere = !anchors.is_empty();
+                anchors.retain(|(at, _)| matches.iter().any(|place| place.0 == *at));
+                match anchors[..] {
+                    [] => {
+                        matches.clear();
+                        return Ok((!is_anywhere).then(|| text.clone()));
+                    }
+                    [only] => narrowing.by_element(matches, only),
+                    _ => {
+                        let message = format!("the anchor {text:?} matches {} elements", anchors.len());
+                        return Err(Failure::new(FailureKind::Ambiguous, message).with("anchor", text.as_str()));
+                    }
+                }
             }
-            _ => {
-                let message = format!("the anchor {text:?} matches {} elements", anchors.len());
-                return Err(Failure::new(FailureKind::Ambiguous, message).with("anchor", text.as_str()));
-            }
+            Anchor::Place { bounds, number } => match number.and_then(|number| with_ref(trees, refs, number)) {
+                Some(element) => narrowing.by_element(matches, element),
+                None => narrowing.by_bounds(matches, *bounds),
+            },
         }
     }
-    Ok(())
+    Ok(None)
 }
 
-fn relate(sight: &Sight, matches: &mut Vec<Place>, relation: Relation, anchor: usize, max_distance: Option<u32>) {
-    let is_in_its_row = |place: &Place| sight.row_of(place.1) == sight.row_of(anchor);
-    // A row that lacks its button must not borrow the next one's, and a row out of view may have no places at all.
-    if relation != Relation::Below && sight.row_of(anchor).is_some() {
-        matches.retain(|place| is_in_its_row(place) && (relation == Relation::Near || place.1 > anchor));
-        return;
+fn with_ref(trees: &[WindowTree], refs: &Refs, number: u64) -> Option<Place> {
+    let identity = refs.entry(number)?.identity;
+    let mut all = trees.iter().enumerate().flat_map(|(at, tree)| tree.everything().map(move |index| (at, index)));
+    all.find(|(at, index)| trees[*at].entry(*index).identity == identity && !trees[*at].is_window(*index))
+}
+
+struct Narrowing<'a> {
+    trees: &'a [WindowTree],
+    relation: Relation,
+    max_distance: Option<u32>,
+}
+
+impl Narrowing<'_> {
+    fn area(&self, (at, index): Place) -> Option<Area> {
+        self.trees[at].node(index).area
     }
-    let Some(from) = sight.node(anchor).area else { return matches.clear() };
-    let area = |place: &Place| sight.node(place.1).area.unwrap_or(from);
-    let away = |place: &Place| distance(area(place), from);
-    matches.retain(|place| {
-        let to = area(place);
-        let stands = match relation {
-            Relation::RightOf => is_level(to, from) && to.x >= from.center().0,
-            Relation::Below => gaps(to, from).0 == 0 && to.center().1 >= from.bottom(),
-            Relation::Near if is_level(to, from) => true,
-            Relation::Near => {
-                away(place) <= f64::from(max_distance.unwrap_or(NEAR_PIXELS)) && !has_own_label(sight, to, from)
+
+    fn by_element(&self, matches: &mut Vec<Place>, anchor: Place) {
+        let (at, index) = anchor;
+        let tree = &self.trees[at];
+        matches.retain(|place| place.0 == at && place.1 != index);
+
+        // In a table, the tree itself tells the rows apart.
+        if self.relation != Relation::Below && tree.row_of(index).is_some() {
+            let is_after = |place: &Place| self.relation == Relation::Near || place.1 > index;
+            matches.retain(|place| tree.row_of(place.1) == tree.row_of(index) && is_after(place));
+            // A row that is out of view may have no places to compare.
+            let own = self.area(anchor);
+            let has_own_place = |place: &Place| {
+                self.area(*place).zip(own).is_some_and(|(area, own)| area.is_level_with(own) && !area.overlaps(own))
+            };
+            if self.max_distance.is_none() && !matches.iter().all(has_own_place) {
+                return;
             }
-        };
-        stands && !to.contains(from.center()) && max_distance.is_none_or(|most| away(place) <= f64::from(most))
-    });
-    matches.sort_by(|a, b| away(a).total_cmp(&away(b)));
-    if relation == Relation::Near {
-        if matches.iter().any(|place| is_level(area(place), from)) {
-            matches.retain(|place| is_level(area(place), from));
         }
-        // Whatever is about as near as the nearest stays, so that the caller hears of the doubt.
-        let about = matches.first().map_or(0.0, |nearest| 1.25 * away(nearest) + 4.0);
-        matches.retain(|place| away(place) <= about);
+        match self.area(anchor) {
+            Some(bounds) => self.by_bounds(matches, bounds),
+            None => matches.clear(),
+        }
+    }
+
+    fn by_bounds(&self, matches: &mut Vec<Place>, bounds: Area) {
+        matches.retain(|place| self.area(*place).is_some());
+        let has_match = |(at, _): &(usize, &WindowTree)| matches.iter().any(|place| place.0 == *at);
+        let labels = self.trees.iter().enumerate().filter(has_match).flat_map(|(_, tree)| labels(tree));
+        let labels = labels.collect::<Vec<_>>();
+        let anchor =
+            anchor::Anchor { relation: self.relation, bounds, max_distance: self.max_distance, labels: &labels };
+        anchor.select(matches, |place| self.area(*place).unwrap_or_default());
     }
 }
 
-/// Whether a candidate is on another line of a form in whose first column the anchor stands.
-fn has_own_label(sight: &Sight, candidate: Area, anchor: Area) -> bool {
-    let texts = sight.everything().map(|index| sight.node(index)).filter(|node| !node.name.is_empty());
-    texts
-        .filter_map(|node| node.area)
-        .any(|other| is_level(other, candidate) && other.right() <= candidate.x && gaps(other, anchor).0 == 0)
-}
-
-fn is_level(a: Area, b: Area) -> bool {
-    let holds = |outer: Area, inner: Area| (outer.y..outer.bottom()).contains(&inner.center().1);
-    holds(a, b) || holds(b, a)
-}
-
-/// The empty pixels between two areas, across and down.
-fn gaps(a: Area, b: Area) -> (u32, u32) {
-    let both = a.union(b);
-    (both.width.saturating_sub(a.width + b.width), both.height.saturating_sub(a.height + b.height))
-}
-
-fn distance(a: Area, b: Area) -> f64 {
-    let (across, down) = gaps(a, b);
-    f64::from(across).hypot(f64::from(down))
+/// The boxes of what shows a text of its own. A container's name is not drawn all over its box.
+fn labels(tree: &WindowTree) -> impl Iterator<Item = Area> {
+    let is_label = |index: &usize| !tree.node(*index).name.is_empty() && tree.inside(*index).is_empty();
+    tree.everything().filter(is_label).filter_map(|index| tree.node(index).area)
 }

@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use rdp_agent_protocol::ui::{ActionMethod, Display, Heading, Node, Window, WindowChange};
+use rdp_agent_protocol::ui::{ActionMethod, Display, Node, Window, WindowChange};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
+use rdp_types::Direction;
 
 use crate::os::Handle;
 
@@ -92,7 +93,7 @@ pub enum Step {
     Expand(bool),
     ShowMenu,
     ScrollIntoView,
-    Scroll(Heading, u32),
+    Scroll(Direction, u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

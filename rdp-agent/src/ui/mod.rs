@@ -1,9 +1,9 @@
-//! Seeing and operating controls and windows. Everything here is the same on every system; `os::Desk` is not.
+//! Seeing and operating controls and windows. Everything here is the same on every system; `os::UiBackend` is not.
 
 mod act;
 mod anchors;
 pub mod backend;
-mod deed;
+mod command;
 mod input;
 mod look;
 mod notices;
@@ -12,8 +12,8 @@ mod plan;
 mod programs;
 mod refs;
 mod search;
-mod sight;
 mod table;
+mod tree;
 mod windows;
 
 use std::time::Duration;
@@ -30,7 +30,7 @@ use crate::exchange::Exchange;
 #[derive(Default)]
 pub struct Ui {
     refs: refs::Refs,
-    sluggards: look::Sluggards,
+    slow_programs: look::SlowPrograms,
     turns: act::Turns,
 }
 
@@ -44,9 +44,9 @@ pub fn answer(agent: &Agent, request: &UiRequest, budget: Duration, exchange: &m
         Ask::Table { query } => exchange.say(&look()?.table(query)?),
         Ask::Windows { query } => exchange.say(&look()?.listed_windows(query)?),
         Ask::Window { query } => exchange.say(&look()?.one_window(query)?),
-        Ask::Displays => exchange.say(&look()?.desk.displays()?),
+        Ask::Displays => exchange.say(&look()?.backend.displays()?),
         Ask::Notices => exchange.say(&look()?.notices()?),
-        Ask::Act { ticket, deed } => deed::perform(&agent.journal, ticket, deed, look, exchange),
+        Ask::Act { ticket, command } => command::perform(&agent.journal, ticket, command, look, exchange),
         Ask::Unknown => Err(Failure::new(FailureKind::Unsupported, "the running agent is too old for this")),
     }
 }

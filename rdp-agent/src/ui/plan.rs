@@ -1,7 +1,8 @@
 //! What an action means for a kind of control: the steps that could do it, and how to tell that it was done.
 
-use rdp_agent_protocol::ui::{Action, Click, ElementState, MouseButton, Node, Role};
+use rdp_agent_protocol::ui::{Click, ElementAction, ElementState, Node, Role};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
+use rdp_types::Button;
 
 use super::backend::Step;
 use ElementState::*;
@@ -62,54 +63,64 @@ fn with_plain_breaks(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-pub fn plan(action: &Action, node: &Node) -> Result<Plan> {
+pub fn plan(action: &ElementAction, node: &Node) -> Result<Plan> {
     let cannot = |what: &str| {
         Err(Failure::new(FailureKind::ActionUnsupported, format!("the {:?} {:?} {what}", node.role, node.name)))
     };
     let is_checkable = node.is(Checked) || node.is(Unchecked) || node.is(Mixed);
     let (steps, goal) = match action {
-        Action::Click(click) => return Ok(clicking(click, node, is_checkable)),
-        Action::Fill { text, .. } | Action::Append { text } => {
+        ElementAction::Click(click) => return Ok(clicking(click, node, is_checkable)),
+        // No control offers these, so they are left to real input.
+        ElementAction::ClickBeside { .. } | ElementAction::Hover | ElementAction::Drag { .. } => {
+            (Vec::new(), Goal::Unknowable)
+        }
+        ElementAction::Fill { text, .. } | ElementAction::Append { text } => {
             let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
             let readable = |text: String| if node.is(Password) { Goal::Unknowable } else { Goal::Text(text) };
             match (action, node.role, number) {
                 _ if node.is(ReadOnly) => return cannot("is read-only"),
-                (Action::Fill { .. }, Role::Slider | Role::ScrollBar | Role::Spinner, Some(number)) => {
+                (ElementAction::Fill { .. }, Role::Slider | Role::ScrollBar | Role::Spinner, Some(number)) => {
                     (vec![Step::SetNumber(number), Step::SetText(text.clone())], Goal::Number(number))
                 }
                 (_, Role::Slider | Role::ScrollBar, _) => return cannot("takes only a number, by fill"),
                 _ if !node.is(Editable) => return cannot("takes no text"),
                 _ if !node.is(Multiline) && text.contains(['\r', '\n']) => return cannot("takes only one line"),
-                (Action::Fill { .. }, ..) => (vec![Step::SetText(text.clone())], readable(text.clone())),
+                (ElementAction::Fill { .. }, ..) => (vec![Step::SetText(text.clone())], readable(text.clone())),
                 _ => {
                     let whole = format!("{}{text}", node.value.as_deref().unwrap_or_default());
                     (vec![Step::AppendText(text.clone())], readable(whole))
                 }
             }
         }
-        Action::Focus => (vec![Step::Focus], Goal::State(Focused)),
-        Action::Select { .. } | Action::Toggle { to: Some(true) } if node.role == Role::RadioButton => {
+        ElementAction::Focus => (vec![Step::Focus], Goal::State(Focused)),
+        ElementAction::Select { .. } | ElementAction::Toggle { to: Some(true) } if node.role == Role::RadioButton => {
             (vec![Step::Select, Step::Invoke], Goal::State(Checked))
         }
-        Action::Select { .. } if node.role == Role::MenuItem => (vec![Step::Select, Step::Invoke], Goal::Unknowable),
-        Action::Select { .. } if node.role.is_row() || node.is(Selected) || node.is(Unselected) => {
+        ElementAction::Select { .. } if node.role == Role::MenuItem => {
+            (vec![Step::Select, Step::Invoke], Goal::Unknowable)
+        }
+        ElementAction::Select { .. } if node.role.is_row() || node.is(Selected) || node.is(Unselected) => {
             (vec![Step::Select], Goal::State(Selected))
         }
-        Action::Select { .. } => return cannot("cannot be selected; to choose from it, name an item"),
-        Action::Toggle { .. } if !is_checkable => return cannot("has no check mark"),
-        Action::Toggle { .. } if node.role == Role::RadioButton && node.is(Checked) => {
+        ElementAction::Select { .. } => return cannot("cannot be selected; to choose from it, name an item"),
+        ElementAction::Toggle { .. } if !is_checkable => return cannot("has no check mark"),
+        ElementAction::Toggle { .. } if node.role == Role::RadioButton && node.is(Checked) => {
             return cannot("is turned off only by choosing another");
         }
-        Action::Toggle { to: None } => (vec![Step::Toggle], Goal::Flipped(check_marks(node))),
-        Action::Toggle { to: Some(to) } => (vec![Step::Toggle], Goal::State(if *to { Checked } else { Unchecked })),
-        Action::Expand { to } if node.is(Expanded) || node.is(Collapsed) => {
+        ElementAction::Toggle { to: None } => (vec![Step::Toggle], Goal::Flipped(check_marks(node))),
+        ElementAction::Toggle { to: Some(to) } => {
+            (vec![Step::Toggle], Goal::State(if *to { Checked } else { Unchecked }))
+        }
+        ElementAction::Expand { to } if node.is(Expanded) || node.is(Collapsed) => {
             (vec![Step::Expand(*to)], Goal::State(if *to { Expanded } else { Collapsed }))
         }
-        Action::Expand { .. } => return cannot("has nothing to expand or collapse"),
-        Action::ContextMenu => return Ok(Plan { steps: vec![Step::ShowMenu], goal: Goal::Popup, is_binding: false }),
-        Action::Scroll { heading, amount } => (vec![Step::Scroll(*heading, *amount)], Goal::Unknowable),
-        Action::ScrollIntoView => (vec![Step::ScrollIntoView], Goal::InView),
-        Action::Dismiss => (vec![Step::Invoke], Goal::Gone),
+        ElementAction::Expand { .. } => return cannot("has nothing to expand or collapse"),
+        ElementAction::ContextMenu => {
+            return Ok(Plan { steps: vec![Step::ShowMenu], goal: Goal::Popup, is_binding: false });
+        }
+        ElementAction::Scroll { heading, amount } => (vec![Step::Scroll(*heading, *amount)], Goal::Unknowable),
+        ElementAction::ScrollIntoView => (vec![Step::ScrollIntoView], Goal::InView),
+        ElementAction::Dismiss => (vec![Step::Invoke], Goal::Gone),
     };
     Ok(Plan { is_binding: goal != Goal::Unknowable, steps, goal })
 }
@@ -117,22 +128,20 @@ pub fn plan(action: &Action, node: &Node) -> Result<Plan> {
 fn clicking(click: &Click, node: &Node, is_checkable: bool) -> Plan {
     let (steps, goal) = match (click.button, click.count, node.role) {
         _ if !click.modifiers.is_empty() => (Vec::new(), Goal::Unknowable),
-        (MouseButton::Right, 1, _) => (vec![Step::ShowMenu], Goal::Popup),
-        (MouseButton::Left, 2, role) if role.is_row() || role == Role::Cell => (vec![Step::Activate], Goal::Unknowable),
-        (MouseButton::Left, 1, Role::RadioButton) => (vec![Step::Select, Step::Invoke], Goal::State(Checked)),
+        (Button::Right, 1, _) => (vec![Step::ShowMenu], Goal::Popup),
+        (Button::Left, 2, role) if role.is_row() || role == Role::Cell => (vec![Step::Activate], Goal::Unknowable),
+        (Button::Left, 1, Role::RadioButton) => (vec![Step::Select, Step::Invoke], Goal::State(Checked)),
         // Only Invoke runs a menu entry's command.
-        (MouseButton::Left, 1, Role::MenuItem) if is_checkable => (vec![Step::Invoke, Step::Toggle], Goal::Unknowable),
-        (MouseButton::Left, 1, role) if is_checkable && !role.is_row() => {
+        (Button::Left, 1, Role::MenuItem) if is_checkable => (vec![Step::Invoke, Step::Toggle], Goal::Unknowable),
+        (Button::Left, 1, role) if is_checkable && !role.is_row() => {
             (vec![Step::Toggle, Step::Invoke], Goal::Flipped(check_marks(node)))
         }
-        (MouseButton::Left, 1, role) if role.is_row() || matches!(role, Role::Cell | Role::Tab) => {
+        (Button::Left, 1, role) if role.is_row() || matches!(role, Role::Cell | Role::Tab) => {
             (vec![Step::Select], Goal::State(Selected))
         }
-        (MouseButton::Left, 1, Role::Edit | Role::Document | Role::Spinner) => {
-            (vec![Step::Focus], Goal::State(Focused))
-        }
-        (MouseButton::Left, 1, _) if node.is(Collapsed) => (vec![Step::Invoke, Step::Expand(true)], Goal::Unknowable),
-        (MouseButton::Left, 1, _) => (vec![Step::Invoke, Step::Expand(false)], Goal::Unknowable),
+        (Button::Left, 1, Role::Edit | Role::Document | Role::Spinner) => (vec![Step::Focus], Goal::State(Focused)),
+        (Button::Left, 1, _) if node.is(Collapsed) => (vec![Step::Invoke, Step::Expand(true)], Goal::Unknowable),
+        (Button::Left, 1, _) => (vec![Step::Invoke, Step::Expand(false)], Goal::Unknowable),
         _ => (Vec::new(), Goal::Unknowable),
     };
     Plan { steps, goal, is_binding: false }

@@ -6,7 +6,7 @@ use rdp_agent_protocol::ui::{ActionMethod, WindowKind};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
 
 use super::backend::{Backend as _, check_reachable};
-use super::deed::Doing;
+use super::command::Execution;
 use super::windows;
 use crate::os;
 
@@ -16,8 +16,14 @@ pub fn are_the_same(a: &str, b: &str) -> bool {
     plain(a) == plain(b)
 }
 
-pub fn close(doing: &mut Doing, pid: Option<u32>, program: Option<&str>, force: bool, wait: Duration) -> Result<()> {
-    let all = doing.look.desk.windows()?;
+pub fn close(
+    execution: &mut Execution,
+    pid: Option<u32>,
+    program: Option<&str>,
+    force: bool,
+    wait: Duration,
+) -> Result<()> {
+    let all = execution.look.backend.windows()?;
     let is_named = |name: &str| program.is_none_or(|program| are_the_same(program, name));
     let mut pids = pid.map_or_else(|| all.iter().map(|window| window.pid).collect(), |pid| vec![pid]);
     pids.sort_unstable();
@@ -41,28 +47,29 @@ pub fn close(doing: &mut Doing, pid: Option<u32>, program: Option<&str>, force: 
             return Err(Failure::new(FailureKind::Ambiguous, message).with("pids", pids));
         }
     };
-    let (name, mut own) = (os::program_name(pid).unwrap_or_default(), all);
+    let name = os::program_name(pid).unwrap_or_default();
+    let mut own = all;
     own.retain(|window| window.pid == pid && window.kind != WindowKind::Popup);
     let is_the_shell = own.iter().any(|window| window.kind == WindowKind::Shell);
     if is_critical(&name) || is_the_shell || pid == std::process::id() || os::holds_the_session(pid) {
         return Err(protected(&name));
     }
     own.iter().try_for_each(check_reachable)?;
-    doing.acted.window = own.first().map(|window| doing.look.numbered(window.clone()));
+    execution.acted.window = own.first().map(|window| execution.look.numbered(window.clone()));
     if force {
-        doing.commit()?;
+        execution.commit()?;
         os::terminate(pid)
             .map_err(|cause| Failure::new(FailureKind::ActionUnsupported, format!("could not end {name}: {cause}")))?;
-        doing.acted.method = ActionMethod::System;
+        execution.acted.method = ActionMethod::System;
     } else if own.is_empty() {
         return Err(Failure::new(FailureKind::ActionUnsupported, format!("{name} has no window to close; use force")));
     } else {
-        windows::close(doing, &own, wait)?;
+        windows::close(execution, &own, wait)?;
     }
-    doing.acted.is_verified = doing.until(wait, |doing| {
-        Ok(os::program_name(pid).is_none() && doing.look.desk.windows()?.iter().all(|window| window.pid != pid))
+    execution.acted.is_verified = execution.until(wait, |execution| {
+        Ok(os::program_name(pid).is_none() && execution.look.backend.windows()?.iter().all(|window| window.pid != pid))
     })?;
-    match doing.acted.is_verified {
+    match execution.acted.is_verified {
         true => Ok(()),
         false => Err(Failure::new(FailureKind::ActionFailed, format!("{name} (process {pid}) is still running"))),
     }

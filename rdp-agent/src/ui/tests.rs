@@ -1,27 +1,28 @@
-use rdp_agent_protocol::ui::{Area, Node, Outline, Query, Relation, Role, Window};
+use rdp_agent_protocol::ui::{Anchor, Area, Node, Outline, Query, Role, Window};
+use rdp_types::anchor::Relation;
 
 use super::backend::Seen;
 use super::refs::Refs;
-use super::sight::Sight;
+use super::tree::WindowTree;
 use super::{anchors, outline, table};
 
 /// Lines of depth, role, name and place.
-fn sight(lines: &[(u32, Role, &str, (i32, i32))]) -> Sight {
+fn tree(lines: &[(u32, Role, &str, (i32, i32))]) -> WindowTree {
     let seen = |(depth, role, name, (x, y)): &(u32, Role, &str, (i32, i32))| Seen {
         node: Node {
             depth: *depth,
             role: *role,
             name: (*name).to_owned(),
-            area: Area::new(*x, *y, 80, 20),
+            area: Area::reported(*x, *y, 80, 20),
             ..Node::default()
         },
         ..Seen::default()
     };
-    Sight::new(Window::default(), lines.iter().map(seen).collect(), true)
+    WindowTree::new(Window::default(), lines.iter().map(seen).collect(), true)
 }
 
-fn orders(first: &str) -> Sight {
-    sight(&[
+fn orders(first: &str) -> WindowTree {
+    tree(&[
         (0, Role::Window, "", (0, 0)),
         (1, Role::Pane, "", (0, 0)),
         (2, Role::Table, "", (0, 0)),
@@ -61,12 +62,34 @@ fn an_outline_hoists_what_it_keeps_and_counts_what_it_cuts() {
 #[test]
 fn near_never_borrows_from_another_row_or_line() {
     let near = |anchor: &str, index| {
-        let (mut matches, anchors) = (vec![(0, index)], vec![(Relation::Near, anchor.to_owned())]);
-        anchors::narrow(&[orders("A-1")], &mut matches, &Query { anchors, ..Query::default() }).unwrap();
+        let (mut matches, anchors) = (vec![(0, index)], vec![(Relation::Near, Anchor::Text(anchor.to_owned()))]);
+        anchors::narrow(&[orders("A-1")], &Refs::default(), &mut matches, &Query { anchors, ..Query::default() })
+            .unwrap();
         !matches.is_empty()
     };
     assert!(near("A-1", 6) && near("Net", 10));
     assert!(!near("B-2", 6) && !near("Tax", 10) && !near("Absent", 10));
+}
+
+#[test]
+fn elements_are_placed_as_text_is() {
+    let form = [
+        (0, Role::Window, "", (0, 0)),
+        (1, Role::Text, "Delete it?", (10, 100)),
+        (1, Role::Button, "OK", (640, 100)),
+        (1, Role::Button, "OK", (10, 140)),
+    ];
+    let narrowed = |tree, mut matches: Vec<_>, anchor: &str, max_distance| {
+        let query =
+            Query { anchors: vec![(Relation::Near, Anchor::Text(anchor.into()))], max_distance, ..Query::default() };
+        let missing = anchors::narrow(&[tree], &Refs::default(), &mut matches, &query).unwrap();
+        (matches, missing)
+    };
+    assert_eq!(narrowed(tree(&form), vec![(0, 2), (0, 3)], "Delete it?", None), (vec![(0, 3), (0, 2)], None));
+    assert_eq!(narrowed(tree(&form), vec![(0, 2), (0, 3)], "Delete it?", Some(100)), (vec![(0, 3)], None));
+    assert_eq!(narrowed(tree(&form), vec![(0, 2)], "Delte it?", None), (vec![], Some("Delte it?".to_owned())));
+    assert_eq!(narrowed(orders("A-1"), vec![(0, 6)], "A-1", Some(30)).0, [(0, 6)]);
+    assert_eq!(narrowed(orders("A-1"), vec![(0, 6)], "A-1", Some(10)).0, []);
 }
 
 #[test]

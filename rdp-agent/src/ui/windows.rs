@@ -7,7 +7,7 @@ use rdp_agent_protocol::{Failure, FailureKind, Result};
 
 use super::act::SETTLING;
 use super::backend::{Backend as _, check_reachable};
-use super::deed::Doing;
+use super::command::Execution;
 use super::look::Look;
 use super::programs;
 use super::refs::{Entry, Identity};
@@ -24,7 +24,7 @@ impl Look<'_> {
     }
 
     fn described_windows(&mut self, query: &WindowQuery) -> Result<Vec<Window>> {
-        let mut windows = self.desk.windows()?;
+        let mut windows = self.backend.windows()?;
         if let Some(number) = query.part.as_ref().and_then(|part| part.number) {
             let identity = self.ui.refs.entry(number).map(|entry| entry.identity.window);
             windows.retain(|window| Some(Identity::of(window).window) == identity);
@@ -81,21 +81,21 @@ impl Look<'_> {
     }
 }
 
-pub fn change(doing: &mut Doing, query: &WindowQuery, change: WindowChange, wait: Duration) -> Result<()> {
-    let window = doing.look.one_window(query)?;
-    doing.acted.window = Some(window.clone());
+pub fn change(execution: &mut Execution, query: &WindowQuery, change: WindowChange, wait: Duration) -> Result<()> {
+    let window = execution.look.one_window(query)?;
+    execution.acted.window = Some(window.clone());
     check_reachable(&window)?;
     match change {
         WindowChange::Close if window.kind == WindowKind::Shell => {
             Err(Failure::new(FailureKind::Protected, "the desktop and its taskbars cannot be closed"))
         }
-        WindowChange::Close => close(doing, &[window], wait),
+        WindowChange::Close => close(execution, &[window], wait),
         WindowChange::Move { .. } | WindowChange::Resize { .. } => {
-            bring_about(doing, &window, WindowChange::Restore, SETTLING)?;
-            let window = doing.acted.window.clone().unwrap_or(window);
-            bring_about(doing, &window, change, SETTLING)
+            bring_about(execution, &window, WindowChange::Restore, SETTLING)?;
+            let window = execution.acted.window.clone().unwrap_or(window);
+            bring_about(execution, &window, change, SETTLING)
         }
-        _ => bring_about(doing, &window, change, SETTLING),
+        _ => bring_about(execution, &window, change, SETTLING),
     }
 }
 
@@ -111,17 +111,17 @@ fn complies(window: &Window, change: WindowChange) -> bool {
     }
 }
 
-pub fn bring_about(doing: &mut Doing, window: &Window, change: WindowChange, patience: Duration) -> Result<()> {
+pub fn bring_about(execution: &mut Execution, window: &Window, change: WindowChange, patience: Duration) -> Result<()> {
     let mut now = window.clone();
     if !complies(window, change) {
-        doing.commit()?;
-        doing.look.desk.change(window, change)?;
-        doing.acted.method = ActionMethod::System;
-        doing.until(patience, |doing| {
+        execution.commit()?;
+        execution.look.backend.change(window, change)?;
+        execution.acted.method = ActionMethod::System;
+        execution.until(patience, |execution| {
             let before = now.area;
-            now = doing
+            now = execution
                 .look
-                .desk
+                .backend
                 .windows()?
                 .into_iter()
                 .find(|other| other.is_the_same_as(window))
@@ -130,11 +130,11 @@ pub fn bring_about(doing: &mut Doing, window: &Window, change: WindowChange, pat
             Ok(complies(&now, change) && now.area == before)
         })?;
     }
-    doing.acted.is_verified = complies(&now, change);
-    doing.acted.window = Some(doing.look.numbered(now.clone()));
+    execution.acted.is_verified = complies(&now, change);
+    execution.acted.window = Some(execution.look.numbered(now.clone()));
     let area = now.area;
     let why = match change {
-        _ if doing.acted.is_verified => return Ok(()),
+        _ if execution.acted.is_verified => return Ok(()),
         WindowChange::Focus if now.is_blocked => "did not come to the front, because it waits for a dialog".to_owned(),
         WindowChange::Focus => "did not come to the front".to_owned(),
         _ => format!("did not comply, and is {}x{} at ({}, {})", area.width, area.height, area.x, area.y),
@@ -143,43 +143,44 @@ pub fn bring_about(doing: &mut Doing, window: &Window, change: WindowChange, pat
 }
 
 /// Asks the windows to close, and waits until they have gone or a dialog holds them up.
-pub fn close(doing: &mut Doing, windows: &[Window], wait: Duration) -> Result<()> {
+pub fn close(execution: &mut Execution, windows: &[Window], wait: Duration) -> Result<()> {
     let is_of_theirs = |other: &Window| windows.iter().any(|window| window.pid == other.pid);
     let is_one = |other: &Window| windows.iter().any(|window| window.is_the_same_as(other));
-    let before = doing.look.desk.windows()?;
+    let before = execution.look.backend.windows()?;
     if windows.iter().any(|window| window.is_blocked) {
         let dialog =
             before.iter().find(|other| is_of_theirs(other) && !other.is_blocked && other.kind != WindowKind::Popup);
-        return Err(dialog_pending(doing, dialog, "is open already, so nothing was asked to close"));
+        return Err(dialog_pending(execution, dialog, "is open already, so nothing was asked to close"));
     }
-    doing.commit()?;
+    execution.commit()?;
     for window in windows {
-        doing.look.desk.change(window, WindowChange::Close)?;
-        doing.acted.method = ActionMethod::System;
+        execution.look.backend.change(window, WindowChange::Close)?;
+        execution.acted.method = ActionMethod::System;
     }
-    let (mut dialog, mut is_gone) = (None, false);
-    let mut look = |doing: &mut Doing| {
-        let now = doing.look.desk.windows()?;
+    let mut dialog = None;
+    let mut is_gone = false;
+    let mut look = |execution: &mut Execution| {
+        let now = execution.look.backend.windows()?;
         let is_new =
             |other: &&Window| other.kind != WindowKind::Popup && before.iter().all(|old| !old.is_the_same_as(other));
-        (is_gone, dialog) =
-            (!now.iter().any(is_one), now.iter().filter(is_new).find(|other| is_of_theirs(other)).cloned());
+        is_gone = !now.iter().any(is_one);
+        dialog = now.iter().filter(is_new).find(|other| is_of_theirs(other)).cloned();
         Ok((is_gone, dialog.is_some()))
     };
-    doing.until(wait, |doing| look(doing).map(|(is_gone, has_dialog)| is_gone || has_dialog))?;
-    doing.until(DIALOG_GRACE, |doing| look(doing).map(|(is_gone, _)| is_gone))?;
-    doing.acted.is_verified = is_gone;
+    execution.until(wait, |execution| look(execution).map(|(is_gone, has_dialog)| is_gone || has_dialog))?;
+    execution.until(DIALOG_GRACE, |execution| look(execution).map(|(is_gone, _)| is_gone))?;
+    execution.acted.is_verified = is_gone;
     match dialog {
         _ if is_gone => Ok(()),
-        Some(dialog) => Err(dialog_pending(doing, Some(&dialog), "appeared, and waits for an answer")),
+        Some(dialog) => Err(dialog_pending(execution, Some(&dialog), "appeared, and waits for an answer")),
         None => {
             Err(Failure::new(FailureKind::ActionFailed, format!("the window {:?} is still open", windows[0].title)))
         }
     }
 }
 
-fn dialog_pending(doing: &Doing, dialog: Option<&Window>, what: &str) -> Failure {
+fn dialog_pending(execution: &Execution, dialog: Option<&Window>, what: &str) -> Failure {
     let title = dialog.map(|dialog| format!(" {:?}", dialog.title)).unwrap_or_default();
     let failure = Failure::new(FailureKind::DialogPending, format!("the dialog{title} {what}"));
-    with_nodes(failure, "dialog", dialog.map(|dialog| doing.look.numbered(dialog.clone()).node()))
+    with_nodes(failure, "dialog", dialog.map(|dialog| execution.look.numbered(dialog.clone()).node()))
 }

@@ -12,8 +12,8 @@ use super::exchange::Exchange;
 use super::link::Link;
 use super::status::{self, AgentStatus, GetAgentStatus};
 use super::{Platform, Process, QueryResult, launch, request};
-use crate::call::operation;
-use crate::{Call, Deadline, Delivery, Error, ErrorCode, Result, Seconds, Session};
+use crate::operation::prelude::*;
+use crate::{Deadline, Delivery, Error, ErrorCode, Seconds};
 
 /// How long a restart waits for the old agent to stop, which includes killing its commands.
 const RESTART_PATIENCE: Duration = Duration::from_secs(12);
@@ -61,37 +61,49 @@ impl Agent<'_> {
     }
 }
 
-operation! {
-    /// Adopts a running agent, typing nothing. If there is none, delivers one on a read-only drive and starts it from
-    /// the Run dialog.
-    pub struct StartAgent {
-        /// Whether it may type. If not, it waits for an agent that was started some other way, as by a logon script.
-        launch: bool = true,
-        /// The remote system. By default the server's make decides.
-        platform: Option<Platform> = None,
-        /// The keys that open the Run dialog: `win+r` on Windows and `alt+f2` on Linux by default.
-        shortcut: Option<String> = None,
-        /// Text by which OCR knows the Run dialog. Without it, the dialog is closed with Escape and opened again, to
-        /// prove that it is the shortcut's.
-        dialog_text: Option<String> = None,
-        /// How long the dialog may take to appear.
-        dialog_timeout: Seconds = Seconds::new(20),
-        /// The remote path of an installed agent, to start instead of delivering one.
-        installed_path: Option<String> = None,
-        /// The local folder with the agent programs, instead of `RDP_AGENT_DIR` or the usual places.
-        directory: Option<PathBuf> = None,
-        /// Where the remote desktop shows drives: `\\tsclient` on Windows and `thinclient_drives` on Linux by default.
-        drives_path: Option<String> = None,
-        /// How long a launched agent waits for a client before it exits.
-        linger: Seconds = Seconds::new(600),
-        /// Whether to launch again, within a budget, when the agent has gone or failed to start.
-        relaunch: bool = true,
-        /// How long the caller must have sent no input before a relaunch. At least 1 s.
-        relaunch_quiet: Seconds = Seconds::new(120),
-        /// How long starting may take in all.
-        timeout: Seconds = Seconds::new(90),
-    }
-    async fn run(self, session) -> AgentStatus {
+/// Adopts a running agent, typing nothing. If there is none, delivers one on a read-only drive and starts it from
+/// the Run dialog.
+#[parameters(call)]
+pub struct StartAgent {
+    /// Whether it may type. If not, it waits for an agent that was started some other way, as by a logon script.
+    #[default(true)]
+    pub launch: bool,
+    /// The remote system. By default the server's make decides.
+    pub platform: Option<Platform>,
+    /// The keys that open the Run dialog: `win+r` on Windows and `alt+f2` on Linux by default.
+    pub shortcut: Option<String>,
+    /// Text by which OCR knows the Run dialog. Without it, the dialog is closed with Escape and opened again, to
+    /// prove that it is the shortcut's.
+    pub dialog_text: Option<String>,
+    /// How long the dialog may take to appear.
+    #[default(Seconds::new(20))]
+    pub dialog_timeout: Seconds,
+    /// The remote path of an installed agent, to start instead of delivering one.
+    pub installed_path: Option<String>,
+    /// The local folder with the agent programs, instead of `RDP_AGENT_DIR` or the usual places.
+    pub directory: Option<PathBuf>,
+    /// Where the remote desktop shows drives: `\\tsclient` on Windows and `thinclient_drives` on Linux by default.
+    pub drives_path: Option<String>,
+    /// How long a launched agent waits for a client before it exits.
+    #[default(Seconds::new(600))]
+    pub linger: Seconds,
+    /// Whether to launch again, within a budget, when the agent has gone or failed to start.
+    #[default(true)]
+    pub relaunch: bool,
+    /// How long the caller must have sent no input before a relaunch. At least 1 s.
+    #[default(Seconds::new(120))]
+    pub relaunch_quiet: Seconds,
+    /// How long starting may take in all.
+    #[default(Seconds::new(90))]
+    pub timeout: Seconds,
+}
+
+impl Operation for StartAgent {
+    const METADATA: Metadata =
+        Metadata::new("agent.start", Changes::Desktop, Screen::Needed, Permission::CommandsAndAllTools);
+    type Output = AgentStatus;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
         launch::check(&self)?;
         let _turn = turn(session, deadline).await?;
@@ -112,7 +124,8 @@ async fn start(session: &Session, options: StartAgent, deadline: Deadline) -> Re
         }
     }
 
-    let (keeper, mut unwant) = (session.keeper(), Unwant(Some(session)));
+    let keeper = session.keeper();
+    let mut unwant = Unwant(Some(session));
     keeper.state.send_modify(|state| {
         (state.options, state.is_wanted) = (Some(options.clone()), options.launch);
         state.budget.forgive();
@@ -135,13 +148,20 @@ async fn start(session: &Session, options: StartAgent, deadline: Deadline) -> Re
     Ok(status::describe(session, Deadline::after(status::PATIENCE)).await)
 }
 
-operation! {
-    /// Stops any agent, and launches one now with the options of the last start, whatever the relaunch budget.
-    pub struct RestartAgent {
-        /// How long stopping and starting may take in all.
-        timeout: Seconds = Seconds::new(90),
-    }
-    async fn run(self, session) -> AgentStatus {
+/// Stops any agent, and launches one now with the options of the last start, whatever the relaunch budget.
+#[parameters(call)]
+pub struct RestartAgent {
+    /// How long stopping and starting may take in all.
+    #[default(Seconds::new(90))]
+    pub timeout: Seconds,
+}
+
+impl Operation for RestartAgent {
+    const METADATA: Metadata =
+        Metadata::new("agent.restart", Changes::Desktop, Screen::Needed, Permission::CommandsAndAllTools);
+    type Output = AgentStatus;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
         let _turn = turn(session, deadline).await?;
         let options = session.keeper().state.borrow().options.clone().unwrap_or_default().launch(true);
@@ -170,27 +190,48 @@ pub struct Stopped {
     pub remaining: Vec<String>,
 }
 
-operation! {
-    /// Ends the agent, and its relaunching. Waited and streamed commands are killed; detached ones run on.
-    pub struct StopAgent {
-        /// How long to wait.
-        timeout: Seconds = Seconds::new(30),
-    }
-    async fn run(self, session) -> Stopped {
-        let nothing = Stopped { delivery: Delivery::NotDelivered, killed: Vec::new(), survivors: Vec::new(), remaining: Vec::new() };
+/// Ends the agent, and its relaunching. Waited and streamed commands are killed; detached ones run on.
+#[parameters(call)]
+pub struct StopAgent {
+    /// How long to wait.
+    #[default(Seconds::new(30))]
+    pub timeout: Seconds,
+}
+
+impl Operation for StopAgent {
+    const METADATA: Metadata =
+        Metadata::new("agent.stop", Changes::Desktop, Screen::NotNeeded, Permission::CommandsAndAllTools);
+    type Output = Stopped;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
+        let nothing = Stopped {
+            delivery: Delivery::NotDelivered,
+            killed: Vec::new(),
+            survivors: Vec::new(),
+            remaining: Vec::new(),
+        };
         Ok(end(session, false, Deadline::after(self.timeout)).await?.unwrap_or(nothing))
     }
 }
 
-operation! {
-    /// Ends the agent, and removes its delivered program, its log and its journal with every idempotency key.
-    /// It has to be running for that.
-    pub struct UninstallAgent {
-        /// How long to wait.
-        timeout: Seconds = Seconds::new(30),
-    }
-    async fn run(self, session) -> Stopped {
-        end(session, true, Deadline::after(self.timeout)).await?.ok_or_else(|| session.keeper().state.borrow().unavailable(session))
+/// Ends the agent, and removes its delivered program, its log and its journal with every idempotency key.
+/// It has to be running for that.
+#[parameters(call)]
+pub struct UninstallAgent {
+    /// How long to wait.
+    #[default(Seconds::new(30))]
+    pub timeout: Seconds,
+}
+
+impl Operation for UninstallAgent {
+    const METADATA: Metadata =
+        Metadata::new("agent.uninstall", Changes::Desktop, Screen::Needed, Permission::CommandsAndAllTools);
+    type Output = Stopped;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
+        end(session, true, Deadline::after(self.timeout))
+            .await?
+            .ok_or_else(|| session.keeper().state.borrow().unavailable(session))
     }
 }
 
@@ -231,6 +272,7 @@ fn forget(session: &Session, link: &Arc<Link>, why: &str) {
     link.end(why);
     session.keeper().state.send_modify(|state| {
         state.link.take_if(|current| Arc::ptr_eq(current, link));
-        (state.expected_until, state.history.last_error) = (Some(tokio::time::Instant::now()), Some(why.to_owned()));
+        state.expected_until = Some(tokio::time::Instant::now());
+        state.history.last_error = Some(why.to_owned());
     });
 }

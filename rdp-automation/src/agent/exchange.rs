@@ -28,7 +28,9 @@ pub(crate) struct Exchange {
 
 impl Exchange {
     pub(super) fn new(link: Arc<Link>, deadline: Deadline) -> Self {
-        let (mailbox, outward, inward) = (Arc::new(Mailbox::new()), Window::new(0), Window::new(MIN_WINDOW_BYTES));
+        let mailbox = Arc::new(Mailbox::new());
+        let outward = Window::new(0);
+        let inward = Window::new(MIN_WINDOW_BYTES);
         Self {
             id: link.register(mailbox.clone()),
             link,

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use rdp_agent_protocol::Request;
 
 use super::{FileInfo, ListTransfers, PullFile, PushFile, request};
-use crate::call::operation;
-use crate::{Call, Deadline, Seconds, Session};
+use crate::operation::prelude::*;
+use crate::{Deadline, Seconds};
 
 /// The remote machine's files, from [`Session::files`]. A relative remote path starts at the home folder.
 #[derive(Clone, Copy, Debug)]
@@ -46,30 +46,48 @@ impl Files<'_> {
     }
 }
 
-operation! {
-    /// Describes a remote file or folder, which need not exist.
-    pub struct StatFile {
-        /// The remote path.
-        path: String = String::new(),
-        /// Whether to compute a file's SHA-256 digest, which reads all of it.
-        hash: bool = true,
-        /// How long to wait.
-        timeout: Seconds = Seconds::new(600),
-    }
-    async fn run(self, session) -> FileInfo {
+/// Describes a remote file or folder, which need not exist.
+#[parameters(call)]
+pub struct StatFile {
+    /// The remote path.
+    pub path: String,
+    /// Whether to compute a file's SHA-256 digest, which reads all of it.
+    #[default(true)]
+    pub hash: bool,
+    /// How long to wait.
+    #[default(Seconds::new(600))]
+    pub timeout: Seconds,
+}
+
+impl Operation for StatFile {
+    const METADATA: Metadata =
+        Metadata::new("files.stat", Changes::Nothing, Screen::NotNeeded, Permission::FilesAndAllTools)
+            .positional(&["path"]);
+    type Output = FileInfo;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         request::ask(session, Request::Stat { path: self.path, hash: self.hash }, Deadline::after(self.timeout)).await
     }
 }
 
-operation! {
-    /// Lists a remote folder, sorted by name.
-    pub struct ListFiles {
-        /// The remote path.
-        path: String = ".".to_owned(),
-        /// How long to wait.
-        timeout: Seconds = Seconds::new(60),
-    }
-    async fn run(self, session) -> Vec<FileInfo> {
+/// Lists a remote folder, sorted by name.
+#[parameters(call)]
+pub struct ListFiles {
+    /// The remote path.
+    #[default(".".to_owned())]
+    pub path: String,
+    /// How long to wait.
+    #[default(Seconds::new(60))]
+    pub timeout: Seconds,
+}
+
+impl Operation for ListFiles {
+    const METADATA: Metadata =
+        Metadata::new("files.list", Changes::Nothing, Screen::NotNeeded, Permission::FilesAndAllTools)
+            .positional(&["path?"]);
+    type Output = Vec<FileInfo>;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         request::ask(session, Request::List { path: self.path }, Deadline::after(self.timeout)).await
     }
 }

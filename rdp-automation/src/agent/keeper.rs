@@ -100,9 +100,9 @@ impl Keeper {
                 outcome = session.listen(CHANNEL).map(|listener| {
                     let returned_by = session.connection().established_at() + RETURN_WAIT;
                     state.expected_until = Some(returned_by.max(Instant::now() + OFFER_WAIT));
-                    tokio::spawn(accept(self.state.clone(), listener, state.generation));
-                    tokio::spawn(relaunch(self.state.subscribe(), session.downgrade(), state.generation));
-                    tokio::spawn(super::lock::watch(session.downgrade(), session.connection()));
+                    rdp_core::spawn(accept(self.state.clone(), listener, state.generation));
+                    rdp_core::spawn(relaunch(self.state.subscribe(), session.downgrade(), state.generation));
+                    rdp_core::spawn(super::lock::watch(session.downgrade(), session.connection()));
                 });
             }
             false
@@ -115,7 +115,8 @@ impl Keeper {
         let mut was_listening = false;
         self.state.send_modify(|state| {
             state.link.take().inspect(|link| link.end("the RDP connection ended"));
-            (state.generation, state.ending) = (state.generation + 1, None);
+            state.generation += 1;
+            state.ending = None;
             was_listening = state.expected_until.take().is_some();
         });
         if was_listening && let Err(error) = self.listen(session) {
@@ -167,7 +168,8 @@ impl Keeper {
         let mut link = None;
         self.state.send_modify(|state| {
             state.ending.get_or_insert_with(|| Error::new(ErrorCode::NotConnected, "the session is closed"));
-            (link, state.is_closed) = (state.live_link(), true);
+            link = state.live_link();
+            state.is_closed = true;
         });
         if let Some(link) = link {
             link.send(frame::encode(Kind::Bye, 0, &[]));

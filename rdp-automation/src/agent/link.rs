@@ -169,7 +169,8 @@ impl Link {
         let mut state = self.state.lock();
         // On a slow path several are under way, and the oldest is the one that is timed.
         if state.unanswered_ping.is_none() {
-            (state.last_ping, state.unanswered_ping) = (state.last_ping % u32::MAX + 1, Some(Instant::now()));
+            state.last_ping = state.last_ping % u32::MAX + 1;
+            state.unanswered_ping = Some(Instant::now());
         }
         self.send(frame::encode(Kind::Ping, state.last_ping, &[]));
     }

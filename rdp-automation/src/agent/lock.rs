@@ -42,12 +42,6 @@ pub(super) fn note(session: &Session, is_locked: bool) {
 }
 
 impl Session {
-    /// What a linked agent last said.
-    pub(crate) fn is_locked(&self) -> Option<bool> {
-        let state = self.keeper().state.borrow();
-        state.live_link().and(state.is_locked)
-    }
-
     /// Waits for an agent that is expected back, and asks it.
     pub(crate) async fn ask_whether_locked(&self, deadline: Deadline) -> Option<bool> {
         self.keeper().state.borrow().is_locked?;

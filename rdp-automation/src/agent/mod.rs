@@ -11,7 +11,7 @@
 //! ```
 
 mod control;
-pub(crate) mod exchange;
+mod exchange;
 mod files;
 mod keeper;
 mod keyboard;
@@ -27,8 +27,11 @@ pub(crate) mod request;
 mod run;
 mod status;
 mod transfer;
+pub(crate) mod ui;
+pub(crate) mod ui_action;
 mod window;
 
+use futures_util::future::BoxFuture;
 pub use rdp_agent_protocol::{FileInfo, FileKind, Platform, Process, ProcessState, RunMode, Shell};
 
 pub use self::control::{Agent, RestartAgent, StartAgent, StopAgent, Stopped, UninstallAgent};
@@ -41,17 +44,37 @@ pub use self::query::{QueryResult, RequestOutcome, RequestState};
 pub use self::run::{Run, RunResult};
 pub use self::status::{AgentState, AgentStatus, GetAgentStatus, SurvivorOutcome};
 pub use self::transfer::{PullFile, Pulled, PushFile, Pushed};
+use crate::SessionInfo;
+use crate::session::{Part, Session};
 
 /// A session's side of the agent.
 #[derive(Default)]
 pub(crate) struct Client {
-    pub keeper: keeper::Keeper,
-    pub ui: crate::ui::Memory,
+    keeper: keeper::Keeper,
     cursors: processes::Cursors,
     transfers: progress::Transfers,
 }
 
-impl crate::Session {
+impl Part for Client {
+    fn add_to_info(&self, info: &mut SessionInfo) {
+        let state = self.keeper.state.borrow();
+        info.locked = state.live_link().and(state.is_locked);
+    }
+
+    fn after_reconnect(&self, session: &Session) {
+        self.keeper.resume(session);
+    }
+
+    fn before_close(&self) -> BoxFuture<'_, ()> {
+        Box::pin(self.keeper.say_bye())
+    }
+}
+
+impl Session {
+    fn agent_client(&self) -> &Client {
+        self.part()
+    }
+
     #[cfg(feature = "ocr")]
     pub(crate) fn has_agent(&self) -> bool {
         self.keeper().state.borrow().live_link().is_some()

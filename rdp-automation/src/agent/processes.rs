@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use rdp_agent_protocol::{Cursor, Poll, Request, RunReport};
 
 use super::{RunResult, request};
-use crate::call::operation;
-use crate::{Call, Deadline, Delivery, ErrorCode, Seconds, Session};
+use crate::operation::prelude::*;
+use crate::{Deadline, Delivery, ErrorCode, Seconds};
 
 /// More than the agent remembers.
 const MAX_CURSORS: usize = 1024;
@@ -65,16 +65,23 @@ impl Cursors {
     }
 }
 
-operation! {
-    /// Gets a streamed or detached command's state, and the output that this session has not been given yet. Once the
-    /// state is no longer `running`, that was all of it.
-    pub struct PollProcess {
-        /// The process id that running it returned.
-        pid: u32 = 0,
-        /// How long to wait for output or the end, if there is nothing new.
-        wait: Seconds = Seconds::new(0),
-    }
-    async fn run(self, session) -> RunResult {
+/// Gets a streamed or detached command's state, and the output that this session has not been given yet. Once the
+/// state is no longer `running`, that was all of it.
+#[parameters(call)]
+pub struct PollProcess {
+    /// The process id that running it returned.
+    pub pid: u32,
+    /// How long to wait for output or the end, if there is nothing new.
+    pub wait: Seconds,
+}
+
+impl Operation for PollProcess {
+    const METADATA: Metadata =
+        Metadata::new("processes.poll", Changes::Nothing, Screen::NotNeeded, Permission::CommandsAndAllTools)
+            .positional(&["pid"]);
+    type Output = RunResult;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let cursors = &session.agent_client().cursors;
         let request = Request::Poll { pid: self.pid, seen: cursors.get(self.pid), wait: self.wait.into() };
         let poll = request::ask(session, request, Deadline::after(self.wait.duration() + OVERHEAD)).await?;
@@ -82,16 +89,24 @@ operation! {
     }
 }
 
-operation! {
-    /// Kills a streamed or detached command with all that it started, and verifies that. One that has ended is left as
-    /// it is. Its output can still be polled.
-    pub struct KillProcess {
-        /// The process id that running it returned.
-        pid: u32 = 0,
-        /// How long to wait.
-        timeout: Seconds = Seconds::new(30),
-    }
-    async fn run(self, session) -> RunResult {
+/// Kills a streamed or detached command with all that it started, and verifies that. One that has ended is left as
+/// it is. Its output can still be polled.
+#[parameters(call)]
+pub struct KillProcess {
+    /// The process id that running it returned.
+    pub pid: u32,
+    /// How long to wait.
+    #[default(Seconds::new(30))]
+    pub timeout: Seconds,
+}
+
+impl Operation for KillProcess {
+    const METADATA: Metadata =
+        Metadata::new("processes.kill", Changes::Desktop, Screen::NotNeeded, Permission::CommandsAndAllTools)
+            .positional(&["pid"]);
+    type Output = RunResult;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let report = request::ask(session, Request::Kill { pid: self.pid }, Deadline::after(self.timeout)).await;
         let report = report.map_err(|error| match error.code() {
             ErrorCode::ProcessNotFound => error,

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
 
-use crate::call::operation;
-use crate::{Deadline, Result, Seconds};
+use crate::operation::prelude::*;
+use crate::{Deadline, Seconds};
 
 /// Each takes a thread at both ends. More wait for their turn.
 const MAX_AT_ONCE: usize = 16;
@@ -70,7 +70,8 @@ impl Transfers {
         deadline: Deadline,
     ) -> Result<Listed<'_>> {
         let turn = deadline.limit("other transfers to end", async { Ok(self.turns.acquire().await.ok()) }).await?;
-        let (id, local_path) = (self.last_id.fetch_add(1, Ordering::Relaxed) + 1, local.display().to_string());
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let local_path = local.display().to_string();
         self.list.send_modify(|list| {
             list.push(Transfer { id, direction, local_path, remote_path: remote.to_owned(), bytes: 0, size: None })
         });
@@ -81,11 +82,13 @@ impl Transfers {
 impl Listed<'_> {
     /// Takes the bytes so far and the size.
     pub fn reporter(&self) -> impl Fn(u64, u64) + Send + use<> {
-        let (list, id) = (self.transfers.list.clone(), self.id);
+        let list = self.transfers.list.clone();
+        let id = self.id;
         move |bytes, size| {
             list.send_modify(|list| {
                 if let Some(transfer) = list.iter_mut().find(|transfer| transfer.id == id) {
-                    (transfer.bytes, transfer.size) = (bytes, Some(size));
+                    transfer.bytes = bytes;
+                    transfer.size = Some(size);
                 }
             });
         }
@@ -98,13 +101,19 @@ impl Drop for Listed<'_> {
     }
 }
 
-operation! {
-    /// Tells how far this session's pushes and pulls have got. Call it while they run.
-    pub struct ListTransfers {
-        /// How long to wait first for one to begin, advance or end.
-        wait: Seconds = Seconds::new(0),
-    }
-    async fn run(self, session) -> Vec<Transfer> {
+/// Tells how far this session's pushes and pulls have got. Call it while they run.
+#[parameters(call)]
+pub struct ListTransfers {
+    /// How long to wait first for one to begin, advance or end.
+    pub wait: Seconds,
+}
+
+impl Operation for ListTransfers {
+    const METADATA: Metadata =
+        Metadata::new("files.transfers", Changes::Nothing, Screen::NotNeeded, Permission::FilesAndAllTools);
+    type Output = Vec<Transfer>;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let mut list = session.agent_client().transfers.list.subscribe();
         let _ = tokio::time::timeout(self.wait.duration(), list.changed()).await;
         Ok(list.borrow().clone())

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Pushed, RunResult, request};
-use crate::call::operation;
-use crate::ui::UiAction;
+use crate::found::UiAction;
+use crate::operation::prelude::*;
 use crate::{Deadline, Seconds};
 
 /// What a query may take beyond its wait.
@@ -45,24 +45,32 @@ pub struct RequestOutcome {
     pub action: Option<UiAction>,
 }
 
-operation! {
-    /// Asks what became of a run, a push or an action, also from a later session. A request that has not arrived is withdrawn, so
-    /// `never_ran` stays true.
-    pub struct QueryResult {
-        /// The `request_id` of a result, or of an error's details.
-        request_id: String = String::new(),
-        /// How long to wait for a running request to end.
-        wait: Seconds = Seconds::new(0),
-    }
-    async fn run(self, session) -> RequestOutcome {
+/// Asks what became of a run, a push or an action, also from a later session. A request that has not arrived is withdrawn, so
+/// `never_ran` stays true.
+#[parameters(call)]
+pub struct QueryResult {
+    /// The `request_id` of a result, or of an error's details.
+    pub request_id: String,
+    /// How long to wait for a running request to end.
+    pub wait: Seconds,
+}
+
+impl Operation for QueryResult {
+    const METADATA: Metadata =
+        Metadata::new("agent.query_result", Changes::Nothing, Screen::NotNeeded, Permission::CommandsAndAllTools)
+            .positional(&["request_id"]);
+    type Output = RequestOutcome;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let id = RequestId::try_from(self.request_id).map_err(request::error)?;
         let deadline = Deadline::after(self.wait.duration() + OVERHEAD);
-        let (state, reason, effect) = match request::ask(session, Request::Query { id, wait: self.wait.into() }, deadline).await? {
-            Fate::NeverRan(failure) => (RequestState::NeverRan, failure.map(|failure| failure.message), None),
-            Fate::Running(effect) => (RequestState::Running, None, effect),
-            Fate::Finished(effect) => (RequestState::Finished, None, Some(effect)),
-            Fate::Unknown(why) => (RequestState::Unknown, Some(why), None),
-        };
+        let (state, reason, effect) =
+            match request::ask(session, Request::Query { id, wait: self.wait.into() }, deadline).await? {
+                Fate::NeverRan(failure) => (RequestState::NeverRan, failure.map(|failure| failure.message), None),
+                Fate::Running(effect) => (RequestState::Running, None, effect),
+                Fate::Finished(effect) => (RequestState::Finished, None, Some(effect)),
+                Fate::Unknown(why) => (RequestState::Unknown, Some(why), None),
+            };
         let mut outcome = RequestOutcome { state, reason, run: None, push: None, action: None };
         match effect {
             Some(Effect::Ran(report)) => outcome.run = Some(RunResult::new(*report, false)),

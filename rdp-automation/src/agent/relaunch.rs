@@ -36,11 +36,13 @@ impl Budget {
     }
 
     pub fn fail(&mut self, now: Instant) {
-        (self.failures, self.failed_at) = (self.failures + 1, Some(now));
+        self.failures += 1;
+        self.failed_at = Some(now);
     }
 
     pub fn forgive(&mut self) {
-        (self.failures, self.failed_at) = (0, None);
+        self.failures = 0;
+        self.failed_at = None;
     }
 }
 

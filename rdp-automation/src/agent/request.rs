@@ -55,7 +55,10 @@ pub(crate) fn error(failure: Failure) -> Error {
         FailureKind::NoAccessibility => (ErrorCode::AccessibilityUnavailable, Some(BY_SIGHT)),
         FailureKind::Internal => (ErrorCode::InternalError, None),
     };
-    let error = hint.into_iter().fold(Error::new(code, failure.message), Error::with_hint);
+    let mut error = Error::new(code, failure.message);
+    if let Some(hint) = hint {
+        error = error.with_hint(hint);
+    }
     failure.details.iter().fold(error, |error, (name, value)| error.with_detail(name, value))
 }
 
@@ -106,7 +109,8 @@ pub(crate) async fn once<F: Future<Output = Outcome<Effect>>>(
             return Err(Error::invalid("the idempotency key is empty"));
         }
     }
-    let (point, mut sent) = (PointOfNoReturn::default(), None::<RequestId>);
+    let point = PointOfNoReturn::default();
+    let mut sent = None::<RequestId>;
     let (id, effect) = loop {
         let link = match (session.keeper().link(session, deadline).await, &sent) {
             (Ok(link), _) => link,

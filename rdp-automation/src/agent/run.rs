@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Process, ProcessState, RunMode, Shell, request};
-use crate::call::operation;
-use crate::{Blob, Call, Deadline, Delivery, Error, ErrorCode, Result, Seconds, Secret, Session};
+use crate::operation::prelude::*;
+use crate::{Blob, Deadline, Delivery, Error, ErrorCode, Seconds, Secret};
 
 const DEFAULT_TIMEOUT: Seconds = Seconds::new(60);
 /// What a call may take beyond its command: linking, the journal, killing and verifying, and the output's way here.
@@ -154,47 +154,61 @@ impl RunResult {
     }
 }
 
-operation! {
-    /// Runs a command through a shell, or a program with arguments. It needs the agent. An exit code other than 0 is a
-    /// result, not an error. Cancelling the call kills the command; losing the connection does not.
-    pub struct Run {
-        /// Text for the shell. Without it, `args` names the program, and no shell is used.
-        command: Option<String> = None,
-        /// Arguments, each of which arrives as it is: after the command, or after the program that comes first.
-        args: Vec<String> = Vec::new(),
-        /// `powershell` on Windows and `sh` on Linux by default.
-        shell: Option<Shell> = None,
-        /// When the call returns.
-        mode: RunMode = RunMode::Wait,
-        /// The remote folder to run in. The home folder by default.
-        directory: Option<String> = None,
-        /// Environment variables, added to the agent's own. Their values are never stored.
-        env: BTreeMap<String, Secret> = BTreeMap::new(),
-        /// Standard input, sent as UTF-8. It is never stored.
-        stdin: Option<Secret> = None,
-        /// Standard input as bytes instead.
-        stdin_bytes: Option<Blob> = None,
-        /// The encoding of the outputs, for a program that does not write UTF-8, such as `cp850`, `windows-1252` or
-        /// `utf-16le`.
-        encoding: String = "utf-8".to_owned(),
-        /// How many bytes of each output are kept, up to 16 MiB. For a stream, how many may wait to be polled.
-        max_output: usize = 4 << 20,
-        /// How long the command may run before it is killed with all that it started. By default 60 s when it is waited
-        /// for, and otherwise without limit.
-        timeout: Option<Seconds> = None,
-        /// How long a streamed or detached command is watched for an early exit.
-        watch: Seconds = Seconds::millis(250),
-        /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-        idempotency_key: Option<String> = None,
-    }
-    async fn run(self, session) -> RunResult {
-        let (command, input) = (self.to_command()?, self.input()?);
+/// Runs a command through a shell, or a program with arguments. It needs the agent. An exit code other than 0 is a
+/// result, not an error. Cancelling the call kills the command; losing the connection does not.
+#[parameters(call)]
+pub struct Run {
+    /// Text for the shell. Without it, `args` names the program, and no shell is used.
+    pub command: Option<String>,
+    /// Arguments, each of which arrives as it is: after the command, or after the program that comes first.
+    pub args: Vec<String>,
+    /// `powershell` on Windows and `sh` on Linux by default.
+    pub shell: Option<Shell>,
+    /// When the call returns.
+    #[default(RunMode::Wait)]
+    pub mode: RunMode,
+    /// The remote folder to run in. The home folder by default.
+    pub directory: Option<String>,
+    /// Environment variables, added to the agent's own. Their values are never stored.
+    pub env: BTreeMap<String, Secret>,
+    /// Standard input, sent as UTF-8. It is never stored.
+    pub stdin: Option<Secret>,
+    /// Standard input as bytes instead.
+    pub stdin_bytes: Option<Blob>,
+    /// The encoding of the outputs, for a program that does not write UTF-8, such as `cp850`, `windows-1252` or
+    /// `utf-16le`.
+    #[default("utf-8".to_owned())]
+    pub encoding: String,
+    /// How many bytes of each output are kept, up to 16 MiB. For a stream, how many may wait to be polled.
+    #[default(4 << 20)]
+    pub max_output: usize,
+    /// How long the command may run before it is killed with all that it started. By default 60 s when it is waited
+    /// for, and otherwise without limit.
+    pub timeout: Option<Seconds>,
+    /// How long a streamed or detached command is watched for an early exit.
+    #[default(Seconds::millis(250))]
+    pub watch: Seconds,
+    /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+    pub idempotency_key: Option<String>,
+}
+
+impl Operation for Run {
+    const METADATA: Metadata = Metadata::new("run", Changes::Desktop, Screen::NotNeeded, Permission::Commands)
+        .positional(&["command?"])
+        .secret(&["env", "stdin", "stdin_bytes"]);
+    type Output = RunResult;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
+        let command = self.to_command()?;
+        let input = self.input()?;
         Error::check_limit("max_output", self.max_output, MAX_OUTPUT_BYTES)?;
         let timeout = self.timeout.or((self.mode == RunMode::Wait).then_some(DEFAULT_TIMEOUT));
         let running = timeout.filter(|_| self.mode == RunMode::Wait).unwrap_or(self.watch);
         let deadline = Deadline::after(running.duration() + OVERHEAD);
         let attempt = |mut exchange: super::exchange::Exchange, ticket, point: request::PointOfNoReturn| {
-            let (command, timeout, watch) = (Box::new(command.clone()), timeout.map(f64::from), self.watch.into());
+            let command = Box::new(command.clone());
+            let timeout = timeout.map(f64::from);
+            let watch = self.watch.into();
             let request = Request::Run { ticket, command, timeout, max_output: self.max_output, watch };
             async move {
                 exchange.send(&encode(&request)).await?;
@@ -204,11 +218,13 @@ operation! {
             }
         };
         match request::once(session, self.idempotency_key.clone(), deadline, attempt).await? {
-            (Effect::Ran(report), is_replay) => RunResult::new(*report, is_replay).unless_cut_short().inspect(|result| {
-                if let Some(code) = result.exit_code.filter(|code| *code != 0) {
-                    crate::activity::remark(format!("the command ended with exit code {code}"), true);
-                }
-            }),
+            (Effect::Ran(report), is_replay) => {
+                RunResult::new(*report, is_replay).unless_cut_short().inspect(|result| {
+                    if let Some(code) = result.exit_code.filter(|code| *code != 0) {
+                        crate::operation::remark(format!("the command ended with exit code {code}"), true);
+                    }
+                })
+            }
             _ => Err(request::wrong_effect()),
         }
     }

@@ -10,8 +10,8 @@ use tokio::time::Instant;
 use super::Platform;
 use super::exchange::Exchange;
 use super::keyboard::to_keymap;
-use crate::call::operation;
-use crate::{Deadline, Seconds, Session};
+use crate::operation::prelude::*;
+use crate::{Deadline, Seconds};
 
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 const REMEMBERED_PIDS: usize = 8;
@@ -136,24 +136,34 @@ impl History {
             }
             None => {}
         }
-        (self.is_adopted, self.has_returned) = (!is_launched, false);
+        self.is_adopted = !is_launched;
+        self.has_returned = false;
     }
 
     pub fn refuse(&mut self, failure: &Failure) {
-        (self.last_error, self.has_refused) = (Some(failure.message.clone()), true);
+        self.last_error = Some(failure.message.clone());
+        self.has_refused = true;
     }
 }
 
-operation! {
-    /// Tells how the agent and its desktop are, also while it is down or after the connection has ended. It adopts a
-    /// running agent, and starts nothing.
-    pub struct GetAgentStatus {
-        /// How long to wait for the agent's answer.
-        timeout: Seconds = PATIENCE.into(),
-    }
-    async fn run(self, session) -> AgentStatus {
+/// Tells how the agent and its desktop are, also while it is down or after the connection has ended. It adopts a
+/// running agent, and starts nothing.
+#[parameters(call)]
+pub struct GetAgentStatus {
+    /// How long to wait for the agent's answer.
+    #[default(PATIENCE.into())]
+    pub timeout: Seconds,
+}
+
+impl Operation for GetAgentStatus {
+    const METADATA: Metadata = Metadata::new("agent.status", Changes::Nothing, Screen::NotNeeded, Permission::AllTools);
+    type Output = AgentStatus;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
-        let first_adoption = session.keeper().wait(session, deadline, |state| state.expected_until.filter(|_| state.history.hello.is_none()));
+        let first_adoption = session
+            .keeper()
+            .wait(session, deadline, |state| state.expected_until.filter(|_| state.history.hello.is_none()));
         let failure = first_adoption.await.err().map(|error| error.message().to_owned());
         let status = describe(session, deadline).await;
         Ok(AgentStatus { last_error: failure.or(status.last_error.clone()), ..status })
@@ -166,12 +176,16 @@ pub(super) async fn describe(session: &Session, deadline: Deadline) -> AgentStat
         Some(link) => Exchange::new(link, deadline).ask::<Health>(&Request::Health).await.ok(),
         None => None,
     };
-    health.iter().for_each(|health| super::lock::note(session, health.desktop.is_locked));
+    if let Some(health) = &health {
+        super::lock::note(session, health.desktop.is_locked);
+    }
     let keyboard = health.as_ref().and_then(|health| health.keyboard.as_ref());
     let keyboard_layout = keyboard.and_then(|keyboard| session.connection().layout_of(&to_keymap(keyboard)));
     let state = session.keeper().state.borrow();
-    let (link, history) = (state.live_link(), &state.history);
-    let (hello, desktop) = (history.hello.as_ref(), health.as_ref().map(|health| &health.desktop));
+    let link = state.live_link();
+    let history = &state.history;
+    let hello = history.hello.as_ref();
+    let desktop = health.as_ref().map(|health| &health.desktop);
     AgentStatus {
         survivor_outcome: match link.is_some() {
             _ if state.ending.is_some() => SurvivorOutcome::SessionGone,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use rdp_agent_protocol::transfer::{Aside, Source};
+use rdp_agent_protocol::transfer::{PartFile, Source};
 use rdp_agent_protocol::{Conversation as _, Effect, Failure, FailureKind, PushReport, PushStart, Request, Ticket};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::exchange::{Blocking, Exchange};
 use super::request::{self, PointOfNoReturn};
 use super::{FileInfo, TransferDirection};
-use crate::call::operation;
+use crate::operation::prelude::*;
 use crate::{Deadline, Delivery, Seconds};
 
 /// A small file that changes under a pull, such as a status file, is soon pulled again.
@@ -46,7 +46,8 @@ pub struct Pushed {
 impl Pushed {
     pub(super) fn new(report: PushReport, replayed: bool) -> Self {
         let PushReport { request_id, path: remote_path, size, sha256, resumed_from, modified_unix, .. } = report;
-        let (delivery, replayed_at_unix) = (Delivery::Verified, report.replayed_at_unix.filter(|_| replayed));
+        let delivery = Delivery::Verified;
+        let replayed_at_unix = report.replayed_at_unix.filter(|_| replayed);
         Self {
             delivery,
             request_id,
@@ -81,30 +82,42 @@ pub struct Pulled {
     pub age_seconds: Option<f64>,
 }
 
-operation! {
-    /// Copies a local file to the remote machine, replacing any that is there. The file appears whole or not at all.
-    /// After a lost connection or a timeout, the same call goes on where it stopped.
-    pub struct PushFile {
-        /// The local file.
-        local_path: PathBuf = PathBuf::new(),
-        /// The remote file to write.
-        remote_path: String = String::new(),
-        /// Whether to make the folders that are missing.
-        create_directories: bool = false,
-        /// For a folder from which a program takes files: for seven days, a call with this key writes nothing again.
-        idempotency_key: Option<String> = None,
-        /// How long the transfer may take.
-        timeout: Seconds = Seconds::new(3600),
-    }
-    async fn run(self, session) -> Pushed {
-        let (deadline, transfers) = (Deadline::after(self.timeout), &session.agent_client().transfers);
+/// Copies a local file to the remote machine, replacing any that is there. The file appears whole or not at all.
+/// After a lost connection or a timeout, the same call goes on where it stopped.
+#[parameters(call)]
+pub struct PushFile {
+    /// The local file.
+    pub local_path: PathBuf,
+    /// The remote file to write.
+    pub remote_path: String,
+    /// Whether to make the folders that are missing.
+    pub create_directories: bool,
+    /// For a folder from which a program takes files: for seven days, a call with this key writes nothing again.
+    pub idempotency_key: Option<String>,
+    /// How long the transfer may take.
+    #[default(Seconds::new(3600))]
+    pub timeout: Seconds,
+}
+
+impl Operation for PushFile {
+    const METADATA: Metadata = Metadata::new("files.push", Changes::RemoteFiles, Screen::NotNeeded, Permission::Files)
+        .positional(&["local_path", "remote_path"]);
+    type Output = Pushed;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
+        let deadline = Deadline::after(self.timeout);
+        let transfers = &session.agent_client().transfers;
         let listed = transfers.begin(TransferDirection::Push, &self.local_path, &self.remote_path, deadline).await?;
         let digest = Arc::new(Mutex::new(String::new()));
         let attempt = |exchange: Exchange, ticket: Ticket, point| {
-            let (push, progress, digest) = (self.clone(), listed.reporter(), digest.clone());
+            let push = self.clone();
+            let progress = listed.reporter();
+            let digest = digest.clone();
             exchange.blocking(move |agent| {
                 let source = Source::open(&push.local_path)?;
-                let (id, path, size) = (ticket.id.to_string(), push.remote_path, source.metadata().len());
+                let id = ticket.id.to_string();
+                let path = push.remote_path;
+                let size = source.metadata().len();
                 agent.say(&Request::Push { ticket, path, size, create_directories: push.create_directories })?;
                 send(&source, &id, agent, &point, &digest, |bytes| progress(bytes, size)).map(Effect::Pushed)
             })
@@ -146,33 +159,43 @@ fn send(
     }
 }
 
-operation! {
-    /// Copies a remote file to this machine, byte for byte, replacing any that is there. The file appears whole or not
-    /// at all. After a lost connection or a timeout, the same call goes on where it stopped.
-    pub struct PullFile {
-        /// The remote file.
-        remote_path: String = String::new(),
-        /// The local file to write.
-        local_path: PathBuf = PathBuf::new(),
-        /// Refuses a file that was last written longer ago than this, by the remote clock.
-        max_age: Option<Seconds> = None,
-        /// Whether to make the folders that are missing.
-        create_directories: bool = false,
-        /// How long the transfer may take.
-        timeout: Seconds = Seconds::new(3600),
-    }
-    async fn run(self, session) -> Pulled {
-        let (deadline, transfers) = (Deadline::after(self.timeout), &session.agent_client().transfers);
+/// Copies a remote file to this machine, byte for byte, replacing any that is there. The file appears whole or not
+/// at all. After a lost connection or a timeout, the same call goes on where it stopped.
+#[parameters(call)]
+pub struct PullFile {
+    /// The remote file.
+    pub remote_path: String,
+    /// The local file to write.
+    pub local_path: PathBuf,
+    /// Refuses a file that was last written longer ago than this, by the remote clock.
+    pub max_age: Option<Seconds>,
+    /// Whether to make the folders that are missing.
+    pub create_directories: bool,
+    /// How long the transfer may take.
+    #[default(Seconds::new(3600))]
+    pub timeout: Seconds,
+}
+
+impl Operation for PullFile {
+    const METADATA: Metadata = Metadata::new("files.pull", Changes::LocalFiles, Screen::NotNeeded, Permission::Files)
+        .positional(&["remote_path", "local_path"]);
+    type Output = Pulled;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
+        let deadline = Deadline::after(self.timeout);
+        let transfers = &session.agent_client().transfers;
         let listed = transfers.begin(TransferDirection::Pull, &self.local_path, &self.remote_path, deadline).await?;
         let mut attempts = 0;
         loop {
             let attempt = |exchange: Exchange| {
-                let (pull, progress) = (self.clone(), listed.reporter());
+                let pull = self.clone();
+                let progress = listed.reporter();
                 exchange.blocking(move |agent| {
                     agent.say(&Request::Pull { path: pull.remote_path, max_age: pull.max_age.map(f64::from) })?;
                     let file = agent.hear::<FileInfo>()?;
                     let size = file.size.unwrap_or(0);
-                    let received = receive(file, &pull.local_path, pull.create_directories, agent, |bytes| progress(bytes, size));
+                    let received =
+                        receive(file, &pull.local_path, pull.create_directories, agent, |bytes| progress(bytes, size));
                     received.map_err(|failure| failure.with("size", size))
                 })
             };
@@ -197,7 +220,8 @@ fn receive(
     agent: &mut Blocking,
     progress: impl FnMut(u64),
 ) -> Result<Pulled, Failure> {
-    let (mut aside, size) = (Aside::open(destination, create_directories, agent)?, file.size.unwrap_or(0));
+    let mut aside = PartFile::open(destination, create_directories, agent)?;
+    let size = file.size.unwrap_or(0);
     let copied = aside.receive(size, agent, progress)?;
     aside.commit()?;
     Ok(Pulled {

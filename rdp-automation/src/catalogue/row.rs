@@ -1,220 +1,238 @@
-//! One row of the table: how an operation's JSON becomes its typed parameters, and its result becomes JSON.
+//! One row of the table: how an operation's JSON becomes its typed parameters.
 
-use std::any::TypeId;
-use std::pin::Pin;
 use std::sync::OnceLock;
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
+use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::blob::with_attachments;
-use crate::{Error, ErrorCode, Frame, Operation, Result, Session};
+use super::shape::{Reply, Shape};
+use crate::operation::blob::with_attachments;
+use crate::operation::{Call, Effect, LibraryOperation, Metadata, Operation, Subject};
+use crate::session::Session;
+use crate::{Error, Result};
 
-type Fields = Map<String, Value>;
-type Pending<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+const MAX_JSON_BYTES: usize = 256 << 20;
+
+type Object = Map<String, Value>;
+type Pending<T> = BoxFuture<'static, Result<T>>;
 type Describe = fn(&mut SchemaGenerator) -> Schema;
-type Start = dyn Fn(Option<Session>, Fields) -> Result<Pending<Reply>> + Send + Sync;
+type Start = dyn Fn(&Row, Option<Session>, Object) -> Result<Pending<Reply>> + Send + Sync;
 
-/// Whether an operation can change anything on the remote side.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Effect {
-    /// It only looks, so it is always safe to repeat.
-    Reads,
-    /// It acts.
-    Changes,
-}
+/// A struct that can be read from JSON, and can describe that JSON.
+pub(super) trait Fields: DeserializeOwned + JsonSchema + 'static {}
 
-/// The result of an operation that was called by name.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Reply {
-    /// Always an object.
-    pub json: Value,
-    /// What `{"attachment": n}` in the JSON refers to.
-    pub attachments: Vec<Bytes>,
-    /// The frame that the JSON describes, if the operation gives one.
-    pub frame: Option<Frame>,
-    /// The session that the JSON describes, if the operation gives one.
-    pub session: Option<Session>,
-}
-
-impl Reply {
-    /// A typed result that is an object, as a call by name would have given it.
-    pub fn of(result: &impl Serialize) -> Result<Self> {
-        data_reply(None, result)
-    }
-}
+impl<T: DeserializeOwned + JsonSchema + 'static> Fields for T {}
 
 /// An operation, as the table has it.
 pub struct Row {
-    pub(super) name: &'static str,
-    pub(super) effect: Effect,
-    pub(super) needs_session: bool,
-    pub(super) positional: &'static [&'static str],
-    pub(super) secret: &'static [&'static str],
-    pub(super) private: &'static [&'static str],
-    pub(super) parameter_type: TypeId,
-    pub(super) parameters: Describe,
-    pub(super) target: Option<Describe>,
+    name: String,
+    metadata: Metadata,
+    needs_session: bool,
+    parameters: Describe,
+    locator: Option<LocatorPart>,
     pub(super) result: Box<dyn Fn(&mut SchemaGenerator) -> Value + Send + Sync>,
-    pub(super) start: Box<Start>,
+    start: Box<Start>,
 }
 
-/// How a typed result is presented.
-pub(super) struct Shape<T> {
-    field: Option<&'static str>,
-    describe: fn(Option<&'static str>, &mut SchemaGenerator) -> Value,
-    reply: fn(Option<&'static str>, T) -> Result<Reply>,
-}
-
-/// A result that is an object already.
-pub(super) fn object<T: Serialize + JsonSchema>() -> Shape<T> {
-    let describe = |field, schemas: &mut SchemaGenerator| json!({ "kind": "data", "field": field, "schema": schemas.subschema_for::<T>() });
-    Shape { field: None, describe, reply: |field, value| data_reply(field, &value) }
-}
-
-/// A bare value, which JSON wraps in an object with this one field.
-pub(super) fn field<T: Serialize + JsonSchema>(name: &'static str) -> Shape<T> {
-    Shape { field: Some(name), ..object() }
-}
-
-pub(super) fn nothing() -> Shape<()> {
-    let reply = |_, ()| Ok(Reply { json: json!({}), ..Reply::default() });
-    Shape { field: None, describe: |_, _| json!({ "kind": "nothing" }), reply }
-}
-
-pub(super) fn frame() -> Shape<Frame> {
-    let reply = |_, frame: Frame| {
-        let json =
-            json!({ "seq": frame.seq(), "width": frame.width(), "height": frame.height(), "damage": frame.damage() });
-        Ok(Reply { json, frame: Some(frame), ..Reply::default() })
-    };
-    Shape { field: None, describe: |_, _| json!({ "kind": "frame" }), reply }
-}
-
-pub(super) fn session() -> Shape<Session> {
-    let reply = |_, session: Session| {
-        Ok(Reply { json: Reply::of(&session.info())?.json, session: Some(session), ..Reply::default() })
-    };
-    Shape { field: None, describe: |_, _| json!({ "kind": "session" }), reply }
-}
-
-fn data_reply(field: Option<&str>, value: &impl Serialize) -> Result<Reply> {
-    let (json, attachments) = with_attachments(Vec::new(), || serde_json::to_value(value));
-    let json =
-        json.map_err(|cause| Error::new(ErrorCode::InternalError, format!("the result is not JSON: {cause}")))?;
-    let json = match field {
-        Some(field) => Value::from_iter([(field, json)]),
-        None => json,
-    };
-    Ok(Reply { json, attachments, ..Reply::default() })
+/// What a locator adds to its verb. In JSON, its fields stand beside the verb's own.
+struct LocatorPart {
+    fields: Describe,
+    field_names: OnceLock<Vec<String>>,
+    positional: &'static [&'static str],
+    unused_parameters: &'static [&'static str],
 }
 
 impl Row {
     /// An operation on a session.
-    pub(super) fn of<P>(
-        name: &'static str,
-        effect: Effect,
-        positional: &'static [&'static str],
-        shape: Shape<P::Output>,
-    ) -> Self
-    where
-        P: Operation<Target = ()> + DeserializeOwned + JsonSchema,
-    {
-        Self::new::<P, _>(name, effect, positional, shape, move |session, fields| {
+    pub(super) fn of<P: Operation + Fields>(shape: Shape<P::Output>) -> Self {
+        Self::new::<P, _>(P::METADATA, shape, |row, session, fields| {
             let parameters = parse::<P>(fields)?;
-            Ok(needed(name, session)?.call(parameters).into_future())
+            Ok(row.needed(session)?.call(parameters).into_future())
         })
     }
 
-    /// An operation on a target in a session. The target's fields stand beside the operation's own.
-    #[cfg_attr(not(any(feature = "agent", feature = "ocr")), allow(dead_code))]
-    pub(super) fn aimed<P>(
-        name: &'static str,
-        effect: Effect,
-        positional: &'static [&'static str],
-        shape: Shape<P::Output>,
-    ) -> Self
-    where
-        P: Operation<Target: DeserializeOwned + JsonSchema> + DeserializeOwned + JsonSchema,
-    {
-        let target_fields = OnceLock::new();
-        let row = Self::new::<P, _>(name, effect, positional, shape, move |session, fields| {
-            let target_fields = target_fields.get_or_init(|| field_names(P::Target::json_schema));
-            let (target, own) = fields.into_iter().partition(|(name, _)| target_fields.contains(name));
-            let call =
-                crate::Call { target: parse(target)?, parameters: parse::<P>(own)?, session: needed(name, session)? };
-            Ok(call.into_future())
+    /// A verb of one kind of locator.
+    pub(super) fn verb<P: Operation<Q> + Fields, Q: Subject + Fields>(shape: Shape<P::Output>) -> Self {
+        let row = Self::new::<P, _>(P::METADATA, shape, |row, session, fields| {
+            let (of_locator, own) = row.split(fields)?;
+            let subject = parse::<Q>(of_locator)?;
+            let parameters = parse::<P>(own)?;
+            Ok(Call { session: row.needed(session)?, subject, parameters }.into_future())
         });
-        Self { target: Some(P::Target::json_schema), ..row }
+        let locator = LocatorPart {
+            fields: Q::json_schema,
+            field_names: OnceLock::new(),
+            positional: Q::POSITIONAL,
+            unused_parameters: Q::UNUSED_PARAMETERS,
+        };
+        Self { name: P::METADATA.name_in(Q::GROUP), locator: Some(locator), ..row }
     }
 
     /// An operation that needs no session.
-    pub(super) fn library<P: DeserializeOwned + JsonSchema + 'static, T: 'static>(
-        name: &'static str,
-        effect: Effect,
-        positional: &'static [&'static str],
-        shape: Shape<T>,
-        run: fn(P) -> Pending<T>,
-    ) -> Self {
-        Self {
-            needs_session: false,
-            ..Self::new::<P, _>(name, effect, positional, shape, move |_, fields| Ok(run(parse(fields)?)))
-        }
+    pub(super) fn library<P: LibraryOperation + Fields>(shape: Shape<P::Output>) -> Self {
+        let row = Self::new::<P, _>(P::METADATA, shape, |_, _, fields| Ok(Box::pin(parse::<P>(fields)?.run())));
+        Self { needs_session: false, ..row }
     }
 
-    /// Names the parameters that must never be shown or stored.
-    pub(super) fn secret(self, secret: &'static [&'static str]) -> Self {
-        Self { secret, ..self }
-    }
-
-    /// Names the parameters of which a trace keeps only the length, since people type passwords with them.
-    pub(super) fn private(self, private: &'static [&'static str]) -> Self {
-        Self { private, ..self }
-    }
-
-    fn new<P: JsonSchema + 'static, T: 'static>(
-        name: &'static str,
-        effect: Effect,
-        positional: &'static [&'static str],
+    fn new<P: JsonSchema, T: 'static>(
+        metadata: Metadata,
         Shape { field, describe, reply }: Shape<T>,
-        start: impl Fn(Option<Session>, Fields) -> Result<Pending<T>> + Send + Sync + 'static,
+        start: fn(&Self, Option<Session>, Object) -> Result<Pending<T>>,
     ) -> Self {
-        let start = move |session, fields| {
-            let pending = start(session, fields)?;
+        let start = move |row: &Self, session, fields| {
+            let pending = start(row, session, fields)?;
             Ok(Box::pin(async move { reply(field, pending.await?) }) as Pending<Reply>)
         };
-        let (result, start) = (Box::new(move |schemas: &mut _| describe(field, schemas)), Box::new(start));
         Self {
-            name,
-            effect,
+            name: metadata.name.to_owned(),
+            metadata,
             needs_session: true,
-            positional,
-            secret: &[],
-            private: &[],
-            parameter_type: TypeId::of::<P>(),
             parameters: P::json_schema,
-            target: None,
-            result,
-            start,
+            locator: None,
+            result: Box::new(move |schemas| describe(field, schemas)),
+            start: Box::new(start),
         }
+    }
+
+    /// Its name, such as `mouse.click`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it changes, and who may use it.
+    pub fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    /// Whether it can change anything on the remote side.
+    pub fn effect(&self) -> Effect {
+        self.metadata.effect()
+    }
+
+    /// Whether it runs on a session.
+    pub fn needs_session(&self) -> bool {
+        self.needs_session
+    }
+
+    /// The JSON keys of the parameters that may be given by position, each with whether it is required.
+    pub fn positional(&self) -> Vec<(String, bool)> {
+        let read = |name: &&'static str| (name.trim_end_matches('?'), !name.ends_with('?'));
+        let of_locator = self.locator.iter().flat_map(|locator| locator.positional).map(read);
+        let own = self.metadata.positional.iter().map(read).map(|(name, is_required)| (self.key_of(name), is_required));
+        of_locator.map(|(name, is_required)| (name.to_owned(), is_required)).chain(own).collect()
+    }
+
+    /// The JSON schema of all its parameters, with no references in it.
+    pub fn schema(&self) -> Value {
+        let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+        let mut schemas = settings.into_generator();
+        let locator = self.locator_schema(&mut schemas).unwrap_or_default();
+        let mut schema = self.own_schema(&mut schemas);
+        let fields = [&locator, &schema].map(|part| part["properties"].as_object().cloned().unwrap_or_default());
+        schema["properties"] = fields.into_iter().flatten().collect();
+        schema["required"] =
+            self.positional().into_iter().filter_map(|(key, is_required)| is_required.then_some(key)).collect();
+        schema
+    }
+
+    pub(super) fn locator_schema(&self, schemas: &mut SchemaGenerator) -> Option<Value> {
+        self.locator.as_ref().map(|locator| (locator.fields)(schemas).to_value())
+    }
+
+    /// The schema of its own parameters, under their JSON keys. Where that differs from the name, the title has the name.
+    pub(super) fn own_schema(&self, schemas: &mut SchemaGenerator) -> Value {
+        let mut schema = (self.parameters)(schemas).to_value();
+        let (Some(locator), Some(Value::Object(fields))) = (&self.locator, schema.get_mut("properties")) else {
+            return schema;
+        };
+        for (name, mut field) in std::mem::take(fields) {
+            let key = self.key_of(&name);
+            if key != name {
+                field["title"] = name.clone().into();
+            }
+            if !locator.unused_parameters.contains(&name.as_str()) {
+                fields.insert(key, field);
+            }
+        }
+        schema
+    }
+
+    fn is_field_of_locator(&self, name: &str) -> bool {
+        let Some(locator) = &self.locator else { return false };
+        let names = locator.field_names.get_or_init(|| {
+            let schema = (locator.fields)(&mut SchemaGenerator::default());
+            schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys).cloned().collect()
+        });
+        names.iter().any(|known| known == name)
+    }
+
+    /// What one of its own parameters is called in JSON.
+    fn key_of(&self, parameter: &str) -> String {
+        match self.is_field_of_locator(parameter) {
+            true => self.metadata.key_beside_locator(parameter),
+            false => parameter.to_owned(),
+        }
+    }
+
+    /// The locator's fields, and the verb's own under their names.
+    fn split(&self, fields: Object) -> Result<(Object, Object)> {
+        let (of_locator, own): (Object, Object) =
+            fields.into_iter().partition(|(key, _)| self.is_field_of_locator(key));
+        let prefix = self.metadata.key_beside_locator("");
+        let mut named = Object::new();
+        for (key, value) in own {
+            if self.locator.as_ref().is_some_and(|locator| locator.unused_parameters.contains(&key.as_str())) {
+                return Err(
+                    Error::invalid(format!("{} has no parameter {key}", self.name)).with_detail("parameter", key)
+                );
+            }
+            let name = key.strip_prefix(&prefix).filter(|name| self.is_field_of_locator(name)).unwrap_or(&key);
+            named.insert(name.to_owned(), value);
+        }
+        Ok((of_locator, named))
+    }
+
+    /// Checks the parameters, and returns the operation ready to run. An empty string or a null is no parameter.
+    pub fn prepare(
+        &self,
+        session: Option<Session>,
+        json: &str,
+        attachments: Vec<Bytes>,
+    ) -> Result<impl Future<Output = Result<Reply>> + Send + use<>> {
+        Error::check_limit("the size of the parameters in bytes", json.len(), MAX_JSON_BYTES)?;
+        let mut fields = match serde_json::from_str(if json.trim().is_empty() { "{}" } else { json }) {
+            Ok(Value::Object(fields)) => fields,
+            Ok(_) => return Err(Error::invalid("the parameters must be a JSON object")),
+            Err(cause) => return Err(Error::invalid(format!("the parameters are not JSON: {cause}"))),
+        };
+        fields.retain(|_, value| !value.is_null());
+        let is_missing = |(key, is_required): &(String, bool)| *is_required && !fields.contains_key(key);
+        if let Some((key, _)) = self.positional().into_iter().find(is_missing) {
+            return Err(Error::invalid(format!("{} needs {key}", self.name)).with_detail("parameter", key));
+        }
+        with_attachments(attachments, || (self.start)(self, session, fields)).0.map_err(|error| self.redacted(error))
+    }
+
+    /// A message about a malformed value quotes it.
+    fn redacted(&self, error: Error) -> Error {
+        let path = error.details().get("parameter").and_then(Value::as_str).unwrap_or_default();
+        let parameter = path.split('.').next().unwrap_or_default();
+        match self.metadata.secret.contains(&parameter) {
+            true => Error::invalid(format!("{path} has the wrong type")).with_detail("parameter", path),
+            false => error,
+        }
+    }
+
+    fn needed(&self, session: Option<Session>) -> Result<Session> {
+        session.ok_or_else(|| Error::invalid(format!("{} needs a session", self.name)))
     }
 }
 
-pub(super) fn field_names(describe: Describe) -> Vec<String> {
-    let schema = describe(&mut SchemaGenerator::default());
-    schema.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys).cloned().collect()
-}
-
-fn needed(name: &str, session: Option<Session>) -> Result<Session> {
-    session.ok_or_else(|| Error::invalid(format!("{name} needs a session")))
-}
-
-fn parse<T: DeserializeOwned>(fields: Fields) -> Result<T> {
+fn parse<T: DeserializeOwned>(fields: Object) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(fields)).map_err(|error| {
         Error::invalid(format!("{}: {}", error.path(), error.inner()))
             .with_detail("parameter", error.path().to_string())

@@ -19,7 +19,7 @@ pub(super) struct Spot {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Action {
+pub(super) enum ModelAction {
     Look,
     Zoom(Spot, Spot),
     TellPointer,
@@ -80,13 +80,13 @@ struct Fields {
 }
 
 /// The actions in an action, in a list of them, or in the tool call around them.
-pub(super) fn read(call: &Value) -> Result<Vec<Action>> {
+pub(super) fn read(call: &Value) -> Result<Vec<ModelAction>> {
     let mut actions = Vec::new();
     gather(call, None, &mut actions)?;
     if actions.is_empty() { Err(Error::invalid("there is no action")) } else { Ok(actions) }
 }
 
-fn gather(call: &Value, tool: Option<&str>, actions: &mut Vec<Action>) -> Result<()> {
+fn gather(call: &Value, tool: Option<&str>, actions: &mut Vec<ModelAction>) -> Result<()> {
     if call["pending_safety_checks"].get(0).is_some() {
         return Err(Error::invalid("the call has pending safety checks")
             .with_hint("Once a person has seen to them, pass its actions alone"));
@@ -111,15 +111,15 @@ fn key_names(keys: Vec<String>) -> Vec<String> {
     keys.into_iter().map(|key| if key == " " { "space".to_owned() } else { key.to_lowercase() }).collect()
 }
 
-fn action(name: &str, fields: Fields) -> Result<Action> {
+fn action(name: &str, fields: Fields) -> Result<ModelAction> {
     let needs = |what: &str| Error::invalid(format!("{name} needs {what}"));
     let at = match (fields.x, fields.y) {
         (Some(x), Some(y)) => Some(Spot { x, y }),
         (None, None) => fields.coordinate,
         _ => return Err(needs("both x and y")),
     };
-    let (text, keys) =
-        (fields.text.clone().filter(|text| !text.is_empty()), key_names(fields.keys.unwrap_or_default()));
+    let text = fields.text.clone().filter(|text| !text.is_empty());
+    let keys = key_names(fields.keys.unwrap_or_default());
     let modifiers = keys.iter().cloned().chain(text.clone()).collect::<Vec<_>>();
     let button = match fields.button.as_deref().unwrap_or("left") {
         "wheel" => Button::Middle,
@@ -131,18 +131,18 @@ fn action(name: &str, fields: Fields) -> Result<Action> {
     }
     let click = |button, count| match fields.mark {
         Some(_) if at.is_some() || !modifiers.is_empty() => Err(needs("either a mark alone, or a point")),
-        Some(mark) => Ok(Action::ClickMark { mark, button, count }),
-        None => Ok(Action::Click { at, button, count, modifiers: modifiers.clone() }),
+        Some(mark) => Ok(ModelAction::ClickMark { mark, button, count }),
+        None => Ok(ModelAction::Click { at, button, count, modifiers: modifiers.clone() }),
     };
     Ok(match name {
-        "screenshot" => Action::Look,
-        "cursor_position" => Action::TellPointer,
+        "screenshot" => ModelAction::Look,
+        "cursor_position" => ModelAction::TellPointer,
         "zoom" => fields
             .region
-            .map(|[left, top, right, bottom]| Action::Zoom(Spot { x: left, y: top }, Spot { x: right, y: bottom }))
+            .map(|[left, top, right, bottom]| ModelAction::Zoom(Spot { x: left, y: top }, Spot { x: right, y: bottom }))
             .ok_or_else(|| needs("region"))?,
-        "wait" => Action::Wait(fields.duration.unwrap_or(Seconds::new(2))),
-        "mouse_move" | "move" => Action::Move(at.ok_or_else(|| needs("a point"))?),
+        "wait" => ModelAction::Wait(fields.duration.unwrap_or(Seconds::new(2))),
+        "mouse_move" | "move" => ModelAction::Move(at.ok_or_else(|| needs("a point"))?),
         // Only Anthropic's clicks may mean where the pointer is.
         "click" if at.is_none() && fields.mark.is_none() => return Err(needs("x and y")),
         "click" | "left_click" => click(button, 1)?,
@@ -150,8 +150,8 @@ fn action(name: &str, fields: Fields) -> Result<Action> {
         "middle_click" => click(Button::Middle, 1)?,
         "double_click" => click(button, 2)?,
         "triple_click" => click(button, 3)?,
-        "left_mouse_down" | "left_mouse_up" => Action::Button { at, is_down: name == "left_mouse_down" },
-        "left_click_drag" => Action::Drag {
+        "left_mouse_down" | "left_mouse_up" => ModelAction::Button { at, is_down: name == "left_mouse_down" },
+        "left_click_drag" => ModelAction::Drag {
             path: fields
                 .start_coordinate
                 .zip(at)
@@ -159,7 +159,7 @@ fn action(name: &str, fields: Fields) -> Result<Action> {
                 .ok_or_else(|| needs("start_coordinate and coordinate"))?,
             modifiers,
         },
-        "drag" => Action::Drag {
+        "drag" => ModelAction::Drag {
             path: fields.path.filter(|path| path.len() > 1).ok_or_else(|| needs("a path of two points or more"))?,
             modifiers,
         },
@@ -181,7 +181,7 @@ fn action(name: &str, fields: Fields) -> Result<Action> {
                 .into_iter()
                 .chain(by_distance.into_iter().flatten())
                 .collect::<Vec<_>>();
-            Action::Scroll {
+            ModelAction::Scroll {
                 at,
                 modifiers,
                 turns: Some(turns)
@@ -189,19 +189,19 @@ fn action(name: &str, fields: Fields) -> Result<Action> {
                     .ok_or_else(|| needs("a direction or a distance"))?,
             }
         }
-        "type" => Action::Type(fields.text.ok_or_else(|| needs("text"))?),
-        "type_secret" => Action::TypeSecret(fields.secret.ok_or_else(|| needs("secret"))?),
+        "type" => ModelAction::Type(fields.text.ok_or_else(|| needs("text"))?),
+        "type_secret" => ModelAction::TypeSecret(fields.secret.ok_or_else(|| needs("secret"))?),
         "key" => {
             let repeats = Some(fields.repeat.unwrap_or(1))
                 .filter(|repeats| (1..=MAX_REPEATS).contains(repeats))
                 .ok_or_else(|| needs("a repeat of 1 to 100"))?;
-            Action::Press(vec![text.ok_or_else(|| needs("text"))?; repeats as usize].join(" "))
+            ModelAction::Press(vec![text.ok_or_else(|| needs("text"))?; repeats as usize].join(" "))
         }
         "keypress" => {
-            Action::Press(Some(keys.join("+")).filter(|chord| !chord.is_empty()).ok_or_else(|| needs("keys"))?)
+            ModelAction::Press(Some(keys.join("+")).filter(|chord| !chord.is_empty()).ok_or_else(|| needs("keys"))?)
         }
         "hold_key" => {
-            Action::Hold(text.ok_or_else(|| needs("text"))?, fields.duration.ok_or_else(|| needs("duration"))?)
+            ModelAction::Hold(text.ok_or_else(|| needs("text"))?, fields.duration.ok_or_else(|| needs("duration"))?)
         }
         _ => return Err(Error::invalid(format!("there is no action {name:?}"))),
     })
@@ -215,7 +215,7 @@ mod tests {
 
     #[test]
     fn each_envelope_gives_the_same_click() {
-        let expected = Action::Click {
+        let expected = ModelAction::Click {
             at: Some(Spot { x: 1.0, y: 2.0 }),
             button: Button::Left,
             count: 1,

@@ -6,20 +6,19 @@ mod view;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rdp_agent_protocol::ui::RealInput;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::action::Action;
+use self::action::ModelAction;
 pub use self::view::Mark;
 use self::view::Scaling;
-use crate::call::operation;
-use crate::screenshot::{ImageFormat, Screenshot};
-use crate::ui::RealInput;
-use crate::{Button, Call, Deadline, Delivery, Error, ErrorCode, Point, Result, Seconds, Session, keyboard, mouse};
+use crate::operation::prelude::*;
+use crate::screen::screenshot::{ImageFormat, Screenshot};
+use crate::session::Part;
+use crate::{Button, Deadline, Delivery, Error, ErrorCode, Point, Seconds, keyboard, mouse};
 
-/// A caret that blinks beside a text does not change it.
-const CARET_WIDTH: u32 = 4;
 const INPUT_TIMEOUT: Seconds = Seconds::new(30);
 
 /// A session as a model's computer, from [`Session::computer`].
@@ -49,6 +48,8 @@ impl Computer<'_> {
 #[derive(Default)]
 pub(crate) struct LastView(Mutex<Option<Shown>>);
 
+impl Part for LastView {}
+
 struct Shown {
     desktop: crate::Rect,
     seq: u64,
@@ -71,50 +72,75 @@ pub struct Observation {
     pub marks: Vec<Mark>,
 }
 
-operation! {
-    /// Carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the first
-    /// that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's pixels, so
-    /// give every call the same size.
-    pub struct Act {
-        /// The action, the list, or the whole tool call.
-        call: Value = Value::Null,
-        /// What to multiply the desktop's size by.
-        scale: f64 = 1.0,
-        /// Shrinks the screenshot further if it would be wider.
-        max_width: u32 = 1280,
-        /// Shrinks it further if it would be taller.
-        max_height: u32 = 800,
-        /// PNG by default.
-        format: Option<ImageFormat> = None,
-        /// Draws a line every so many of the screenshot's pixels, labelled with its coordinates.
-        grid: Option<u32> = None,
-        /// Numbers the texts, and the controls if an agent is linked. A click may then give a `mark` instead of a point.
-        marks: bool = false,
-        /// Whether to take the screenshot.
-        screenshot: bool = true,
-        /// How long nothing may change for the screen to count as settled.
-        settle: Seconds = Seconds::millis(300),
-        /// How long to wait for that. The screenshot is taken either way.
-        settle_timeout: Seconds = Seconds::new(5),
-    }
-    async fn run(self, session) -> Observation {
-        let (actions, scaling) = (action::read(&self.call)?, self.scaling(session.frame()?.bounds())?);
-        let (mut statuses, mut has_acted) = (Vec::new(), false);
-        let owning_up = |error: Error, has_acted: bool| if has_acted && error.is_safe_to_retry() { error.with_delivery(Delivery::Uncertain) } else { error };
+/// Carries out an Anthropic or OpenAI computer-use action as the model gave it, or a list of them up to the first
+/// that fails, and takes a screenshot once the screen has settled. Coordinates are in that screenshot's pixels, so
+/// give every call the same size.
+#[parameters(call)]
+pub struct Act {
+    /// The action, the list, or the whole tool call.
+    pub call: Value,
+    /// What to multiply the desktop's size by.
+    #[default(1.0)]
+    pub scale: f64,
+    /// Shrinks the screenshot further if it would be wider.
+    #[default(1280)]
+    pub max_width: u32,
+    /// Shrinks it further if it would be taller.
+    #[default(800)]
+    pub max_height: u32,
+    /// PNG by default.
+    pub format: Option<ImageFormat>,
+    /// Draws a line every so many of the screenshot's pixels, labelled with its coordinates.
+    pub grid: Option<u32>,
+    /// Numbers the texts, and the controls if an agent is linked. A click may then give a `mark` instead of a point.
+    pub marks: bool,
+    /// Whether to take the screenshot.
+    #[default(true)]
+    pub screenshot: bool,
+    /// How long nothing may change for the screen to count as settled.
+    #[default(Seconds::millis(300))]
+    pub settle: Seconds,
+    /// How long to wait for that. The screenshot is taken either way.
+    #[default(Seconds::new(5))]
+    pub settle_timeout: Seconds,
+}
+
+impl Operation for Act {
+    const METADATA: Metadata = Metadata::new("computer.act", Changes::Desktop, Screen::Needed, Permission::Never)
+        .positional(&["call"])
+        .private(&["call"]);
+    type Output = Observation;
+
+    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
+        let actions = action::read(&self.call)?;
+        let scaling = self.scaling(session.frame()?.bounds())?;
+        let mut statuses = Vec::new();
+        let mut has_acted = false;
+        let owning_up = |error: Error, has_acted: bool| {
+            if has_acted && error.is_safe_to_retry() { error.with_delivery(Delivery::Uncertain) } else { error }
+        };
         for action in &actions {
             match perform(session, action, scaling).await {
                 Ok(status) => statuses.push(status),
                 Err(error) if actions.len() == 1 => return Err(error),
                 Err(error) => {
-                    let error = error.with_more(&format!(" (in action {} of {}; those before it were done)", statuses.len() + 1, actions.len()));
+                    let error = error.with_more(&format!(
+                        " (in action {} of {}; those before it were done)",
+                        statuses.len() + 1,
+                        actions.len()
+                    ));
                     return Err(owning_up(error, has_acted).with_detail("completed", statuses.len()));
                 }
             }
-            has_acted |= !matches!(action, Action::Look | Action::Zoom(..) | Action::TellPointer | Action::Wait(_));
+            has_acted |= !matches!(
+                action,
+                ModelAction::Look | ModelAction::Zoom(..) | ModelAction::TellPointer | ModelAction::Wait(_)
+            );
         }
         let delivery = if has_acted { Delivery::Delivered } else { Delivery::NotDelivered };
-        let mut observation = Observation { delivery, status: statuses.join("\n"), screenshot: None, settled: false, marks: Vec::new() };
-        crate::activity::remark(observation.status.clone(), false);
+        let mut observation =
+            Observation { delivery, status: statuses.join("\n"), screenshot: None, settled: false, marks: Vec::new() };
+        crate::operation::remark(observation.status.clone(), false);
         if self.screenshot {
             let shown = self.show(session, actions.last(), scaling, has_acted, &mut observation).await;
             shown.map_err(|error| error.with_delivery(delivery).with_detail("completed", actions.len()))?;
@@ -127,7 +153,7 @@ impl Act {
     async fn show(
         &self,
         session: &Session,
-        last: Option<&Action>,
+        last: Option<&ModelAction>,
         scaling: Scaling,
         has_acted: bool,
         into: &mut Observation,
@@ -136,13 +162,14 @@ impl Act {
         let rested = if has_acted { Duration::ZERO } else { session.frame()?.age() };
         let (screenshot, marks, settled) = self.observe(session, self.settle.duration().saturating_sub(rested)).await?;
         into.settled = settled;
-        if let Some(Action::Zoom(from, to)) = last {
+        if let Some(ModelAction::Zoom(from, to)) = last {
             into.screenshot = Some(self.zoom(session.frame()?, scaling.region(*from, *to)?).await?);
             return Ok(());
         }
-        *session.last_view().0.lock() =
+        *session.part::<LastView>().0.lock() =
             Some(Shown { desktop: screenshot.region, seq: screenshot.frame_seq, marks: marks.clone() });
-        (into.screenshot, into.marks) = (Some(screenshot), marks);
+        into.screenshot = Some(screenshot);
+        into.marks = marks;
         Ok(())
     }
 }
@@ -158,8 +185,8 @@ fn describe_click(button: Button, count: u32) -> String {
 }
 
 /// Gives the status line.
-async fn perform(session: &Session, action: &Action, scaling: Scaling) -> Result<String> {
-    let is_resized = session.last_view().0.lock().as_ref().is_some_and(|shown| shown.desktop != scaling.desktop);
+async fn perform(session: &Session, action: &ModelAction, scaling: Scaling) -> Result<String> {
+    let is_resized = session.part::<LastView>().0.lock().as_ref().is_some_and(|shown| shown.desktop != scaling.desktop);
     let point = |spot| if is_resized { Err(look_again("the desktop's size")) } else { scaling.point(spot) };
     let coordinates =
         |at: &Option<_>| at.map(point).transpose().map(|at| (at.map(|at: Point| at.x), at.map(|at| at.y)));
@@ -167,23 +194,25 @@ async fn perform(session: &Session, action: &Action, scaling: Scaling) -> Result
         at.map_or("where the pointer is".to_owned(), |at| format!("at ({}, {})", at.x, at.y))
     };
     Ok(match action {
-        Action::Look => "Took a screenshot".to_owned(),
-        Action::Zoom(from, to) => scaling
+        ModelAction::Look => "Took a screenshot".to_owned(),
+        ModelAction::Zoom(from, to) => scaling
             .region(*from, *to)
             .map(|_| "Zoomed in. Coordinates still refer to the whole screenshot".to_owned())?,
-        Action::TellPointer => match session.connection().pointer()?.position.map(|position| scaling.shown(position)) {
-            Some(Point { x, y }) => format!("X={x},Y={y}"),
-            None => "The pointer has not been placed yet".to_owned(),
-        },
-        Action::Wait(time) => {
+        ModelAction::TellPointer => {
+            match session.connection().pointer()?.position.map(|position| scaling.shown(position)) {
+                Some(Point { x, y }) => format!("X={x},Y={y}"),
+                None => "The pointer has not been placed yet".to_owned(),
+            }
+        }
+        ModelAction::Wait(time) => {
             tokio::time::sleep(time.duration()).await;
             format!("Waited {time}")
         }
-        Action::Move(spot) => {
+        ModelAction::Move(spot) => {
             let Point { x, y } = point(*spot)?;
             session.mouse().move_to(x, y).await.map(|_| format!("The pointer is {}", place(&Some(*spot))))?
         }
-        Action::Click { at, button, count, modifiers } => {
+        ModelAction::Click { at, button, count, modifiers } => {
             let (x, y) = coordinates(at)?;
             session
                 .call(mouse::Click {
@@ -197,17 +226,17 @@ async fn perform(session: &Session, action: &Action, scaling: Scaling) -> Result
                 .await?;
             format!("{} {}", describe_click(*button, *count), place(at))
         }
-        Action::ClickMark { mark, button, count } => {
+        ModelAction::ClickMark { mark, button, count } => {
             format!("{} {:?}", describe_click(*button, *count), click_mark(session, *mark, *button, *count).await?)
         }
-        Action::Button { at, is_down } => {
+        ModelAction::Button { at, is_down } => {
             let (x, y) = coordinates(at)?;
             match is_down {
                 true => session.mouse().down().x(x).y(y).await.map(|_| "The left button is down".to_owned())?,
                 false => session.mouse().up().x(x).y(y).await.map(|_| "The left button is up".to_owned())?,
             }
         }
-        Action::Drag { path, modifiers } => {
+        ModelAction::Drag { path, modifiers } => {
             let points = path.iter().copied().map(point).collect::<Result<Vec<_>>>()?;
             session
                 .mouse()
@@ -216,7 +245,7 @@ async fn perform(session: &Session, action: &Action, scaling: Scaling) -> Result
                 .await
                 .map(|_| format!("Dragged, and let go {}", place(&path.last().copied())))?
         }
-        Action::Scroll { at, turns, modifiers } => {
+        ModelAction::Scroll { at, turns, modifiers } => {
             let mut gesture = session.gesture(INPUT_TIMEOUT).await?;
             let target = at
                 .map(point)
@@ -229,16 +258,16 @@ async fn perform(session: &Session, action: &Action, scaling: Scaling) -> Result
             }
             format!("Scrolled {}", place(at))
         }
-        Action::Type(text) => {
+        ModelAction::Type(text) => {
             session.keyboard().type_text(text).await.map(|_| format!("Typed {} characters", text.chars().count()))?
         }
-        Action::TypeSecret(name) => session
+        ModelAction::TypeSecret(name) => session
             .keyboard()
             .type_secret(name)
             .await
             .map(|_| format!("Typed the secret {name} (its value is hidden)"))?,
-        Action::Press(keys) => session.keyboard().send(keys).await.map(|_| format!("Pressed {keys}"))?,
-        Action::Hold(keys, time) => {
+        ModelAction::Press(keys) => session.keyboard().send(keys).await.map(|_| format!("Pressed {keys}"))?,
+        ModelAction::Hold(keys, time) => {
             let timeout = (time.duration() + INPUT_TIMEOUT.duration()).into();
             session
                 .call(keyboard::Press { keys: keys.clone(), hold: *time, timeout })
@@ -250,8 +279,12 @@ async fn perform(session: &Session, action: &Action, scaling: Scaling) -> Result
 
 /// Clicks only if it is still what the model was shown, however long the model has thought. Gives its text.
 async fn click_mark(session: &Session, number: usize, button: Button, count: u32) -> Result<String> {
-    let found =
-        session.last_view().0.lock().as_ref().and_then(|shown| Some((shown.seq, shown.marks.get(number)?.clone())));
+    let found = session
+        .part::<LastView>()
+        .0
+        .lock()
+        .as_ref()
+        .and_then(|shown| Some((shown.seq, shown.marks.get(number)?.clone())));
     let (seq, mark) = found.ok_or_else(|| Error::invalid(format!("the last screenshot has no mark {number}")))?;
     if let Some(reference) = mark.reference {
         return session
@@ -265,7 +298,7 @@ async fn click_mark(session: &Session, number: usize, button: Button, count: u32
     }
     let mut gesture = session.gesture_by(Deadline::after(INPUT_TIMEOUT)).await?;
     gesture.let_pointer_rest().await;
-    if session.connection().frame_since(seq, mark.bounds)?.damage().iter().any(|change| change.width > CARET_WIDTH) {
+    if session.connection().has_changed_since(seq, mark.bounds)? {
         return Err(look_again(&format!("the place of mark {number}")));
     }
     gesture.click(Some(mark.bounds.center()), button, count, &[]).await.map(|()| mark.text)

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use rdp_agent_protocol::ui::{ElementState, Role};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Act;
 use super::action::Spot;
-use crate::screenshot::{Screenshot, TakeScreenshot};
-use crate::ui::{ElementState, Role};
+use crate::screen::screenshot::{Screenshot, TakeScreenshot};
 use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result, Session};
 
 const MAX_MARKS: usize = 500;
@@ -116,7 +116,8 @@ impl Act {
 
     /// With whether the screen had come to rest.
     pub(super) async fn observe(&self, session: &Session, quiet: Duration) -> Result<(Screenshot, Vec<Mark>, bool)> {
-        let (connection, deadline) = (session.connection(), Deadline::after(self.settle_timeout.duration().max(quiet)));
+        let connection = session.connection();
+        let deadline = Deadline::after(self.settle_timeout.duration().max(quiet));
         let mut early = None;
         // The time in which nothing happens is enough to encode what will most likely be the picture.
         let encoding_early = async {
@@ -133,7 +134,8 @@ impl Act {
             settled = connection.wait_until_stable(quiet, None, deadline) => settled,
             never = encoding_early, if !self.marks => never,
         };
-        let (is_settled, frame) = (settled.is_ok(), settled.or_else(|_| connection.frame())?);
+        let is_settled = settled.is_ok();
+        let frame = settled.or_else(|_| connection.frame())?;
         let marks = if self.marks { marks(session, self.scaling(frame.bounds())?).await? } else { Vec::new() };
         match early.filter(|early| early.frame_seq == frame.seq()) {
             Some(early) => Ok((early, marks, is_settled)),

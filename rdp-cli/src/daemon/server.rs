@@ -104,7 +104,7 @@ impl Daemon {
         drop(self.connecting.lock().await);
         let Some(session) = self.session.get() else { return "nobody asked it to connect" };
         // Run directly, these waits stay out of the trace.
-        let next_event = || rdp_automation::session::WaitForEvent::default().timeout(A_DAY).run(session, ());
+        let next_event = || rdp_automation::lifecycle::WaitForEvent::default().timeout(A_DAY).run(session, ());
         while next_event().await.err().is_none_or(|error| error.code() == ErrorCode::Timeout) {}
         let about = self.about();
         if about["disconnect"]["reason"] != "closed" {
@@ -115,7 +115,8 @@ impl Daemon {
 
     fn about(&self) -> Value {
         let mut about = self.session.get().map_or(json!({}), |session| json!(session.info()));
-        (about["daemon_pid"], about["daemon_version"]) = (std::process::id().into(), VERSION.into());
+        about["daemon_pid"] = std::process::id().into();
+        about["daemon_version"] = VERSION.into();
         about["trace"] = self.trace.get().cloned().unwrap_or_default();
         about
     }
@@ -130,7 +131,8 @@ impl Daemon {
             let order = serde_json::from_slice::<Order>(&text)?;
             let _answering = self.answering.read().await;
             let mut work = Box::pin(self.carry_out(&order));
-            let (mut ticks, mut told) = (None, (None, Instant::now()));
+            let mut ticks = None;
+            let mut told = (None, Instant::now());
             let answer = loop {
                 tokio::select! {
                     biased;
@@ -196,7 +198,9 @@ impl Daemon {
             .inspect_err(|failure| self.log.write(&format!("connecting failed: {failure}")))?;
         self.home.forget_ending();
         let _ = self.trace.set(request.parameters.get("trace").cloned().unwrap_or_default());
-        reply.session.into_iter().for_each(|session| _ = self.session.set(session));
+        if let Some(session) = reply.session {
+            _ = self.session.set(session);
+        }
         Ok(reply.json)
     }
 }

@@ -58,7 +58,8 @@ impl Stream {
         &self,
         work: impl FnOnce(&File) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        let ((done, outcome), pipe) = (mpsc::channel(), self.pipe.clone());
+        let (done, outcome) = mpsc::channel();
+        let pipe = self.pipe.clone();
         std::thread::spawn(move || done.send(work(&pipe)));
         outcome.recv_timeout(self.patience).map_err(|_| io::ErrorKind::TimedOut)?
     }

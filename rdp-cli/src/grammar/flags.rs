@@ -4,13 +4,14 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use rdp_automation::catalogue;
+use rdp_automation::catalogue::description::Field;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::Form;
 use super::values::Shape;
 use crate::environment::read_input;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 const MAX_ATTACHMENT_BYTES: usize = 128 << 20;
 
@@ -54,50 +55,59 @@ pub fn many<'a>(matches: &'a ArgMatches, id: &str) -> Vec<&'a str> {
 }
 
 struct Parameter {
-    name: String,
-    schema: Value,
+    /// Its key in JSON, which is also its argument's id.
+    key: String,
+    /// Its flag, without the dashes.
+    long: String,
+    help: String,
+    default: Value,
     shape: Shape,
     /// Whether it is required, if it is given by position.
     position: Option<bool>,
 }
 
-/// Positional ones come first, in their order.
-fn parameters(form: &Form) -> Vec<Parameter> {
-    let Ok(row) = catalogue::find(form.operation) else { return Vec::new() };
-    let positional = form.positional.map_or_else(
-        || row.positional().collect::<Vec<_>>(),
-        |names| names.iter().map(|name| (name.trim_end_matches('?'), !name.ends_with('?'))).collect(),
-    );
-    let Value::Object(fields) = row.schema()["properties"].take() else { return Vec::new() };
-    let shown = fields.into_iter().filter(|(name, _)| !form.without.contains(&name.as_str()));
-    let mut all = shown
-        .map(|(name, schema)| {
-            let position = positional.iter().find(|(other, _)| *other == name).map(|(_, is_required)| *is_required);
-            Parameter { shape: Shape::of(&schema), name, schema, position }
-        })
-        .collect::<Vec<_>>();
-    all.sort_by_key(|parameter| positional.iter().position(|(name, _)| *name == parameter.name).unwrap_or(usize::MAX));
-    all
+impl Parameter {
+    /// The id of the flag that takes a locator for an anchor.
+    fn locator_id(&self) -> String {
+        format!("{}-locator", self.long)
+    }
 }
 
-fn one_line(text: &Value) -> String {
-    text.as_str().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+/// The operation's description and parameters. Positional ones come first, in their order.
+fn parameters(form: &Form) -> (String, Vec<Parameter>) {
+    let Ok(row) = catalogue::find(form.operation) else { return Default::default() };
+    let positional = match form.positional {
+        Some(keys) => keys.iter().map(|key| (key.trim_end_matches('?').to_owned(), !key.ends_with('?'))).collect(),
+        None => row.positional(),
+    };
+    let signature = row.signature();
+    let parameter = |field: &Field| Parameter {
+        key: field.key.clone(),
+        long: field.name.replace('_', "-"),
+        help: field.description.clone(),
+        default: field.default.clone().unwrap_or_default(),
+        shape: Shape::of(&field.kind, &field.choices),
+        position: positional.iter().find(|(key, _)| *key == field.key).map(|(_, is_required)| *is_required),
+    };
+    let shown = signature.fields().filter(|field| !form.without.contains(&field.key.as_str()));
+    let mut all = shown.map(parameter).collect::<Vec<_>>();
+    all.sort_by_key(|parameter| positional.iter().position(|(key, _)| *key == parameter.key).unwrap_or(usize::MAX));
+    (signature.description, all)
 }
 
 pub(super) fn describe(command: Command, form: &Form) -> Command {
-    let described =
-        || catalogue::find(form.operation).map(|row| one_line(&row.schema()["description"])).unwrap_or_default();
-    let about = if form.about.is_empty() { described() } else { form.about.to_owned() };
+    let (description, parameters) = parameters(form);
+    let about = if form.about.is_empty() { description } else { form.about.to_owned() };
     let summary = about.split(". ").next().unwrap_or_default().trim_end_matches('.').to_owned();
-    let parameters = parameters(form);
-    let (mut may_be_missing, mut example) = (false, format!("rdpctl {}", form.path));
+    let mut may_be_missing = false;
+    let mut example = format!("rdpctl {}", form.path);
     let mut command = command.about(summary).long_about(about).hide(form.is_hidden).allow_negative_numbers(true);
     for parameter in &parameters {
         // clap wants no required argument after an optional one. `request` sorts those out.
         may_be_missing |= parameter.position == Some(false);
         command = command.args(arguments(parameter, !may_be_missing));
         if parameter.position.is_some() {
-            example = format!("{example} {}", parameter.shape.example(&parameter.name));
+            example = format!("{example} {}", parameter.shape.example(&parameter.key));
         }
     }
     let examples = if form.examples.is_empty() {
@@ -108,8 +118,9 @@ pub(super) fn describe(command: Command, form: &Form) -> Command {
     (form.flags)(command.after_help(format!("Examples:\n  {}", examples.join("\n  "))))
 }
 
-fn arguments(Parameter { name, schema, shape, position }: &Parameter, may_be_required: bool) -> Vec<Arg> {
-    let (long, mut help) = (name.replace('_', "-"), one_line(&schema["description"]));
+fn arguments(parameter: &Parameter, may_be_required: bool) -> Vec<Arg> {
+    let Parameter { key: name, long, default, shape, position, .. } = parameter;
+    let mut help = parameter.help.clone();
     let argument = Arg::new(name.clone());
     if *shape == Shape::Switch {
         let on = argument.long(long.clone()).action(ArgAction::SetTrue).help(help.clone());
@@ -117,13 +128,13 @@ fn arguments(Parameter { name, schema, shape, position }: &Parameter, may_be_req
             .long(format!("no-{long}"))
             .action(ArgAction::SetTrue)
             .conflicts_with(name.clone());
-        return match schema["default"] {
+        return match default {
             Value::Bool(false) => vec![on, off.hide(true)],
             Value::Bool(true) => vec![on.hide(true), off.help(format!("Turns off: {help}"))],
             _ => vec![on, off.help(format!("The opposite of --{long}."))],
         };
     }
-    match &schema["default"] {
+    match default {
         Value::Number(number) if number.as_f64() != Some(0.0) && *shape == Shape::Duration => {
             help += &format!(" [default: {}s]", number.as_f64().unwrap_or_default())
         }
@@ -134,8 +145,15 @@ fn arguments(Parameter { name, schema, shape, position }: &Parameter, may_be_req
     let mut argument = argument.help(help).action(if shape.is_many() { ArgAction::Append } else { ArgAction::Set });
     argument = match position {
         Some(is_required) => argument.value_name(name.to_uppercase()).required(*is_required && may_be_required),
-        None => argument.long(long).value_name(shape.placeholder()),
+        None => argument.long(long.clone()).value_name(shape.placeholder()),
     };
+    if *shape == Shape::Anchor {
+        let by_locator = Arg::new(parameter.locator_id()).long(parameter.locator_id()).value_name("LOCATOR");
+        return vec![
+            argument,
+            by_locator.conflicts_with(name.clone()).help("The same with a locator, such as 'image pin.png'."),
+        ];
+    }
     vec![match shape.item() {
         Shape::Choice(choices) if *position != Some(true) || may_be_required => {
             let choices =
@@ -143,15 +161,17 @@ fn arguments(Parameter { name, schema, shape, position }: &Parameter, may_be_req
             argument.value_parser(PossibleValuesParser::new(choices)).ignore_case(true)
         }
         Shape::Path | Shape::Bytes => argument.value_hint(ValueHint::AnyPath),
+        Shape::Point if position.is_none() => argument.allow_hyphen_values(true),
         _ => argument,
     }]
 }
 
 pub(super) fn request(form: &Form, matches: &ArgMatches) -> Result<Request> {
-    let (parameters, mut request) = (parameters(form), Request::new(form.operation, Value::Null));
+    let (_, parameters) = parameters(form);
+    let mut request = Request::new(form.operation, Value::Null);
     let mut given = parameters
         .iter()
-        .map(|parameter| if parameter.shape == Shape::Switch { Vec::new() } else { many(matches, &parameter.name) })
+        .map(|parameter| if parameter.shape == Shape::Switch { Vec::new() } else { many(matches, &parameter.key) })
         .collect::<Vec<_>>();
     // In `window move 10 20`, it is the optional selector that was left out.
     let count = parameters.iter().filter(|parameter| parameter.position.is_some()).count();
@@ -162,21 +182,23 @@ pub(super) fn request(form: &Form, matches: &ArgMatches) -> Result<Request> {
     {
         given[..count].rotate_right(1);
     }
-    for (Parameter { name, shape, position, .. }, words) in parameters.iter().zip(given) {
+    for (parameter, words) in parameters.iter().zip(given) {
+        let Parameter { key: name, long, shape, position, .. } = parameter;
         let value = match (shape, &words[..]) {
             (Shape::Switch, _) if matches.get_flag(name) => true.into(),
             (Shape::Switch, _) if matches.get_flag(&format!("no_{name}")) => false.into(),
+            (Shape::Anchor, []) if let Some(locator) = one(matches, &parameter.locator_id()) => {
+                Shape::Locator.read(&[locator], None).map_err(|failure| failure.within(format!("--{long}-locator")))?
+            }
             (_, []) => continue,
             (Shape::Bytes, [path]) => {
                 request.attachments.push(BASE64_STANDARD.encode(read_input(path, MAX_ATTACHMENT_BYTES)?));
                 json!({ "attachment": request.attachments.len() - 1 })
             }
             _ => {
-                let label =
-                    if position.is_some() { name.to_uppercase() } else { format!("--{}", name.replace('_', "-")) };
-                shape
-                    .read(&words, name, form.path.starts_with("automate "))
-                    .map_err(|failure: Failure| failure.within(label))?
+                let label = if position.is_some() { name.to_uppercase() } else { format!("--{long}") };
+                let bare_unit = crate::compat::bare_unit(form, name, words[0]);
+                shape.read(&words, bare_unit).map_err(|failure| failure.within(label))?
             }
         };
         request.set(name, value);
@@ -190,7 +212,7 @@ pub(super) fn request(form: &Form, matches: &ArgMatches) -> Result<Request> {
     (form.adapt)(matches, &mut request)?;
     if let Some(file) = file {
         let is_jpeg = request.parameters.get("format").is_some_and(|format| format == "jpeg");
-        request.set_default("path", Shape::Path.read(&[if is_jpeg { "screenshot.jpg" } else { file }], "path", false)?);
+        request.set_default("path", Shape::Path.read(&[if is_jpeg { "screenshot.jpg" } else { file }], None)?);
     }
     Ok(request)
 }

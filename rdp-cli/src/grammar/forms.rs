@@ -54,6 +54,8 @@ pub struct Form {
     pub adapt: fn(&ArgMatches, &mut Request) -> Result<()>,
     pub examples: &'static [&'static str],
     pub is_hidden: bool,
+    /// Whether agent-rdp has this command, so that its JSON needs that program's fields too.
+    pub is_compat: bool,
 }
 
 impl Form {
@@ -73,6 +75,7 @@ impl Form {
             adapt: |_, _| Ok(()),
             examples: &[],
             is_hidden: false,
+            is_compat: false,
         }
     }
 
@@ -81,17 +84,28 @@ impl Form {
     }
 }
 
-pub(super) fn switch(name: &'static str, help: &'static str) -> Arg {
+pub fn switch(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).action(ArgAction::SetTrue).help(help)
 }
 
-pub(super) fn option(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
+pub fn option(name: &'static str, value_name: &'static str, help: &'static str) -> Arg {
     let hint = if matches!(value_name, "FILE" | "FOLDER") { ValueHint::AnyPath } else { ValueHint::Unknown };
     Arg::new(name).long(name).value_name(value_name).value_hint(hint).help(help)
 }
 
 pub(super) fn hosts_file() -> Arg {
     option("hosts-file", "FILE", "The hosts file, instead of RDP_HOSTS_FILE or the user's own.")
+}
+
+pub fn poll_flags(command: Command) -> Command {
+    command.args([
+        switch("follow", "Goes on until the command ends, printing its output as it comes."),
+        option("follow-timeout", "MS", "Stops following after this long.").requires("follow"),
+    ])
+}
+
+pub fn output_flag(command: Command) -> Command {
+    command.arg(option("output", "FILE", "The file to write.").short('o'))
 }
 
 /// Where to log on, and with which password.
@@ -159,7 +173,10 @@ pub(super) fn written() -> Vec<Form> {
             about: "Ends the session and its background process, leaving the remote desktop logged on.",
             ..Form::of("disconnect", "close")
         },
-        Form::own("session info", Kind::SessionInfo, "Tells about the session, also after it has dropped."),
+        Form {
+            is_compat: true,
+            ..Form::own("session info", Kind::SessionInfo, "Tells about the session, also after it has dropped.")
+        },
         Form::own("session list", Kind::SessionList, "Lists the sessions that are running."),
         Form {
             kind: Kind::View,
@@ -222,6 +239,24 @@ pub(super) fn written() -> Vec<Form> {
             examples: &["trace show -o trace.html"],
             ..Form::of("trace show", "trace.write_page")
         },
+        Form {
+            about: "Saves the image as a PNG file, to clipboard.png by default.",
+            flags: output_flag,
+            ..Form::of("clipboard get-image", "clipboard.get_image")
+        },
+        Form {
+            examples: &["run 'Get-Process erp' --timeout 30s", "run --args notepad.exe --args notes.txt --mode detach"],
+            ..Form::of("run", "run")
+        },
+        Form { kind: Kind::Poll, flags: poll_flags, ..Form::of("processes poll", "processes.poll") },
+        Form {
+            examples: &["wait-for-any 'posted=text Booked' 'refused=text \"Period closed\"' --timeout 1m"],
+            ..Form::of("wait-for-any", "wait_for_any")
+        },
+        Form {
+            examples: &["on-popup 'text \"Tip of the Day\"' 'text Dismiss' --times 3"],
+            ..Form::of("on-popup", "on_popup")
+        },
         Form::own("skill", Kind::Skill, "Prints a guide for coding agents."),
         Form {
             flags: |command| {
@@ -242,7 +277,7 @@ pub(super) fn written() -> Vec<Form> {
 pub(super) fn about_group(path: &str) -> &'static str {
     match path {
         "agent" => "The agent in the remote desktop",
-        "automate" | "file" | "drive" => "agent-rdp's spelling",
+        "automate" | "file" | "drive" => crate::compat::ABOUT_ITS_GROUPS,
         "automate window" | "window" => "One window (needs the agent)",
         "clipboard" => "The shared clipboard",
         "computer" => "A model's computer-use actions",

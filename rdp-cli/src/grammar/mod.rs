@@ -1,8 +1,8 @@
 //! From arguments to a command. There is one for each row of the catalogue, and `forms.rs` has the others.
 
-mod familiar;
 mod flags;
 mod forms;
+mod locators;
 mod models;
 mod values;
 
@@ -13,8 +13,8 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use rdp_automation::catalogue::{self, Row};
 
 pub use self::flags::{Request, many, one};
-pub use self::forms::{Form, Kind};
-pub use self::values::duration;
+pub use self::forms::{Form, Kind, option, output_flag, poll_flags, switch};
+pub use self::values::{Shape, duration, integers};
 use crate::environment;
 use crate::failure::{Failure, Result};
 
@@ -52,7 +52,7 @@ impl Invocation {
     }
 }
 
-/// `locate` is agent-rdp's command, whose first word is the text.
+/// The groups of locators are named after what they find.
 fn path_of(row: &Row) -> String {
     row.name().replace("locate_image.", "image.").replace("locate.", "text.").replace('.', " ").replace('_', "-")
 }
@@ -62,7 +62,7 @@ pub fn all_forms(first_word: Option<&str>) -> Vec<Form> {
     let is_wanted = |path: &str| first_word.is_none_or(|word| path.split(' ').next() == Some(word));
     let mut all = forms::written()
         .into_iter()
-        .chain(familiar::forms())
+        .chain(crate::compat::forms())
         .chain(models::forms())
         .filter(|form| is_wanted(&form.path))
         .collect::<Vec<_>>();
@@ -99,7 +99,8 @@ fn branch(mut command: Command, parent: &str, forms: &[Form], is_needed: &dyn Fn
         forms.iter().filter_map(|form| form.path.strip_prefix(parent)?.split(' ').next()).collect::<Vec<_>>();
     words.dedup();
     for word in words {
-        let (path, child) = (format!("{parent}{word}"), Command::new(word.to_owned()));
+        let path = format!("{parent}{word}");
+        let child = Command::new(word.to_owned());
         command = command.subcommand(match forms.iter().find(|form| form.path == path) {
             Some(form) if is_needed(&path) => flags::describe(child, form),
             Some(_) => child,
@@ -124,7 +125,8 @@ pub fn whole_tree() -> Command {
 
 /// The words that may name the command: those that are neither a global flag nor its value.
 fn leading_words(arguments: &[OsString]) -> Vec<&str> {
-    let (mut words, mut rest) = (Vec::new(), arguments.iter().map(|argument| argument.to_str().unwrap_or_default()));
+    let mut words = Vec::new();
+    let mut rest = arguments.iter().map(|argument| argument.to_str().unwrap_or_default());
     while let Some(word) = rest.next() {
         match word {
             "--session" | "--agent-id" | "--stream-port" => _ = rest.next(),
@@ -156,7 +158,8 @@ pub fn parse(arguments: &[OsString]) -> Result<Parsed> {
     let form = found.ok_or_else(|| Failure::invalid("there is no such command").with_hint("See rdpctl --help"))?;
     let given =
         |flag: &str, variable: &str| one(&matches, flag).map(str::to_owned).or_else(|| environment::variable(variable));
-    let (session, actor) = (given("session", "SESSION").unwrap_or("default".to_owned()), given("agent-id", "AGENT_ID"));
+    let session = given("session", "SESSION").unwrap_or("default".to_owned());
+    let actor = given("agent-id", "AGENT_ID");
     Ok(Parsed::Command(Box::new(Invocation {
         request: flags::request(&form, &matches)?,
         form,
@@ -164,6 +167,17 @@ pub fn parse(arguments: &[OsString]) -> Result<Parsed> {
         session,
         actor,
     })))
+}
+
+/// Quotes group words as in a shell. `\` and `#` are plain characters, since paths and selectors are full of them.
+pub fn split_words(line: &str) -> Option<Vec<OsString>> {
+    let hidden = line.replace('\\', "\u{fdd0}").replace('#', "\u{fdd1}");
+    Some(
+        shlex::split(&hidden)?
+            .into_iter()
+            .map(|word| word.replace('\u{fdd0}', "\\").replace('\u{fdd1}', "#").into())
+            .collect(),
+    )
 }
 
 fn usage_failure(error: &clap::Error) -> Failure {

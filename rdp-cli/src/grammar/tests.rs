@@ -55,6 +55,18 @@ fn values_are_read_as_people_write_them() {
             "locate.find",
             json!({ "text": "Post", "region": { "x": 1, "y": 2, "width": 3, "height": 4 }, "timeout": 120.0 }),
         ),
+        (
+            "text click OK --within 'window \"Text Import\"' --near-locator 'target Name --index 1' --offset -5,0",
+            "locate.click",
+            json!({
+                "text": "OK",
+                "within": { "window": { "selector": "Text Import" } },
+                "near": { "target": { "text": "Name", "index": 1 } },
+                "offset": { "x": -5, "y": 0 },
+            }),
+        ),
+        ("target expect Total --text 1,250.50", "target.expect", json!({ "text": "Total", "expect_text": "1,250.50" })),
+        ("wait-for-any 'a=text x=1'", "wait_for_any", json!({ "locators": { "a": { "locate": { "text": "x=1" } } } })),
         ("agent start --no-launch --timeout 5000", "agent.start", json!({ "launch": false, "timeout": 5.0 })),
         (
             "automate run dir /b --shell CMD.EXE --wait --stream --process-timeout 500",
@@ -76,6 +88,7 @@ fn what_could_be_misread_is_refused() {
         ("screenshot --region 1,2,3", "x,y,width,height"),
         ("keyboard type two words", "unexpected argument 'words'"),
         ("keyboard type --dealy 20 x", "--dealy"),
+        ("text click OK --within Import", "a locator begins with one of text"),
         ("mouse clik", "clik"),
         ("mouse", "a command is needed"),
     ] {

@@ -1,12 +1,14 @@
 //! How values of each kind are written on a command line.
 
+use rdp_automation::catalogue::description::Type;
 use serde_json::{Map, Value, json};
 
+use super::locators;
 use crate::environment::absolute;
 use crate::failure::{Failure, Result};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Shape {
+pub enum Shape {
     Switch,
     Integer,
     Number,
@@ -20,37 +22,38 @@ pub(super) enum Shape {
     Rect,
     List(Box<Shape>),
     /// `NAME=VALUE`, any number of times.
-    Pairs,
+    Pairs(Box<Shape>),
+    Locator,
+    /// A text. A flag of its own takes a locator instead.
+    Anchor,
     Json,
 }
 
 impl Shape {
-    pub fn of(schema: &Value) -> Self {
-        let schema = schema["anyOf"].get(0).unwrap_or(schema);
-        if let Some(choices) = schema["oneOf"].as_array() {
-            return Self::Choice(
-                choices.iter().filter_map(|choice| Some(choice["const"].as_str()?.to_owned())).collect(),
-            );
-        }
-        let has = |field| schema["properties"].get(field).is_some();
-        match (schema["type"].get(0).unwrap_or(&schema["type"]).as_str(), schema["format"].as_str()) {
-            (_, Some("seconds")) => Self::Duration,
-            (_, Some("path")) => Self::Path,
-            (_, Some("attachment")) => Self::Bytes,
-            (Some("boolean"), _) => Self::Switch,
-            (Some("integer"), _) => Self::Integer,
-            (Some("number"), _) => Self::Number,
-            (Some("string"), _) => Self::Text,
-            (Some("array"), _) => Self::List(Self::of(&schema["items"]).into()),
-            _ if has("width") => Self::Rect,
-            _ if has("x") => Self::Point,
-            _ if schema["additionalProperties"].is_object() => Self::Pairs,
-            _ => Self::Json,
+    /// `choices` are the values of the type's enumeration, if it has one.
+    pub fn of(kind: &Type, choices: &[String]) -> Self {
+        match kind {
+            Type::Boolean => Self::Switch,
+            Type::Integer => Self::Integer,
+            Type::Number => Self::Number,
+            Type::Seconds => Self::Duration,
+            Type::Text | Type::Secret => Self::Text,
+            Type::Path => Self::Path,
+            Type::Bytes => Self::Bytes,
+            Type::Locator => Self::Locator,
+            Type::Anchor => Self::Anchor,
+            Type::Named(_) if !choices.is_empty() => Self::Choice(choices.to_vec()),
+            Type::Named(name) if name == "Rect" => Self::Rect,
+            Type::Named(name) if name == "Point" => Self::Point,
+            Type::Named(_) | Type::Json => Self::Json,
+            Type::List(item) => Self::List(Self::of(item, choices).into()),
+            Type::Map(item) => Self::Pairs(Self::of(item, choices).into()),
+            Type::Optional(present) => Self::of(present, choices),
         }
     }
 
     pub fn is_many(&self) -> bool {
-        matches!(self, Self::List(_) | Self::Pairs)
+        matches!(self, Self::List(_) | Self::Pairs(_))
     }
 
     pub fn item(&self) -> &Self {
@@ -64,7 +67,8 @@ impl Shape {
             Self::Path | Self::Bytes => "PATH",
             Self::Point => "X,Y",
             Self::Rect => "X,Y,W,H",
-            Self::Pairs => "NAME=VALUE",
+            Self::Pairs(_) => "NAME=VALUE",
+            Self::Locator => "LOCATOR",
             Self::Json => "JSON",
             _ => "TEXT",
         }
@@ -73,6 +77,8 @@ impl Shape {
     pub fn example(&self, name: &str) -> &str {
         match (self.item(), name) {
             (Self::Choice(choices), _) => &choices[0],
+            (Self::Locator, _) => "'text Archive'",
+            (Self::Duration, _) => "30s",
             (Self::Rect, _) => "0,0,400,300",
             (Self::Point, _) => "100,100 400,300",
             (Self::Json, _) => r#"'{"action": "left_click", "coordinate": [400, 300]}'"#,
@@ -95,8 +101,8 @@ impl Shape {
         }
     }
 
-    /// `is_familiar` says that the command is agent-rdp's, where every bare timeout is in milliseconds.
-    pub fn read(&self, words: &[&str], name: &str, is_familiar: bool) -> Result<Value> {
+    /// `bare_unit` is the seconds that a duration without a unit is counted in, if it may lack one.
+    pub fn read(&self, words: &[&str], bare_unit: Option<f64>) -> Result<Value> {
         let word = words[0];
         Ok(match self {
             Self::List(item) if **item == Self::Point => {
@@ -106,40 +112,30 @@ impl Shape {
                 };
                 points.iter().map(|[x, y]| json!({ "x": x, "y": y })).collect()
             }
-            Self::List(item) => {
-                words.iter().map(|word| item.read(&[word], name, is_familiar)).collect::<Result<_>>()?
+            Self::List(item) => words.iter().map(|word| item.read(&[word], bare_unit)).collect::<Result<_>>()?,
+            Self::Pairs(item) => {
+                let mut pairs = Map::new();
+                for word in words {
+                    let (name, value) = word.split_once('=').ok_or_else(|| Failure::invalid("write NAME=VALUE"))?;
+                    if pairs.insert(name.to_owned(), item.read(&[value], bare_unit)?).is_some()
+                        && **item == Self::Locator
+                    {
+                        return Err(Failure::invalid(format!("two locators are called {name:?}")));
+                    }
+                }
+                pairs.into()
             }
-            Self::Pairs => {
-                let pair = |word: &&str| word.split_once('=').map(|(name, value)| (name.to_owned(), value.into()));
-                words
-                    .iter()
-                    .map(pair)
-                    .collect::<Option<Map<_, _>>>()
-                    .ok_or_else(|| Failure::invalid("write NAME=VALUE"))?
-                    .into()
-            }
+            Self::Locator => locators::read(word)?,
             Self::Integer => integers(word, Some(1), "a whole number")?[0].into(),
             Self::Number => {
                 let number = word.trim().parse().ok().and_then(serde_json::Number::from_f64);
                 number.ok_or_else(|| Failure::invalid(format!("{word:?} is not a number such as 0.5")))?.into()
             }
-            Self::Duration => {
-                let is_plainly_milliseconds = is_familiar || word.parse().is_ok_and(|number: f64| number >= 1000.0);
-                let bare_unit = match name {
-                    "max_age" => Some(1.0),
-                    "delay" | "interval" => Some(0.001),
-                    "timeout" if is_plainly_milliseconds => Some(0.001),
-                    _ => None,
-                };
-                duration(word, bare_unit)?.into()
+            Self::Duration => duration(word, bare_unit)?.into(),
+            Self::Point => {
+                let numbers = integers(word, Some(2), "x,y")?;
+                json!({ "x": numbers[0], "y": numbers[1] })
             }
-            Self::Point => Value::Object(
-                ["x", "y"]
-                    .map(String::from)
-                    .into_iter()
-                    .zip(integers(word, Some(2), "x,y")?.into_iter().map(Value::from))
-                    .collect(),
-            ),
             Self::Rect => {
                 let numbers = integers(word, Some(4), "x,y,width,height")?;
                 json!({ "x": numbers[0], "y": numbers[1], "width": numbers[2], "height": numbers[3] })
@@ -152,12 +148,12 @@ impl Shape {
             Self::Json => {
                 serde_json::from_str(word).map_err(|cause| Failure::invalid(format!("it is not JSON: {cause}")))?
             }
-            Self::Text | Self::Switch | Self::Bytes => word.into(),
+            Self::Text | Self::Anchor | Self::Switch | Self::Bytes => word.into(),
         })
     }
 }
 
-pub(super) fn integers(text: &str, count: Option<usize>, form: &str) -> Result<Vec<i64>> {
+pub fn integers(text: &str, count: Option<usize>, form: &str) -> Result<Vec<i64>> {
     let numbers = text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<_>>>();
     numbers
         .filter(|numbers| count.is_none_or(|count| count == numbers.len()))

@@ -32,7 +32,7 @@ pub struct Settings {
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Action {
+pub struct Task {
     #[serde(rename = "do")]
     pub goal: String,
     #[serde(default)]
@@ -46,10 +46,10 @@ pub struct Action {
 pub struct Job {
     pub settings: Settings,
     pub hosts: Vec<(String, Host)>,
-    pub actions: Vec<Action>,
+    pub actions: Vec<Task>,
 }
 
-impl Action {
+impl Task {
     /// One that is only a sentence may use the host's login.
     pub fn plain(goal: &str) -> Self {
         Self { goal: goal.to_owned(), secrets: vec![LOGIN.to_owned()], expect: None }
@@ -104,8 +104,8 @@ fn host(entry: Value, folder: &Path, known: &BTreeMap<String, Host>) -> Result<(
     Ok((name.ok_or_else(|| Failure::invalid("it needs a host"))?, host))
 }
 
-fn action(entry: Value) -> Result<Action> {
-    let action = entry.as_str().map_or_else(|| typed(entry.clone()), |goal| Ok(Action::plain(goal)))?;
+fn action(entry: Value) -> Result<Task> {
+    let action = entry.as_str().map_or_else(|| typed(entry.clone()), |goal| Ok(Task::plain(goal)))?;
     if action.expect.iter().chain([&action.goal]).any(|text| text.trim().is_empty()) {
         return Err(Failure::invalid("its text is empty"));
     }
@@ -115,7 +115,8 @@ fn action(entry: Value) -> Result<Action> {
 impl Job {
     /// Settings come from `config`, or else from a config.json beside the job file. The job's own go first.
     pub fn load(path: &str, config: Option<&str>, known: &BTreeMap<String, Host>) -> Result<Self> {
-        let (folder, mut fields) = (absolute(path)?.with_file_name(""), read_object(path)?);
+        let folder = absolute(path)?.with_file_name("");
+        let mut fields = read_object(path)?;
         let hosts =
             list(&mut fields, "hosts", |entry| host(entry, &folder, known)).map_err(|failure| failure.within(path))?;
         let actions = list(&mut fields, "actions", action).map_err(|failure| failure.within(path))?;

@@ -20,7 +20,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 pub use self::file::Job;
-use self::file::{Action, named_host};
+use self::file::{Task, named_host};
 use self::model::Model;
 use self::turns::{Attempt, Verdict};
 use crate::failure::{Failure, Result};
@@ -54,7 +54,7 @@ struct Record {
 
 struct Runner {
     plan: Plan,
-    actions: Vec<Action>,
+    actions: Vec<Task>,
     printer: Printer,
     transcript: Option<PathBuf>,
     /// For each host, one for each action.
@@ -75,7 +75,8 @@ impl Progress<'_> {
     fn step(self, session: &Session, mut step: Value) {
         session.redactor().json(&mut step);
         let [screen, result] = ["screen", "result"].map(|name| escaped(step[name].as_str().unwrap_or_default()));
-        let (seconds, action) = (step["seconds"].as_f64().unwrap_or_default(), escaped(&step["action"].to_string()));
+        let seconds = step["seconds"].as_f64().unwrap_or_default();
+        let action = escaped(&step["action"].to_string());
         self.runner.printer.aside(&format!(
             "[{} {}] ({seconds:.1}s) {action}\n      screen: {screen}\n      -> {result}\n",
             escaped(self.host),
@@ -102,7 +103,8 @@ fn number<T: std::str::FromStr>(matches: &ArgMatches, flag: &str) -> Result<Opti
 
 impl Plan {
     fn new(job: &Job, matches: &ArgMatches) -> Result<Self> {
-        let (settings, given) = (&job.settings, |flag| one(matches, flag).map(str::to_owned));
+        let settings = &job.settings;
+        let given = |flag| one(matches, flag).map(str::to_owned);
         let name = given("model").or(settings.model.clone()).unwrap_or("qwen2.5vl:7b".to_owned());
         let base_url = given("base-url")
             .or(settings.base_url.clone())
@@ -110,14 +112,10 @@ impl Plan {
             .unwrap_or("http://127.0.0.1:11434/v1".to_owned());
         let timeout = duration(one(matches, "model-timeout").unwrap_or("5m"), None)
             .map_err(|failure| failure.within("--model-timeout"))?;
-        let (scale, grid) = (
-            number(matches, "scale")?.or(settings.screenshot_scale).unwrap_or(0.75),
-            number(matches, "grid")?.or(settings.grid).unwrap_or(50),
-        );
-        let (max_steps, context) = (
-            number(matches, "max-steps")?.or(settings.max_steps).unwrap_or(20),
-            number(matches, "num-ctx")?.or(settings.num_ctx).unwrap_or(8192),
-        );
+        let scale = number(matches, "scale")?.or(settings.screenshot_scale).unwrap_or(0.75);
+        let grid = number(matches, "grid")?.or(settings.grid).unwrap_or(50);
+        let max_steps = number(matches, "max-steps")?.or(settings.max_steps).unwrap_or(20);
+        let context = number(matches, "num-ctx")?.or(settings.num_ctx).unwrap_or(8192);
         if !(0.05..=1.0).contains(&scale)
             || (1..10).contains(&grid)
             || !(1..=1000).contains(&max_steps)
@@ -146,7 +144,8 @@ impl Plan {
 
 /// The file's job, with `--host` and `--goal` in place of its hosts and actions.
 fn chosen_job(matches: &ArgMatches) -> Result<Job> {
-    let (known, config) = (Hosts::load(one(matches, "hosts-file"))?.named, one(matches, "config"));
+    let known = Hosts::load(one(matches, "hosts-file"))?.named;
+    let config = one(matches, "config");
     let mut job = one(matches, "file")
         .or(one(matches, "job"))
         .map_or_else(|| Job::configured(config, Default::default()), |path| Job::load(path, config, &known))?;
@@ -157,7 +156,7 @@ fn chosen_job(matches: &ArgMatches) -> Result<Job> {
         job.apply_defaults();
     }
     if let Some(goal) = one(matches, "goal") {
-        job.actions = vec![Action { expect: one(matches, "expect").map(str::to_owned), ..Action::plain(goal) }];
+        job.actions = vec![Task { expect: one(matches, "expect").map(str::to_owned), ..Task::plain(goal) }];
     }
     if !matches.get_flag("selftest") && (job.hosts.is_empty() || job.actions.is_empty()) {
         return Err(
@@ -180,14 +179,15 @@ fn chosen_job(matches: &ArgMatches) -> Result<Job> {
 
 pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
     let job = chosen_job(matches)?;
-    let (plan, is_selftest) = (Plan::new(&job, matches)?, matches.get_flag("selftest"));
+    let plan = Plan::new(&job, matches)?;
+    let is_selftest = matches.get_flag("selftest");
     // The self-test's one action is to connect and look.
     let actions = if is_selftest {
-        vec![Action { secrets: Vec::new(), ..Action::plain("connect, and read the screen") }]
+        vec![Task { secrets: Vec::new(), ..Task::plain("connect, and read the screen") }]
     } else {
         job.actions
     };
-    let record = |host: &String, action: &Action| Record {
+    let record = |host: &String, action: &Task| Record {
         host: host.clone(),
         action: action.goal.clone(),
         verdict: Verdict::Skipped,
@@ -210,7 +210,8 @@ pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
         printer.aside(&format!("{}\n", runner.plan.model.check().await?));
     }
 
-    let (keeps_going, mut hosts) = (matches.get_flag("keep-going"), JoinSet::new());
+    let keeps_going = matches.get_flag("keep-going");
+    let mut hosts = JoinSet::new();
     for (position, (name, host)) in job.hosts.into_iter().enumerate() {
         let runner = runner.clone();
         hosts.spawn(async move { runner.work_through(position, &name, &host, is_selftest, keeps_going).await });

@@ -87,7 +87,8 @@ impl Model {
     async fn exchange(&self, path: &'static str, body: Option<Arc<str>>) -> Result<Value> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
-            let (model, body) = (self.clone(), body.clone());
+            let model = self.clone();
+            let body = body.clone();
             let posted = tokio::task::spawn_blocking(move || model.request(path, body.as_deref()))
                 .await
                 .map_err(|cause| Failure::new("internal_error", cause.to_string()))?;
@@ -132,7 +133,8 @@ impl Model {
             .lossy_utf8(true)
             .read_to_string()
             .map_err(broken)?;
-        let (status, reply) = (response.status(), serde_json::from_str::<Value>(&text).unwrap_or_default());
+        let status = response.status();
+        let reply = serde_json::from_str::<Value>(&text).unwrap_or_default();
         if status.is_success() {
             return Ok(reply);
         }
@@ -141,8 +143,8 @@ impl Model {
             .or(reply["error"].as_str())
             .or(reply["message"].as_str())
             .unwrap_or(&text);
-        let (failure, lower) =
-            (failed(format!("answered {status}: {}", &said[..said.floor_char_boundary(300)])), said.to_lowercase());
+        let failure = failed(format!("answered {status}: {}", &said[..said.floor_char_boundary(300)]));
+        let lower = said.to_lowercase();
         Err(match status.as_u16() {
             400 | 413 | 500 if lower.contains("context") => {
                 (Failure::new(CONTEXT_FULL, &failure.message).with_hint("Lower --num-ctx or --scale"), false)

@@ -34,11 +34,10 @@ impl Abilities {
     /// Each action's names, its meaning, and its fields.
     fn actions(&self, mark_count: usize) -> Vec<(&'static [&'static str], &'static str, Value)> {
         const CLICKS: &[&str] = &["click", "double_click", "right_click"];
-        let (text, pixel) = (json!({ "type": "string", "minLength": 1 }), json!({ "type": "integer", "minimum": 0 }));
-        let (mark, note) = (
-            json!({ "type": "integer", "minimum": 0, "maximum": mark_count.saturating_sub(1) }),
-            json!({ "type": "string", "maxLength": 300 }),
-        );
+        let text = json!({ "type": "string", "minLength": 1 });
+        let pixel = json!({ "type": "integer", "minimum": 0 });
+        let mark = json!({ "type": "integer", "minimum": 0, "maximum": mark_count.saturating_sub(1) });
+        let note = json!({ "type": "string", "maxLength": 300 });
         let all = [
             (self.sees_marks && mark_count > 0, CLICKS, "the item with this number", json!({ "mark": mark })),
             (self.sees_pictures, CLICKS, "a point of the screenshot", json!({ "x": pixel, "y": pixel })),
@@ -113,8 +112,8 @@ pub fn messages(
     context_tokens: usize,
     redact: impl Fn(&str) -> String,
 ) -> Vec<Value> {
-    let (instructions, picture) =
-        (abilities.instructions(), seen.screenshot.as_ref().filter(|_| abilities.sees_pictures));
+    let instructions = abilities.instructions();
+    let picture = seen.screenshot.as_ref().filter(|_| abilities.sees_pictures);
     let reserved = MAX_REPLY_TOKENS as usize + picture.map_or(0, |_| TOKENS_PER_PICTURE);
     let mut room =
         (context_tokens.saturating_sub(reserved) * BYTES_PER_TOKEN).saturating_sub(instructions.len() + goal.len());

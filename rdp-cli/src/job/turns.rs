@@ -7,7 +7,7 @@ use rdp_automation::computer::Observation;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::file::Action;
+use super::file::Task;
 use super::model::CONTEXT_FULL;
 use super::prompt::{self, Abilities};
 use super::{Plan, Progress};
@@ -35,7 +35,7 @@ pub enum Verdict {
 pub struct Attempt<'a> {
     pub plan: &'a Plan,
     pub session: &'a Session,
-    pub action: &'a Action,
+    pub action: &'a Task,
     pub progress: Progress<'a>,
 }
 
@@ -57,7 +57,8 @@ impl LoopGuard {
         let moves_on =
             ["scroll", "press", "wait"].iter().any(|name| action["action"] == *name) && self.last_screen != screen;
         self.count = if action == self.last && !moves_on { self.count + 1 } else { 1 };
-        (self.last, self.last_screen) = (action, screen.to_owned());
+        self.last = action;
+        self.last_screen = screen.to_owned();
         self.count
     }
 }
@@ -76,7 +77,9 @@ impl Attempt<'_> {
             .expect
             .as_ref()
             .map_or(action.goal.clone(), |text| format!("{}\nAt the end, the screen has to show: {text}", action.goal));
-        let (mut history, mut guard, mut context) = (Vec::new(), LoopGuard::default(), plan.context_tokens);
+        let mut history = Vec::new();
+        let mut guard = LoopGuard::default();
+        let mut context = plan.context_tokens;
         let mut seen = desk::look_after_acting(session, &plan.view).await?;
         for number in 1..=plan.max_steps {
             let started = Instant::now();
@@ -90,8 +93,8 @@ impl Attempt<'_> {
             };
             let step = serde_json::from_str::<Map<_, _>>(reply.trim().trim_start_matches("```json").trim_matches('`'))
                 .unwrap_or_default();
-            let (thinking, said) =
-                (started.elapsed(), |name: &str| step.get(name).and_then(Value::as_str).unwrap_or_default().to_owned());
+            let thinking = started.elapsed();
+            let said = |name: &str| step.get(name).and_then(Value::as_str).unwrap_or_default().to_owned();
             let repeats = guard.count(&step, seen.screenshot.as_ref().map_or("", |shot| &shot.frame_hash));
             let (outcome, ending) = match said("action").as_str() {
                 "fail" => (
@@ -168,7 +171,8 @@ impl Attempt<'_> {
 
     /// Not every server holds a model to the schema, so all of it is checked again here.
     async fn carry_out(&self, step: &Map<String, Value>, abilities: &Abilities) -> Result<String> {
-        let (step, session) = (Value::from(step.clone()), self.session);
+        let step = Value::from(step.clone());
+        let session = self.session;
         let text =
             |name: &str| step[name].as_str().ok_or_else(|| Failure::invalid(format!("that action needs {name}")));
         let call = match step["action"].as_str().unwrap_or_default() {

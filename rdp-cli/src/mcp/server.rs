@@ -64,15 +64,16 @@ fn tool(name: String, description: &str, mut schema: Value, hosts: &[&String], o
             .for_each(|required| required.push("host".into()));
     }
     let schema = json!({ "type": "object", "properties": schema["properties"], "required": schema["required"], "additionalProperties": false });
-    let (schema, description) = (schema.as_object().cloned().unwrap_or_default(), description.replace('\n', " "));
+    let schema = schema.as_object().cloned().unwrap_or_default();
+    let description = description.replace('\n', " ");
     Tool::new(name, description, schema).annotate(ToolAnnotations::new().read_only(only_reads))
 }
 
 impl Server {
     pub fn new(Invocation { matches, request, .. }: &Invocation) -> Result<Self> {
         let mut view = typed::<Act>(request.parameters.clone().into())?;
-        let (mut hosts, mut allows_commands) =
-            (Hosts::load(one(matches, "hosts-file"))?.named, matches.get_flag("allow-commands"));
+        let mut hosts = Hosts::load(one(matches, "hosts-file"))?.named;
+        let mut allows_commands = matches.get_flag("allow-commands");
         if let Some(path) = one(matches, "job") {
             let job = job::Job::load(path, None, &hosts)?;
             view.scale = job
@@ -80,8 +81,8 @@ impl Server {
                 .screenshot_scale
                 .filter(|_| !request.parameters.contains_key("scale"))
                 .unwrap_or(view.scale);
-            (hosts, allows_commands) =
-                (job.hosts.into_iter().collect(), allows_commands || job.settings.allow_remote_run == Some(true));
+            hosts = job.hosts.into_iter().collect();
+            allows_commands = allows_commands || job.settings.allow_remote_run == Some(true);
         }
         if hosts.is_empty() {
             return Err(Failure::invalid("there is no host to offer")
@@ -98,13 +99,13 @@ impl Server {
         };
         let names = hosts.keys().collect::<Vec<_>>();
         let own = tools::offers(&desk::secret_names(&policy.secrets)).into_iter().map(
-            |Offer(name, description, properties, required)| {
+            |Offer { name, description, properties, required, is_read_only }| {
                 tool(
                     name.to_owned(),
                     description,
                     json!({ "properties": properties, "required": required }),
                     &names,
-                    tools::READ_ONLY.contains(&name),
+                    is_read_only,
                 )
             },
         );
@@ -115,7 +116,7 @@ impl Server {
                 schema["description"].as_str().unwrap_or_default(),
                 schema.clone(),
                 &names,
-                row.effect() == Effect::Reads && row.name() != "files.pull",
+                policy.is_read_only(row),
             )
         });
         let tools = own.chain(listed).collect();
@@ -201,7 +202,9 @@ impl Server {
         *redactor = session.redactor().clone();
         let secret =
             arguments.get(if name == "keyboard_type_secret" { "name" } else { "secret" }).and_then(Value::as_str);
-        secret.into_iter().for_each(|secret| desk::audit(&redactor.text(secret), host));
+        if let Some(secret) = secret {
+            desk::audit(&redactor.text(secret), host);
+        }
         match row {
             Some(row) => self.operate(row, arguments, &session).await,
             None => Ok(content(tools::run(name, own, &session, view).await?, redactor)),
@@ -250,10 +253,8 @@ fn content(seen: Observation, redactor: &Redactor) -> Vec<ContentBlock> {
         .as_ref()
         .map(|shot| format!(". The screenshot is {}x{}", shot.width, shot.height))
         .unwrap_or_default();
-    let (moving, marks) = (
-        if seen.settled { "" } else { ", and the screen is still changing" },
-        seen.marks.iter().map(|mark| format!("\n{mark}")),
-    );
+    let moving = if seen.settled { "" } else { ", and the screen is still changing" };
+    let marks = seen.marks.iter().map(|mark| format!("\n{mark}"));
     let status = text(redactor.text(&format!("{}{size}{moving}.{}", seen.status, marks.collect::<String>())));
     [status].into_iter().chain(seen.screenshot.and_then(|shot| picture(&shot.data?))).collect()
 }

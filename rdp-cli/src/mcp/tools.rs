@@ -13,37 +13,58 @@ use crate::failure::{Failure, Result};
 
 const LONGEST_WAIT: Seconds = Seconds::new(120);
 
-/// A name, a description, the parameters beside `host`, and which of those are required.
-pub struct Offer(pub &'static str, pub &'static str, pub Value, pub &'static [&'static str]);
+pub struct Offer {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// The schemas of its parameters, beside `host`.
+    pub properties: Value,
+    pub required: &'static [&'static str],
+    pub is_read_only: bool,
+}
 
-pub const READ_ONLY: [&str; 4] = ["rdp_status", "remote_screenshot", "remote_read", "remote_wait"];
+impl Offer {
+    fn looking(name: &'static str, description: &'static str, properties: Value) -> Self {
+        Self { name, description, properties, required: &[], is_read_only: true }
+    }
+
+    fn acting(
+        name: &'static str,
+        description: &'static str,
+        properties: Value,
+        required: &'static [&'static str],
+    ) -> Self {
+        Self { name, description, properties, required, is_read_only: false }
+    }
+}
 
 #[rustfmt::skip]
 pub fn offers(secrets: &[String]) -> Vec<Offer> {
     let typed = |kind: &str, description: &str| json!({ "type": kind, "description": description });
-    let (x, y) = (typed("integer", "Pixels from the left edge of the latest screenshot."), typed("integer", "Pixels from its top edge."));
-    let (button, double) = (json!({ "enum": ["left", "right", "middle"] }), typed("boolean", "Click twice."));
+    let x = typed("integer", "Pixels from the left edge of the latest screenshot.");
+    let y = typed("integer", "Pixels from its top edge.");
+    let button = json!({ "enum": ["left", "right", "middle"] });
+    let double = typed("boolean", "Click twice.");
     let wait = typed("number", "Let this many seconds pass before the screenshot, for something slow to open.");
     let mut typing = json!({ "text": typed("string", "Any Unicode. A line break presses Enter.") });
     if !secrets.is_empty() {
         typing["secret"] = json!({ "enum": secrets, "description": "Types this saved secret instead. You never see its value." });
     }
     vec![
-        Offer("rdp_connect", "Opens a session on a host, or reuses the open one. The login is configured already.", json!({ "width": typed("integer", "The desktop's width."), "height": typed("integer", "Its height.") }), &[]),
-        Offer("rdp_status", "Lists the hosts, and which are connected.", json!({}), &[]),
-        Offer("rdp_disconnect", "Closes a host's session. Its desktop stays logged on.", json!({}), &[]),
-        Offer("remote_screenshot", "Shows the screen.", json!({}), &[]),
-        Offer("remote_read", "Lists the screen's texts and controls with numbers, which remote_click takes as mark.", json!({}), &[]),
-        Offer("remote_click_text", "Clicks the one thing that has this text, or the one control that a selector names. Prefer it to clicking a point. Several matches are an error that lists them.",
+        Offer::acting("rdp_connect", "Opens a session on a host, or reuses the open one. The login is configured already.", json!({ "width": typed("integer", "The desktop's width."), "height": typed("integer", "Its height.") }), &[]),
+        Offer::looking("rdp_status", "Lists the hosts, and which are connected.", json!({})),
+        Offer::acting("rdp_disconnect", "Closes a host's session. Its desktop stays logged on.", json!({}), &[]),
+        Offer::looking("remote_screenshot", "Shows the screen.", json!({})),
+        Offer::looking("remote_read", "Lists the screen's texts and controls with numbers, which remote_click takes as mark.", json!({})),
+        Offer::acting("remote_click_text", "Clicks the one thing that has this text, or the one control that a selector names. Prefer it to clicking a point. Several matches are an error that lists them.",
             json!({ "text": typed("string", "A control's whole name, or a whole line on the screen."), "near": typed("string", "Of several matches, the one nearest to this text."),
                     "selector": typed("string", "Instead of text, with the agent: #id, ~wild*card, or role=button \"Post\"."), "button": button, "double": double, "wait_seconds": wait }), &[]),
-        Offer("remote_click", "Clicks a mark from the latest remote_read, or a point.", json!({ "mark": typed("integer", "A number from remote_read, instead of x and y."), "x": x, "y": y, "button": button, "double": double, "wait_seconds": wait }), &[]),
-        Offer("remote_move", "Moves the pointer without clicking, to show menus and tooltips.", json!({ "x": x, "y": y }), &["x", "y"]),
-        Offer("remote_scroll", "Turns the wheel.", json!({ "direction": { "enum": ["up", "down", "left", "right"] }, "amount": typed("integer", "Notches. 3 by default."), "x": x, "y": y }), &["direction"]),
-        Offer("remote_type", "Types into whatever has the focus, so click the field first. It types all of the text or none.", typing, &[]),
-        Offer("remote_press", "Presses keys.", json!({ "keys": typed("string", "Such as enter, ctrl+a or win+e. Several are separated by spaces.") }), &["keys"]),
-        Offer("remote_open_app", "Opens the Start menu and searches it. Then click the result.", json!({ "name": typed("string", "The app's name.") }), &["name"]),
-        Offer("remote_wait", "Lets time pass, or waits for a text, and then shows the screen.", json!({ "seconds": typed("number", "2 by default, or 10 with a text. At most 120."), "text": typed("string", "Stops waiting once this is on the screen.") }), &[]),
+        Offer::acting("remote_click", "Clicks a mark from the latest remote_read, or a point.", json!({ "mark": typed("integer", "A number from remote_read, instead of x and y."), "x": x, "y": y, "button": button, "double": double, "wait_seconds": wait }), &[]),
+        Offer::acting("remote_move", "Moves the pointer without clicking, to show menus and tooltips.", json!({ "x": x, "y": y }), &["x", "y"]),
+        Offer::acting("remote_scroll", "Turns the wheel.", json!({ "direction": { "enum": ["up", "down", "left", "right"] }, "amount": typed("integer", "Notches. 3 by default."), "x": x, "y": y }), &["direction"]),
+        Offer::acting("remote_type", "Types into whatever has the focus, so click the field first. It types all of the text or none.", typing, &[]),
+        Offer::acting("remote_press", "Presses keys.", json!({ "keys": typed("string", "Such as enter, ctrl+a or win+e. Several are separated by spaces.") }), &["keys"]),
+        Offer::acting("remote_open_app", "Opens the Start menu and searches it. Then click the result.", json!({ "name": typed("string", "The app's name.") }), &["name"]),
+        Offer::looking("remote_wait", "Lets time pass, or waits for a text, and then shows the screen.", json!({ "seconds": typed("number", "2 by default, or 10 with a text. At most 120."), "text": typed("string", "Stops waiting once this is on the screen.") })),
     ]
 }
 
@@ -115,7 +136,8 @@ async fn click_text(
     Arguments { text, near, selector, button, double, .. }: &Arguments,
     session: &Session,
 ) -> Result<String> {
-    let (button, count) = (button.unwrap_or(Button::Left), 1 + u32::from(*double));
+    let button = button.unwrap_or(Button::Left);
+    let count = 1 + u32::from(*double);
     match (text, selector) {
         (Some(text), None) => _ = session.target(text).near(near.clone()).click().button(button).count(count).await?,
         (None, Some(selector)) => {

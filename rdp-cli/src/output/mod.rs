@@ -1,6 +1,5 @@
 //! What is printed: one JSON envelope, or text for people.
 
-mod fields;
 mod people;
 
 use std::io::{IsTerminal, Write};
@@ -9,7 +8,7 @@ use std::process::ExitCode;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
-pub use self::people::examination;
+pub use self::people::{examination, timestamp};
 use crate::daemon::Progress;
 use crate::failure::{Failure, Result};
 use crate::grammar::{Invocation, Kind};
@@ -22,26 +21,27 @@ pub struct Done {
     kind: String,
     operation: String,
     data: Value,
+    /// The command's words, if it is one that agent-rdp has.
+    compat_path: Option<String>,
 }
 
 impl Done {
-    pub fn new(Invocation { form, request, .. }: &Invocation, mut data: Value) -> Self {
+    pub fn new(Invocation { form, request, .. }: &Invocation, data: Value) -> Self {
         let kind = form.path.replace([' ', '-'], "_");
         let has_own_result = request.operation.is_empty() || form.kind == Kind::Doctor;
         let operation = if has_own_result { kind.clone() } else { request.operation.clone() };
-        fields::complete(&form.path, &operation, &mut data);
-        Self { kind, operation, data }
+        Self { kind, operation, data, compat_path: form.is_compat.then(|| form.path.clone()) }
     }
 
     pub fn text(kind: &str, text: String) -> Self {
-        Self { kind: kind.to_owned(), operation: "text".to_owned(), data: json!({ "text": text }) }
+        Self { kind: kind.to_owned(), operation: "text".to_owned(), data: json!({ "text": text }), compat_path: None }
     }
 
     /// agent-rdp's commands succeed whatever the remote command's exit code.
     fn is_remote_failure(&self) -> bool {
         let has_failed =
             self.data["exit_code"].as_i64().is_some_and(|code| code != 0) || self.data["signal"].is_number();
-        has_failed && ["run", "processes_poll"].contains(&self.kind.as_str())
+        has_failed && self.compat_path.is_none()
     }
 
     /// In a batch, what follows a failed command must not run as if it had worked.
@@ -57,7 +57,11 @@ impl Done {
 
 pub fn envelope(outcome: &Result<Done>) -> Value {
     match outcome {
-        Ok(Done { kind, data, .. }) => {
+        Ok(Done { kind, operation, data, compat_path }) => {
+            let mut data = data.clone();
+            if let Some(path) = compat_path {
+                crate::compat::add_fields(path, operation, &mut data);
+            }
             let fields = [("type".to_owned(), kind.clone().into())]
                 .into_iter()
                 .chain(data.as_object().cloned().unwrap_or_default());
@@ -142,7 +146,9 @@ impl Bar {
         let style = ProgressStyle::with_template("{wide_msg} {bar:30} {bytes}/{total_bytes} {bytes_per_sec} {eta}")
             .expect("a fixed template");
         let bar = self.1.get_or_insert_with(|| ProgressBar::no_length().with_style(style));
-        total.into_iter().for_each(|total| bar.set_length(total));
+        if let Some(total) = total {
+            bar.set_length(total);
+        }
         bar.set_position(bytes);
         bar.set_message(escaped(&name));
     }

@@ -3,13 +3,17 @@
 use serde_json::Value;
 
 use super::escaped;
-use super::fields::timestamp;
 use crate::failure::Failure;
 
 const MAX_CANDIDATES: usize = 20;
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
+}
+
+pub fn timestamp(unix: &Value) -> Value {
+    let moment = unix.as_f64().and_then(|unix| jiff::Timestamp::from_second(unix as i64).ok());
+    moment.map(|moment| moment.to_string()).into()
 }
 
 fn is_blank(value: &Value) -> bool {
@@ -63,18 +67,7 @@ fn listing(data: &Value) -> String {
             _ => format!("{label}: {}\n", inline(value)),
         }
     };
-    // These only repeat others, in agent-rdp's spelling.
-    let is_repeat = |name: &str| {
-        name.ends_with("_ms")
-            || name.ends_with("_secs")
-            || ["modified", "auto_reconnect", "agent_pid_history", "previous_agent_pid"].contains(&name)
-    };
-    data.as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, value)| !is_blank(value) && !is_repeat(name))
-        .map(field)
-        .collect()
+    data.as_object().into_iter().flatten().filter(|(_, value)| !is_blank(value)).map(field).collect()
 }
 
 fn lines(text: &Value) -> String {
@@ -158,7 +151,7 @@ pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
         }
         "close" => format!("Disconnected the session {}\n", text("session")),
         "batch" | "job_run" | "wait" | "daemon" => String::new(),
-        "text" | "clipboard.get" | "read_text" | "element.text" | "ui.diff" => lines(&data["text"]),
+        "text" | "clipboard.get" | "read_text" | "element.text" | "target.text" | "ui.diff" => lines(&data["text"]),
         "clipboard.get_html" => lines(&data["html"]),
         "doctor" if data["report"].is_string() => examination(data),
         "doctor" | "hosts.examine" => examination(data) + "Nothing stands in the way of a logon.\n",
@@ -171,11 +164,11 @@ pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
             text("path"),
             data["width"],
             data["height"],
-            data["offset_x"],
-            data["offset_y"]
+            data["region"]["x"],
+            data["region"]["y"]
         ),
         "read_table" => table(&data["rows"], &|cell| inline(&cell["text"])),
-        "element.table" => table(
+        "element.table" | "target.table" => table(
             &Value::Array(
                 [&data["headers"]]
                     .into_iter()
@@ -187,6 +180,7 @@ pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
             &inline,
         ),
         "locate.click" | "locate_image.click" => format!("Clicked {}\n", found(&data["target"])),
+        "wait_for_any" => format!("{}\n", text("name")),
         "locate.all" | "locate_image.all" | "read_lines" | "ocr.read" => {
             let all = data.get("matches").unwrap_or(&data["lines"]);
             format!(
@@ -220,6 +214,7 @@ pub(super) fn failure(failure: &Failure) -> String {
             .enumerate()
             .map(|(index, candidate)| format!("  {index}: {}\n", inline(candidate))),
     );
+    text.extend(items(detail("call_log")).map(|line| format!("  {}\n", inline(line))));
     text.extend(items(detail("log")).map(|line| format!("  {}\n", inline(line))));
     text.extend(failure.hint.iter().map(|hint| format!("hint: {}\n", escaped(hint))));
     if !failure.safe_to_retry {

@@ -283,10 +283,12 @@ impl Channel {
         let flags = if length.is_some() { FileContentsFlags::RANGE } else { FileContentsFlags::SIZE };
         let (stream_id, owner) = {
             let mut exchange = self.exchange.lock();
-            (exchange.stream_id, exchange.file_data) = (exchange.stream_id.wrapping_add(1), None);
+            exchange.stream_id = exchange.stream_id.wrapping_add(1);
+            exchange.file_data = None;
             (exchange.stream_id, exchange.owner.clone())
         };
-        let (index, requested_size) = (index as i32, length.unwrap_or(8));
+        let index = index as i32;
+        let requested_size = length.unwrap_or(8);
         let request = FileContentsRequest { stream_id, index, flags, position, requested_size, data_id: None };
         let answer = match owner {
             Owner::Local(offer) => {
@@ -320,7 +322,8 @@ impl Channel {
             ClipboardPdu::MonitorReady => {
                 let flags = {
                     let mut exchange = self.exchange.lock();
-                    (exchange.unanswered_lists, exchange.awaits_data) = (0, false);
+                    exchange.unanswered_lists = 0;
+                    exchange.awaits_data = false;
                     exchange.round_trips_ended = exchange.round_trips_begun;
                     exchange.flags()
                 };
@@ -371,7 +374,8 @@ impl Channel {
             }
             ClipboardPdu::UnlockData(id) => _ = self.exchange.lock().locked.remove(&id.0),
             ClipboardPdu::FileContentsRequest(request) => {
-                let (stream_id, offer) = (request.stream_id, self.exchange.lock().offer_for(request.data_id));
+                let stream_id = request.stream_id;
+                let offer = self.exchange.lock().offer_for(request.data_id);
                 let response = match files::serve(offer, request).await {
                     Some(data) => FileContentsResponse::new_data_response(stream_id, data),
                     None => FileContentsResponse::new_error(stream_id),
@@ -448,7 +452,8 @@ impl Channel {
             };
             let listed = offer.data.iter().map(|(format, _)| format.listed()).collect::<Vec<_>>();
             let list = FormatList::new_unicode(&listed, exchange.flags().contains(Flags::USE_LONG_FORMAT_NAMES));
-            (exchange.owner, exchange.was_fetched) = (Owner::Local(offer), false);
+            exchange.owner = Owner::Local(offer);
+            exchange.was_fetched = false;
             exchange.announced_at = Some(Instant::now());
             exchange.unanswered_lists += 1;
             seq = exchange.seq;

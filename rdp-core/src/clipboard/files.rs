@@ -46,7 +46,8 @@ pub(super) fn list(paths: &[PathBuf]) -> Result<Vec<Entry>> {
     }
     let mut next = 0;
     while let Some(Entry { path, name, is_folder, .. }) = entries.get(next) {
-        let (path, prefix) = (path.clone(), format!("{name}\\"));
+        let path = path.clone();
+        let prefix = format!("{name}\\");
         let unreadable = |cause| Error::file("list", &path, cause);
         for child in is_folder.then(|| fs::read_dir(&path)).transpose().map_err(unreadable)?.into_iter().flatten() {
             let child = child.map_err(unreadable)?;
@@ -69,7 +70,8 @@ fn describe(path: PathBuf, prefix: &str) -> Result<Entry> {
     if !metadata.is_dir() && !metadata.is_file() {
         return Err(Error::file("copy", &path, "it is neither a file nor a folder"));
     }
-    let (is_folder, modified) = (metadata.is_dir(), metadata.modified().ok());
+    let is_folder = metadata.is_dir();
+    let modified = metadata.modified().ok();
     Ok(Entry { path, name, size: if is_folder { 0 } else { metadata.len() }, modified, is_folder })
 }
 
@@ -162,7 +164,8 @@ pub(super) async fn save(channel: &Channel, directory: &Path) -> Result<Vec<Path
             Some(taken) => Err(Error::file("save", taken, "it already exists")),
             None => Ok(()),
         };
-    let (folder, wanted) = (directory.to_owned(), targets.clone());
+    let folder = directory.to_owned();
+    let wanted = targets.clone();
     let staging = run_blocking(move || {
         check_vacant(&wanted)?;
         let staging = fs::create_dir_all(&folder).and_then(|()| tempfile::tempdir_in(&folder));

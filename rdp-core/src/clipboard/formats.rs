@@ -8,6 +8,7 @@ use image::codecs::bmp::BmpDecoder;
 use image::{DynamicImage, ImageDecoder as _, ImageFormat, ImageReader, Limits, Rgba, RgbaImage};
 use ironrdp_cliprdr::pdu::{self, ClipboardFormatId, ClipboardFormatName};
 use ironrdp_cliprdr_format::html::{cf_html_to_plain_html, plain_html_to_cf_html};
+use rdp_macros::parameters;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -36,18 +37,17 @@ pub enum ClipboardFormat {
     Files,
 }
 
-crate::settings! {
-    /// What to put on the clipboard. Several forms of one thing can be given at once.
-    pub struct ClipboardContent {
-        /// Plain text.
-        text: Option<String> = None,
-        /// An HTML fragment.
-        html: Option<String> = None,
-        /// A PNG, JPEG or BMP file.
-        image: Option<Vec<u8>> = None,
-        /// Local files and folders, which are read when the remote side pastes them.
-        files: Vec<PathBuf> = Vec::new(),
-    }
+/// What to put on the clipboard. Several forms of one thing can be given at once.
+#[parameters]
+pub struct ClipboardContent {
+    /// Plain text.
+    pub text: Option<String>,
+    /// An HTML fragment.
+    pub html: Option<String>,
+    /// A PNG, JPEG or BMP file.
+    pub image: Option<Vec<u8>>,
+    /// Local files and folders, which are read when the remote side pastes them.
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

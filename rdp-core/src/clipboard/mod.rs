@@ -69,7 +69,9 @@ impl Clipboard {
     }
 
     pub(crate) fn count_on_from(&self, old: &Self) {
-        self.channel.iter().for_each(|channel| channel.set_seq(old.seq()));
+        if let Ok(channel) = &self.channel {
+            channel.set_seq(old.seq());
+        }
     }
 
     pub(crate) fn may_become_ready(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use ironrdp_pdu::nego::{ConnectionConfirm, SecurityProtocol};
+use rdp_macros::parameters;
 use schemars::JsonSchema;
 use serde::Serialize;
 use x509_cert::der::Decode as _;
@@ -14,25 +15,25 @@ use super::trust::{CertificatePolicy, CertificateTrust, Fingerprint, TrustRules}
 use super::{handshake, tls};
 use crate::{Deadline, Error, ErrorCode, Result, Seconds};
 
-crate::settings! {
-    /// Checks a host's name, port, security protocols and certificate, and says which of them would stop a connection.
-    /// It sends no credentials, and remembers no certificate.
-    pub struct Examine {
-        /// A name or address, with or without a port.
-        host: String = String::new(),
-        /// The port, if the host does not name it. 3389 by default.
-        port: Option<u16> = None,
-        /// Whether a connection would use NLA. `auto` by default.
-        nla: Option<Nla> = None,
-        /// Which certificates a connection would accept. `first_use` by default.
-        certificate_policy: Option<CertificatePolicy> = None,
-        /// The SHA-256 fingerprints that it would pin.
-        fingerprints: Vec<String> = Vec::new(),
-        /// The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
-        known_hosts: Option<PathBuf> = None,
-        /// How long each check may take.
-        timeout: Seconds = Seconds::new(10),
-    }
+/// Checks a host's name, port, security protocols and certificate, and says which of them would stop a connection.
+/// It sends no credentials, and remembers no certificate.
+#[parameters]
+pub struct Examine {
+    /// A name or address, with or without a port.
+    pub host: String,
+    /// The port, if the host does not name it. 3389 by default.
+    pub port: Option<u16>,
+    /// Whether a connection would use NLA. `auto` by default.
+    pub nla: Option<Nla>,
+    /// Which certificates a connection would accept. `first_use` by default.
+    pub certificate_policy: Option<CertificatePolicy>,
+    /// The SHA-256 fingerprints that it would pin.
+    pub fingerprints: Vec<String>,
+    /// The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
+    pub known_hosts: Option<PathBuf>,
+    /// How long each check may take.
+    #[default(Seconds::new(10))]
+    pub timeout: Seconds,
 }
 
 /// What examining a host found.
@@ -104,7 +105,8 @@ impl Examine {
         };
         found.note("port", dialled.map(|_| format!("{address} accepts connections")).map_err(silent))?;
 
-        let (offered, nla) = (self.protocols(address).await, self.nla.unwrap_or(Nla::Auto));
+        let offered = self.protocols(address).await;
+        let nla = self.nla.unwrap_or(Nla::Auto);
         found.protocols = offered.iter().flatten().map(|name| (*name).to_owned()).collect();
         let chosen = match offered {
             Ok(_) => self.ask(address, protocols_for(nla)).await,

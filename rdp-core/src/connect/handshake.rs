@@ -37,7 +37,8 @@ pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) 
     let session = plan.redirected_session.or(plan.options.admin.filter(|admin| *admin).map(|_| 0));
     let mut flags = RedirectionFlags::REDIRECTION_SUPPORTED;
     flags.set(RedirectionFlags::REDIRECTED_SESSION_FIELD_VALID, session.is_some());
-    let (redirection_version, redirected_session_id) = (RedirectionVersion::V4, session.unwrap_or(0));
+    let redirection_version = RedirectionVersion::V4;
+    let redirected_session_id = session.unwrap_or(0);
     connector = connector.with_cluster_data(ClientClusterData { flags, redirection_version, redirected_session_id });
     if let Some(token) = plan.routing_token.clone() {
         connector = connector.with_load_balance_info(token);
@@ -163,7 +164,8 @@ async fn run_sequence(
     mut connector: ClientConnector,
     traits: &mut ServerTraits,
 ) -> Result<ConnectionOutcome, Disconnect> {
-    let (mut reply, mut early) = (WriteBuf::new(), BytesMut::new());
+    let mut reply = WriteBuf::new();
+    let mut early = BytesMut::new();
     let mut ids = None;
     let started = Instant::now();
     loop {

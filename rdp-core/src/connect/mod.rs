@@ -112,7 +112,7 @@ impl Established {
 }
 
 /// How an attempt ended without a desktop.
-enum Setback {
+enum AttemptFailure {
     Redirected(Box<ServerRedirectionPdu>),
     /// The server knew the user, and hung up before painting anything.
     Unpainted {
@@ -122,7 +122,7 @@ enum Setback {
     Failed(Error),
 }
 
-impl From<Error> for Setback {
+impl From<Error> for AttemptFailure {
     fn from(error: Error) -> Self {
         Self::Failed(error)
     }
@@ -165,7 +165,7 @@ async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Re
     if connection.options().confirm_input {
         // Finding out what this server answers can take a while, so it begins before the first action.
         let shared = connection.shared.clone();
-        tokio::spawn(async move { shared.await_receipt().await });
+        crate::spawn(async move { shared.await_receipt().await });
     }
     if let Some(interval) = keep_alive {
         connection.shared.command(Command::KeepAlive(Liveness::new(interval, giving_up, Instant::now())));
@@ -177,8 +177,10 @@ async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Re
 }
 
 async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
-    let (origin, can_redial) = (Arc::new(plan.clone()), stream.is_none());
-    let (mut unpainted, mut learnt) = (None, Vec::new());
+    let origin = Arc::new(plan.clone());
+    let can_redial = stream.is_none();
+    let mut unpainted = None;
+    let mut learnt = Vec::new();
     for _ in 0..=MAX_REDIRECTIONS {
         let mut recording = None;
         let outcome = attempt(&plan, &origin, stream.take(), &mut learnt, &mut recording, deadline).await;
@@ -204,10 +206,10 @@ async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline
                     .with_hint("Set graphics to compact, and start the server with +gfx-progressive or -gfx-planar"));
                 }
             }
-            Err(Setback::Redirected(redirection)) if can_redial => {
+            Err(AttemptFailure::Redirected(redirection)) if can_redial => {
                 deadline.limit("the name of the redirection's target", plan.redirect(*redirection)).await?
             }
-            Err(Setback::Redirected(_)) => {
+            Err(AttemptFailure::Redirected(_)) => {
                 return Err(Error::new(
                     ErrorCode::Unsupported,
                     "the server redirects, which a supplied stream cannot follow",
@@ -216,12 +218,12 @@ async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline
             }
             // GNOME's server hangs up on a client without the graphics pipeline. Another may just have had a bad moment,
             // so it gets a second chance at exact pictures.
-            Err(Setback::Unpainted { ending, is_compositor }) if can_redial && !plan.uses_pipeline => {
+            Err(AttemptFailure::Unpainted { ending, is_compositor }) if can_redial && !plan.uses_pipeline => {
                 plan.uses_pipeline = is_compositor || unpainted.is_some();
                 unpainted = Some(ending);
             }
-            Err(Setback::Unpainted { ending, .. }) => return Err(unpainted.unwrap_or(ending).connect_error()),
-            Err(Setback::Failed(error)) => return Err(error),
+            Err(AttemptFailure::Unpainted { ending, .. }) => return Err(unpainted.unwrap_or(ending).connect_error()),
+            Err(AttemptFailure::Failed(error)) => return Err(error),
         }
     }
     let message = format!("the servers redirected more than {MAX_REDIRECTIONS} times, last to {}", plan.address);
@@ -237,8 +239,9 @@ async fn attempt(
     learnt: &mut Vec<Fingerprint>,
     recording: &mut Option<Recording>,
     deadline: Deadline,
-) -> Result<Connection, Setback> {
-    let (address, can_redial) = (&plan.address, stream.is_none());
+) -> Result<Connection, AttemptFailure> {
+    let address = &plan.address;
+    let can_redial = stream.is_none();
     let mut tcp = None;
     let (stream, local_address) = match (stream, &plan.gateway) {
         (Some(stream), _) => (stream, None),
@@ -262,8 +265,8 @@ async fn attempt(
             (Box::new(stream) as Transport, local_address)
         }
     };
-    let (local_address, codecs) =
-        (local_address.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 0))), Codecs::default());
+    let local_address = local_address.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
+    let codecs = Codecs::default();
     let mut connector = handshake::connector(plan, local_address, codecs.clone());
     let mut wire = Wire::new(stream);
     let negotiating = handshake::negotiate(&mut wire, &mut connector, plan);
@@ -287,7 +290,8 @@ async fn attempt(
         connector.mark_credssp_as_done();
     }
     if secured.trust == CertificateTrust::Kerberos {
-        let (rules, address) = (plan.trust.clone(), address.clone());
+        let rules = plan.trust.clone();
+        let address = address.clone();
         crate::run_blocking(move || {
             rules.remember_authenticated(&address, secured.certificate);
             Ok(())
@@ -304,7 +308,7 @@ async fn attempt(
         deadline.limit(&format!("{address} to start the session"), activating).await.map_err(after_credentials)?;
     let (result, server) = match activated.map_err(|ending| failed_to_start(ending, plan, uses_nla))? {
         (ConnectionOutcome::Connected(result), server) => (result, server),
-        (ConnectionOutcome::Redirected(redirection), _) => return Err(Setback::Redirected(redirection)),
+        (ConnectionOutcome::Redirected(redirection), _) => return Err(AttemptFailure::Redirected(redirection)),
     };
     check_size(result.desktop_size.width.into(), result.desktop_size.height.into())
         .map_err(|error| Disconnect::unreadable(error.message()).connect_error())?;
@@ -360,17 +364,17 @@ async fn attempt(
             can_redial,
         },
     };
-    tokio::spawn(driver.run());
+    crate::spawn(driver.run());
     if let Some(recording) = recording.clone() {
         let shared = connection.shared.clone();
-        tokio::spawn(async move {
+        crate::spawn(async move {
             shared.ended().await;
             recording.save().await;
         });
     }
     match connection.await_desktop(plan.options.accept_login_screen, deadline).await {
         Ok(()) => Ok(connection),
-        Err(error) => Err(setback_of(&connection, error)),
+        Err(error) => Err(failure_of(&connection, error)),
     }
 }
 
@@ -397,12 +401,12 @@ fn is_a_hang_up(ending: &Disconnect) -> bool {
     matches!(ending.reason, ConnectionLost | ServerClosed | ProtocolError | ServerError)
 }
 
-fn failed_to_start(Refused { ending, server }: Refused, plan: &Plan, uses_nla: bool) -> Setback {
+fn failed_to_start(Refused { ending, server }: Refused, plan: &Plan, uses_nla: bool) -> AttemptFailure {
     if uses_nla && is_a_hang_up(&ending) {
-        return Setback::Unpainted { ending, is_compositor: server.is_compositor };
+        return AttemptFailure::Unpainted { ending, is_compositor: server.is_compositor };
     }
     let error = ending.connect_error().with_delivery(Delivery::Uncertain);
-    Setback::Failed(match plan.licences.shown() {
+    AttemptFailure::Failed(match plan.licences.shown() {
         Some(path) if ending.reason == DisconnectReason::Licensing => {
             error.with_hint(format!("{}. To ask for a new licence, delete {}", ending.hint, path.display()))
         }
@@ -410,16 +414,16 @@ fn failed_to_start(Refused { ending, server }: Refused, plan: &Plan, uses_nla: b
     })
 }
 
-fn setback_of(connection: &Connection, error: Error) -> Setback {
+fn failure_of(connection: &Connection, error: Error) -> AttemptFailure {
     let mut state = connection.shared.state();
     if let Some(redirection) = state.redirection.take() {
-        return Setback::Redirected(redirection);
+        return AttemptFailure::Redirected(redirection);
     }
     let may_repeat = connection.established.authentication.is_some()
         && state.framebuffer.seq() == 0
         && state.logon.failure.is_none();
     match state.ending.clone().filter(|ending| may_repeat && is_a_hang_up(ending)) {
-        Some(ending) => Setback::Unpainted { ending, is_compositor: connection.server.is_compositor },
-        None => Setback::Failed(error),
+        Some(ending) => AttemptFailure::Unpainted { ending, is_compositor: connection.server.is_compositor },
+        None => AttemptFailure::Failed(error),
     }
 }

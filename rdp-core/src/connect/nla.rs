@@ -35,7 +35,8 @@ pub(super) async fn authenticate(
         AuthenticationProtocol::Ntlm => None,
     };
     let mode = kdc.as_ref().map_or_else(|| ClientMode::Ntlm(Default::default()), Kdc::client_mode);
-    let (credentials, service) = (identity(&plan.account)?.into(), format!("TERMSRV/{}", plan.address.name()));
+    let credentials = identity(&plan.account)?.into();
+    let service = format!("TERMSRV/{}", plan.address.name());
     let client = CredSspClient::new(public_key, credentials, CredSspMode::WithCredentials, mode, service);
     let mut client = client.map_err(|error| explain(&error))?;
 

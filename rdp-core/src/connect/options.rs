@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use rdp_macros::parameters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -44,110 +45,120 @@ pub enum Graphics {
     Compact,
 }
 
-crate::settings! {
-    /// Connects, and returns once the logon is confirmed and the desktop is painted.
-    pub struct ConnectOptions {
-        /// A name or address, with or without a port: `host`, `host:3390`, `[::1]:3390`.
-        host: Option<String> = None,
-        /// The port, if the host does not name it. 3389 by default.
-        port: Option<u16> = None,
-        /// An `.rdp` file for the options that are not given. What it asks for in vain is in the session's warnings.
-        rdp_file: Option<PathBuf> = None,
-        /// `user`, `DOMAIN\user` or `user@domain`.
-        username: Option<String> = None,
-        /// The account's password.
-        password: Option<Secret> = None,
-        /// The domain, if the user name does not name it.
-        domain: Option<String> = None,
-        /// Sends an empty password, which is otherwise taken for a lookup that failed.
-        allow_empty_password: bool = false,
-        /// The desktop's width, from 200 to 8192. 1280 by default.
-        width: Option<u32> = None,
-        /// The desktop's height, from 200 to 8192. 800 by default.
-        height: Option<u32> = None,
-        /// The display scale to ask for, from 100 to 500 percent.
-        scale: Option<u32> = None,
-        /// How long connecting may take in all.
-        timeout: Seconds = Seconds::new(30),
-        /// Whether to use NLA. `auto` by default.
-        nla: Option<Nla> = None,
-        /// How NLA authenticates. Kerberos if `kdc` is given, otherwise NTLM.
-        authentication: Option<AuthenticationProtocol> = None,
-        /// The Kerberos key distribution centre, as `host` or `host:port`.
-        kdc: Option<String> = None,
-        /// Returns at a login screen too, such as a banner or a password box, for the caller to answer.
-        accept_login_screen: bool = false,
-        /// Which certificates to accept. `first_use` by default.
-        certificate_policy: Option<CertificatePolicy> = None,
-        /// SHA-256 fingerprints. If any is given, only these certificates are accepted.
-        fingerprints: Vec<String> = Vec::new(),
-        /// The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
-        known_hosts: Option<PathBuf> = None,
-        /// An RD Gateway to go through, as `host` or `host:port`.
-        gateway: Option<String> = None,
-        /// The account for the gateway, if it is not the desktop's.
-        gateway_username: Option<String> = None,
-        /// The password for the gateway, if it is not the desktop's.
-        gateway_password: Option<Secret> = None,
-        /// As `fingerprints`, for the gateway's certificate.
-        gateway_fingerprints: Vec<String> = Vec::new(),
-        /// How pictures travel.
-        graphics: Graphics = Graphics::Exact,
-        /// Whether the server may compress what it sends, without loss. On by default.
-        compression: Option<bool> = None,
-        /// The remote keyboard layout by its xkb name, such as `de`, `ch-fr` or `us-dvorak`. `us` by default.
-        keyboard_layout: Option<String> = None,
-        /// Whether text that is typed by keys is read from the screen, to notice another layout or Caps Lock. It is not
-        /// needed on Windows, nor with the agent.
-        check_layout: bool = true,
-        /// Whether to share a clipboard with the remote desktop. On by default.
-        clipboard: Option<bool> = None,
-        /// Local folders to share.
-        drives: Vec<Drive> = Vec::new(),
-        /// Secrets by name, for typing without handling them again.
-        secrets: BTreeMap<String, Secret> = BTreeMap::new(),
-        /// A program to start instead of the desktop's shell.
-        initial_program: Option<String> = None,
-        /// The initial program's folder.
-        working_directory: Option<String> = None,
-        /// A routing token for a load balancer or broker, such as `tsv://MS Terminal Services Plugin.1.Farm`.
-        load_balance_info: Option<String> = None,
-        /// Asks a Windows server for its administrative session.
-        admin: Option<bool> = None,
-        /// The name under which the server lists this client, of at most 15 characters.
-        client_name: String = "rdp-automation".to_owned(),
-        /// The time zone to announce, by its IANA name such as `Europe/Vienna`. This machine's by default.
-        time_zone: Option<String> = None,
-        /// The name under which this client takes a per-device licence. This machine's host name by default, so set it
-        /// where that changes, as in containers.
-        device_id: Option<String> = None,
-        /// The folder in which licences are kept. By default `licences`, beside the file of remembered certificates.
-        licences: Option<PathBuf> = None,
-        /// How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or
-        /// server ends the connection within three times this. From 1 s to an hour, or 0 for never.
-        keep_alive: Seconds = Seconds::new(30),
-        /// Whether a server that has answered keep-alives, and then stops, counts as dead.
-        drop_when_silent: bool = true,
-        /// Whether input succeeds only once the server is known to have received it, which costs about a round trip.
-        /// Without that, input into a dead link succeeds until the fault is noticed.
-        confirm_input: bool = true,
-        /// Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs
-        /// the screen waits for a complete one.
-        pause_after: Option<Seconds> = None,
-        /// Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`.
-        block_session_keys: bool = false,
-        /// Connects again after a drop, until a cause comes up that trying again cannot cure.
-        reconnect: bool = false,
-        /// The pause before the first such attempt. It doubles with each, up to a minute.
-        reconnect_delay: Seconds = Seconds::new(1),
-        /// A folder for a trace: a line for each operation, and captures of failures.
-        trace: Option<PathBuf> = None,
-        /// Also keeps the screen from before and after each action in the trace, which slows actions down.
-        trace_screens: bool = false,
-        /// A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the
-        /// screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
-        record: Option<PathBuf> = None,
-    }
+/// Connects, and returns once the logon is confirmed and the desktop is painted.
+#[parameters]
+pub struct ConnectOptions {
+    /// A name or address, with or without a port: `host`, `host:3390`, `[::1]:3390`.
+    pub host: Option<String>,
+    /// The port, if the host does not name it. 3389 by default.
+    pub port: Option<u16>,
+    /// An `.rdp` file for the options that are not given. What it asks for in vain is in the session's warnings.
+    pub rdp_file: Option<PathBuf>,
+    /// `user`, `DOMAIN\user` or `user@domain`.
+    pub username: Option<String>,
+    /// The account's password.
+    pub password: Option<Secret>,
+    /// The domain, if the user name does not name it.
+    pub domain: Option<String>,
+    /// Sends an empty password, which is otherwise taken for a lookup that failed.
+    pub allow_empty_password: bool,
+    /// The desktop's width, from 200 to 8192. 1280 by default.
+    pub width: Option<u32>,
+    /// The desktop's height, from 200 to 8192. 800 by default.
+    pub height: Option<u32>,
+    /// The display scale to ask for, from 100 to 500 percent.
+    pub scale: Option<u32>,
+    /// How long connecting may take in all.
+    #[default(Seconds::new(30))]
+    pub timeout: Seconds,
+    /// How long locators wait, where a call gives no `timeout` of its own.
+    #[default(Seconds::new(5))]
+    pub default_timeout: Seconds,
+    /// Whether to use NLA. `auto` by default.
+    pub nla: Option<Nla>,
+    /// How NLA authenticates. Kerberos if `kdc` is given, otherwise NTLM.
+    pub authentication: Option<AuthenticationProtocol>,
+    /// The Kerberos key distribution centre, as `host` or `host:port`.
+    pub kdc: Option<String>,
+    /// Returns at a login screen too, such as a banner or a password box, for the caller to answer.
+    pub accept_login_screen: bool,
+    /// Which certificates to accept. `first_use` by default.
+    pub certificate_policy: Option<CertificatePolicy>,
+    /// SHA-256 fingerprints. If any is given, only these certificates are accepted.
+    pub fingerprints: Vec<String>,
+    /// The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
+    pub known_hosts: Option<PathBuf>,
+    /// An RD Gateway to go through, as `host` or `host:port`.
+    pub gateway: Option<String>,
+    /// The account for the gateway, if it is not the desktop's.
+    pub gateway_username: Option<String>,
+    /// The password for the gateway, if it is not the desktop's.
+    pub gateway_password: Option<Secret>,
+    /// As `fingerprints`, for the gateway's certificate.
+    pub gateway_fingerprints: Vec<String>,
+    /// How pictures travel.
+    #[default(Graphics::Exact)]
+    pub graphics: Graphics,
+    /// Whether the server may compress what it sends, without loss. On by default.
+    pub compression: Option<bool>,
+    /// The remote keyboard layout by its xkb name, such as `de`, `ch-fr` or `us-dvorak`. `us` by default.
+    pub keyboard_layout: Option<String>,
+    /// Whether text that is typed by keys is read from the screen, to notice another layout or Caps Lock. It is not
+    /// needed on Windows, nor with the agent.
+    #[default(true)]
+    pub check_layout: bool,
+    /// Whether to share a clipboard with the remote desktop. On by default.
+    pub clipboard: Option<bool>,
+    /// Local folders to share.
+    pub drives: Vec<Drive>,
+    /// Secrets by name, for typing without handling them again.
+    pub secrets: BTreeMap<String, Secret>,
+    /// A program to start instead of the desktop's shell.
+    pub initial_program: Option<String>,
+    /// The initial program's folder.
+    pub working_directory: Option<String>,
+    /// A routing token for a load balancer or broker, such as `tsv://MS Terminal Services Plugin.1.Farm`.
+    pub load_balance_info: Option<String>,
+    /// Asks a Windows server for its administrative session.
+    pub admin: Option<bool>,
+    /// The name under which the server lists this client, of at most 15 characters.
+    #[default("rdp-automation".to_owned())]
+    pub client_name: String,
+    /// The time zone to announce, by its IANA name such as `Europe/Vienna`. This machine's by default.
+    pub time_zone: Option<String>,
+    /// The name under which this client takes a per-device licence. This machine's host name by default, so set it
+    /// where that changes, as in containers.
+    pub device_id: Option<String>,
+    /// The folder in which licences are kept. By default `licences`, beside the file of remembered certificates.
+    pub licences: Option<PathBuf>,
+    /// How long the server may be silent before it is asked for a sign of life, which is no input. A dead path or
+    /// server ends the connection within three times this. From 1 s to an hour, or 0 for never.
+    #[default(Seconds::new(30))]
+    pub keep_alive: Seconds,
+    /// Whether a server that has answered keep-alives, and then stops, counts as dead.
+    #[default(true)]
+    pub drop_when_silent: bool,
+    /// Whether input succeeds only once the server is known to have received it, which costs about a round trip.
+    /// Without that, input into a dead link succeeds until the fault is noticed.
+    #[default(true)]
+    pub confirm_input: bool,
+    /// Asks the server for no pictures once nobody has looked or acted for this long. The next operation that needs
+    /// the screen waits for a complete one.
+    pub pause_after: Option<Seconds>,
+    /// Refuses the shortcuts that lock or end a session, such as `win+l` and `ctrl+alt+delete`.
+    pub block_session_keys: bool,
+    /// Connects again after a drop, until a cause comes up that trying again cannot cure.
+    pub reconnect: bool,
+    /// The pause before the first such attempt. It doubles with each, up to a minute.
+    #[default(Seconds::new(1))]
+    pub reconnect_delay: Seconds,
+    /// A folder for a trace: a line for each operation, and captures of failures.
+    pub trace: Option<PathBuf>,
+    /// Also keeps the screen from before and after each action in the trace, which slows actions down.
+    pub trace_screens: bool,
+    /// A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the
+    /// screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
+    pub record: Option<PathBuf>,
 }
 
 impl ConnectOptions {

@@ -64,10 +64,13 @@ impl Plan {
     pub fn new(mut options: ConnectOptions) -> Result<Self> {
         let warnings =
             options.rdp_file.clone().map(|path| rdp_file::apply(&path, &mut options)).transpose()?.unwrap_or_default();
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        for warning in &warnings {
+            tracing::warn!("{warning}");
+        }
         let host = options.host.as_deref().ok_or_else(|| Error::invalid("a host is needed"))?;
         let address = Address::parse(host, options.port, RDP_PORT)?;
-        let (username, password) = (options.username.as_deref().unwrap_or_default(), options.password.clone());
+        let username = options.username.as_deref().unwrap_or_default();
+        let password = options.password.clone();
         let account = Account::parse(username, options.domain.as_deref(), password.unwrap_or_default())?;
 
         let is_anonymous = account.user.is_empty();
@@ -78,7 +81,8 @@ impl Plan {
             return Err(Error::invalid("the password is empty")
                 .with_hint("Check where it comes from, or set allow_empty_password if the account has none"));
         }
-        let (width, height) = (options.width.unwrap_or(1280), options.height.unwrap_or(800));
+        let width = options.width.unwrap_or(1280);
+        let height = options.height.unwrap_or(800);
         check_size(width, height)?;
         if let Some(scale) = options.scale.filter(|scale| !(100..=500).contains(scale)) {
             return Err(Error::invalid(format!("a scale is 100 to 500 percent, not {scale}")));

@@ -33,7 +33,8 @@ struct Settings<'a> {
 pub(crate) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<String>> {
     let text = text_file::read(std::fs::File::open(path), path, "the size of the .rdp file", MAX_FILE_BYTES)?;
 
-    let (mut settings, mut warnings) = (Settings { path, values: BTreeMap::new() }, Vec::new());
+    let mut settings = Settings { path, values: BTreeMap::new() };
+    let mut warnings = Vec::new();
     for (number, line) in (1..).zip(text_file::lines(&text)).filter(|(_, line)| !line.trim().is_empty()) {
         match line.splitn(3, ':').map(str::trim).collect::<Vec<_>>()[..] {
             [name, "s" | "i" | "b" | "S" | "I" | "B", value] => {
@@ -85,8 +86,9 @@ impl Settings<'_> {
     }
 
     fn apply_address(&mut self, options: &mut ConnectOptions) -> Result<()> {
-        let (alternate, main, port) =
-            (self.text("alternate full address")?, self.text("full address")?, self.number("server port")?);
+        let alternate = self.text("alternate full address")?;
+        let main = self.text("full address")?;
+        let port = self.number("server port")?;
         if options.host.is_none() {
             let written = alternate
                 .or(main)
@@ -98,14 +100,16 @@ impl Settings<'_> {
         options.load_balance_info = options.load_balance_info.take().or(token);
 
         // 1 is "always" and 2 is "unless the host is local". The others are "never", or refer to mstsc's own settings.
-        let (gateway, usage) = (self.text("gatewayhostname")?, self.number::<u32>("gatewayusagemethod")?);
+        let gateway = self.text("gatewayhostname")?;
+        let usage = self.number::<u32>("gatewayusagemethod")?;
         options.gateway = options.gateway.take().or(gateway.filter(|_| matches!(usage, None | Some(1 | 2))));
         self.values.retain(|name, _| !matches!(name.as_str(), "gatewayprofileusagemethod" | "promptcredentialonce"));
         Ok(())
     }
 
     fn apply_logon(&mut self, options: &mut ConnectOptions) -> Result<()> {
-        let (username, domain) = (self.text("username")?, self.text("domain")?);
+        let username = self.text("username")?;
+        let domain = self.text("domain")?;
         options.username = options.username.take().or(username);
         if !options.username.as_ref().is_some_and(|username| username.contains(['\\', '@'])) {
             options.domain = options.domain.take().or(domain);
@@ -135,7 +139,8 @@ impl Settings<'_> {
         options.clipboard = options.clipboard.or(self.flag("redirectclipboard")?);
         // A RemoteApp's shell is an alias that means nothing to a desktop session.
         if self.values.get("remoteapplicationmode").is_none_or(|mode| mode == "0") {
-            let (program, folder) = (self.text("alternate shell")?, self.text("shell working directory")?);
+            let program = self.text("alternate shell")?;
+            let folder = self.text("shell working directory")?;
             options.initial_program = options.initial_program.take().or(program);
             options.working_directory = options.working_directory.take().or(folder);
         }

@@ -20,7 +20,8 @@ impl Plan {
         // Without an address, the client returns to the same load balancer, which routes by the token.
         let number = pdu.target_net_address.or(pdu.target_net_addresses.into_iter().flatten().next());
         let name = pdu.target_fqdn.or(pdu.target_netbios_name);
-        let (port, is_routed) = (self.address.port, number.is_none() && self.routing_token.is_some());
+        let port = self.address.port;
+        let is_routed = number.is_none() && self.routing_token.is_some();
         let parse = |host: &str| Address::parse(host, None, port).map_err(unusable);
         self.trust.vouched =
             pdu.target_certificate.as_ref().and_then(|target| target.certificate_der()).map(Fingerprint::of);

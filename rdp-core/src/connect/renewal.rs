@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
+use rdp_macros::parameters;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -13,16 +14,15 @@ use crate::{Result, run_blocking};
 /// How far from a certificate's expiry, either way, a new one passes for its renewal.
 const RENEWAL_WINDOW: SignedDuration = SignedDuration::from_hours(45 * 24);
 
-crate::settings! {
-    /// Remembers a certificate for a host, in place of the one before. Nothing is sent to the host.
-    pub struct TrustHost {
-        /// The host as the `certificate_changed` error names it.
-        host: String = String::new(),
-        /// The new certificate's SHA-256 fingerprint, which that error gives. Compare it with the server's own.
-        fingerprint: String = String::new(),
-        /// The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
-        known_hosts: Option<PathBuf> = None,
-    }
+/// Remembers a certificate for a host, in place of the one before. Nothing is sent to the host.
+#[parameters]
+pub struct TrustHost {
+    /// The host as the `certificate_changed` error names it.
+    pub host: String,
+    /// The new certificate's SHA-256 fingerprint, which that error gives. Compare it with the server's own.
+    pub fingerprint: String,
+    /// The file of remembered certificates, instead of `RDP_KNOWN_HOSTS` or the user's own.
+    pub known_hosts: Option<PathBuf>,
 }
 
 /// What is remembered for a host.

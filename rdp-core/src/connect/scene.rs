@@ -44,7 +44,8 @@ impl Scene {
         if is_blank(frame) {
             return if frame.pixels()[..3] == [0; 3] { Self::Black } else { Self::Plain };
         }
-        let (width, height) = (frame.width(), frame.height());
+        let width = frame.width();
+        let height = frame.height();
         let taskbar_top = height.saturating_sub(TASKBAR_HEIGHT * scale_percent / 100);
         let middle = Rect::from_edges(width * 15 / 100, height * 8 / 100, width * 85 / 100, taskbar_top);
         // Logon screens have their language and power buttons here.

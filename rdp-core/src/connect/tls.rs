@@ -70,7 +70,8 @@ pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRu
     let key = key_of(&chain[0]).map_err(|_| no_certificate(address))?;
     let certificate = Known::of(&chain[0]);
     let channel_binding = channel_binding(&chain[0]);
-    let (rules, address) = (rules.clone(), address.clone());
+    let rules = rules.clone();
+    let address = address.clone();
     let trust = crate::run_blocking(move || rules.decide(&address, &chain)).await;
     if trust.is_err() {
         // Dropping the socket resets it, which a server logs as a failed handshake.

@@ -113,10 +113,8 @@ impl Known {
 
 impl TrustRules {
     pub fn new(policy: Option<CertificatePolicy>, pinned: &[String], known_hosts: Option<PathBuf>) -> Result<Self> {
-        let (policy, pinned) = (
-            policy.unwrap_or(CertificatePolicy::FirstUse),
-            pinned.iter().map(|text| text.parse()).collect::<Result<_>>()?,
-        );
+        let policy = policy.unwrap_or(CertificatePolicy::FirstUse);
+        let pinned = pinned.iter().map(|text| text.parse()).collect::<Result<_>>()?;
         Ok(Self { policy, pinned, known_hosts, vouched: None, alias: None, only_looks: false, has_kerberos: false })
     }
 
@@ -162,7 +160,8 @@ impl TrustRules {
         if let Some(alias) = &self.alias {
             return Self { alias: None, ..self.clone() }.decide(alias, chain);
         }
-        let (store, listed) = (store?, listed?);
+        let store = store?;
+        let listed = listed?;
         let listed = match listed.is_empty() {
             true if self.only_looks => vec![seen],
             true => store.remember_first(address, seen)?,

@@ -46,7 +46,8 @@ struct Repaint {
 impl Canvas {
     pub fn new(width: u32, height: u32) -> Self {
         let [padded_width, padded_height] = [width, height].map(|side| side.next_multiple_of(4) as u16);
-        let (unpainted_rows, stall_at) = ((0..height).collect(), Some(Instant::now() + STALL));
+        let unpainted_rows = (0..height).collect();
+        let stall_at = Some(Instant::now() + STALL);
         Self {
             picture: Picture::new(padded_width, padded_height),
             bounds: Rect::new(0, 0, width, height),
@@ -151,6 +152,9 @@ impl Canvas {
             state.events.push(EventKind::Resized);
         }
         let has_changed = state.framebuffer.absorb(self.source(), &self.damage);
+        if has_changed {
+            state.framebuffer.note_change(state.last_input_at);
+        }
         self.damage.clear();
         has_changed || !was_painted
     }

@@ -154,7 +154,7 @@ impl DvcChannelListener for Acceptor {
         let (deliver, inbox) = mpsc::unbounded_channel();
         let pump = Pump { channel_id, port: self.port.clone(), is_closed: Arc::default(), failure };
         let endpoint = Endpoint { name: self.name.clone(), deliver, pump: pump.clone() };
-        tokio::spawn(pump.run(far_end, inbox, close_written));
+        crate::spawn(pump.run(far_end, inbox, close_written));
         Some(Box::new(endpoint))
     }
 }

@@ -37,7 +37,8 @@ impl Echoes {
         let [columns, rows] =
             [framebuffer.bounds().width, framebuffer.bounds().height].map(|side| (side / TILE).max(1));
         let place = Rect::new(self.count % columns * TILE, self.count / columns % rows * TILE, SIDE, SIDE);
-        (self.count, self.is_newest_painted) = (self.count.wrapping_add(1), false);
+        self.count = self.count.wrapping_add(1);
+        self.is_newest_painted = false;
         self.open.truncate(MAX_OPEN - 1);
         self.open.push_front(Request {
             place,

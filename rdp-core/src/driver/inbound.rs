@@ -83,7 +83,9 @@ impl Protocol {
         }
         match self.planar.offer(pdu, self.activations.io_channel_id(), self.canvas.picture.own_mut()) {
             Outcome::Taken(painted) => {
-                painted.into_iter().for_each(|region| self.painted(region));
+                if let Some(region) = painted {
+                    self.painted(region);
+                }
                 Ok(())
             }
             Outcome::NoPicture => self.process(pdu),
@@ -116,7 +118,9 @@ impl Protocol {
             self.canvas.is_reset |= drawn.reset;
             regions.extend(drawn.regions);
         }
-        regions.iter().for_each(|region| self.painted(rect_of(region)));
+        for region in &regions {
+            self.painted(rect_of(region));
+        }
         if self.stage.take_bitmap_recovery_request() {
             self.request_redraw()?;
         }
@@ -140,7 +144,8 @@ impl Protocol {
             ActiveStageOutput::PointerBitmap(pointer) => {
                 self.vetting.pointer(&pointer)?;
                 let hotspot = Point { x: pointer.hotspot_x.into(), y: pointer.hotspot_y.into() };
-                let (width, height) = (pointer.width.into(), pointer.height.into());
+                let width = pointer.width.into();
+                let height = pointer.height.into();
                 let image = PointerImage { width, height, hotspot, pixels: pointer.bitmap_data.clone() };
                 let is_visible = image.pixels.chunks(4).any(|pixel| pixel.last() != Some(&0));
                 let shape = if is_visible { PointerShape::Image(image.into()) } else { PointerShape::Hidden };
@@ -190,7 +195,8 @@ impl Protocol {
             ConnectionActivationState::Finalized { desktop_size, share_id, static_channel_chunk_size, .. } => {
                 let size = Rect::new(0, 0, desktop_size.width.into(), desktop_size.height.into());
                 check_size(size.width, size.height).map_err(|error| Disconnect::unreadable(error.message()))?;
-                let (io_channel_id, user_id) = (self.activations.io_channel_id(), self.activations.user_channel_id());
+                let io_channel_id = self.activations.io_channel_id();
+                let user_id = self.activations.user_channel_id();
                 self.stage.reactivate(io_channel_id, user_id, share_id, true, false, static_channel_chunk_size);
                 self.reactivation = None;
                 self.prepare_ping();

@@ -63,12 +63,14 @@ impl Liveness {
     }
 
     pub fn heard(&mut self, now: Instant) {
-        (self.heard_at, self.unheard) = (now, 0);
+        self.heard_at = now;
+        self.unheard = 0;
     }
 
     pub fn answered(&mut self, asked_at: Instant, now: Instant) {
         if now - asked_at <= PROMPT && std::mem::take(&mut self.awaits_answer) && !self.is_trusted() {
-            (self.answers, self.next_request_at) = (self.answers + 1, now);
+            self.answers += 1;
+            self.next_request_at = now;
         }
     }
 
@@ -80,7 +82,8 @@ impl Liveness {
         if std::mem::replace(&mut self.awaits_answer, true) && !self.is_trusted() {
             self.answers = 0;
         }
-        (self.unheard, self.next_request_at) = (self.unheard.saturating_add(1), now + self.interval);
+        self.unheard = self.unheard.saturating_add(1);
+        self.next_request_at = now + self.interval;
         Step::Ask
     }
 }

@@ -148,7 +148,8 @@ impl Driver {
         self.protocol.publish();
         loop {
             self.unread.reserve(READ_BYTES);
-            let (wants_bulk, is_congested) = (self.protocol.shared.outbox().wants_bulk(), self.backlog.is_full());
+            let wants_bulk = self.protocol.shared.outbox().wants_bulk();
+            let is_congested = self.backlog.is_full();
             tokio::select! {
                 Some(command) = self.commands.recv() => match command {
                     Command::Close(done) => return Ok(done),

@@ -86,12 +86,14 @@ impl Kind {
 
 /// Appends what began `offset` bytes back, which may run into what it appends, and gives the new end.
 fn repeat(history: &mut [u8], start: usize, offset: usize, length: usize) -> Option<usize> {
-    let (size, end) = (history.len(), start + length);
+    let size = history.len();
+    let end = start + length;
     if end > size {
         return None;
     }
     if (1..=start).contains(&offset) {
-        let (source, mut at) = (start - offset, start);
+        let source = start - offset;
+        let mut at = start;
         while at < end {
             let count = (at - source).min(end - at);
             history.copy_within(source..source + count, at);

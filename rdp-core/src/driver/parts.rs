@@ -58,7 +58,8 @@ pub(super) fn updates(pdu: &[u8]) -> impl Iterator<Item = Part<'_>> {
 /// Each begins with its length (2.2.8.1.1.1.1). Where that is no help, the rest counts as one.
 fn share_control_pdus(pdu: &[u8], io_channel_id: u16) -> Option<Vec<Part<'_>>> {
     let indication = decode_send_data_indication(pdu).ok().filter(|message| message.channel_id == io_channel_id)?;
-    let (mut rest, mut parts) = (indication.user_data, Vec::new());
+    let mut rest = indication.user_data;
+    let mut parts = Vec::new();
     while !rest.is_empty() {
         let length = { rest }.try_get_u16_le().map(usize::from).ok().filter(|length| (6..rest.len()).contains(length));
         let bytes = rest.split_off(..length.unwrap_or(rest.len()))?;

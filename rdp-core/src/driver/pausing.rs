@@ -50,7 +50,8 @@ impl Protocol {
             self.pausing = Pausing::Showing { after, due };
             return Ok(());
         }
-        (state.audience.is_paused, self.pausing) = (true, Pausing::Paused { after });
+        state.audience.is_paused = true;
+        self.pausing = Pausing::Paused { after };
         drop(state);
         self.send_requests(vec![ShareDataPdu::SuppressOutput(SuppressOutputPdu { desktop_rect: None })])
     }

@@ -98,7 +98,8 @@ impl Scale {
             if message.is_empty() {
                 return Some(());
             }
-            let (command, length) = (message.try_get_u32_le().ok()? as u16, message.try_get_u32_le().ok()? as usize);
+            let command = message.try_get_u32_le().ok()? as u16;
+            let length = message.try_get_u32_le().ok()? as usize;
             drawn += self.pixels_drawn(command, message.split_off(..length.checked_sub(8)?)?)?;
             (drawn <= 8 * self.allowance() && self.surface_pixels <= self.allowance()).then_some(())?;
         }

@@ -55,10 +55,12 @@ impl Planar {
 
     /// Stops at the first tile that is not for it. Painting the earlier ones again does no harm.
     fn paint(&mut self, update: &[u8], pixels: &mut OwnPixels) -> Option<Rect> {
-        let (mut painted, mut rgb) = (None, Vec::new());
+        let mut painted = None;
+        let mut rgb = Vec::new();
         for tile in ironrdp_core::decode::<BitmapUpdateData<'_>>(update).ok()?.rectangles {
             let region = region_of(&tile, pixels)?;
-            let (width, height) = (usize::from(tile.width), usize::from(tile.height));
+            let width = usize::from(tile.width);
+            let height = usize::from(tile.height);
             rgb.clear();
             self.decoder.decode_bitmap_stream_to_rgb24(tile.bitmap_data, &mut rgb, width, height).ok()?;
             pixels.paint(region, rgb.chunks_exact(width * 3).rev());

@@ -127,7 +127,8 @@ impl Protocol {
             self.canvas.publish(&mut state) | (std::mem::replace(&mut state.can_resize, can_resize) != can_resize);
         let has_resumed = match self.pausing {
             Pausing::Resuming { after } if state.is_painted => {
-                (self.pausing, state.audience.is_paused) = (Pausing::showing(after), false);
+                self.pausing = Pausing::showing(after);
+                state.audience.is_paused = false;
                 true
             }
             _ => false,

@@ -65,7 +65,9 @@ impl Protocol {
     pub fn heard(&mut self) {
         let now = Instant::now();
         self.shared.state().heard_at = Some(now);
-        self.liveness.iter_mut().for_each(|liveness| liveness.heard(now));
+        if let Some(liveness) = &mut self.liveness {
+            liveness.heard(now);
+        }
     }
 
     pub fn keep_alive(&mut self) -> Result<(), Disconnect> {

@@ -124,7 +124,8 @@ impl Route {
     pub fn receive(&mut self, chunk: &[u8]) -> Result<(), Disconnect> {
         let malformed = || Disconnect::unreadable("a channel message whose chunks do not add up");
         let (&[a, b, c, d, flags, ..], data) = chunk.split_first_chunk::<8>().ok_or_else(malformed)?;
-        let (length, flags) = (u32::from_le_bytes([a, b, c, d]) as usize, u32::from(flags));
+        let length = u32::from_le_bytes([a, b, c, d]) as usize;
+        let flags = u32::from(flags);
         if flags & SUSPEND_OR_RESUME != 0 && data.is_empty() {
             return Ok(());
         }
@@ -195,7 +196,9 @@ impl ChannelPort {
     pub async fn send_all(&self, messages: impl IntoIterator<Item: AsRef<[u8]>>, is_void: Option<Arc<AtomicBool>>) {
         if let Ok(room) = self.bulk.reserve().await {
             let mut pdus = BytesMut::new();
-            messages.into_iter().for_each(|message| self.encode(message.as_ref(), &mut pdus));
+            for message in messages {
+                self.encode(message.as_ref(), &mut pdus);
+            }
             room.send(Bulk::Pdus(pdus.freeze(), is_void));
         }
     }

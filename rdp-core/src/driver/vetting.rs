@@ -35,7 +35,8 @@ impl Vetting {
         let mut pointer_pieces = 0;
         for part in updates(pdu) {
             let Part::Update(Update { header, .. }) = part else { break };
-            let (is_pointer, is_continued) = (matches!(header & 0x0f, 9 | 11 | 12), header & 0x10 != 0);
+            let is_pointer = matches!(header & 0x0f, 9 | 11 | 12);
+            let is_continued = header & 0x10 != 0;
             self.fragments = if is_continued { self.fragments + 1 } else { 0 };
             pointer_pieces += usize::from(is_pointer);
             refuse_if(self.fragments > MAX_FRAGMENTS, "an update in too many fragments")?;
@@ -57,7 +58,8 @@ impl Vetting {
     /// Looks at a chunk of the static channel that carries the dynamic ones ([MS-RDPEDYC] 2.2).
     pub fn dynamic_chunk(&mut self, chunk: &[u8]) -> Result<(), Disconnect> {
         let Some((&[.., flags, _, _, _], data)) = chunk.split_first_chunk::<8>() else { return Ok(()) };
-        let (is_first, is_last) = (flags & 1 != 0 || self.dynamic_bytes == 0, flags & 2 != 0);
+        let is_first = flags & 1 != 0 || self.dynamic_bytes == 0;
+        let is_last = flags & 2 != 0;
         self.dynamic_bytes = if is_last { 0 } else { self.dynamic_bytes + data.len() };
         refuse_if(self.dynamic_bytes > MAX_DYNAMIC_PDU_BYTES, "an endless dynamic channel PDU")?;
         // Data First, plain or compressed, with a length of four bytes after the channel's id.

@@ -85,7 +85,9 @@ pub(crate) fn serve(
         is_windows,
         version_minor: VERSION_MINOR,
     };
-    roots.into_iter().for_each(|root| channel.add(root, None));
+    for root in roots {
+        channel.add(root, None);
+    }
     channel.shared.clone().spawn(async move {
         loop {
             tokio::select! {
@@ -127,7 +129,9 @@ impl Channel {
             // It comes again when Windows moves the connection to an existing session, and voids every open file.
             (CORE, SERVER_ANNOUNCE) => {
                 self.opening = Opening::default();
-                self.devices.iter_mut().for_each(|device| device.worker = None);
+                for device in &mut self.devices {
+                    device.worker = None;
+                }
                 self.version_minor = VERSION_MINOR.min(body.get(2..)?.try_get_u16_le().ok()?);
                 self.send(
                     CLIENT_ID_CONFIRM,
@@ -152,7 +156,8 @@ impl Channel {
                 self.announce().await;
             }
             (CORE, DEVICE_REPLY) => {
-                let (id, is_taken) = (body.try_get_u32_le().ok()?, body.try_get_u32_le().ok()? == 0);
+                let id = body.try_get_u32_le().ok()?;
+                let is_taken = body.try_get_u32_le().ok()? == 0;
                 match &self.devices.iter().find(|device| device.id == id)?.borrower {
                     Some(borrower) => _ = borrower.try_send(is_taken),
                     None => self.shared.update(|state| state.drives[id as usize - 1].1 = Some(is_taken)),

@@ -67,7 +67,8 @@ pub(super) fn of_entry(class: u32, name: &str, metadata: &Metadata) -> Result<Ve
         BOTH => 4 + 1 + 24,
         _ => return Err(Status::NOT_SUPPORTED),
     };
-    let (mut out, name) = (vec![0; 8], utf16::encode(name));
+    let mut out = vec![0; 8];
+    let name = utf16::encode(name);
     if class != NAMES {
         let (size, allocated) = sizes(metadata);
         put_times(&mut out, metadata);

@@ -47,7 +47,8 @@ pub(super) fn matches_pattern(pattern: &str, name: &str) -> bool {
     for wildcard in if pattern == "*.*" { "*" } else { pattern }.to_lowercase().chars() {
         let before = std::mem::replace(&mut reached, vec![false; name.len() + 1]);
         for at in 0..=name.len() {
-            let (next, previous) = (name.get(at), at.checked_sub(1));
+            let next = name.get(at);
+            let previous = at.checked_sub(1);
             let consumes = |accepts: &dyn Fn(char) -> bool| previous.is_some_and(|p| before[p] && accepts(name[p]));
             reached[at] = match wildcard {
                 '*' => before[at] || previous.is_some_and(|p| reached[p]),

@@ -34,10 +34,12 @@ pub(super) struct Create {
 impl Create {
     pub fn parse(request: &Request) -> Result<Self, Status> {
         let mut fields = request.fields();
-        let (access, _size, _attributes) =
-            (fields.try_get_u32_le()?, fields.try_get_u64_le()?, fields.try_get_u32_le()?);
-        let (shares, disposition, options) =
-            (fields.try_get_u32_le()?, fields.try_get_u32_le()?, fields.try_get_u32_le()?);
+        let access = fields.try_get_u32_le()?;
+        let _size = fields.try_get_u64_le()?;
+        let _attributes = fields.try_get_u32_le()?;
+        let shares = fields.try_get_u32_le()?;
+        let disposition = fields.try_get_u32_le()?;
+        let options = fields.try_get_u32_le()?;
         let path = utf16::decode_terminated(&request.data(fields.try_get_u32_le()?)?);
         let masks = [(0xb000_0021, READS), (0x5000_0006, WRITES), (0x1001_0000, DELETES)];
         let uses = masks.into_iter().filter(|(mask, _)| access & mask != 0).fold(0, |uses, (_, one)| uses | one);
@@ -119,7 +121,9 @@ impl Open {
             false if writes || wants_all || create.uses & READS != 0 => Some(root.open_with(&path, &options)?),
             _ => None,
         };
-        let (uses, shares, unlisted) = (create.uses, create.shares, Default::default());
+        let uses = create.uses;
+        let shares = create.shares;
+        let unlisted = Default::default();
         Ok(Self {
             path,
             uses,
@@ -143,8 +147,10 @@ impl Open {
     }
 
     pub fn read(&self, request: &Request) -> Result<Vec<u8>, Status> {
-        let (mut fields, mut file) = (request.fields(), self.file()?);
-        let (length, offset) = (fields.try_get_u32_le()?, fields.try_get_u64_le()?);
+        let mut fields = request.fields();
+        let mut file = self.file()?;
+        let length = fields.try_get_u32_le()?;
+        let offset = fields.try_get_u64_le()?;
         if length > MAX_READ_BYTES {
             return Err(Status::INVALID_PARAMETER);
         }
@@ -158,8 +164,10 @@ impl Open {
     }
 
     pub fn write(&self, request: &Request) -> Result<Vec<u8>, Status> {
-        let (mut fields, mut file) = (request.fields(), self.file()?);
-        let (length, offset) = (fields.try_get_u32_le()?, fields.try_get_u64_le()?);
+        let mut fields = request.fields();
+        let mut file = self.file()?;
+        let length = fields.try_get_u32_le()?;
+        let offset = fields.try_get_u64_le()?;
         file.seek(if offset == u64::MAX { SeekFrom::End(0) } else { SeekFrom::Start(offset) })?;
         file.write_all(&request.data(length)?)?;
         Ok(request.success(&[&length.to_le_bytes()[..], &[0]].concat()))
@@ -181,12 +189,16 @@ impl Open {
                 .try_get_i64_le()
                 .map(|ticks| u64::try_from(ticks).ok().filter(|ticks| *ticks > 0).and_then(system_time))
         };
-        let (_created, accessed, modified, _changed) = (time()?, time()?, time()?, time()?);
+        let _created = time()?;
+        let accessed = time()?;
+        let modified = time()?;
+        let _changed = time()?;
         if accessed.is_some() || modified.is_some() {
             let spec = |time| cap_fs_ext::SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(time));
             cap_fs_ext::DirExt::set_times(root, &self.path, accessed.map(spec), modified.map(spec))?;
         }
-        let (attributes, mut permissions) = (basics.try_get_u32_le()?, self.metadata(root)?.permissions());
+        let attributes = basics.try_get_u32_le()?;
+        let mut permissions = self.metadata(root)?.permissions();
         let is_read_only = attributes & ATTRIBUTE_READ_ONLY != 0;
         if attributes != 0 && !self.is_folder && permissions.readonly() != is_read_only {
             permissions.set_readonly(is_read_only);
@@ -216,7 +228,8 @@ impl Open {
     /// The next entry of a Query Directory Request ([MS-RDPEFS] 2.2.3.3.10).
     pub fn list(&mut self, root: &Dir, request: &Request, is_windows: bool) -> Result<Vec<u8>, Status> {
         let mut fields = request.fields();
-        let (class, is_first) = (fields.try_get_u32_le()?, fields.try_get_u8()? != 0);
+        let class = fields.try_get_u32_le()?;
+        let is_first = fields.try_get_u8()? != 0;
         if is_first {
             let path = utf16::decode_terminated(&request.data(fields.try_get_u32_le()?)?);
             let pattern = path.rsplit(['\\', '/']).next().filter(|pattern| !pattern.is_empty()).unwrap_or("*");

@@ -98,10 +98,12 @@ impl Volume {
 
     fn answer(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
         const GET_REPARSE_POINT: [u8; 4] = 0x9_00a8_u32.to_le_bytes();
-        let (root, class) = (&*self.root.folder, request.fields().try_get_u32_le());
+        let root = &*self.root.folder;
+        let class = request.fields().try_get_u32_le();
         if matches!(request.major, request::READ | request::WRITE) {
             let mut fields = request.fields();
-            let (length, offset) = (fields.try_get_u32_le()?, fields.try_get_u64_le()?);
+            let length = fields.try_get_u32_le()?;
+            let offset = fields.try_get_u64_le()?;
             if self.is_locked(
                 request.file_id,
                 &(offset..offset.saturating_add(length.into())),
@@ -178,10 +180,12 @@ impl Volume {
         const DISPOSITION: u32 = 13;
         const ALLOCATION: u32 = 19;
         const END_OF_FILE: u32 = 20;
-        let (mut fields, root) = (request.fields(), &*self.root.folder);
-        let (class, length) = (fields.try_get_u32_le()?, fields.try_get_u32_le()?);
-        let (mut data, open) =
-            (request.data(length)?, self.open.get_mut(&request.file_id).ok_or(Status::INVALID_HANDLE)?);
+        let mut fields = request.fields();
+        let root = &*self.root.folder;
+        let class = fields.try_get_u32_le()?;
+        let length = fields.try_get_u32_le()?;
+        let mut data = request.data(length)?;
+        let open = self.open.get_mut(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
         match class {
             information::BASIC => open.set_basics(root, &data),
             END_OF_FILE | ALLOCATION => open.set_length(data.try_get_u64_le()?, class == ALLOCATION),
@@ -191,7 +195,9 @@ impl Volume {
             }
             DISPOSITION => open.check_deletable(root, self.is_windows).map(|()| open.is_delete_pending = true),
             RENAME => {
-                let (replaces, _root, _length) = (data.try_get_u8()? != 0, data.try_get_u8()?, data.try_get_u32_le()?);
+                let replaces = data.try_get_u8()? != 0;
+                let _root = data.try_get_u8()?;
+                let _length = data.try_get_u32_le()?;
                 let from = open.path.clone();
                 self.rename(from, &utf16::decode_terminated(&data), replaces)
             }
@@ -225,12 +231,16 @@ impl Volume {
         const SHARED: u32 = 2;
         const EXCLUSIVE: u32 = 3;
         let mut fields = request.fields();
-        let (operation, _waits, count) = (fields.try_get_u32_le()?, fields.try_get_u32_le()?, fields.try_get_u32_le()?);
+        let operation = fields.try_get_u32_le()?;
+        let _waits = fields.try_get_u32_le()?;
+        let count = fields.try_get_u32_le()?;
         let open = self.open.get(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
         let mut locks = open.locks.clone();
         for mut lock in request.data(count.saturating_mul(16))?.chunks(16) {
-            let (length, offset) = (lock.get_u64_le(), lock.get_u64_le());
-            let (range, is_exclusive) = (offset..offset.saturating_add(length), operation == EXCLUSIVE);
+            let length = lock.get_u64_le();
+            let offset = lock.get_u64_le();
+            let range = offset..offset.saturating_add(length);
+            let is_exclusive = operation == EXCLUSIVE;
             if !matches!(operation, SHARED | EXCLUSIVE) {
                 locks.remove(locks.iter().position(|(held, _)| *held == range).ok_or(Status::RANGE_NOT_LOCKED)?);
                 continue;
@@ -256,7 +266,8 @@ impl Volume {
     }
 
     fn watch(&mut self, request: &Request) -> Result<&mut Watch, Status> {
-        let (id, watches) = (request.file_id, self.open.values().filter(|open| open.watch.is_some()).count());
+        let id = request.file_id;
+        let watches = self.open.values().filter(|open| open.watch.is_some()).count();
         let open = self.open.get_mut(&id).filter(|open| open.is_folder).ok_or(Status::INVALID_PARAMETER)?;
         let watch = match open.watch.take() {
             Some(watch) => watch,

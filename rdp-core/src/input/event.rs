@@ -5,14 +5,12 @@ use std::time::Duration;
 use ironrdp_pdu::input::fast_path::{FastPathInput, FastPathInputEvent, KeyboardFlags, SynchronizeFlags};
 use ironrdp_pdu::input::mouse::{MousePdu, PointerFlags};
 use ironrdp_pdu::input::mouse_x::{MouseXPdu, PointerXFlags};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::keys::Scancode;
 use super::layout::Stroke;
 use crate::connect::ServerTraits;
-use crate::{Point, ServerKind};
+use crate::{Button, Direction, Point, ServerKind};
 
 /// The most events whose count fits the header of a fast-path PDU ([MS-RDPBCGR] 2.2.8.1.2).
 const EVENTS_PER_PDU: usize = 15;
@@ -20,37 +18,6 @@ const EVENTS_PER_PDU: usize = 15;
 const NOTCH: i16 = 120;
 /// A release that was written this long before the server was last heard has arrived.
 const RELEASE_ARRIVES_WITHIN: Duration = Duration::from_secs(10);
-
-/// A mouse button.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Button {
-    /// The primary button.
-    Left,
-    /// The context menu button.
-    Right,
-    /// The wheel, pressed.
-    Middle,
-    /// The first side button.
-    Back,
-    /// The second side button.
-    Forward,
-}
-
-/// Which way a view scrolls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Direction {
-    /// Towards the top.
-    Up,
-    /// Towards the bottom.
-    Down,
-    /// Towards the left edge.
-    Left,
-    /// Towards the right edge.
-    Right,
-}
 
 /// Something that stays down until released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,7 +130,9 @@ impl Devices {
             }
         }
         let mut encoded = Vec::with_capacity(events.len());
-        events.iter().for_each(|event| self.apply(*event, &mut encoded));
+        for event in events {
+            self.apply(*event, &mut encoded);
+        }
         let pdu = |events: &[FastPathInputEvent]| {
             let input = FastPathInput::new(events.to_vec()).expect("a chunk has 1 to 15 events");
             ironrdp_core::encode_vec(&input).expect("input events have a fixed size")

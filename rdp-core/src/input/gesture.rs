@@ -100,7 +100,8 @@ impl Gesture {
 
     /// Gives what follows a deadline of its own, for a turn that lasts as long as a person likes.
     pub fn renew(&mut self, deadline: Deadline) {
-        (self.deadline, self.has_sent) = (deadline, false);
+        self.deadline = deadline;
+        self.has_sent = false;
     }
 
     /// Whether an earlier gesture left a key or button down.

@@ -80,7 +80,8 @@ impl Gesture {
     /// The events of one chord. Modifiers that the caller holds stay down.
     pub(super) fn tap(&self, chord: &str) -> Result<Vec<Event>> {
         let mut keys = self.keys_of(chord)?;
-        let (held, last) = (self.devices().held, keys.last().copied());
+        let held = self.devices().held;
+        let last = keys.last().copied();
         keys.retain(|key| Some(*key) == last || !held.contains(&Control::Key(*key)));
         Ok(holding(&keys, []))
     }
@@ -90,7 +91,8 @@ impl Gesture {
         if names.is_empty() {
             return Ok(Vec::new());
         }
-        let (mut keys, held) = (parse_chord(&names.join("+"), self.layout())?, self.devices().held);
+        let mut keys = parse_chord(&names.join("+"), self.layout())?;
+        let held = self.devices().held;
         keys.retain(|key| !held.contains(&Control::Key(*key)));
         Ok(keys)
     }

@@ -10,7 +10,7 @@ mod mouse;
 mod typing;
 
 pub(crate) use event::Devices;
-pub use event::{Button, Direction};
+
 pub use gesture::Gesture;
 pub use keys::{CHARACTER_NAMES, KEY_NAMES};
 pub(crate) use keys::{Scancode, parse_chord};

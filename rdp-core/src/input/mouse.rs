@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::event::{Button, Control, Direction, Event, holding};
+use super::event::{Control, Event, holding};
 use super::gesture::Gesture;
-use crate::{Error, ErrorCode, Point, Result};
+use crate::{Button, Direction, Error, ErrorCode, Point, Result};
 
 const MAX_CLICKS: u32 = 3;
 const MAX_NOTCHES: u32 = 1000;
@@ -56,7 +56,7 @@ impl Gesture {
 
     /// Presses at the first point, moves through the others over `duration`, and releases at the last.
     pub async fn drag(
-        mut self,
+        &mut self,
         path: &[Point],
         button: Button,
         modifiers: &[String],

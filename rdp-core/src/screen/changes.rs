@@ -63,14 +63,33 @@ impl Changes {
             newer.filter_map(|(_, mask)| box_around(mask, part)).reduce(Rect::union)
         }))
     }
+
+    /// Whether nearly every pixel of `region` has changed after frame `seq`.
+    pub fn is_filled(&self, seq: u64, region: Rect) -> bool {
+        let mut changed = 0;
+        for (tile, part) in self.tiles_in(region) {
+            for (_, mask) in self.tiles[tile].iter().filter(|(changed_in, _)| *changed_in > seq) {
+                changed +=
+                    part.rows().map(|y| (mask[(y % TILE) as usize] & columns_of(part)).count_ones()).sum::<u32>();
+            }
+        }
+        // Where a caret lies over a letter, a few pixels keep their colour.
+        5 * changed >= 4 * region.width * region.height
+    }
+}
+
+/// The bits that stand for a part's columns in its tile's mask.
+fn columns_of(part: Rect) -> u32 {
+    (u32::MAX >> (TILE - part.width)) << (part.x % TILE)
 }
 
 /// The box around the set pixels of a tile's mask that lie in `part`.
 pub(super) fn box_around(mask: &Mask, part: Rect) -> Option<Rect> {
-    let wanted = (u32::MAX >> (TILE - part.width)) << (part.x % TILE);
+    let wanted = columns_of(part);
     let bits = |y: u32| mask[(y % TILE) as usize] & wanted;
     let rows = || part.y..part.bottom();
-    let (top, bottom) = (rows().find(|y| bits(*y) != 0)?, rows().rfind(|y| bits(*y) != 0)?);
+    let top = rows().find(|y| bits(*y) != 0)?;
+    let bottom = rows().rfind(|y| bits(*y) != 0)?;
     let columns = rows().fold(0, |all, y| all | bits(y));
     let left = part.x - part.x % TILE;
     Some(Rect::from_edges(left + columns.trailing_zeros(), top, left + TILE - columns.leading_zeros(), bottom + 1))

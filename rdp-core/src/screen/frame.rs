@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use tokio::time::Instant;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::changes::TILE;

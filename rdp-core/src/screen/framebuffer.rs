@@ -1,13 +1,19 @@
 //! Turns the decoder's picture into shared frames, copying only what changed.
 
+use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+
+use tokio::time::Instant;
 
 use super::changes::{Changes, Mask, TILE, box_around, merge_touching};
 use super::frame::{Frame, Snapshot, row_ranges};
+use super::history::{Change, History};
 use crate::Rect;
 
 const OPAQUE: u32 = u32::from_ne_bytes([0, 0, 0, 0xff]);
+/// The size of a caret at up to 400% scale. It is as tall as a line, and so taller than the strokes of digits.
+const CARET_WIDTH: u32 = 4;
+const CARET_HEIGHTS: RangeInclusive<u32> = 11..=96;
 
 /// An RGBA picture whose rows may be stored wider than it is.
 #[derive(Clone, Copy, Default)]
@@ -31,11 +37,13 @@ impl<'a> Source<'a> {
     }
 }
 
-pub(crate) struct Framebuffer {
+/// The newest frame, with what has changed in it and when. It is public only for the tests of higher crates.
+pub struct Framebuffer {
     current: Arc<Snapshot>,
     /// An earlier frame. Once callers let go of it, it is brought up to date instead of copying a whole screen.
     spare: Option<Arc<Snapshot>>,
     changes: Changes,
+    history: History,
 }
 
 impl Default for Framebuffer {
@@ -49,36 +57,67 @@ impl Framebuffer {
         let bounds = source.bounds;
         let mut pixels = vec![0; bounds.width as usize * bounds.height as usize * 4];
         source.copy_opaque(bounds, &mut pixels);
-        let (damage, changed_at) = (vec![bounds], Instant::now());
+        let damage = vec![bounds];
+        let changed_at = Instant::now();
         let hashes = vec![OnceLock::new(); bounds.height.div_ceil(TILE) as usize];
         let current = Arc::new(Snapshot { bounds, pixels, seq, damage, changed_at, hashes });
-        Self { current, spare: None, changes: Changes::new(bounds, seq) }
+        Self { current, spare: None, changes: Changes::new(bounds, seq), history: History::default() }
     }
 
+    /// The newest frame.
     pub fn frame(&self) -> Frame {
         Frame(self.current.clone(), None)
     }
 
     /// The current frame, with what changed in `region` after frame `seq` as its damage.
-    pub fn frame_since(&self, seq: u64, region: Rect) -> Frame {
+    pub(crate) fn frame_since(&self, seq: u64, region: Rect) -> Frame {
         Frame(self.current.clone(), Some(self.changes_since(seq, region).into()))
     }
 
-    pub fn bounds(&self) -> Rect {
+    pub(crate) fn bounds(&self) -> Rect {
         self.current.bounds
     }
 
-    pub fn seq(&self) -> u64 {
+    pub(crate) fn seq(&self) -> u64 {
         self.current.seq
     }
 
-    pub fn changes_since(&self, seq: u64, region: Rect) -> Vec<Rect> {
+    pub(crate) fn changes_since(&self, seq: u64, region: Rect) -> Vec<Rect> {
         if seq >= self.seq() { Vec::new() } else { self.changes.since(seq, region) }
+    }
+
+    /// Whether anything but a caret has changed in `region` after frame `seq`.
+    pub fn has_changed_since(&self, seq: u64, region: Rect) -> bool {
+        // A caret is known by its whole shape, which may reach out of the region.
+        let around = self.changes_since(seq, region.grown_by(CARET_WIDTH + 1, CARET_HEIGHTS.start() + 1));
+        let is_caret = |change: Rect| has_caret_shape(change) && self.changes.is_filled(seq, change);
+        let mut others = around.into_iter().filter(|change| !is_caret(*change));
+        others.any(|change| change.intersection(region).is_some_and(|part| !self.changes_since(seq, part).is_empty()))
+    }
+
+    /// The changes of the last few seconds in `region`, apart from carets, oldest first.
+    pub fn recent_changes(&self, region: Rect) -> Vec<Change> {
+        let mut changes = self.history.changes(|change| change.overlaps(region) && !has_caret_shape(change));
+        // A box can lie around the region, as that of a frame does, without a pixel in it having changed.
+        while changes.pop_if(|change| self.changes_since(change.seq - 1, region).is_empty()).is_some() {}
+        changes
+    }
+
+    /// Takes in a whole RGBA picture.
+    pub fn show(&mut self, pixels: &[u8], bounds: Rect, last_input_at: Option<Instant>) {
+        if self.absorb(Source { pixels, stored_width: bounds.width, bounds }, &[bounds]) {
+            self.note_change(last_input_at);
+        }
+    }
+
+    /// Adds the newest frame to the history.
+    pub(crate) fn note_change(&mut self, last_input_at: Option<Instant>) {
+        self.history.add(self.seq(), self.current.damage.clone(), last_input_at);
     }
 
     /// Takes in the `painted` parts of an RGBA picture. Servers repaint pixels that did not change,
     /// so this returns whether any did.
-    pub fn absorb(&mut self, source: Source<'_>, painted: &[Rect]) -> bool {
+    pub(crate) fn absorb(&mut self, source: Source<'_>, painted: &[Rect]) -> bool {
         let seq = self.seq() + 1;
         if source.bounds != self.bounds() {
             *self = Self::showing(source, seq);
@@ -99,23 +138,29 @@ impl Framebuffer {
             return false;
         }
         let snapshot = self.writable();
-        (snapshot.seq, snapshot.changed_at) = (seq, Instant::now());
-        damage.iter().for_each(|changed| _ = snapshot.hashes[(changed.y / TILE) as usize].take());
+        snapshot.seq = seq;
+        snapshot.changed_at = Instant::now();
+        for changed in &damage {
+            _ = snapshot.hashes[(changed.y / TILE) as usize].take();
+        }
         snapshot.damage = merge_touching(damage.into_iter());
         true
     }
 
     /// A quiet session has no use for a second picture.
-    pub fn let_spare_go(&mut self) {
+    pub(crate) fn let_spare_go(&mut self) {
         self.spare = None;
     }
 
     /// Makes the current picture a wholly new one that comes after frame `seq`.
-    pub fn renumber_after(&mut self, seq: u64) {
-        let (bounds, seq) = (self.bounds(), seq.max(self.seq()) + 1);
+    pub(crate) fn renumber_after(&mut self, seq: u64) {
+        let bounds = self.bounds();
+        let seq = seq.max(self.seq()) + 1;
         let snapshot = self.writable();
-        (snapshot.seq, snapshot.damage) = (seq, vec![bounds]);
-        (self.spare, self.changes) = (None, Changes::new(bounds, seq));
+        snapshot.seq = seq;
+        snapshot.damage = vec![bounds];
+        self.spare = None;
+        self.changes = Changes::new(bounds, seq);
     }
 
     /// The current snapshot, first swapped for an equal one if a caller holds it.
@@ -136,6 +181,10 @@ impl Framebuffer {
         }
         Arc::make_mut(&mut self.current)
     }
+}
+
+fn has_caret_shape(change: Rect) -> bool {
+    CARET_HEIGHTS.contains(&change.height) && change.width <= CARET_WIDTH.min(change.height / 6)
 }
 
 fn differences(old: &Snapshot, source: Source<'_>, part: Rect) -> Mask {
@@ -195,6 +244,23 @@ pub(crate) mod tests {
         desktop.fill(inside, 0);
         assert_eq!(desktop.framebuffer.changes_since(seq, BOUNDS), [inside.grown(1)]);
         assert_eq!(desktop.framebuffer.changes_since(seq, inside), []);
+    }
+
+    #[test]
+    fn only_a_filled_bar_as_tall_as_a_line_passes_for_a_caret() {
+        let has_changed = |strokes: &[Rect]| {
+            let mut desktop = Desktop::new();
+            let seq = desktop.framebuffer.seq();
+            for stroke in strokes {
+                desktop.fill(*stroke, 255);
+            }
+            desktop.framebuffer.has_changed_since(seq, Rect::new(28, 28, 8, 6))
+        };
+        assert!(!has_changed(&[Rect::new(31, 22, 1, 15)]) && !has_changed(&[Rect::new(31, 10, 2, 30)]));
+        // The left side of an 8 that was a 3, at two sizes.
+        assert!(has_changed(&[Rect::new(31, 26, 2, 9)]));
+        assert!(has_changed(&[Rect::new(31, 20, 1, 7), Rect::new(32, 27, 1, 2), Rect::new(31, 29, 1, 7)]));
+        assert!(!has_changed(&[Rect::new(37, 26, 9, 9)]));
     }
 
     #[test]

@@ -3,13 +3,16 @@
 mod changes;
 mod frame;
 mod framebuffer;
+mod history;
 mod pointer;
 mod settling;
 
 pub use frame::Frame;
 pub(crate) use frame::row_ranges;
+pub use framebuffer::Framebuffer;
+pub(crate) use framebuffer::Source;
 #[cfg(test)]
 pub(crate) use framebuffer::tests;
-pub(crate) use framebuffer::{Framebuffer, Source};
+pub use history::Change;
 pub use pointer::{Pointer, PointerImage, PointerShape};
 pub(crate) use settling::Settling;

@@ -49,7 +49,8 @@ impl Settling {
 
     /// A blink is a caret-sized place going back to a look that it had. Progress never goes back.
     fn is_blink(&mut self, frame: &Frame, place: Rect) -> bool {
-        let (thickness, length) = (place.width.min(place.height), place.width.max(place.height));
+        let thickness = place.width.min(place.height);
+        let length = place.width.max(place.height);
         let looks_allowed = match place {
             _ if thickness <= LINE_THICKNESS && length <= LINE_LENGTH => REMEMBERED_LOOKS,
             Rect { width, height, .. } if width < height && width <= BLOCK.0 && height <= BLOCK.1 => 1,

@@ -18,7 +18,8 @@ impl LayerNorm {
     }
 
     pub fn run(&self, steps: &Tensor) -> Tensor {
-        let (mut normal, count) = (Tensor::stale(1, steps.width, steps.channels), steps.channels as f32);
+        let mut normal = Tensor::stale(1, steps.width, steps.channels);
+        let count = steps.channels as f32;
         for (normal, step) in normal.pixels_mut().zip(steps.pixels()) {
             let mean = step.iter().sum::<f32>() / count;
             let variance = step.iter().map(|value| (value - mean) * (value - mean)).sum::<f32>() / count;
@@ -66,20 +67,23 @@ pub(super) fn swish(mut features: Tensor) -> Tensor {
 
 /// Each step holds its query, key and value, each divided among the heads.
 fn attend(steps: &Tensor) -> Tensor {
-    let (count, channels) = (steps.width, steps.channels / 3);
+    let count = steps.width;
+    let channels = steps.channels / 3;
     let size = channels / HEADS;
     let mut keys = Tensor::stale(1, channels, count);
     for (_, channel, across) in keys.placed_mut() {
         across.iter_mut().zip(steps.pixels()).for_each(|(key, step)| *key = step[channels + channel]);
     }
-    let (mut output, mut scores) = (Tensor::zeros(1, count, channels), vec![0.0f32; count]);
+    let mut output = Tensor::zeros(1, count, channels);
+    let mut scores = vec![0.0f32; count];
     for (output, step) in output.pixels_mut().zip(steps.pixels()) {
         for (first, output) in (0..).step_by(size).zip(output.chunks_exact_mut(size)) {
             scores.fill(0.0);
             for (query, keys) in step[first..][..size].iter().zip(keys[first * count..].chunks_exact(count)) {
                 scores.iter_mut().zip(keys).for_each(|(score, key)| *score += query * key);
             }
-            let (best, mut total) = (scores.iter().copied().fold(f32::MIN, f32::max), 0.0);
+            let best = scores.iter().copied().fold(f32::MIN, f32::max);
+            let mut total = 0.0;
             for (score, other) in scores.iter().zip(steps.pixels()) {
                 let share = ((score - best) / (size as f32).sqrt()).exp();
                 total += share;

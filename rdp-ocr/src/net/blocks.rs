@@ -26,7 +26,8 @@ impl Stem {
         let mut both = Tensor::stale(half.height, half.width, 2 * half.channels);
         for (y, x, pixel) in both.placed_mut() {
             let (pooled, rest) = pixel.split_at_mut(half.channels);
-            let (below, right) = ((y + 1).min(half.height - 1), (x + 1).min(half.width - 1));
+            let below = (y + 1).min(half.height - 1);
+            let right = (x + 1).min(half.width - 1);
             let upper = half.pixel(y, x).iter().zip(half.pixel(y, right));
             let lower = half.pixel(below, x).iter().zip(half.pixel(below, right));
             let larger = |a: f32, b: f32| if a > b { a } else { b };
@@ -71,7 +72,8 @@ impl Gate {
 #[simd]
 fn apply_gate<S: Simd>(_: S, gate: &Gate, features: &mut Tensor) {
     let mut means = Tensor::zeros(1, 1, features.channels);
-    let (sums, count) = (&mut means[..], (features.height * features.width) as f32);
+    let sums = &mut means[..];
+    let count = (features.height * features.width) as f32;
     for pixel in features.pixels() {
         sums.iter_mut().zip(pixel).for_each(|(sum, value)| *sum += value);
     }

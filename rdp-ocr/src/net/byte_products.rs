@@ -56,7 +56,8 @@ impl ByteWeights {
         let available = widest.or(arithmetic.level.as_avx2().map(|simd| (Instructions::Avx2(simd), 8, 2)));
         let (instructions, lanes, most_vectors) =
             available.filter(|_| arithmetic.may_quantize && inputs >= MIN_INPUTS)?;
-        let (vectors, length) = (outputs.div_ceil(lanes).min(most_vectors), inputs.next_multiple_of(LANES));
+        let vectors = outputs.div_ceil(lanes).min(most_vectors);
+        let length = inputs.next_multiple_of(LANES);
         let panel = vectors * lanes;
         let padded = outputs.next_multiple_of(panel);
         let largest = |output| (0..inputs).map(|input| weight(output, input).abs()).fold(1e-20, f32::max);
@@ -67,7 +68,8 @@ impl ByteWeights {
         let total = |output: usize| bytes[output * length..][..length].iter().map(|byte| i32::from(*byte)).sum::<i32>();
         let totals = Aligned::from_fn(padded, |output| total(output) as f32 * scales[output]);
         let quads = Aligned::from_fn(padded * length / 4, |at| {
-            let (output, quad) = (at / (panel * length / 4) * panel + at % panel, at / panel % (length / 4));
+            let output = at / (panel * length / 4) * panel + at % panel;
+            let quad = at / panel % (length / 4);
             i32::from_le_bytes(std::array::from_fn(|at| bytes[output * length + 4 * quad + at].cast_unsigned()))
         });
         Some(Self { instructions, quads, vectors, length, scales, totals })
@@ -115,12 +117,15 @@ impl Block<'_> {
     fn quantize<S: Simd>(&mut self, simd: S, top: f32, to_bytes: impl Fn(f32x16<S>) -> i32x4<S>) {
         let rows = self.rows.chunks_exact(self.layer.length);
         for (row, range) in rows.clone().zip(&mut self.ranges) {
-            let (mut lowest, mut highest) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1e-10));
+            let mut lowest = f32x16::splat(simd, 0.0);
+            let mut highest = f32x16::splat(simd, 1e-10);
             for values in row.as_chunks().0 {
                 let values = f32x16::load_array_ref(simd, values);
-                (lowest, highest) = (lowest.min(values), highest.max(values));
+                lowest = lowest.min(values);
+                highest = highest.max(values);
             }
-            let (lowest, highest) = (lowest.reduce_min(), highest.reduce_max());
+            let lowest = lowest.reduce_min();
+            let highest = highest.reduce_max();
             *range = (lowest, (highest - lowest) * (1.0 / top));
         }
         for ((row, bytes), (lowest, step)) in
@@ -141,8 +146,11 @@ impl Block<'_> {
         simd: S,
         add_products: impl Fn(S::i32s, S::i32s, S::i32s) -> S::i32s,
     ) {
-        let (layer, lanes, bytes) = (self.layer, S::f32s::LEN, &*self.bytes);
-        let (quads, ranges) = (layer.length / 4, &self.ranges[..self.rows.len() / layer.length]);
+        let layer = self.layer;
+        let lanes = S::f32s::LEN;
+        let bytes = &*self.bytes;
+        let quads = layer.length / 4;
+        let ranges = &self.ranges[..self.rows.len() / layer.length];
         for (panel, weights) in layer.quads.chunks_exact(quads * VECTORS * lanes).enumerate() {
             let column = panel * VECTORS * lanes;
             for first in (0..ranges.len()).step_by(ROWS) {

@@ -57,7 +57,8 @@ impl Dense {
         bias: &[f32],
         activation: Activation,
     ) -> Self {
-        let (level, outputs) = (arithmetic.level, bias.len());
+        let level = arithmetic.level;
+        let outputs = bias.len();
         let weight = |output, input| if output < outputs && input < inputs { weight(output, input) } else { 0.0 };
         let packed = Packed::new(arithmetic, inputs, outputs, weight);
         let bias = Aligned::from_fn(outputs + 3 * LANES, |at| bias.get(at).copied().unwrap_or(0.0));
@@ -66,7 +67,8 @@ impl Dense {
 
     /// From square kernels that are stored by output, input, row and column.
     pub fn convolution(arithmetic: Arithmetic, (kernels, bias): (Array, Vec<f32>), activation: Activation) -> Self {
-        let (channels, side) = (kernels.shape[1], kernels.shape[2]);
+        let channels = kernels.shape[1];
+        let side = kernels.shape[2];
         let taps = side * side;
         let weight = |output, input| kernels.values[(output * channels + input % channels) * taps + input / channels];
         Self { side, ..Self::new(arithmetic, taps * channels, weight, &bias, activation) }
@@ -100,12 +102,14 @@ impl Dense {
     }
 
     fn run_into(&self, input: &Tensor, output: &mut Tensor, accumulates: bool) {
-        let (length, width) = (self.inputs.next_multiple_of(LANES), output.width);
+        let length = self.inputs.next_multiple_of(LANES);
+        let width = output.width;
         let needs_gathering = self.side > 1 || length != self.inputs;
         let mut gathered = needs_gathering.then(|| Tensor::zeros(1, BLOCK, length));
         let mut scratch = Tensor::stale(1, BLOCK, length / 4);
         for (block, values) in output.chunks_mut(BLOCK * self.outputs).enumerate() {
-            let (first, count) = (block * BLOCK, values.len() / self.outputs);
+            let first = block * BLOCK;
+            let count = values.len() / self.outputs;
             let rows = match &mut gathered {
                 Some(gathered) => {
                     for (at, patch) in (first..first + count).zip(gathered.pixels_mut()) {
@@ -129,10 +133,12 @@ impl Dense {
     /// Lays the pixels under the kernel side by side, with zeros for those past the edge.
     #[inline]
     fn gather(&self, input: &Tensor, y: usize, x: usize, patch: &mut [f32]) {
-        let (before, channels) = ((self.side - 1) / 2, input.channels);
+        let before = (self.side - 1) / 2;
+        let channels = input.channels;
         let left = (x * self.stride).saturating_sub(before);
         let right = input.width.min(x * self.stride + self.side - before);
-        let (skipped, length) = ((left + before - x * self.stride) * channels, (right - left) * channels);
+        let skipped = (left + before - x * self.stride) * channels;
+        let length = (right - left) * channels;
         for (row, taps) in patch[..self.inputs].chunks_exact_mut(self.side * channels).enumerate() {
             let y = (y * self.stride + row).checked_sub(before).filter(|y| *y < input.height);
             if y.is_none() || length < taps.len() {
@@ -184,7 +190,9 @@ fn multiply_tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(
     weights: &[f32],
     mut outlet: Outlet<'_>,
 ) {
-    let (lanes, inputs, length) = (S::f32s::LEN, layer.inputs, layer.inputs.next_multiple_of(LANES));
+    let lanes = S::f32s::LEN;
+    let inputs = layer.inputs;
+    let length = layer.inputs.next_multiple_of(LANES);
     let count = rows.len() / length;
     for (panel, weights) in weights.chunks_exact(inputs * VECTORS * lanes).enumerate() {
         let column = panel * VECTORS * lanes;

@@ -23,7 +23,8 @@ pub(super) struct Depthwise {
 impl Depthwise {
     /// The stride is down, then across.
     pub fn new(arithmetic: Arithmetic, (kernels, bias): (Array, Vec<f32>), stride: [usize; 2]) -> Self {
-        let (channels, size) = (bias.len(), [kernels.shape[2], kernels.shape[3]]);
+        let channels = bias.len();
+        let size = [kernels.shape[2], kernels.shape[3]];
         let taps = size[0] * size[1];
         let kernel = Aligned::from_fn(taps * channels, |at| kernels.values[at % channels * taps + at / channels]);
         Self { level: arithmetic.level, kernel, bias, size, stride }
@@ -56,8 +57,11 @@ fn convolve_runs<S: Simd, const WIDTH: usize, const STRIDE: usize>(
     input: &Tensor,
     output: &mut Tensor,
 ) {
-    let (lanes, channels, width) = (S::f32s::LEN, input.channels, output.width);
-    let (values, kernel) = (&input[..], &layer.kernel[..]);
+    let lanes = S::f32s::LEN;
+    let channels = input.channels;
+    let width = output.width;
+    let values = &input[..];
+    let kernel = &layer.kernel[..];
     for (y, row) in output.chunks_exact_mut(width * channels).enumerate() {
         for (run, pixels) in row.chunks_mut(RUN * channels).enumerate() {
             // The last vector overlaps the one before it if the channels do not divide evenly.

@@ -99,7 +99,8 @@ fn last_doubling(weights: &mut Weights) -> Dense {
     let (kernels, bias) = weights.with_bias();
     let channels = kernels.shape[0];
     let weight = |output: usize, input: usize| {
-        let (y, x) = (output / 4, output % 4);
+        let y = output / 4;
+        let x = output % 4;
         if input / channels == y / 2 * 2 + x / 2 {
             kernels.values[input % channels * 4 + y % 2 * 2 + x % 2]
         } else {

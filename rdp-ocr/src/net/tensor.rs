@@ -60,7 +60,8 @@ impl Tensor {
 
     /// Each pixel with its row and column.
     pub fn placed_mut(&mut self) -> impl Iterator<Item = (usize, usize, &mut [f32])> {
-        let (row, channels) = (self.width * self.channels, self.channels);
+        let row = self.width * self.channels;
+        let channels = self.channels;
         let rows = self.chunks_exact_mut(row).enumerate();
         rows.flat_map(move |(y, row)| row.chunks_exact_mut(channels).enumerate().map(move |(x, pixel)| (y, x, pixel)))
     }
@@ -68,7 +69,8 @@ impl Tensor {
     /// A copy with zeros around it.
     pub fn padded(&self, [top, left, bottom, right]: [usize; 4]) -> Self {
         let mut padded = Self::stale(top + self.height + bottom, left + self.width + right, self.channels);
-        let (length, start) = (self.width * self.channels, left * self.channels);
+        let length = self.width * self.channels;
+        let start = left * self.channels;
         for (y, row) in padded.chunks_exact_mut(start + length + right * self.channels).enumerate() {
             if (top..top + self.height).contains(&y) {
                 row[..start].fill(0.0);

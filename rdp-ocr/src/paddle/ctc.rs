@@ -24,7 +24,8 @@ impl Lattice {
 
     /// The likeliest class of each step, where a run of one character counts once.
     pub fn best(&self) -> Vec<Mark> {
-        let (mut marks, mut start) = (Vec::new(), 0.0);
+        let mut marks = Vec::new();
+        let mut start = 0.0;
         for run in self.steps.chunk_by(|a, b| a[0].0 == b[0].0) {
             let centre = self.origin + (start + run.len() as f32 / 2.0) * self.step_columns;
             let confidence = run.iter().map(|step| step[0].1).fold(0.0, f32::max);
@@ -84,7 +85,8 @@ fn likely(logits: &[f32], alphabet: &[char]) -> Vec<(Class, f32)> {
         .flat_map(|((first, chunk), _)| (first..).zip(chunk))
         .filter(|(_, logit): &(usize, _)| ordered(**logit) >= floor)
     {
-        let (class, weight) = (at.checked_sub(1).map(|at| alphabet[at]), (logit - best).exp());
+        let class = at.checked_sub(1).map(|at| alphabet[at]);
+        let weight = (logit - best).exp();
         match classes.iter_mut().take(8).find(|(known, _)| *known == class) {
             Some((_, share)) => *share += weight,
             None => classes.push((class, weight)),

@@ -15,7 +15,7 @@ use crate::engine::{Detector, Mark, Recognizer};
 use crate::ink::Ink;
 use crate::net::{Arithmetic, DetectorNet, RecognizerNet, Tensor};
 use crate::runtime::POOL;
-use crate::{Area, Cancel, Error, Picture, Result};
+use crate::{Cancel, Error, Picture, Rect, Result};
 use ctc::Lattice;
 use strip::{Strip, View};
 
@@ -48,7 +48,7 @@ impl Detector for DetectorNet {
         (384, 256)
     }
 
-    fn mark(&self, picture: &Picture<'_>, window: Area) -> Result<Vec<f32>> {
+    fn mark(&self, picture: &Picture<'_>, window: Rect) -> Result<Vec<f32>> {
         let [width, height] = [window.width, window.height].map(|side| side.next_multiple_of(DETECTOR_STRIDE) as usize);
         let mut input = Tensor::stale(height, width, 3);
         let rows = picture.rows(window).collect::<Vec<_>>();
@@ -130,7 +130,9 @@ impl Recognizer for PaddleRecognizer {
     fn read(&self, ink: &Ink, cancel: &Cancel) -> Result<Vec<Mark>> {
         let views =
             VIEWS.into_iter().filter(|view| view.height == FULL_HEIGHT || matches!(self.network, Network::Own(_)));
-        let (mut lattices, mut texts, mut best) = (Vec::new(), Vec::new(), 0);
+        let mut lattices = Vec::new();
+        let mut texts = Vec::new();
+        let mut best = 0;
         for view in views {
             cancel.check()?;
             lattices.push(self.run(&Strip::new(ink, view))?);

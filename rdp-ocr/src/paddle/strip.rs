@@ -32,7 +32,8 @@ pub(super) struct Strip {
 
 impl Strip {
     pub fn new(ink: &Ink, view: View) -> Self {
-        let ((ink_width, ink_height), (baseline, capital)) = (ink.depths.dimensions(), ink.metrics());
+        let (ink_width, ink_height) = ink.depths.dimensions();
+        let (baseline, capital) = ink.metrics();
         let rows = ((capital * view.height as f32 / view.capital).round() as u32).max(ink_height);
         let above = ((rows as f32 - capital) * 0.48 + capital).round() as u32;
         let above = above.saturating_sub(baseline).min(rows - ink_height);

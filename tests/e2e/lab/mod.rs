@@ -18,6 +18,7 @@ mod pausing;
 mod picture;
 mod reading;
 mod recorded;
+mod restless;
 mod text;
 mod typing;
 mod unattended;

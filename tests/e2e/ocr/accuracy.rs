@@ -5,7 +5,7 @@ use std::process::Command;
 use image::codecs::jpeg::JpegEncoder;
 use image::imageops::{FilterType, resize};
 use image::{DynamicImage, RgbaImage};
-use rdp_ocr::{Area, ModelSource};
+use rdp_ocr::{ModelSource, Rect};
 use rdp_tests::{source, succeed};
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ fn score(
         let width = original.width();
         let altered = alter(original);
         let unscaled = |length: u32| f64::from(length) * f64::from(width) / f64::from(altered.width());
-        let boxed = |text: String, Area { x, y, width, height }: Area| json!({ "text": text, "x": unscaled(x), "y": unscaled(y), "width": unscaled(width), "height": unscaled(height) });
+        let boxed = |text: String, Rect { x, y, width, height }: Rect| json!({ "text": text, "x": unscaled(x), "y": unscaled(y), "width": unscaled(width), "height": unscaled(height) });
         let lines = read(&reader, &altered).into_iter().map(|line| {
             let mut described = boxed(line.text(), line.area);
             described["words"] = line.words().into_iter().map(|word| boxed(word.text, word.area)).collect();

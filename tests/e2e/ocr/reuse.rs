@@ -2,7 +2,7 @@
 
 use image::RgbaImage;
 use image::imageops::{crop_imm, invert, replace};
-use rdp_ocr::{Area, Cancel, Error, ModelSource};
+use rdp_ocr::{Cancel, Error, ModelSource, Rect};
 
 use super::{load, picture, read, screen};
 
@@ -19,13 +19,13 @@ impl Dice {
         u32::from_le_bytes(std::array::from_fn(|_| self.0.next().unwrap())) % bound
     }
 
-    fn area(&mut self, (width, height): (u32, u32), largest: (u32, u32)) -> Area {
+    fn area(&mut self, (width, height): (u32, u32), largest: (u32, u32)) -> Rect {
         let (x, y) = (self.below(width), self.below(height));
-        Area::new(x, y, 1 + self.below(largest.0.min(width - x)), 1 + self.below(largest.1.min(height - y)))
+        Rect::new(x, y, 1 + self.below(largest.0.min(width - x)), 1 + self.below(largest.1.min(height - y)))
     }
 }
 
-fn part(image: &RgbaImage, Area { x, y, width, height }: Area) -> RgbaImage {
+fn part(image: &RgbaImage, Rect { x, y, width, height }: Rect) -> RgbaImage {
     crop_imm(image, x, y, width, height).to_image()
 }
 
@@ -33,21 +33,21 @@ fn part(image: &RgbaImage, Area { x, y, width, height }: Area) -> RgbaImage {
 fn an_incremental_answer_equals_the_cold_one_over_random_changes() {
     let (warm, cold) = (load(&ModelSource::from_env()).unwrap(), load(&ModelSource::from_env()).unwrap());
     let (others, mut dice) = (["desktop", "classic", "dark", "cjk"].map(screen), Dice::new());
-    let mut history = vec![part(&screen("erp"), Area::new(0, 0, SIZE.0, SIZE.1))];
+    let mut history = vec![part(&screen("erp"), Rect::new(0, 0, SIZE.0, SIZE.1))];
     let (mut previous, mut altered_answers) = (Vec::new(), 0);
     for round in 0..60 {
         let (mut image, at) = (history[history.len() - 1].clone(), dice.area(SIZE, (300, 120)));
         let patch = match round % 6 {
             // A window opens, a pane scrolls, a row is selected, a caret shows, one pixel flips, and a window closes.
             0 => {
-                part(&others[dice.below(4) as usize], Area { x: 200 + dice.below(400), y: 100 + dice.below(300), ..at })
+                part(&others[dice.below(4) as usize], Rect { x: 200 + dice.below(400), y: 100 + dice.below(300), ..at })
             }
             1 => part(
                 &image,
-                Area { x: at.x.saturating_sub(dice.below(3)), y: at.y.saturating_sub(dice.below(40)), ..at },
+                Rect { x: at.x.saturating_sub(dice.below(3)), y: at.y.saturating_sub(dice.below(40)), ..at },
             ),
             2 => {
-                let mut selected = part(&image, Area { height: at.height.min(20), ..at });
+                let mut selected = part(&image, Rect { height: at.height.min(20), ..at });
                 invert(&mut selected);
                 selected
             }
@@ -80,8 +80,8 @@ fn a_regions_edge_never_shortens_a_number() {
             && line.text().contains(',')
     });
     for amount in amounts.clone() {
-        let right_part = Area { x: amount.area.x + amount.area.width / 3, ..amount.area };
-        let right_part = Area { width: amount.area.width * 2 / 3, ..right_part };
+        let right_part = Rect { x: amount.area.x + amount.area.width / 3, ..amount.area };
+        let right_part = Rect { width: amount.area.width * 2 / 3, ..right_part };
         let lines = reader.read(&picture(&image), right_part, &Cancel::default()).unwrap();
         assert_eq!(
             lines.iter().filter_map(|line| line.within(right_part)).collect::<Vec<_>>(),
@@ -94,16 +94,16 @@ fn a_regions_edge_never_shortens_a_number() {
 #[test]
 fn a_line_is_followed_out_of_its_region_across_tiles() {
     let (reader, phrase) =
-        (load(&ModelSource::from_env()).unwrap(), part(&screen("desktop"), Area::new(180, 848, 466, 17)));
+        (load(&ModelSource::from_env()).unwrap(), part(&screen("desktop"), Rect::new(180, 848, 466, 17)));
     let mut image = RgbaImage::from_pixel(1100, 60, phrase[(0, 0)]);
     [20, 486].into_iter().for_each(|x| replace(&mut image, &phrase, x, 20));
-    let lines = reader.read(&picture(&image), Area::new(20, 20, 40, 17), &Cancel::default()).unwrap();
+    let lines = reader.read(&picture(&image), Rect::new(20, 20, 40, 17), &Cancel::default()).unwrap();
     assert!(lines == read(&reader, &image) && lines[0].area.width > 900, "{:?}", lines[0].text());
 }
 
 #[test]
 fn a_cell_with_something_unread_in_it_is_not_certainly_empty() {
-    let (reader, image) = (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Area::new(200, 245, 380, 80)));
+    let (reader, image) = (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Rect::new(200, 245, 380, 80)));
     let mut lines = read(&reader, &image);
     lines.retain(|line| line.text() != "2");
     let quantities =
@@ -117,7 +117,7 @@ fn a_cell_with_something_unread_in_it_is_not_certainly_empty() {
 #[test]
 fn a_caret_is_no_character() {
     let (reader, image) =
-        (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Area::new(1560, 560, 340, 120)));
+        (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Rect::new(1560, 560, 340, 120)));
     let texts = |image: &RgbaImage| read(&reader, image).iter().map(rdp_ocr::Line::text).collect::<Vec<_>>();
     let amount = read(&reader, &image).into_iter().find(|line| line.text() == "73.26").unwrap();
     for x in [amount.area.x - 1, amount.glyphs[3].left, amount.area.x + amount.area.width + 1] {

@@ -1,6 +1,5 @@
 //! Writes the generated files, or with `--check` fails if any is out of date.
 
-mod catalogue;
 mod go;
 mod python;
 mod reference;
@@ -12,7 +11,7 @@ use std::process::ExitCode;
 
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let catalogue = catalogue::Catalogue::load();
+    let catalogue = rdp_automation::catalogue::description::Catalogue::load();
     let package = "bindings/python/src/rdp_automation/_generated";
     let files = [
         ("include/rdp.h".to_owned(), header(&root.join("rdp-ffi"))?),

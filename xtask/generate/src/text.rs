@@ -1,5 +1,7 @@
 //! What every generator needs to write source text.
 
+use rdp_automation::catalogue::description::Operation;
+
 const WIDTH: usize = 116;
 
 /// `write!` to a string, with a line break.
@@ -29,4 +31,10 @@ pub fn wrapped(lead: &str, text: &str) -> String {
         }
     }
     lines.iter().map(|line| format!("{lead}{line}\n")).collect()
+}
+
+/// What the class of an operation's group is called.
+pub fn group_class(operation: &Operation) -> String {
+    let suffix = if operation.target.is_some() { "Locator" } else { "" };
+    pascal(operation.group_and_method().0.trim_start_matches("locate")) + suffix
 }

@@ -62,7 +62,7 @@ func main() {
 	expect(!strings.Contains(fmt.Sprintf("%v %+v %#v", options, options, options), options.Password))
 	session := must(rdp.Connect(ctx, options))
 	must(session.Agent.Start(ctx))
-	for _, scenario := range []func(*rdp.Session) string{clipboard, command, file, element, failure, cancelInMidDrag, garbage, fork} {
+	for _, scenario := range []func(*rdp.Session) string{clipboard, command, file, element, scripting, failure, cancelInMidDrag, garbage, fork} {
 		fmt.Println(scenario(session))
 	}
 	conventions(session)
@@ -120,6 +120,24 @@ func element(session *rdp.Session) string {
 	expect(must(field.Fill(ctx, "Müller")).Delivery == rdp.DeliveryVerified)
 	expect(must(session.Element("Post").Click(ctx)).Element.Role == rdp.RoleButton)
 	return "element"
+}
+
+func scripting(session *rdp.Session) string {
+	expect(session.SetDefaultTimeout(ctx, time.Minute) == nil)
+	booked, notes := session.Element("~Booked*"), session.Element("role=text Notes")
+	answers := map[string]rdp.AnyLocator{"posted": booked, "refused": session.Element("Period closed")}
+	expect(must(session.WaitForAny(ctx, answers)).Name == "posted" && must(booked.IsVisible(ctx)))
+	expect(session.Target("Post").Expect(ctx, rdp.TargetExpectOptions{Text: rdp.Ptr("Post")}) == nil)
+	details := session.Element("Details", rdp.ElementQuery{Near: notes, Within: session.Window("~*"), Below: ""})
+	expect(details.Expect(ctx, rdp.ElementExpectOptions{Count: rdp.Ptr(1)}) == nil)
+	err := booked.Expect(ctx, rdp.ElementExpectOptions{Count: rdp.Ptr(0), Timeout: time.Millisecond})
+	expect(errors.Is(err, rdp.ErrExpectationFailed) && strings.Contains(err.Error(), "waiting for"), err)
+	popup := must(session.OnPopup(ctx, booked, session.Element("New invoice"), rdp.OnPopupOptions{Times: 1}))
+	must(notes.Hover(ctx))
+	expect(must(session.RemovePopup(ctx, popup.Name)).Dismissed == 1)
+	must(notes.Click(ctx, rdp.ElementClickOptions{Offset: &image.Point{Y: 30}}))
+	must(notes.DragTo(ctx, booked))
+	return "scripting"
 }
 
 func failure(session *rdp.Session) string {

@@ -2,7 +2,7 @@
 
 import { type CallOptions, data, frame, nothing } from '../calls.js';
 import type { Frame } from '../frame.js';
-import { Group } from '../group.js';
+import { AnyLocator, Group } from '../group.js';
 import { bind } from '../values.js';
 import type * as types from './types.js';
 
@@ -146,20 +146,79 @@ export class Drives extends Group {
 }
 
 /** The `element` operations. */
-export class ElementLocator extends Group {
-  /**
-   * Waits for the one match, and gives it with its whole value. No match, or several without an index, is an error
-   * that lists the candidates.
-   */
+export class ElementLocator extends AnyLocator {
+  /** Waits for the one match. No match, or several without an index, is an error that lists the candidates. */
   find(options?: types.ElementFindOptions): Promise<types.Element>;
   find(...args: unknown[]): Promise<types.Element> {
     return this.call('element.find', [], args, data());
   }
 
-  /** Gives every match at this moment, which may be none. Programs that do not answer are passed over. */
+  /** Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over. */
   all(options?: types.ElementAllOptions): Promise<types.Element[]>;
   all(...args: unknown[]): Promise<types.Element[]> {
     return this.call('element.all', [], args, data('matches'));
+  }
+
+  /** Tells whether a match is shown at this moment. It does not wait for one. */
+  isVisible(options?: types.ElementIsVisibleOptions): Promise<boolean>;
+  isVisible(...args: unknown[]): Promise<boolean> {
+    return this.call('element.is_visible', [], args, data('visible'));
+  }
+
+  /**
+   * Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not
+   * gone, and neither has one in a program that does not answer.
+   */
+  waitUntilGone(options?: types.ElementWaitUntilGoneOptions): Promise<void>;
+  waitUntilGone(...args: unknown[]): Promise<void> {
+    return this.call('element.wait_until_gone', [], args, nothing);
+  }
+
+  /**
+   * Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a
+   * match to be shown.
+   */
+  expect(options?: types.ElementExpectOptions): Promise<void>;
+  expect(...args: unknown[]): Promise<void> {
+    return this.call('element.expect', [], args, nothing);
+  }
+
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
+  screenshot(path: string | URL, options?: Omit<types.ElementScreenshotOptions, 'path'>): Promise<types.ElementsAnnotated>;
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
+  screenshot(options?: types.ElementScreenshotOptions): Promise<types.ElementsAnnotated>;
+  screenshot(...args: unknown[]): Promise<types.ElementsAnnotated> {
+    return this.call('element.screenshot', ['path'], args, data());
+  }
+
+  /**
+   * Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not
+   * to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and
+   * a disabled control is waited for.
+   */
+  click(options?: types.ElementClickOptions): Promise<types.UiAction>;
+  click(...args: unknown[]): Promise<types.UiAction> {
+    return this.call('element.click', [], args, data());
+  }
+
+  /** Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu. */
+  hover(options?: types.ElementHoverOptions): Promise<types.UiAction>;
+  hover(...args: unknown[]): Promise<types.UiAction> {
+    return this.call('element.hover', [], args, data());
+  }
+
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(to: AnyLocator, options?: Omit<types.ElementDragToOptions, 'to'>): Promise<types.UiAction>;
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(options: types.ElementDragToOptions): Promise<types.UiAction>;
+  dragTo(...args: unknown[]): Promise<types.UiAction> {
+    return this.call('element.drag_to', ['to'], args, data());
   }
 
   /** Waits for the one match, and gives what it shows: a field's value, or else its name. */
@@ -196,33 +255,10 @@ export class ElementLocator extends Group {
     return this.call('element.wait_for', ['state'], args, data('element'));
   }
 
-  /** Waits until there is no match. A program that does not answer may still have one, so that is waited for too. */
-  waitUntilGone(options?: types.ElementWaitUntilGoneOptions): Promise<void>;
-  waitUntilGone(...args: unknown[]): Promise<void> {
-    return this.call('element.wait_until_gone', [], args, nothing);
-  }
-
   /** Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. */
   table(options?: types.ElementTableOptions): Promise<types.ElementTable>;
   table(...args: unknown[]): Promise<types.ElementTable> {
     return this.call('element.table', [], args, data());
-  }
-
-  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
-  screenshot(path: string | URL, options?: Omit<types.ElementScreenshotOptions, 'path'>): Promise<types.ElementsAnnotated>;
-  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
-  screenshot(options?: types.ElementScreenshotOptions): Promise<types.ElementsAnnotated>;
-  screenshot(...args: unknown[]): Promise<types.ElementsAnnotated> {
-    return this.call('element.screenshot', ['path'], args, data());
-  }
-
-  /**
-   * Clicks the one match: presses a button, toggles a check box, selects an item or focuses a field. Other kinds of
-   * click mostly need real input.
-   */
-  click(options?: types.ElementClickOptions): Promise<types.UiAction>;
-  click(...args: unknown[]): Promise<types.UiAction> {
-    return this.call('element.click', [], args, data());
   }
 
   /** Replaces a field's text, or sets a slider's number, and reads it back. */
@@ -479,78 +515,156 @@ export class Keyboard extends Group {
 }
 
 /** The `locate` operations. */
-export class Locator extends Group {
-  /**
-   * Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or
-   * several without an index, is an error that lists the candidates.
-   */
-  click(options?: types.LocateClickOptions): Promise<types.Clicked>;
-  click(...args: unknown[]): Promise<types.Clicked> {
-    return this.call('locate.click', [], args, data());
-  }
-
+export class Locator extends AnyLocator {
   /** Waits for the one match. No match, or several without an index, is an error that lists the candidates. */
   find(options?: types.LocateFindOptions): Promise<types.Match>;
   find(...args: unknown[]): Promise<types.Match> {
     return this.call('locate.find', [], args, data());
   }
 
-  /** Gives every match at this moment, which may be none. */
+  /** Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over. */
   all(options?: types.LocateAllOptions): Promise<types.Match[]>;
   all(...args: unknown[]): Promise<types.Match[]> {
     return this.call('locate.all', [], args, data('matches'));
   }
 
-  /** Waits until there is no match. A match that only flickers has not gone. */
+  /** Tells whether a match is shown at this moment. It does not wait for one. */
+  isVisible(options?: types.LocateIsVisibleOptions): Promise<boolean>;
+  isVisible(...args: unknown[]): Promise<boolean> {
+    return this.call('locate.is_visible', [], args, data('visible'));
+  }
+
+  /**
+   * Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not
+   * gone, and neither has one in a program that does not answer.
+   */
   waitUntilGone(options?: types.LocateWaitUntilGoneOptions): Promise<void>;
   waitUntilGone(...args: unknown[]): Promise<void> {
     return this.call('locate.wait_until_gone', [], args, nothing);
   }
 
-  /** Takes a screenshot with a box around every match, numbered from 0. */
+  /**
+   * Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a
+   * match to be shown.
+   */
+  expect(options?: types.LocateExpectOptions): Promise<void>;
+  expect(...args: unknown[]): Promise<void> {
+    return this.call('locate.expect', [], args, nothing, { text: 'expect_text' });
+  }
+
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
   screenshot(path: string | URL, options?: Omit<types.LocateScreenshotOptions, 'path'>): Promise<types.Annotated>;
-  /** Takes a screenshot with a box around every match, numbered from 0. */
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
   screenshot(options?: types.LocateScreenshotOptions): Promise<types.Annotated>;
   screenshot(...args: unknown[]): Promise<types.Annotated> {
     return this.call('locate.screenshot', ['path'], args, data());
   }
+
+  /**
+   * Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not
+   * to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and
+   * a disabled control is waited for.
+   */
+  click(options?: types.LocateClickOptions): Promise<types.Clicked>;
+  click(...args: unknown[]): Promise<types.Clicked> {
+    return this.call('locate.click', [], args, data());
+  }
+
+  /** Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu. */
+  hover(options?: types.LocateHoverOptions): Promise<types.Clicked>;
+  hover(...args: unknown[]): Promise<types.Clicked> {
+    return this.call('locate.hover', [], args, data());
+  }
+
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(to: AnyLocator, options?: Omit<types.LocateDragToOptions, 'to'>): Promise<types.Clicked>;
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(options: types.LocateDragToOptions): Promise<types.Clicked>;
+  dragTo(...args: unknown[]): Promise<types.Clicked> {
+    return this.call('locate.drag_to', ['to'], args, data());
+  }
 }
 
 /** The `locate_image` operations. */
-export class ImageLocator extends Group {
-  /**
-   * Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or
-   * several without an index, is an error that lists the candidates.
-   */
-  click(options?: types.LocateImageClickOptions): Promise<types.ImageClicked>;
-  click(...args: unknown[]): Promise<types.ImageClicked> {
-    return this.call('locate_image.click', [], args, data());
-  }
-
+export class ImageLocator extends AnyLocator {
   /** Waits for the one match. No match, or several without an index, is an error that lists the candidates. */
   find(options?: types.LocateImageFindOptions): Promise<types.ImageMatch>;
   find(...args: unknown[]): Promise<types.ImageMatch> {
     return this.call('locate_image.find', [], args, data());
   }
 
-  /** Gives every match at this moment, which may be none. */
+  /** Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over. */
   all(options?: types.LocateImageAllOptions): Promise<types.ImageMatch[]>;
   all(...args: unknown[]): Promise<types.ImageMatch[]> {
     return this.call('locate_image.all', [], args, data('matches'));
   }
 
-  /** Waits until there is no match. A match that only flickers has not gone. */
+  /** Tells whether a match is shown at this moment. It does not wait for one. */
+  isVisible(options?: types.LocateImageIsVisibleOptions): Promise<boolean>;
+  isVisible(...args: unknown[]): Promise<boolean> {
+    return this.call('locate_image.is_visible', [], args, data('visible'));
+  }
+
+  /**
+   * Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not
+   * gone, and neither has one in a program that does not answer.
+   */
   waitUntilGone(options?: types.LocateImageWaitUntilGoneOptions): Promise<void>;
   waitUntilGone(...args: unknown[]): Promise<void> {
     return this.call('locate_image.wait_until_gone', [], args, nothing);
   }
 
-  /** Takes a screenshot with a box around every match, numbered from 0. */
+  /**
+   * Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a
+   * match to be shown.
+   */
+  expect(options?: types.LocateImageExpectOptions): Promise<void>;
+  expect(...args: unknown[]): Promise<void> {
+    return this.call('locate_image.expect', [], args, nothing);
+  }
+
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
   screenshot(path: string | URL, options?: Omit<types.LocateImageScreenshotOptions, 'path'>): Promise<types.ImageAnnotated>;
-  /** Takes a screenshot with a box around every match, numbered from 0. */
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
   screenshot(options?: types.LocateImageScreenshotOptions): Promise<types.ImageAnnotated>;
   screenshot(...args: unknown[]): Promise<types.ImageAnnotated> {
     return this.call('locate_image.screenshot', ['path'], args, data());
+  }
+
+  /**
+   * Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not
+   * to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and
+   * a disabled control is waited for.
+   */
+  click(options?: types.LocateImageClickOptions): Promise<types.ImageClicked>;
+  click(...args: unknown[]): Promise<types.ImageClicked> {
+    return this.call('locate_image.click', [], args, data());
+  }
+
+  /** Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu. */
+  hover(options?: types.LocateImageHoverOptions): Promise<types.ImageClicked>;
+  hover(...args: unknown[]): Promise<types.ImageClicked> {
+    return this.call('locate_image.hover', [], args, data());
+  }
+
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(to: AnyLocator, options?: Omit<types.LocateImageDragToOptions, 'to'>): Promise<types.ImageClicked>;
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(options: types.LocateImageDragToOptions): Promise<types.ImageClicked>;
+  dragTo(...args: unknown[]): Promise<types.ImageClicked> {
+    return this.call('locate_image.drag_to', ['to'], args, data());
   }
 }
 
@@ -788,20 +902,207 @@ export class Programs extends Group {
 }
 
 /** The `target` operations. */
-export class TargetLocator extends Group {
-  /** Waits for the one match: in the accessibility tree if an agent answers and has it, and otherwise on the screen. */
+export class TargetLocator extends AnyLocator {
+  /** Waits for the one match. No match, or several without an index, is an error that lists the candidates. */
   find(options?: types.TargetFindOptions): Promise<types.Target>;
   find(...args: unknown[]): Promise<types.Target> {
     return this.call('target.find', [], args, data());
   }
 
+  /** Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over. */
+  all(options?: types.TargetAllOptions): Promise<types.Target[]>;
+  all(...args: unknown[]): Promise<types.Target[]> {
+    return this.call('target.all', [], args, data('matches'));
+  }
+
+  /** Tells whether a match is shown at this moment. It does not wait for one. */
+  isVisible(options?: types.TargetIsVisibleOptions): Promise<boolean>;
+  isVisible(...args: unknown[]): Promise<boolean> {
+    return this.call('target.is_visible', [], args, data('visible'));
+  }
+
   /**
-   * Waits for the one match, and clicks it. What the tree has is never clicked by OCR, so a disabled button is
-   * waited for. Real input is used where there is no other way.
+   * Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not
+   * gone, and neither has one in a program that does not answer.
+   */
+  waitUntilGone(options?: types.TargetWaitUntilGoneOptions): Promise<void>;
+  waitUntilGone(...args: unknown[]): Promise<void> {
+    return this.call('target.wait_until_gone', [], args, nothing);
+  }
+
+  /**
+   * Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a
+   * match to be shown.
+   */
+  expect(options?: types.TargetExpectOptions): Promise<void>;
+  expect(...args: unknown[]): Promise<void> {
+    return this.call('target.expect', [], args, nothing, { text: 'expect_text' });
+  }
+
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
+  screenshot(path: string | URL, options?: Omit<types.TargetScreenshotOptions, 'path'>): Promise<types.TargetsAnnotated>;
+  /** Takes a screenshot with a box around every match that is in view, numbered from 0. */
+  screenshot(options?: types.TargetScreenshotOptions): Promise<types.TargetsAnnotated>;
+  screenshot(...args: unknown[]): Promise<types.TargetsAnnotated> {
+    return this.call('target.screenshot', ['path'], args, data());
+  }
+
+  /**
+   * Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not
+   * to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and
+   * a disabled control is waited for.
    */
   click(options?: types.TargetClickOptions): Promise<types.TargetClicked>;
   click(...args: unknown[]): Promise<types.TargetClicked> {
     return this.call('target.click', [], args, data());
+  }
+
+  /** Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu. */
+  hover(options?: types.TargetHoverOptions): Promise<types.TargetClicked>;
+  hover(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.hover', [], args, data());
+  }
+
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(to: AnyLocator, options?: Omit<types.TargetDragToOptions, 'to'>): Promise<types.TargetClicked>;
+  /**
+   * Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the
+   * other.
+   */
+  dragTo(options: types.TargetDragToOptions): Promise<types.TargetClicked>;
+  dragTo(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.drag_to', ['to'], args, data());
+  }
+
+  /** Waits for the one match, and gives what it shows: a field's value, or else its name. */
+  text(options?: types.TargetTextOptions): Promise<string>;
+  text(...args: unknown[]): Promise<string> {
+    return this.call('target.text', [], args, data('text'));
+  }
+
+  /**
+   * Waits for the one match, and tells whether it has a state. For `visible` and `hidden` it does not wait, and an
+   * element that is not there counts as hidden.
+   */
+  hasState(state: types.ElementState, options?: Omit<types.TargetHasStateOptions, 'state'>): Promise<boolean>;
+  /**
+   * Waits for the one match, and tells whether it has a state. For `visible` and `hidden` it does not wait, and an
+   * element that is not there counts as hidden.
+   */
+  hasState(options: types.TargetHasStateOptions): Promise<boolean>;
+  hasState(...args: unknown[]): Promise<boolean> {
+    return this.call('target.has_state', ['state'], args, data('has_state'));
+  }
+
+  /**
+   * Waits until the one match has a state, and gives it. For `hidden` it waits until no match is shown, and gives
+   * nothing.
+   */
+  waitFor(state: types.ElementState, options?: Omit<types.TargetWaitForOptions, 'state'>): Promise<types.Target | null>;
+  /**
+   * Waits until the one match has a state, and gives it. For `hidden` it waits until no match is shown, and gives
+   * nothing.
+   */
+  waitFor(options?: types.TargetWaitForOptions): Promise<types.Target | null>;
+  waitFor(...args: unknown[]): Promise<types.Target | null> {
+    return this.call('target.wait_for', ['state'], args, data('target'));
+  }
+
+  /** Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. */
+  table(options?: types.TargetTableOptions): Promise<types.ElementTable>;
+  table(...args: unknown[]): Promise<types.ElementTable> {
+    return this.call('target.table', [], args, data());
+  }
+
+  /** Replaces a field's text, or sets a slider's number, and reads it back. */
+  fill(text: string, options?: Omit<types.TargetFillOptions, 'text'>): Promise<types.TargetClicked>;
+  /** Replaces a field's text, or sets a slider's number, and reads it back. */
+  fill(options?: types.TargetFillOptions): Promise<types.TargetClicked>;
+  fill(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.fill', ['text'], args, data(), { text: 'fill_text' });
+  }
+
+  /** Adds text to the end of a field, and reads it back. */
+  type(text: string, options?: Omit<types.TargetTypeOptions, 'text'>): Promise<types.TargetClicked>;
+  /** Adds text to the end of a field, and reads it back. */
+  type(options: types.TargetTypeOptions): Promise<types.TargetClicked>;
+  type(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.type', ['text'], args, data(), { text: 'type_text' });
+  }
+
+  /** Empties a field. */
+  clear(options?: types.TargetClearOptions): Promise<types.TargetClicked>;
+  clear(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.clear', [], args, data());
+  }
+
+  /** Gives the element the keyboard, which brings its window to the front. */
+  focus(options?: types.TargetFocusOptions): Promise<types.TargetClicked>;
+  focus(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.focus', [], args, data());
+  }
+
+  /** Selects the element, or one of its items. */
+  select(item: string, options?: Omit<types.TargetSelectOptions, 'item'>): Promise<types.TargetClicked>;
+  /** Selects the element, or one of its items. */
+  select(options?: types.TargetSelectOptions): Promise<types.TargetClicked>;
+  select(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.select', ['item'], args, data());
+  }
+
+  /** Turns a check box on if it is off, and off if it is on. */
+  toggle(options?: types.TargetToggleOptions): Promise<types.TargetClicked>;
+  toggle(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.toggle', [], args, data());
+  }
+
+  /** Turns a check box or a radio button on, unless it is. */
+  check(options?: types.TargetCheckOptions): Promise<types.TargetClicked>;
+  check(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.check', [], args, data());
+  }
+
+  /** Turns a check box off, unless it is. */
+  uncheck(options?: types.TargetUncheckOptions): Promise<types.TargetClicked>;
+  uncheck(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.uncheck', [], args, data());
+  }
+
+  /** Opens a tree item, a combo box or a menu, unless it is open. */
+  expand(options?: types.TargetExpandOptions): Promise<types.TargetClicked>;
+  expand(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.expand', [], args, data());
+  }
+
+  /** Closes a tree item, a combo box or a menu, unless it is closed. */
+  collapse(options?: types.TargetCollapseOptions): Promise<types.TargetClicked>;
+  collapse(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.collapse', [], args, data());
+  }
+
+  /** Opens the element's context menu. */
+  contextMenu(options?: types.TargetContextMenuOptions): Promise<types.TargetClicked>;
+  contextMenu(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.context_menu', [], args, data());
+  }
+
+  /** Scrolls what the element shows, or else what it is in. */
+  scroll(direction: types.Direction, amount: number, options?: Omit<types.TargetScrollOptions, 'direction' | 'amount'>): Promise<types.TargetClicked>;
+  /** Scrolls what the element shows, or else what it is in. */
+  scroll(direction: types.Direction, options?: Omit<types.TargetScrollOptions, 'direction'>): Promise<types.TargetClicked>;
+  /** Scrolls what the element shows, or else what it is in. */
+  scroll(options: types.TargetScrollOptions): Promise<types.TargetClicked>;
+  scroll(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.scroll', ['direction', 'amount'], args, data());
+  }
+
+  /** Scrolls until the element is in view. It also finds a row far down a long table. */
+  scrollIntoView(options?: types.TargetScrollIntoViewOptions): Promise<types.TargetClicked>;
+  scrollIntoView(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.scroll_into_view', [], args, data());
   }
 }
 
@@ -874,17 +1175,41 @@ export class Viewer extends Group {
 }
 
 /** The `window` operations. */
-export class WindowLocator extends Group {
+export class WindowLocator extends AnyLocator {
   /** Waits for the one match. No match, or several without an index, is an error that lists the candidates. */
   find(options?: types.WindowFindOptions): Promise<types.Window>;
   find(...args: unknown[]): Promise<types.Window> {
     return this.call('window.find', [], args, data());
   }
 
-  /** Waits until there is no match. */
+  /** Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over. */
+  all(options?: types.WindowAllOptions): Promise<types.Window[]>;
+  all(...args: unknown[]): Promise<types.Window[]> {
+    return this.call('window.all', [], args, data('matches'));
+  }
+
+  /** Tells whether a match is shown at this moment. It does not wait for one. */
+  isVisible(options?: types.WindowIsVisibleOptions): Promise<boolean>;
+  isVisible(...args: unknown[]): Promise<boolean> {
+    return this.call('window.is_visible', [], args, data('visible'));
+  }
+
+  /**
+   * Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not
+   * gone, and neither has one in a program that does not answer.
+   */
   waitUntilGone(options?: types.WindowWaitUntilGoneOptions): Promise<void>;
   waitUntilGone(...args: unknown[]): Promise<void> {
     return this.call('window.wait_until_gone', [], args, nothing);
+  }
+
+  /**
+   * Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a
+   * match to be shown.
+   */
+  expect(options?: types.WindowExpectOptions): Promise<void>;
+  expect(...args: unknown[]): Promise<void> {
+    return this.call('window.expect', [], args, nothing);
   }
 
   /** Brings the window to the foreground, and checks that it is there. */
@@ -982,7 +1307,7 @@ export class Operations extends Group {
   /** Describes a control. It is looked up afresh on every use, and needs the agent. */
   element(options?: types.ElementQuery): ElementLocator;
   element(...args: unknown[]): ElementLocator {
-    return new ElementLocator(this.source, bind(['selector'], args));
+    return new ElementLocator(this.source, 'element', bind(['selector'], args));
   }
 
   /** The `files` operations. */
@@ -994,7 +1319,7 @@ export class Operations extends Group {
   /** Describes text on the screen. It is looked up afresh on every use. */
   locate(text: string, options?: Omit<types.LocateQuery, 'text'>): Locator;
   locate(...args: unknown[]): Locator {
-    return new Locator(this.source, bind(['text'], args));
+    return new Locator(this.source, 'locate', bind(['text'], args));
   }
 
   /** Describes a picture on the screen, at its own size. It is looked up afresh on every use. */
@@ -1002,7 +1327,7 @@ export class Operations extends Group {
   /** Describes a picture on the screen, at its own size. It is looked up afresh on every use. */
   locateImage(options?: types.LocateImageQuery): ImageLocator;
   locateImage(...args: unknown[]): ImageLocator {
-    return new ImageLocator(this.source, bind(['image'], args));
+    return new ImageLocator(this.source, 'locate_image', bind(['image'], args));
   }
 
   /** The `mouse` operations. */
@@ -1020,7 +1345,7 @@ export class Operations extends Group {
   /** Describes something by its whole text. It is looked for in the accessibility tree first, and by OCR second. */
   target(text: string, options?: Omit<types.TargetQuery, 'text'>): TargetLocator;
   target(...args: unknown[]): TargetLocator {
-    return new TargetLocator(this.source, bind(['text'], args));
+    return new TargetLocator(this.source, 'target', bind(['text'], args));
   }
 
   /** The `ui` operations. */
@@ -1034,7 +1359,7 @@ export class Operations extends Group {
   /** Describes a window. It is looked up afresh on every use, and needs the agent. */
   window(options?: types.WindowQuery): WindowLocator;
   window(...args: unknown[]): WindowLocator {
-    return new WindowLocator(this.source, bind(['selector'], args));
+    return new WindowLocator(this.source, 'window', bind(['selector'], args));
   }
 
   /** The `windows` operations. */
@@ -1050,6 +1375,14 @@ export class Operations extends Group {
   close(options?: CallOptions): Promise<void>;
   close(...args: unknown[]): Promise<void> {
     return this.call('close', [], args, nothing);
+  }
+
+  /** Sets how long locators wait from now on, where a call gives no `timeout` of its own. */
+  setDefaultTimeout(timeoutMs: number, options?: Omit<types.SetDefaultTimeoutOptions, 'timeoutMs'>): Promise<void>;
+  /** Sets how long locators wait from now on, where a call gives no `timeout` of its own. */
+  setDefaultTimeout(options: types.SetDefaultTimeoutOptions): Promise<void>;
+  setDefaultTimeout(...args: unknown[]): Promise<void> {
+    return this.call('set_default_timeout', ['timeoutMs'], args, nothing);
   }
 
   /** Waits for the next event. The newest 1,024 are kept. */
@@ -1177,5 +1510,52 @@ export class Operations extends Group {
   run(options?: types.RunOptions): Promise<types.RunResult>;
   run(...args: unknown[]): Promise<types.RunResult> {
     return this.call('run', ['command'], args, data());
+  }
+
+  /**
+   * Waits until one of several locators has a match that is shown, and tells which. If several have one at the same
+   * moment, the error is `ambiguous_target`.
+   */
+  waitForAny(locators: Readonly<Record<string, AnyLocator>>, options?: Omit<types.WaitForAnyOptions, 'locators'>): Promise<types.FirstMatch>;
+  /**
+   * Waits until one of several locators has a match that is shown, and tells which. If several have one at the same
+   * moment, the error is `ambiguous_target`.
+   */
+  waitForAny(options: types.WaitForAnyOptions): Promise<types.FirstMatch>;
+  waitForAny(...args: unknown[]): Promise<types.FirstMatch> {
+    return this.call('wait_for_any', ['locators'], args, data());
+  }
+
+  /**
+   * From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked
+   * for when the screen has changed.
+   */
+  onPopup(when: AnyLocator, click: AnyLocator, options?: Omit<types.OnPopupOptions, 'when' | 'click'>): Promise<types.Popup>;
+  /**
+   * From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked
+   * for when the screen has changed.
+   */
+  onPopup(when: AnyLocator, options: Omit<types.OnPopupOptions, 'when'>): Promise<types.Popup>;
+  /**
+   * From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked
+   * for when the screen has changed.
+   */
+  onPopup(options: types.OnPopupOptions): Promise<types.Popup>;
+  onPopup(...args: unknown[]): Promise<types.Popup> {
+    return this.call('on_popup', ['when', 'click'], args, data());
+  }
+
+  /** Stops dismissing a pop-up, and tells how often it was dismissed. */
+  removePopup(name: string, options?: Omit<types.RemovePopupOptions, 'name'>): Promise<types.Popup>;
+  /** Stops dismissing a pop-up, and tells how often it was dismissed. */
+  removePopup(options: types.RemovePopupOptions): Promise<types.Popup>;
+  removePopup(...args: unknown[]): Promise<types.Popup> {
+    return this.call('remove_popup', ['name'], args, data());
+  }
+
+  /** Lists the pop-ups that are dismissed, with how often each has been. */
+  popups(options?: CallOptions): Promise<types.Popup[]>;
+  popups(...args: unknown[]): Promise<types.Popup[]> {
+    return this.call('popups', [], args, data('popups'));
   }
 }

@@ -12,3 +12,4 @@ from ._frame import Frame as Frame
 from ._generated.blocking import *  # noqa: F403
 from ._generated.data import *  # noqa: F403
 from ._generated.errors import *  # noqa: F403
+from ._scope import AnyLocator as AnyLocator

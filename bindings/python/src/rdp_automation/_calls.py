@@ -43,6 +43,8 @@ class _Queue:
             return {"attachment": len(self._attachments) - 1}
         if isinstance(value, os.PathLike):
             return os.fsdecode(value)
+        if hasattr(value, "__rdp_json__"):
+            return value.__rdp_json__()
         if dataclasses.is_dataclass(value):
             return vars(value)
         if isinstance(value, Mapping):

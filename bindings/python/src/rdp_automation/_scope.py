@@ -18,11 +18,22 @@ S = TypeVar("S")
 
 
 class Group:
-    """Operations on one session, and on one target in it if they have one."""
+    """Operations on one session."""
 
-    def __init__(self, handle: Handle, target: dict[str, object] | None = None) -> None:
+    def __init__(self, handle: Handle) -> None:
         self._handle = handle
-        self._target = target or {}
+
+
+class AnyLocator(Group):
+    """A locator of any kind. It can also be the argument of another call, as for `within`."""
+
+    def __init__(self, handle: Handle, kind: str, target: dict[str, object]) -> None:
+        super().__init__(handle)
+        self._kind = kind
+        self._target = target
+
+    def __rdp_json__(self) -> dict[str, object]:
+        return {self._kind: self._target}
 
 
 def _newest_frame(session: Handle) -> Frame:

@@ -1,7 +1,7 @@
 //! Copying a file in either direction. The receiver says what it has from an earlier attempt, the sender says where
 //! it will start, the data follows, and then the sender's digest of the whole.
 
-mod aside;
+mod part_file;
 mod source;
 
 use std::io::Read;
@@ -10,7 +10,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-pub use self::aside::Aside;
+pub use self::part_file::PartFile;
 pub use self::source::Source;
 use crate::{Conversation, Failure, Result};
 
@@ -42,7 +42,8 @@ struct Tally {
 impl Tally {
     /// Reads to the end.
     fn of(mut reader: impl Read, path: &Path, conversation: &mut impl Conversation) -> Result<Self> {
-        let (mut tally, mut buffer) = (Self::default(), vec![0; READ_BYTES]);
+        let mut tally = Self::default();
+        let mut buffer = vec![0; READ_BYTES];
         while let length @ 1.. = reader.read(&mut buffer).map_err(|cause| Failure::file("read", path, cause))? {
             conversation.check()?;
             tally.add(&buffer[..length]);

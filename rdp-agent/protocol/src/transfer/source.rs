@@ -47,7 +47,8 @@ impl Source {
 
     /// Sends all that the receiver lacks, but not yet the [seal](Self::seal).
     pub fn send(&self, conversation: &mut impl Conversation, mut progress: impl FnMut(u64)) -> Result<Copied> {
-        let (theirs, size) = (conversation.hear::<Prefix>()?, self.metadata.len());
+        let theirs = conversation.hear::<Prefix>()?;
+        let size = self.metadata.len();
         let mut tally = self.tally(theirs.length.min(size), conversation)?;
         if tally.prefix() != theirs {
             tally = self.tally(0, conversation)?;

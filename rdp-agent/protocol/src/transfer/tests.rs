@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use bytes::Bytes;
 
-use super::{Aside, Copied, Source};
+use super::{Copied, PartFile, Source};
 use crate::{Conversation, Failure, FailureKind, Result};
 
 /// One end of a link, which may alter or refuse each message that it sends.
@@ -40,7 +40,7 @@ fn copy(folder: &Path, on_the_way: impl FnMut(&mut Vec<u8>) -> bool + Send) -> R
             Source::seal(&source.send(&mut end, drop)?, &mut end)
         });
         let mut end = End(to_sender, from_sender, |_: &mut _| true);
-        let mut aside = Aside::open(&folder.join("to"), false, &mut end)?;
+        let mut aside = PartFile::open(&folder.join("to"), false, &mut end)?;
         let received = aside.receive(size, &mut end, drop);
         drop(end);
         sending.join().unwrap()?;

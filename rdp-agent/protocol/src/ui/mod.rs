@@ -2,22 +2,21 @@
 
 #![allow(missing_docs, reason = "the client's types and parameters of the same names describe these")]
 
-mod area;
-mod deeds;
+mod commands;
 mod element;
 mod query;
 mod window;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::area::Area;
-pub use self::deeds::{
-    Acted, Action, ActionMethod, Click, Deed, Heading, MouseButton, RealInput, Stroke, Turn, WindowChange,
-};
+pub use self::commands::{Acted, ActionMethod, Click, ElementAction, RealInput, Stroke, Turn, UiCommand, WindowChange};
 pub use self::element::{ElementState, Node, Role, States};
-pub use self::query::{Name, Part, Query, Relation, WindowQuery, fold};
+pub use self::query::{Anchor, Name, Part, Query, WindowQuery, fold};
 pub use self::window::{Display, Notice, Window, WindowKind};
 use crate::{Failure, Ticket};
+
+/// A place that may reach past the desktop's edges.
+pub type Area = rdp_types::Rect<i32>;
 
 /// The most elements that one request looks at.
 pub const MAX_NODES: usize = 100_000;
@@ -56,7 +55,11 @@ pub enum Ask {
     /// A list of [`Notice`].
     Notices,
     /// Any number of [`Turn`]s, of which the last is `Done`.
-    Act { ticket: Ticket, deed: Deed },
+    Act {
+        ticket: Ticket,
+        #[serde(rename = "deed")]
+        command: UiCommand,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -77,6 +80,9 @@ pub struct Found {
     pub gaps: Vec<Failure>,
     /// The windows that the nodes are in.
     pub windows: Vec<u64>,
+    /// An anchor that is absent, although there are elements that it might have placed.
+    #[serde(default)]
+    pub missing_anchor: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

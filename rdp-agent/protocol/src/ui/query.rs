@@ -1,5 +1,6 @@
 //! Descriptions of elements and windows, already parsed.
 
+use rdp_types::anchor::Relation;
 use serde::{Deserialize, Serialize};
 
 use super::{Area, Node, Role, States};
@@ -12,7 +13,7 @@ pub struct Query {
     /// Each is looked for inside what the one before it matched. Only the first can be a ref.
     pub parts: Vec<Part>,
     pub region: Option<Area>,
-    pub anchors: Vec<(Relation, String)>,
+    pub anchors: Vec<(Relation, Anchor)>,
     pub max_distance: Option<u32>,
     pub index: Option<usize>,
     pub hidden: bool,
@@ -47,12 +48,14 @@ pub enum Name {
     Wildcard(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Relation {
-    RightOf,
-    Below,
-    Near,
+/// What a match is placed by. An agent that is too old for a place cannot decode it, and so never ignores it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Anchor {
+    /// The element that shows this text.
+    Text(String),
+    /// Something that the client has found, with its ref if it is an element.
+    Place { bounds: Area, number: Option<u64> },
 }
 
 /// The words of a name, without what nobody can see or type: odd spaces, direction marks, and a label's colon.
@@ -86,16 +89,20 @@ impl Name {
 
 /// Only the last star is ever tried again, which keeps this quadratic at worst.
 fn fits(pattern: &[char], text: &[char]) -> bool {
-    let (mut in_pattern, mut in_text, mut star) = (0, 0, None);
+    let mut in_pattern = 0;
+    let mut in_text = 0;
+    let mut star = None;
     while in_text < text.len() {
         match (pattern.get(in_pattern), &mut star) {
             (Some('*'), _) => (star, in_pattern) = (Some((in_pattern + 1, in_text)), in_pattern + 1),
             (Some(letter), _) if *letter == '?' || *letter == text[in_text] => {
-                (in_pattern, in_text) = (in_pattern + 1, in_text + 1);
+                in_pattern += 1;
+                in_text += 1;
             }
             (_, Some((after_star, swallowed))) => {
                 *swallowed += 1;
-                (in_pattern, in_text) = (*after_star, *swallowed);
+                in_pattern = *after_star;
+                in_text = *swallowed;
             }
             (_, None) => return false,
         }

@@ -22,8 +22,10 @@ pub fn desktop() -> Desktop {
 /// X has no notion of a lock. What every screen locker does is to cover the screen, past the window manager.
 fn is_covered(x: &RustConnection, screen: &Screen) -> Option<bool> {
     let covers = |window: &Window| {
-        let (attributes, place) = (x.get_window_attributes(*window).ok()?, x.get_geometry(*window).ok()?);
-        let (attributes, place) = (attributes.reply().ok()?, place.reply().ok()?);
+        let attributes = x.get_window_attributes(*window).ok()?;
+        let place = x.get_geometry(*window).ok()?;
+        let attributes = attributes.reply().ok()?;
+        let place = place.reply().ok()?;
         let is_shown = attributes.map_state == MapState::VIEWABLE && attributes.class == WindowClass::INPUT_OUTPUT;
         let is_large = place.width >= screen.width_in_pixels && place.height >= screen.height_in_pixels;
         // A locker's password prompt may lie above it, but no managed window does.

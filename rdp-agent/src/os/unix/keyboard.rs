@@ -88,7 +88,8 @@ impl Server {
     }
 
     fn keymap(&self) -> Outcome<Keymap> {
-        let (first, last) = (self.x.setup().min_keycode, self.x.setup().max_keycode);
+        let first = self.x.setup().min_keycode;
+        let last = self.x.setup().max_keycode;
         let reply = self.x.get_keyboard_mapping(first, last - first + 1)?.reply()?;
         let symbols = reply.keysyms.chunks(usize::from(reply.keysyms_per_keycode).max(1)).map(<[Keysym]>::to_vec);
         Ok((first..=last).zip(symbols).collect())
@@ -242,7 +243,8 @@ impl Server {
     /// for a program that takes no pings.
     fn ping_program(&self, check: &mut impl FnMut() -> Result<()>) -> Outcome<bool> {
         let atom = |name: &str| Outcome::Ok(self.x.intern_atom(false, name.as_bytes())?.reply()?.atom);
-        let (protocols, ping) = (atom("WM_PROTOCOLS")?, atom("_NET_WM_PING")?);
+        let protocols = atom("WM_PROTOCOLS")?;
+        let ping = atom("_NET_WM_PING")?;
         let answers_pings =
             |window: &Window| self.numbers(*window, "WM_PROTOCOLS").is_some_and(|all| all.contains(&ping));
         let Some(window) = self.active_window().filter(answers_pings) else { return Ok(false) };

@@ -18,7 +18,7 @@ pub use self::desktop::desktop;
 pub use self::keyboard::{enter_text, keyboard};
 pub use self::process::{Tree, cmd, cpu_times, exit_code, spawn};
 pub use self::programs::{CRITICAL_PROGRAMS, descends_from, holds_the_session, program_name, terminate};
-pub use self::ui::{Desk, Handle};
+pub use self::ui::{Handle, UiBackend};
 
 pub const PLATFORM: Platform = Platform::Linux;
 pub const DEFAULT_SHELL: Shell = Shell::Sh;

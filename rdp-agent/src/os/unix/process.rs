@@ -69,7 +69,8 @@ impl Tree {
             .into_iter()
             .flatten()
             .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        let (mut others, mut members) = (pids.filter_map(stat).collect::<Vec<_>>(), Vec::new());
+        let mut others = pids.filter_map(stat).collect::<Vec<_>>();
+        let mut members = Vec::new();
         let mut parents = HashSet::from([self.root]);
         loop {
             let known = members.len();

@@ -70,7 +70,9 @@ impl Channel {
             // Never `NotFound`: Windows ends a session's programs along with it.
             return Err(io::Error::new(ErrorKind::ConnectionRefused, io::Error::last_os_error()));
         }
-        let (channel, mut answer, mut length) = (Wts(channel), null_mut(), 0);
+        let channel = Wts(channel);
+        let mut answer = null_mut();
+        let mut length = 0;
         // SAFETY: on success `answer` points to a handle, which is the channel's and so is duplicated.
         let file = unsafe {
             check(WTSVirtualChannelQuery(channel.0, WTSVirtualFileHandle, &mut answer, &mut length))

@@ -46,7 +46,8 @@ fn input_desktop() -> Option<String> {
 
 /// Since Windows 10 the picture in front of the password prompt is on the user's own desktop.
 fn is_session_locked() -> bool {
-    let (mut answer, mut length) = (null_mut(), 0);
+    let mut answer = null_mut();
+    let mut length = 0;
     // SAFETY: the answer is read only if it is long enough, and is freed once.
     unsafe {
         if WTSQuerySessionInformationW(

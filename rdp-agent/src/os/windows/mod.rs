@@ -25,7 +25,7 @@ pub use self::desktop::desktop;
 pub use self::keyboard::{enter_text, keyboard};
 pub use self::process::{Tree, cmd, cpu_times, exit_code, spawn};
 pub use self::programs::{CRITICAL_PROGRAMS, descends_from, holds_the_session, program_name, terminate};
-pub use self::ui::{Desk, Handle};
+pub use self::ui::{Handle, UiBackend};
 
 pub const PLATFORM: Platform = Platform::Windows;
 pub const DEFAULT_SHELL: Shell = Shell::PowerShell;
@@ -58,7 +58,8 @@ pub fn remove_after_exit(program: &Path) -> io::Result<()> {
         return Err(io::ErrorKind::NotFound.into());
     };
     // Named from the folder above, because the user's name in the whole path may hold a percent sign.
-    let (above, folder) = (folder.join(".."), folder.file_name().unwrap_or_default().display());
+    let above = folder.join("..");
+    let folder = folder.file_name().unwrap_or_default().display();
     let file = format!(r#""{folder}\{}""#, name.display());
     let line = format!(
         r#"for /l %n in (1,1,30) do (ping -n 2 127.0.0.1 & del {file} & if not exist {file} (rd "{folder}" & exit))"#

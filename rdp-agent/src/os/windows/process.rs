@@ -76,7 +76,8 @@ impl Tree {
         let mut list = ProcessIds { assigned: 0, listed: 0, ids: [0; MAX_LISTED] };
         // SAFETY: the length is the list's. If that is too short, the call fails and still fills it.
         unsafe {
-            let (job, length) = (self.0.as_raw_handle(), size_of_val(&list) as u32);
+            let job = self.0.as_raw_handle();
+            let length = size_of_val(&list) as u32;
             QueryInformationJobObject(job, JobObjectBasicProcessIdList, (&raw mut list).cast(), length, null_mut());
         }
         list.ids
@@ -114,7 +115,9 @@ pub(super) fn open(pid: u32) -> Option<OwnedHandle> {
 }
 
 pub(super) fn name(pid: u32) -> Option<String> {
-    let (process, mut path, mut length) = (open(pid)?, [0_u16; 1024], 1024);
+    let process = open(pid)?;
+    let mut path = [0_u16; 1024];
+    let mut length = 1024;
     // SAFETY: the length is the buffer's.
     check(unsafe { QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length) }).ok()?;
     text(&path).rsplit('\\').next().map(str::to_owned)

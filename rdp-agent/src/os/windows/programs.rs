@@ -54,8 +54,8 @@ pub fn program_name(pid: u32) -> Option<String> {
 
 /// Each process's parent and name, also of those that may not be opened.
 fn processes() -> HashMap<u32, (u32, String)> {
-    let (mut found, mut entry) =
-        (HashMap::new(), PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() });
+    let mut found = HashMap::new();
+    let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
     // SAFETY: the snapshot's handle is ours, and the entry states its size.
     unsafe {
         let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
@@ -93,12 +93,16 @@ pub fn terminate(pid: u32) -> io::Result<()> {
 
 /// `None` if the process's token may not be read.
 pub fn integrity(pid: u32) -> Option<u32> {
-    let (process, mut token, mut label, mut length) = (open(pid)?, null_mut(), [0_u64; 16], 0);
+    let process = open(pid)?;
+    let mut token = null_mut();
+    let mut label = [0_u64; 16];
+    let mut length = 0;
     // SAFETY: the length is the buffer's, which is aligned for the label and holds the SID that the label points to.
     // An integrity SID has one subauthority.
     unsafe {
         check(OpenProcessToken(process.as_raw_handle(), TOKEN_QUERY, &mut token)).ok()?;
-        let (token, size) = (own(token).ok()?, size_of_val(&label) as u32);
+        let token = own(token).ok()?;
+        let size = size_of_val(&label) as u32;
         check(GetTokenInformation(
             token.as_raw_handle(),
             TokenIntegrityLevel,

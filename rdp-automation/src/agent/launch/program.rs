@@ -74,13 +74,15 @@ fn drive_name() -> String {
 /// It copies first, because Windows asks before it runs a program from a drive, and the drive does not stay.
 fn copy_and_start(platform: Platform, drives: Option<&str>, drive: &str, name: &str, arguments: &str) -> String {
     if platform == Platform::Windows {
-        let (home, drives) = (r#""%LOCALAPPDATA%\rdp-agent""#, drives.unwrap_or(r"\\tsclient").trim_end_matches('\\'));
+        let home = r#""%LOCALAPPDATA%\rdp-agent""#;
+        let drives = drives.unwrap_or(r"\\tsclient").trim_end_matches('\\');
         // The copy fails while this very program is running, as when it is stuck, and then it is there already.
         format!(
             r#""cmd" /d /c md {home} & cd /d {home} && copy /y "{drives}\{drive}\{name}" . & start .\{name} {arguments}"#
         )
     } else {
-        let (home, drives) = (".local/state/rdp-agent", drives.unwrap_or("thinclient_drives").trim_start_matches("~/"));
+        let home = ".local/state/rdp-agent";
+        let drives = drives.unwrap_or("thinclient_drives").trim_start_matches("~/");
         format!(r#""sh" -c 'cd && install -Dt {home} "{drives}/{drive}/{name}" && exec {home}/{name} {arguments}'"#)
     }
 }
@@ -106,10 +108,8 @@ fn read(platform: Platform, directory: Option<PathBuf>) -> Result<Vec<u8>> {
         || Vec::from_iter([PACKED.get().cloned(), beside_this_program, users_own].into_iter().flatten()),
         |named| vec![named],
     );
-    let (name, magic) = (
-        format!("rdp-agent{}", extension(platform)),
-        if platform == Platform::Windows { &b"MZ"[..] } else { b"\x7fELF" },
-    );
+    let name = format!("rdp-agent{}", extension(platform));
+    let magic = if platform == Platform::Windows { &b"MZ"[..] } else { b"\x7fELF" };
     for path in folders.iter().map(|folder| folder.join(&name)) {
         let Ok(metadata) = path.metadata() else { continue };
         Error::check_limit("the size of the agent in bytes", metadata.len() as usize, MAX_PROGRAM_BYTES)?;

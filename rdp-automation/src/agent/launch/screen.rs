@@ -38,7 +38,9 @@ impl<'a> Screen<'a> {
         if let Ok(frame) = connection.wait_until_stable(BASELINE, None, deadline.within(SETTLING)).await {
             return Ok((Self::still(session), frame));
         }
-        let (mut frame, mut restless, until) = (session.frame()?, Vec::new(), deadline.within(BASELINE));
+        let mut frame = session.frame()?;
+        let mut restless = Vec::new();
+        let until = deadline.within(BASELINE);
         while !until.has_passed()
             && let Ok(next) = connection.wait_for_change(Some(frame.seq()), None, until).await
         {
@@ -63,7 +65,9 @@ impl<'a> Screen<'a> {
     }
 
     pub async fn changes(&self, before: &Frame, after: &Frame) -> Result<Vec<Rect>> {
-        let (before, after, restless) = (before.clone(), after.clone(), self.restless.clone());
+        let before = before.clone();
+        let after = after.clone();
+        let restless = self.restless.clone();
         run_blocking(move || Ok(windows_seen::changes(&before, &after, &restless))).await
     }
 
@@ -93,7 +97,7 @@ impl<'a> Screen<'a> {
     pub async fn window_with(&self, text: &str, before: &Frame, deadline: Deadline) -> Result<Option<Change>> {
         let mut seq = before.seq();
         while let Some(Change { frame, mut places }) = self.window(before, seq, deadline).await? {
-            let mut matches = self.session.locate(text).all().await?;
+            let mut matches = crate::ocr::find_now(self.session, text).await?;
             matches.retain(|found| !before.matches(&frame, found.bounds()));
             places.retain(|place| matches.iter().any(|found| place.contains(found.bounds().center())));
             if !places.is_empty() {

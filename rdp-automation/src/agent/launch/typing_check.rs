@@ -5,7 +5,7 @@ use rdp_core::Typing;
 use super::dialog::{self, Opener};
 use super::{keyboard, platform_of, shortcut_for};
 use crate::agent::StartAgent;
-use crate::{Deadline, Result, Session};
+use crate::{Deadline, Error, Result, Session};
 
 /// Types a text into the Run dialog, copies it from there, and closes the dialog. Gives what was copied, or `None` if
 /// the session has no clipboard. The text's first character is ASCII.
@@ -14,7 +14,9 @@ pub async fn type_into_run_dialog(session: &Session, text: &str, options: &Start
     let deadline = Deadline::after(options.timeout);
     let connection = session.connection();
     let _watching = connection.watch(deadline).await?;
-    let shortcut = shortcut_for(platform_of(session, options)?, options);
+    let platform = platform_of(session, options)
+        .map_err(|error| Error::new(error.code(), "only on Windows and xrdp is there a Run dialog to type into"))?;
+    let shortcut = shortcut_for(platform, options);
     let mut gesture = keyboard(session, deadline).await?;
     let mut opener = Opener::new(session, shortcut, options, deadline);
     let dialog = loop {

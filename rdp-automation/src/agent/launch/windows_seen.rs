@@ -14,7 +14,8 @@ pub(super) fn changes(before: &Frame, after: &Frame, ignored: &[Rect]) -> Vec<Re
     if before.bounds() != after.bounds() {
         return Vec::new();
     }
-    let (columns, rows) = (after.width().div_ceil(CELL), after.height().div_ceil(CELL));
+    let columns = after.width().div_ceil(CELL);
+    let rows = after.height().div_ceil(CELL);
     let place = |index: u32| Rect::new(index % columns * CELL, index / columns * CELL, CELL, CELL);
     let differs = |cell: Rect| {
         let row_differs = |(a, b): (&[u8], &[u8])| a != b && a.iter().zip(b).any(|(a, b)| a.abs_diff(*b) > TOLERANCE);
@@ -24,11 +25,13 @@ pub(super) fn changes(before: &Frame, after: &Frame, ignored: &[Rect]) -> Vec<Re
     let mut is_left = (0..columns * rows).map(|index| differs(place(index))).collect::<Vec<_>>();
     let mut found = Vec::new();
     for first in 0..columns * rows {
-        let (mut frontier, mut bounds) = (vec![first], None::<Rect>);
+        let mut frontier = vec![first];
+        let mut bounds = None::<Rect>;
         while let Some(index) = frontier.pop() {
             if std::mem::take(&mut is_left[index as usize]) {
                 bounds = Some(bounds.map_or(place(index), |bounds| bounds.union(place(index))));
-                let (x, y) = (index % columns, index / columns);
+                let x = index % columns;
+                let y = index / columns;
                 for y in y.saturating_sub(1)..rows.min(y + 2) {
                     frontier.extend((x.saturating_sub(1)..columns.min(x + 2)).map(|x| y * columns + x));
                 }

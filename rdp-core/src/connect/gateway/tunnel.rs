@@ -4,7 +4,7 @@ use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
-use bytes::{Buf as _, BytesMut};
+use bytes::{Buf as _, BufMut as _, BytesMut};
 use futures_util::{SinkExt as _, StreamExt as _};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio_tungstenite::WebSocketStream;
@@ -38,22 +38,16 @@ struct Tunnel {
 }
 
 pub(super) async fn open(wire: Wire, target: &Address, client_name: &str) -> Result<Transport> {
-    const IDLE_TIMEOUT_AND_SERVICE_MESSAGES: u8 = 0x2 | 0x8;
-    const RDP_PROTOCOL: u16 = 3;
     let config = WebSocketConfig::default().read_buffer_size(DATA_BYTES).max_message_size(Some(MAX_PACKET_BYTES));
     let socket =
         WebSocketStream::from_partially_read(wire.stream, wire.unread.to_vec(), Role::Client, Some(config)).await;
     let mut tunnel = Tunnel { socket, packets: BytesMut::new(), data: BytesMut::new() };
-    let with_name = |fields: &[u16], name: &str| {
-        let name = utf16::encode_terminated(name);
-        [fields, &[name.len() as u16]].concat().into_iter().flat_map(u16::to_le_bytes).chain(name).collect::<Vec<_>>()
-    };
     // Each response's type follows its request's. The last field is where its status stands.
     for (kind, body, status_at) in [
-        (HANDSHAKE, vec![1, 0, 0, 0, 0, 0], 0),
-        (TUNNEL_CREATE, vec![IDLE_TIMEOUT_AND_SERVICE_MESSAGES, 0, 0, 0, 0, 0, 0, 0], 2),
-        (TUNNEL_AUTHORIZE, with_name(&[0], client_name), 0),
-        (CHANNEL_CREATE, with_name(&[1, target.port, RDP_PROTOCOL], target.name()), 0),
+        (HANDSHAKE, handshake_request(), 0),
+        (TUNNEL_CREATE, tunnel_request(), 2),
+        (TUNNEL_AUTHORIZE, authorization_request(client_name), 0),
+        (CHANNEL_CREATE, channel_request(target), 0),
     ] {
         tunnel.socket.send(packet(kind, &[&body])).await.map_err(broke)?;
         let (answer, body) = std::future::poll_fn(|cx| tunnel.poll_packet(cx)).await.map_err(broke)?;
@@ -64,6 +58,53 @@ pub(super) async fn open(wire: Wire, target: &Address, client_name: &str) -> Res
         }
     }
     Ok(Box::new(tunnel))
+}
+
+/// HTTP_HANDSHAKE_REQUEST_PACKET.
+fn handshake_request() -> Vec<u8> {
+    let mut body = Vec::new();
+    body.put_u8(1); // verMajor
+    body.put_u8(0); // verMinor
+    body.put_u16_le(0); // clientVersion
+    body.put_u16_le(0); // ExtendedAuth: none
+    body
+}
+
+/// HTTP_TUNNEL_PACKET.
+fn tunnel_request() -> Vec<u8> {
+    const IDLE_TIMEOUT: u32 = 0x2;
+    const SERVICE_MESSAGES: u32 = 0x8;
+    let mut body = Vec::new();
+    body.put_u32_le(IDLE_TIMEOUT | SERVICE_MESSAGES); // capsFlags
+    body.put_u16_le(0); // fieldsPresent
+    body.put_u16_le(0); // reserved
+    body
+}
+
+/// HTTP_TUNNEL_AUTH_PACKET.
+fn authorization_request(client_name: &str) -> Vec<u8> {
+    let mut body = Vec::new();
+    body.put_u16_le(0); // fieldsPresent
+    put_name(&mut body, client_name);
+    body
+}
+
+/// HTTP_CHANNEL_PACKET.
+fn channel_request(target: &Address) -> Vec<u8> {
+    const RDP_PROTOCOL: u16 = 3;
+    let mut body = Vec::new();
+    body.put_u8(1); // numResources
+    body.put_u8(0); // numAltResources
+    body.put_u16_le(target.port);
+    body.put_u16_le(RDP_PROTOCOL);
+    put_name(&mut body, target.name());
+    body
+}
+
+fn put_name(body: &mut Vec<u8>, name: &str) {
+    let name = utf16::encode_terminated(name);
+    body.put_u16_le(name.len() as u16);
+    body.extend(name);
 }
 
 /// The codes are those of [MS-TSGU] 2.2.6, which come with or without their HRESULT prefix.

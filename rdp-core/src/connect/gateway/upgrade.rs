@@ -59,7 +59,8 @@ pub(super) async fn authenticate(
     };
 
     let mut ntlm = NtlmExchange::new(account, gateway, channel_binding)?;
-    let (mut scheme, opening) = ("NTLM", ntlm.next(&[])?);
+    let mut scheme = "NTLM";
+    let opening = ntlm.next(&[])?;
     let mut response = ask(scheme, &opening).await?;
     if response.offers("NTLM").is_none() && response.offers("Negotiate").is_some() {
         scheme = "Negotiate";
@@ -131,7 +132,8 @@ struct NtlmExchange {
 
 impl NtlmExchange {
     fn new(account: &Account, gateway: &Address, channel_binding: &[u8]) -> Result<Self> {
-        let (mut ntlm, identity) = (Ntlm::new(), identity(account)?);
+        let mut ntlm = Ntlm::new();
+        let identity = identity(account)?;
         let acquire = || {
             ntlm.acquire_credentials_handle()
                 .with_credential_use(CredentialUse::Outbound)

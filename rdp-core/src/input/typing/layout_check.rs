@@ -6,6 +6,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::assistant::Assistant;
 use super::ink::{self, Change};
 use super::rivals::{Alternative, Rival, explaining_unread, judge};
@@ -13,14 +15,17 @@ use crate::input::event::holding;
 use crate::input::gesture::Gesture;
 use crate::input::keys::Scancode;
 use crate::input::layout::{Layout, LayoutName, Stroke};
-use crate::{Connection, Error, ErrorCode, Frame, Result};
+use crate::{Connection, Deadline, Error, ErrorCode, Frame, Result};
 
 /// How long a still screen is watched for more of the text, until a check has first succeeded, and afterwards.
 const FIRST_PATIENCE: Duration = Duration::from_secs(2);
 const PATIENCE: Duration = Duration::from_millis(400);
+const WAITS_PER_LAG: u32 = 3;
 const DRAWING: Duration = Duration::from_millis(10);
 /// A screen that keeps moving is read for no longer than this.
 const LIMIT: Duration = Duration::from_secs(5);
+/// The time of so many readings does not count against that. On a busy machine the first can take all of it.
+const FREE_READINGS: u32 = 3;
 /// After so many checks that showed nothing, a call stops checking, and the session stops being patient.
 const MAX_BLIND_CHECKS: u32 = 3;
 /// Only the end of a long text is sure to be in view.
@@ -124,7 +129,8 @@ impl LayoutCheck {
     /// Reads what has appeared since `before`, until it is clear what the keys gave or nothing more comes.
     pub async fn run(&mut self, gesture: &mut Gesture, before: &Frame, strokes: &[Stroke], pasted: &str) -> Result<()> {
         // The keys that follow need some of the call's time.
-        let deadline = gesture.deadline.halfway().within(LIMIT);
+        let at_most = gesture.deadline.halfway();
+        let mut deadline = at_most.within(LIMIT);
         if self.rivals(strokes, pasted).next().is_none() {
             return self.connection.keyboard.lock().check_unaffected(strokes);
         }
@@ -135,6 +141,7 @@ impl LayoutCheck {
         let mut has_seen_text = false;
         let mut last = before.clone();
         let mut foreign = Vec::new();
+        let mut readings = 0;
         let earlier = self.layout.text_of(&strokes[..strokes.len().saturating_sub(MAX_COMPARED_STROKES)]);
         while rivals.as_ref().is_none_or(|left| !left.is_empty()) && !deadline.has_passed() {
             // Unread letters are weak evidence, so the text gets longer to appear before they count.
@@ -143,9 +150,10 @@ impl LayoutCheck {
                 (false, true) => patience,
                 (false, false) => FIRST_PATIENCE,
             });
-            if ink::await_ink(&self.connection, &last, wait).await?.is_none() {
+            if !self.await_ink(&last, wait, at_most).await? {
                 break;
             }
+            let reading_began = Instant::now();
             // A reading is costly, so it waits for a pause in the drawing.
             ink::await_quiet(&self.connection, DRAWING, deadline.within(DRAWING * 4)).await?;
             last = ink::since(&self.connection, before)?;
@@ -155,6 +163,10 @@ impl LayoutCheck {
                 self.blind_checks = MAX_BLIND_CHECKS;
                 return self.connection.keyboard.lock().check_unaffected(strokes);
             };
+            readings += 1;
+            if readings <= FREE_READINGS {
+                deadline = at_most.within(deadline.postponed(reading_began.elapsed()).remaining().max(PATIENCE));
+            }
             let reading = lines.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n");
             let rivals = rivals.get_or_insert_with(|| self.rivals(strokes, pasted).collect());
             let verdict = judge(rivals, &earlier, &(self.layout.text_of(strokes) + pasted), &reading);
@@ -174,6 +186,17 @@ impl LayoutCheck {
         keyboard.patient_checks = if has_seen_text { 0 } else { keyboard.patient_checks.saturating_sub(1) };
         self.blind_checks += u32::from(rivals.is_none_or(|left| !left.is_empty()));
         keyboard.check_unaffected(strokes)
+    }
+
+    /// Whether more ink has come. A still screen says nothing while the server is behind, so that is waited for too.
+    async fn await_ink(&self, last: &Frame, wait: Deadline, at_most: Deadline) -> Result<bool> {
+        if ink::await_ink(&self.connection, last, wait).await?.is_some() {
+            return Ok(true);
+        }
+        self.connection.catch_up(at_most).await;
+        // A server that answers late is busy, and so is the program behind it.
+        let lag = self.connection.shared.state().receipts.lag;
+        Ok(ink::await_ink(&self.connection, last, at_most.within(lag * WAITS_PER_LAG)).await?.is_some())
     }
 
     fn rule_out(&mut self, losers: &[Alternative]) {
@@ -225,7 +248,8 @@ impl LayoutCheck {
 
 fn wrong_layout(assumed: &Layout, found: &[&Layout], what: &str) -> Error {
     let names = found.iter().map(|layout| layout.name.as_str()).collect::<Vec<_>>();
-    let (assumed, likeliest) = (assumed.name.as_str(), names[0]);
+    let assumed = assumed.name.as_str();
+    let likeliest = names[0];
     let message = format!("{what} as under the keyboard layout {likeliest}, and this session assumes {assumed}");
     Error::new(ErrorCode::KeyboardMismatch, message)
         .with_hint("Connect with the desktop's keyboard_layout, or start the agent, which follows it")

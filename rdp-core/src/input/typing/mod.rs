@@ -311,9 +311,10 @@ impl Typist<'_> {
                 self.gesture.pause(self.delay).await?;
             }
             // Even if this call is cancelled, no other gesture begins while the agent is typing.
-            let (assistant, turn, own) =
-                (assistant.clone(), self.gesture.turn.clone(), Zeroizing::new(piece.to_owned()));
-            let entering = tokio::spawn(async move { (assistant.enter(&own, deadline).await, turn) });
+            let assistant = assistant.clone();
+            let turn = self.gesture.turn.clone();
+            let own = Zeroizing::new(piece.to_owned());
+            let entering = crate::spawn(async move { (assistant.enter(&own, deadline).await, turn) });
             entering.await.map_err(|cause| Error::new(ErrorCode::InternalError, cause.to_string()))?.0?;
             self.sent.push((None, self.count() + piece.chars().count()));
         }

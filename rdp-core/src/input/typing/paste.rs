@@ -174,7 +174,7 @@ impl Paster {
     /// Puts the clipboard back. If the deadline comes first, that goes on in the background.
     pub async fn finish(mut self, deadline: Deadline) -> Result<()> {
         let Some(leftovers) = self.leftovers.take() else { return Ok(()) };
-        let tidying = tokio::spawn(leftovers.tidy_up());
+        let tidying = crate::spawn(leftovers.tidy_up());
         let tidied = async { tidying.await.map_err(|cause| Error::new(ErrorCode::InternalError, cause.to_string()))? };
         deadline.limit("the clipboard to be put back", tidied).await
     }

@@ -1,8 +1,8 @@
 //! `rdpctl`, run as a user runs it.
 
+mod compat;
 mod connecting;
 mod daemon;
-mod familiar;
 mod output;
 
 use rdp_automation::agent::Platform;

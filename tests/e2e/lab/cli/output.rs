@@ -59,6 +59,23 @@ tests! {
         assert_eq!(remote.events("button-press").iter().map(|press| press["x"].clone()).collect::<Vec<_>>(), [620, 640]);
     }
 
+    async fn a_script_branches_asserts_and_dismisses_pop_ups() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let ctl = connected(&desktop);
+        ctl.data("set-default-timeout 1m");
+        ctl.data("text click Post --exact");
+        assert_eq!(ctl.text(r#"wait-for-any 'posted=text Booked' 'refused=text "Period closed"'"#), "posted\n");
+        ctl.data("text expect Booked --text 'Booked for'");
+        let error = ctl.fails("text expect Details --count 3 --timeout 0", 1, "expectation_failed");
+        assert_eq!(error["details"]["call_log"].as_array().unwrap().len(), 2);
+        assert_eq!(ctl.data("text is-visible Overdue")["visible"], false);
+        ctl.data("on-popup 'text Booked' 'text Details --near-locator \"text Notes\"' --times 1");
+        ctl.data("text click Notes --offset 700,-20");
+        desktop.expect("clicked", json!({ "label": "Details", "y": 220 }));
+        desktop.expect("button-release", json!({ "button": 1 }));
+        assert_eq!(ctl.data("popups")["popups"][0]["dismissed"], 1);
+    }
+
     async fn a_command_s_output_is_passed_on_and_cannot_steer_a_python_terminal() {
         let (remote, ctl) = with_agent();
         let line = r#"run "printf '\033]0;title\007out'; echo err >&2; exit 7""#;

@@ -9,7 +9,7 @@ use rdp_automation::{Delivery, ErrorCode, Point, Rect};
 use super::*;
 use crate::outcomes::{assert_refused, begin, seconds};
 
-const SCENARIOS: &str = "clipboard command file element error cancel_in_mid_drag garbage_collection fork \
+const SCENARIOS: &str = "clipboard command file element scripting error cancel_in_mid_drag garbage_collection fork \
                          close_during_a_wait double_close frame_outlives_its_session";
 
 fn judge(remote: &Remote) {
@@ -17,7 +17,10 @@ fn judge(remote: &Remote) {
     assert_eq!((remote.executions("marks"), remote.read("pushed").unwrap()), (1, vec![0, 255]));
     remote.expect("button-release", json!({ "x": 700, "y": 400 }));
     let facts = |kind, name: &str| json!(remote.events(kind).iter().map(|event| &event[name]).collect::<Vec<_>>());
-    assert_eq!([facts("clicked", "label"), facts("clicked", "customer")], [json!(["Post"]), json!(["Müller"])]);
+    assert_eq!(
+        [facts("clicked", "label"), facts("clicked", "customer")],
+        [json!(["Post", "New invoice"]), json!(["Müller", "Müller"])]
+    );
     // The drag was let go where it had begun, and before the click that followed it.
     assert_eq!([facts("button-press", "x"), facts("button-release", "x")], [json!([620, 700]), json!([620, 700])]);
     assert!(remote.held().is_empty());
@@ -61,6 +64,18 @@ tests! {
         assert_eq!(std::fs::read(remote.local("back")).unwrap(), [0, 255]);
         assert_eq!(session.element("role=edit").index(0).fill("Müller").await.unwrap().delivery, Delivery::Verified);
         assert_eq!(session.element("Post").click().await.unwrap().element.unwrap().role, Role::Button);
+        session.set_default_timeout(seconds(60.0)).await.unwrap();
+        let (booked, notes) = (session.element("~Booked*"), session.element("role=text Notes"));
+        let first = session.wait_for_any([("posted", &booked), ("refused", &session.element("Period closed"))]).await.unwrap();
+        assert!(first.name == "posted" && booked.is_visible().await.unwrap());
+        session.target("Post").expect().text("Post").await.unwrap();
+        session.element("Details").near(&notes).within(session.window_by(Default::default())).expect().count(1).await.unwrap();
+        assert_refused(booked.expect().count(0).timeout(seconds(0.0)).await, ErrorCode::ExpectationFailed, "waiting for");
+        let popup = session.on_popup(&booked, session.element("New invoice")).times(1).await.unwrap();
+        notes.hover().await.unwrap();
+        assert_eq!(session.remove_popup(popup.name).await.unwrap().dismissed, 1);
+        notes.click().offset((0, 30)).await.unwrap();
+        notes.drag_to(&booked).await.unwrap();
         assert_refused(session.element("Details").click().await, ErrorCode::AmbiguousTarget, "2 elements");
 
         let path = vec![Point::from((620, 120)), Point::from((940, 440))];

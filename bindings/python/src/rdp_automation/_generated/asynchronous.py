@@ -11,7 +11,7 @@ from os import PathLike
 from .. import _calls, _reply
 from .._frame import Frame
 from .._logs import follow_log
-from .._scope import AsyncScope, Group
+from .._scope import AnyLocator, AsyncScope, Group
 from . import data as _data
 
 
@@ -288,18 +288,18 @@ class Drives(Group):
         return result
 
 
-class ElementLocator(Group):
+class ElementLocator(AnyLocator):
     """The `element` operations."""
 
     async def find(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.Element:
-        """Waits for the one match, and gives it with its whole value. No match, or several without an index, is an error that lists the candidates.
+        """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
-            timeout: How long to wait for a match. A look that has begun is always finished.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         result: _data.Element = await _calls.call_async(self._handle, "element.find", self._target | {"timeout": timeout}, _reply.data(_data.Element))
         return result
@@ -307,83 +307,58 @@ class ElementLocator(Group):
     async def all(
         self,
         *,
-        timeout: float = 60.0,
+        timeout: float = 120.0,
     ) -> builtins.list[_data.Element]:
-        """Gives every match at this moment, which may be none. Programs that do not answer are passed over.
+        """Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
 
         Args:
-            timeout: How long looking may take.
+            timeout: How long the one look may take.
         """
         result: builtins.list[_data.Element] = await _calls.call_async(self._handle, "element.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.Element], "matches"))
         return result
 
-    async def text(
+    async def is_visible(
         self,
         *,
-        timeout: float = 5.0,
-    ) -> str:
-        """Waits for the one match, and gives what it shows: a field's value, or else its name.
-
-        Args:
-            timeout: How long to wait for a match.
-        """
-        result: str = await _calls.call_async(self._handle, "element.text", self._target | {"timeout": timeout}, _reply.data(str, "text"))
-        return result
-
-    async def has_state(
-        self,
-        state: _data.ElementState,
-        *,
-        timeout: float = 5.0,
+        timeout: float = 120.0,
     ) -> bool:
-        """Waits for the one match, and tells whether it has a state. For `visible` and `hidden` it does not wait, and an element that is not there counts as hidden.
+        """Tells whether a match is shown at this moment. It does not wait for one.
 
         Args:
-            state: The state.
-            timeout: How long to wait for a match.
+            timeout: How long the one look may take.
         """
-        result: bool = await _calls.call_async(self._handle, "element.has_state", self._target | {"state": state, "timeout": timeout}, _reply.data(bool, "has_state"))
-        return result
-
-    async def wait_for(
-        self,
-        state: _data.ElementState = "visible",
-        *,
-        timeout: float = 5.0,
-    ) -> _data.Element | None:
-        """Waits until the one match has a state, and gives it. For `hidden` it waits until no match is shown, and gives nothing.
-
-        Args:
-            state: The state.
-            timeout: How long to wait.
-        """
-        result: _data.Element | None = await _calls.call_async(self._handle, "element.wait_for", self._target | {"state": state, "timeout": timeout}, _reply.data(_data.Element | None, "element"))
+        result: bool = await _calls.call_async(self._handle, "element.is_visible", self._target | {"timeout": timeout}, _reply.data(bool, "visible"))
         return result
 
     async def wait_until_gone(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> None:
-        """Waits until there is no match. A program that does not answer may still have one, so that is waited for too.
+        """Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not gone, and neither has one in a program that does not answer.
 
         Args:
-            timeout: How long to wait.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         await _calls.call_async(self._handle, "element.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
 
-    async def table(
+    async def expect(
         self,
         *,
-        timeout: float = 5.0,
-    ) -> _data.ElementTable:
-        """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+        text: str | None = None,
+        state: _data.ElementState | None = None,
+        count: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a match to be shown.
 
         Args:
-            timeout: How long to wait for a match.
+            text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
+            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            count: How many matches there are. Each of them then has to have the text and the state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
-        result: _data.ElementTable = await _calls.call_async(self._handle, "element.table", self._target | {"timeout": timeout}, _reply.data(_data.ElementTable))
-        return result
+        await _calls.call_async(self._handle, "element.expect", self._target | {"text": text, "state": state, "count": count, "timeout": timeout}, _reply.nothing)
 
     async def screenshot(
         self,
@@ -391,7 +366,7 @@ class ElementLocator(Group):
         *,
         max_width: int | None = None,
         max_height: int | None = None,
-        timeout: float = 60.0,
+        timeout: float = 120.0,
     ) -> _data.ElementsAnnotated:
         """Takes a screenshot with a box around every match that is in view, numbered from 0.
 
@@ -399,7 +374,7 @@ class ElementLocator(Group):
             path: A file to write, instead of returning the bytes. Its ending chooses PNG or JPEG.
             max_width: Shrinks it if it would be wider.
             max_height: Shrinks it if it would be taller.
-            timeout: How long looking may take, and then encoding.
+            timeout: How long the look and the encoding may take.
         """
         result: _data.ElementsAnnotated = await _calls.call_async(self._handle, "element.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.ElementsAnnotated))
         return result
@@ -410,21 +385,113 @@ class ElementLocator(Group):
         button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
-        input: _data.RealInput = "never",
+        offset: tuple[int, int] | None = None,
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
-        """Clicks the one match: presses a button, toggles a check box, selects an item or focuses a field. Other kinds of click mostly need real input.
+        """Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and a disabled control is waited for.
 
         Args:
             button: Which button.
             count: 2 for a double click, 3 for a triple.
             modifiers: Keys to hold meanwhile, such as `ctrl`.
-            input: Whether the real mouse and keyboard may be used.
+            offset: Clicks so many pixels to the right of the match's middle and below it, with the real mouse.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
-        result: _data.UiAction = await _calls.call_async(self._handle, "element.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "offset": offset, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
+        return result
+
+    async def hover(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.UiAction:
+        """Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.hover", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
+        return result
+
+    async def drag_to(
+        self,
+        to: AnyLocator,
+        *,
+        button: _data.Button = "left",
+        modifiers: Sequence[str] = (),
+        duration: float = 0.25,
+        timeout: float | None = None,
+    ) -> _data.UiAction:
+        """Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the other.
+
+        Args:
+            to: Where to let go.
+            button: Which button.
+            modifiers: Keys to hold meanwhile, such as `ctrl`.
+            duration: How long the movement takes, up to a minute. Programs miss a drag that is too quick.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.UiAction = await _calls.call_async(self._handle, "element.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.UiAction))
+        return result
+
+    async def text(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> str:
+        """Waits for the one match, and gives what it shows: a field's value, or else its name.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: str = await _calls.call_async(self._handle, "element.text", self._target | {"timeout": timeout}, _reply.data(str, "text"))
+        return result
+
+    async def has_state(
+        self,
+        state: _data.ElementState,
+        *,
+        timeout: float | None = None,
+    ) -> bool:
+        """Waits for the one match, and tells whether it has a state. For `visible` and `hidden` it does not wait, and an element that is not there counts as hidden.
+
+        Args:
+            state: The state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: bool = await _calls.call_async(self._handle, "element.has_state", self._target | {"state": state, "timeout": timeout}, _reply.data(bool, "has_state"))
+        return result
+
+    async def wait_for(
+        self,
+        state: _data.ElementState = "visible",
+        *,
+        timeout: float | None = None,
+    ) -> _data.Element | None:
+        """Waits until the one match has a state, and gives it. For `hidden` it waits until no match is shown, and gives nothing.
+
+        Args:
+            state: The state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.Element | None = await _calls.call_async(self._handle, "element.wait_for", self._target | {"state": state, "timeout": timeout}, _reply.data(_data.Element | None, "element"))
+        return result
+
+    async def table(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.ElementTable:
+        """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.ElementTable = await _calls.call_async(self._handle, "element.table", self._target | {"timeout": timeout}, _reply.data(_data.ElementTable))
         return result
 
     async def fill(
@@ -432,18 +499,18 @@ class ElementLocator(Group):
         text: str | None = None,
         *,
         secret: str | None = None,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Replaces a field's text, or sets a slider's number, and reads it back.
 
         Args:
             text: The new text.
             secret: Instead, a key of the session's `secrets`. No result or error shows its value.
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.fill", self._target | {"text": text, "secret": secret, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -452,17 +519,17 @@ class ElementLocator(Group):
         self,
         text: str,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Adds text to the end of a field, and reads it back.
 
         Args:
             text: The text to add.
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.type", self._target | {"text": text, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -470,16 +537,16 @@ class ElementLocator(Group):
     async def clear(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Empties a field.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.clear", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -487,16 +554,16 @@ class ElementLocator(Group):
     async def focus(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Gives the element the keyboard, which brings its window to the front.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.focus", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -505,17 +572,17 @@ class ElementLocator(Group):
         self,
         item: str | None = None,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Selects the element, or one of its items.
 
         Args:
             item: The whole text of an item, a tab or a cell of a row in it, in view or not.
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.select", self._target | {"item": item, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -523,16 +590,16 @@ class ElementLocator(Group):
     async def toggle(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Turns a check box on if it is off, and off if it is on.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.toggle", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -540,16 +607,16 @@ class ElementLocator(Group):
     async def check(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Turns a check box or a radio button on, unless it is.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.check", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -557,16 +624,16 @@ class ElementLocator(Group):
     async def uncheck(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Turns a check box off, unless it is.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.uncheck", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -574,16 +641,16 @@ class ElementLocator(Group):
     async def expand(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Opens a tree item, a combo box or a menu, unless it is open.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.expand", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -591,16 +658,16 @@ class ElementLocator(Group):
     async def collapse(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Closes a tree item, a combo box or a menu, unless it is closed.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.collapse", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -608,16 +675,16 @@ class ElementLocator(Group):
     async def context_menu(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Opens the element's context menu.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.context_menu", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -627,18 +694,18 @@ class ElementLocator(Group):
         direction: _data.Direction,
         amount: int = 3,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Scrolls what the element shows, or else what it is in.
 
         Args:
             direction: Which way the view moves.
             amount: Steps of the scroll bar, or notches of the wheel, from 1 to 1,000.
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -646,16 +713,16 @@ class ElementLocator(Group):
     async def scroll_into_view(
         self,
         *,
-        input: _data.RealInput = "never",
+        input: _data.RealInput | None = None,
         idempotency_key: str | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Scrolls until the element is in view. It also finds a row far down a long table.
 
         Args:
-            input: Whether the real mouse and keyboard may be used.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "element.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -939,41 +1006,20 @@ class Keyboard(Group):
         return result
 
 
-class Locator(Group):
+class Locator(AnyLocator):
     """The `locate` operations."""
-
-    async def click(
-        self,
-        *,
-        button: _data.Button = "left",
-        count: int = 1,
-        modifiers: Sequence[str] = (),
-        min_confidence: float = 0.0,
-        timeout: float = 5.0,
-    ) -> _data.Clicked:
-        """Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or several without an index, is an error that lists the candidates.
-
-        Args:
-            button: Which button.
-            count: 2 for a double click, 3 for a triple.
-            modifiers: Keys to hold meanwhile, such as `ctrl`.
-            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
-            timeout: How long to wait for a match. A look that has begun is always finished.
-        """
-        result: _data.Clicked = await _calls.call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.Clicked))
-        return result
 
     async def find(
         self,
         *,
         min_confidence: float = 0.0,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.Match:
         """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
-            timeout: How long to wait for a match. A look that has begun is always finished.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         result: _data.Match = await _calls.call_async(self._handle, "locate.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.Match))
         return result
@@ -983,25 +1029,56 @@ class Locator(Group):
         *,
         timeout: float = 120.0,
     ) -> builtins.list[_data.Match]:
-        """Gives every match at this moment, which may be none.
+        """Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
 
         Args:
-            timeout: How long searching the screen may take.
+            timeout: How long the one look may take.
         """
         result: builtins.list[_data.Match] = await _calls.call_async(self._handle, "locate.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.Match], "matches"))
+        return result
+
+    async def is_visible(
+        self,
+        *,
+        timeout: float = 120.0,
+    ) -> bool:
+        """Tells whether a match is shown at this moment. It does not wait for one.
+
+        Args:
+            timeout: How long the one look may take.
+        """
+        result: bool = await _calls.call_async(self._handle, "locate.is_visible", self._target | {"timeout": timeout}, _reply.data(bool, "visible"))
         return result
 
     async def wait_until_gone(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> None:
-        """Waits until there is no match. A match that only flickers has not gone.
+        """Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not gone, and neither has one in a program that does not answer.
 
         Args:
-            timeout: How long to wait. A look that has begun is always finished.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         await _calls.call_async(self._handle, "locate.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
+
+    async def expect(
+        self,
+        *,
+        text: str | None = None,
+        state: _data.ElementState | None = None,
+        count: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a match to be shown.
+
+        Args:
+            text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
+            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            count: How many matches there are. Each of them then has to have the text and the state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        await _calls.call_async(self._handle, "locate.expect", self._target | {"expect_text": text, "state": state, "count": count, "timeout": timeout}, _reply.nothing)
 
     async def screenshot(
         self,
@@ -1011,20 +1088,16 @@ class Locator(Group):
         max_height: int | None = None,
         timeout: float = 120.0,
     ) -> _data.Annotated:
-        """Takes a screenshot with a box around every match, numbered from 0.
+        """Takes a screenshot with a box around every match that is in view, numbered from 0.
 
         Args:
             path: A file to write, instead of returning the bytes. Its ending chooses PNG or JPEG.
             max_width: Shrinks it if it would be wider.
             max_height: Shrinks it if it would be taller.
-            timeout: How long searching the screen may take, and then encoding.
+            timeout: How long the look and the encoding may take.
         """
         result: _data.Annotated = await _calls.call_async(self._handle, "locate.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.Annotated))
         return result
-
-
-class ImageLocator(Group):
-    """The `locate_image` operations."""
 
     async def click(
         self,
@@ -1032,32 +1105,72 @@ class ImageLocator(Group):
         button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
+        offset: tuple[int, int] | None = None,
         min_confidence: float = 0.0,
-        timeout: float = 5.0,
-    ) -> _data.ImageClicked:
-        """Waits for the one match and clicks its middle, after checking that its pixels have not changed. No match, or several without an index, is an error that lists the candidates.
+        timeout: float | None = None,
+    ) -> _data.Clicked:
+        """Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and a disabled control is waited for.
 
         Args:
             button: Which button.
             count: 2 for a double click, 3 for a triple.
             modifiers: Keys to hold meanwhile, such as `ctrl`.
+            offset: Clicks so many pixels to the right of the match's middle and below it, with the real mouse.
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
-            timeout: How long to wait for a match. A look that has begun is always finished.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
-        result: _data.ImageClicked = await _calls.call_async(self._handle, "locate_image.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.ImageClicked))
+        result: _data.Clicked = await _calls.call_async(self._handle, "locate.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "offset": offset, "min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.Clicked))
         return result
+
+    async def hover(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.Clicked:
+        """Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.Clicked = await _calls.call_async(self._handle, "locate.hover", self._target | {"timeout": timeout}, _reply.data(_data.Clicked))
+        return result
+
+    async def drag_to(
+        self,
+        to: AnyLocator,
+        *,
+        button: _data.Button = "left",
+        modifiers: Sequence[str] = (),
+        duration: float = 0.25,
+        timeout: float | None = None,
+    ) -> _data.Clicked:
+        """Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the other.
+
+        Args:
+            to: Where to let go.
+            button: Which button.
+            modifiers: Keys to hold meanwhile, such as `ctrl`.
+            duration: How long the movement takes, up to a minute. Programs miss a drag that is too quick.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.Clicked = await _calls.call_async(self._handle, "locate.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.Clicked))
+        return result
+
+
+class ImageLocator(AnyLocator):
+    """The `locate_image` operations."""
 
     async def find(
         self,
         *,
         min_confidence: float = 0.0,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.ImageMatch:
         """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
-            timeout: How long to wait for a match. A look that has begun is always finished.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         result: _data.ImageMatch = await _calls.call_async(self._handle, "locate_image.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.ImageMatch))
         return result
@@ -1067,25 +1180,56 @@ class ImageLocator(Group):
         *,
         timeout: float = 120.0,
     ) -> builtins.list[_data.ImageMatch]:
-        """Gives every match at this moment, which may be none.
+        """Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
 
         Args:
-            timeout: How long searching the screen may take.
+            timeout: How long the one look may take.
         """
         result: builtins.list[_data.ImageMatch] = await _calls.call_async(self._handle, "locate_image.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.ImageMatch], "matches"))
+        return result
+
+    async def is_visible(
+        self,
+        *,
+        timeout: float = 120.0,
+    ) -> bool:
+        """Tells whether a match is shown at this moment. It does not wait for one.
+
+        Args:
+            timeout: How long the one look may take.
+        """
+        result: bool = await _calls.call_async(self._handle, "locate_image.is_visible", self._target | {"timeout": timeout}, _reply.data(bool, "visible"))
         return result
 
     async def wait_until_gone(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> None:
-        """Waits until there is no match. A match that only flickers has not gone.
+        """Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not gone, and neither has one in a program that does not answer.
 
         Args:
-            timeout: How long to wait. A look that has begun is always finished.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         await _calls.call_async(self._handle, "locate_image.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
+
+    async def expect(
+        self,
+        *,
+        text: str | None = None,
+        state: _data.ElementState | None = None,
+        count: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a match to be shown.
+
+        Args:
+            text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
+            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            count: How many matches there are. Each of them then has to have the text and the state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        await _calls.call_async(self._handle, "locate_image.expect", self._target | {"text": text, "state": state, "count": count, "timeout": timeout}, _reply.nothing)
 
     async def screenshot(
         self,
@@ -1095,15 +1239,72 @@ class ImageLocator(Group):
         max_height: int | None = None,
         timeout: float = 120.0,
     ) -> _data.ImageAnnotated:
-        """Takes a screenshot with a box around every match, numbered from 0.
+        """Takes a screenshot with a box around every match that is in view, numbered from 0.
 
         Args:
             path: A file to write, instead of returning the bytes. Its ending chooses PNG or JPEG.
             max_width: Shrinks it if it would be wider.
             max_height: Shrinks it if it would be taller.
-            timeout: How long searching the screen may take, and then encoding.
+            timeout: How long the look and the encoding may take.
         """
         result: _data.ImageAnnotated = await _calls.call_async(self._handle, "locate_image.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.ImageAnnotated))
+        return result
+
+    async def click(
+        self,
+        *,
+        button: _data.Button = "left",
+        count: int = 1,
+        modifiers: Sequence[str] = (),
+        offset: tuple[int, int] | None = None,
+        min_confidence: float = 0.0,
+        timeout: float | None = None,
+    ) -> _data.ImageClicked:
+        """Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and a disabled control is waited for.
+
+        Args:
+            button: Which button.
+            count: 2 for a double click, 3 for a triple.
+            modifiers: Keys to hold meanwhile, such as `ctrl`.
+            offset: Clicks so many pixels to the right of the match's middle and below it, with the real mouse.
+            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.ImageClicked = await _calls.call_async(self._handle, "locate_image.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "offset": offset, "min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.ImageClicked))
+        return result
+
+    async def hover(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.ImageClicked:
+        """Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.ImageClicked = await _calls.call_async(self._handle, "locate_image.hover", self._target | {"timeout": timeout}, _reply.data(_data.ImageClicked))
+        return result
+
+    async def drag_to(
+        self,
+        to: AnyLocator,
+        *,
+        button: _data.Button = "left",
+        modifiers: Sequence[str] = (),
+        duration: float = 0.25,
+        timeout: float | None = None,
+    ) -> _data.ImageClicked:
+        """Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the other.
+
+        Args:
+            to: Where to let go.
+            button: Which button.
+            modifiers: Keys to hold meanwhile, such as `ctrl`.
+            duration: How long the movement takes, up to a minute. Programs miss a drag that is too quick.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.ImageClicked = await _calls.call_async(self._handle, "locate_image.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.ImageClicked))
         return result
 
 
@@ -1466,20 +1667,97 @@ class Programs(Group):
         return result
 
 
-class TargetLocator(Group):
+class TargetLocator(AnyLocator):
     """The `target` operations."""
 
     async def find(
         self,
         *,
-        timeout: float = 5.0,
+        min_confidence: float = 0.0,
+        timeout: float | None = None,
     ) -> _data.Target:
-        """Waits for the one match: in the accessibility tree if an agent answers and has it, and otherwise on the screen.
+        """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
-            timeout: How long to wait for a match. A look that has begun is always finished.
+            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
-        result: _data.Target = await _calls.call_async(self._handle, "target.find", self._target | {"timeout": timeout}, _reply.data(_data.Target))
+        result: _data.Target = await _calls.call_async(self._handle, "target.find", self._target | {"min_confidence": min_confidence, "timeout": timeout}, _reply.data(_data.Target))
+        return result
+
+    async def all(
+        self,
+        *,
+        timeout: float = 120.0,
+    ) -> builtins.list[_data.Target]:
+        """Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
+
+        Args:
+            timeout: How long the one look may take.
+        """
+        result: builtins.list[_data.Target] = await _calls.call_async(self._handle, "target.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.Target], "matches"))
+        return result
+
+    async def is_visible(
+        self,
+        *,
+        timeout: float = 120.0,
+    ) -> bool:
+        """Tells whether a match is shown at this moment. It does not wait for one.
+
+        Args:
+            timeout: How long the one look may take.
+        """
+        result: bool = await _calls.call_async(self._handle, "target.is_visible", self._target | {"timeout": timeout}, _reply.data(bool, "visible"))
+        return result
+
+    async def wait_until_gone(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> None:
+        """Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not gone, and neither has one in a program that does not answer.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        await _calls.call_async(self._handle, "target.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
+
+    async def expect(
+        self,
+        *,
+        text: str | None = None,
+        state: _data.ElementState | None = None,
+        count: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a match to be shown.
+
+        Args:
+            text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
+            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            count: How many matches there are. Each of them then has to have the text and the state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        await _calls.call_async(self._handle, "target.expect", self._target | {"expect_text": text, "state": state, "count": count, "timeout": timeout}, _reply.nothing)
+
+    async def screenshot(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        max_width: int | None = None,
+        max_height: int | None = None,
+        timeout: float = 120.0,
+    ) -> _data.TargetsAnnotated:
+        """Takes a screenshot with a box around every match that is in view, numbered from 0.
+
+        Args:
+            path: A file to write, instead of returning the bytes. Its ending chooses PNG or JPEG.
+            max_width: Shrinks it if it would be wider.
+            max_height: Shrinks it if it would be taller.
+            timeout: How long the look and the encoding may take.
+        """
+        result: _data.TargetsAnnotated = await _calls.call_async(self._handle, "target.screenshot", self._target | {"path": path, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.TargetsAnnotated))
         return result
 
     async def click(
@@ -1488,17 +1766,348 @@ class TargetLocator(Group):
         button: _data.Button = "left",
         count: int = 1,
         modifiers: Sequence[str] = (),
-        timeout: float = 5.0,
+        offset: tuple[int, int] | None = None,
+        min_confidence: float = 0.0,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
     ) -> _data.TargetClicked:
-        """Waits for the one match, and clicks it. What the tree has is never clicked by OCR, so a disabled button is waited for. Real input is used where there is no other way.
+        """Waits for the one match, and clicks it. In the pixels, that is a real click on its middle, once it is known not to have changed. In the tree, it presses a button, toggles a check box, selects an item or focuses a field, and a disabled control is waited for.
 
         Args:
             button: Which button.
             count: 2 for a double click, 3 for a triple.
             modifiers: Keys to hold meanwhile, such as `ctrl`.
-            timeout: How long to wait for a match. A look that has begun is always finished.
+            offset: Clicks so many pixels to the right of the match's middle and below it, with the real mouse.
+            min_confidence: Waits on while the match is less certain than this, from 0 to 1.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
-        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.click", self._target | {"button": button, "count": count, "modifiers": modifiers, "offset": offset, "min_confidence": min_confidence, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def hover(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Waits for the one match, and moves the real pointer onto its middle, as to show a tooltip or open a menu.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.hover", self._target | {"timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def drag_to(
+        self,
+        to: AnyLocator,
+        *,
+        button: _data.Button = "left",
+        modifiers: Sequence[str] = (),
+        duration: float = 0.25,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Waits for the one match and for that of another locator, and drags with the real mouse from one middle to the other.
+
+        Args:
+            to: Where to let go.
+            button: Which button.
+            modifiers: Keys to hold meanwhile, such as `ctrl`.
+            duration: How long the movement takes, up to a minute. Programs miss a drag that is too quick.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def text(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> str:
+        """Waits for the one match, and gives what it shows: a field's value, or else its name.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: str = await _calls.call_async(self._handle, "target.text", self._target | {"timeout": timeout}, _reply.data(str, "text"))
+        return result
+
+    async def has_state(
+        self,
+        state: _data.ElementState,
+        *,
+        timeout: float | None = None,
+    ) -> bool:
+        """Waits for the one match, and tells whether it has a state. For `visible` and `hidden` it does not wait, and an element that is not there counts as hidden.
+
+        Args:
+            state: The state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: bool = await _calls.call_async(self._handle, "target.has_state", self._target | {"state": state, "timeout": timeout}, _reply.data(bool, "has_state"))
+        return result
+
+    async def wait_for(
+        self,
+        state: _data.ElementState = "visible",
+        *,
+        timeout: float | None = None,
+    ) -> _data.Target | None:
+        """Waits until the one match has a state, and gives it. For `hidden` it waits until no match is shown, and gives nothing.
+
+        Args:
+            state: The state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.Target | None = await _calls.call_async(self._handle, "target.wait_for", self._target | {"state": state, "timeout": timeout}, _reply.data(_data.Target | None, "target"))
+        return result
+
+    async def table(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.ElementTable:
+        """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+
+        Args:
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.ElementTable = await _calls.call_async(self._handle, "target.table", self._target | {"timeout": timeout}, _reply.data(_data.ElementTable))
+        return result
+
+    async def fill(
+        self,
+        text: str | None = None,
+        *,
+        secret: str | None = None,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Replaces a field's text, or sets a slider's number, and reads it back.
+
+        Args:
+            text: The new text.
+            secret: Instead, a key of the session's `secrets`. No result or error shows its value.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.fill", self._target | {"fill_text": text, "secret": secret, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def type(
+        self,
+        text: str,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Adds text to the end of a field, and reads it back.
+
+        Args:
+            text: The text to add.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.type", self._target | {"type_text": text, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def clear(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Empties a field.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.clear", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def focus(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Gives the element the keyboard, which brings its window to the front.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.focus", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def select(
+        self,
+        item: str | None = None,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Selects the element, or one of its items.
+
+        Args:
+            item: The whole text of an item, a tab or a cell of a row in it, in view or not.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.select", self._target | {"item": item, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def toggle(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Turns a check box on if it is off, and off if it is on.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.toggle", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def check(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Turns a check box or a radio button on, unless it is.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.check", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def uncheck(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Turns a check box off, unless it is.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.uncheck", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def expand(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Opens a tree item, a combo box or a menu, unless it is open.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.expand", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def collapse(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Closes a tree item, a combo box or a menu, unless it is closed.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.collapse", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def context_menu(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Opens the element's context menu.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.context_menu", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def scroll(
+        self,
+        direction: _data.Direction,
+        amount: int = 3,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Scrolls what the element shows, or else what it is in.
+
+        Args:
+            direction: Which way the view moves.
+            amount: Steps of the scroll bar, or notches of the wheel, from 1 to 1,000.
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
+    async def scroll_into_view(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Scrolls until the element is in view. It also finds a row far down a long table.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = await _calls.call_async(self._handle, "target.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
         return result
 
 
@@ -1613,43 +2222,87 @@ class Viewer(Group):
         await _calls.call_async(self._handle, "viewer.stop", {}, _reply.nothing)
 
 
-class WindowLocator(Group):
+class WindowLocator(AnyLocator):
     """The `window` operations."""
 
     async def find(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.Window:
         """Waits for the one match. No match, or several without an index, is an error that lists the candidates.
 
         Args:
-            timeout: How long to wait for a match.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         result: _data.Window = await _calls.call_async(self._handle, "window.find", self._target | {"timeout": timeout}, _reply.data(_data.Window))
+        return result
+
+    async def all(
+        self,
+        *,
+        timeout: float = 120.0,
+    ) -> builtins.list[_data.Window]:
+        """Gives every match at this moment, which may be none. Programs that do not answer the agent are passed over.
+
+        Args:
+            timeout: How long the one look may take.
+        """
+        result: builtins.list[_data.Window] = await _calls.call_async(self._handle, "window.all", self._target | {"timeout": timeout}, _reply.data(builtins.list[_data.Window], "matches"))
+        return result
+
+    async def is_visible(
+        self,
+        *,
+        timeout: float = 120.0,
+    ) -> bool:
+        """Tells whether a match is shown at this moment. It does not wait for one.
+
+        Args:
+            timeout: How long the one look may take.
+        """
+        result: bool = await _calls.call_async(self._handle, "window.is_visible", self._target | {"timeout": timeout}, _reply.data(bool, "visible"))
         return result
 
     async def wait_until_gone(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> None:
-        """Waits until there is no match.
+        """Waits until there is no match, and there is evidence for that. A match that flickers or is misread has not gone, and neither has one in a program that does not answer.
 
         Args:
-            timeout: How long to wait.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         await _calls.call_async(self._handle, "window.wait_until_gone", self._target | {"timeout": timeout}, _reply.nothing)
+
+    async def expect(
+        self,
+        *,
+        text: str | None = None,
+        state: _data.ElementState | None = None,
+        count: int | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Waits until the match is as expected, and otherwise fails with what it last saw. With no option, it expects a match to be shown.
+
+        Args:
+            text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
+            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            count: How many matches there are. Each of them then has to have the text and the state.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        await _calls.call_async(self._handle, "window.expect", self._target | {"text": text, "state": state, "count": count, "timeout": timeout}, _reply.nothing)
 
     async def focus(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Brings the window to the foreground, and checks that it is there.
 
         Args:
-            timeout: How long to wait for the one match, and then for it to comply.
+            timeout: How long to wait for the one match and for it to comply. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "window.focus", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -1659,14 +2312,14 @@ class WindowLocator(Group):
         x: int,
         y: int,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Restores the window, and moves the top left corner of its frame.
 
         Args:
             x: Pixels from the left edge.
             y: Pixels from the top edge.
-            timeout: How long to wait for the one match, and then for it to comply.
+            timeout: How long to wait for the one match and for it to comply. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "window.move", self._target | {"x": x, "y": y, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -1676,14 +2329,14 @@ class WindowLocator(Group):
         width: int,
         height: int,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Restores the window, and resizes it. If it takes another size, that is an error which gives the size.
 
         Args:
             width: Its width with the frame.
             height: Its height with the frame.
-            timeout: How long to wait for the one match, and then for it to comply.
+            timeout: How long to wait for the one match and for it to comply. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "window.resize", self._target | {"width": width, "height": height, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -1691,12 +2344,12 @@ class WindowLocator(Group):
     async def minimize(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Minimizes the window.
 
         Args:
-            timeout: How long to wait for the one match, and then for it to comply.
+            timeout: How long to wait for the one match and for it to comply. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "window.minimize", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -1704,12 +2357,12 @@ class WindowLocator(Group):
     async def maximize(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Maximizes the window.
 
         Args:
-            timeout: How long to wait for the one match, and then for it to comply.
+            timeout: How long to wait for the one match and for it to comply. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "window.maximize", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -1717,12 +2370,12 @@ class WindowLocator(Group):
     async def restore(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Makes the window neither minimized nor maximized.
 
         Args:
-            timeout: How long to wait for the one match, and then for it to comply.
+            timeout: How long to wait for the one match and for it to comply. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "window.restore", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -1730,12 +2383,12 @@ class WindowLocator(Group):
     async def close(
         self,
         *,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.UiAction:
         """Asks the window to close, and waits until it has. If a dialog holds it up, the error is `dialog_pending`.
 
         Args:
-            timeout: How long to wait for the one match, and then for it to comply.
+            timeout: How long to wait for the one match and for it to comply. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = await _calls.call_async(self._handle, "window.close", self._target | {"timeout": timeout}, _reply.data(_data.UiAction))
         return result
@@ -1747,7 +2400,7 @@ class WindowLocator(Group):
         focus: bool = False,
         max_width: int | None = None,
         max_height: int | None = None,
-        timeout: float = 5.0,
+        timeout: float | None = None,
     ) -> _data.Screenshot:
         """Takes a picture of the window's part of the desktop.
 
@@ -1756,7 +2409,7 @@ class WindowLocator(Group):
             focus: Brings it to the foreground first. Otherwise the picture shows whatever covers it.
             max_width: Shrinks it if it would be wider.
             max_height: Shrinks it if it would be taller.
-            timeout: How long to wait for the one match.
+            timeout: How long to wait for the one match. By default the session's timeout, which is 5 s.
         """
         result: _data.Screenshot = await _calls.call_async(self._handle, "window.screenshot", self._target | {"path": path, "focus": focus, "max_width": max_width, "max_height": max_height, "timeout": timeout}, _reply.data(_data.Screenshot))
         return result
@@ -1822,9 +2475,10 @@ class Session(AsyncScope):
         states: Sequence[_data.ElementState] = (),
         window: str | None = None,
         region: tuple[int, int, int, int] | None = None,
-        near: str | None = None,
-        right_of: str | None = None,
-        below: str | None = None,
+        within: AnyLocator | None = None,
+        near: str | AnyLocator | None = None,
+        right_of: str | AnyLocator | None = None,
+        below: str | AnyLocator | None = None,
         max_distance: int | None = None,
         index: int | None = None,
         hidden: bool = False,
@@ -1838,14 +2492,15 @@ class Session(AsyncScope):
             states: Only elements that have all these states.
             window: Only in the windows that this selector describes, which is also faster. By default in all.
             region: Only matches whose middles are in this part of the desktop.
-            near: Only the match nearest to the element that shows this text, and never one in another row of its list.
-            right_of: Only matches in the row of that element, to its right.
-            below: Only matches under that element.
-            max_distance: The most pixels between a match and those elements. By default 200 for `near` off its row, and otherwise any.
-            index: Picks one of several matches, counted from 0: in the order of the tree, or outwards from the other element.
+            within: Only matches inside the one match of this locator, such as a dialog.
+            near: Only the match nearest to this text or locator, and never one in another row of its list.
+            right_of: Only matches in the row of this text or locator, to its right.
+            below: Only matches under this text or locator.
+            max_distance: The most pixels between a match and those anchors. By default 200 for `near` off its row, and otherwise any.
+            index: Picks one of several matches, counted from 0: in the order of the tree, or outwards from the anchor.
             hidden: Also elements that are not shown, and every row of a long table.
         """
-        return ElementLocator(self._handle, {"selector": selector, "name": name, "role": role, "states": states, "window": window, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "hidden": hidden})
+        return ElementLocator(self._handle, "element", {"selector": selector, "name": name, "role": role, "states": states, "window": window, "region": region, "within": within, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "hidden": hidden})
 
     @cached_property
     def files(self) -> Files:
@@ -1867,9 +2522,10 @@ class Session(AsyncScope):
         regex: bool = False,
         look_alike: bool = False,
         region: tuple[int, int, int, int] | None = None,
-        near: str | None = None,
-        right_of: str | None = None,
-        below: str | None = None,
+        within: AnyLocator | None = None,
+        near: str | AnyLocator | None = None,
+        right_of: str | AnyLocator | None = None,
+        below: str | AnyLocator | None = None,
         max_distance: int | None = None,
         index: int | None = None,
         pack: _data.Pack | None = None,
@@ -1884,14 +2540,15 @@ class Session(AsyncScope):
             regex: The text is a regular expression.
             look_alike: Also matches likely misreadings, such as a lost accent or `1` for `l`, and marks them. Never for digits.
             region: Only matches whose middles are in this part of the desktop.
-            near: Only the match nearest to this text: in its row if there is one, and never in another row of its list.
-            right_of: Only matches in the row of this text, to its right.
-            below: Only matches under this text.
-            max_distance: The most pixels between a match and those texts. By default 200 for `near` off its row, and otherwise any.
-            index: Picks one of several matches, counted from 0: in reading order, or outwards from the other text.
+            within: Only matches inside the one match of this locator, such as a dialog.
+            near: Only the match nearest to this text or locator, and never one in another row of its list.
+            right_of: Only matches in the row of this text or locator, to its right.
+            below: Only matches under this text or locator.
+            max_distance: The most pixels between a match and those anchors. By default 200 for `near` off its row, and otherwise any.
+            index: Picks one of several matches, counted from 0: in reading order, or outwards from the anchor.
             pack: The recognizer to use. By default the script of the texts decides.
         """
-        return Locator(self._handle, {"text": text, "exact": exact, "whole_words": whole_words, "glob": glob, "regex": regex, "look_alike": look_alike, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
+        return Locator(self._handle, "locate", {"text": text, "exact": exact, "whole_words": whole_words, "glob": glob, "regex": regex, "look_alike": look_alike, "region": region, "within": within, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
 
     def locate_image(
         self,
@@ -1900,9 +2557,10 @@ class Session(AsyncScope):
         data: bytes | None = None,
         tolerance: int = 0,
         region: tuple[int, int, int, int] | None = None,
-        near: str | None = None,
-        right_of: str | None = None,
-        below: str | None = None,
+        within: AnyLocator | None = None,
+        near: str | AnyLocator | None = None,
+        right_of: str | AnyLocator | None = None,
+        below: str | AnyLocator | None = None,
         max_distance: int | None = None,
         index: int | None = None,
         pack: _data.Pack | None = None,
@@ -1914,14 +2572,15 @@ class Session(AsyncScope):
             data: The file's bytes, instead of its path.
             tolerance: How far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60.
             region: Only matches whose middles are in this part of the desktop.
-            near: Only the match nearest to this text: in its row if there is one, and never in another row of its list.
-            right_of: Only matches in the row of this text, to its right.
-            below: Only matches under this text.
-            max_distance: The most pixels between a match and those texts. By default 200 for `near` off its row, and otherwise any.
-            index: Picks one of several matches, counted from 0: in reading order, or outwards from the other text.
+            within: Only matches inside the one match of this locator, such as a dialog.
+            near: Only the match nearest to this text or locator, and never one in another row of its list.
+            right_of: Only matches in the row of this text or locator, to its right.
+            below: Only matches under this text or locator.
+            max_distance: The most pixels between a match and those anchors. By default 200 for `near` off its row, and otherwise any.
+            index: Picks one of several matches, counted from 0: in reading order, or outwards from the anchor.
             pack: The recognizer to use. By default the script of the texts decides.
         """
-        return ImageLocator(self._handle, {"image": image, "data": data, "tolerance": tolerance, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
+        return ImageLocator(self._handle, "locate_image", {"image": image, "data": data, "tolerance": tolerance, "region": region, "within": within, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
 
     @cached_property
     def mouse(self) -> Mouse:
@@ -1947,25 +2606,31 @@ class Session(AsyncScope):
         self,
         text: str,
         *,
+        role: _data.Role | None = None,
         window: str | None = None,
         region: tuple[int, int, int, int] | None = None,
-        near: str | None = None,
-        right_of: str | None = None,
-        below: str | None = None,
+        within: AnyLocator | None = None,
+        near: str | AnyLocator | None = None,
+        right_of: str | AnyLocator | None = None,
+        below: str | AnyLocator | None = None,
         max_distance: int | None = None,
+        index: int | None = None,
     ) -> TargetLocator:
         """Describes something by its whole text. It is looked for in the accessibility tree first, and by OCR second.
 
         Args:
-            text: An element's whole name, or a whole line on the screen.
+            text: An element's whole name, or a whole line on the screen. Case counts only where it tells two elements apart.
+            role: Only controls of this kind, which needs the agent. A dialog counts as a `window`.
             window: Only in the window that this selector describes, which needs the agent.
             region: Only matches whose middles are in this part of the desktop.
-            near: Only the match nearest to this text.
-            right_of: Only matches in the row of this text, to its right.
-            below: Only matches under this text.
-            max_distance: The most pixels between a match and those texts.
+            within: Only matches inside the one match of this locator, such as a dialog.
+            near: Only the match nearest to this text or locator, and never one in another row of its list.
+            right_of: Only matches in the row of this text or locator, to its right.
+            below: Only matches under this text or locator.
+            max_distance: The most pixels between a match and those anchors. By default 200 for `near` off its row, and otherwise any.
+            index: Picks one of several matches, counted from 0: in the order of the tree or of reading, or outwards from the anchor.
         """
-        return TargetLocator(self._handle, {"text": text, "window": window, "region": region, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance})
+        return TargetLocator(self._handle, "target", {"text": text, "role": role, "window": window, "region": region, "within": within, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index})
 
     @cached_property
     def ui(self) -> Ui:
@@ -1993,7 +2658,7 @@ class Session(AsyncScope):
             program: Only windows of this program, such as `notepad`.
             index: Picks one of several matches, counted from 0 for the topmost.
         """
-        return WindowLocator(self._handle, {"selector": selector, "pid": pid, "program": program, "index": index})
+        return WindowLocator(self._handle, "window", {"selector": selector, "pid": pid, "program": program, "index": index})
 
     @cached_property
     def windows(self) -> Windows:
@@ -2012,6 +2677,17 @@ class Session(AsyncScope):
     ) -> None:
         """Releases held keys and disconnects, leaving the remote desktop logged on. Closing twice does nothing."""
         await _calls.call_async(self._handle, "close", {}, _reply.nothing)
+
+    async def set_default_timeout(
+        self,
+        timeout: float,
+    ) -> None:
+        """Sets how long locators wait from now on, where a call gives no `timeout` of its own.
+
+        Args:
+            timeout: The new default.
+        """
+        await _calls.call_async(self._handle, "set_default_timeout", {"timeout": timeout}, _reply.nothing)
 
     async def wait_for_event(
         self,
@@ -2276,6 +2952,59 @@ class Session(AsyncScope):
         result: _data.RunResult = await _calls.call_async(self._handle, "run", {"command": command, "args": args, "shell": shell, "mode": mode, "directory": directory, "env": env, "stdin": stdin, "stdin_bytes": stdin_bytes, "encoding": encoding, "max_output": max_output, "timeout": timeout, "watch": watch, "idempotency_key": idempotency_key}, _reply.data(_data.RunResult))
         return result
 
+    async def wait_for_any(
+        self,
+        locators: Mapping[str, AnyLocator],
+        *,
+        timeout: float | None = None,
+    ) -> _data.FirstMatch:
+        """Waits until one of several locators has a match that is shown, and tells which. If several have one at the same moment, the error is `ambiguous_target`.
+
+        Args:
+            locators: Up to 32 locators, each under a name of the caller's choice.
+            timeout: How long to wait. By default the session's timeout, which is 5 s.
+        """
+        result: _data.FirstMatch = await _calls.call_async(self._handle, "wait_for_any", {"locators": locators, "timeout": timeout}, _reply.data(_data.FirstMatch))
+        return result
+
+    async def on_popup(
+        self,
+        when: AnyLocator,
+        click: AnyLocator,
+        *,
+        name: str | None = None,
+        times: int = 10,
+    ) -> _data.Popup:
+        """From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked for when the screen has changed.
+
+        Args:
+            when: What shows that the pop-up is there.
+            click: What to click then.
+            name: Names it in the trace, and replaces a pop-up of the same name. By default it is what `when` looks for.
+            times: How often it is dismissed at most. After that it is left alone.
+        """
+        result: _data.Popup = await _calls.call_async(self._handle, "on_popup", {"when": when, "click": click, "name": name, "times": times}, _reply.data(_data.Popup))
+        return result
+
+    async def remove_popup(
+        self,
+        name: str,
+    ) -> _data.Popup:
+        """Stops dismissing a pop-up, and tells how often it was dismissed.
+
+        Args:
+            name: Its `name`.
+        """
+        result: _data.Popup = await _calls.call_async(self._handle, "remove_popup", {"name": name}, _reply.data(_data.Popup))
+        return result
+
+    async def popups(
+        self,
+    ) -> builtins.list[_data.Popup]:
+        """Lists the pop-ups that are dismissed, with how often each has been."""
+        result: builtins.list[_data.Popup] = await _calls.call_async(self._handle, "popups", {}, _reply.data(builtins.list[_data.Popup], "popups"))
+        return result
+
 
 async def connect(
     host: str | None = None,
@@ -2290,6 +3019,7 @@ async def connect(
     height: int | None = None,
     scale: int | None = None,
     timeout: float = 30.0,
+    default_timeout: float = 5.0,
     nla: _data.Nla | None = None,
     authentication: _data.AuthenticationProtocol | None = None,
     kdc: str | None = None,
@@ -2341,6 +3071,7 @@ async def connect(
         height: The desktop's height, from 200 to 8192. 800 by default.
         scale: The display scale to ask for, from 100 to 500 percent.
         timeout: How long connecting may take in all.
+        default_timeout: How long locators wait, where a call gives no `timeout` of its own.
         nla: Whether to use NLA. `auto` by default.
         authentication: How NLA authenticates. Kerberos if `kdc` is given, otherwise NTLM.
         kdc: The Kerberos key distribution centre, as `host` or `host:port`.
@@ -2379,7 +3110,7 @@ async def connect(
         record: A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
     """
     follow_log()
-    result: Session = await _calls.call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "time_zone": time_zone, "device_id": device_id, "licences": licences, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens, "record": record}, _reply.session(Session))
+    result: Session = await _calls.call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "default_timeout": default_timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "time_zone": time_zone, "device_id": device_id, "licences": licences, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens, "record": record}, _reply.session(Session))
     return result
 
 

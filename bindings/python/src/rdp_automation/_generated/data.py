@@ -152,7 +152,7 @@ EventKind = Literal["clipboard_changed", "resized", "disconnected", "reconnectin
 
 @dataclass(frozen=True)
 class Action:
-    """The result of an action.
+    """The result of an action that is aimed at nothing in particular.
 
     Attributes:
         delivery: How far it is known to have got.
@@ -431,29 +431,18 @@ class LogRecord:
         level: How much it matters.
         target: The module that logged it, such as `rdp_core::connect`.
         message: What it says.
+        session: The session that it is about: its number in this process, counted from 1.
     """
 
     time_unix: float
     level: LogLevel
     target: str
     message: str
+    session: int | None
 
 
 LogLevel = Literal["off", "error", "warn", "info", "debug"]
 """How much is logged. Each level includes those before it."""
-
-
-@dataclass(frozen=True)
-class Clicked:
-    """The result of clicking on a match.
-
-    Attributes:
-        delivery: How far the click is known to have got.
-        target: What was clicked.
-    """
-
-    delivery: Delivery
-    target: Match
 
 
 @dataclass(frozen=True)
@@ -499,16 +488,110 @@ class Annotated:
 
 
 @dataclass(frozen=True)
-class ImageClicked:
-    """The result of clicking on a match.
+class Clicked:
+    """The result of an action on what a locator has found.
 
     Attributes:
-        delivery: How far the click is known to have got.
-        target: What was clicked.
+        delivery: `verified` if the effect was read back, and otherwise `delivered`.
+        method: How it was done. It is `none` if things were as wanted already.
+        target: What was acted on.
+        element: If the agent did it: the element afterwards, or before if it went.
+        window: If the agent did it: the window afterwards, or before if it went.
+        request_id: The request to the agent that did it. It is empty if the agent had no part.
+        replayed: Whether this is the record of an earlier call with the same key, and nothing was done now. A record has no values, and its refs are stale.
     """
 
     delivery: Delivery
-    target: ImageMatch
+    method: ActionMethod
+    target: Match
+    element: Element | None
+    window: Window | None
+    request_id: str
+    replayed: bool
+
+
+ActionMethod = Literal["none", "pattern", "message", "input", "system"]
+"""How an action was carried out."""
+
+
+@dataclass(frozen=True)
+class Element:
+    """A control, as it was when it was read.
+
+    Attributes:
+        ref: A selector such as `@e5`, which means this element for as long as it exists and never means another.
+        role: What kind of control it is.
+        name: Its own text, or its label's.
+        value: What a field holds, or where a slider stands. Never a password.
+        id: Its automation id or control id, if it has one.
+        class_name: Its window class, if it has one.
+        states: What is true of it.
+        bounds: Its box in the desktop's pixels, if it has a place there.
+        depth: In a snapshot, how many of the listed elements it is inside.
+        omitted: In a snapshot, how many elements or rows inside it are left out for depth or for being scrolled away.
+    """
+
+    ref: str
+    role: Role
+    name: str
+    value: str | None
+    id: str | None
+    class_name: str | None
+    states: list[ElementState]
+    bounds: Rect | None
+    depth: int
+    omitted: int
+
+
+Role = Literal["window", "dialog", "pane", "group", "button", "check_box", "radio_button", "edit", "document", "text", "combo_box", "list", "list_item", "table", "row", "cell", "column_header", "tree", "tree_item", "menu_bar", "menu", "menu_item", "tab_list", "tab", "slider", "spinner", "scroll_bar", "progress_bar", "link", "image", "tool_bar", "status_bar", "title_bar", "tool_tip", "separator", "calendar", "custom"]
+"""What kind of control an element is."""
+
+
+ElementState = Literal["enabled", "disabled", "visible", "hidden", "offscreen", "focused", "selected", "unselected", "checked", "unchecked", "mixed", "expanded", "collapsed", "editable", "read_only", "multiline", "password", "truncated"]
+"""Something that is true of an element. Of a pair such as `checked` and `unchecked`, an element to which it does not apply has neither."""
+
+
+@dataclass(frozen=True)
+class Window:
+    """A top-level window.
+
+    Attributes:
+        ref: A selector such as `@e5`, for the window and for the root of its tree.
+        title: Its title.
+        kind: What it is for.
+        pid: Its process id, or 0 if it does not say.
+        program: Its program's name.
+        class_name: Its window class.
+        x: The left edge of its frame, which may be off the desktop.
+        y: The top edge.
+        width: Its width with the frame.
+        height: Its height with the frame.
+        focused: Whether it is in the foreground.
+        minimized: Whether it is minimized.
+        maximized: Whether it is maximized.
+        blocked: Whether it waits for a modal dialog.
+        elevated: Whether it runs with more rights than the agent, which can then neither read nor operate it.
+    """
+
+    ref: str
+    title: str
+    kind: WindowKind
+    pid: int
+    program: str
+    class_name: str
+    x: int
+    y: int
+    width: int
+    height: int
+    focused: bool
+    minimized: bool
+    maximized: bool
+    blocked: bool
+    elevated: bool
+
+
+WindowKind = Literal["normal", "dialog", "popup", "notification", "shell"]
+"""What a window is for."""
 
 
 @dataclass(frozen=True)
@@ -547,6 +630,29 @@ class ImageAnnotated:
 
     screenshot: Screenshot
     matches: list[ImageMatch]
+
+
+@dataclass(frozen=True)
+class ImageClicked:
+    """The result of an action on what a locator has found.
+
+    Attributes:
+        delivery: `verified` if the effect was read back, and otherwise `delivered`.
+        method: How it was done. It is `none` if things were as wanted already.
+        target: What was acted on.
+        element: If the agent did it: the element afterwards, or before if it went.
+        window: If the agent did it: the window afterwards, or before if it went.
+        request_id: The request to the agent that did it. It is empty if the agent had no part.
+        replayed: Whether this is the record of an earlier call with the same key, and nothing was done now. A record has no values, and its refs are stale.
+    """
+
+    delivery: Delivery
+    method: ActionMethod
+    target: ImageMatch
+    element: Element | None
+    window: Window | None
+    request_id: str
+    replayed: bool
 
 
 @dataclass(frozen=True)
@@ -888,107 +994,25 @@ class Pushed:
 
 @dataclass(frozen=True)
 class UiAction:
-    """The result of an action on an element, a window or a program.
+    """The result of an action on what a locator has found.
 
     Attributes:
         delivery: `verified` if the effect was read back, and otherwise `delivered`.
         method: How it was done. It is `none` if things were as wanted already.
-        element: The element afterwards, or before if it went.
-        window: The window afterwards, or before if it went.
-        request_id: The request that did it.
+        target: What was acted on.
+        element: If the agent did it: the element afterwards, or before if it went.
+        window: If the agent did it: the window afterwards, or before if it went.
+        request_id: The request to the agent that did it. It is empty if the agent had no part.
         replayed: Whether this is the record of an earlier call with the same key, and nothing was done now. A record has no values, and its refs are stale.
     """
 
     delivery: Delivery
     method: ActionMethod
+    target: Element | None
     element: Element | None
     window: Window | None
     request_id: str
     replayed: bool
-
-
-ActionMethod = Literal["none", "pattern", "message", "input", "system"]
-"""How an action was carried out."""
-
-
-@dataclass(frozen=True)
-class Element:
-    """A control, as it was when it was read.
-
-    Attributes:
-        ref: A selector such as `@e5`, which means this element for as long as it exists and never means another.
-        role: What kind of control it is.
-        name: Its own text, or its label's.
-        value: What a field holds, or where a slider stands. Never a password.
-        id: Its automation id or control id, if it has one.
-        class_name: Its window class, if it has one.
-        states: What is true of it.
-        bounds: Its box in the desktop's pixels, if it has a place there.
-        depth: In a snapshot, how many of the listed elements it is inside.
-        omitted: In a snapshot, how many elements or rows inside it are left out for depth or for being scrolled away.
-    """
-
-    ref: str
-    role: Role
-    name: str
-    value: str | None
-    id: str | None
-    class_name: str | None
-    states: list[ElementState]
-    bounds: Rect | None
-    depth: int
-    omitted: int
-
-
-Role = Literal["window", "dialog", "pane", "group", "button", "check_box", "radio_button", "edit", "document", "text", "combo_box", "list", "list_item", "table", "row", "cell", "column_header", "tree", "tree_item", "menu_bar", "menu", "menu_item", "tab_list", "tab", "slider", "spinner", "scroll_bar", "progress_bar", "link", "image", "tool_bar", "status_bar", "title_bar", "tool_tip", "separator", "calendar", "custom"]
-"""What kind of control an element is."""
-
-
-ElementState = Literal["enabled", "disabled", "visible", "hidden", "offscreen", "focused", "selected", "unselected", "checked", "unchecked", "mixed", "expanded", "collapsed", "editable", "read_only", "multiline", "password", "truncated"]
-"""Something that is true of an element. Of a pair such as `checked` and `unchecked`, an element to which it does not apply has neither."""
-
-
-@dataclass(frozen=True)
-class Window:
-    """A top-level window.
-
-    Attributes:
-        ref: A selector such as `@e5`, for the window and for the root of its tree.
-        title: Its title.
-        kind: What it is for.
-        pid: Its process id, or 0 if it does not say.
-        program: Its program's name.
-        class_name: Its window class.
-        x: The left edge of its frame, which may be off the desktop.
-        y: The top edge.
-        width: Its width with the frame.
-        height: Its height with the frame.
-        focused: Whether it is in the foreground.
-        minimized: Whether it is minimized.
-        maximized: Whether it is maximized.
-        blocked: Whether it waits for a modal dialog.
-        elevated: Whether it runs with more rights than the agent, which can then neither read nor operate it.
-    """
-
-    ref: str
-    title: str
-    kind: WindowKind
-    pid: int
-    program: str
-    class_name: str
-    x: int
-    y: int
-    width: int
-    height: int
-    focused: bool
-    minimized: bool
-    maximized: bool
-    blocked: bool
-    elevated: bool
-
-
-WindowKind = Literal["normal", "dialog", "popup", "notification", "shell"]
-"""What a window is for."""
 
 
 @dataclass(frozen=True)
@@ -1122,6 +1146,19 @@ class ElementChange:
 
 
 @dataclass(frozen=True)
+class ElementsAnnotated:
+    """A screenshot, and the matches that are numbered in it.
+
+    Attributes:
+        screenshot: The picture.
+        matches: Each is at the index that its box shows.
+    """
+
+    screenshot: Screenshot
+    matches: list[Element]
+
+
+@dataclass(frozen=True)
 class ElementTable:
     """What a table, list, tree or combo box holds.
 
@@ -1136,19 +1173,6 @@ class ElementTable:
     rows: list[list[str]]
     selected: list[int]
     complete: bool
-
-
-@dataclass(frozen=True)
-class ElementsAnnotated:
-    """A screenshot, and the elements that are numbered in it.
-
-    Attributes:
-        screenshot: The picture.
-        matches: Each is at the index that its box shows.
-    """
-
-    screenshot: Screenshot
-    matches: list[Element]
 
 
 @dataclass(frozen=True)
@@ -1221,38 +1245,63 @@ class Notification:
 
 @dataclass(frozen=True)
 class Target:
-    """Something that was found in one of two ways.
+    """Something that was found, in any of the ways.
 
     Attributes:
         found_by: Which way.
         bounds: Its box in the desktop's pixels.
         element: The element, if the tree had it.
         text: The text, if OCR read it.
+        image: The place, if it is a picture.
+        window: The window, if it is one.
     """
 
     found_by: FoundBy
     bounds: Rect | None
     element: Element | None
     text: Match | None
+    image: ImageMatch | None
+    window: Window | None
 
 
-FoundBy = Literal["tree", "ocr"]
+FoundBy = Literal["tree", "ocr", "image"]
 """What found a target."""
 
 
 @dataclass(frozen=True)
-class TargetClicked:
-    """The result of clicking on a target.
+class TargetsAnnotated:
+    """A screenshot, and the matches that are numbered in it.
 
     Attributes:
-        delivery: How far the click is known to have got.
-        method: How it was clicked.
-        target: What was clicked.
+        screenshot: The picture.
+        matches: Each is at the index that its box shows.
+    """
+
+    screenshot: Screenshot
+    matches: list[Target]
+
+
+@dataclass(frozen=True)
+class TargetClicked:
+    """The result of an action on what a locator has found.
+
+    Attributes:
+        delivery: `verified` if the effect was read back, and otherwise `delivered`.
+        method: How it was done. It is `none` if things were as wanted already.
+        target: What was acted on.
+        element: If the agent did it: the element afterwards, or before if it went.
+        window: If the agent did it: the window afterwards, or before if it went.
+        request_id: The request to the agent that did it. It is empty if the agent had no part.
+        replayed: Whether this is the record of an earlier call with the same key, and nothing was done now. A record has no values, and its refs are stale.
     """
 
     delivery: Delivery
     method: ActionMethod
     target: Target
+    element: Element | None
+    window: Window | None
+    request_id: str
+    replayed: bool
 
 
 @dataclass(frozen=True)
@@ -1293,6 +1342,34 @@ class Mark:
     value: str | None
     states: list[ElementState]
     center: Point
+
+
+@dataclass(frozen=True)
+class FirstMatch:
+    """The locator that had a match first.
+
+    Attributes:
+        name: The name that the caller gave it.
+        target: Its match, or the first of them.
+    """
+
+    name: str
+    target: Target
+
+
+@dataclass(frozen=True)
+class Popup:
+    """A pop-up that the session dismisses.
+
+    Attributes:
+        name: Names it in the trace, and for `remove_popup`.
+        times: How often it may be dismissed.
+        dismissed: How often it has been.
+    """
+
+    name: str
+    times: int
+    dismissed: int
 
 
 @dataclass(frozen=True)
@@ -1349,16 +1426,16 @@ Direction = Literal["up", "down", "left", "right"]
 """Which way a view scrolls."""
 
 
+RealInput = Literal["never", "allowed", "only"]
+"""Whether an action may use the real mouse and keyboard, which brings the element's window to the front."""
+
+
 Shell = Literal["powershell", "pwsh", "cmd", "sh"]
 """What interprets a command."""
 
 
 RunMode = Literal["wait", "stream", "detach"]
 """When a call that runs a command returns."""
-
-
-RealInput = Literal["never", "allowed", "only"]
-"""Whether an action may use the real mouse and keyboard, which brings the element's window to the front."""
 
 
 __all__ = [
@@ -1394,12 +1471,18 @@ __all__ = [
     "LogBatch",
     "LogRecord",
     "LogLevel",
-    "Clicked",
     "Match",
     "Annotated",
-    "ImageClicked",
+    "Clicked",
+    "ActionMethod",
+    "Element",
+    "Role",
+    "ElementState",
+    "Window",
+    "WindowKind",
     "ImageMatch",
     "ImageAnnotated",
+    "ImageClicked",
     "ClickedAt",
     "Cell",
     "TextLine",
@@ -1419,12 +1502,6 @@ __all__ = [
     "ProcessState",
     "Pushed",
     "UiAction",
-    "ActionMethod",
-    "Element",
-    "Role",
-    "ElementState",
-    "Window",
-    "WindowKind",
     "Pulled",
     "FileInfo",
     "FileKind",
@@ -1433,17 +1510,20 @@ __all__ = [
     "Snapshot",
     "SnapshotDiff",
     "ElementChange",
-    "ElementTable",
     "ElementsAnnotated",
+    "ElementTable",
     "Display",
     "Program",
     "Launched",
     "Notification",
     "Target",
     "FoundBy",
+    "TargetsAnnotated",
     "TargetClicked",
     "Observation",
     "Mark",
+    "FirstMatch",
+    "Popup",
     "ViewerStatus",
     "Nla",
     "CertificatePolicy",
@@ -1451,7 +1531,7 @@ __all__ = [
     "Drive",
     "Button",
     "Direction",
+    "RealInput",
     "Shell",
     "RunMode",
-    "RealInput",
 ]

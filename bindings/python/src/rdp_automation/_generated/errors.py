@@ -262,6 +262,12 @@ class ActionFailedError(RdpError):
     code = "action_failed"
 
 
+class ExpectationFailedError(RdpError, AssertionError):
+    """What `expect` waited for did not come true."""
+
+    code = "expectation_failed"
+
+
 class ProgramUnresponsiveError(RdpError):
     """The remote program does not answer."""
 
@@ -360,6 +366,7 @@ __all__ = [
     "ElementNotReadyError",
     "ActionUnsupportedError",
     "ActionFailedError",
+    "ExpectationFailedError",
     "ProgramUnresponsiveError",
     "ElevatedWindowError",
     "SecureDesktopError",

@@ -106,7 +106,8 @@ impl Bus {
         // rustbus would read for ever from a peer that has closed, so the answer is waited for here.
         let uid = hex::encode(rustix::process::getuid().as_raw().to_string());
         stream.write_all(format!("\0AUTH EXTERNAL {uid}\r\n").as_bytes())?;
-        let (mut stream, mut answer) = (BufReader::with_capacity(64 << 10, stream), String::new());
+        let mut stream = BufReader::with_capacity(64 << 10, stream);
+        let mut answer = String::new();
         io::BufRead::read_line(&mut stream, &mut answer)?;
         if !answer.starts_with("OK") {
             return Err(io::Error::other("D-Bus refused the agent"));
@@ -137,8 +138,12 @@ impl Bus {
     /// The replies, in the order of the calls.
     pub fn all(&mut self, calls: impl IntoIterator<Item = Call>) -> io::Result<Vec<Reply>> {
         let mut stream = self.stream.take().ok_or(io::ErrorKind::TimedOut)?;
-        let (mut calls, first) = (calls.into_iter().peekable(), self.serial + 1);
-        let (mut replies, mut pending, mut bytes, mut header) = (Vec::new(), 0, Vec::new(), Vec::new());
+        let mut calls = calls.into_iter().peekable();
+        let first = self.serial + 1;
+        let mut replies = Vec::new();
+        let mut pending = 0;
+        let mut bytes = Vec::new();
+        let mut header = Vec::new();
         while calls.peek().is_some() || pending > 0 {
             if pending <= BATCH && calls.peek().is_some() {
                 bytes.clear();

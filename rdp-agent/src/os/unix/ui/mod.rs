@@ -41,13 +41,13 @@ impl Handle {
     }
 }
 
-pub struct Desk {
+pub struct UiBackend {
     x: X,
     /// By window.
     programs: HashMap<u64, Program>,
 }
 
-impl Desk {
+impl UiBackend {
     /// Runs some calls to the window's program. A connection that has failed is not used again.
     fn with<T>(
         &mut self,
@@ -79,7 +79,7 @@ fn no_display(cause: impl std::fmt::Display) -> Failure {
     Failure::new(FailureKind::NoAccessibility, format!("the X server does not answer: {cause}"))
 }
 
-impl Backend for Desk {
+impl Backend for UiBackend {
     fn open() -> Result<Self> {
         Ok(Self { x: X::connect().map_err(no_display)?, programs: HashMap::new() })
     }
@@ -89,8 +89,11 @@ impl Backend for Desk {
     }
 
     fn window_at(&mut self, point: (i32, i32)) -> Option<u64> {
-        let windows = self.x.windows().ok().filter(|_| self.x.screen_area().contains(point))?;
-        windows.iter().find(|window| !window.is_minimized && window.area.contains(point)).map(|window| window.handle)
+        let windows = self.x.windows().ok().filter(|_| self.x.screen_area().contains(point.into()))?;
+        windows
+            .iter()
+            .find(|window| !window.is_minimized && window.area.contains(point.into()))
+            .map(|window| window.handle)
     }
 
     /// AT-SPI's own hit test gives the first child at a point, not the topmost.

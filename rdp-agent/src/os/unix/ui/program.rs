@@ -88,7 +88,8 @@ impl Program {
     fn meet(name: String, patience: Duration) -> io::Result<Self> {
         let mut bus = accessibility_bus()?;
         bus.set_patience(patience)?;
-        let (top, toolkit) = (String::new(), Toolkit::Atk);
+        let top = String::new();
+        let toolkit = Toolkit::Atk;
         let mut program = Self { bus, toolkit, top, name, direct: None, scale: 1, size: (0, 0), origin: (0, 0) };
         let replies = program.bus.all([
             program.method(ROOT, "Application", "GetApplicationBusAddress"),
@@ -104,7 +105,8 @@ impl Program {
         if let Some((bus, address)) =
             offered.and_then(|address| Some((Bus::open(&address, true, patience).ok()?, address)))
         {
-            (program.bus, program.direct) = (bus, Some(address));
+            program.bus = bus;
+            program.direct = Some(address);
         }
         program.bus.set_patience(WORKING_PATIENCE).map(|()| program)
     }
@@ -126,8 +128,8 @@ impl Program {
                 let place = x.saturating_mul(scale).abs_diff(area.x) / 2 + y.saturating_mul(scale).abs_diff(area.y) / 2;
                 size.saturating_add(if self.toolkit == Toolkit::Gtk4 { 0 } else { place })
             };
-            let (distance, is_named) =
-                (off(inside).min(off(window.area)), name.property() == Some(window.title.as_str()));
+            let distance = off(inside).min(off(window.area));
+            let is_named = name.property() == Some(window.title.as_str());
             if distance < 40 || is_named && !window.title.is_empty() && window.kind != WindowKind::Popup {
                 let is_as_active = super::facts::is_active(states) == window.is_focused;
                 candidates.push(((!is_named, distance, !is_as_active), top, scale, (width, height)));
@@ -140,7 +142,9 @@ impl Program {
                 Err(io::Error::other("it cannot be told from another of its program's"))
             }
             [(_, top, scale, size), ..] => {
-                (self.top, self.scale, self.size) = (top.clone(), *scale, *size);
+                self.top = top.clone();
+                self.scale = *scale;
+                self.size = *size;
                 Ok(self)
             }
         }
@@ -178,11 +182,12 @@ impl Program {
     pub fn area(&self, extents: &Reply) -> Option<Area> {
         let (x, y, width, height) = extents.get::<(i32, i32, i32, i32)>()?;
         let [x, y, width, height] = [x, y, width, height].map(|length| length.saturating_mul(self.scale));
-        Area::new(x.saturating_add(self.origin.0), y.saturating_add(self.origin.1), width, height)
+        Area::reported(x.saturating_add(self.origin.0), y.saturating_add(self.origin.1), width, height)
     }
 
     pub fn child_at(&mut self, path: &str, (x, y): (i32, i32)) -> io::Result<Option<String>> {
-        let (x, y) = ((x - self.origin.0) / self.scale, (y - self.origin.1) / self.scale);
+        let x = (x - self.origin.0) / self.scale;
+        let y = (y - self.origin.1) / self.scale;
         let call = self.method(path, "Component", "GetAccessibleAtPoint").with(x).with(y).with(self.coordinates());
         Ok(self.bus.call(call)?.get().and_then(path_of))
     }

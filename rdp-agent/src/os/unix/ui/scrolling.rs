@@ -2,7 +2,8 @@
 
 use std::io;
 
-use rdp_agent_protocol::ui::{Area, Heading};
+use rdp_agent_protocol::ui::Area;
+use rdp_types::Direction;
 
 use super::facts::role;
 use super::program::Program;
@@ -67,7 +68,7 @@ impl Bar {
     }
 }
 
-pub fn by(program: &mut Program, element: &Seen, heading: Heading, amount: u32) -> io::Result<Option<Answer>> {
+pub fn by(program: &mut Program, element: &Seen, heading: Direction, amount: u32) -> io::Result<Option<Answer>> {
     let Some(bar) = Bar::around(program, &element.handle.path, heading.is_vertical())? else { return Ok(None) };
     bar.go_to(program, bar.value + bar.step * f64::from(amount) * if heading.is_forward() { 1.0 } else { -1.0 })
 }
@@ -92,7 +93,7 @@ pub fn into_view(program: &mut Program, Seen { handle, node }: &Seen) -> io::Res
     }
     for is_vertical in [true, false] {
         let (Some(bar), Some(area)) = (Bar::around(program, &object, is_vertical)?, node.area) else { continue };
-        let along = |area: Area| f64::from(if is_vertical { area.center().1 } else { area.center().0 });
+        let along = |area: Area| f64::from(if is_vertical { area.center().y } else { area.center().x });
         let off = bar.pane.map_or(0.0, |pane| (along(area) - along(pane)) / f64::from(program.scale));
         answer = bar.go_to(program, bar.value + off)?.map(|_| Answer::Accepted).or(answer);
     }
@@ -107,7 +108,7 @@ fn sweep(program: &mut Program, object: &str) -> io::Result<Option<Answer>> {
         bar.go_to(program, bar.range.0 + stride * f64::from(stop))?;
         let extents = program.bus.call(program.extents(object))?;
         if let (Some(area), Some(pane)) = (program.area(&extents), bar.pane) {
-            let off = f64::from(area.center().1 - pane.center().1) / f64::from(program.scale);
+            let off = f64::from(area.center().y - pane.center().y) / f64::from(program.scale);
             bar.go_to(program, bar.range.0 + stride * f64::from(stop) + off)?;
             return Ok(Some(Answer::Accepted));
         }

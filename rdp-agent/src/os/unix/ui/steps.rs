@@ -18,7 +18,8 @@ const QT_PRESS: Duration = Duration::from_millis(150);
 const MAX_ACTIONS: i32 = 64;
 
 pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result<Option<Performed>> {
-    let (Seen { handle, node }, path) = (element, &*element.handle.path);
+    let Seen { handle, node } = element;
+    let path = &*element.handle.path;
     let answer = match step {
         // What GTK 3 calls toggling a cell opens its row, as a double click would.
         Step::Invoke | Step::Toggle if node.role == Role::Cell && program.toolkit == Toolkit::Atk => None,

@@ -35,7 +35,8 @@ pub fn parts(program: &mut Program, table: &Handle, node: &mut Node, reach: &Rea
     let wanted = match node.area {
         _ if reach.hidden || rows as usize <= SHORT_TABLE => 0..rows.min(reach.max_nodes as i32 + 1),
         Some(area) => {
-            let (middle, half) = (row_at(program, path, area)?.unwrap_or(0), (area.height / MIN_ROW_PIXELS) as i32 + 1);
+            let middle = row_at(program, path, area)?.unwrap_or(0);
+            let half = (area.height / MIN_ROW_PIXELS) as i32 + 1;
             (middle - half).max(0)..(middle + half).min(rows)
         }
         None => 0..0,
@@ -47,7 +48,7 @@ pub fn parts(program: &mut Program, table: &Handle, node: &mut Node, reach: &Rea
 
 /// A row that is in view. The columns may end short of the middle.
 fn row_at(program: &mut Program, table: &str, area: Area) -> io::Result<Option<i32>> {
-    let Some(cell) = program.child_at(table, (area.x + 8, area.center().1))? else { return Ok(None) };
+    let Some(cell) = program.child_at(table, (area.x + 8, area.center().y))? else { return Ok(None) };
     let Some(index) = program.ask(&cell, "Accessible", "GetIndexInParent")?.get::<i32>() else { return Ok(None) };
     Ok(program.bus.call(program.method(table, "Table", "GetRowAtIndex").with(index))?.get().filter(|row| *row >= 0))
 }

@@ -23,12 +23,15 @@ pub struct Item {
 
 pub fn walk(program: &mut Program, root: Option<&Handle>, reach: &Reach) -> io::Result<Walk> {
     let handle = root.cloned().unwrap_or_else(|| Handle::at(&program.top));
-    let (mut items, mut done) = (vec![Item { handle, node: None, depth: 0, children: 0..0 }], 0);
-    let (mut known, mut kept) = (HashSet::new(), 0);
+    let mut items = vec![Item { handle, node: None, depth: 0, children: 0..0 }];
+    let mut done = 0;
+    let mut known = HashSet::new();
+    let mut kept = 0;
     while done < items.len() && (done == 0 || !reach.is_spent(kept)) {
         let end = items.len().min(done + STRIDE.min(reach.max_nodes.saturating_sub(kept).max(1)));
         for (at, children) in (done..).zip(visit(program, &mut items[done..end], reach, BRIEF_VALUE)?) {
-            let (start, depth) = (items.len(), items[at].depth + 1);
+            let start = items.len();
+            let depth = items[at].depth + 1;
             let fresh = children.into_iter().filter(|child| depth < MAX_DEPTH && known.insert(child.clone()));
             items.extend(fresh.map(|handle| Item { handle, node: None, depth, children: 0..0 }));
             items[at].children = start..items.len();
@@ -40,7 +43,8 @@ pub fn walk(program: &mut Program, root: Option<&Handle>, reach: &Reach) -> io::
     for at in (0..done).rev() {
         finish(&mut items, at, reach);
     }
-    let (mut elements, mut stack) = (Vec::with_capacity(kept), vec![0]);
+    let mut elements = Vec::with_capacity(kept);
+    let mut stack = vec![0];
     while let Some(at) = stack.pop() {
         let Item { handle, node, depth, children } = &mut items[at];
         if let Some(node) = node.take() {
@@ -106,7 +110,8 @@ fn visit(
 
 /// Adds what follows from an item's children, which are finished already.
 fn finish(items: &mut [Item], at: usize, reach: &Reach) {
-    let (range, is_row) = (items[at].children.clone(), items[at].handle.as_row().is_some());
+    let range = items[at].children.clone();
+    let is_row = items[at].handle.as_row().is_some();
     let Some(mut node) = items[at].node.take() else { return };
     let children = || items[range.clone()].iter().filter_map(|child| child.node.as_ref());
     match node.role {

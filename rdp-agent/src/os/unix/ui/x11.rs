@@ -56,7 +56,8 @@ fn words(property: &GetPropertyReply) -> Vec<u32> {
 impl X {
     pub fn connect() -> Result<Self> {
         let (connection, screen) = x11rb::connect(None)?;
-        let (root, atoms) = (connection.setup().roots[screen].root, Atoms::new(&connection)?.reply()?);
+        let root = connection.setup().roots[screen].root;
+        let atoms = Atoms::new(&connection)?.reply()?;
         Ok(Self { connection, screen, root, atoms })
     }
 
@@ -75,7 +76,8 @@ impl X {
     pub fn windows(&self) -> Result<Vec<Window>> {
         let [managed, active] =
             self.properties(self.root, [self.atoms._NET_CLIENT_LIST_STACKING, self.atoms._NET_ACTIVE_WINDOW])?;
-        let (managed, active) = (words(&managed), words(&active).first().copied());
+        let managed = words(&managed);
+        let active = words(&active).first().copied();
         // Menus, tooltips and notifications bypass the window manager, and lie above what it manages.
         let mut unmanaged = self.connection.query_tree(self.root)?.reply()?.children;
         let attributes = unmanaged.iter().map(|id| self.connection.get_window_attributes(*id)).collect::<Vec<_>>();
@@ -85,7 +87,8 @@ impl X {
                 it.override_redirect && it.map_state == MapState::VIEWABLE && it.class == WindowClass::INPUT_OUTPUT
             })
         });
-        let (mut windows, mut waiting_programs) = (Vec::new(), Vec::new());
+        let mut windows = Vec::new();
+        let mut waiting_programs = Vec::new();
         for (id, is_managed) in
             unmanaged.iter().rev().map(|id| (*id, false)).chain(managed.iter().rev().map(|id| (*id, true)))
         {
@@ -115,7 +118,9 @@ impl X {
                 AtomEnum::WM_TRANSIENT_FOR.into(),
             ],
         )?;
-        let (states, kinds, pid) = (words(&states), words(&kinds), words(&pid).first().copied().unwrap_or(0));
+        let states = words(&states);
+        let kinds = words(&kinds);
+        let pid = words(&pid).first().copied().unwrap_or(0);
         let kind = match () {
             () if kinds.contains(&atoms._NET_WM_WINDOW_TYPE_NOTIFICATION) => WindowKind::Notification,
             () if !is_managed => WindowKind::Popup,
@@ -127,7 +132,8 @@ impl X {
             () if kinds.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) || !owner.value.is_empty() => WindowKind::Dialog,
             () => WindowKind::Normal,
         };
-        let (inside, [left, right, top, bottom]) = (self.place(id)?, self.frame(id)?);
+        let inside = self.place(id)?;
+        let [left, right, top, bottom] = self.frame(id)?;
         let window = Window {
             handle: id.into(),
             pid,
@@ -136,8 +142,13 @@ impl X {
                 .into_owned(),
             class_name: String::from_utf8_lossy(&class.value).split('\0').nth(1).unwrap_or_default().to_owned(),
             kind,
-            area: Area::from_edges(inside.x - left, inside.y - top, inside.right() + right, inside.bottom() + bottom)
-                .unwrap_or(inside),
+            area: Area::reported_edges(
+                inside.x - left,
+                inside.y - top,
+                inside.right() + right,
+                inside.bottom() + bottom,
+            )
+            .unwrap_or(inside),
             is_minimized: states.contains(&atoms._NET_WM_STATE_HIDDEN),
             is_maximized: [atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT]
                 .iter()
@@ -153,9 +164,10 @@ impl X {
     }
 
     fn place(&self, id: u32) -> Result<Area> {
-        let (size, corner) =
-            (self.connection.get_geometry(id)?, self.connection.translate_coordinates(id, self.root, 0, 0)?);
-        let (size, corner) = (size.reply()?, corner.reply()?);
+        let size = self.connection.get_geometry(id)?;
+        let corner = self.connection.translate_coordinates(id, self.root, 0, 0)?;
+        let size = size.reply()?;
+        let corner = corner.reply()?;
         Ok(Area {
             x: corner.dst_x.into(),
             y: corner.dst_y.into(),
@@ -173,7 +185,8 @@ impl X {
     }
 
     pub fn change(&self, window: &Window, change: WindowChange) -> Result<()> {
-        let (id, atoms) = (window.handle as u32, &self.atoms);
+        let id = window.handle as u32;
+        let atoms = &self.atoms;
         let to_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
         let ask = |kind: Atom, data: [u32; 5]| {
             self.connection
@@ -190,7 +203,8 @@ impl X {
                 [is_so.into(), atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT, PAGER, 0],
             )
         };
-        let ([left, right, top, bottom], flags) = (self.frame(id)?, u32::from(Gravity::NORTH_WEST) | PAGER << 12);
+        let [left, right, top, bottom] = self.frame(id)?;
+        let flags = u32::from(Gravity::NORTH_WEST) | PAGER << 12;
         match change {
             WindowChange::Focus => activate()?,
             WindowChange::Move { x, y } => ask(

@@ -27,7 +27,8 @@ pub enum Part {
 }
 
 pub fn role(control: Hwnd) -> Role {
-    let (own, style) = (control.class().to_lowercase(), control.style());
+    let own = control.class().to_lowercase();
+    let style = control.style();
     // Windows Forms names its classes after those that they are built on.
     let base = own.strip_prefix("windowsforms10.").and_then(|rest| rest.split('.').next()).map(str::to_owned);
     match base.unwrap_or_else(|| control.base_class().to_lowercase()).as_str() {
@@ -68,8 +69,8 @@ pub fn choices(control: Hwnd, depth: u32, reach: &Reach, walk: &mut Walk) -> Res
 
 /// Without the ampersand that marks an access key.
 fn caption(control: Hwnd) -> Result<String, Silent> {
-    let (text, shows_ampersands) =
-        (control.text(BRIEF_VALUE)?, role(control) == Role::Text && control.style() & 0x80 != 0);
+    let text = control.text(BRIEF_VALUE)?;
+    let shows_ampersands = role(control) == Role::Text && control.style() & 0x80 != 0;
     Ok(if shows_ampersands {
         text
     } else {
@@ -84,7 +85,8 @@ fn label(control: Hwnd) -> Result<String, Silent> {
 }
 
 fn describe(control: Hwnd, most: usize) -> Result<Node, Silent> {
-    let (style, id) = (control.style() as i32, control.number(GWL_ID) as i32);
+    let style = control.style() as i32;
+    let id = control.number(GWL_ID) as i32;
     let id = if style as u32 & WS_CHILD != 0 && id > 0 && id != 0xffff { id.to_string() } else { String::new() };
     let mut node =
         Node { role: role(control), id, class_name: control.class(), area: control.area(), ..Node::default() };
@@ -147,7 +149,8 @@ pub fn walk(control: Hwnd, part: Part, depth: u32, reach: &Reach, walk: &mut Wal
     if !control.exists() {
         return Ok(());
     }
-    let (own, at) = (describe(control, BRIEF_VALUE)?, walk.elements.len());
+    let own = describe(control, BRIEF_VALUE)?;
+    let at = walk.elements.len();
     if part == Part::Whole {
         walk.elements.push(Seen { handle: Handle::Classic(control, part), node: Node { depth, ..own.clone() } });
     }
@@ -209,13 +212,17 @@ impl Parts<'_> {
         node.states.either(self.own.is(Enabled), Enabled, Disabled);
         node.states.either(is_shown, Visible, Hidden);
         node.states.set(Offscreen, is_shown && area.is_none() && self.own.role != Role::ComboBox);
-        is_selected.into_iter().for_each(|is_selected| node.states.either(is_selected, Selected, Unselected));
+        for is_selected in is_selected {
+            node.states.either(is_selected, Selected, Unselected);
+        }
         self.walk.elements.push(Seen { handle: Handle::Classic(self.control, part), node });
     }
 
     /// Of a list box or a combo box. Returns how many are left out.
     fn items(&mut self, part: Part) -> Result<usize, Silent> {
-        let (list, is_combo, style) = (self.control, self.own.role == Role::ComboBox, self.control.style() as i32);
+        let list = self.control;
+        let is_combo = self.own.role == Role::ComboBox;
+        let style = self.control.style() as i32;
         let [count, top, length, read] = match is_combo {
             true => [CB_GETCOUNT, CB_GETTOPINDEX, CB_GETLBTEXTLEN, CB_GETLBTEXT],
             false => [LB_GETCOUNT, LB_GETTOPINDEX, LB_GETTEXTLEN, LB_GETTEXT],
@@ -231,8 +238,8 @@ impl Parts<'_> {
             if self.is_spent() {
                 break;
             }
-            let (mut units, mut rect) =
-                (vec![0_u16; list.send(length, row, 0)?.max(0) as usize + SPARE_UNITS], [RECT::default()]);
+            let mut units = vec![0_u16; list.send(length, row, 0)?.max(0) as usize + SPARE_UNITS];
+            let mut rect = [RECT::default()];
             // SAFETY: the first buffer has room for the item's text, and the second is a rectangle.
             unsafe {
                 has_texts.then(|| list.send_with(read, row, &mut units)).transpose()?;

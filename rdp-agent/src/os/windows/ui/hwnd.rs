@@ -21,7 +21,7 @@ pub struct Silent;
 pub struct Hwnd(pub isize);
 
 pub fn area(rect: RECT) -> Option<Area> {
-    Area::from_edges(rect.left, rect.top, rect.right, rect.bottom)
+    Area::reported_edges(rect.left, rect.top, rect.right, rect.bottom)
 }
 
 impl From<HWND> for Hwnd {
@@ -187,7 +187,9 @@ impl Hwnd {
 
     /// A rectangle that the control gave in its own pixels, which Windows stretches if its program knows no scaling.
     pub fn on_screen(self, rect: RECT) -> Option<Area> {
-        let (mut corner, mut dpi, mut unused) = (POINT::default(), 0, 0);
+        let mut corner = POINT::default();
+        let mut dpi = 0;
+        let mut unused = 0;
         // SAFETY: the places are ours.
         let own_dpi = unsafe {
             ClientToScreen(self.raw(), &mut corner);
@@ -208,6 +210,6 @@ impl Hwnd {
         };
         let [left, right] = [rect.left, rect.right].map(|x| corner.x.saturating_add(real(x)));
         let [top, bottom] = [rect.top, rect.bottom].map(|y| corner.y.saturating_add(real(y)));
-        Area::from_edges(left, top, right, bottom)
+        Area::reported_edges(left, top, right, bottom)
     }
 }

@@ -102,7 +102,8 @@ impl ListView {
 
     /// Returns how many rows are left out.
     pub fn parts(&self, parts: &mut Parts, part: Part) -> Result<usize, Silent> {
-        let (list, header) = (self.control, Hwnd(self.control.send(LVM_GETHEADER, 0, 0)?));
+        let list = self.control;
+        let header = Hwnd(self.control.send(LVM_GETHEADER, 0, 0)?);
         let has_columns = header.0 != 0 && list.style() & LVS_TYPEMASK == LVS_REPORT;
         let mut columns = Vec::new();
         for column in

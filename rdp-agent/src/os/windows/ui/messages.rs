@@ -44,8 +44,8 @@ fn on_control(control: Hwnd, node: &Node, step: &Step) -> Result<Option<Answer>,
                 .map_or(Ok(None), |field| on_control(field, node, step));
         }
         (Step::SetNumber(number), Role::Slider) => {
-            let (position, message) =
-                (*number as i32, if control.style() & TBS_VERT == 0 { WM_HSCROLL } else { WM_VSCROLL });
+            let position = *number as i32;
+            let message = if control.style() & TBS_VERT == 0 { WM_HSCROLL } else { WM_VSCROLL };
             control.send(TBM_SETPOS, 1, position as isize)?;
             let tell = |code: u32| {
                 control.ancestor(GA_PARENT).post(message, ((position as u32) << 16 | code) as usize, control.0)
@@ -70,7 +70,8 @@ fn on_control(control: Hwnd, node: &Node, step: &Step) -> Result<Option<Answer>,
             }
             // SAFETY: the call takes no memory.
             let position = || unsafe { GetScrollPos(control.raw(), bar) };
-            let (before, line) = (position(), if heading.is_forward() { SB_LINEDOWN } else { SB_LINEUP });
+            let before = position();
+            let line = if heading.is_forward() { SB_LINEDOWN } else { SB_LINEUP };
             (0..*amount).try_for_each(|_| control.send(message, line as usize, 0).map(drop))?;
             control.send(message, SB_ENDSCROLL as usize, 0)?;
             return Ok(Some(if position() == before { Answer::Accepted } else { Answer::Confirmed }));

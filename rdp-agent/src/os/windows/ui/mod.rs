@@ -32,9 +32,9 @@ impl Default for Handle {
     }
 }
 
-pub struct Desk;
+pub struct UiBackend;
 
-impl Backend for Desk {
+impl Backend for UiBackend {
     fn open() -> Result<Self> {
         static AWARENESS: Once = Once::new();
         // SAFETY: the call takes no memory. Without it, Windows would scale every coordinate that it gives us.
@@ -67,7 +67,8 @@ impl Backend for Desk {
 
     fn walk(&mut self, window: &Window, root: Option<&Handle>, reach: &Reach) -> Result<Walk> {
         check_reachable(window)?;
-        let (top, mut walk) = (Hwnd::of(window), Walk::default());
+        let top = Hwnd::of(window);
+        let mut walk = Walk::default();
         let outcome = top.ping(reach.patience).and_then(|()| match root {
             None if let Some(root) = uia::window_element(top) => uia::visit(root, None, 0, reach, &mut walk),
             None => classic::walk(top, Part::Whole, 0, reach, &mut walk),

@@ -17,7 +17,9 @@ type Outcome = Option<windows::core::Result<()>>;
 /// The call gets a thread of its own, because some providers do not return until a dialog that they opened has closed.
 pub fn perform(element: &Element, step: &Step) -> Result<Option<Performed>> {
     let is_harmless = matches!(step, Step::Focus | Step::ShowMenu | Step::ScrollIntoView);
-    let ((sender, receiver), element, step) = (mpsc::channel(), element.clone(), step.clone());
+    let (sender, receiver) = mpsc::channel();
+    let element = element.clone();
+    let step = step.clone();
     std::thread::spawn(move || sender.send(call(&element, &step).map(|outcome| outcome.map_err(|cause| cause.code()))));
     let answer = match receiver.recv_timeout(STEP_PATIENCE) {
         Ok(None) => return Ok(None),

@@ -90,7 +90,7 @@ impl Cached<'_> {
     pub fn node(&self, parent: Option<&Node>) -> Node {
         let area = self.list::<f64>(UIA_BoundingRectanglePropertyId).and_then(|sides| {
             let [x, y, width, height] = sides.first_chunk()?.map(|side| side.round() as i32);
-            Area::new(x, y, width, height)
+            Area::reported(x, y, width, height)
         });
         let [name, id, class_name] = [UIA_NamePropertyId, UIA_AutomationIdPropertyId, UIA_ClassNamePropertyId]
             .map(|property| self.text(property).unwrap_or_default());

@@ -39,9 +39,12 @@ pub fn windows() -> Vec<Window> {
     // SAFETY: as `collect` needs.
     unsafe { EnumWindows(Some(collect), (&raw mut listed) as LPARAM) };
     handles.retain(|handle| !listed.contains(handle));
-    let (mut programs, own_integrity) = (HashMap::new(), integrity(std::process::id()));
+    let mut programs = HashMap::new();
+    let own_integrity = integrity(std::process::id());
     let describe = |handle: Hwnd| {
-        let (area, class_name, pid) = (shown_area(handle)?, handle.class(), handle.owners().1);
+        let area = shown_area(handle)?;
+        let class_name = handle.class();
+        let pid = handle.owners().1;
         let (program, is_elevated) = programs
             .entry(pid)
             .or_insert_with(|| (program_name(pid).unwrap_or_default(), is_above(handle, own_integrity)))
@@ -81,7 +84,8 @@ fn is_above(window: Hwnd, own_integrity: Option<u32>) -> bool {
 
 /// Without the invisible borders of Windows 10. `None` for a window on another virtual desktop, or a suspended app's.
 fn shown_area(window: Hwnd) -> Option<Area> {
-    let (mut cloaked, mut rect) = (0_u32, RECT::default());
+    let mut cloaked = 0_u32;
+    let mut rect = RECT::default();
     // SAFETY: the lengths are those of the places.
     unsafe {
         DwmGetWindowAttribute(window.raw(), DWMWA_CLOAKED as u32, (&raw mut cloaked).cast(), 4);
@@ -181,7 +185,9 @@ pub fn focus(window: Hwnd, control: Option<Hwnd>) {
 
 pub fn displays() -> Vec<Display> {
     unsafe extern "system" fn collect(monitor: HMONITOR, _: HDC, _: *mut RECT, list: LPARAM) -> BOOL {
-        let (mut info, mut dpi, mut unused) = (MONITORINFOEXW::default(), 96, 0);
+        let mut info = MONITORINFOEXW::default();
+        let mut dpi = 96;
+        let mut unused = 0;
         info.monitorInfo.cbSize = size_of::<MONITORINFOEXW>() as u32;
         // SAFETY: the structure states its size, and the list is the one that is given below.
         let list = unsafe {

@@ -125,7 +125,8 @@ pub fn is_at(element: &Element, (x, y): (i32, i32)) -> Option<bool> {
     let root = &automation()?.root;
     // SAFETY: the calls take no memory.
     unsafe {
-        let (hit, walker) = (root.ElementFromPoint(POINT { x, y }).ok()?, root.RawViewWalker().ok()?);
+        let hit = root.ElementFromPoint(POINT { x, y }).ok()?;
+        let walker = root.RawViewWalker().ok()?;
         let is_within = |inner: &IUIAutomationElement, outer: &IUIAutomationElement| {
             let line = std::iter::successors(Some(inner.clone()), |child| walker.GetParentElement(child).ok());
             line.take(MAX_DEPTH as usize)
@@ -234,7 +235,9 @@ pub fn visit(
             || child.control.ancestor(GA_ROOT) != child.control
             || Cached(&child.com).node(None).role != Role::Window
     });
-    children.iter_mut().for_each(|child| child.is_in_table = node.role == Role::Table);
+    for child in &mut children {
+        child.is_in_table = node.role == Role::Table;
+    }
     let is_row = |child: &Element| describe(child, None, 0).role.is_row();
     let mut is_whole = true;
     if is_a_list

@@ -1,0 +1,123 @@
+//! Execution something to the desktop at most once, and recording truthfully how far it got.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rdp_agent_protocol::ui::{Acted, ActionMethod, Turn, UiCommand};
+use rdp_agent_protocol::{Conversation as _, Effect, Failure, FailureKind, Result, Ticket};
+
+use super::look::Look;
+use super::{act, programs, windows};
+use crate::dispatch::span;
+use crate::exchange::Exchange;
+use crate::journal::{self, Admission, Claim, Journal};
+use crate::os;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
+pub struct Execution<'a> {
+    pub look: Look<'a>,
+    pub exchange: &'a mut Exchange,
+    /// Whatever has a method has been done, and is on record even if the command then fails.
+    pub acted: Acted,
+    journal: &'a Arc<Journal>,
+    ticket: &'a Ticket,
+    fingerprint: String,
+    claim: Option<Claim>,
+    /// What another sending of the same request did meanwhile.
+    recalled: Option<Effect>,
+}
+
+pub fn perform<'a>(
+    journal: &'a Arc<Journal>,
+    ticket: &'a Ticket,
+    command: &UiCommand,
+    look: impl FnOnce() -> Result<Look<'a>>,
+    exchange: &'a mut Exchange,
+) -> Result<()> {
+    // A digest of a typed password is only put on disk where a key needs it, and then salted with that key.
+    let fingerprint = ticket.key.as_ref().map(|key| journal::fingerprint(command, key.as_bytes())).unwrap_or_default();
+    if let Some(effect) = journal.recall(ticket, &fingerprint, exchange)? {
+        return tell(effect, exchange);
+    }
+    if os::desktop().is_locked {
+        let message = "the lock screen or the secure desktop is in front, and no program can operate that";
+        return Err(Failure::new(FailureKind::SecureDesktop, message));
+    }
+    let acted = Acted { request_id: ticket.id.to_string(), ..Acted::default() };
+    let mut execution =
+        Execution { look: look()?, exchange, acted, journal, ticket, fingerprint, claim: None, recalled: None };
+    let outcome = match command {
+        UiCommand::Element { query, action, input } => act::act(&mut execution, query, action, *input),
+        UiCommand::Window { query, change, wait } => windows::change(&mut execution, query, *change, span(*wait)?),
+        UiCommand::CloseProgram { pid, program, force, wait } => {
+            programs::close(&mut execution, *pid, program.as_deref(), *force, span(*wait)?)
+        }
+    };
+    // Having found nothing to do is an outcome too, which a key has to give again.
+    let outcome = outcome.and_then(|()| execution.commit());
+    let Execution { exchange, mut acted, claim, recalled, .. } = execution;
+    match (recalled, claim, outcome) {
+        (Some(effect), ..) => tell(effect, exchange),
+        (None, None, outcome) => outcome,
+        (None, Some(claim), Err(failure)) if acted.method == ActionMethod::None => Err(claim.release(failure)),
+        (None, Some(claim), outcome) => {
+            acted.failure = outcome.err();
+            claim.finish(Effect::Acted(Box::new(for_the_record(acted.clone()))));
+            exchange.say(&Turn::Done(Box::new(acted)))
+        }
+    }
+}
+
+/// Values stay off the disk, and refs would mean nothing to the agent that reads the record.
+fn for_the_record(mut acted: Acted) -> Acted {
+    if let Some(node) = &mut acted.element {
+        (node.number, node.value) = (0, None);
+    }
+    if let Some(window) = &mut acted.window {
+        window.number = 0;
+    }
+    if let Some(failure) = &mut acted.failure {
+        failure.details.clear();
+    }
+    acted
+}
+
+fn tell(effect: Effect, exchange: &mut Exchange) -> Result<()> {
+    match effect {
+        Effect::Acted(acted) => exchange.say(&Turn::Done(acted)),
+        _ => Err(journal::key_reused()),
+    }
+}
+
+impl Execution<'_> {
+    /// Has to come before anything that changes the desktop.
+    pub fn commit(&mut self) -> Result<()> {
+        if self.claim.is_none() {
+            self.exchange.check()?;
+            match self.journal.admit(self.ticket, &self.fingerprint, self.exchange)? {
+                Admission::New(claim) => self.claim = Some(claim),
+                Admission::Seen(effect) => {
+                    self.recalled = Some(effect);
+                    return Err(Failure::new(FailureKind::Cancelled, "the request has been done already"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Looks until the answer is yes or the time is up. It goes on without the client, whose successor will ask.
+    pub fn until(&mut self, patience: Duration, mut is_so: impl FnMut(&mut Self) -> Result<bool>) -> Result<bool> {
+        let started = Instant::now();
+        let mut pause = FIRST_PAUSE;
+        while !is_so(self)? {
+            if started.elapsed() >= patience {
+                return Ok(false);
+            }
+            std::thread::sleep(pause);
+            pause = LONGEST_PAUSE.min(2 * pause);
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,170 @@
+//! The client's half of an action: lending the agent the mouse and keyboard, and reporting how far it got.
+
+use std::time::Duration;
+
+use rdp_agent_protocol::ui::{Acted, Ask, ElementAction, RealInput, Stroke, Turn, UiCommand};
+use rdp_agent_protocol::{Effect, Failure, FailureKind, decode, encode};
+use rdp_core::{Gesture, Typing};
+
+use super::exchange::Exchange;
+use super::request::{self, PointOfNoReturn};
+use super::ui;
+use crate::found::{Element, UiAction, Window};
+use crate::operation::point_witness;
+use crate::session::Session;
+use crate::{Deadline, Delivery, Error, ErrorCode, Result};
+
+/// What an action that has begun may take beyond its look: bringing the element into view, and reading the result back.
+const ACTING: Duration = Duration::from_secs(10);
+/// Longer text goes unpaced. The agent reads the field back either way.
+const MAX_PACED_CHARACTERS: usize = 500;
+const PER_PACED_CHARACTER: Duration = Duration::from_millis(120);
+
+impl UiAction {
+    pub(crate) fn new(session: &Session, acted: Acted, replayed: bool) -> Result<Self> {
+        let Acted { request_id, method, is_verified, element, window, failure } = acted;
+        if let Some(failure) = failure {
+            let is_in_doubt = matches!(failure.kind, FailureKind::Unresponsive | FailureKind::Indeterminate);
+            let error = ui::with_elements(session, request::error(failure));
+            let error = error.with_detail("request_id", request_id).with_detail("method", method);
+            return Err(match is_in_doubt {
+                true => error.with_delivery(Delivery::Uncertain).with_hint("Look at the program before you try again"),
+                false => error.with_delivery(Delivery::Delivered),
+            });
+        }
+        let element = element.map(|node| Element::new(session, node));
+        if let (Some(witness), Some(bounds)) = (point_witness(), element.as_ref().and_then(|element| element.bounds)) {
+            witness(bounds.center());
+        }
+        Ok(Self {
+            delivery: if is_verified { Delivery::Verified } else { Delivery::Delivered },
+            method,
+            target: element.clone(),
+            element,
+            window: window.map(|window| Window::new(session, window)),
+            request_id,
+            replayed,
+        })
+    }
+}
+
+/// How long the input for a command takes by itself.
+fn input_time(command: &UiCommand) -> Duration {
+    match command {
+        UiCommand::Element { input: RealInput::Never, .. }
+        | UiCommand::Window { .. }
+        | UiCommand::CloseProgram { .. } => Duration::ZERO,
+        UiCommand::Element { action, .. } => match action {
+            ElementAction::Fill { text, .. } | ElementAction::Append { text } => {
+                PER_PACED_CHARACTER * text.chars().count().min(MAX_PACED_CHARACTERS) as u32
+            }
+            ElementAction::Drag { seconds, .. } => Duration::from_secs_f64(*seconds),
+            _ => Duration::ZERO,
+        },
+    }
+}
+
+/// Has the command done at most once. The agent stops looking for its element at `looking`.
+pub(crate) async fn perform(
+    session: &Session,
+    command: &UiCommand,
+    key: Option<String>,
+    looking: Deadline,
+) -> Result<UiAction> {
+    session.keeper().link(session, looking).await?;
+    let deadline = looking.postponed(ui::REPLY + ACTING + input_time(command));
+    let refusal = parking_lot::Mutex::new(None);
+    let attempt = |mut exchange: Exchange, ticket, point: PointOfNoReturn| {
+        let request =
+            ui::request(session, &exchange, Ask::Act { ticket, command: command.clone() }, looking.postponed(ACTING));
+        let refusal = &refusal;
+        async move {
+            point.pass();
+            exchange.send(&encode(&request)).await?;
+            converse(session, command, exchange, (looking, deadline), refusal).await.map(Effect::Acted)
+        }
+    };
+    match request::once(session, key, deadline, attempt).await {
+        Ok((Effect::Acted(acted), is_replay)) => UiAction::new(session, *acted, is_replay),
+        Ok(_) => Err(request::wrong_effect()),
+        // The agent only hands back what the input was refused for, which this end knows better.
+        Err(error)
+            if error.is_safe_to_retry()
+                && let Some(refusal) = refusal.lock().take() =>
+        {
+            Err(refusal)
+        }
+        Err(error) => Err(ui::with_elements(session, error)),
+    }
+}
+
+async fn converse(
+    session: &Session,
+    command: &UiCommand,
+    mut exchange: Exchange,
+    (turn_deadline, input_deadline): (Deadline, Deadline),
+    refusal: &parking_lot::Mutex<Option<Error>>,
+) -> std::result::Result<Box<Acted>, Failure> {
+    let mut gesture = Err(Error::new(ErrorCode::ProtocolError, "the agent asked for input out of turn"));
+    loop {
+        let answer = match decode(&exchange.receive().await?)? {
+            Turn::Done(acted) => {
+                exchange.leave();
+                return Ok(acted);
+            }
+            Turn::WantsInput => {
+                gesture = session.gesture_by(turn_deadline).await;
+                if let Ok(gesture) = &mut gesture {
+                    gesture.renew(input_deadline);
+                }
+                None
+            }
+            Turn::Input(strokes) => {
+                send(gesture.as_mut().map_err(|error| error.clone()), &strokes, command).await.err().map(|error| {
+                    let kind =
+                        if error.is_safe_to_retry() { FailureKind::ActionFailed } else { FailureKind::Indeterminate };
+                    Failure::new(kind, refusal.lock().insert(error).message())
+                })
+            }
+        };
+        exchange.send(&encode(&answer)).await?;
+    }
+}
+
+async fn send(gesture: Result<&mut Gesture>, strokes: &[Stroke], command: &UiCommand) -> Result<()> {
+    let gesture = gesture?;
+    for stroke in strokes {
+        match (stroke, command) {
+            (Stroke::Click { at, click }, _) => {
+                gesture.click(Some((*at).into()), click.button, click.count, &click.modifiers).await?;
+            }
+            (Stroke::Wheel { at, heading, amount }, _) => gesture.scroll((*at).into(), *heading, *amount, &[]).await?,
+            (Stroke::Move { to }, _) => gesture.move_to((*to).into()).await?,
+            (
+                Stroke::Drag { from },
+                UiCommand::Element { action: ElementAction::Drag { to, button, modifiers, seconds }, .. },
+            ) => {
+                gesture.drag(&[(*from).into(), *to], *button, modifiers, Duration::from_secs_f64(*seconds)).await?;
+            }
+            (Stroke::Press(chord), _) => gesture.press(&[chord], Duration::ZERO, Duration::ZERO).await?,
+            (Stroke::Type, UiCommand::Element { action: ElementAction::Fill { text, is_secret }, .. }) => {
+                type_in(gesture, text, *is_secret).await?;
+            }
+            (Stroke::Type, UiCommand::Element { action: ElementAction::Append { text }, .. }) => {
+                type_in(gesture, text, false).await?;
+            }
+            (Stroke::Type | Stroke::Drag { .. }, _) => {
+                return Err(Error::new(
+                    ErrorCode::ProtocolError,
+                    "the agent asked for input that this action does not have",
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn type_in(gesture: &mut Gesture, text: &str, is_secret: bool) -> Result<()> {
+    let delay = (text.chars().count() > MAX_PACED_CHARACTERS).then_some(Duration::ZERO);
+    gesture.type_text(text, Typing { is_secret, delay, ..Typing::default() }).await.map(drop)
+}

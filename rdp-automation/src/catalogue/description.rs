@@ -1,0 +1,272 @@
+//! The catalogue as plain types. The generators of the bindings and the command line both read this.
+
+#![allow(missing_docs, reason = "it serves this project's own tools, and the plain fields need no more words")]
+
+use std::collections::BTreeMap;
+
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value};
+
+use super::{Changes, Row};
+
+pub struct Catalogue {
+    pub operations: Vec<Operation>,
+    pub definitions: Vec<Definition>,
+    /// Each code with its description.
+    pub errors: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    Boolean,
+    Integer,
+    Number,
+    Seconds,
+    Text,
+    Secret,
+    Path,
+    Bytes,
+    /// Any JSON, which passes as it is.
+    Json,
+    /// A locator of any kind.
+    Locator,
+    /// A text or a locator.
+    Anchor,
+    Named(String),
+    List(Box<Type>),
+    Map(Box<Type>),
+    Optional(Box<Type>),
+}
+
+pub struct Field {
+    pub name: String,
+    /// What it is called in JSON. That is its name, unless the locator has a field of that name too.
+    pub key: String,
+    pub description: String,
+    pub kind: Type,
+    /// `None` for a required field, and null for one that is absent by default.
+    pub default: Option<Value>,
+    pub is_positional: bool,
+    /// The values of an enumeration, or of a list of one.
+    pub choices: Vec<String>,
+}
+
+pub struct Definition {
+    pub name: String,
+    pub description: String,
+    /// A struct has fields, and an enumeration has values with their descriptions.
+    pub fields: Vec<Field>,
+    pub values: Vec<(String, String)>,
+    /// Whether callers build it, and results never hold it.
+    pub is_input_only: bool,
+}
+
+pub enum Outcome {
+    Nothing,
+    Frame,
+    Session,
+    /// A value, under this field of the JSON if it is not an object itself.
+    Data(Option<String>, Type),
+}
+
+/// What an operation takes.
+pub struct Signature {
+    pub description: String,
+    /// The description and fields of its locator.
+    pub target: Option<(String, Vec<Field>)>,
+    pub parameters: Vec<Field>,
+}
+
+pub struct Operation {
+    pub name: String,
+    pub description: String,
+    pub changes: Changes,
+    pub needs_session: bool,
+    /// The description and fields of what it is aimed at.
+    pub target: Option<(String, Vec<Field>)>,
+    pub parameters: Vec<Field>,
+    pub outcome: Outcome,
+}
+
+impl Type {
+    /// What an optional value is when it is there.
+    pub fn present(&self) -> &Self {
+        if let Self::Optional(present) = self { present } else { self }
+    }
+}
+
+impl Field {
+    /// The default, unless it is nothing, zero or empty.
+    pub fn shown_default(&self) -> Option<&Value> {
+        let is_shown = |value: &&Value| match value {
+            Value::Bool(is_set) => *is_set,
+            Value::Number(number) => number.as_f64() != Some(0.0),
+            Value::String(text) => !text.is_empty(),
+            _ => false,
+        };
+        self.default.as_ref().filter(is_shown)
+    }
+}
+
+impl Signature {
+    /// The locator's fields, then the operation's own.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.target.iter().flat_map(|(_, fields)| fields).chain(&self.parameters)
+    }
+}
+
+impl Row {
+    /// Its parameters. This is quick, since it describes no other operation.
+    pub fn signature(&self) -> Signature {
+        let mut schemas = SchemaSettings::draft2020_12().into_generator();
+        let locator = self.locator_schema(&mut schemas);
+        let own = self.own_schema(&mut schemas);
+        let positional = self.positional();
+        let keys = positional.iter().map(|(key, _)| key.clone()).collect::<Vec<_>>();
+        let required = positional.into_iter().filter_map(|(key, is_required)| is_required.then_some(key)).collect();
+        let parameters = |schema: &Value| {
+            let mut all = fields(schema, &required, &keys);
+            for field in &mut all {
+                field.choices = choices(&field.kind, schemas.definitions());
+                // The struct needs a default for it, but a caller has no use for one.
+                if field.default.is_none() {
+                    field.kind = field.kind.present().clone();
+                }
+            }
+            all
+        };
+        Signature {
+            description: description(&own),
+            target: locator.map(|schema| (description(&schema), parameters(&schema))),
+            parameters: parameters(&own),
+        }
+    }
+}
+
+impl Operation {
+    /// Whether `rdp_submit_click` does this without JSON, when it is given only a point.
+    pub fn is_click(&self) -> bool {
+        self.name == "mouse.click"
+    }
+
+    /// `mouse.click` is `click` in the group `mouse`; an operation without a dot is in the group "".
+    pub fn group_and_method(&self) -> (&str, &str) {
+        self.name.split_once('.').unwrap_or(("", &self.name))
+    }
+}
+
+impl Catalogue {
+    pub fn groups(&self) -> BTreeMap<&str, Vec<&Operation>> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for operation in &self.operations {
+            groups.entry(operation.group_and_method().0).or_default().push(operation);
+        }
+        groups
+    }
+
+    pub fn load() -> Self {
+        let catalogue = super::describe();
+        Self {
+            operations: super::rows().iter().zip(items(&catalogue["operations"])).map(operation).collect(),
+            definitions: catalogue["$defs"].as_object().into_iter().flatten().map(definition).collect(),
+            errors: items(&catalogue["errors"]).map(|error| (text(&error["code"]), description(error))).collect(),
+        }
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+fn description(schema: &Value) -> String {
+    text(&schema["description"]).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn choices(kind: &Type, definitions: &Map<String, Value>) -> Vec<String> {
+    match kind {
+        Type::Optional(inner) | Type::List(inner) => choices(inner, definitions),
+        Type::Named(name) => definitions
+            .get(name)
+            .iter()
+            .flat_map(|schema| items(&schema["oneOf"]))
+            .map(|variant| text(&variant["const"]))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn operation((row, json): (&Row, &Value)) -> Operation {
+    let Signature { description, target, parameters } = row.signature();
+    let result = &json["result"];
+    Operation {
+        name: row.name().to_owned(),
+        description,
+        changes: row.metadata().changes,
+        needs_session: row.needs_session(),
+        target,
+        parameters,
+        outcome: match result["kind"].as_str() {
+            Some("frame") => Outcome::Frame,
+            Some("session") => Outcome::Session,
+            Some("data") => Outcome::Data(result["field"].as_str().map(str::to_owned), kind(&result["schema"])),
+            _ => Outcome::Nothing,
+        },
+    }
+}
+
+fn definition((name, schema): (&String, &Value)) -> Definition {
+    Definition {
+        name: name.clone(),
+        description: description(schema),
+        fields: fields(schema, &schema["required"], &[]),
+        values: items(&schema["oneOf"]).map(|variant| (text(&variant["const"]), description(variant))).collect(),
+        is_input_only: schema["additionalProperties"] == false && !matches!(name.as_str(), "Point" | "Rect"),
+    }
+}
+
+/// Positional fields come first, in their order.
+fn fields(schema: &Value, required: &Value, positional: &[String]) -> Vec<Field> {
+    let field = |(key, schema): (&String, &Value)| Field {
+        name: schema["title"].as_str().unwrap_or(key).to_owned(),
+        key: key.clone(),
+        description: description(schema),
+        kind: kind(schema),
+        default: (!items(required).any(|required| required == key)).then(|| schema["default"].clone()),
+        is_positional: positional.contains(key),
+        choices: Vec::new(),
+    };
+    let mut fields = schema["properties"].as_object().into_iter().flatten().map(field).collect::<Vec<_>>();
+    fields.sort_by_key(|field| positional.iter().position(|key| *key == field.key).unwrap_or(usize::MAX));
+    fields
+}
+
+fn kind(schema: &Value) -> Type {
+    if let Some(reference) = schema["$ref"].as_str() {
+        return Type::Named(reference.trim_start_matches("#/$defs/").to_owned());
+    }
+    if let Some(inner) = items(&schema["anyOf"]).next() {
+        return Type::Optional(kind(inner).into());
+    }
+    let name = items(&schema["type"]).next().unwrap_or(&schema["type"]);
+    let plain = match (name.as_str(), schema["format"].as_str()) {
+        (_, Some("seconds")) => Type::Seconds,
+        (_, Some("password")) => Type::Secret,
+        (_, Some("path")) => Type::Path,
+        (_, Some("attachment")) => Type::Bytes,
+        (_, Some("json")) => Type::Json,
+        (_, Some("locator")) => Type::Locator,
+        (_, Some("anchor")) => Type::Anchor,
+        (Some("boolean"), _) => Type::Boolean,
+        (Some("integer"), _) => Type::Integer,
+        (Some("number"), _) => Type::Number,
+        (Some("string"), _) => Type::Text,
+        (Some("array"), _) => Type::List(kind(&schema["items"]).into()),
+        (Some("object"), _) => Type::Map(kind(&schema["additionalProperties"]).into()),
+        _ => panic!("the catalogue has no type for the schema {schema}"),
+    };
+    if schema["type"].is_array() { Type::Optional(plain.into()) } else { plain }
+}

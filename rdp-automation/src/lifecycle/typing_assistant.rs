@@ -1,0 +1,69 @@
+//! What typing gets from this layer: the agent's view of the keyboard, and OCR of what was typed.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use rdp_core::{Assistant, Gesture, Keymap};
+
+use crate::session::{Part, Session, WeakSession};
+use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, SessionInfo};
+
+/// Gives every gesture its assistant.
+#[derive(Default)]
+pub(super) struct TypingHelp {
+    /// Whether the last typed text went unchecked for want of OCR.
+    is_unchecked: AtomicBool,
+}
+
+impl Part for TypingHelp {
+    fn add_to_info(&self, info: &mut SessionInfo) {
+        if self.is_unchecked.load(Ordering::Relaxed) {
+            info.warnings
+                .push("the OCR models are not to be had, so another keyboard layout would go unnoticed".into());
+        }
+    }
+
+    fn equip(&self, session: &Session, gesture: Gesture) -> Gesture {
+        gesture.assisted(Arc::new(TypingAssistant(session.downgrade())))
+    }
+}
+
+/// Each of its abilities is there only with its feature.
+struct TypingAssistant(WeakSession);
+
+#[cfg_attr(not(all(feature = "agent", feature = "ocr")), allow(unused_variables))]
+impl Assistant for TypingAssistant {
+    fn keymap(&self, deadline: Deadline) -> BoxFuture<'_, Option<Keymap>> {
+        /// An agent that is stuck must not hold up keys, which do not need it.
+        const PATIENCE: Duration = Duration::from_secs(2);
+        let deadline = deadline.halfway().within(PATIENCE);
+        #[cfg(feature = "agent")]
+        return Box::pin(async move { crate::agent::keymap(&self.0.upgrade()?, deadline).await });
+        #[cfg(not(feature = "agent"))]
+        Box::pin(async { None })
+    }
+
+    fn enter<'a>(&'a self, text: &'a str, deadline: Deadline) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            #[cfg(feature = "agent")]
+            if let Some(session) = self.0.upgrade() {
+                return crate::agent::enter_text(&session, text, deadline).await;
+            }
+            Err(Error::new(ErrorCode::AgentUnavailable, "no agent is linked"))
+        })
+    }
+
+    fn read(&self, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> BoxFuture<'_, Option<Vec<(Rect, String)>>> {
+        #[cfg(feature = "ocr")]
+        return Box::pin(async move {
+            let session = self.0.upgrade()?;
+            let help = session.part::<TypingHelp>();
+            let note = |can_read: bool| help.is_unchecked.store(!can_read, Ordering::Relaxed);
+            crate::ocr::read_typed(note, frame, regions, deadline).await
+        });
+        #[cfg(not(feature = "ocr"))]
+        Box::pin(async { None })
+    }
+}

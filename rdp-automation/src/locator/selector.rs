@@ -1,0 +1,138 @@
+//! The selector language: `@e5`, `#id`, `.class`, `~wild*card`, a name, `role=button "Post"`, and `outer >> inner`.
+
+use rdp_agent_protocol::ui::{Name, Part, Role};
+
+use crate::found::spelling;
+use crate::{Error, Result};
+
+const MAX_BYTES: usize = 4096;
+const MAX_PARTS: usize = 16;
+const INSIDE: &str = " >> ";
+
+/// A selector's parts. It is public for property tests and fuzzing, and no stable interface.
+pub fn parse(selector: &str) -> Result<Vec<Part>> {
+    Error::check_limit("the length of a selector in bytes", selector.len(), MAX_BYTES)?;
+    let mut parts = Vec::new();
+    let mut rest = Some(selector);
+    while let Some(text) = rest {
+        let part;
+        (part, rest) = first_part(text.trim_start()).map_err(|why| {
+            Error::invalid(format!("the selector {selector:?} {why}"))
+                .with_hint("For a name that only looks like a selector, put it in double quotes or pass it as name")
+        })?;
+        if part.number.is_some() && !parts.is_empty() {
+            return Err(Error::invalid(format!("in {selector:?} a ref is not first; it needs nothing before it")));
+        }
+        parts.push(part);
+    }
+    Error::check_limit("the number of parts in a selector", parts.len(), MAX_PARTS).map(|()| parts)
+}
+
+/// With what follows its `>>`.
+fn first_part(mut text: &str) -> std::result::Result<(Part, Option<&str>), String> {
+    let mut part = Part::default();
+    if let Some(rest) = text.strip_prefix("role=") {
+        let (name, after) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
+        part.role = Some(role(name)?);
+        match after.strip_prefix(INSIDE) {
+            None if !after.trim().is_empty() => text = after.trim_start(),
+            inner => return Ok((part, inner)),
+        }
+    }
+    let sigil = text.chars().next().filter(|first| "@#.~".contains(*first));
+    // `...` and `#` are names of buttons and columns.
+    let sigil = sigil
+        .filter(|sigil| !text[1..].starts_with(*sigil) && !text[1..].starts_with(INSIDE) && text.trim_end().len() > 1);
+    let (word, rest) = word(&text[usize::from(sigil.is_some())..])?;
+    match sigil {
+        Some('@') => {
+            let number = word.strip_prefix('e').and_then(|digits| digits.parse().ok());
+            part.number = Some(number.ok_or("has a ref that is not like @e5")?);
+        }
+        Some('#') => part.id = Some(word),
+        Some('.') => part.class_name = Some(word),
+        Some(_) => part.name = Some(Name::Wildcard(word)),
+        None => part.name = Some(Name::Exact(word)),
+    }
+    Ok((part, rest))
+}
+
+fn word(text: &str) -> std::result::Result<(String, Option<&str>), String> {
+    if !text.starts_with('"') {
+        let (word, rest) = text.split_once(INSIDE).map_or((text, None), |(word, rest)| (word, Some(rest)));
+        return if word.trim().is_empty() || word.starts_with(INSIDE.trim_start()) {
+            Err("has an empty part".to_owned())
+        } else {
+            Ok((word.trim().to_owned(), rest))
+        };
+    }
+    let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
+    let word = strings.next().and_then(std::result::Result::ok).ok_or("has a quoted text that is not a JSON string")?;
+    match &text[strings.byte_offset()..] {
+        after if after.trim().is_empty() => Ok((word, None)),
+        after => Ok((word, Some(after.strip_prefix(INSIDE).ok_or("has more after a quoted text")?))),
+    }
+}
+
+/// As a parameter spells it, or as a snapshot does.
+fn role(name: &str) -> std::result::Result<Role, String> {
+    let wanted = name.replace(['_', '-'], "");
+    Role::ALL.iter().copied().find(|role| format!("{role:?}").eq_ignore_ascii_case(&wanted)).ok_or_else(|| {
+        let known = Role::ALL.iter().map(spelling).collect::<Vec<_>>();
+        format!("names the role {name:?}, which is none of {}", known.join(", "))
+    })
+}
+
+/// The number in a ref that a result gave, with or without its `@`.
+pub(crate) fn ref_number(text: &str) -> Result<u64> {
+    let number = text.trim().trim_start_matches('@').strip_prefix('e').and_then(|digits| digits.parse().ok());
+    number.ok_or_else(|| Error::invalid(format!("{text:?} is not a ref such as @e5")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(name: &str) -> Part {
+        Part { name: Some(Name::Exact(name.to_owned())), ..Part::default() }
+    }
+
+    #[test]
+    fn every_form_is_read() {
+        let parts =
+            parse(r#"@e12 >> #Save >> .Edit >> ~*a b* >> role=MenuItem "x >> \"y\"" >> role=check_box >> Save as"#);
+        let expected = [
+            Part { number: Some(12), ..Part::default() },
+            Part { id: Some("Save".to_owned()), ..Part::default() },
+            Part { class_name: Some("Edit".to_owned()), ..Part::default() },
+            Part { name: Some(Name::Wildcard("*a b*".to_owned())), ..Part::default() },
+            Part { role: Some(Role::MenuItem), ..named("x >> \"y\"") },
+            Part { role: Some(Role::CheckBox), ..Part::default() },
+            named("Save as"),
+        ];
+        assert_eq!(parts.unwrap(), expected);
+    }
+
+    #[test]
+    fn names_that_look_like_syntax_stay_names() {
+        for name in ["...", "#", "Next >>", ">>", "Größe 5\""] {
+            assert_eq!(parse(name).unwrap(), [named(name)]);
+        }
+        assert_eq!(parse(r##""#1""##).unwrap(), [named("#1")]);
+    }
+
+    #[test]
+    fn mistakes_are_named() {
+        for (selector, words) in [
+            ("", "empty part"),
+            ("a >>  >> b", "empty part"),
+            ("@5", "not like @e5"),
+            ("a >> @e5", "not first"),
+            ("role=buton", "none of window, dialog"),
+            ("\"open", "not a JSON string"),
+            ("\"a\" b", "more after"),
+        ] {
+            assert!(parse(selector).unwrap_err().to_string().contains(words), "{selector}");
+        }
+    }
+}

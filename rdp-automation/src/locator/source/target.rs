@@ -1,0 +1,205 @@
+//! Finding something by the name that a person sees: in the tree if that has it, and otherwise by OCR.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use futures_util::future::BoxFuture;
+use rdp_agent_protocol::ui::{self as wire, ElementState, Name, Part, Role, fold};
+use tokio::sync::OnceCell;
+
+use super::pixels::PixelSource;
+use super::text::{self, TextSearch};
+use super::tree::{TreeSource, look_deadline};
+use super::{Explanation, LastSeen, Matches, Scope, Source};
+use crate::found::Target;
+use crate::locator::resolve::poll;
+use crate::locator::{Context, ElementQuery, Query, TargetQuery};
+use crate::{Deadline, Error, ErrorCode, Rect, Result};
+
+/// A control's middle is this close to its text, or the text is not taken for its caption.
+const CAPTION_MARGIN: u32 = 8;
+
+pub(super) struct TargetSource {
+    context: Context,
+    query: TargetQuery,
+    /// Without a name or a role.
+    tree_query: wire::Query,
+    /// Opened only when it is needed, since that loads the models.
+    ocr: OnceCell<PixelSource<TextSearch>>,
+    /// Whether the tree has had the target during this call. From then on, only the tree is asked.
+    is_in_tree: AtomicBool,
+}
+
+impl TargetSource {
+    pub fn new(context: &Context, query: &TargetQuery) -> Result<Self> {
+        let tree_query = ElementQuery::default().name(&query.text).window(query.window.clone()).to_wire()?;
+        Ok(Self {
+            context: context.clone(),
+            query: query.clone(),
+            tree_query,
+            ocr: OnceCell::new(),
+            is_in_tree: false.into(),
+        })
+    }
+
+    fn tree(&self, name: Name, role: Option<Role>) -> TreeSource {
+        let parts = vec![Part { name: Some(name), role, ..Part::default() }];
+        TreeSource::new(&self.context, wire::Query { parts, ..self.tree_query.clone() })
+    }
+
+    fn exact_tree(&self) -> TreeSource {
+        self.tree(Name::Exact(self.query.text.clone()), self.query.role)
+    }
+
+    async fn ocr(&self) -> Result<&PixelSource<TextSearch>> {
+        let TargetQuery { text, region, near, right_of, below, .. } = self.query.clone();
+        let query = Query { text, exact: true, region, near, right_of, below, ..Query::default() };
+        self.ocr.get_or_try_init(|| text::open(&self.context, &query)).await
+    }
+
+    fn needs_the_tree(&self) -> bool {
+        self.query.role.is_some() || self.is_in_tree.load(Ordering::Relaxed)
+    }
+
+    /// `None` if there is no tree to ask.
+    async fn in_tree(&self, scope: &Scope) -> Result<Option<Matches>> {
+        use ErrorCode::{AgentUnavailable, ElevatedWindow, LimitExceeded};
+        match self.by_name(scope).await {
+            Ok(matches) => Ok(Some(matches)),
+            Err(error) if self.needs_the_tree() => Err(error),
+            Err(error) if matches!(error.code(), ElevatedWindow | LimitExceeded) => Ok(None),
+            Err(error) if error.code() == AgentUnavailable && self.query.window.is_none() => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn by_name(&self, scope: &Scope) -> Result<Matches> {
+        let matches = self.with_role(scope, self.query.role).await?;
+        if matches.all.is_empty() && self.query.role == Some(Role::Window) {
+            return self.with_role(scope, Some(Role::Dialog)).await;
+        }
+        Ok(matches)
+    }
+
+    /// OCR ignores case, so the tree has to as well. Otherwise `approve` would click a disabled `Approve` by OCR.
+    async fn with_role(&self, scope: &Scope, role: Option<Role>) -> Result<Matches> {
+        let wanted = fold(&self.query.text);
+        let exact = self.tree(Name::Exact(wanted.clone()), role).query(scope).await?;
+        if !exact.all.is_empty() {
+            return Ok(exact);
+        }
+        // Wildcards ignore case. A star or a question mark of the text itself then stands for any one character.
+        let mut caseless = self.tree(Name::Wildcard(wanted.replace('*', "?")), role).query(scope).await?;
+        let is_named_so = |found: &Target| {
+            found.element.as_ref().is_some_and(|element| fold(&element.name).to_lowercase() == wanted.to_lowercase())
+        };
+        if !caseless.all.iter().all(is_named_so) {
+            caseless.all.retain(is_named_so);
+            caseless.query = None;
+        }
+        Ok(caseless)
+    }
+
+    /// Where OCR may look. It reads whatever is on top, and of a named window only the foreground one is sure to be.
+    async fn scope_for_ocr(&self, scope: &Scope) -> Result<Option<Scope>> {
+        if self.query.window.is_none() {
+            return Ok(Some(scope.clone()));
+        }
+        let agent = self.context.backend.agent();
+        let windows = agent.windows(self.tree_query.window.clone(), look_deadline(&self.context)).await?;
+        let in_front = windows.iter().find(|window| window.focused).and_then(|window| window.bounds());
+        let region = in_front.and_then(|bounds| bounds.intersection(scope.region.unwrap_or(scope.frame.bounds())));
+        Ok(region.map(|region| Scope { region: Some(region), ..scope.clone() }))
+    }
+
+    /// A disabled control that the text is the caption of, whatever the tree calls it.
+    async fn disabled_control_at(&self, text: Rect) -> Option<Target> {
+        let part = Part { states: [ElementState::Disabled].into_iter().collect(), ..Part::default() };
+        let region = Some(text.grown(CAPTION_MARGIN).signed());
+        let query = wire::Query { parts: vec![part], region, ..self.tree_query.clone() };
+        let found = self.context.backend.agent().elements(query, look_deadline(&self.context)).await.ok()?;
+        let has_caption = [Role::Button, Role::MenuItem, Role::CheckBox, Role::RadioButton, Role::Tab, Role::Link];
+        let mut controls = found.elements.into_iter().filter(|element| has_caption.contains(&element.role));
+        controls
+            .find(|element| element.bounds.is_some_and(|bounds| bounds.contains(text.center())))
+            .map(|found| Some(found).into())
+    }
+
+    async fn look(&self, scope: &Scope) -> Result<Matches> {
+        let in_tree = self.in_tree(scope).await?;
+        let has_tree = in_tree.is_some();
+        let in_tree = in_tree.unwrap_or_default();
+        if !in_tree.all.is_empty() || self.needs_the_tree() {
+            self.is_in_tree.fetch_or(!in_tree.all.is_empty(), Ordering::Relaxed);
+            return Ok(in_tree);
+        }
+        // A program without a tree leaves no doubt here, since OCR sees it. One that does not answer still does.
+        let doubt = in_tree.doubt.filter(|doubt| doubt.code() == ErrorCode::ProgramUnresponsive);
+        let Some(ocr_scope) = self.scope_for_ocr(scope).await? else {
+            return Ok(Matches { doubt, ..Matches::default() });
+        };
+        let mut on_screen = self.ocr().await?.query(&ocr_scope).await?;
+        if on_screen.all.is_empty() || !has_tree {
+            return Ok(on_screen);
+        }
+
+        // It may have appeared in both since the tree was asked, and only the tree knows whether it is enabled.
+        if let Some(in_tree) = self.in_tree(scope).await?.filter(|matches| !matches.all.is_empty()) {
+            self.is_in_tree.store(true, Ordering::Relaxed);
+            return Ok(in_tree);
+        }
+        if let [Target { bounds: Some(bounds), .. }] = on_screen.all[..]
+            && let Some(control) = self.disabled_control_at(bounds).await
+        {
+            on_screen.all = vec![control];
+        }
+        Ok(on_screen)
+    }
+}
+
+impl Source for TargetSource {
+    fn describe(&self) -> String {
+        format!("{:?}", self.query.text)
+    }
+
+    fn query<'a>(&'a self, scope: &'a Scope) -> BoxFuture<'a, Result<Matches>> {
+        Box::pin(self.look(scope))
+    }
+
+    fn wait_for_change(&self, since: u64, deadline: Deadline) -> BoxFuture<'_, Result<bool>> {
+        Box::pin(poll(&self.context, since, deadline))
+    }
+
+    fn confirm_absence<'a>(
+        &'a self,
+        scope: &'a Scope,
+        last_seen: Option<&'a LastSeen>,
+    ) -> BoxFuture<'a, Result<Option<Rect>>> {
+        Box::pin(async move {
+            let Some(ocr) = self.ocr.get().filter(|_| !self.needs_the_tree()) else { return Ok(None) };
+            match self.scope_for_ocr(scope).await? {
+                Some(scope) => ocr.confirm_absence(&scope, last_seen).await,
+                None => Ok(None),
+            }
+        })
+    }
+
+    fn explain<'a>(&'a self, scope: &'a Scope, description: &'a str) -> BoxFuture<'a, Result<Explanation>> {
+        Box::pin(async move {
+            if self.needs_the_tree() {
+                return self.exact_tree().explain(scope, description).await;
+            }
+            if let Some(scope) = self.scope_for_ocr(scope).await? {
+                return self.ocr().await?.explain(&scope, description).await;
+            }
+            let in_tree = self.exact_tree().explain(scope, description).await?;
+            Ok(match in_tree {
+                Explanation::Whole(error) if error.code() == ErrorCode::WindowNotFound => Explanation::Whole(error),
+                _ => {
+                    let message =
+                        format!("{description} is not in the tree of its window, which is not in front to be read");
+                    Explanation::Whole(Error::new(ErrorCode::ElementNotFound, message))
+                }
+            })
+        })
+    }
+}

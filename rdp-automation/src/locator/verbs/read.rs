@@ -1,0 +1,223 @@
+//! Reading a control: its text, its states and its rows.
+
+use rdp_agent_protocol::ui::{Ask, ElementState, Grid};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::expect::{has_state, text_of};
+use super::find::{is_visible, with_whole_value};
+use crate::agent::ui::{ask, is_too_early};
+use crate::found::{Target, spelling};
+use crate::locator::absence::Gone;
+use crate::locator::resolve::OneMatch;
+use crate::locator::{Attempt, Context, Control, Finder, Goal, Locator, Pending, find_one, resolve};
+use crate::operation::prelude::*;
+use crate::{Error, ErrorCode, Seconds};
+
+/// Reading every row is the one look that may take this long, however little of the timeout is left.
+const READING_ROWS: std::time::Duration = std::time::Duration::from_secs(60);
+
+impl<Q: Control> Locator<Q> {
+    /// What the one match shows.
+    pub fn text(&self) -> Call<GetText, Q> {
+        self.call(GetText::default())
+    }
+
+    /// Whether the one match has a state.
+    pub fn has_state(&self, state: ElementState) -> Call<HasState, Q> {
+        self.call(HasState::default().state(state))
+    }
+
+    /// Waits until the one match has a state.
+    pub fn wait_for(&self, state: ElementState) -> Call<WaitForState, Q> {
+        self.call(WaitForState::default().state(state))
+    }
+
+    /// A table, list or tree as rows of texts.
+    ///
+    /// ```no_run
+    /// # async fn run(session: rdp_automation::Session) -> rdp_automation::Result<()> {
+    /// for row in session.element("Orders").table().await?.rows {
+    ///     println!("{}", row.join(", "));
+    /// }
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn table(&self) -> Call<ReadTable, Q> {
+        self.call(ReadTable::default())
+    }
+}
+
+/// Waits for the one match, and gives what it shows: a field's value, or else its name.
+#[parameters(call)]
+pub struct GetText {
+    /// How long to wait. By default the session's timeout, which is 5 s.
+    pub timeout: Option<Seconds>,
+}
+
+impl<Q: Control> Operation<Q> for GetText {
+    const METADATA: Metadata = Metadata::new("text", Changes::Nothing, Screen::Needed, Permission::AllTools);
+    type Output = String;
+
+    async fn run(self, session: &Session, query: Q) -> Result<String> {
+        let context = Context::begin(session, self.timeout);
+        let target = find_one(&Finder::open(&context, query).await?, 0.0).await?;
+        text_of(&with_whole_value(&context, target).await?)
+    }
+}
+
+/// Waits for the one match, and tells whether it has a state. For `visible` and `hidden` it does not wait, and an
+/// element that is not there counts as hidden.
+#[parameters(call)]
+pub struct HasState {
+    /// The state.
+    #[default(ElementState::Visible)]
+    pub state: ElementState,
+    /// How long to wait. By default the session's timeout, which is 5 s.
+    pub timeout: Option<Seconds>,
+}
+
+impl<Q: Control> Operation<Q> for HasState {
+    const METADATA: Metadata =
+        Metadata::new("has_state", Changes::Nothing, Screen::Needed, Permission::AllTools).positional(&["state"]);
+    type Output = bool;
+
+    async fn run(self, session: &Session, query: Q) -> Result<bool> {
+        let finder = Finder::open(&Context::begin(session, self.timeout), query).await?;
+        match self.state {
+            ElementState::Visible => is_visible(&finder).await,
+            ElementState::Hidden => Ok(!is_visible(&finder).await?),
+            state => has_state(&find_one(&finder, 0.0).await?, state),
+        }
+    }
+}
+
+/// Waits until the one match has a state, and gives it. For `hidden` it waits until no match is shown, and gives nothing.
+#[parameters(call)]
+pub struct WaitForState {
+    /// The state.
+    #[default(ElementState::Visible)]
+    pub state: ElementState,
+    /// How long to wait. By default the session's timeout, which is 5 s.
+    pub timeout: Option<Seconds>,
+}
+
+impl<Q: Control> Operation<Q> for WaitForState {
+    const METADATA: Metadata =
+        Metadata::new("wait_for", Changes::Nothing, Screen::Needed, Permission::AllTools).positional(&["state?"]);
+    type Output = Option<Q::Found>;
+
+    async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
+        let context = Context::begin(session, self.timeout);
+        let finder = Finder::open(&context, query).await?;
+        if self.state == ElementState::Hidden {
+            return resolve(&context, Gone::new(&finder, true)).await.map(|()| None);
+        }
+        let goal = InState { one: OneMatch::new(&finder, 0.0)?, context: context.clone(), state: self.state };
+        let target = resolve(&context, goal).await?;
+        Ok(Some(Q::found(with_whole_value(&context, target).await?)))
+    }
+}
+
+struct InState {
+    one: OneMatch,
+    context: Context,
+    state: ElementState,
+}
+
+impl Goal for InState {
+    type Output = Target;
+
+    fn describe(&self) -> String {
+        format!("{} to be {}", self.one.describe(), spelling(&self.state))
+    }
+
+    fn finders(&self) -> Vec<Finder> {
+        self.one.finders()
+    }
+
+    async fn attempt(&mut self) -> Result<Attempt<Target>> {
+        Ok(match self.one.attempt().await? {
+            Attempt::Done((target, _)) if has_state(&target, self.state)? => Attempt::Done(target),
+            Attempt::Done((target, _)) => {
+                let timeout = self.context.deadline().missed(&format!("{target} to be {}", spelling(&self.state)));
+                Attempt::NotYet(Pending::new(
+                    format!("found {target}"),
+                    timeout.with_detail("element", target.details()),
+                ))
+            }
+            Attempt::NotYet(pending) => Attempt::NotYet(pending),
+        })
+    }
+}
+
+/// What a table, list, tree or combo box holds.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ElementTable {
+    /// The columns' headings, if it has any.
+    pub headers: Vec<String>,
+    /// The texts of each row's cells. A check box is `true` or `false`.
+    pub rows: Vec<Vec<String>>,
+    /// The indices of the selected rows.
+    pub selected: Vec<usize>,
+    /// Whether these are all the rows that the control says it has.
+    pub complete: bool,
+}
+
+/// Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+#[parameters(call)]
+pub struct ReadTable {
+    /// How long to wait. By default the session's timeout, which is 5 s.
+    pub timeout: Option<Seconds>,
+}
+
+impl<Q: Control> Operation<Q> for ReadTable {
+    const METADATA: Metadata = Metadata::new("table", Changes::Nothing, Screen::Needed, Permission::AllTools);
+    type Output = ElementTable;
+
+    async fn run(self, session: &Session, query: Q) -> Result<ElementTable> {
+        let context = Context::begin(session, self.timeout);
+        let finder = Finder::open(&context, query).await?;
+        let goal = Rows { session: session.clone(), one: OneMatch::new(&finder, 0.0)?, finder };
+        let Grid { headers, rows, is_complete } = resolve(&context, goal).await?;
+        let selected = rows.iter().enumerate().filter(|(_, row)| row.is_selected).map(|(index, _)| index).collect();
+        let rows = rows.into_iter().map(|row| row.cells).collect();
+        Ok(ElementTable { headers, rows, selected, complete: is_complete })
+    }
+}
+
+struct Rows {
+    session: Session,
+    finder: Finder,
+    one: OneMatch,
+}
+
+impl Goal for Rows {
+    type Output = Grid;
+
+    fn describe(&self) -> String {
+        self.one.describe()
+    }
+
+    fn finders(&self) -> Vec<Finder> {
+        self.one.finders()
+    }
+
+    async fn attempt(&mut self) -> Result<Attempt<Grid>> {
+        let look = match self.one.attempt().await? {
+            Attempt::Done((_, look)) => look,
+            Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
+        };
+        let Some(query) = self.finder.for_the_agent(&look) else {
+            let message =
+                format!("{} was found only in the pixels, and its rows need the tree", self.finder.describe());
+            return Err(Error::new(ErrorCode::ActionUnsupported, message).with_hint("Use read_table with its region"));
+        };
+        let deadline = self.finder.context().deadline().at_least(READING_ROWS);
+        match ask(&self.session, Ask::Table { query }, deadline).await {
+            Err(error) if is_too_early(&error) => Ok(Attempt::NotYet(Pending::refused(error))),
+            outcome => outcome.map(Attempt::Done),
+        }
+    }
+}

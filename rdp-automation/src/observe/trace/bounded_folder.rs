@@ -1,0 +1,96 @@
+//! A folder of a trace in which the oldest files make room for new ones.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rdp_core::run_blocking;
+
+use super::create_private_folder;
+use crate::Error;
+use crate::{Readers, write_whole};
+
+pub(super) struct BoundedFolder {
+    name: &'static str,
+    folder: PathBuf,
+    max_files: usize,
+    max_bytes: u64,
+    sizes: Mutex<BTreeMap<String, u64>>,
+}
+
+/// Whatever else is in the folder is somebody's own, and is never removed.
+pub(super) fn is_ours(name: &str) -> bool {
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    let is_stamped = name.split_once('-').is_some_and(|(stamp, _)| stamp.len() == 13 && stamp.parse::<u64>().is_ok());
+    is_plain && is_stamped && (name.ends_with(".png") || name.ends_with(".json"))
+}
+
+impl BoundedFolder {
+    pub fn open(trace: &Path, name: &'static str, max_files: usize, max_bytes: u64) -> io::Result<Self> {
+        let folder = trace.join(name);
+        create_private_folder(&folder)?;
+        let files = folder
+            .read_dir()?
+            .flatten()
+            .filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.metadata().ok()?.len())));
+        let sizes = Mutex::new(files.filter(|(name, _)| is_ours(name)).collect());
+        Ok(Self { name, folder, max_files, max_bytes, sizes })
+    }
+
+    /// Gives the file's path within the trace.
+    pub async fn put(self: &Arc<Self>, name: String, content: Vec<u8>) -> Option<String> {
+        let bounded_folder = self.clone();
+        let kept = run_blocking(move || {
+            let written = bounded_folder
+                .write(&name, &content)
+                .map_err(|cause| Error::file("write", &bounded_folder.folder.join(&name), cause));
+            written.map(|()| format!("{}/{name}", bounded_folder.name))
+        });
+        kept.await.inspect_err(|error| tracing::warn!(%error, "a file of the trace was lost")).ok()
+    }
+
+    fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        let mut sizes = self.sizes.lock();
+        while (sizes.len() >= self.max_files || sizes.values().sum::<u64>() + content.len() as u64 > self.max_bytes)
+            && let Some((oldest, _)) = sizes.pop_first()
+        {
+            let _ = std::fs::remove_file(self.folder.join(oldest));
+        }
+        sizes.insert(name.to_owned(), content.len() as u64);
+        write_whole(&self.folder.join(name), content, Readers::Owner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_of_our_own_files_go_also_after_reopening() {
+        let trace = tempfile::tempdir().unwrap();
+        let write = |number: u64, bytes| {
+            BoundedFolder::open(trace.path(), "screens", 3, 100)
+                .unwrap()
+                .write(&format!("{}-0.png", 1_700_000_000_000 + number), &vec![0; bytes])
+        };
+        let left = || {
+            let mut names = trace
+                .path()
+                .join("screens")
+                .read_dir()
+                .unwrap()
+                .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+                .collect::<Vec<_>>();
+            names.sort();
+            names.iter().map(|name| name.trim_start_matches("170000000000")).collect::<Vec<_>>().join(" ")
+        };
+        write(0, 10).unwrap();
+        std::fs::write(trace.path().join("screens/mine.png"), [0; 500]).unwrap();
+        (1..5).for_each(|number| write(number, 10).unwrap());
+        assert_eq!(left(), "2-0.png 3-0.png 4-0.png mine.png");
+        write(5, 85).unwrap();
+        assert_eq!(left(), "4-0.png 5-0.png mine.png");
+    }
+}

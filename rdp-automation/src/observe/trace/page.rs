@@ -1,0 +1,120 @@
+//! A trace as one HTML page.
+
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use rdp_core::{read_text_file, run_blocking};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::{LINES, VERSION, bounded_folder};
+use crate::operation::prelude::*;
+use crate::{Error, ErrorCode, Readers, write_whole};
+
+const MAX_STEPS: usize = 10_000;
+const MAX_PICTURE_BYTES: u64 = 128 << 20;
+const MAX_FILE_BYTES: usize = 64 << 20;
+
+/// Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
+#[parameters]
+pub struct WritePage {
+    /// The trace's folder.
+    pub directory: PathBuf,
+    /// The page to write.
+    #[default("trace.html".into())]
+    pub path: PathBuf,
+}
+
+impl LibraryOperation for WritePage {
+    const METADATA: Metadata =
+        Metadata::new("trace.write_page", Changes::LocalFiles, Screen::NotNeeded, Permission::Never)
+            .positional(&["directory", "path?"]);
+    type Output = TracePage;
+
+    async fn run(self) -> Result<Self::Output> {
+        write_page(self).await
+    }
+}
+
+/// A page that was written.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TracePage {
+    /// Where it is.
+    pub path: PathBuf,
+    /// How many steps it shows: the newest 10,000 at most.
+    pub steps: usize,
+    /// How many pictures it holds: the newest 128 MiB at most.
+    pub pictures: usize,
+    /// How many lines of the trace were not whole, and are left out.
+    pub damaged_lines: usize,
+}
+
+/// Writes a trace as one HTML page.
+pub async fn write_page(options: WritePage) -> Result<TracePage> {
+    run_blocking(move || {
+        let WritePage { directory, path } = options;
+        let (mut steps, damaged_lines) = read_steps(&directory)?;
+        let mut pictures = Map::new();
+        let mut room = MAX_PICTURE_BYTES;
+        for step in steps.iter_mut().rev() {
+            let capture = step["capture"].as_str().map(str::to_owned);
+            let facts =
+                capture.as_ref().and_then(|stem| std::fs::read(kept(&directory, &format!("{stem}.json"))?).ok());
+            step["facts"] = facts.and_then(|facts| serde_json::from_slice(&facts).ok()).unwrap_or_default();
+            let screens = ["before", "after"].map(|name| step[name].as_str().map(str::to_owned));
+            for name in screens.into_iter().chain([capture.map(|stem| stem + ".png")]).flatten() {
+                let fits = |file: &PathBuf| {
+                    !pictures.contains_key(&name) && file.metadata().is_ok_and(|facts| facts.len() <= room)
+                };
+                if let Some(picture) = kept(&directory, &name).filter(fits).and_then(|file| std::fs::read(file).ok()) {
+                    room = room.saturating_sub(picture.len() as u64);
+                    pictures.insert(name, BASE64_STANDARD.encode(picture).into());
+                }
+            }
+        }
+        let page = TracePage { path, steps: steps.len(), pictures: pictures.len(), damaged_lines };
+        // With no `<` in it, no text can end the element that holds it.
+        let data = json!({ "steps": steps, "pictures": pictures }).to_string().replace('<', "\\u003c");
+        let style = concat!(include_str!("../pages/shared.css"), include_str!("../pages/trace.css"));
+        let script = concat!(include_str!("../pages/steps.js"), include_str!("../pages/trace.js"));
+        let html = include_str!("../pages/trace.html")
+            .replace("/*STYLE*/", style)
+            .replace("/*SCRIPT*/", script)
+            .replacen("/*DATA*/", &data, 1);
+        let written = write_whole(&page.path, html.as_bytes(), Readers::Owner);
+        written.map_err(|cause| Error::file("write", &page.path, cause)).map(|()| page)
+    })
+    .await
+}
+
+/// A trace may come from someone else, so it names only files on its own shelves.
+fn kept(folder: &Path, name: &str) -> Option<PathBuf> {
+    let (bounded_folder, file) = name.split_once('/')?;
+    (["captures", "screens"].contains(&bounded_folder) && bounded_folder::is_ours(file))
+        .then(|| folder.join(bounded_folder).join(file))
+}
+
+fn read_steps(folder: &Path) -> Result<(Vec<Value>, usize)> {
+    let mut steps = Vec::new();
+    let mut damaged = 0;
+    for path in LINES.map(|name| folder.join(name)).iter().filter(|path| path.ends_with(LINES[1]) || path.exists()) {
+        let text =
+            read_text_file(std::fs::File::open(path), path, "the size of a trace file in bytes", MAX_FILE_BYTES)?;
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
+            let step = serde_json::from_str::<Value>(line).unwrap_or_default();
+            match step["version"].as_u64() {
+                Some(version) if version > VERSION.into() => {
+                    let message =
+                        format!("{} has version {version}, and this release reads up to {VERSION}", path.display());
+                    return Err(Error::new(ErrorCode::Unsupported, message));
+                }
+                Some(_) => steps.push(step),
+                None => damaged += 1,
+            }
+        }
+    }
+    steps.drain(..steps.len().saturating_sub(MAX_STEPS));
+    Ok((steps, damaged))
+}

@@ -1,0 +1,147 @@
+//! One page's WebSocket. It follows the session as any caller does, so the session never waits for it.
+
+use std::time::Duration;
+
+use axum::extract::ws::{Message, WebSocket};
+use futures_util::{SinkExt as _, StreamExt as _};
+use serde_json::{Value, json};
+use tokio::sync::{Notify, mpsc, watch};
+use tokio::time::Instant;
+
+use super::ViewerState;
+use super::control::{self, Order};
+use crate::screen::screenshot::{ImageFormat, TakeScreenshot};
+use crate::{Deadline, Frame, Rect};
+
+/// More regions than this cost more as separate pictures than as one.
+const MAX_REGIONS: usize = 24;
+const MAX_WAITING_ORDERS: usize = 256;
+
+pub(super) struct Page<'a> {
+    pub stage: &'a ViewerState,
+    pub has_control: watch::Sender<bool>,
+    outbox: mpsc::Sender<Message>,
+}
+
+impl Page<'_> {
+    pub async fn tell(&self, message: Value) {
+        let _ = self.outbox.send(Message::text(message.to_string())).await;
+    }
+}
+
+pub(super) async fn attend(socket: WebSocket, stage: &ViewerState) {
+    let (mut sink, mut messages) = socket.split();
+    let (outbox, mut queued) = mpsc::channel(4);
+    let page = Page { stage, has_control: watch::Sender::new(false), outbox };
+    let drawn = Notify::new();
+    let (orders, ordered) = mpsc::channel(MAX_WAITING_ORDERS);
+    let writing = async {
+        while let Some(message) = queued.recv().await
+            && sink.send(message).await.is_ok()
+        {}
+    };
+    let reading = async {
+        while let Some(Ok(message)) = messages.next().await {
+            let Message::Text(text) = message else { continue };
+            match serde_json::from_str(&text) {
+                Ok(Order::Drawn) => drawn.notify_one(),
+                Ok(order) => _ = orders.send(order).await,
+                Err(cause) => page.tell(json!({ "type": "error", "message": format!("not a message: {cause}") })).await,
+            }
+        }
+    };
+    tokio::select! {
+        () = writing => {}
+        () = reading => {}
+        () = pictures(&page, &drawn) => {}
+        () = states(&page) => {}
+        () = steps(&page) => {}
+        () = control::obey(&page, ordered) => {}
+        () = stage.stopped() => {}
+    }
+}
+
+/// Sends what has changed, and no more until the page has drawn that. A slow page just gets fewer, larger changes.
+async fn pictures(page: &Page<'_>, drawn: &Notify) {
+    let options = &page.stage.options;
+    let mut seq = 0;
+    while let Ok(connection) = page.stage.recovery.wait_until_connected().await {
+        let Ok(_watching) = connection.watch(Deadline::after(Duration::MAX)).await else { continue };
+        while let Ok(frame) = connection.wait_for_change(Some(seq), None, Deadline::after(Duration::MAX)).await {
+            let next_at = Instant::now() + Duration::from_secs(1) / options.max_fps;
+            seq = frame.seq();
+            let Some(update) = encode(frame, options.quality).await else { return };
+            let _ = page.outbox.send(Message::binary(update)).await;
+            drawn.notified().await;
+            tokio::time::sleep_until(next_at).await;
+        }
+    }
+    // The page stays, to say why the session ended.
+    std::future::pending().await
+}
+
+async fn encode(frame: Frame, quality: Option<u8>) -> Option<Vec<u8>> {
+    let regions = match frame.damage() {
+        many if many.len() > MAX_REGIONS => many.iter().copied().reduce(Rect::union).into_iter().collect(),
+        few => few.to_vec(),
+    };
+    let mut update = [frame.width(), frame.height()].map(u32::to_le_bytes).concat();
+    for region in regions {
+        let options = TakeScreenshot::default()
+            .region(region)
+            .format(quality.map(|_| ImageFormat::Jpeg))
+            .quality(quality.unwrap_or(100));
+        let file = options.file_of(frame.clone()).await.ok()?;
+        update.extend(
+            [region.x, region.y, region.width, region.height, file.len() as u32].map(u32::to_le_bytes).concat(),
+        );
+        update.extend(file);
+    }
+    Some(update)
+}
+
+async fn states(page: &Page<'_>) {
+    let ViewerState { recovery, is_controlled, options, .. } = page.stage;
+    let mut session = recovery.subscribe();
+    let mut anyone = is_controlled.subscribe();
+    let mut own = page.has_control.subscribe();
+    loop {
+        let connection = recovery.connection();
+        let info = recovery.info();
+        let control = match (*own.borrow_and_update(), *anyone.borrow_and_update()) {
+            (true, _) => "yours",
+            (_, true) => "taken",
+            _ if options.view_only => "forbidden",
+            _ => "free",
+        };
+        let state = json!({
+            "type": "state",
+            "host": info.host,
+            "username": info.username,
+            "connected": info.connected,
+            "reconnecting": !info.connected && info.reconnect.is_some_and(|status| status.armed),
+            "reason": info.disconnect.map(|ending| ending.message),
+            "control": control,
+        });
+        page.tell(state).await;
+        tokio::select! {
+            _ = session.changed() => {}
+            _ = anyone.changed() => {}
+            _ = own.changed() => {}
+            _ = connection.ended(), if info.connected => {}
+        }
+    }
+}
+
+async fn steps(page: &Page<'_>) {
+    let mut recent = page.stage.activity.recent.subscribe();
+    let mut told = 0;
+    loop {
+        let news = recent.borrow_and_update().iter().take_while(|step| step.number > told).cloned().collect::<Vec<_>>();
+        for step in news.iter().rev() {
+            told = step.number;
+            page.tell(json!({ "type": "step", "step": **step })).await;
+        }
+        let _ = recent.changed().await;
+    }
+}

@@ -1,0 +1,106 @@
+//! Reading the text in an image file, without a session.
+
+use std::io::Read as _;
+use std::path::{Path, PathBuf};
+
+use rdp_ocr::Picture;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::pattern::whole_line;
+use crate::found::boxed;
+use crate::ocr::models::{self, Pack, explain, run_cancellable};
+use crate::operation::prelude::*;
+use crate::{Blob, Deadline, Error, Point, Rect, Seconds};
+
+const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// Reads every line in a PNG, JPEG or BMP file, in reading order.
+#[parameters]
+pub struct ReadImage {
+    /// The file.
+    pub image: Option<PathBuf>,
+    /// The file's bytes, instead of its path.
+    pub data: Option<Blob>,
+    /// Only the words whose middles are in this part of the picture.
+    pub region: Option<Rect>,
+    /// The recognizer to use, if not the one that the models were loaded with.
+    pub pack: Option<Pack>,
+    /// How long reading may take.
+    #[default(Seconds::new(120))]
+    pub timeout: Seconds,
+}
+
+impl LibraryOperation for ReadImage {
+    const METADATA: Metadata =
+        Metadata::new("ocr.read", Changes::Nothing, Screen::NotNeeded, Permission::Never).positional(&["image?"]);
+    type Output = Vec<TextLine>;
+
+    async fn run(self) -> Result<Self::Output> {
+        read_image(self).await
+    }
+}
+
+boxed! {
+    /// A line of text in a picture.
+    pub struct TextLine {
+        /// What it says.
+        text: String,
+        /// From 0 to 1.
+        confidence: f32,
+        /// Its words.
+        words: Vec<Word>,
+    }
+}
+
+boxed! {
+    /// A word in a picture.
+    pub struct Word {
+        /// What it says.
+        text: String,
+    }
+}
+
+/// Reads every line in an image file.
+pub async fn read_image(options: ReadImage) -> Result<Vec<TextLine>> {
+    let ReadImage { image, data, region, pack, timeout } = options;
+    let pixels =
+        rdp_core::run_blocking(move || decode_picture(image.as_deref(), data, MAX_FILE_BYTES).map(on_white)).await?;
+    let region = rdp_core::checked_region(Rect::new(0, 0, pixels.width(), pixels.height()), region)?;
+    let reader = models::reader(pack.map_or_else(|| models::pack_for(""), Pack::into)).await?;
+    let reading = run_cancellable(move |cancel| {
+        let picture = Picture::new(&pixels, pixels.width(), pixels.height()).map_err(explain)?;
+        let lines = reader.read(&picture, region, cancel).map_err(explain)?;
+        let described = lines.iter().filter_map(|line| line.within(region)).map(|line| {
+            let words = line.words().into_iter().map(|word| Word::new(word.area, word.text)).collect();
+            TextLine::new(line.area, line.text(), whole_line(&line).confidence, words)
+        });
+        Ok(described.collect())
+    });
+    Deadline::after(timeout).limit("the picture to be read", reading).await
+}
+
+/// The picture in a file or in bytes, whichever is given.
+pub(crate) fn decode_picture(path: Option<&Path>, data: Option<Blob>, max_bytes: usize) -> Result<image::RgbaImage> {
+    let file = match (path, data) {
+        (None, Some(data)) => data,
+        (Some(path), None) => {
+            let mut bytes = Vec::new();
+            let read =
+                std::fs::File::open(path).and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes));
+            read.map_err(|cause| Error::file("read", path, cause)).map(|_| bytes.into())?
+        }
+        _ => return Err(Error::invalid("give either image or data")),
+    };
+    Error::check_limit("the size of the picture's file in bytes", file.len(), max_bytes)?;
+    let picture = rdp_core::decode_picture(&file)
+        .map_err(|cause| Error::invalid(format!("the picture is not a PNG, BMP or JPEG: {cause}")))?;
+    Ok(picture.into_rgba8())
+}
+
+/// Black text on a transparent ground would otherwise be black on black.
+fn on_white(picture: image::RgbaImage) -> image::RgbaImage {
+    let mut ground = image::RgbaImage::from_pixel(picture.width(), picture.height(), [255; 4].into());
+    image::imageops::overlay(&mut ground, &picture, 0, 0);
+    ground
+}

@@ -1,0 +1,94 @@
+//! Reading the screen with the right pack, and not reading it again while it stays the same.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rdp_ocr::{Cancel, Line, Picture, Reader};
+
+use super::pattern::whole_line;
+use crate::ocr::models::{self, Pack, explain};
+use crate::session::{Part, Session};
+use crate::{Error, ErrorCode, Frame, Rect, Result};
+
+/// The last thing that a session read, with the frame's number rather than its pixels.
+#[derive(Clone, Default)]
+pub(crate) struct LastReading(Arc<Mutex<Option<Remembered>>>);
+
+impl Part for LastReading {}
+
+impl LastReading {
+    pub fn describe(&self) -> serde_json::Value {
+        let Some(last) = &*self.0.lock() else { return serde_json::Value::Null };
+        let lines = last.lines.iter().map(whole_line).collect::<Vec<_>>();
+        serde_json::json!({ "frame_seq": last.seq, "lines": lines })
+    }
+}
+
+struct Remembered {
+    seq: u64,
+    region: Rect,
+    reader: Reader,
+    lines: Arc<[Line]>,
+}
+
+pub(crate) trait ReadsText: Send + Sync {
+    /// The whole lines that reach into a region of a frame.
+    fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>>;
+
+    /// The lines of a picture that is no frame.
+    fn read_picture(&self, picture: &Picture<'_>, cancel: &Cancel) -> Result<Vec<Line>>;
+}
+
+/// Reads one session's frames.
+pub(crate) struct TextReader {
+    reader: Reader,
+    last: LastReading,
+}
+
+pub(crate) fn picture(frame: &Frame) -> Result<Picture<'_>> {
+    Picture::new(frame.pixels(), frame.width(), frame.height()).map_err(explain)
+}
+
+impl TextReader {
+    /// With the given pack, or the one that the text's script calls for. Fails unless that can read all of the text.
+    pub async fn open(session: &Session, pack: Option<Pack>, text: &str) -> Result<Self> {
+        let chosen = pack.map_or_else(|| models::pack_for(text), Pack::into);
+        let reader = models::reader(chosen).await?;
+        // A case that takes two letters, as SS does for ß, is another text.
+        let is_readable = |c: &char| {
+            let cases = [c.to_string(), c.to_uppercase().to_string(), c.to_lowercase().to_string()];
+            cases.iter().any(|case| case.parse().is_ok_and(|single| reader.can_read(single)))
+        };
+        let unreadable = text.chars().filter(|c| !is_readable(c)).collect::<String>();
+        if unreadable.is_empty() {
+            return Ok(Self { reader, last: session.part::<LastReading>().clone() });
+        }
+        let error =
+            Error::new(ErrorCode::Unsupported, format!("the {} pack cannot read {unreadable:?}", chosen.name()));
+        Err(match rdp_ocr::Pack::for_text(&unreadable) {
+            needed if needed != chosen && (pack.is_some() || needed != rdp_ocr::Pack::Standard) => error
+                .with_hint(format!("That is for the {} pack; one search uses one pack", needed.name()))
+                .with_detail("pack", needed.name()),
+            _ => error
+                .with_hint("Search for a part without these, or use look_alike to ignore accents, or locate_image")
+                .with_detail("pack", chosen.name()),
+        })
+    }
+}
+
+impl ReadsText for TextReader {
+    fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
+        let seq = frame.seq();
+        let is_same = |last: &&Remembered| (last.seq, last.region) == (seq, region) && last.reader.is(&self.reader);
+        if let Some(last) = self.last.0.lock().as_ref().filter(is_same) {
+            return Ok(last.lines.clone());
+        }
+        let lines = Arc::<[Line]>::from(self.reader.read(&picture(frame)?, region, cancel).map_err(explain)?);
+        *self.last.0.lock() = Some(Remembered { seq, region, reader: self.reader.clone(), lines: lines.clone() });
+        Ok(lines)
+    }
+
+    fn read_picture(&self, picture: &Picture<'_>, cancel: &Cancel) -> Result<Vec<Line>> {
+        self.reader.read(picture, picture.area(), cancel).map_err(explain)
+    }
+}

@@ -1,0 +1,145 @@
+//! The form in which a query and a line are compared.
+
+use rdp_ocr::groups_digits;
+use unicode_normalization::UnicodeNormalization as _;
+use unicode_normalization::char::is_combining_mark;
+
+/// Characters, each with the place of the one that it came from.
+#[derive(Clone)]
+pub(super) struct Spelling {
+    pub text: Vec<char>,
+    pub origins: Vec<usize>,
+}
+
+/// One form for the characters that differ only in typesetting.
+pub(super) fn plain(character: char) -> impl Iterator<Item = char> {
+    let plain = match character {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        '‐' | '‑' | '–' | '—' | '−' => '-',
+        _ if character.is_whitespace() => ' ',
+        other => other,
+    };
+    // A superscript two is no 2.
+    let is_kept = plain.is_numeric() && !('０'..='９').contains(&plain);
+    std::iter::once(plain).nfkc().filter(move |_| !is_kept).chain(is_kept.then_some(plain))
+}
+
+/// Pixels cannot tell a Cyrillic capital from the Latin one of the same shape, so neither do searches.
+fn latin_twin(lower_case: char) -> char {
+    "авекмнорстухіјѕ"
+        .chars()
+        .zip("abekmhopctyxijs".chars())
+        .find(|(twin, _)| *twin == lower_case)
+        .map_or(lower_case, |(_, latin)| latin)
+}
+
+/// A letter or digit of a script that parts its words by spaces.
+pub(super) fn is_spaced_letter(character: char) -> bool {
+    character.is_alphanumeric()
+        && !matches!(character, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
+}
+
+pub(super) fn unaccented(character: char) -> char {
+    let mut parts = std::iter::once(character).nfd();
+    let base = parts.next().unwrap_or(character);
+    if parts.all(is_combining_mark) { base } else { character }
+}
+
+impl Spelling {
+    /// With typesetting taken out, and nothing else.
+    pub fn as_written(characters: impl Iterator<Item = char>) -> Self {
+        let (text, origins) =
+            characters.enumerate().flat_map(|(at, character)| plain(character).map(move |plain| (plain, at))).unzip();
+        Self { text, origins }
+    }
+
+    pub fn in_lower_case(&self) -> Self {
+        let lower = |(character, origin): (&char, &usize)| {
+            character.to_lowercase().map(latin_twin).zip(std::iter::repeat(*origin))
+        };
+        let (text, origins) = self.text.iter().zip(&self.origins).flat_map(lower).unzip();
+        Self { text, origins }
+    }
+
+    /// In lower case, and without the thin spaces that may or may not be seen: in `1 250` and before a colon.
+    pub fn folded(&self) -> Self {
+        let is_before_sign =
+            |at: usize| self.text[at] == ' ' && self.text.get(at + 1).is_some_and(|next| ":;!?%€".contains(*next));
+        self.without(|at| groups_digits(&self.text, at) || is_before_sign(at)).in_lower_case()
+    }
+
+    /// Without the spaces that do not part two numbers.
+    pub fn unspaced(&self) -> Self {
+        let parts_numbers = |at: usize| self.is_digit(at.checked_sub(1)) || self.is_digit(Some(at + 1));
+        self.without(|at| self.text[at] == ' ' && !parts_numbers(at))
+    }
+
+    fn without(&self, is_dropped: impl Fn(usize) -> bool) -> Self {
+        let kept = (0..self.text.len()).filter(|at| !is_dropped(*at));
+        let (text, origins) = kept.map(|at| (self.text[at], self.origins[at])).unzip();
+        Self { text, origins }
+    }
+
+    /// Whether the character here could be a misreading of `wanted`. A wanted digit has no look-alikes, and a digit
+    /// that was read stands for a letter only if it is alone among letters.
+    pub fn looks_like(&self, at: usize, wanted: char) -> bool {
+        const ALIKE: [&str; 8] = ["il1|!", "o0", "s5", "b8", "z2", "g9", ".,", ":;"];
+        let seen = self.text[at];
+        let neighbours = [at.checked_sub(1), Some(at + 1)];
+        let beside_digit = neighbours.iter().any(|at| self.is_digit(*at));
+        let beside_letter =
+            neighbours.iter().flatten().any(|at| self.text.get(*at).is_some_and(|other| other.is_alphabetic()));
+        let seen = unaccented(seen);
+        let wanted = unaccented(wanted);
+        let may_differ = !wanted.is_numeric() && !beside_digit && (!seen.is_numeric() || beside_letter);
+        seen == wanted || may_differ && ALIKE.iter().any(|group| group.contains(seen) && group.contains(wanted))
+    }
+
+    /// Whether a cut before `at` falls inside a number. Invoice 12 is not invoice 123, 12A or 12/3, and 250,00 is not
+    /// 1 250,00, -250,00, 250,00- or (250,00).
+    pub fn splits_number(&self, at: usize) -> bool {
+        let (before, after) = self.text.split_at(at);
+        let joins = |at: usize| {
+            let is_separator = self.text.get(at).is_some_and(|character| ".,'-/:".contains(*character));
+            groups_digits(&self.text, at)
+                || is_separator && self.is_digit(at.checked_sub(1)) && self.is_digit(Some(at + 1))
+        };
+        let ends_word = |rest: &[char]| rest.last().is_none_or(|last| !last.is_alphanumeric());
+        let is_bracketed_amount = |amount: &mut dyn Iterator<Item = &char>, bracket: char| {
+            let inside = amount.take_while(|character| **character != bracket).collect::<String>();
+            inside.contains(['.', ',']) && !inside.contains(char::is_alphabetic)
+        };
+        let is_currency = |character: &char| "$€£¥₹".contains(*character);
+        let amount_follows = after.iter().find(|next| !is_currency(next)).is_some_and(|next| next.is_numeric());
+        let unpriced = before.split_last().filter(|(last, _)| is_currency(last)).map_or(before, |(_, rest)| rest);
+        let cuts_start = match unpriced {
+            [rest @ .., '-' | '.' | ','] => amount_follows && ends_word(rest),
+            [.., '('] => amount_follows && is_bracketed_amount(&mut after.iter(), ')'),
+            _ => false,
+        };
+        let cuts_end = self.is_digit(at.checked_sub(1))
+            && match after {
+                ['-'] | ['-', ' ', ..] => true,
+                [')', ..] => is_bracketed_amount(&mut before.iter().rev(), '('),
+                [next, ..] => is_spaced_letter(*next),
+                [] => false,
+            };
+        cuts_start || cuts_end || joins(at) || at > 0 && joins(at - 1)
+    }
+
+    /// Whether a cut before `at` falls inside a word, or inside a compound such as `INV-12-B`.
+    pub fn splits_word(&self, at: usize) -> bool {
+        let is_letter = |at: Option<usize>| at.and_then(|at| self.text.get(at)).is_some_and(|c| is_spaced_letter(*c));
+        let joins = |at: usize| {
+            self.text.get(at).is_some_and(|c| "-/_.'".contains(*c))
+                && is_letter(at.checked_sub(1))
+                && is_letter(Some(at + 1))
+        };
+        is_letter(at.checked_sub(1)) && is_letter(Some(at)) || joins(at) || at > 0 && joins(at - 1)
+    }
+
+    fn is_digit(&self, at: Option<usize>) -> bool {
+        at.and_then(|at| self.text.get(at)).is_some_and(|character| character.is_numeric())
+    }
+}

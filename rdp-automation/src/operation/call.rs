@@ -1,0 +1,61 @@
+//! How Rust callers build and await an operation.
+
+use futures_util::future::BoxFuture;
+use tracing::Instrument as _;
+
+use super::{Operation, Request, Screen, Subject, blob, observed};
+use crate::session::Session;
+use crate::{Deadline, Result, Seconds};
+
+const RESUME_TIMEOUT: Seconds = Seconds::new(15);
+
+/// An operation that is ready to run. Set its options, then await it.
+#[must_use = "a call does nothing until it is awaited"]
+pub struct Call<P, T = ()> {
+    pub(crate) session: Session,
+    pub(crate) subject: T,
+    pub(crate) parameters: P,
+}
+
+impl Session {
+    /// Runs any operation from its parameters.
+    pub fn call<P: Operation>(&self, parameters: P) -> Call<P> {
+        Call { session: self.clone(), subject: (), parameters }
+    }
+}
+
+impl<P: Operation<T>, T: Subject> IntoFuture for Call<P, T> {
+    type Output = Result<P::Output>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let span = self.session.span().clone();
+        let running = async move {
+            let Self { session, subject, parameters } = self;
+            let recording = Request::is_wanted_by(&session).then(|| {
+                let (subject, parameters) = blob::as_references(|| (json(&subject), json(&parameters)));
+                Request { metadata: P::METADATA, group: T::GROUP, subject, parameters }
+            });
+            let work = Box::pin(parameters.run(&session, subject));
+            observed(&session, recording, Box::pin(guarded(&session, P::METADATA.screen, work))).await
+        };
+        Box::pin(running.instrument(span))
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> serde_json::Value {
+    serde_json::to_value(value).unwrap_or_default()
+}
+
+/// Keeps pictures coming for the work if it needs them, and keeps its panics and its secrets from the caller.
+async fn guarded<T>(session: &Session, screen: Screen, work: BoxFuture<'_, Result<T>>) -> Result<T> {
+    let watched = async {
+        let connection = session.connection();
+        let _watching = match (screen, connection.options().pause_after) {
+            (Screen::Needed, Some(_)) => Some(connection.watch(Deadline::after(RESUME_TIMEOUT)).await?),
+            _ => None,
+        };
+        work.await
+    };
+    rdp_core::containing_panics(watched).await.map_err(|error| session.redactor().error(error))
+}

@@ -1,0 +1,221 @@
+//! A session's current connection, and putting another in its place.
+
+mod policy;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rdp_core::{Connection, unix_now};
+use tokio::sync::{Mutex, watch};
+
+use self::policy::Policy;
+use crate::session::WeakSession;
+use crate::{Deadline, Disconnect, Error, Event, EventKind, ReconnectStatus, ReconnectStop, Result, SessionInfo};
+
+#[derive(Clone)]
+pub(crate) struct Recovery {
+    state: watch::Sender<State>,
+    /// Held by whoever is replacing the connection.
+    turn: Arc<Mutex<()>>,
+}
+
+pub(crate) struct State {
+    pub connection: Arc<Connection>,
+    status: Option<ReconnectStatus>,
+    previous: Option<Disconnect>,
+    is_logging_on: bool,
+    is_closed: bool,
+}
+
+impl State {
+    /// Whether a connection may follow this one.
+    fn may_resume(&self) -> bool {
+        !self.is_closed && (self.is_logging_on || self.status.as_ref().is_some_and(|status| status.armed))
+    }
+}
+
+impl Recovery {
+    pub fn new(connection: Connection) -> Self {
+        let mut armed = ReconnectStatus::default();
+        armed.armed = true;
+        let status = connection.options().reconnect.then_some(armed);
+        let state =
+            State { connection: connection.into(), status, previous: None, is_logging_on: false, is_closed: false };
+        Self { state: watch::Sender::new(state), turn: Arc::default() }
+    }
+
+    pub fn connection(&self) -> Arc<Connection> {
+        self.state.borrow().connection.clone()
+    }
+
+    #[cfg(feature = "viewer")]
+    pub fn subscribe(&self) -> watch::Receiver<State> {
+        self.state.subscribe()
+    }
+
+    pub fn info(&self) -> SessionInfo {
+        let state = self.state.borrow();
+        let mut info = state.connection.info();
+        info.reconnect = state.status.clone();
+        info.previous_disconnect = state.previous.clone();
+        info
+    }
+
+    /// Lets no connection follow this one, and gives it for closing.
+    pub fn finish(&self) -> Arc<Connection> {
+        self.state.send_modify(|state| {
+            state.is_closed = true;
+            state
+                .status
+                .iter_mut()
+                .filter(|status| status.armed)
+                .for_each(|status| stop(status, ReconnectStop::Closed));
+        });
+        self.connection()
+    }
+
+    /// Runs `work` on the connection. While that fails because it has ended and another may follow, it is run again
+    /// whenever there is news.
+    async fn across_outages<T, F: Future<Output = Result<T>>>(&self, work: impl Fn(Arc<Connection>) -> F) -> Result<T> {
+        let mut changes = self.state.subscribe();
+        loop {
+            let (connection, may_resume) = {
+                let state = changes.borrow_and_update();
+                (state.connection.clone(), state.may_resume())
+            };
+            match work(connection).await {
+                Err(_) if may_resume || changes.has_changed().unwrap_or(false) => _ = changes.changed().await,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    pub async fn wait_for_event(
+        &self,
+        since: Option<u64>,
+        kind: Option<EventKind>,
+        deadline: Deadline,
+    ) -> Result<Event> {
+        let since = Some(since.unwrap_or_else(|| self.connection().info().event_seq));
+        let next = |connection: Arc<Connection>| async move {
+            connection.wait_for_event(since, kind, Deadline::after(Duration::MAX)).await
+        };
+        deadline.limit("an event", self.across_outages(next)).await
+    }
+
+    pub async fn wait_until_connected(&self) -> Result<Arc<Connection>> {
+        self.across_outages(
+            |connection: Arc<Connection>| async move { connection.check_connected().map(|()| connection) },
+        )
+        .await
+    }
+
+    /// Reconnects after each drop, until the policy or the caller says otherwise.
+    pub async fn supervise(self, session: WeakSession) {
+        let mut changes = self.state.subscribe();
+        let policy = Policy::new(self.connection().options().reconnect_delay.duration());
+        tokio::select! {
+            biased;
+            _ = async { changes.wait_for(|state| !state.status.as_ref().is_some_and(|status| status.armed)).await.is_ok() } => {}
+            Err(reason) = self.keep_connected(&session, policy) => self.give_up(reason),
+        }
+    }
+
+    async fn keep_connected(
+        &self,
+        session: &WeakSession,
+        mut policy: Policy,
+    ) -> Result<std::convert::Infallible, ReconnectStop> {
+        loop {
+            let old = self.connection();
+            let ending = old.ended().await;
+            let _turn = self.turn.lock().await;
+            if !Arc::ptr_eq(&old, &self.connection()) {
+                continue;
+            }
+            let before = old.info();
+            let mut pause = policy.dropped(ending.reason, Duration::from_secs_f64(before.uptime_seconds))?;
+            old.advise("The session is reconnecting; wait_until_connected waits for that");
+            old.announce(EventKind::Reconnecting);
+            self.update(|status| (status.attempts, status.outage_since_unix) = (0, Some(ending.time_unix)));
+            loop {
+                // Sessions that lost one server together should not all come back in the same moment.
+                let spread = pause.mul_f64(1.0 + (unix_now() * 1e3).fract() / 5.0);
+                self.update(|status| status.next_attempt_unix = Some(unix_now() + spread.as_secs_f64()));
+                tokio::time::sleep(spread).await;
+                self.update(|status| (status.attempts, status.next_attempt_unix) = (status.attempts + 1, None));
+                let Err(error) = self.replace(session, &old, true).await else { break };
+                tracing::info!(%error, "reconnecting failed");
+                self.update(|status| status.last_error = Some(error.to_string()));
+                pause = policy.failed(&error, before.authentication.is_some())?;
+            }
+        }
+    }
+
+    /// Disconnects, and logs on afresh. It goes on if the caller stops waiting, or the session would stay cut off.
+    pub async fn log_on_again(&self, session: WeakSession) -> Result<()> {
+        let recovery = self.clone();
+        let turn = self.turn.clone().lock_owned().await;
+        let old = self.connection();
+        old.check_connected().and_then(|()| old.check_can_reopen())?;
+        self.state.send_modify(|state| state.is_logging_on = true);
+        let logging_on = rdp_core::spawn(async move {
+            old.close().await;
+            let outcome = recovery.replace(&session, &old, false).await;
+            outcome.as_ref().err().and_then(policy::incurable).into_iter().for_each(|reason| recovery.give_up(reason));
+            recovery.state.send_modify(|state| state.is_logging_on = false);
+            drop(turn);
+            outcome
+        });
+        let outcome = logging_on
+            .await
+            .unwrap_or_else(|cause| Err(Error::new(crate::ErrorCode::InternalError, cause.to_string())));
+        outcome.map_err(|error| error.with_delivery(crate::Delivery::Uncertain))
+    }
+
+    async fn replace(&self, session: &WeakSession, old: &Connection, resumes: bool) -> Result<()> {
+        let new = old.reopen(resumes).await?;
+        let session = session.upgrade();
+        let is_installed = self.state.send_if_modified(|state| {
+            if state.is_closed {
+                return false;
+            }
+            new.succeed(old);
+            state.connection = new.clone();
+            state.previous = old.info().disconnect;
+            if let Some(status) = state.status.as_mut().filter(|_| resumes) {
+                status.reconnects += 1;
+                status.attempts = 0;
+                status.outage_since_unix = None;
+            }
+            true
+        });
+        match session.filter(|_| is_installed) {
+            Some(session) => {
+                session.resume();
+                Ok(())
+            }
+            None => old.check_connected(),
+        }
+    }
+
+    fn give_up(&self, reason: ReconnectStop) {
+        self.state.send_modify(|state| {
+            let Some(status) = state.status.as_mut().filter(|status| status.armed) else { return };
+            tracing::warn!(?reason, "the session will not reconnect");
+            stop(status, reason);
+            state.connection.advise("The session has stopped reconnecting, and its info says why");
+            state.connection.announce(EventKind::ReconnectStopped);
+        });
+    }
+
+    fn update(&self, change: impl FnOnce(&mut ReconnectStatus)) {
+        self.state.send_modify(|state| _ = state.status.as_mut().map(change));
+    }
+}
+
+fn stop(status: &mut ReconnectStatus, reason: ReconnectStop) {
+    status.armed = false;
+    status.stopped = Some(reason);
+    status.next_attempt_unix = None;
+}
