@@ -5,6 +5,7 @@ package rdp
 import (
 	"context"
 	"image"
+	"time"
 )
 
 // Session is a remote desktop, from [Connect]. Any number of goroutines may use it at once.
@@ -155,8 +156,8 @@ func (s *Session) WaitForAny(ctx context.Context, locators map[string]AnyLocator
 	return data[FirstMatch](ctx, s.group, "wait_for_any", "", argument{"locators", locators}, argument{"", options})
 }
 
-// OnPopup from now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only
-// looked for when the screen has changed.
+// OnPopup has a pop-up dismissed from now on, whenever a call waits or is about to act. It is only looked for when
+// the screen has changed.
 func (s *Session) OnPopup(ctx context.Context, when AnyLocator, click AnyLocator, options ...OnPopupOptions) (Popup, error) {
 	return data[Popup](ctx, s.group, "on_popup", "", argument{"when", when}, argument{"click", click}, argument{"", options})
 }

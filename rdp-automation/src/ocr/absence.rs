@@ -62,6 +62,14 @@ pub(crate) fn is_still_drawn(before: &Frame, now: &Frame, place: Rect) -> bool {
     inked > 4 * MAX_CHANGED_COLUMNS && changed <= MAX_CHANGED_COLUMNS
 }
 
+/// Whether the background on a line's left is another than on its right.
+pub(crate) fn is_on_two_backgrounds(frame: &Frame, line: Rect) -> bool {
+    let columns = columns(frame, line.grown_by(line.height / 2, PADDING).clipped_to(frame.bounds()));
+    let Some((left, right)) = columns.first().zip(columns.last()) else { return false };
+    let differs = |a: Option<&f32>, b: Option<&f32>| a.zip(b).is_some_and(|(a, b)| (a - b).abs() >= MIN_INK_STEP);
+    differs(left.first(), right.first()) && differs(left.last(), right.last())
+}
+
 /// Reads a line's row again, up to `reach` pixels to either side, as dark ink on white. It gives nothing if the row has
 /// one background anyway.
 pub(crate) fn reread_on_plain_background(
@@ -71,7 +79,9 @@ pub(crate) fn reread_on_plain_background(
     reach: u32,
     cancel: &Cancel,
 ) -> Result<Vec<Line>> {
-    let strip = line.grown_by(reach, PADDING).clipped_to(frame.bounds());
+    // The box of a single small letter lacks the room of the tall ones beside it.
+    let padding = if line.width < line.height { line.height / 4 } else { PADDING };
+    let strip = line.grown_by(reach, padding).clipped_to(frame.bounds());
     let Some(pixels) = on_white(&columns(frame, strip)) else { return Ok(Vec::new()) };
     let picture = Picture::new(&pixels, strip.width + 2 * MARGIN, strip.height + 2 * MARGIN).map_err(explain)?;
     let mut lines = reader.read_picture(&picture, cancel)?;

@@ -11,7 +11,7 @@ mod signs;
 mod spelling;
 mod typed;
 
-pub(crate) use self::absence::{is_still_drawn, reread_on_plain_background};
+pub(crate) use self::absence::{is_on_two_backgrounds, is_still_drawn, reread_on_plain_background};
 pub use self::click_at::{ClickAt, ClickedAt};
 pub(crate) use self::file::decode_picture;
 pub use self::file::{ReadImage, TextLine, Word, read_image};

@@ -47,7 +47,7 @@ tests! {
         let (desktop, session) = restless().await;
         let importing = session.locate("Importing records");
         let going = begin(importing.wait_until_gone().timeout(seconds(600.0)));
-        for percent in (30..70).step_by(3) {
+        for percent in (30..63).step_by(3).chain(63..68) {
             let before = session.frame().unwrap().seq();
             desktop.order(json!(["fill_to", percent]));
             session.wait_for_change().since(before).timeout(seconds(60.0)).await.unwrap();

@@ -290,7 +290,7 @@ pub fn operations(catalogue: &Catalogue) -> String {
         }
     }
     format!(
-        "{HEAD}\nimport (\n\t\"context\"\n\t\"image\"\n)\n\n// Session is a remote desktop, from [Connect]. Any number of goroutines may use it at once.\n\
+        "{HEAD}\nimport (\n\t\"context\"\n\t\"image\"\n\t\"time\"\n)\n\n// Session is a remote desktop, from [Connect]. Any number of goroutines may use it at once.\n\
          type Session struct {{\n\tgroup\n{members}}}\n\nfunc newSession(own group) *Session {{\n\ts := &Session{{group: own}}\n{filled}\treturn s\n}}\n{out}"
     )
 }

@@ -1527,18 +1527,18 @@ export class Operations extends Group {
   }
 
   /**
-   * From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked
-   * for when the screen has changed.
+   * Has a pop-up dismissed from now on, whenever a call waits or is about to act. It is only looked for when the
+   * screen has changed.
    */
   onPopup(when: AnyLocator, click: AnyLocator, options?: Omit<types.OnPopupOptions, 'when' | 'click'>): Promise<types.Popup>;
   /**
-   * From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked
-   * for when the screen has changed.
+   * Has a pop-up dismissed from now on, whenever a call waits or is about to act. It is only looked for when the
+   * screen has changed.
    */
   onPopup(when: AnyLocator, options: Omit<types.OnPopupOptions, 'when'>): Promise<types.Popup>;
   /**
-   * From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked
-   * for when the screen has changed.
+   * Has a pop-up dismissed from now on, whenever a call waits or is about to act. It is only looked for when the
+   * screen has changed.
    */
   onPopup(options: types.OnPopupOptions): Promise<types.Popup>;
   onPopup(...args: unknown[]): Promise<types.Popup> {

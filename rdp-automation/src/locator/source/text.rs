@@ -10,7 +10,7 @@ use crate::locator::{Context, Query};
 use crate::ocr::{self, Matching, Pattern};
 use crate::{ErrorCode, Rect, Result};
 
-/// How many lines that resemble the text are read again before it counts as absent.
+/// How many lines of each kind are read again before the text counts as absent.
 const MAX_REREAD_LINES: usize = 3;
 
 pub(super) struct TextSearch {
@@ -59,8 +59,14 @@ impl Search for TextSearch {
         let Some(reader) = page.reader else { return Ok(None) };
         let last_places = last_seen.iter().flat_map(|seen| &seen.matches).flat_map(|found| found.bounds);
         let resembling = self.pattern.resembling(&page.lines).into_iter().map(|line| line.area);
-        let places = last_places.take(MAX_REREAD_LINES).chain(resembling.take(MAX_REREAD_LINES));
+        // What is left of a spoilt line can be a scrap that resembles nothing.
+        let areas = page.lines.iter().map(|line| line.area);
+        let cut = areas.filter(|area| ocr::is_on_two_backgrounds(page.frame, *area));
 
+        let mut places = last_places.take(MAX_REREAD_LINES).collect::<Vec<_>>();
+        places.extend(resembling.take(MAX_REREAD_LINES));
+        places.extend(cut.take(MAX_REREAD_LINES));
+        places.dedup();
         let mut extra = Vec::new();
         for place in places {
             // The part that was not read may lie on either side of the part that was.

@@ -2977,7 +2977,7 @@ class Session(Scope):
         name: str | None = None,
         times: int = 10,
     ) -> _data.Popup:
-        """From now on, a call that waits or is about to act first dismisses this pop-up if it is there. It is only looked for when the screen has changed.
+        """Has a pop-up dismissed from now on, whenever a call waits or is about to act. It is only looked for when the screen has changed.
 
         Args:
             when: What shows that the pop-up is there.

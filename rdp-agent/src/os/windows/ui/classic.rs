@@ -205,14 +205,15 @@ impl Parts<'_> {
 
     pub fn add(&mut self, part: Part, role: Role, name: String, area: Option<Area>, is_selected: Option<bool>) {
         let is_shown = !self.own.is(Hidden) && !self.own.is(Collapsed);
-        let in_view = area.zip(self.own.area).filter(|(area, list)| list.contains((list.center().0, area.center().1)));
+        let is_in_view = |(area, list): &(Area, Area)| list.contains((list.center().x, area.center().y).into());
+        let in_view = area.zip(self.own.area).filter(is_in_view);
         let area = in_view.and_then(|(area, list)| area.intersection(list));
         let depth = self.depth + u32::from(matches!(part, Part::Cell(..)));
         let mut node = Node { role, name, area, depth, ..Node::default() };
         node.states.either(self.own.is(Enabled), Enabled, Disabled);
         node.states.either(is_shown, Visible, Hidden);
         node.states.set(Offscreen, is_shown && area.is_none() && self.own.role != Role::ComboBox);
-        for is_selected in is_selected {
+        if let Some(is_selected) = is_selected {
             node.states.either(is_selected, Selected, Unselected);
         }
         self.walk.elements.push(Seen { handle: Handle::Classic(self.control, part), node });

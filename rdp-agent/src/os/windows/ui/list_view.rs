@@ -123,7 +123,7 @@ impl ListView {
             }
             let is_selected = list.send(LVM_GETITEMSTATE, row, LVIS_SELECTED as isize)? != 0;
             let is_under_header =
-                |area: &Area| has_columns && header.area().is_some_and(|header| area.center().1 < header.bottom());
+                |area: &Area| has_columns && header.area().is_some_and(|header| area.center().y < header.bottom());
             let area = list
                 .on_screen(self.exchange(list, LVM_GETITEMRECT, row, &[LVIR_BOUNDS])?.0)
                 .filter(|area| !is_under_header(area));

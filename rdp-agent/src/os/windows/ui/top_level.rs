@@ -117,7 +117,7 @@ fn kind(window: Hwnd, class: &str, program: &str) -> Option<WindowKind> {
 }
 
 pub fn at((x, y): (i32, i32)) -> Option<u64> {
-    let is_on_a_display = displays().iter().any(|display| display.area.contains((x, y)));
+    let is_on_a_display = displays().iter().any(|display| display.area.contains((x, y).into()));
     // SAFETY: the call takes no memory.
     is_on_a_display.then(|| Hwnd::from(unsafe { WindowFromPoint(POINT { x, y }) }).ancestor(GA_ROOT).0 as u64)
 }
