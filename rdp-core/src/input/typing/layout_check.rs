@@ -17,7 +17,7 @@ use crate::input::keys::Scancode;
 use crate::input::layout::{Layout, LayoutName, Stroke};
 use crate::{Connection, Deadline, Error, ErrorCode, Frame, Result};
 
-/// How long a still screen is watched for more of the text, until a check has first succeeded, and afterwards.
+/// How long a still screen is watched for the text, and for more of it once it has begun to appear.
 const FIRST_PATIENCE: Duration = Duration::from_secs(2);
 const PATIENCE: Duration = Duration::from_millis(400);
 const WAITS_PER_LAG: u32 = 3;
@@ -26,7 +26,7 @@ const DRAWING: Duration = Duration::from_millis(10);
 const LIMIT: Duration = Duration::from_secs(5);
 /// The time of so many readings does not count against that. On a busy machine the first can take all of it.
 const FREE_READINGS: u32 = 3;
-/// After so many checks that showed nothing, a call stops checking, and the session stops being patient.
+/// After so many checks in a row that showed nothing, a call stops checking, and the session stops being patient.
 const MAX_BLIND_CHECKS: u32 = 3;
 /// Only the end of a long text is sure to be in view.
 const MAX_COMPARED_STROKES: usize = 100;
@@ -134,7 +134,11 @@ impl LayoutCheck {
         if self.rivals(strokes, pasted).next().is_none() {
             return self.connection.keyboard.lock().check_unaffected(strokes);
         }
-        let is_patient = self.connection.keyboard.lock().patient_checks > 0;
+        let is_patient = {
+            let keyboard = self.connection.keyboard.lock();
+            // A secret seldom shows, so it is waited for only while nothing is known of the layout.
+            keyboard.patient_checks > 0 && (!self.is_secret || keyboard.ruled_out.is_empty())
+        };
         let patience = if is_patient { FIRST_PATIENCE } else { PATIENCE };
         // Working them out takes a core from a server on the same machine, so that waits until there is text to judge.
         let mut rivals = None::<Vec<Rival>>;
@@ -183,7 +187,9 @@ impl LayoutCheck {
         }
 
         let mut keyboard = self.connection.keyboard.lock();
-        keyboard.patient_checks = if has_seen_text { 0 } else { keyboard.patient_checks.saturating_sub(1) };
+        // A program that was quick the last time may be slow the next, so success earns the long patience back.
+        keyboard.patient_checks =
+            if has_seen_text { MAX_BLIND_CHECKS } else { keyboard.patient_checks.saturating_sub(1) };
         self.blind_checks += u32::from(rivals.is_none_or(|left| !left.is_empty()));
         keyboard.check_unaffected(strokes)
     }
