@@ -26,6 +26,7 @@ struct Inbox {
     events: Sender<Event>,
     queued_bytes: AtomicUsize,
     is_woken: AtomicBool,
+    is_abandoned: Arc<AtomicBool>,
 }
 
 /// The link's way to an exchange.
@@ -34,11 +35,15 @@ pub struct Route(Arc<Inbox>);
 impl Route {
     pub fn deliver(&self, frame: Frame) -> Result<()> {
         let queued = self.0.queued_bytes.fetch_add(frame.body.len() + FRAME_OVERHEAD_BYTES, Ordering::AcqRel);
+        if matches!(frame.kind, Kind::Cancel | Kind::Leave) {
+            self.0.is_abandoned.store(true, Ordering::Release);
+        }
         let _ = self.0.events.send(Event::Frame(frame));
         Failure::check_limit("the bytes that the client sent ahead", queued, 2 * MAX_WINDOW_BYTES)
     }
 
     pub fn end(self) {
+        self.0.is_abandoned.store(true, Ordering::Release);
         let _ = self.0.events.send(Event::LinkEnded);
     }
 }
@@ -77,11 +82,20 @@ pub struct Exchange {
 impl Exchange {
     pub fn new(id: u32, link: Arc<Link>) -> (Self, Route) {
         let (sender, events) = mpsc::channel();
-        let inbox =
-            Arc::new(Inbox { events: sender, queued_bytes: AtomicUsize::new(0), is_woken: AtomicBool::new(false) });
+        let inbox = Arc::new(Inbox {
+            events: sender,
+            queued_bytes: AtomicUsize::new(0),
+            is_woken: AtomicBool::new(false),
+            is_abandoned: Arc::default(),
+        });
         let route = Route(inbox.clone());
         let pieces = VecDeque::new();
         (Self { id, link, inbox, events, pieces, credit: MIN_WINDOW_BYTES, untold_bytes: 0, ending: None }, route)
+    }
+
+    /// Becomes true once the client no longer waits, for work that does not have the exchange at hand.
+    pub fn abandonment(&self) -> Arc<AtomicBool> {
+        self.inbox.is_abandoned.clone()
     }
 
     pub fn fail(&self, failure: &Failure) {

@@ -32,11 +32,12 @@ mkdir "$lab/dev/pts"
 mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 lab "$lab/dev/pts"
 ln -s pts/ptmx "$lab/dev/ptmx"
 
-pwsh=$(dirname "$root")/pwsh
-if [ -d "$pwsh" ]; then
-    mkdir "$lab/opt/pwsh"
-    mount --bind -o ro "$pwsh" "$lab/opt/pwsh"
-fi
+for tool in pwsh windows-java; do
+    if [ -d "$(dirname "$root")/$tool" ]; then
+        mkdir "$lab/opt/$tool"
+        mount --bind -o ro "$(dirname "$root")/$tool" "$lab/opt/$tool"
+    fi
+done
 cp -r "$here/guest" "$lab/opt/lab"
 chmod -R a+rX "$lab/opt/lab"
 guest=(env -i PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 "$(PATH=$PATH:/usr/sbin:/sbin command -v chroot)" "$lab")

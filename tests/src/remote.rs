@@ -28,7 +28,7 @@ impl std::ops::Deref for Remote {
 }
 
 /// A file that `cargo xtask` has built for the lab.
-fn agent_file(name: &str) -> Vec<u8> {
+pub(crate) fn agent_file(name: &str) -> Vec<u8> {
     let folder =
         PathBuf::from(std::env::var_os("RDP_AGENT_DIR").expect("RDP_AGENT_DIR is not set: use `cargo xtask test`"));
     std::fs::read(folder.join(name)).unwrap_or_else(|cause| panic!("{name}: {cause}"))

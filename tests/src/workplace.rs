@@ -1,5 +1,6 @@
 //! An ordinary office desktop: XFCE on xrdp, with programs that other people wrote.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::time::{Duration, Instant};
 
@@ -10,7 +11,7 @@ use crate::{Desktop, Server, Setup};
 /// These programs take long to start on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);
 
-/// A program that takes rows of up to three fields, with Tab between them.
+/// A program that other people wrote. Most take rows of up to three fields, with Tab between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Program {
     /// LibreOffice Calc.
@@ -25,6 +26,10 @@ pub enum Program {
     Terminal,
     /// xterm, which has no key that pastes from the clipboard.
     Xterm,
+    /// Only for [`Workplace::with_controls`].
+    Chromium,
+    /// A Swing program, only for [`Workplace::with_controls`].
+    Jedit,
 }
 
 impl Program {
@@ -63,12 +68,8 @@ impl Workplace {
 
     /// The same with other options.
     pub async fn open_with(program: Program, adjust: impl FnOnce(ConnectOptions) -> ConnectOptions) -> (Self, Session) {
-        let setup = Setup { size: (1280, 800), program: "xfce", ..Setup::default() };
-        let workplace = Self { desktop: Desktop::start_with(Server::Xrdp, setup), program };
-        let session = workplace.connect_with(adjust(workplace.options().timeout(PATIENCE))).await;
-        workplace.await_success("xdotool search --onlyvisible --class xfdesktop");
-        workplace.run(&format!("python3 /opt/lab/workplace/programs.py open {}", program.name()));
-        workplace.await_success("xdotool getactivewindow getwindowname | grep rows");
+        let (workplace, session) = Self::log_on(program, adjust).await;
+        workplace.launch("open");
         session.wait_until_stable().quiet(Duration::from_secs(1)).timeout(PATIENCE).await.unwrap();
         if program == Program::Sqlitebrowser {
             session.locate("Browse Data").click().timeout(PATIENCE).await.unwrap();
@@ -77,6 +78,53 @@ impl Workplace {
             session.mouse().click(heading.center_x - 55, heading.center_y + 52).await.unwrap();
         }
         (workplace, session)
+    }
+
+    /// Logs on, starts the agent, and opens the program on a document with controls of each kind.
+    pub async fn with_controls(program: Program) -> (Self, Session) {
+        let (workplace, session) = Self::log_on(program, |options| options.default_timeout(PATIENCE / 2)).await;
+        workplace.start_agent(&session).await;
+        // The first look turns accessibility on, which some programs notice only when they start.
+        session.ui().snapshot().await.unwrap();
+        workplace.launch("open-controls");
+        (workplace, session)
+    }
+
+    async fn log_on(program: Program, adjust: impl FnOnce(ConnectOptions) -> ConnectOptions) -> (Self, Session) {
+        let setup = Setup { size: (1280, 800), program: "xfce", ..Setup::default() };
+        let workplace = Self { desktop: Desktop::start_with(Server::Xrdp, setup), program };
+        let session = workplace.connect_with(adjust(workplace.options().timeout(PATIENCE))).await;
+        workplace.await_success("xdotool search --onlyvisible --class xfdesktop");
+        (workplace, session)
+    }
+
+    fn launch(&self, verb: &str) {
+        self.run(&format!("python3 /opt/lab/workplace/programs.py {verb} {}", self.program.name()));
+        self.await_success("xdotool getactivewindow getwindowname | grep rows");
+    }
+
+    /// Starts the Linux agent as a logon script would.
+    pub async fn start_agent(&self, session: &Session) {
+        self.pipe("cat > rdp-agent && chmod +x rdp-agent", &crate::remote::agent_file("rdp-agent"));
+        self.run("setsid ./rdp-agent >agent.out 2>&1 </dev/null &");
+        session.agent().start().launch(false).await.unwrap();
+    }
+
+    /// Panics unless what the program saves comes to have these facts. `facts.py` has their names.
+    pub fn expect_facts(&self, wanted: &[(&str, &str)]) {
+        let reading = format!("python3 /opt/lab/workplace/facts.py {}", self.program.name());
+        let started = Instant::now();
+        loop {
+            // A file that is being written cannot be read.
+            let printed = self.try_pipe(&reading, &[]).unwrap_or(b"{}".to_vec());
+            let saved = serde_json::from_slice::<BTreeMap<String, String>>(&printed).unwrap();
+            let found = wanted.iter().map(|(name, _)| (*name, saved.get(*name).map_or("nothing", String::as_str)));
+            let found = found.collect::<Vec<_>>();
+            if found == wanted || started.elapsed() > PATIENCE / 4 {
+                return assert_eq!(found, wanted);
+            }
+            std::thread::sleep(Duration::from_millis(300));
+        }
     }
 
     fn await_success(&self, command: &str) {

@@ -75,13 +75,13 @@ fn bench(arguments: &[String]) -> Result<()> {
     let wants = |names: &[&str]| arguments.is_empty() || arguments.iter().any(|name| names.contains(&name.as_str()));
     run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]).args(dist::SHIPPED))?;
     let mut benches = Command::new(built("release/rdp-benches"));
-    if wants(&["ocr", "limits", "input", "cli", "steps"]) {
+    if wants(&["ocr", "limits", "calc", "input", "cli", "steps"]) {
         benches.env("RDP_MODELS_DIR", tools::models()?);
     }
     if wants(&["ocr"]) {
         benches.env("RDP_BENCH_PYTHON", tools::benchmark_python()?);
     }
-    if wants(&["agent", "ui", "languages", "input"]) {
+    if wants(&["agent", "ui", "calc", "languages", "input"]) {
         agents::linux(&agents::folder_for_tests())?;
         benches.env("RDP_AGENT_DIR", agents::folder_for_tests());
     }

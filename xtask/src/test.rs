@@ -34,6 +34,7 @@ impl Prepared {
             Need::Chromium => return tools::chromium(),
             Need::Wine => return agents::for_wine(),
             Need::Pwsh => return tools::pwsh().map(drop),
+            Need::WindowsJava => return tools::windows_java().map(drop),
             Need::Packages => ("RDP_TEST_PACKAGES", installs::from_packages("debug")?),
             Need::GitInstalls => ("RDP_TEST_GIT_INSTALLS", installs::from_git()?),
             Need::Ray => ("RDP_TEST_RAY_PYTHON", tools::ray_python()?),

@@ -21,6 +21,7 @@ pub enum Need {
     Chromium,
     Wine,
     Pwsh,
+    WindowsJava,
     Packages,
     GitInstalls,
     Ray,
@@ -30,7 +31,7 @@ pub enum Need {
 }
 
 /// In the order in which they are prepared.
-pub const NEEDS: [(&str, Need); 12] = [
+pub const NEEDS: [(&str, Need); 13] = [
     ("lab", Need::Lab),
     ("python", Need::Python),
     ("models", Need::Models),
@@ -40,6 +41,7 @@ pub const NEEDS: [(&str, Need); 12] = [
     ("chromium", Need::Chromium),
     ("wine", Need::Wine),
     ("pwsh", Need::Pwsh),
+    ("windows-java", Need::WindowsJava),
     ("packages", Need::Packages),
     ("git-installs", Need::GitInstalls),
     ("ray", Need::Ray),

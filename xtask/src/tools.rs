@@ -117,6 +117,11 @@ pub fn pwsh() -> Result<PathBuf> {
     conda(&cached("pwsh")?, &["powershell=7"])
 }
 
+/// A Java runtime for Windows, in a folder that the lab shows as `/opt/windows-java`.
+pub fn windows_java() -> Result<PathBuf> {
+    conda(&cached("windows-java")?, &["--platform", "win-64", "--no-deps", "openjdk=21"])
+}
+
 pub fn chromium() -> Result<()> {
     works("chromium", &["--version"]).then_some(()).ok_or("there is no chromium on the path".to_owned())
 }

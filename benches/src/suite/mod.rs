@@ -1,6 +1,7 @@
 //! The benchmarks by name. docs/benchmarks.md has their methods.
 
 mod agent;
+mod calc;
 mod cli;
 mod connecting;
 mod density;
@@ -22,7 +23,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use rdp_automation::Session;
 use rdp_tests::{Desktop, Server, Setup};
 
-pub const NAMES: [&str; 15] = [
+pub const NAMES: [&str; 16] = [
     "input",
     "connecting",
     "link",
@@ -37,6 +38,7 @@ pub const NAMES: [&str; 15] = [
     "drives",
     "agent",
     "ui",
+    "calc",
     "limits",
 ];
 const FULL_HD: (u32, u32) = (1920, 1080);
@@ -48,6 +50,7 @@ pub async fn run(name: &str, arguments: &[String]) {
         "input" => input::run().await,
         "connecting" => connecting::run().await,
         "link" => link::run().await,
+        "calc" => calc::run().await,
         "frames" => frames::run().await,
         "scrolling" => scrolling::run().await,
         "density" => density::run().await,

@@ -1,4 +1,4 @@
-//! Execution something to the desktop at most once, and recording truthfully how far it got.
+//! Doing something to the desktop at most once, and recording truthfully how far it got.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -21,6 +21,8 @@ pub struct Execution<'a> {
     pub exchange: &'a mut Exchange,
     /// Whatever has a method has been done, and is on record even if the command then fails.
     pub acted: Acted,
+    /// Whether the client has lent its mouse and keyboard.
+    pub has_input: bool,
     journal: &'a Arc<Journal>,
     ticket: &'a Ticket,
     fingerprint: String,
@@ -46,8 +48,17 @@ pub fn perform<'a>(
         return Err(Failure::new(FailureKind::SecureDesktop, message));
     }
     let acted = Acted { request_id: ticket.id.to_string(), ..Acted::default() };
-    let mut execution =
-        Execution { look: look()?, exchange, acted, journal, ticket, fingerprint, claim: None, recalled: None };
+    let mut execution = Execution {
+        look: look()?,
+        exchange,
+        acted,
+        has_input: false,
+        journal,
+        ticket,
+        fingerprint,
+        claim: None,
+        recalled: None,
+    };
     let outcome = match command {
         UiCommand::Element { query, action, input } => act::act(&mut execution, query, action, *input),
         UiCommand::Window { query, change, wait } => windows::change(&mut execution, query, *change, span(*wait)?),
@@ -97,7 +108,11 @@ impl Execution<'_> {
         if self.claim.is_none() {
             self.exchange.check()?;
             match self.journal.admit(self.ticket, &self.fingerprint, self.exchange)? {
-                Admission::New(claim) => self.claim = Some(claim),
+                Admission::New(claim) => {
+                    self.claim = Some(claim);
+                    // From here on the outcome is owed to the record, whether or not the client still waits.
+                    self.look.limit.is_abandoned = Arc::default();
+                }
                 Admission::Seen(effect) => {
                     self.recalled = Some(effect);
                     return Err(Failure::new(FailureKind::Cancelled, "the request has been done already"));

@@ -1,72 +1,112 @@
-//! Having the client use the real mouse and keyboard on an element, and making sure of what they will hit.
+//! Having the client use the real mouse and keyboard on an element.
 
-use rdp_agent_protocol::ui::{
-    ActionMethod, Area, Click, ElementAction, ElementState, Role, Stroke, Turn, Window, WindowChange, WindowKind,
-};
+use std::time::Duration;
+
+use rdp_agent_protocol::ui::{ActionMethod, Click, ElementAction, ElementState, Node, Role, Stroke, Turn};
 use rdp_agent_protocol::{Conversation as _, Failure, FailureKind, Result};
 use rdp_types::{Button, Point};
 
-use super::act::{SETTLING, first_offered, not_ready};
-use super::backend::{Answer, Backend as _, Performed, Step};
+use super::aim::{self, expose};
+use super::backend::{Backend as _, Step};
 use super::command::Execution;
+use super::effect::{REACTION, SETTLING, first_offered, reaches};
 use super::look::FoundElement;
 use super::plan::Goal;
-use super::table;
+use super::{cell_editor, table};
 
-pub fn perform(execution: &mut Execution, spot: &FoundElement, action: &ElementAction) -> Result<Performed> {
-    let node = spot.node();
-    let refuse = |why: &str| {
-        Err(Failure::new(FailureKind::ActionUnsupported, format!("the {:?} {:?} {why}", node.role, node.name)))
-    };
-    let press = |chords: &[&str]| chords.iter().map(|chord| Stroke::Press((*chord).to_owned())).collect::<Vec<_>>();
-    let opens_by_click = matches!(node.role, Role::ComboBox | Role::MenuItem | Role::Button);
-    let keys = match action {
-        ElementAction::Fill { .. } | ElementAction::Append { .. } if !node.role.takes_text() => {
-            return refuse("is not safe to type into");
+pub fn perform(execution: &mut Execution, spot: &FoundElement, action: &ElementAction) -> Result<()> {
+    if let Some(why) = refusal(spot.node().role, action) {
+        return Err(Failure::new(FailureKind::ActionUnsupported, format!("{} {why}", spot.title())));
+    }
+    borrow(execution)?;
+    match action {
+        ElementAction::Fill { text, .. } if spot.node().role == Role::Cell => cell_editor::fill(execution, spot, text),
+        ElementAction::Fill { .. } => type_into(execution, spot, clearing(spot.node())),
+        ElementAction::Append { .. } => {
+            let to_the_end = if is_multiline(spot.node()) { "ctrl+end" } else { "end" };
+            type_into(execution, spot, presses(&[to_the_end]))
         }
+        ElementAction::Expand { to } if spot.node().role.is_row() || spot.node().role == Role::Cell => {
+            fold_row(execution, spot, *to)
+        }
+        ElementAction::ScrollIntoView => expose(execution, spot).map(drop),
+        _ => {
+            let at = expose(execution, spot)?;
+            send(execution, vec![mouse_stroke(at, action)])
+        }
+    }
+}
+
+/// Why real input must not be used for this.
+fn refusal(role: Role, action: &ElementAction) -> Option<&'static str> {
+    let opens = role.is_row() || matches!(role, Role::Cell | Role::ComboBox | Role::MenuItem | Role::Button);
+    match action {
         ElementAction::Fill { text, .. } | ElementAction::Append { text } if text.contains('\t') => {
-            return refuse("would lose the focus to a typed tab");
+            Some("would lose the focus to a typed tab")
         }
-        ElementAction::Fill { .. } => [press(&["ctrl+home", "ctrl+shift+end", "delete"]), vec![Stroke::Type]].concat(),
-        ElementAction::Append { .. } => [press(&["ctrl+end"]), vec![Stroke::Type]].concat(),
-        ElementAction::Focus if !node.role.takes_text() => {
-            return refuse("would be operated by the click that focuses it");
+        ElementAction::Fill { .. } if role == Role::Cell => None,
+        ElementAction::Fill { .. } | ElementAction::Append { .. } if !role.takes_text() => {
+            Some("is not safe to type into")
         }
-        ElementAction::Expand { .. } if !opens_by_click => return refuse("does not open or close with a click"),
-        ElementAction::ScrollIntoView => return refuse("cannot be scrolled to with real input; scroll its container"),
-        _ => Vec::new(),
-    };
-    execution.exchange.say(&Turn::WantsInput)?;
-    execution.exchange.hear::<()>()?;
-    execution.commit()?;
-    let at = expose(execution, spot)?;
-    let plain = |button| Stroke::Click { at, click: Click { button, count: 1, modifiers: Vec::new() } };
-    let stroke = match action {
+        ElementAction::Focus if !role.takes_text() && role != Role::Cell => {
+            Some("would be operated by the click that focuses it")
+        }
+        ElementAction::Expand { .. } if !opens => Some("does not open or close with a click"),
+        _ => None,
+    }
+}
+
+fn mouse_stroke(point: Point, action: &ElementAction) -> Stroke {
+    let at = point.into();
+    match action {
         ElementAction::Click(click) => Stroke::Click { at, click: click.clone() },
         ElementAction::ClickBeside { click, offset } => {
-            Stroke::Click { at: Point::from(at).moved_by(*offset).into(), click: click.clone() }
+            Stroke::Click { at: point.moved_by(*offset).into(), click: click.clone() }
         }
         ElementAction::Hover => Stroke::Move { to: at },
         ElementAction::Drag { .. } => Stroke::Drag { from: at },
-        ElementAction::ContextMenu => plain(Button::Right),
+        ElementAction::ContextMenu => single_click(point, Button::Right),
         ElementAction::Scroll { heading, amount } => Stroke::Wheel { at, heading: *heading, amount: *amount },
-        _ => plain(Button::Left),
-    };
-    send(execution, vec![stroke])?;
-    if !keys.is_empty() {
-        // Keys go wherever the focus is, so none is sent until it is here.
-        if !reaches(execution, spot, &Goal::State(ElementState::Focused))? {
-            return Err(Failure::new(
-                FailureKind::ActionFailed,
-                "the click did not give the element the focus, so nothing was typed",
-            ));
-        }
-        send(execution, keys)?;
+        _ => single_click(point, Button::Left),
     }
-    Ok(Performed { method: ActionMethod::Input, answer: Answer::Accepted })
 }
 
-fn send(execution: &mut Execution, strokes: Vec<Stroke>) -> Result<()> {
+fn single_click(at: Point, button: Button) -> Stroke {
+    Stroke::Click { at: at.into(), click: Click { button, count: 1, modifiers: Vec::new() } }
+}
+
+pub fn presses(chords: &[&str]) -> Vec<Stroke> {
+    chords.iter().map(|chord| Stroke::Press((*chord).to_owned())).collect()
+}
+
+fn is_multiline(field: &Node) -> bool {
+    field.is(ElementState::Multiline) || field.role == Role::Document
+}
+
+/// The keys that empty a field. Swing's one-line fields ignore those of a text of several lines.
+pub fn clearing(field: &Node) -> Vec<Stroke> {
+    presses(if is_multiline(field) {
+        &["ctrl+home", "ctrl+shift+end", "delete"]
+    } else {
+        &["home", "shift+end", "delete"]
+    })
+}
+
+/// Waits for the client's mouse and keyboard. Aiming comes after this, since other callers may use them meanwhile.
+pub fn borrow(execution: &mut Execution) -> Result<()> {
+    if !std::mem::replace(&mut execution.has_input, true) {
+        execution.exchange.say(&Turn::WantsInput)?;
+        execution.exchange.hear::<()>()?;
+    }
+    execution.commit()
+}
+
+pub fn click(execution: &mut Execution, spot: &FoundElement) -> Result<()> {
+    let at = expose(execution, spot)?;
+    send(execution, vec![single_click(at, Button::Left)])
+}
+
+pub fn send(execution: &mut Execution, strokes: Vec<Stroke>) -> Result<()> {
     let earlier = std::mem::replace(&mut execution.acted.method, ActionMethod::Input);
     match execution.exchange.say(&Turn::Input(strokes)).and_then(|()| execution.exchange.hear::<Option<Failure>>()) {
         Ok(None) => Ok(()),
@@ -80,73 +120,67 @@ fn send(execution: &mut Execution, strokes: Vec<Stroke>) -> Result<()> {
     }
 }
 
-fn reaches(execution: &mut Execution, spot: &FoundElement, goal: &Goal) -> Result<bool> {
-    execution.until(SETTLING, |execution| Ok(execution.look.reread(spot)?.is_some_and(|node| goal.is_met_by(&node))))
-}
-
-/// Brings the element into view and to the front, and returns a point at which a click reaches it.
-fn expose(execution: &mut Execution, spot: &FoundElement) -> Result<(i32, i32)> {
-    let window = &spot.tree.window;
-    let number = execution.look.tell(&spot.tree, spot.index).number;
-    let mut has_scrolled = false;
-    let mut has_raised = false;
-    let mut before = spot.node().area;
-    let mut aim = Err(not_ready(""));
-    execution.until(SETTLING, |execution| {
-        // Only the whole window shows what the element is clipped by.
-        let now = execution.look.revisit(number, false, true).ok().filter(|now| !now.tree.window.is_blocked);
-        let in_view = now.as_ref().and_then(part_in_view);
-        let is_at_rest = std::mem::replace(&mut before, in_view) == in_view;
-        aim = match in_view.map(|area| area.center().into()) {
-            None => {
-                if !std::mem::replace(&mut has_scrolled, true) {
-                    first_offered(execution, spot, &[Step::ScrollIntoView])?;
-                }
-                Err(not_ready("the element is not in view, so real input cannot reach it"))
-            }
-            Some(point) if !is_uncovered(execution, spot, point)? => {
-                if !std::mem::replace(&mut has_raised, true) && window.kind != WindowKind::Popup {
-                    execution.look.backend.change(window, WindowChange::Focus)?;
-                }
-                Err(not_ready("the element is covered, or off the desktop"))
-            }
-            Some(_) if !is_at_rest => Err(not_ready("the element keeps moving")),
-            Some(point) => Ok(point),
-        };
-        Ok(aim.is_ok())
-    })?;
-    aim
-}
-
-/// What is left of the element inside its lists and panes, and below its table's headings.
-fn part_in_view(FoundElement { tree, index }: &FoundElement) -> Option<Area> {
-    let mut area = tree.node(*index).area.filter(|_| Goal::InView.is_met_by(tree.node(*index)))?;
-    for outer in (0..*index).rev().filter(|outer| tree.inside(*outer).contains(index)) {
-        match (tree.node(outer).role, tree.node(outer).area) {
-            // These open a window of their own.
-            (Role::ComboBox | Role::Menu | Role::MenuItem, _) => break,
-            (Role::Pane | Role::List | Role::Table | Role::Tree | Role::Window | Role::Dialog, Some(mut clip)) => {
-                if tree.node(outer).role == Role::Table && tree.row_of(*index).is_some() {
-                    let headings = table::headers(tree, outer).map(|at| tree.node(at));
-                    let top = headings.filter_map(|node| node.area).map(Area::bottom).fold(clip.y, i32::max);
-                    clip = Area::reported_edges(clip.x, top, clip.right(), clip.bottom())?;
-                }
-                area = area.intersection(clip)?;
-            }
-            _ => {}
+fn type_into(execution: &mut Execution, field: &FoundElement, first: Vec<Stroke>) -> Result<()> {
+    // A spinner or a combo box may be only the frame around the field that takes the keys.
+    let is_a_frame = matches!(field.node().role, Role::Spinner | Role::ComboBox);
+    match table::only_field(&field.tree, field.index).filter(|_| is_a_frame) {
+        Some(inner) => {
+            let inner = execution.look.afresh(&field.tree, inner)?;
+            take_focus(execution, &inner)?;
         }
+        None => take_focus(execution, field)?,
     }
-    Some(area)
+    // A spinner takes its text for its number only when the focus leaves it.
+    let last = if field.node().role == Role::Spinner { presses(&["tab"]) } else { Vec::new() };
+    send(execution, [first, vec![Stroke::Type], last].concat())
 }
 
-fn is_uncovered(execution: &mut Execution, spot: &FoundElement, point: (i32, i32)) -> Result<bool> {
-    let window = &spot.tree.window;
-    let hit = execution.look.backend.window_at(point);
-    // An open menu or list is a window of its own, though it may be part of this one's tree.
-    let may_be_in_popup = matches!(spot.node().role, Role::MenuItem | Role::ListItem);
-    let is_its_popup = |other: &Window| {
-        may_be_in_popup && Some(other.handle) == hit && other.pid == window.pid && other.kind == WindowKind::Popup
-    };
-    let is_in_front = hit == Some(window.handle) || execution.look.backend.windows()?.iter().any(is_its_popup);
-    Ok(is_in_front && (spot.tree.is_window(spot.index) || execution.look.backend.is_on_top(spot.handle(), point)))
+/// Keys go wherever the focus is, so none is sent until this has succeeded.
+pub fn take_focus(execution: &mut Execution, spot: &FoundElement) -> Result<()> {
+    let is_a_cell = spot.node().role == Role::Cell;
+    if !is_a_cell && gets_focus(execution, spot, Duration::ZERO)? {
+        return Ok(());
+    }
+    // This needs no click, which the suggestions of the field before might be lying in the way of.
+    aim::raise(execution, spot.window())?;
+    if first_offered(execution, spot, &[Step::Focus])?.is_some() && gets_focus(execution, spot, SETTLING)? {
+        return Ok(());
+    }
+    click(execution, spot)?;
+    if gets_focus(execution, spot, REACTION)? {
+        return Ok(());
+    }
+    Err(Failure::new(FailureKind::ActionFailed, "the click did not give the element the focus, so nothing was typed"))
+}
+
+fn gets_focus(execution: &mut Execution, spot: &FoundElement, patience: Duration) -> Result<bool> {
+    execution.until(patience, |execution| {
+        // A program may call an element focused while another window has the keyboard.
+        let windows = execution.look.backend.windows()?;
+        let is_in_front = windows.iter().any(|window| window.is_focused && window.is_the_same_as(spot.window()));
+        if is_in_front && spot.node().role == Role::Document {
+            // The focus is on one of its paragraphs.
+            let FoundElement { tree, index } = execution.look.afresh(&spot.tree, spot.index)?;
+            return Ok((index..tree.inside(index).end).any(|part| tree.node(part).is(ElementState::Focused)));
+        }
+        let Some(node) = execution.look.reread(spot)?.filter(|_| is_in_front) else { return Ok(false) };
+        Ok(node.is(ElementState::Focused) || node.role == Role::Cell && node.is(ElementState::Selected))
+    })
+}
+
+/// A tree's row has its expander outside its bounds, but takes the arrow keys once it is selected.
+fn fold_row(execution: &mut Execution, row: &FoundElement, opens: bool) -> Result<()> {
+    let wanted = Goal::State(if opens { ElementState::Expanded } else { ElementState::Collapsed });
+    click(execution, row)?;
+    let mut is_done = false;
+    let has_reacted = execution.until(REACTION, |execution| {
+        let Some(node) = execution.look.reread(row)? else { return Ok(false) };
+        is_done = wanted.is_met_by(&node);
+        Ok(is_done || node.is(ElementState::Selected))
+    })?;
+    // In some trees the click itself does it.
+    if has_reacted && !is_done && !reaches(execution, row, &wanted, Duration::ZERO)? {
+        send(execution, presses(&[if opens { "right" } else { "left" }]))?;
+    }
+    Ok(())
 }

@@ -1,6 +1,8 @@
 //! One request's view of the desktop: walking windows within its budget, and finding a ref's element again.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -8,7 +10,7 @@ use rdp_agent_protocol::ui::{ElementState, MAX_NODES, Node, UiRequest, Window};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
 
 use super::Ui;
-use super::backend::{Backend as _, Reach, WHOLE_VALUE};
+use super::backend::{Backend as _, Limit, Reach, Seen, WHOLE_VALUE};
 use super::refs::Identity;
 use super::tree::WindowTree;
 use crate::os::{Handle, UiBackend};
@@ -24,7 +26,7 @@ pub struct SlowPrograms(Mutex<HashMap<u32, Instant>>);
 pub struct Look<'a> {
     pub ui: &'a Ui,
     pub backend: UiBackend,
-    pub until: Instant,
+    pub limit: Limit,
     pub max_nodes: usize,
     pub explains: bool,
     /// Why what has been walked may not be everything.
@@ -42,17 +44,31 @@ impl FoundElement {
         self.tree.node(self.index)
     }
 
+    pub fn seen(&self) -> &Seen {
+        &self.tree.elements[self.index]
+    }
+
     pub fn handle(&self) -> &Handle {
-        &self.tree.elements[self.index].handle
+        &self.seen().handle
+    }
+
+    pub fn window(&self) -> &Window {
+        &self.tree.window
+    }
+
+    /// For messages.
+    pub fn title(&self) -> String {
+        format!("the {:?} {:?}", self.node().role, self.node().name)
     }
 }
 
 impl<'a> Look<'a> {
-    pub fn new(ui: &'a Ui, request: &UiRequest, budget: Duration) -> Result<Self> {
+    pub fn new(ui: &'a Ui, request: &UiRequest, budget: Duration, is_abandoned: Arc<AtomicBool>) -> Result<Self> {
         ui.refs.start_above(request.floor);
         let backend = UiBackend::open()?;
         let until = Instant::now() + budget.min(Duration::from_secs(86_400));
-        Ok(Self { ui, backend, until, max_nodes: MAX_NODES, explains: request.explain, gaps: Vec::new() })
+        let limit = Limit { until, is_abandoned };
+        Ok(Self { ui, backend, limit, max_nodes: MAX_NODES, explains: request.explain, gaps: Vec::new() })
     }
 
     /// The element as a client is told of it.
@@ -67,9 +83,22 @@ impl<'a> Look<'a> {
         hidden: bool,
         max_nodes: usize,
     ) -> Result<WindowTree> {
+        self.walk_with(window, root, None, hidden, max_nodes)
+    }
+
+    /// The same, and with a row or cell that would otherwise be left out.
+    pub fn walk_with(
+        &mut self,
+        window: &Window,
+        root: Option<&Handle>,
+        wanted: Option<Handle>,
+        hidden: bool,
+        max_nodes: usize,
+    ) -> Result<WindowTree> {
         let was_slow = self.ui.slow_programs.0.lock().remove(&window.pid).is_some();
         let patience = if was_slow { SHORT_PATIENCE } else { PATIENCE };
-        let walk = self.backend.walk(window, root, &Reach { hidden, max_nodes, until: self.until, patience });
+        let reach = Reach { hidden, wanted, max_nodes, limit: self.limit.clone(), patience };
+        let walk = self.backend.walk(window, root, &reach);
         if walk.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unresponsive) {
             let mut slow_programs = self.ui.slow_programs.0.lock();
             slow_programs.retain(|_, since| since.elapsed() < SLOW_FOR);
@@ -83,7 +112,7 @@ impl<'a> Look<'a> {
     }
 
     pub fn note_cut(&mut self) {
-        let why = match Instant::now() >= self.until {
+        let why = match self.limit.is_reached() {
             true => "the time ran out before every element had been seen".to_owned(),
             false => format!("there are more than {} elements", self.max_nodes),
         };
@@ -107,7 +136,7 @@ impl<'a> Look<'a> {
             let outcome = match failures.last() {
                 _ if window.is_minimized && !hidden => Ok(WindowTree::new(window.clone(), Vec::new(), true)),
                 Some(failure) if silent == Some(window.pid) => Err(failure.clone()),
-                _ if left == 0 || Instant::now() >= self.until => {
+                _ if left == 0 || self.limit.is_reached() => {
                     self.note_cut();
                     break;
                 }
@@ -137,7 +166,8 @@ impl<'a> Look<'a> {
         let window =
             self.backend.windows()?.into_iter().find(is_its_window).ok_or_else(|| stale("went with its window"))?;
         let start = entry.start.as_ref().filter(|_| !whole_window);
-        let tree = match self.walk(&window, start, hidden || entry.was_hidden, self.max_nodes) {
+        let wanted = entry.identity.element.as_ref().map(|(handle, _)| handle.clone());
+        let tree = match self.walk_with(&window, start, wanted, hidden || entry.was_hidden, self.max_nodes) {
             Err(failure) if entry.start.is_none() && failure.kind == FailureKind::NoAccessibility => {
                 self.gaps.push(failure);
                 WindowTree::new(window, Vec::new(), true)
@@ -148,6 +178,11 @@ impl<'a> Look<'a> {
             Some(index) => Ok(FoundElement { tree, index }),
             None => Err(self.cut().cloned().unwrap_or_else(|| stale("has gone, or now stands for something else"))),
         }
+    }
+
+    /// An element of an earlier walk, in a new walk of its own.
+    pub fn afresh(&mut self, tree: &WindowTree, index: usize) -> Result<FoundElement> {
+        self.revisit(self.tell(tree, index).number, false, false)
     }
 
     /// The element as it is now, with its whole value.

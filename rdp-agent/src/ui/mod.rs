@@ -1,9 +1,14 @@
 //! Seeing and operating controls and windows. Everything here is the same on every system; `os::UiBackend` is not.
 
 mod act;
+mod aim;
 mod anchors;
 pub mod backend;
+mod cell_editor;
+mod cells;
+mod choose;
 mod command;
+mod effect;
 mod input;
 mod look;
 mod notices;
@@ -35,7 +40,8 @@ pub struct Ui {
 }
 
 pub fn answer(agent: &Agent, request: &UiRequest, budget: Duration, exchange: &mut Exchange) -> Result<()> {
-    let look = || Look::new(&agent.ui, request, budget);
+    let abandonment = exchange.abandonment();
+    let look = || Look::new(&agent.ui, request, budget, abandonment.clone());
     match &request.ask {
         Ask::Snapshot { query, outline } => exchange.say(&look()?.snapshot(query, *outline)?),
         Ask::One { query } => exchange.say(&look()?.whole(query)?),

@@ -3,9 +3,9 @@
 use rdp_agent_protocol::ui::{ElementAction, Node, Notice, RealInput, Role, WindowKind};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
 
-use super::act::{SETTLING, carry_out};
 use super::backend::Backend as _;
 use super::command::Execution;
+use super::effect::{Attempt, SETTLING};
 use super::look::{FoundElement, Look};
 use super::plan::plan;
 use super::tree::WindowTree;
@@ -65,14 +65,9 @@ pub fn dismiss(execution: &mut Execution, notice: &FoundElement) -> Result<()> {
             false => Err(Failure::new(FailureKind::ActionUnsupported, "the notification has no button that closes it")),
         };
     };
-    let button = execution.look.revisit(execution.look.tell(tree, button).number, false, false)?;
-    carry_out(
-        execution,
-        &button,
-        notice,
-        &ElementAction::Dismiss,
-        &plan(&ElementAction::Dismiss, button.node())?,
-        notice.node(),
-        RealInput::Never,
-    )
+    let button = execution.look.afresh(tree, button)?;
+    let plan = plan(&ElementAction::Dismiss, button.node())?;
+    let attempt =
+        Attempt { target: &button, witness: notice, plan: &plan, before: notice.node(), input: RealInput::Never };
+    attempt.carry_out(execution, |_| Ok(()))
 }

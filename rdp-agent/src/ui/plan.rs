@@ -1,6 +1,6 @@
 //! What an action means for a kind of control: the steps that could do it, and how to tell that it was done.
 
-use rdp_agent_protocol::ui::{Click, ElementAction, ElementState, Node, Role};
+use rdp_agent_protocol::ui::{Click, ElementAction, ElementState, Node, Role, fold};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
 use rdp_types::Button;
 
@@ -16,6 +16,12 @@ pub enum Goal {
     /// Whether it is checked differs from this.
     Flipped([bool; 2]),
     Text(String),
+    /// A drop-down list shows this item.
+    Choice(String),
+    /// A cell shows this, or the same number.
+    CellText(String),
+    /// A password has as many characters as this, which is all that can be checked.
+    Length(String),
     Number(f64),
     Gone,
     /// Its program shows a further window.
@@ -33,6 +39,22 @@ pub struct Plan {
 
 fn check_marks(node: &Node) -> [bool; 2] {
     [node.is(Checked), node.is(Mixed)]
+}
+
+impl Plan {
+    /// Whether doing it twice comes to the same as doing it once.
+    pub fn is_repeatable(&self) -> bool {
+        let sets = matches!(
+            self.steps.first(),
+            Some(Step::Select | Step::Focus | Step::SetText(_) | Step::SetNumber(_) | Step::ScrollIntoView)
+        );
+        sets && self.goal != Goal::Unknowable
+    }
+
+    /// Whether there is nothing to do. A cell may show the wanted text only by a formula.
+    pub fn is_done_in(&self, node: &Node) -> bool {
+        self.is_binding && self.goal.is_met_by(node) && !matches!(self.goal, Goal::CellText(_))
+    }
 }
 
 impl Goal {
@@ -54,9 +76,21 @@ impl Goal {
             Self::Number(number) => {
                 value.and_then(|value| value.replace(',', ".").trim().parse().ok()) == Some(*number)
             }
-            Self::Unknowable | Self::Gone | Self::Popup => false,
+            Self::Choice(item) => value.is_some_and(|value| fold(value) == fold(item)),
+            Self::CellText(text) => {
+                let shown = node.value.as_deref().unwrap_or(&node.name);
+                shown == text || plain_number(text).is_some_and(|number| plain_number(shown) == Some(number))
+            }
+            Self::Unknowable | Self::Length(_) | Self::Gone | Self::Popup => false,
         }
     }
+}
+
+/// A number without the zeros that end its fraction. Zeros in front stay, since they are part of a code.
+fn plain_number(text: &str) -> Option<&str> {
+    text.parse::<f64>().ok()?;
+    let has_fraction = text.contains('.') && !text.contains(['e', 'E']);
+    Some(if has_fraction { text.trim_end_matches('0').trim_end_matches('.') } else { text })
 }
 
 fn with_plain_breaks(text: &str) -> String {
@@ -76,19 +110,28 @@ pub fn plan(action: &ElementAction, node: &Node) -> Result<Plan> {
         }
         ElementAction::Fill { text, .. } | ElementAction::Append { text } => {
             let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-            let readable = |text: String| if node.is(Password) { Goal::Unknowable } else { Goal::Text(text) };
             match (action, node.role, number) {
                 _ if node.is(ReadOnly) => return cannot("is read-only"),
                 (ElementAction::Fill { .. }, Role::Slider | Role::ScrollBar | Role::Spinner, Some(number)) => {
                     (vec![Step::SetNumber(number), Step::SetText(text.clone())], Goal::Number(number))
                 }
                 (_, Role::Slider | Role::ScrollBar, _) => return cannot("takes only a number, by fill"),
+                (_, Role::Cell, _) if text.contains(['\r', '\n']) => return cannot("takes only one line"),
+                (ElementAction::Fill { .. }, Role::Cell, _) => {
+                    // A formula shows its result.
+                    let goal = if text.starts_with('=') { Goal::Unknowable } else { Goal::CellText(text.clone()) };
+                    (vec![Step::SetText(text.clone())], goal)
+                }
                 _ if !node.is(Editable) => return cannot("takes no text"),
                 _ if !node.is(Multiline) && text.contains(['\r', '\n']) => return cannot("takes only one line"),
-                (ElementAction::Fill { .. }, ..) => (vec![Step::SetText(text.clone())], readable(text.clone())),
+                (ElementAction::Fill { .. }, ..) if node.is(Password) => {
+                    (vec![Step::SetText(text.clone())], Goal::Length(text.clone()))
+                }
+                (ElementAction::Fill { .. }, ..) => (vec![Step::SetText(text.clone())], Goal::Text(text.clone())),
+                _ if node.is(Password) => (vec![Step::AppendText(text.clone())], Goal::Unknowable),
                 _ => {
                     let whole = format!("{}{text}", node.value.as_deref().unwrap_or_default());
-                    (vec![Step::AppendText(text.clone())], readable(whole))
+                    (vec![Step::AppendText(text.clone())], Goal::Text(whole))
                 }
             }
         }

@@ -28,19 +28,24 @@ impl Look<'_> {
     pub fn search(&mut self, query: &Query) -> Result<Search> {
         let (first, rest) = query.parts.split_first().ok_or_else(|| Failure::invalid("the selector is empty"))?;
         let windows = self.windows(&query.window)?;
-        let (trees, unreadable, mut matches) = if let Some(number) = first.number {
+        let (mut trees, unreadable, mut matches) = if let Some(number) = first.number {
             let FoundElement { tree, index } = self.revisit(number, query.hidden, !query.anchors.is_empty())?;
             let is_there = windows.iter().any(|window| window.is_the_same_as(&tree.window));
             let matches = Vec::from_iter((is_there && first.describes(tree.node(index))).then_some((0, index)));
             (vec![tree], None, matches)
         } else {
-            let (trees, unreadable) = self.walk_all(windows, query.hidden);
+            let (mut trees, unreadable) = self.walk_all(windows, query.hidden);
             let all = trees.iter().enumerate().flat_map(|(at, tree)| tree.everything().map(move |index| (at, index)));
-            let matches = described(&trees, all, first, query.hidden);
+            let all = all.collect::<Vec<_>>();
+            let mut matches = described(&trees, all.iter().copied(), first, query.hidden);
+            matches.extend(self.addressed_cells(&mut trees, &all, first)?);
             (trees, unreadable, matches)
         };
         for part in rest {
-            matches = described(&trees, inside(&trees, &matches), part, query.hidden);
+            let mut scope = inside(&trees, &matches).collect::<Vec<_>>();
+            let named = described(&trees, scope.iter().copied(), part, query.hidden);
+            scope.extend(std::mem::replace(&mut matches, named));
+            matches.extend(self.addressed_cells(&mut trees, &scope, part)?);
         }
         matches.retain(|(at, index)| {
             let center = trees[*at].node(*index).area.map(|area| area.center());
@@ -186,7 +191,8 @@ fn inside<'a>(trees: &'a [WindowTree], containers: &'a [Place]) -> impl Iterator
     })
 }
 
-/// A field has its label's name, and a row has that of its first cell. Neither pair is two things.
+/// A field has its label's name, a row has that of its first cell, and a cell has that of its field. No such pair is
+/// two things.
 fn drop_stand_ins(trees: &[WindowTree], matches: &mut Vec<Place>) {
     // An open menu may be both a window and a part of its owner's, and a combo box lends its name to its parts.
     let mut known = HashSet::new();
@@ -204,10 +210,14 @@ fn drop_stand_ins(trees: &[WindowTree], matches: &mut Vec<Place>) {
     let operable = matches.iter().filter(|place| node(place).role.is_interactive() && !node(place).name.is_empty());
     let operable = operable.map(|place| (place.0, fold(&node(place).name))).collect::<HashSet<_>>();
     let rows = matches.iter().copied().filter(|place| node(place).role.is_row()).collect::<HashSet<_>>();
+    let fields = matches.iter().copied().filter(|place| node(place).role.takes_text()).collect::<HashSet<_>>();
     matches.retain(|place @ (at, index)| match node(place) {
-        Node { role: Role::Cell, name, .. } => trees[*at]
-            .row_of(*index)
-            .is_none_or(|row| !rows.contains(&(*at, row)) || trees[*at].node(row).name != *name),
+        Node { role: Role::Cell, name, .. } => {
+            trees[*at]
+                .row_of(*index)
+                .is_none_or(|row| !rows.contains(&(*at, row)) || trees[*at].node(row).name != *name)
+                && !trees[*at].inside(*index).any(|inner| fields.contains(&(*at, inner)))
+        }
         Node { role, name, .. } => role.is_interactive() || !operable.contains(&(*at, fold(name))),
     });
 }

@@ -3,12 +3,18 @@
 use rdp_agent_protocol::ui::{ElementState, Grid, GridRow, Node, Query, Role};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
 
+use super::backend::Backend as _;
 use super::look::{FoundElement, Look};
 use super::tree::WindowTree;
 
 impl Look<'_> {
     pub fn table(&mut self, query: &Query) -> Result<Grid> {
         let spot = self.one(query)?;
+        if spot.node().role == Role::Table
+            && let Some(sheet) = self.backend.sheet(spot.window(), spot.handle(), &self.limit)?
+        {
+            return Ok(sheet);
+        }
         let FoundElement { tree, index } = self.unfolded(&spot)?;
         let lists = |node: &Node| matches!(node.role, Role::Table | Role::List | Role::Tree | Role::ComboBox);
         if !lists(tree.node(index)) {
@@ -43,14 +49,18 @@ pub fn headers(tree: &WindowTree, table: usize) -> impl Iterator<Item = usize> {
     tree.inside(table).filter(move |index| tree.node(*index).role == Role::ColumnHeader && heads_a_column(*index))
 }
 
-pub fn grid(tree: &WindowTree, table: usize) -> Grid {
-    let mut headers = headers(tree, table).map(|index| tree.node(index).name.clone()).collect::<Vec<_>>();
-    let is_data = |row: &usize| match tree.node(*row).role {
+/// The rows below the headings.
+pub fn data_rows(tree: &WindowTree, table: usize) -> impl Iterator<Item = usize> {
+    items(tree, table).filter(move |row| match tree.node(*row).role {
         Role::MenuItem => tree.node(table).role == Role::ComboBox,
         role => role.is_row() && !is_of_headings(tree, *row),
-    };
+    })
+}
+
+pub fn grid(tree: &WindowTree, table: usize) -> Grid {
+    let mut headers = headers(tree, table).map(|index| tree.node(index).name.clone()).collect::<Vec<_>>();
     let row = |row| GridRow { cells: cells(tree, row), is_selected: tree.node(row).is(ElementState::Selected) };
-    let rows = items(tree, table).filter(is_data).map(row).collect::<Vec<_>>();
+    let rows = data_rows(tree, table).map(row).collect::<Vec<_>>();
     // The corner above the rows' own headings.
     let has_row_headings =
         tree.inside(table).filter(|index| tree.node(*index).role == Role::ColumnHeader).count() > headers.len();
@@ -60,14 +70,23 @@ pub fn grid(tree: &WindowTree, table: usize) -> Grid {
     Grid { headers, rows, is_complete: true }
 }
 
+pub fn cell_elements(tree: &WindowTree, row: usize) -> impl Iterator<Item = usize> {
+    let is_a_cell = |role: Role| !role.is_row() && !matches!(role, Role::Image | Role::ScrollBar | Role::ColumnHeader);
+    tree.children(row).filter(move |child| is_a_cell(tree.node(*child).role))
+}
+
 pub fn cells(tree: &WindowTree, row: usize) -> Vec<String> {
-    let own = tree.children(row).filter(|child| !tree.node(*child).role.is_row()).collect::<Vec<_>>();
-    let is_a_cell =
-        |child: &&usize| !matches!(tree.node(**child).role, Role::Image | Role::ScrollBar | Role::ColumnHeader);
-    match own.iter().filter(is_a_cell).map(|cell| text(tree, *cell)).collect::<Vec<_>>() {
+    match cell_elements(tree, row).map(|cell| text(tree, cell)).collect::<Vec<_>>() {
         cells if cells.len() > 1 || tree.node(row).name.is_empty() => cells,
         _ => vec![tree.node(row).name.clone()],
     }
+}
+
+/// The field that a cell holds, if it holds exactly one.
+pub fn only_field(tree: &WindowTree, cell: usize) -> Option<usize> {
+    let is_a_field = |index: &usize| matches!(tree.node(*index).role, Role::Edit | Role::Spinner);
+    let mut fields = tree.inside(cell).filter(is_a_field);
+    fields.next().filter(|_| fields.next().is_none())
 }
 
 fn text(tree: &WindowTree, cell: usize) -> String {
@@ -76,10 +95,13 @@ fn text(tree: &WindowTree, cell: usize) -> String {
         "" if node.is(ElementState::Checked) || node.is(ElementState::Unchecked) => {
             node.is(ElementState::Checked).to_string()
         }
-        // A grid names its cells after their columns, so an empty value is what such a cell shows.
-        text => node.value.as_deref().filter(|_| node.role == Role::Cell).unwrap_or(text).to_owned(),
+        text => text.to_owned(),
     };
     let leaves = tree.inside(cell).filter(|index| tree.inside(*index).is_empty()).map(|index| shown(tree.node(index)));
+    // A web page names a cell after the label of the field in it.
+    if let Some(field) = only_field(tree, cell) {
+        return shown(tree.node(field));
+    }
     match shown(tree.node(cell)) {
         own if own.is_empty() => leaves.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" "),
         own => own,

@@ -65,6 +65,11 @@ impl WindowTree {
             .take_while(move |child| *child < inside.end)
     }
 
+    /// The innermost first.
+    pub fn ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
+        (0..index).rev().filter(move |outer| self.inside(*outer).contains(&index))
+    }
+
     pub fn row_of(&self, index: usize) -> Option<usize> {
         self.rows[index]
     }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use rdp_agent_protocol::ui::{ActionMethod, Window, WindowChange, WindowKind, WindowQuery};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
 
-use super::act::SETTLING;
 use super::backend::{Backend as _, check_reachable};
 use super::command::Execution;
+use super::effect::SETTLING;
 use super::look::Look;
 use super::programs;
 use super::refs::{Entry, Identity};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use rdp_agent_protocol::Request;
 use rdp_agent_protocol::ui::{self as wire, Ask, Node, UiRequest};
+use rdp_agent_protocol::{Platform, Request};
 use serde::de::DeserializeOwned;
 
 use super::exchange::Exchange;
@@ -36,6 +36,11 @@ pub(crate) async fn ask<T: DeserializeOwned>(session: &Session, ask: Ask, deadli
     request::repeatable(session, deadline.postponed(REPLY), attempt)
         .await
         .map_err(|error| with_elements(session, error))
+}
+
+/// The system that the agent runs on.
+pub(crate) async fn platform(session: &Session, deadline: Deadline) -> Result<Platform> {
+    Ok(session.keeper().link(session, deadline).await?.hello.platform)
 }
 
 /// Topmost first.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rdp_agent_protocol::ui::{Acted, Ask, ElementAction, RealInput, Stroke, Turn, UiCommand};
+use rdp_agent_protocol::ui::{Acted, ActionMethod, Ask, ElementAction, Node, RealInput, Stroke, Turn, UiCommand};
 use rdp_agent_protocol::{Effect, Failure, FailureKind, decode, encode};
 use rdp_core::{Gesture, Typing};
 
@@ -15,7 +15,10 @@ use crate::session::Session;
 use crate::{Deadline, Delivery, Error, ErrorCode, Result};
 
 /// What an action that has begun may take beyond its look: bringing the element into view, and reading the result back.
-const ACTING: Duration = Duration::from_secs(10);
+const ACTING: Duration = Duration::from_secs(30);
+/// Input that follows a way that did nothing may wait this long for its turn, however late it is.
+const LATE_TURN: Duration = Duration::from_secs(1);
+const SHOWN_CHARACTERS: usize = 80;
 /// Longer text goes unpaced. The agent reads the field back either way.
 const MAX_PACED_CHARACTERS: usize = 500;
 const PER_PACED_CHARACTER: Duration = Duration::from_millis(120);
@@ -25,7 +28,11 @@ impl UiAction {
         let Acted { request_id, method, is_verified, element, window, failure } = acted;
         if let Some(failure) = failure {
             let is_in_doubt = matches!(failure.kind, FailureKind::Unresponsive | FailureKind::Indeterminate);
-            let error = ui::with_elements(session, request::error(failure));
+            let disagrees = failure.kind == FailureKind::ActionFailed;
+            let mut error = ui::with_elements(session, request::error(failure));
+            if disagrees {
+                error = explained(error, element.as_ref(), method);
+            }
             let error = error.with_detail("request_id", request_id).with_detail("method", method);
             return Err(match is_in_doubt {
                 true => error.with_delivery(Delivery::Uncertain).with_hint("Look at the program before you try again"),
@@ -45,6 +52,19 @@ impl UiAction {
             request_id,
             replayed,
         })
+    }
+}
+
+/// Adds the value that was found, which the agent keeps out of its message because it records that.
+fn explained(mut error: Error, element: Option<&Node>, method: ActionMethod) -> Error {
+    if let Some(value) = element.and_then(|element| element.value.as_deref()) {
+        error = error.with_more(&format!("; it shows {:?}", String::from_iter(value.chars().take(SHOWN_CHARACTERS))));
+    }
+    match method {
+        ActionMethod::Pattern | ActionMethod::Message => {
+            error.with_hint("If the program notices only the real mouse and keyboard, set input to only")
+        }
+        _ => error,
     }
 }
 
@@ -113,7 +133,7 @@ async fn converse(
                 return Ok(acted);
             }
             Turn::WantsInput => {
-                gesture = session.gesture_by(turn_deadline).await;
+                gesture = session.gesture_by(turn_deadline.at_least(LATE_TURN)).await;
                 if let Ok(gesture) = &mut gesture {
                     gesture.renew(input_deadline);
                 }

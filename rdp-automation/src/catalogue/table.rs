@@ -174,6 +174,7 @@ fn agent_rows() -> Vec<Row> {
         Row::verb::<desktop::RestoreWindow, WindowQuery>(object()),
         Row::verb::<desktop::CloseWindow, WindowQuery>(object()),
         Row::verb::<desktop::ScreenshotWindow, WindowQuery>(object()),
+        Row::of::<desktop::OpenSystemSurface>(object()),
         Row::of::<desktop::ListWindows>(field("windows")),
         Row::of::<desktop::ListDisplays>(field("displays")),
         Row::of::<desktop::ListPrograms>(field("programs")),

@@ -21,7 +21,7 @@ const REMEMBERED: usize = 16;
 
 /// The desktop's accessibility tree, from [`Session::ui`].
 #[derive(Clone, Copy, Debug)]
-pub struct Ui<'a>(&'a Session);
+pub struct Ui<'a>(pub(super) &'a Session);
 
 impl Session {
     /// The desktop's accessibility tree. It needs the [agent](crate::agent).
@@ -119,7 +119,7 @@ pub struct TakeSnapshot {
     pub skeleton: bool,
     /// How many levels to give below the top one, counted after the filters.
     pub depth: Option<u32>,
-    /// Also elements that are not shown, and every row of a long table.
+    /// Also elements that are not shown, and every row of a table of up to 2,000.
     pub hidden: bool,
     /// The most elements to give, up to 100,000.
     #[default(25_000)]

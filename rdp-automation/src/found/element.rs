@@ -64,7 +64,8 @@ impl Element {
 
     /// What it shows: its value, or else its name.
     pub(crate) fn text(&self) -> &str {
-        self.value.as_deref().filter(|value| !value.is_empty() || self.role.takes_text()).unwrap_or(&self.name)
+        let may_be_empty = self.role.takes_text() || self.role == Role::Cell;
+        self.value.as_deref().filter(|value| !value.is_empty() || may_be_empty).unwrap_or(&self.name)
     }
 
     /// Whether it has the state.

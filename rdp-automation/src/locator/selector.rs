@@ -1,6 +1,7 @@
-//! The selector language: `@e5`, `#id`, `.class`, `~wild*card`, a name, `role=button "Post"`, and `outer >> inner`.
+//! The selector language: `@e5`, `#id`, `.class`, `~wild*card`, a name, `role=button "Post"`, `cell=B3`, and
+//! `outer >> inner`.
 
-use rdp_agent_protocol::ui::{Name, Part, Role};
+use rdp_agent_protocol::ui::{Column, Name, Part, Role, cell_address};
 
 use crate::found::spelling;
 use crate::{Error, Result};
@@ -39,6 +40,10 @@ fn first_part(mut text: &str) -> std::result::Result<(Part, Option<&str>), Strin
             inner => return Ok((part, inner)),
         }
     }
+    if let Some(place) = text.strip_prefix("cell=") {
+        let (name, rest) = cell(place)?;
+        return Ok((Part { name: Some(name), ..part }, rest));
+    }
     let sigil = text.chars().next().filter(|first| "@#.~".contains(*first));
     // `...` and `#` are names of buttons and columns.
     let sigil = sigil
@@ -55,6 +60,22 @@ fn first_part(mut text: &str) -> std::result::Result<(Part, Option<&str>), Strin
         None => part.name = Some(Name::Exact(word)),
     }
     Ok((part, rest))
+}
+
+/// `B3`, `2,1` or `2,Amount`, with what follows its `>>`.
+fn cell(text: &str) -> std::result::Result<(Name, Option<&str>), String> {
+    const WHY: &str = "has a cell that is not like cell=B3, cell=2,1 or cell=2,Amount";
+    if let Some((row, after)) = text.split_once(',')
+        && let Ok(row) = row.trim().parse()
+    {
+        let is_quoted = after.trim_start().starts_with('"');
+        let (column, rest) = word(after.trim_start())?;
+        let index = column.parse().ok().filter(|_| !is_quoted);
+        return Ok((Name::Cell { row, column: index.map_or(Column::Heading(column), Column::Index) }, rest));
+    }
+    let (address, rest) = word(text)?;
+    let (row, column) = cell_address(&address.to_uppercase()).ok_or(WHY)?;
+    Ok((Name::Cell { row, column: Column::Index(column) }, rest))
 }
 
 fn word(text: &str) -> std::result::Result<(String, Option<&str>), String> {
@@ -114,6 +135,23 @@ mod tests {
     }
 
     #[test]
+    fn a_cell_is_an_address_or_a_row_and_a_column() {
+        let heading = |text: &str| Column::Heading(text.to_owned());
+        for (selector, row, column) in [
+            ("cell=b3", 2, Column::Index(1)),
+            ("cell=2, 1", 2, Column::Index(1)),
+            ("cell=0,Net amount", 0, heading("Net amount")),
+            (r#"cell=7,"2026""#, 7, heading("2026")),
+        ] {
+            let cell = Part { name: Some(Name::Cell { row, column }), ..Part::default() };
+            assert_eq!(
+                parse(&format!("Orders >> {selector} >> Edit")).unwrap(),
+                [named("Orders"), cell, named("Edit")]
+            );
+        }
+    }
+
+    #[test]
     fn names_that_look_like_syntax_stay_names() {
         for name in ["...", "#", "Next >>", ">>", "Größe 5\""] {
             assert_eq!(parse(name).unwrap(), [named(name)]);
@@ -126,6 +164,8 @@ mod tests {
         for (selector, words) in [
             ("", "empty part"),
             ("a >>  >> b", "empty part"),
+            ("cell=B0", "not like cell=B3"),
+            ("cell=-1,2", "not like cell=B3"),
             ("@5", "not like @e5"),
             ("a >> @e5", "not first"),
             ("role=buton", "none of window, dialog"),

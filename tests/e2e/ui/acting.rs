@@ -49,11 +49,11 @@ on_stages! {
     async fn what_cannot_be_done_or_did_not_work_is_an_error(stage) {
         let (session, _) = (&stage.session, stage.launch("office", &[]).await);
         assert_refused(session.element("Number").fill("x").await, ErrorCode::ActionUnsupported, "read-only");
-        assert_refused(session.element("Post").fill("x").input(RealInput::Allowed).await, ErrorCode::ActionUnsupported, "takes no text");
+        assert_refused(session.element("Post").fill("x").await, ErrorCode::ActionUnsupported, "takes no text");
         assert_refused(session.element("Post").check().await, ErrorCode::ActionUnsupported, "no check mark");
         assert_refused(session.element("Customer").fill("a\nb").await, ErrorCode::ActionUnsupported, "one line");
         assert_refused(session.element("Customer").fill("a\0").await, ErrorCode::InvalidRequest, "NUL");
-        assert_refused(session.element("Post").click().count(3).await, ErrorCode::ActionUnsupported, "set input to allowed");
+        assert_refused(session.element("Post").click().count(3).input(RealInput::Never).await, ErrorCode::ActionUnsupported, "set input to allowed");
         assert_refused(session.element("Currency").select_item("Yen").timeout(seconds(0.0)).await, ErrorCode::ElementNotFound, "Dollar");
         let altered = assert_fails(session.element("Code").fill("abc").await, ErrorCode::ActionFailed, Delivery::Delivered, "another value");
         assert_eq!(altered.details()["element"]["value"], "ABC");
@@ -103,7 +103,7 @@ on_stages! {
         let gone = begin(session.element("Post").wait_until_gone().timeout(seconds(0.0)));
         let snapshot = session.ui().snapshot().await.unwrap();
         assert!(!snapshot.complete && snapshot.text.contains("does not answer") && snapshot.text.contains(&editor.title), "{}", snapshot.text);
-        assert_verified(field.fill("meanwhile").input(RealInput::Allowed).await);
+        assert_verified(field.fill("meanwhile").await);
         assert_refused(click.await.unwrap(), ErrorCode::ProgramUnresponsive, "does not answer");
         assert_refused(gone.await.unwrap(), ErrorCode::ProgramUnresponsive, "does not answer");
         assert!(stage.clicks().await.is_empty());
@@ -121,14 +121,14 @@ on_stages! {
             assert_eq!(assert_verified(office("Customer").fill(text).input(RealInput::Only).await).method, ActionMethod::Input);
         }
         stage.expect("customer", "Second 2").await;
-        office("Customer").click().count(3).input(RealInput::Allowed).await.unwrap();
+        office("Customer").click().count(3).await.unwrap();
         assert_verified(office("Urgent").check().input(RealInput::Only).await);
         assert_refused(office("Post").click().modifiers(["nokey"]).input(RealInput::Only).await, ErrorCode::InvalidRequest, "nokey");
-        office("A-3").click().count(2).input(RealInput::Allowed).await.unwrap();
+        office("A-3").click().count(2).await.unwrap();
         stage.expect("opened", "3").await;
         assert_eq!(stage.clicks().await, ["Post"]);
 
-        assert_verified(office("Notes").context_menu().input(RealInput::Allowed).await);
+        assert_verified(office("Notes").context_menu().await);
         session.keyboard().press("escape").await.unwrap();
         assert_verified(office("Customer").click().button(Button::Right).input(RealInput::Only).await);
         session.keyboard().press("escape").await.unwrap();

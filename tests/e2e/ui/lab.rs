@@ -26,7 +26,7 @@ async fn small_form(toolkit: &str) {
     assert_verified(element("Customer").fill("Mü").await);
     assert_verified(element("Customer").type_text("ßer 😀").await);
     stage.expect("customer", "Müßer 😀").await;
-    assert_verified(element("Urgent").check().input(RealInput::Allowed).await);
+    assert_verified(element("Urgent").check().await);
     for input in [RealInput::Never, RealInput::Never, RealInput::Only] {
         element("Post").click().input(input).await.unwrap();
     }
@@ -70,7 +70,7 @@ tests! {
         let (session, _) = (&stage.session, stage.launch("office", &[]).await);
         assert_verified(session.element("Assets").expand().await);
         stage.expect("tree", "open").await;
-        assert_verified(session.element("role=cell").near("Bank").check().input(RealInput::Allowed).await);
+        assert_verified(session.element("role=cell").near("Bank").check().await);
         let accounts = session.element("Accounts >> role=table").table().await.unwrap();
         assert_eq!(accounts.rows, [["Assets", "false"], ["Bank", "true"]]);
         assert_verified(session.element("Assets").collapse().await);

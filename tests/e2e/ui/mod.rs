@@ -36,6 +36,8 @@ mod lab;
 mod observing;
 mod win32;
 mod windows;
+#[cfg(target_os = "linux")]
+mod wine_programs;
 
 #[cfg(target_os = "linux")]
 use rdp_automation::agent::Platform;

@@ -11,9 +11,9 @@ on_stages! { windows:
         assert_eq!(session.element("#status").text().await.unwrap(), "Ready");
         let send = session.element(&group.elements[1].reference);
         if stage.is_wine() {
-            assert_refused(send.click().await, ErrorCode::ActionUnsupported, "real input");
+            assert_refused(send.click().input(RealInput::Never).await, ErrorCode::ActionUnsupported, "real input");
         }
-        let method = send.click().input(RealInput::Allowed).await.unwrap().method;
+        let method = send.click().await.unwrap().method;
         assert_eq!(method, if stage.is_wine() { ActionMethod::Input } else { ActionMethod::Pattern });
         stage.expect("clicked", "Send").await;
         assert_refused(session.element("Recall").click().timeout(seconds(0.0)).await, ErrorCode::ElementNotReady, "disabled");

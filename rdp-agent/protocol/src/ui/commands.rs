@@ -100,7 +100,7 @@ pub enum WindowChange {
 pub enum RealInput {
     /// No: a control that offers no other way is an error.
     Never,
-    /// Where the control offers no other way.
+    /// Where the control offers no other way, or one that does nothing or that its program would not notice.
     Allowed,
     /// Always, for programs that notice only real input.
     Only,

@@ -252,7 +252,9 @@ impl Node {
 
     /// What it shows.
     pub fn text(&self) -> &str {
-        self.value.as_deref().filter(|value| !value.is_empty() || self.role.takes_text()).unwrap_or(&self.name)
+        // A grid names its cells after their places, so an empty value is what such a cell shows.
+        let may_be_empty = self.role.takes_text() || self.role == Role::Cell;
+        self.value.as_deref().filter(|value| !value.is_empty() || may_be_empty).unwrap_or(&self.name)
     }
 
     /// Keeps at most so many bytes of the value, and of each other text.

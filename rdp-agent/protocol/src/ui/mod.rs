@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::commands::{Acted, ActionMethod, Click, ElementAction, RealInput, Stroke, Turn, UiCommand, WindowChange};
 pub use self::element::{ElementState, Node, Role, States};
-pub use self::query::{Anchor, Name, Part, Query, WindowQuery, fold};
+pub use self::query::{Anchor, Column, Name, Part, Query, WindowQuery, cell_address, fold};
 pub use self::window::{Display, Notice, Window, WindowKind};
 use crate::{Failure, Ticket};
 

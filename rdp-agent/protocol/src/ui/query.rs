@@ -46,6 +46,30 @@ pub struct Part {
 pub enum Name {
     Exact(String),
     Wildcard(String),
+    /// A table's cell, by its row, which is counted from 0 and below the headings.
+    Cell {
+        row: u32,
+        column: Column,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Column {
+    /// Counted from 0.
+    Index(u32),
+    Heading(String),
+}
+
+/// The row and the column of an address such as `B3`, both counted from 0.
+pub fn cell_address(address: &str) -> Option<(u32, u32)> {
+    let (letters, digits) = address.split_at(address.find(|character: char| character.is_ascii_digit())?);
+    let are_letters = (1..=3).contains(&letters.len()) && letters.bytes().all(|letter| letter.is_ascii_uppercase());
+    if !are_letters || digits.starts_with('0') {
+        return None;
+    }
+    let column = letters.bytes().fold(0, |column, letter| 26 * column + u32::from(letter - b'A') + 1);
+    Some((digits.parse::<u32>().ok()? - 1, column - 1))
 }
 
 /// What a match is placed by. An agent that is too old for a place cannot decode it, and so never ignores it.
@@ -83,6 +107,7 @@ impl Name {
         match self {
             Self::Exact(wanted) => fold(wanted) == fold(name),
             Self::Wildcard(pattern) => fits(&letters(pattern), &letters(name)),
+            Self::Cell { .. } => false,
         }
     }
 }
@@ -119,6 +144,15 @@ mod tests {
         let exact = |wanted: &str, name| Name::Exact(wanted.to_owned()).matches(name);
         assert!(exact("Save as...", "\u{200e}Save\u{a0} as…") && exact("Nom", "Nom\u{202f}:") && exact(":", ":"));
         assert!(!exact("Post", "post") && !exact("Post", "Post and close") && !exact("", ":"));
+    }
+
+    #[test]
+    fn an_address_is_letters_and_a_number_from_one() {
+        let addresses = ["A1", "B3", "AA10", "XFD1048576"].map(cell_address);
+        assert_eq!(addresses, [(0, 0), (2, 1), (9, 26), (1_048_575, 16_383)].map(Some));
+        for name in ["A0", "A", "3", "b3", "ABCD1", "A1x", "A99999999999", "Ä1"] {
+            assert_eq!(cell_address(name), None, "{name}");
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::os::windows::io::AsRawHandle as _;
+use std::path::PathBuf;
 use std::ptr::null_mut;
 
 use windows_sys::Win32::Foundation::{INVALID_HANDLE_VALUE, WAIT_TIMEOUT};
@@ -10,7 +11,8 @@ use windows_sys::Win32::Security::{
     GetSidSubAuthority, GetTokenInformation, TOKEN_MANDATORY_LABEL, TOKEN_QUERY, TokenIntegrityLevel,
 };
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
-    CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
+    CreateToolhelp32Snapshot, MODULEENTRY32W, Module32FirstW, Module32NextW, PROCESSENTRY32W, Process32FirstW,
+    Process32NextW, TH32CS_SNAPMODULE, TH32CS_SNAPPROCESS,
 };
 use windows_sys::Win32::System::RemoteDesktop::ProcessIdToSessionId;
 use windows_sys::Win32::System::Threading::{
@@ -18,7 +20,7 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::process::{name, open};
-use super::{check, own};
+use super::{check, own, text};
 
 const MAX_ANCESTORS: usize = 64;
 
@@ -50,6 +52,21 @@ pub fn program_name(pid: u32) -> Option<String> {
     let Some(process) = open(pid) else { return processes().remove(&pid).map(|(_, name)| name) };
     // SAFETY: the handle is open.
     (unsafe { WaitForSingleObject(process.as_raw_handle(), 0) } == WAIT_TIMEOUT).then(|| name(pid).unwrap_or_default())
+}
+
+/// Where a library that the process has loaded is.
+pub fn module_path(pid: u32, name: &str) -> Option<PathBuf> {
+    let mut entry = MODULEENTRY32W { dwSize: size_of::<MODULEENTRY32W>() as u32, ..Default::default() };
+    // SAFETY: the snapshot's handle is ours, and the entry states its size.
+    unsafe {
+        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, pid);
+        let snapshot = own(if snapshot == INVALID_HANDLE_VALUE { null_mut() } else { snapshot }).ok()?;
+        let mut has_entry = Module32FirstW(snapshot.as_raw_handle(), &mut entry) != 0;
+        while has_entry && !text(&entry.szModule).eq_ignore_ascii_case(name) {
+            has_entry = Module32NextW(snapshot.as_raw_handle(), &mut entry) != 0;
+        }
+        has_entry.then(|| text(&entry.szExePath).into())
+    }
 }
 
 /// Each process's parent and name, also of those that may not be opened.

@@ -1,6 +1,6 @@
 //! Describing a control in the accessibility tree.
 
-use rdp_agent_protocol::ui::{self as wire, ElementState, Name, Part, RealInput, Role};
+use rdp_agent_protocol::ui::{self as wire, ElementState, Name, Part, Role};
 
 use super::{Anchor, AnyQuery, Control, Kind, Placement, Pointable, WindowQuery, anchors};
 use crate::found::{Element, Target, spelling};
@@ -12,7 +12,7 @@ use crate::{Error, Rect};
 /// Describes a control. It is looked up afresh on every use, and needs the agent.
 #[parameters(locator)]
 pub struct ElementQuery {
-    /// A whole name, `~wild*card`, `#id`, `.class`, `@e5`, `role=button "Post"`, or `outer >> inner`.
+    /// A whole name, `~wild*card`, `#id`, `.class`, `@e5`, `role=button "Post"`, `cell=B3`, or `outer >> inner`.
     #[no_setter]
     pub selector: Option<String>,
     /// Only elements of exactly this name, which is never read as a selector.
@@ -37,7 +37,7 @@ pub struct ElementQuery {
     pub max_distance: Option<u32>,
     /// Picks one of several matches, counted from 0: in the order of the tree, or outwards from the anchor.
     pub index: Option<usize>,
-    /// Also elements that are not shown, and every row of a long table.
+    /// Also elements that are not shown, and every row of a table of up to 2,000.
     pub hidden: bool,
 }
 
@@ -150,7 +150,6 @@ impl Kind for ElementQuery {
 
 impl Pointable for ElementQuery {
     type Acted = Option<Element>;
-    const USUAL_INPUT: RealInput = RealInput::Never;
 
     fn acted(target: Target) -> Self::Acted {
         target.element

@@ -12,7 +12,6 @@ mod text;
 #[cfg(feature = "agent")]
 mod window;
 
-use rdp_agent_protocol::ui::RealInput;
 use rdp_types::anchor::Relation;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -46,9 +45,6 @@ pub trait Kind: Subject + Clone + Sync + Into<AnyQuery> {
 pub trait Pointable: Kind {
     /// What an action's result has as its `target`.
     type Acted: Serialize + JsonSchema + Send + 'static;
-    /// Whether its actions may use real input, unless the caller says.
-    #[doc(hidden)]
-    const USUAL_INPUT: RealInput = RealInput::Allowed;
 
     /// As [`Kind::found`].
     #[doc(hidden)]

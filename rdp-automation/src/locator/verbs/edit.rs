@@ -100,8 +100,8 @@ impl<Q: Control> Locator<Q> {
     }
 }
 
-fn options<Q: Control>(input: Option<RealInput>, idempotency_key: Option<String>) -> ActOptions {
-    ActOptions { idempotency_key, ..ActOptions::with_input(input.unwrap_or(Q::USUAL_INPUT)) }
+fn options(input: Option<RealInput>, idempotency_key: Option<String>) -> ActOptions {
+    ActOptions { idempotency_key, ..ActOptions::with_input(input.unwrap_or(RealInput::Allowed)) }
 }
 
 fn checked(text: String) -> Result<String> {
@@ -109,14 +109,14 @@ fn checked(text: String) -> Result<String> {
     if text.contains('\0') { Err(Error::invalid("no field can hold a NUL character")) } else { Ok(text) }
 }
 
-/// Replaces a field's text, or sets a slider's number, and reads it back.
+/// Replaces the text of a field or a cell, or sets a slider's number, and reads it back.
 #[parameters(call)]
 pub struct Fill {
     /// The new text.
     pub text: Option<String>,
     /// Instead, a key of the session's `secrets`. No result or error shows its value.
     pub secret: Option<String>,
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -138,7 +138,7 @@ impl<Q: Control> Operation<Q> for Fill {
             }
             _ => return Err(Error::invalid("fill needs either a text or a secret")),
         };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
@@ -147,7 +147,7 @@ impl<Q: Control> Operation<Q> for Fill {
 pub struct TypeInto {
     /// The text to add.
     pub text: String,
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -163,14 +163,14 @@ impl<Q: Control> Operation<Q> for TypeInto {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Append { text: checked(self.text)? };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Empties a field.
 #[parameters(call)]
 pub struct Clear {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -184,14 +184,14 @@ impl<Q: Control> Operation<Q> for Clear {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Fill { text: String::new(), is_secret: false };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Gives the element the keyboard, which brings its window to the front.
 #[parameters(call)]
 pub struct Focus {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -205,7 +205,7 @@ impl<Q: Control> Operation<Q> for Focus {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Focus;
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
@@ -214,7 +214,7 @@ impl<Q: Control> Operation<Q> for Focus {
 pub struct Select {
     /// The whole text of an item, a tab or a cell of a row in it, in view or not.
     pub item: Option<String>,
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -229,14 +229,14 @@ impl<Q: Control> Operation<Q> for Select {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Select { item: self.item };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Turns a check box on if it is off, and off if it is on.
 #[parameters(call)]
 pub struct Toggle {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -250,14 +250,14 @@ impl<Q: Control> Operation<Q> for Toggle {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: None };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Turns a check box or a radio button on, unless it is.
 #[parameters(call)]
 pub struct Check {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -271,14 +271,14 @@ impl<Q: Control> Operation<Q> for Check {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: Some(true) };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Turns a check box off, unless it is.
 #[parameters(call)]
 pub struct Uncheck {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -292,14 +292,14 @@ impl<Q: Control> Operation<Q> for Uncheck {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: Some(false) };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Opens a tree item, a combo box or a menu, unless it is open.
 #[parameters(call)]
 pub struct Expand {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -313,14 +313,14 @@ impl<Q: Control> Operation<Q> for Expand {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Expand { to: true };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Closes a tree item, a combo box or a menu, unless it is closed.
 #[parameters(call)]
 pub struct Collapse {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -334,14 +334,14 @@ impl<Q: Control> Operation<Q> for Collapse {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Expand { to: false };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Opens the element's context menu.
 #[parameters(call)]
 pub struct OpenContextMenu {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -355,7 +355,7 @@ impl<Q: Control> Operation<Q> for OpenContextMenu {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::ContextMenu;
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
@@ -368,7 +368,7 @@ pub struct Scroll {
     /// Steps of the scroll bar, or notches of the wheel, from 1 to 1,000.
     #[default(3)]
     pub amount: u32,
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -386,14 +386,14 @@ impl<Q: Control> Operation<Q> for Scroll {
             1..=MAX_STEPS => ElementAction::Scroll { heading: self.direction, amount: self.amount },
             amount => return Err(Error::invalid(format!("a scroll amount is 1 to {MAX_STEPS}, not {amount}"))),
         };
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }
 
 /// Scrolls until the element is in view. It also finds a row far down a long table.
 #[parameters(call)]
 pub struct ScrollIntoView {
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -408,6 +408,6 @@ impl<Q: Control> Operation<Q> for ScrollIntoView {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::ScrollIntoView;
-        act(&Context::begin(session, self.timeout), query, action, options::<Q>(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }

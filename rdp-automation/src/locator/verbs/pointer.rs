@@ -79,7 +79,7 @@ pub struct Click {
     pub offset: Option<Point>,
     /// Waits on while the match is less certain than this, from 0 to 1.
     pub min_confidence: f32,
-    /// Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+    /// Whether the real mouse and keyboard may be used. By default `allowed`.
     pub input: Option<RealInput>,
     /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
     pub idempotency_key: Option<String>,
@@ -96,14 +96,14 @@ impl<Q: Pointable> Operation<Q> for Click {
             return Err(Error::invalid(format!("a click count is 1 to {MAX_CLICKS}, not {}", self.count)));
         }
         let click = wire::Click { button: self.button, count: self.count, modifiers: self.modifiers };
-        let (action, usual_input) = match self.offset {
-            Some(offset) => (ElementAction::ClickBeside { click, offset }, RealInput::Allowed),
-            None => (ElementAction::Click(click), Q::USUAL_INPUT),
+        let action = match self.offset {
+            Some(offset) => ElementAction::ClickBeside { click, offset },
+            None => ElementAction::Click(click),
         };
         let options = ActOptions {
             idempotency_key: self.idempotency_key,
             min_confidence: self.min_confidence,
-            ..ActOptions::with_input(self.input.unwrap_or(usual_input))
+            ..ActOptions::with_input(self.input.unwrap_or(RealInput::Allowed))
         };
         act(&Context::begin(session, self.timeout), query, action, options).await
     }

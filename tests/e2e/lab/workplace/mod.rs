@@ -1,6 +1,9 @@
-//! Typing into programs that other people wrote, judged by what they save or submit.
+//! Typing into and operating programs that other people wrote, judged by what they save or submit.
 
+mod controls;
 mod seeded;
+mod sheets;
+mod shell;
 mod typing;
 
 use rdp_automation::{ErrorCode, Session, TypingMethod};

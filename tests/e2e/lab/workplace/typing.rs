@@ -6,13 +6,6 @@ fn copy(desktop: &Desktop, kind: &str, content: &str) {
     desktop.pipe(&format!("xclip -selection clipboard -t {kind} >/dev/null 2>&1"), content.as_bytes());
 }
 
-async fn start_agent(workplace: &Workplace, session: &Session) {
-    let program = std::path::Path::new(&std::env::var_os("RDP_AGENT_DIR").unwrap()).join("rdp-agent");
-    workplace.pipe("cat > rdp-agent && chmod +x rdp-agent", &std::fs::read(program).unwrap());
-    workplace.run("setsid ./rdp-agent >agent.out 2>&1 </dev/null &");
-    session.agent().start().launch(false).await.unwrap();
-}
-
 /// More different characters than X11 has spare key codes.
 fn many_han() -> String {
     ('\u{4e00}'..).take(400).collect()
@@ -20,7 +13,7 @@ fn many_han() -> String {
 
 async fn assert_the_agent_types(program: Program) {
     let (workplace, session) = Workplace::open(program).await;
-    start_agent(&workplace, &session).await;
+    workplace.start_agent(&session).await;
     let before = session.clipboard().status().await.unwrap().seq;
     copy(&workplace, "text/uri-list", "file:///etc/hosts\r\n");
     session.clipboard().status().since(before).await.unwrap();
@@ -100,7 +93,7 @@ tests! {
         assert_eq!((error.code(), &error.details()["layouts"][0]), (ErrorCode::KeyboardMismatch, &json!("de")), "{error}");
         assert_eq!(session.keyboard().press("ctrl+z").await.unwrap_err().code(), ErrorCode::KeyboardMismatch);
 
-        start_agent(&workplace, &session).await;
+        workplace.start_agent(&session).await;
         let status = session.agent().status().await.unwrap();
         assert_eq!((status.keyboard_layout.as_deref(), status.caps_lock), (Some("de"), Some(false)));
         session.keyboard().press("ctrl+a").await.unwrap();

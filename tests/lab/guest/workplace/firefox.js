@@ -11,3 +11,4 @@ user_pref("network.dns.disabled", true);
 user_pref("security.sandbox.warn_unprivileged_namespaces", false);
 user_pref("termsofuse.bypassNotification", true);
 user_pref("toolkit.telemetry.reportingpolicy.firstRun", false);
+user_pref("signon.rememberSignons", false);

@@ -1,6 +1,7 @@
 """Other people's programs, each opened on an empty document with its own autocorrection off, and what they saved.
 
-Usage: programs.py (open | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a list of fields.
+Usage: programs.py (open | open-controls | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a list
+of fields. `open-controls` is for tests of the agent, and facts.py reads what was saved then.
 """
 
 import json
@@ -9,6 +10,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from xml.etree import ElementTree
@@ -30,12 +32,13 @@ def install(name: str, destination: str) -> None:
     shutil.copy(HERE / name, destination)
 
 
-def open_libreoffice(file: str, kind: str) -> None:
+def open_libreoffice(file: str, kind: str, body: str = "") -> None:
     install("libreoffice.xcu", ".config/libreoffice/4/user/registrymodifications.xcu")
     Path(file).write_text(
-        f'<?xml version="1.0"?><office:document xmlns:office="{OFFICE}" office:version="1.3" '
+        f'<?xml version="1.0"?><office:document xmlns:office="{OFFICE}" xmlns:table="{TABLE[1:-1]}" '
+        f'xmlns:text="{TEXT[1:-1]}" office:version="1.3" '
         f'office:mimetype="application/vnd.oasis.opendocument.{kind}">'
-        f"<office:body><office:{kind}/></office:body></office:document>"
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"
     )
     launch("soffice", "--nologo", "--norestore", file)
 
@@ -63,11 +66,37 @@ def writer_rows() -> Rows:
     return [paragraph_text(paragraph).split("\t") for paragraph in ElementTree.parse("rows.fodt").iter(TEXT + "p")]
 
 
-def open_firefox() -> None:
-    install("firefox.js", "firefox/user.js")
+def open_writer_with_a_table() -> None:
+    row = "<table:table-row>" + "<table:table-cell><text:p/></table:table-cell>" * 2 + "</table:table-row>"
+    table = f'<table:table table:name="Positions"><table:table-column table:number-columns-repeated="2"/>{row * 2}</table:table>'
+    open_libreoffice("rows.fodt", "text", f"<text:p>Dear customer</text:p>{table}<text:p/>")
+
+
+def serve_forms(path: str) -> str:
     port = str(30000 + os.getuid())
     launch("python3", str(HERE / "web_form.py"), port)
-    launch("firefox-esr", "--no-remote", "--profile", "firefox", f"http://127.0.0.1:{port}/")
+    while subprocess.run(["ss", "-Hltn", "sport", "=", port], capture_output=True, check=True).stdout == b"":
+        time.sleep(0.05)
+    return f"http://127.0.0.1:{port}{path}"
+
+
+def open_firefox(path: str = "/") -> None:
+    install("firefox.js", "firefox/user.js")
+    launch("firefox-esr", "--no-remote", "--profile", "firefox", serve_forms(path))
+
+
+def open_chromium() -> None:
+    install("chromium.json", ".config/chromium/Default/Preferences")
+    # Its sandbox needs namespaces that the lab's accounts may not make.
+    options = ["--no-sandbox", "--no-first-run", "--disable-gpu", "--disable-background-networking"]
+    launch("chromium", *options, "--password-store=basic", serve_forms("/controls"))
+
+
+def open_jedit() -> None:
+    install("jedit.properties", ".jedit/properties")
+    jars = "/usr/share/jedit/jedit.jar:/usr/share/java/java-atk-wrapper.jar"
+    wrapper = "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper"
+    launch("java", "-cp", jars, wrapper, "org.gjt.sp.jedit.jEdit", "-nosplash", "-noserver", "rows.txt")
 
 
 def firefox_rows() -> Rows:
@@ -76,11 +105,13 @@ def firefox_rows() -> Rows:
     return [fields for _, fields in submitted]
 
 
-def open_sqlitebrowser() -> None:
+def open_sqlitebrowser(indices: int = 0) -> None:
     install("sqlitebrowser.conf", ".config/sqlitebrowser/sqlitebrowser.conf")
     with sqlite3.connect("rows.db") as database:
         database.execute("create table entries (first text, second text, third text)")
         database.executemany("insert into entries values ('', '', '')", [()] * 400)
+        for number in range(indices):
+            database.execute(f"create index index{number:02} on entries (first)")
     # With --table it reads the rows while it starts, and on a busy machine then asks whether to abort that.
     launch("sqlitebrowser", "rows.db")
 
@@ -102,6 +133,14 @@ PROGRAMS: dict[str, tuple[Callable[[], None], Callable[[], Rows]]] = {
     "terminal": (lambda: launch("xfce4-terminal", "--title", "rows", "--execute", *READER), terminal_rows),
     "xterm": (lambda: launch("xterm", "-title", "rows", "-e", *READER), terminal_rows),
 }
+WITH_CONTROLS: dict[str, Callable[[], None]] = {
+    "calc": PROGRAMS["calc"][0],
+    "writer": open_writer_with_a_table,
+    "firefox": lambda: open_firefox("/controls"),
+    "chromium": open_chromium,
+    "sqlitebrowser": lambda: open_sqlitebrowser(indices=40),
+    "jedit": open_jedit,
+}
 
 
 def without_empty_ends(rows: Rows) -> Rows:
@@ -112,8 +151,12 @@ def without_empty_ends(rows: Rows) -> Rows:
 
 
 if __name__ == "__main__":
-    opening, reading = PROGRAMS[sys.argv[2]]
-    if sys.argv[1] == "open":
-        opening()
+    verb, program = sys.argv[1:]
+    if verb == "open":
+        PROGRAMS[program][0]()
+    elif verb == "open-controls":
+        # The lab's other programs go without the accessibility bus.
+        os.environ.pop("NO_AT_BRIDGE", None)
+        WITH_CONTROLS[program]()
     else:
-        print(json.dumps(without_empty_ends(reading())))
+        print(json.dumps(without_empty_ends(PROGRAMS[program][1]())))

@@ -1,7 +1,11 @@
-"""Serves a form of three fields on loopback, and keeps what is submitted. Usage: web_form.py PORT"""
+"""Serves two forms on loopback, and keeps what is submitted. Usage: web_form.py PORT
+
+The form at / has three fields, and the one at /controls has a control of each kind.
+"""
 
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 PAGE = b"""<!doctype html><meta charset="utf-8"><title>rows</title>
 <form autocomplete="off" spellcheck="false">
@@ -29,7 +33,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
-        self.wfile.write(PAGE)
+        self.wfile.write(Path(__file__).with_name("controls.html").read_bytes() if self.path == "/controls" else PAGE)
 
     def do_POST(self) -> None:
         with open("submitted.jsonl", "ab") as submitted:

@@ -13,6 +13,8 @@ use rustbus::wire::unmarshal::traits::Variant;
 use rustbus::wire::{ObjectPath, marshal, unmarshal};
 use rustbus::{Marshal, MessageBuilder, MessageType, Unmarshal};
 
+use crate::ui::backend::Limit;
+
 /// Calls that are sent before the answers to earlier ones are read. Both fit into a socket's buffer.
 const BATCH: usize = 96;
 const MAX_MESSAGE_BYTES: usize = 128 << 20;
@@ -85,6 +87,10 @@ pub struct Bus {
     /// Absent once anything has gone wrong, when there is no telling what is still to come.
     stream: Option<BufReader<UnixStream>>,
     serial: u32,
+    /// Once this is reached, no more calls are sent, and they count as failed.
+    pub limit: Option<Limit>,
+    /// The paths and bodies of the signals that have come, on a connection that listens for them.
+    signals: Option<Vec<(String, MarshalledMessageBody)>>,
 }
 
 impl Bus {
@@ -96,7 +102,7 @@ impl Bus {
             return Self::connect(address, is_peer, patience);
         };
         let (address, stream, serial) = idle.remove(at);
-        let mut bus = Self { address, stream: Some(stream), serial };
+        let mut bus = Self { address, stream: Some(stream), serial, limit: None, signals: None };
         bus.set_patience(patience).map(|()| bus)
     }
 
@@ -113,7 +119,7 @@ impl Bus {
             return Err(io::Error::other("D-Bus refused the agent"));
         }
         auth::send_begin(stream.get_mut())?;
-        let mut bus = Self { address: address.to_owned(), stream: Some(stream), serial: 0 };
+        let mut bus = Self { address: address.to_owned(), stream: Some(stream), serial: 0, limit: None, signals: None };
         bus.set_patience(patience)?;
         if !is_peer {
             bus.call(Call::new(DAEMON, "/org/freedesktop/DBus", DAEMON, "Hello"))?;
@@ -131,6 +137,16 @@ impl Bus {
         self.stream = None;
     }
 
+    /// Keeps signals from now on. Such a connection is not used again, since its subscriptions would stay.
+    pub fn listening(mut self) -> Self {
+        self.signals = Some(Vec::new());
+        self
+    }
+
+    pub fn take_signals(&mut self) -> Vec<(String, MarshalledMessageBody)> {
+        self.signals.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
     pub fn call(&mut self, call: Call) -> io::Result<Reply> {
         self.all([call]).map(|mut replies| replies.remove(0))
     }
@@ -145,6 +161,10 @@ impl Bus {
         let mut bytes = Vec::new();
         let mut header = Vec::new();
         while calls.peek().is_some() || pending > 0 {
+            if calls.peek().is_some() && self.limit.as_ref().is_some_and(Limit::is_reached) {
+                replies.extend(calls.by_ref().map(|_| Reply::default()));
+                continue;
+            }
             if pending <= BATCH && calls.peek().is_some() {
                 bytes.clear();
                 for Call(message) in calls.by_ref().take(BATCH) {
@@ -164,6 +184,8 @@ impl Bus {
             if let Some(reply) = at.and_then(|at| replies.get_mut(at as usize)) {
                 *reply = Reply(matches!(message.typ, MessageType::Reply).then_some(message.body));
                 pending -= 1;
+            } else if let (Some(signals), Some(path)) = (&mut self.signals, message.dynheader.object) {
+                signals.push((path, message.body));
             }
         }
         self.stream = Some(stream);
@@ -173,7 +195,7 @@ impl Bus {
 
 impl Drop for Bus {
     fn drop(&mut self) {
-        if let Some(stream) = self.stream.take().filter(|_| self.serial < u32::MAX / 2) {
+        if let Some(stream) = self.stream.take().filter(|_| self.serial < u32::MAX / 2 && self.signals.is_none()) {
             let mut idle = IDLE.lock();
             idle.insert(0, (std::mem::take(&mut self.address), stream, self.serial));
             idle.truncate(MAX_IDLE);

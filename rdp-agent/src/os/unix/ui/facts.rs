@@ -6,14 +6,16 @@ use rdp_agent_protocol::ui::{ElementState, Node, Role, States};
 
 use super::Handle;
 use super::bus::{Reference, Reply, path_of};
-use super::program::{Program, Toolkit};
+use super::program::Program;
+use super::toolkits::Toolkit;
 
 /// `AtspiStateType`.
-mod state {
+pub mod state {
     pub const ACTIVE: u32 = 1;
     pub const CHECKED: u32 = 4;
     pub const DEFUNCT: u32 = 6;
     pub const EDITABLE: u32 = 7;
+    pub const ENABLED: u32 = 8;
     pub const EXPANDABLE: u32 = 9;
     pub const EXPANDED: u32 = 10;
     pub const FOCUSED: u32 = 12;
@@ -23,6 +25,7 @@ mod state {
     pub const SELECTED: u32 = 23;
     pub const SENSITIVE: u32 = 24;
     pub const SHOWING: u32 = 25;
+    pub const VERTICAL: u32 = 29;
     pub const VISIBLE: u32 = 30;
     pub const INDETERMINATE: u32 = 32;
     pub const CHECKABLE: u32 = 41;
@@ -33,15 +36,39 @@ mod state {
 pub mod role {
     pub const CHECK_MENU_ITEM: u32 = 8;
     pub const COMBO_BOX: u32 = 11;
+    pub const FILLER: u32 = 20;
     pub const MENU: u32 = 33;
+    pub const PANEL: u32 = 39;
     pub const PASSWORD_TEXT: u32 = 40;
     pub const RADIO_MENU_ITEM: u32 = 45;
+    pub const ROOT_PANE: u32 = 46;
     pub const SCROLL_BAR: u32 = 48;
     pub const TOGGLE_BUTTON: u32 = 62;
     pub const VIEWPORT: u32 = 68;
+    pub const PARAGRAPH: u32 = 73;
+    pub const SECTION: u32 = 85;
 }
 
 const LABELLED_BY: u32 = 2;
+/// Stands in a text where a child is.
+const EMBEDDED_OBJECT: char = '\u{fffc}';
+
+/// A role and states as AT-SPI has them.
+#[derive(Clone, Copy)]
+pub struct Raw {
+    pub role: u32,
+    states: u64,
+}
+
+impl Raw {
+    pub fn of(role: &Reply, states: &Reply) -> Option<Self> {
+        Some(Self { role: role.get()?, states: bits(states)? })
+    }
+
+    pub fn has(self, state: u32) -> bool {
+        self.states >> state & 1 == 1
+    }
+}
 
 fn our_role(role: u32) -> Role {
     match role {
@@ -96,13 +123,15 @@ pub fn is_active(states: &Reply) -> bool {
 pub struct Facts {
     pub node: Node,
     pub child_count: i32,
+    /// An entry that holds its menu's entries, none of which is shown.
+    pub is_a_closed_menu: bool,
 }
 
 /// What every object has. `None` for one that has gone.
 pub fn basics(program: &mut Program, handles: &[&Handle]) -> io::Result<Vec<Option<Facts>>> {
     let names = ["Name", "ChildCount", "AccessibleId"];
-    // Qt has no GetAll.
-    let is_piecemeal = program.toolkit == Toolkit::Qt;
+    // Qt has no GetAll, and in Java each of its properties costs a trip to another thread.
+    let is_piecemeal = matches!(program.toolkit, Toolkit::Qt | Toolkit::Java);
     let mut calls = Vec::with_capacity(6 * handles.len());
     for Handle { path, .. } in handles {
         calls.extend([
@@ -117,8 +146,7 @@ pub fn basics(program: &mut Program, handles: &[&Handle]) -> io::Result<Vec<Opti
     }
     let replies = program.bus.all(calls)?;
     let facts = |(replies, handle): (&[Reply], &&Handle)| {
-        let (kind, bits) =
-            (replies[0].get::<u32>()?, bits(&replies[1]).filter(|bits| bits >> state::DEFUNCT & 1 == 0)?);
+        let raw = Raw::of(&replies[0], &replies[1]).filter(|raw| !raw.has(state::DEFUNCT))?;
         let (name, child_count, id) = match replies[3].properties() {
             Some(all) => {
                 let text = |name| all.get(name).and_then(|value| value.get::<String>().ok());
@@ -127,30 +155,31 @@ pub fn basics(program: &mut Program, handles: &[&Handle]) -> io::Result<Vec<Opti
             None => (replies[3].property(), replies.get(4)?.property(), replies.get(5)?.property()),
         };
         let (name, id, area) = (name.unwrap_or_default(), id.unwrap_or_default(), program.area(&replies[2]));
-        let mut node = Node { role: our_role(kind), name, id, area, ..Node::default() };
+        let mut node = Node { role: our_role(raw.role), name, id, area, ..Node::default() };
         match node.role {
             // The entry that opens a menu and the menu itself are one object.
-            Role::Menu if kind == role::MENU && !node.name.is_empty() => node.role = Role::MenuItem,
-            Role::ComboBox if program.toolkit != Toolkit::Gtk4 => node.value = Some(std::mem::take(&mut node.name)),
+            Role::Menu if raw.role == role::MENU && !node.name.is_empty() => node.role = Role::MenuItem,
             Role::Pane if !node.name.is_empty() => node.role = Role::Group,
             _ => {}
         }
-        node.states = states(&node, kind, bits, handle.row.is_some(), program.toolkit);
-        Some(Facts { node, child_count: child_count.unwrap_or(0) })
+        node.states = states(&node, raw, handle.row.is_some());
+        program.toolkit.correct(&mut node, raw, handle);
+        let is_a_closed_menu = raw.role == role::MENU && node.role == Role::MenuItem && !raw.has(state::SELECTED);
+        Some(Facts { node, child_count: child_count.unwrap_or(0), is_a_closed_menu })
     };
     Ok(replies.chunks(if is_piecemeal { 6 } else { 4 }).zip(handles).map(facts).collect())
 }
 
-fn states(node: &Node, kind: u32, bits: u64, is_in_table: bool, toolkit: Toolkit) -> States {
+fn states(node: &Node, raw: Raw, is_in_table: bool) -> States {
     use ElementState::*;
-    let (has, mut states) = (|bit: u32| bits >> bit & 1 == 1, States::default());
+    let has = |state| raw.has(state);
+    let mut states = States::default();
     // What is merely scrolled away keeps its place. A cell loses that instead, and may still claim to be showing.
     let is_away = match is_in_table {
         true => !has(state::SHOWING) || node.area.is_none(),
-        false => !has(state::SHOWING) && has(state::VISIBLE) && node.area.is_some() && toolkit != Toolkit::Gtk4,
+        false => !has(state::SHOWING) && has(state::VISIBLE) && node.area.is_some(),
     };
-    // GTK 3 takes a viewport that has scrolled far for being out of its own view.
-    states.either(has(state::SHOWING) || is_away || kind == role::VIEWPORT && has(state::VISIBLE), Visible, Hidden);
+    states.either(has(state::SHOWING) || is_away, Visible, Hidden);
     states.set(Offscreen, is_away);
     states.either(has(state::SENSITIVE), Enabled, Disabled);
     states.set(Focused, has(state::FOCUSED));
@@ -158,7 +187,7 @@ fn states(node: &Node, kind: u32, bits: u64, is_in_table: bool, toolkit: Toolkit
         states.either(has(state::SELECTED), Selected, Unselected);
     }
     let is_checkable = matches!(node.role, Role::CheckBox | Role::RadioButton)
-        || matches!(kind, role::CHECK_MENU_ITEM | role::RADIO_MENU_ITEM | role::TOGGLE_BUTTON)
+        || matches!(raw.role, role::CHECK_MENU_ITEM | role::RADIO_MENU_ITEM | role::TOGGLE_BUTTON)
             && !has(state::EXPANDABLE)
         || has(state::CHECKABLE)
         || has(state::CHECKED) && !has(state::EXPANDABLE);
@@ -174,7 +203,7 @@ fn states(node: &Node, kind: u32, bits: u64, is_in_table: bool, toolkit: Toolkit
         states.either(has(state::EDITABLE) && !has(state::READ_ONLY), Editable, ReadOnly);
         states.set(Multiline, has(state::MULTI_LINE));
     }
-    states.set(Password, kind == role::PASSWORD_TEXT);
+    states.set(Password, raw.role == role::PASSWORD_TEXT);
     states
 }
 
@@ -225,15 +254,8 @@ pub fn details(program: &mut Program, objects: &mut [(&Handle, &mut Node)], max_
                 Detail::Text => node.value = reply.get(),
                 Detail::Number => node.value = reply.number().map(|number| number.to_string()),
                 Detail::Relations => {
-                    let relations = reply.get::<Vec<(u32, Vec<Reference>)>>().unwrap_or_default();
-                    let labels =
-                        relations.into_iter().filter(|(kind, _)| *kind == LABELLED_BY).flat_map(|(_, labels)| labels);
-                    round.extend(
-                        labels
-                            .filter_map(path_of)
-                            .take(1)
-                            .map(|label| (at, Detail::Label, program.property(&label, "Accessible", "Name"))),
-                    );
+                    let ask = |label: String| (at, Detail::Label, program.property(&label, "Accessible", "Name"));
+                    round.extend(first_related(&reply, LABELLED_BY).map(ask));
                 }
                 Detail::Label => node.name = reply.property().unwrap_or_default(),
                 Detail::Action if reply.get() == Some("toggle") => {
@@ -242,6 +264,31 @@ pub fn details(program: &mut Program, objects: &mut [(&Handle, &mut Node)], max_
                 Detail::Action => {}
             }
         }
+    }
+    Ok(())
+}
+
+fn first_related(relations: &Reply, relation: u32) -> Option<String> {
+    let relations = relations.get::<Vec<(u32, Vec<Reference>)>>()?;
+    relations.into_iter().filter(|(kind, _)| *kind == relation).flat_map(|(_, others)| others).find_map(path_of)
+}
+
+pub fn related(program: &mut Program, path: &str, relation: u32) -> io::Result<Option<String>> {
+    Ok(first_related(&program.ask(path, "Accessible", "GetRelationSet")?, relation))
+}
+
+/// Gives objects of some roles their text as their name, if they have none.
+pub fn name_by_text(
+    program: &mut Program,
+    objects: &mut [(&Handle, &mut Node)],
+    shows_text: impl Fn(Role) -> bool,
+) -> io::Result<()> {
+    let unnamed = objects.iter_mut().filter(|(_, node)| node.name.is_empty() && shows_text(node.role));
+    let unnamed = unnamed.collect::<Vec<_>>();
+    let calls = unnamed.iter().map(|(handle, _)| program.method(&handle.path, "Text", "GetText").with(0).with(-1));
+    let replies = program.bus.all(calls.collect::<Vec<_>>())?;
+    for ((_, node), reply) in unnamed.into_iter().zip(replies) {
+        node.name = reply.get::<&str>().unwrap_or_default().replace(EMBEDDED_OBJECT, "").trim().to_owned();
     }
     Ok(())
 }

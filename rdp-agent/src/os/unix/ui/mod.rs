@@ -2,49 +2,38 @@
 
 mod bus;
 mod facts;
+mod focus;
+mod handle;
+mod hit_test;
 mod program;
 mod scrolling;
+mod sheets;
 mod steps;
 mod tables;
+mod toolkits;
 mod walk;
 mod x11;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::io;
-use std::sync::Arc;
 use std::time::Duration;
 
-use rdp_agent_protocol::ui::{Display, Node, Window, WindowChange};
+use rdp_agent_protocol::ui::{Display, Grid, Node, Window, WindowChange};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
+use rdp_types::Point;
 
+use self::focus::FocusWatch;
+pub use self::handle::Handle;
 use self::program::Program;
 use self::x11::X;
-use crate::ui::backend::{Backend, Performed, Reach, STEP_PATIENCE, Seen, Step, Walk, unresponsive};
-
-/// An object of the program that owns the window.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Handle {
-    path: Arc<str>,
-    /// The table and the row that it is a cell of. AT-SPI's tables have no objects for rows, so a row has its table's
-    /// own path.
-    row: Option<(Arc<str>, i32)>,
-}
-
-impl Handle {
-    fn at(path: &str) -> Self {
-        Self { path: path.into(), row: None }
-    }
-
-    fn as_row(&self) -> Option<i32> {
-        self.row.as_ref().filter(|(table, _)| *table == self.path).map(|(_, row)| *row)
-    }
-}
+use crate::ui::backend::{Backend, Hit, Limit, Performed, Reach, STEP_PATIENCE, Seen, Step, Trust, Walk, unresponsive};
 
 pub struct UiBackend {
     x: X,
     /// By window.
     programs: HashMap<u64, Program>,
+    focus: Option<FocusWatch>,
 }
 
 impl UiBackend {
@@ -73,6 +62,19 @@ impl UiBackend {
         program.follow(inside);
         calls(program).map_err(failure).inspect_err(|_| drop(self.programs.remove(&window.handle)))
     }
+
+    /// The same for calls about one element. They give nothing if that has gone.
+    fn about<T>(
+        &mut self,
+        window: &Window,
+        handle: &Handle,
+        calls: impl FnOnce(&mut Program, Handle) -> io::Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        self.with(window, STEP_PATIENCE, |program| match handle.renewed(program)? {
+            Some(handle) => calls(program, handle),
+            None => Ok(None),
+        })
+    }
 }
 
 fn no_display(cause: impl std::fmt::Display) -> Failure {
@@ -81,7 +83,7 @@ fn no_display(cause: impl std::fmt::Display) -> Failure {
 
 impl Backend for UiBackend {
     fn open() -> Result<Self> {
-        Ok(Self { x: X::connect().map_err(no_display)?, programs: HashMap::new() })
+        Ok(Self { x: X::connect().map_err(no_display)?, programs: HashMap::new(), focus: None })
     }
 
     fn windows(&mut self) -> Result<Vec<Window>> {
@@ -96,9 +98,9 @@ impl Backend for UiBackend {
             .map(|window| window.handle)
     }
 
-    /// AT-SPI's own hit test gives the first child at a point, not the topmost.
-    fn is_on_top(&mut self, _element: &Handle, _point: (i32, i32)) -> bool {
-        true
+    fn hit_test(&mut self, window: &Window, element: &Handle, popup: Option<&Handle>, point: Point) -> Result<Hit> {
+        let test = |program: &mut Program, element| hit_test::hit_test(program, &element, popup, point).map(Some);
+        Ok(self.about(window, element, test)?.unwrap_or(Hit::Other))
     }
 
     fn change(&mut self, window: &Window, change: WindowChange) -> Result<()> {
@@ -114,13 +116,50 @@ impl Backend for UiBackend {
     }
 
     fn read(&mut self, window: &Window, handle: &Handle) -> Result<Option<Node>> {
-        match self.with(window, STEP_PATIENCE, |program| walk::read(program, handle)) {
+        match self.about(window, handle, |program, handle| walk::read(program, &handle)) {
             Err(failure) if failure.kind == FailureKind::NoAccessibility => Ok(None),
             outcome => outcome,
         }
     }
 
+    fn text_length(&mut self, window: &Window, field: &Handle) -> Result<Option<usize>> {
+        self.about(window, field, |program, field| {
+            let count = program.get(&field.path, "Text", "CharacterCount")?.property::<i32>();
+            Ok(count.and_then(|count| count.try_into().ok()))
+        })
+    }
+
+    fn headings(&mut self, window: &Window, table: &Handle) -> Result<Option<Vec<String>>> {
+        self.about(window, table, |program, table| tables::headings(program, &table.path))
+    }
+
+    fn cell(&mut self, window: &Window, table: &Handle, row: u32, column: u32) -> Result<Option<Handle>> {
+        self.about(window, table, |program, table| tables::cell(program, &table.path, row, column))
+    }
+
+    fn sheet(&mut self, window: &Window, table: &Handle, limit: &Limit) -> Result<Option<Grid>> {
+        self.about(window, table, |program, table| sheets::used_range(program, &table.path, limit))
+    }
+
+    fn watch_focus(&mut self, window: &Window) -> Result<()> {
+        self.focus = Some(self.with(window, STEP_PATIENCE, FocusWatch::begin)?);
+        Ok(())
+    }
+
+    fn focused(&mut self, window: &Window) -> Result<Option<Handle>> {
+        let Some(mut watch) = self.focus.take() else { return Ok(None) };
+        let path = self.with(window, STEP_PATIENCE, |program| watch.focused(program))?;
+        self.focus = Some(watch);
+        Ok(path.as_deref().map(Handle::at))
+    }
+
+    fn trust(&mut self, window: &Window, element: &Seen, step: &Step) -> Result<Trust> {
+        self.with(window, STEP_PATIENCE, |program| Ok(program.toolkit.trust(element, step)))
+    }
+
     fn perform(&mut self, window: &Window, element: &Seen, step: &Step) -> Result<Option<Performed>> {
-        self.with(window, STEP_PATIENCE, |program| steps::perform(program, element, step))
+        self.about(window, &element.handle, |program, handle| {
+            steps::perform(program, &Seen { handle, node: element.node.clone() }, step)
+        })
     }
 }

@@ -8,6 +8,8 @@ use rdp_agent_protocol::ui::{Area, Window, WindowKind};
 use rustbus::params::Base;
 
 use super::bus::{Bus, Call, DAEMON, PROPERTIES, Reference, Reply, path_of};
+use super::toolkits::libreoffice::Surface;
+use super::toolkits::{self, Toolkit};
 
 const ROOT: &str = "/org/a11y/atspi/accessible/root";
 /// The accessibility bus and its registry are started on demand.
@@ -19,20 +21,14 @@ const WINDOW: u32 = 1;
 
 static ADDRESS: Mutex<Option<String>> = Mutex::new(None);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Toolkit {
-    /// Whatever goes through ATK: GTK 3, Firefox, Chromium, LibreOffice and Java.
-    Atk,
-    Gtk4,
-    Qt,
-}
-
 pub struct Program {
     pub bus: Bus,
     pub toolkit: Toolkit,
     /// The window's own object.
     pub top: String,
-    name: String,
+    /// Its name on the bus.
+    pub name: String,
+    pub surface: Option<Surface>,
     /// Where the program listens itself, which saves the way through the bus.
     direct: Option<String>,
     pub scale: i32,
@@ -57,6 +53,13 @@ fn accessibility_bus() -> io::Result<Bus> {
     Bus::open(address.insert(found), false, START_PATIENCE)
 }
 
+/// A connection of its own, for events.
+pub fn listening_bus(patience: Duration) -> io::Result<Bus> {
+    drop(accessibility_bus()?);
+    let address = ADDRESS.lock().clone().unwrap_or_default();
+    Bus::connect(&address, false, patience.max(WORKING_PATIENCE)).map(Bus::listening)
+}
+
 /// The bus names of a process's programs.
 fn names(bus: &mut Bus, pid: u32) -> io::Result<Vec<String>> {
     let children = bus.call(Call::new("org.a11y.atspi.Registry", ROOT, "org.a11y.atspi.Accessible", "GetChildren"))?;
@@ -77,31 +80,29 @@ impl Program {
     pub fn of(window: &Window, inside: Area, patience: Duration) -> io::Result<Self> {
         let mut outcome = Err(io::Error::other("the program is not on the accessibility bus"));
         for name in names(&mut accessibility_bus()?, window.pid)? {
-            outcome = Self::meet(name, patience).and_then(|program| program.find(window, inside));
+            outcome = Self::meet(name, &window.program, patience).and_then(|program| program.find(window, inside));
             if outcome.is_ok() {
                 break;
             }
         }
-        outcome
+        let mut program = outcome?;
+        toolkits::prepare(&mut program)?;
+        Ok(program)
     }
 
-    fn meet(name: String, patience: Duration) -> io::Result<Self> {
+    fn meet(name: String, process: &str, patience: Duration) -> io::Result<Self> {
         let mut bus = accessibility_bus()?;
         bus.set_patience(patience)?;
         let top = String::new();
-        let toolkit = Toolkit::Atk;
-        let mut program = Self { bus, toolkit, top, name, direct: None, scale: 1, size: (0, 0), origin: (0, 0) };
+        let toolkit = Toolkit::Gtk3;
+        let mut program =
+            Self { bus, toolkit, top, name, surface: None, direct: None, scale: 1, size: (0, 0), origin: (0, 0) };
         let replies = program.bus.all([
             program.method(ROOT, "Application", "GetApplicationBusAddress"),
             program.property(ROOT, "Application", "ToolkitName"),
         ])?;
-        program.toolkit = match replies[1].property::<&str>() {
-            Some("GTK") => Toolkit::Gtk4,
-            Some("Qt") => Toolkit::Qt,
-            _ => Toolkit::Atk,
-        };
-        let offered =
-            replies[0].get::<String>().filter(|address| !address.is_empty() && program.toolkit == Toolkit::Atk);
+        program.toolkit = Toolkit::of(replies[1].property().unwrap_or_default(), process);
+        let offered = replies[0].get::<String>().filter(|address| !address.is_empty() && program.toolkit.uses_atk());
         if let Some((bus, address)) =
             offered.and_then(|address| Some((Bus::open(&address, true, patience).ok()?, address)))
         {

@@ -5,27 +5,29 @@ use std::io;
 use rdp_agent_protocol::ui::Area;
 use rdp_types::Direction;
 
-use super::facts::role;
+use super::facts::{Raw, role, state};
+use super::handle::Route;
 use super::program::Program;
 use super::steps::{first_object, send, set_number};
-use super::tables;
+use super::toolkits::libreoffice;
+use super::{sheets, tables};
 use crate::ui::backend::{Answer, MAX_DEPTH, Seen};
 
 /// `ATSPI_SCROLL_ANYWHERE`.
 const ANYWHERE: u32 = 6;
-const VERTICAL: u32 = 29;
 /// How far a step goes, where a scroll bar has no step of its own.
 const STEP: f64 = 20.0;
 const MAX_STOPS: u32 = 2000;
 /// A scroll pane has few children, and a table has very many.
 const MAX_PANE_CHILDREN: i32 = 16;
 
-struct Bar {
+pub struct Bar {
     path: String,
     /// The pane that it scrolls.
-    pane: Option<Area>,
-    value: f64,
-    range: (f64, f64),
+    pub pane: Option<Area>,
+    pub is_showing: bool,
+    pub value: f64,
+    pub range: (f64, f64),
     step: f64,
 }
 
@@ -37,28 +39,35 @@ impl Bar {
             let Some(pane) = next else { break };
             let count = program.get(&pane, "Accessible", "ChildCount")?.property::<i32>().unwrap_or(0);
             for path in if count <= MAX_PANE_CHILDREN { program.children(&pane)? } else { Vec::new() } {
-                let mut calls = vec![
-                    program.method(&path, "Accessible", "GetRole"),
-                    program.method(&path, "Accessible", "GetState"),
-                    program.extents(&pane),
-                ];
-                calls.extend(
-                    ["CurrentValue", "MinimumValue", "MaximumValue", "MinimumIncrement"]
-                        .map(|name| program.property(&path, "Value", name)),
-                );
-                let replies = program.bus.all(calls)?;
-                let stands = replies[1]
-                    .get::<Vec<u32>>()
-                    .is_some_and(|words| words.first().is_some_and(|word| word >> VERTICAL & 1 == 1));
-                let [value, least, most, step] = [3, 4, 5, 6].map(|at| replies[at].number().unwrap_or(0.0));
-                if replies[0].get() == Some(role::SCROLL_BAR) && stands == is_vertical && most > least {
-                    let step = if step > 0.0 { step } else { STEP };
-                    return Ok(Some(Self { path, pane: program.area(&replies[2]), value, range: (least, most), step }));
+                if let Some(bar) = Self::read(program, &path, &pane, is_vertical)? {
+                    return Ok(Some(bar));
                 }
             }
             next = program.parent(&pane)?;
         }
         Ok(None)
+    }
+
+    /// `None` unless the object is such a scroll bar, and has anywhere to go.
+    pub fn read(program: &mut Program, path: &str, pane: &str, is_vertical: bool) -> io::Result<Option<Self>> {
+        let mut calls = vec![
+            program.method(path, "Accessible", "GetRole"),
+            program.method(path, "Accessible", "GetState"),
+            program.extents(pane),
+        ];
+        let numbers = ["CurrentValue", "MinimumValue", "MaximumValue", "MinimumIncrement"];
+        calls.extend(numbers.map(|name| program.property(path, "Value", name)));
+        let replies = program.bus.all(calls)?;
+        let [value, least, most, step] = [3, 4, 5, 6].map(|at| replies[at].number().unwrap_or(0.0));
+        let is_such_a_bar = |raw: &Raw| raw.role == role::SCROLL_BAR && raw.has(state::VERTICAL) == is_vertical;
+        Ok(Raw::of(&replies[0], &replies[1]).filter(|raw| is_such_a_bar(raw) && most > least).map(|raw| Self {
+            path: path.to_owned(),
+            pane: program.area(&replies[2]),
+            is_showing: raw.has(state::SHOWING),
+            value,
+            range: (least, most),
+            step: if step > 0.0 { step } else { STEP },
+        }))
     }
 
     fn go_to(&self, program: &mut Program, value: f64) -> io::Result<Option<Answer>> {
@@ -79,9 +88,21 @@ pub fn into_view(program: &mut Program, Seen { handle, node }: &Seen) -> io::Res
     if answer.is_some() {
         return Ok(answer);
     }
+    if let (Some((table, row)), Some(Route::Cell(column))) = (&handle.row, &handle.route)
+        && tables::count(program, table, "NColumns")?.is_some_and(sheets::is_a_sheet)
+    {
+        // A sheet's scroll bars count rows and columns.
+        for (is_vertical, line) in [(true, row), (false, column)].into_iter().filter(|_| node.area.is_none()) {
+            if let Some((bar, _)) = libreoffice::sheet_bar(program, table, is_vertical)? {
+                answer = bar.go_to(program, f64::from(*line))?.map(|_| Answer::Accepted).or(answer);
+            }
+        }
+        return Ok(answer);
+    }
     // A row out of view has no place. As far down the bar as it is down the table, it is always in view.
     if let Some((table, row)) = &handle.row {
-        let (Some(bar), Some(rows @ 2..)) = (Bar::around(program, table, true)?, tables::row_count(program, table)?)
+        let (Some(bar), Some(rows @ 2..)) =
+            (Bar::around(program, table, true)?, tables::count(program, table, "NRows")?)
         else {
             return Ok(None);
         };

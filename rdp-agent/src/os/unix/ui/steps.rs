@@ -8,7 +8,8 @@ use rustbus::params::Base;
 
 use super::bus::Call;
 use super::facts::role;
-use super::program::{Program, Toolkit};
+use super::program::Program;
+use super::toolkits::Toolkit;
 use super::{Handle, scrolling, tables};
 use crate::ui::backend::{Answer, Performed, STEP_PATIENCE, Seen, Step};
 
@@ -16,27 +17,49 @@ use crate::ui::backend::{Answer, Performed, STEP_PATIENCE, Seen, Step};
 const GTK4_PRESS: Duration = Duration::from_millis(300);
 const QT_PRESS: Duration = Duration::from_millis(150);
 const MAX_ACTIONS: i32 = 64;
+/// What toolkits call opening and closing something.
+const FOLDING: [&str; 11] = [
+    "expand or contract",
+    "toggleexpand",
+    "togglepopup",
+    "expand",
+    "collapse",
+    "open",
+    "close",
+    "showmenu",
+    "press",
+    "click",
+    "activate",
+];
+/// How many levels may lie between a combo box and its items.
+const LIST_DEPTH: usize = 5;
 
 pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result<Option<Performed>> {
     let Seen { handle, node } = element;
     let path = &*element.handle.path;
     let answer = match step {
         // What GTK 3 calls toggling a cell opens its row, as a double click would.
-        Step::Invoke | Step::Toggle if node.role == Role::Cell && program.toolkit == Toolkit::Atk => None,
-        Step::Invoke => {
-            named(program, handle, &["click", "press", "jump", "toggle", "showmenu", "activate", "default.activate"])?
-        }
-        Step::Toggle => named(program, handle, &["toggle", "click", "press"])?,
+        Step::Invoke | Step::Toggle if node.role == Role::Cell && program.toolkit.has_gtk3_widgets() => None,
+        Step::Invoke => named(
+            program,
+            handle,
+            &["click", "press", "jump", "toggle", "showmenu", "open", "togglepopup", "activate", "default.activate"],
+        )?,
+        Step::Toggle => named(program, handle, &["toggle", "check", "uncheck", "click", "press"])?,
+        Step::Edit if program.toolkit.has_gtk3_widgets() => named(program, handle, &["edit"])?,
+        Step::Edit => None,
         Step::Activate => named(program, handle, &["activate"])?,
         Step::ShowMenu => named(program, handle, &["menu", "menu.popup", "showcontextmenu"])?,
         Step::Expand(to) if !node.is(if *to { ElementState::Collapsed } else { ElementState::Expanded }) => None,
         // The same action would only open it again.
-        Step::Expand(false) if node.role == Role::MenuItem => match program.parent(path)? {
-            Some(menu) => send(program, program.method(&menu, "Selection", "ClearSelection"))?,
-            None => None,
-        },
+        Step::Expand(false) if node.role == Role::MenuItem && program.toolkit.has_gtk3_widgets() => {
+            match program.parent(path)? {
+                Some(menu) => send(program, program.method(&menu, "Selection", "ClearSelection"))?,
+                None => None,
+            }
+        }
         Step::Expand(_) if handle.row.is_some() => named(program, handle, &["expand or contract"])?,
-        Step::Expand(_) => named(program, handle, &["expand or contract", "showmenu", "press", "click", "activate"])?,
+        Step::Expand(_) => named(program, handle, &FOLDING)?,
         Step::Select => select(program, element)?,
         Step::SetText(text) => {
             send(program, program.method(path, "EditableText", "SetTextContents").with(text.as_str()))?
@@ -68,7 +91,7 @@ pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result
 pub fn send(program: &mut Program, call: Call) -> io::Result<Option<Answer>> {
     let mut bus = program.own_connection(STEP_PATIENCE)?;
     let reply = bus.call(call);
-    if program.toolkit == Toolkit::Atk {
+    if program.toolkit.uses_atk() {
         bus.discard();
     }
     Ok(match reply {
@@ -85,7 +108,7 @@ pub fn set_number(program: &mut Program, path: &str, number: f64) -> io::Result<
 }
 
 /// The element's object, or its cells' if it is a row.
-fn objects(program: &mut Program, handle: &Handle) -> io::Result<Vec<Handle>> {
+pub fn objects(program: &mut Program, handle: &Handle) -> io::Result<Vec<Handle>> {
     match handle.as_row() {
         Some(_) => Ok(tables::cells(program, &[handle])?.concat()),
         None => Ok(vec![handle.clone()]),
@@ -111,7 +134,7 @@ fn named(program: &mut Program, handle: &Handle, wanted: &[&str]) -> io::Result<
         match program.toolkit {
             Toolkit::Gtk4 => std::thread::sleep(GTK4_PRESS),
             Toolkit::Qt => std::thread::sleep(QT_PRESS),
-            Toolkit::Atk => {}
+            _ => {}
         }
         return Ok(answer);
     }
@@ -119,34 +142,57 @@ fn named(program: &mut Program, handle: &Handle, wanted: &[&str]) -> io::Result<
 }
 
 fn select(program: &mut Program, Seen { handle, node }: &Seen) -> io::Result<Option<Answer>> {
-    if let Some((table, row)) = &handle.row {
-        // As a click does, this replaces the selection.
-        let selected = program.ask(table, "Table", "GetSelectedRows")?.get::<Vec<i32>>().unwrap_or_default();
-        let answer = send(program, program.method(table, "Table", "AddRowSelection").with(*row))?;
-        let now = program.ask(table, "Table", "GetSelectedRows")?.get::<Vec<i32>>().unwrap_or_default();
-        for other in selected.into_iter().filter(|other| other != row && now.contains(other) && answer.is_some()) {
-            send(program, program.method(table, "Table", "RemoveRowSelection").with(other))?;
-        }
-        return Ok(answer);
-    }
     if node.role == Role::RadioButton {
-        return named(program, handle, &["click", "toggle", "press"]);
+        return named(program, handle, &["click", "toggle", "press", "select", "check"]);
     }
-    let (Some(mut container), Some(index)) =
-        (program.parent(&handle.path)?, program.ask(&handle.path, "Accessible", "GetIndexInParent")?.get::<i32>())
-    else {
-        return Ok(None);
-    };
-    match program.parent(&container)? {
-        Some(above) if program.ask(&above, "Accessible", "GetRole")?.get() == Some(role::COMBO_BOX) => {
-            container = above
-        }
+    // A browser would only mark the item, and not tell its page.
+    if program.toolkit.is_a_browser() {
+        return named(program, handle, &["select", "press", "click", "switch", "activate"]);
+    }
+    if let Some((table, row)) = &handle.row {
+        return select_row(program, handle, table, *row);
+    }
+
+    let index = program.ask(&handle.path, "Accessible", "GetIndexInParent")?.get::<i32>();
+    let (Some(parent), Some(index)) = (program.parent(&handle.path)?, index) else { return Ok(None) };
+    let container = match combo_box_above(program, &parent)? {
+        Some(combo_box) => combo_box,
         // Selecting an entry of a menu would only highlight it.
-        _ if node.role == Role::MenuItem => return Ok(None),
-        _ => {}
-    }
+        None if node.role == Role::MenuItem => return Ok(None),
+        // Swing would add to the selection, which a click replaces.
+        None if node.role.is_row() && program.toolkit == Toolkit::Java => return Ok(None),
+        None => parent,
+    };
     match send(program, program.method(&container, "Selection", "SelectChild").with(index))? {
         None if node.role == Role::Tab => named(program, handle, &["press", "click"]),
         answer => Ok(answer),
     }
+}
+
+fn combo_box_above(program: &mut Program, list: &str) -> io::Result<Option<String>> {
+    let mut next = program.parent(list)?;
+    for _ in 0..LIST_DEPTH {
+        let Some(outer) = next else { break };
+        if program.ask(&outer, "Accessible", "GetRole")?.get() == Some(role::COMBO_BOX) {
+            return Ok(Some(outer));
+        }
+        next = program.parent(&outer)?;
+    }
+    Ok(None)
+}
+
+fn select_row(program: &mut Program, handle: &Handle, table: &str, row: i32) -> io::Result<Option<Answer>> {
+    // This moves GTK 3's cursor as a click does. Many programs go by that, and would not notice a selection alone.
+    if program.toolkit.has_gtk3_widgets() {
+        let Some(cell) = first_object(program, handle)? else { return Ok(None) };
+        return send(program, program.method(&cell, "Component", "GrabFocus"));
+    }
+    // As a click does, this replaces the selection.
+    let selected = program.ask(table, "Table", "GetSelectedRows")?.get::<Vec<i32>>().unwrap_or_default();
+    let answer = send(program, program.method(table, "Table", "AddRowSelection").with(row))?;
+    let now = program.ask(table, "Table", "GetSelectedRows")?.get::<Vec<i32>>().unwrap_or_default();
+    for other in selected.into_iter().filter(|other| *other != row && now.contains(other) && answer.is_some()) {
+        send(program, program.method(table, "Table", "RemoveRowSelection").with(other))?;
+    }
+    Ok(answer)
 }

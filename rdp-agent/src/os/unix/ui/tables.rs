@@ -1,70 +1,135 @@
 //! AT-SPI's tables are flat runs of cells. They are given rows here, so that a cell is known by its row.
 
 use std::io;
+use std::ops::Range;
+use std::sync::Arc;
 
 use rdp_agent_protocol::ui::{Area, ElementState, Node};
 
-use super::Handle;
 use super::bus::path_of;
-use super::program::{Program, Toolkit};
-use crate::ui::backend::{Reach, SHORT_TABLE};
+use super::handle::{Handle, Route};
+use super::program::Program;
+use super::sheets::is_a_sheet;
+use super::toolkits::Toolkit;
+use crate::ui::backend::Reach;
 
-const MAX_COLUMNS: i32 = 1024;
 /// No row is lower than this.
 const MIN_ROW_PIXELS: u32 = 12;
 
-fn count(program: &mut Program, table: &str, what: &str) -> io::Result<Option<i32>> {
+pub fn count(program: &mut Program, table: &str, what: &str) -> io::Result<Option<i32>> {
     Ok(program.get(table, "Table", what)?.property::<i32>().filter(|count| *count >= 0))
 }
 
-pub fn row_count(program: &mut Program, table: &str) -> io::Result<Option<i32>> {
-    count(program, table, "NRows")
+/// Its rows and columns. `None` for a table that has objects for its rows, and is walked like anything else.
+fn size(program: &mut Program, table: &str) -> io::Result<Option<(i32, i32)>> {
+    if program.toolkit == Toolkit::Gtk4 || program.toolkit.is_a_browser() {
+        return Ok(None);
+    }
+    Ok(count(program, table, "NRows")?.zip(count(program, table, "NColumns")?.filter(|columns| *columns > 0)))
+}
+
+fn headers(program: &mut Program, table: &str, columns: i32) -> io::Result<Vec<Option<String>>> {
+    let calls = (0..columns).map(|column| program.method(table, "Table", "GetColumnHeader").with(column));
+    let replies = program.bus.all(calls.collect::<Vec<_>>())?;
+    Ok(replies.iter().map(|header| header.get().and_then(path_of)).collect())
+}
+
+pub fn headings(program: &mut Program, table: &str) -> io::Result<Option<Vec<String>>> {
+    let Some((_, columns)) = size(program, table)? else { return Ok(None) };
+    let mut headings = Vec::new();
+    for column in 0..if is_a_sheet(columns) { 0 } else { columns } {
+        let header = program.bus.call(program.method(table, "Table", "GetColumnHeader").with(column))?;
+        let name =
+            header.get().and_then(path_of).map(|header| program.get(&header, "Accessible", "Name")).transpose()?;
+        headings.push(name.and_then(|name| name.property()).unwrap_or_default());
+    }
+    Ok(Some(headings))
 }
 
 /// A table's headers and rows, or `None` if its own children are to be taken. Counts the rows that it leaves out.
-pub fn parts(program: &mut Program, table: &Handle, node: &mut Node, reach: &Reach) -> io::Result<Option<Vec<Handle>>> {
-    let path = &table.path;
-    let (Some(rows), Some(columns @ 1..), true) =
-        (row_count(program, path)?, count(program, path, "NColumns")?, program.toolkit != Toolkit::Gtk4)
-    else {
-        return Ok(None);
-    };
-    let calls =
-        (0..columns.min(MAX_COLUMNS)).map(|column| program.method(path, "Table", "GetColumnHeader").with(column));
-    let headers = program.bus.all(calls.collect::<Vec<_>>())?;
-    let wanted = match node.area {
-        _ if reach.hidden || rows as usize <= SHORT_TABLE => 0..rows.min(reach.max_nodes as i32 + 1),
-        Some(area) => {
-            let middle = row_at(program, path, area)?.unwrap_or(0);
-            let half = (area.height / MIN_ROW_PIXELS) as i32 + 1;
-            (middle - half).max(0)..(middle + half).min(rows)
-        }
+pub fn parts(
+    program: &mut Program,
+    table: &Arc<str>,
+    node: &mut Node,
+    depth: u32,
+    reach: &Reach,
+) -> io::Result<Option<Vec<Handle>>> {
+    let Some((rows, columns)) = size(program, table)? else { return Ok(None) };
+    let wanted = reach.wanted.as_ref().filter(|wanted| wanted.row.as_ref().is_some_and(|(other, _)| other == table));
+    if is_a_sheet(columns) {
+        node.omitted = rows as u32;
+        return Ok(Some(Vec::from_iter(wanted.map(|cell| cell.renewed(program)).transpose()?.flatten())));
+    }
+
+    let range = match node.area {
+        _ if reach.takes_every_row(rows as usize, depth) => 0..rows.min(reach.max_nodes as i32 + 1),
+        Some(area) => rows_in_view(program, table, area, rows)?,
         None => 0..0,
     };
-    node.omitted = (rows as usize - wanted.len()) as u32;
-    let headers = headers.iter().filter_map(|header| header.get().and_then(path_of)).map(|header| Handle::at(&header));
-    Ok(Some(headers.chain(wanted.map(|row| Handle { path: path.clone(), row: Some((path.clone(), row)) })).collect()))
+    let further = wanted.and_then(|wanted| wanted.row.as_ref()).map(|(_, row)| *row);
+    let mut numbers = range.clone().chain(further.filter(|row| !range.contains(row))).collect::<Vec<_>>();
+    numbers.sort_unstable();
+    node.omitted = (rows as usize).saturating_sub(numbers.len()) as u32;
+    let headers = (0..).zip(headers(program, table, columns)?).filter_map(|(column, header)| {
+        Some(Handle { route: Some(Route::Header { table: table.clone(), column }), ..Handle::at(&header?) })
+    });
+    Ok(Some(headers.chain(numbers.into_iter().map(|row| Handle::of_row(table, row))).collect()))
 }
 
-/// A row that is in view. The columns may end short of the middle.
+/// At least the rows that are in view.
+fn rows_in_view(program: &mut Program, table: &str, area: Area, rows: i32) -> io::Result<Range<i32>> {
+    let mut view = area;
+    let middle = if program.toolkit == Toolkit::Java {
+        // A Swing table is as tall as all its rows, and its parent shows a part of it.
+        if let Some(parent) = program.parent(table)? {
+            let extents = program.bus.call(program.extents(&parent))?;
+            view = program.area(&extents).unwrap_or(area);
+        }
+        (i64::from(view.center().y - area.y) * i64::from(rows) / i64::from(area.height.max(1))) as i32
+    } else {
+        row_at(program, table, area)?.unwrap_or(0)
+    };
+    let half = (view.height / MIN_ROW_PIXELS) as i32 + 1;
+    Ok((middle - half).max(0)..(middle + half).min(rows))
+}
+
+/// A row that is in view. The columns may end short of the middle, and the rows' own headings come before them.
 fn row_at(program: &mut Program, table: &str, area: Area) -> io::Result<Option<i32>> {
-    let Some(cell) = program.child_at(table, (area.x + 8, area.center().y))? else { return Ok(None) };
-    let Some(index) = program.ask(&cell, "Accessible", "GetIndexInParent")?.get::<i32>() else { return Ok(None) };
-    Ok(program.bus.call(program.method(table, "Table", "GetRowAtIndex").with(index))?.get().filter(|row| *row >= 0))
+    for x in [area.x + 8, area.x + 64, area.center().x] {
+        let Some(cell) = program.child_at(table, (x, area.center().y))? else { continue };
+        let Some(index) = program.ask(&cell, "Accessible", "GetIndexInParent")?.get::<i32>() else { continue };
+        let row = program.bus.call(program.method(table, "Table", "GetRowAtIndex").with(index))?.get::<i32>();
+        if row.is_some_and(|row| row >= 0) {
+            return Ok(row);
+        }
+    }
+    Ok(None)
+}
+
+pub fn cell_at(program: &mut Program, table: &str, row: i32, column: i32) -> io::Result<Option<String>> {
+    let call = program.method(table, "Table", "GetAccessibleAt").with(row).with(column);
+    Ok(program.bus.call(call)?.get().and_then(path_of))
+}
+
+/// The path is left for a walk to find, which also shows whether there is such a cell.
+pub fn cell(program: &mut Program, table: &Arc<str>, row: u32, column: u32) -> io::Result<Option<Handle>> {
+    let clamped = |number: u32, count: i32| number.min(count as u32) as i32;
+    Ok(size(program, table)?
+        .map(|(rows, columns)| Handle::of_cell("", table, clamped(row, rows), clamped(column, columns))))
 }
 
 /// The cells of each row.
 pub fn cells(program: &mut Program, rows: &[&Handle]) -> io::Result<Vec<Vec<Handle>>> {
     let mut cells = Vec::new();
     for rows in rows.chunk_by(|a, b| a.path == b.path) {
-        let columns = count(program, &rows[0].path, "NColumns")?.unwrap_or(1).clamp(1, MAX_COLUMNS);
-        let ask = |row: &Handle, column: i32| {
-            program.method(&row.path, "Table", "GetAccessibleAt").with(row.as_row().unwrap_or(0)).with(column)
-        };
-        let calls = rows.iter().flat_map(|row| (0..columns).map(|column| ask(row, column))).collect::<Vec<_>>();
-        for (replies, row) in program.bus.all(calls)?.chunks(columns as usize).zip(rows) {
-            let paths = replies.iter().filter_map(|reply| reply.get().and_then(path_of));
-            cells.push(paths.map(|path| Handle { row: row.row.clone(), ..Handle::at(&path) }).collect());
+        let table = &rows[0].path;
+        let columns = count(program, table, "NColumns")?.filter(|columns| !is_a_sheet(*columns)).unwrap_or(1).max(1);
+        let numbers = rows.iter().map(|row| row.as_row().unwrap_or(0)).collect::<Vec<_>>();
+        let ask = |row: i32, column: i32| program.method(table, "Table", "GetAccessibleAt").with(row).with(column);
+        let calls = numbers.iter().flat_map(|row| (0..columns).map(|column| ask(*row, column))).collect::<Vec<_>>();
+        for (replies, row) in program.bus.all(calls)?.chunks(columns as usize).zip(numbers) {
+            let paths = (0..).zip(replies).filter_map(|(column, reply)| Some((column, reply.get().and_then(path_of)?)));
+            cells.push(paths.map(|(column, path)| Handle::of_cell(&path, table, row, column)).collect());
         }
     }
     Ok(cells)

@@ -1,7 +1,6 @@
 //! Reading Windows' classic controls by their messages.
 
 use std::ops::Range;
-use std::time::Instant;
 
 use rdp_agent_protocol::ui::{Area, ElementState::*, Node, Role};
 use windows_sys::Win32::Foundation::RECT;
@@ -10,9 +9,9 @@ use windows_sys::Win32::UI::WindowsAndMessaging::*;
 
 use super::hwnd::{Hwnd, Silent};
 use super::list_view::ListView;
-use super::{Handle, uia};
+use super::{Handle, menus, tabs, tree_view, uia};
 use crate::os::windows::text;
-use crate::ui::backend::{BRIEF_VALUE, MAX_DEPTH, Reach, SHORT_TABLE, STEP_PATIENCE, Seen, Step, WHOLE_VALUE, Walk};
+use crate::ui::backend::{BRIEF_VALUE, MAX_DEPTH, Reach, STEP_PATIENCE, Seen, Step, WHOLE_VALUE, Walk};
 
 pub const TBM_GETPOS: u32 = WM_USER;
 /// An item may grow between the question for its length and that for its text.
@@ -24,6 +23,11 @@ pub enum Part {
     Header(usize),
     Row(usize),
     Cell(usize, usize),
+    /// Of a tree, by its handle.
+    Item(usize),
+    /// A window's menu bar, or the menu that a pop-up window shows.
+    Menu,
+    MenuEntry(usize),
 }
 
 pub fn role(control: Hwnd) -> Role {
@@ -43,6 +47,8 @@ pub fn role(control: Hwnd) -> Role {
         "combobox" => Role::ComboBox,
         "listbox" => Role::List,
         "syslistview32" => Role::Table,
+        "systreeview32" => Role::Tree,
+        "systabcontrol32" => Role::TabList,
         "msctls_trackbar32" => Role::Slider,
         "msctls_progress32" => Role::ProgressBar,
         "msctls_statusbar32" => Role::StatusBar,
@@ -68,14 +74,14 @@ pub fn choices(control: Hwnd, depth: u32, reach: &Reach, walk: &mut Walk) -> Res
 }
 
 /// Without the ampersand that marks an access key.
+pub fn without_access_key(text: &str) -> String {
+    text.split("&&").map(|part| part.replace('&', "")).collect::<Vec<_>>().join("&")
+}
+
 fn caption(control: Hwnd) -> Result<String, Silent> {
     let text = control.text(BRIEF_VALUE)?;
     let shows_ampersands = role(control) == Role::Text && control.style() & 0x80 != 0;
-    Ok(if shows_ampersands {
-        text
-    } else {
-        text.split("&&").map(|part| part.replace('&', "")).collect::<Vec<_>>().join("&")
-    })
+    Ok(if shows_ampersands { text } else { without_access_key(&text) })
 }
 
 /// By Windows' convention a field is named by the label that comes just before it.
@@ -104,8 +110,10 @@ fn describe(control: Hwnd, most: usize) -> Result<Node, Silent> {
     node.states.set(Offscreen, control.is_visible() && !ancestors().all(is_within));
     node.states.set(Focused, control.has_focus());
     node.name = match node.role {
-        Role::Edit | Role::ComboBox | Role::List | Role::Table | Role::Slider | Role::ProgressBar => label(control)?,
-        Role::Image => String::new(),
+        Role::Edit | Role::ComboBox | Role::List | Role::Table | Role::Tree | Role::Slider | Role::ProgressBar => {
+            label(control)?
+        }
+        Role::Image | Role::TabList => String::new(),
         // An unknown control's text may be anything, a password too, and only its caption is harmless.
         Role::Pane => control.title(),
         _ => caption(control)?,
@@ -138,8 +146,7 @@ pub fn read(control: Hwnd, part: Part) -> Result<Option<Node>, Silent> {
     if part == Part::Whole {
         return control.exists().then(|| describe(control, WHOLE_VALUE)).transpose();
     }
-    let reach =
-        Reach { hidden: false, max_nodes: usize::MAX, until: Instant::now() + STEP_PATIENCE, patience: STEP_PATIENCE };
+    let reach = Reach::brief(STEP_PATIENCE, usize::MAX);
     let mut walked = Walk::default();
     walk(control, if let Part::Cell(row, _) = part { Part::Row(row) } else { part }, 0, &reach, &mut walked)?;
     Ok(walked.elements.into_iter().find(|seen| seen.handle == Handle::Classic(control, part)).map(|seen| seen.node))
@@ -148,6 +155,9 @@ pub fn read(control: Hwnd, part: Part) -> Result<Option<Node>, Silent> {
 pub fn walk(control: Hwnd, part: Part, depth: u32, reach: &Reach, walk: &mut Walk) -> Result<(), Silent> {
     if !control.exists() {
         return Ok(());
+    }
+    if matches!(part, Part::Menu | Part::MenuEntry(_)) {
+        return menus::walk(control, part, depth, walk);
     }
     let own = describe(control, BRIEF_VALUE)?;
     let at = walk.elements.len();
@@ -158,7 +168,13 @@ pub fn walk(control: Hwnd, part: Part, depth: u32, reach: &Reach, walk: &mut Wal
     let omitted = match own.role {
         Role::ComboBox | Role::List => parts.items(part)?,
         Role::Table => ListView::open(control).map_or(Ok(0), |view| view.parts(&mut parts, part))?,
-        _ => return inside(control, depth + 1, reach, walk),
+        Role::Tree => tree_view::parts(&mut parts, part).map(|()| 0)?,
+        Role::TabList if part != Part::Whole => return tabs::parts(&mut parts, part),
+        Role::TabList => return tabs::parts(&mut parts, part).and_then(|()| inside(control, depth + 1, reach, walk)),
+        _ => {
+            return menus::walk(control, Part::Menu, depth + 1, walk)
+                .and_then(|()| inside(control, depth + 1, reach, walk));
+        }
     };
     if part == Part::Whole {
         walk.elements[at].node.omitted = omitted as u32;
@@ -192,8 +208,8 @@ impl Parts<'_> {
     pub fn rows(&self, part: Part, count: usize, top: usize) -> Range<usize> {
         match part {
             Part::Row(row) | Part::Cell(row, _) => row..count.min(row + 1),
-            Part::Header(_) => 0..0,
-            Part::Whole if self.reach.hidden || count <= SHORT_TABLE => 0..count,
+            Part::Header(_) | Part::Item(_) | Part::Menu | Part::MenuEntry(_) => 0..0,
+            Part::Whole if self.reach.takes_every_row(count, self.depth.saturating_sub(1)) => 0..count,
             Part::Whole => top..count.min(top + self.own.area.map_or(0, |area| area.height as usize / 12 + 1)),
         }
     }
@@ -203,7 +219,14 @@ impl Parts<'_> {
         self.walk.is_cut
     }
 
-    pub fn add(&mut self, part: Part, role: Role, name: String, area: Option<Area>, is_selected: Option<bool>) {
+    pub fn add(
+        &mut self,
+        part: Part,
+        role: Role,
+        name: String,
+        area: Option<Area>,
+        is_selected: Option<bool>,
+    ) -> &mut Node {
         let is_shown = !self.own.is(Hidden) && !self.own.is(Collapsed);
         let is_in_view = |(area, list): &(Area, Area)| list.contains((list.center().x, area.center().y).into());
         let in_view = area.zip(self.own.area).filter(is_in_view);
@@ -216,7 +239,9 @@ impl Parts<'_> {
         if let Some(is_selected) = is_selected {
             node.states.either(is_selected, Selected, Unselected);
         }
+        let at = self.walk.elements.len();
         self.walk.elements.push(Seen { handle: Handle::Classic(self.control, part), node });
+        &mut self.walk.elements[at].node
     }
 
     /// Of a list box or a combo box. Returns how many are left out.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use rdp_agent_protocol::ui::{Area, Window};
+use rdp_types::Point;
 use windows_sys::Win32::Foundation::{HWND, POINT, RECT};
 use windows_sys::Win32::Graphics::Gdi::{ClientToScreen, MONITOR_DEFAULTTONEAREST, MonitorFromWindow};
 use windows_sys::Win32::UI::HiDpi::{GetDpiForMonitor, GetDpiForWindow, MDT_EFFECTIVE_DPI};
@@ -10,7 +11,7 @@ use windows_sys::Win32::UI::Input::KeyboardAndMouse::IsWindowEnabled;
 use windows_sys::Win32::UI::WindowsAndMessaging::*;
 
 use crate::os::windows::text;
-use crate::ui::backend::STEP_PATIENCE;
+use crate::ui::backend::{Hit, STEP_PATIENCE};
 
 const MAX_CHILDREN: usize = 10_000;
 
@@ -163,18 +164,27 @@ impl Hwnd {
         (unsafe { GetWindowThreadProcessId(self.raw(), &mut pid) }, pid)
     }
 
-    pub fn has_focus(self) -> bool {
+    /// The control that has the keyboard.
+    pub fn focused() -> Option<Self> {
         let mut info = GUITHREADINFO { cbSize: size_of::<GUITHREADINFO>() as u32, ..Default::default() };
         // SAFETY: the structure states its size. Thread 0 is the one in the foreground.
-        unsafe { GetGUIThreadInfo(0, &mut info) != 0 && info.hwndFocus == self.raw() }
+        unsafe { GetGUIThreadInfo(0, &mut info) };
+        Some(Self::from(info.hwndFocus)).filter(|control| control.0 != 0)
     }
 
-    /// Whether the window at the point is this, is in it, or is one that a click on a label passes through to.
-    pub fn is_at(self, (x, y): (i32, i32)) -> bool {
+    pub fn has_focus(self) -> bool {
+        Self::focused() == Some(self)
+    }
+
+    pub fn hit_test(self, Point { x, y }: Point) -> Hit {
         // SAFETY: the calls take no memory.
         unsafe {
-            let hit = WindowFromPoint(POINT { x, y });
-            hit == self.raw() || IsChild(self.raw(), hit) != 0 || IsChild(hit, self.raw()) != 0
+            match WindowFromPoint(POINT { x, y }) {
+                hit if hit == self.raw() || IsChild(self.raw(), hit) != 0 => Hit::Element,
+                // A click on a label passes through to its parent.
+                hit if IsChild(hit, self.raw()) != 0 => Hit::Unknown,
+                _ => Hit::Other,
+            }
         }
     }
 

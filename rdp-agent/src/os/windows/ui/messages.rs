@@ -2,14 +2,15 @@
 
 use rdp_agent_protocol::ui::{ActionMethod, ElementState, Node, Role};
 use windows_sys::Win32::UI::Controls::{
-    EM_REPLACESEL, EM_SETSEL, LVM_ENSUREVISIBLE, TB_ENDTRACK, TB_THUMBPOSITION, TBM_SETPOS, TBS_VERT,
+    EM_REPLACESEL, EM_SETSEL, LVM_ENSUREVISIBLE, TB_ENDTRACK, TB_THUMBPOSITION, TBM_SETPOS, TBS_VERT, TCM_SETCURFOCUS,
+    TCS_BUTTONS,
 };
 use windows_sys::Win32::UI::WindowsAndMessaging::*;
 
 use super::classic::{self, Part};
 use super::hwnd::{Hwnd, Silent};
 use super::list_view::ListView;
-use super::top_level;
+use super::{top_level, tree_view};
 use crate::ui::backend::{Answer, Performed, STEP_PATIENCE, Step};
 
 pub fn perform(control: Hwnd, part: Part, node: &Node, step: &Step) -> Result<Option<Performed>, Silent> {
@@ -17,7 +18,10 @@ pub fn perform(control: Hwnd, part: Part, node: &Node, step: &Step) -> Result<Op
     let answer = match part {
         Part::Whole => on_control(control, node, step),
         Part::Row(row) | Part::Cell(row, _) => on_row(control, row, step),
-        Part::Header(_) => Ok(None),
+        Part::Item(item) => {
+            tree_view::perform(control, item, step).map(|is_taken| is_taken.then_some(Answer::Accepted))
+        }
+        Part::Header(_) | Part::Menu | Part::MenuEntry(_) => Ok(None),
     };
     // From here on, silence means that a message is with the program.
     Ok(answer.unwrap_or(Some(Answer::Missing)).map(|answer| Performed { method: ActionMethod::Message, answer }))
@@ -105,6 +109,8 @@ fn on_row(list: Hwnd, row: usize, step: &Step) -> Result<Option<Answer>, Silent>
             }
             notify(list, LBN_SELCHANGE) && (*step == Step::Select || notify(list, LBN_DBLCLK))
         }
+        // Unlike `TCM_SETCURSEL`, this tells the parent, which then shows the page.
+        (Step::Select, Role::TabList) => list.style() & TCS_BUTTONS == 0 && list.post(TCM_SETCURFOCUS, row, 0),
         (Step::ScrollIntoView, Role::List) => list.send(LB_SETTOPINDEX, row, 0)? >= 0,
         (Step::Select, Role::Table) => ListView::open(list).map(|view| view.select(row)).transpose()?.is_some(),
         (Step::ScrollIntoView, Role::Table) => list.send(LVM_ENSUREVISIBLE, row, 0)? != 0,

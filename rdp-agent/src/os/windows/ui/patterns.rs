@@ -44,7 +44,7 @@ fn call(Element { com, .. }: &Element, step: &Step) -> Outcome {
     Some(unsafe {
         match step {
             // Invoking a row edits it, which is not what a double click does.
-            Step::Activate => return None,
+            Step::Activate | Step::Edit => return None,
             Step::Invoke => pattern::<IUIAutomationInvokePattern>(com, UIA_InvokePatternId)?.Invoke(),
             Step::Toggle => pattern::<IUIAutomationTogglePattern>(com, UIA_TogglePatternId)?.Toggle(),
             Step::Select => pattern::<IUIAutomationSelectionItemPattern>(com, UIA_SelectionItemPatternId)?.Select(),

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
 use rdp_agent_protocol::ui::{ElementState, Node, Role};
+use rdp_types::Point;
 use windows::Win32::Foundation::{E_NOTIMPL, E_POINTER, HWND, POINT};
 use windows::Win32::System::Com::{CLSCTX_INPROC_SERVER, CoCreateInstance, CoIncrementMTAUsage};
 use windows::Win32::System::Variant::VARIANT;
@@ -16,7 +17,9 @@ use super::hwnd::{Hwnd, Silent};
 use super::properties::{Cached, WANTED};
 use super::{Handle, classic};
 use crate::log::log;
-use crate::ui::backend::{BRIEF_VALUE, MAX_DEPTH, Reach, SHORT_TABLE, Seen, WHOLE_VALUE, Walk};
+use crate::ui::backend::{
+    BRIEF_VALUE, HUGE_TABLE, Hit, MAX_DEPTH, Reach, SHORT_TABLE, Seen, Step, Trust, WHOLE_VALUE, Walk,
+};
 
 const CONNECTION_MILLISECONDS: u32 = 2000;
 const TRANSACTION_MILLISECONDS: u32 = 5000;
@@ -120,8 +123,8 @@ fn present<T>(outcome: windows::core::Result<T>) -> Result<Option<T>, Silent> {
     }
 }
 
-/// Whether what is at the point is the element, is in it, or is a container that cannot tell. `None` if nobody can.
-pub fn is_at(element: &Element, (x, y): (i32, i32)) -> Option<bool> {
+/// `None` if nobody can tell.
+pub fn hit_test(element: &Element, Point { x, y }: Point) -> Option<Hit> {
     let root = &automation()?.root;
     // SAFETY: the calls take no memory.
     unsafe {
@@ -132,7 +135,32 @@ pub fn is_at(element: &Element, (x, y): (i32, i32)) -> Option<bool> {
             line.take(MAX_DEPTH as usize)
                 .any(|ancestor| root.CompareElements(&ancestor, outer).is_ok_and(|same| same.as_bool()))
         };
-        Some(is_within(&hit, &element.com) || is_within(&element.com, &hit))
+        Some(match (is_within(&hit, &element.com), is_within(&element.com, &hit)) {
+            (true, _) => Hit::Element,
+            (_, true) => Hit::Unknown,
+            _ => Hit::Other,
+        })
+    }
+}
+
+pub fn focused() -> Option<Element> {
+    let automation = automation()?;
+    // SAFETY: the call takes no memory.
+    unsafe { automation.root.GetFocusedElementBuildCache(&automation.one) }.ok().map(|com| Element::new(com, ()))
+}
+
+pub fn trust(element: &Element, node: &Node, step: &Step) -> Trust {
+    // SAFETY: the call takes no memory.
+    let is_wpf = || unsafe { element.com.CurrentFrameworkId() }.is_ok_and(|framework| framework == "WPF");
+    let is_a_classic_field = element.control.0 != 0 && classic::role(element.control) == Role::Edit;
+    match step {
+        // WPF changes the mark without running the click handler.
+        Step::Toggle | Step::Select if matches!(node.role, Role::CheckBox | Role::RadioButton) && is_wpf() => {
+            Trust::Unnoticed
+        }
+        // Nothing would show that a provider has dropped it.
+        Step::SetText(_) if node.is(ElementState::Password) && !is_a_classic_field => Trust::Unnoticed,
+        _ => Trust::Works,
     }
 }
 
@@ -218,7 +246,11 @@ pub fn visit(
         return classic::choices(control, depth + 1, reach, walk);
     }
     let is_a_list = matches!(node.role, Role::List | Role::Table);
-    let hidden_rows = if is_a_list && !reach.hidden { MAX_OFFSCREEN_ROWS } else { usize::MAX };
+    let hidden_rows = match (is_a_list, reach.hidden) {
+        (true, false) => MAX_OFFSCREEN_ROWS,
+        (true, true) if depth > 0 => HUGE_TABLE,
+        _ => usize::MAX,
+    };
     let mut children =
         match if depth < MAX_DEPTH { children(&element, reach, walk, hidden_rows) } else { Ok(Vec::new()) } {
             Ok(children) => children,

@@ -1,0 +1,86 @@
+//! Swing, through its ATK wrapper.
+
+use std::io;
+
+use rdp_agent_protocol::ui::{ElementState::*, Node, Role};
+
+use super::super::bus::path_of;
+use super::super::facts::{self, Raw, state};
+use super::super::handle::{Handle, Route};
+use super::super::program::Program;
+use crate::ui::backend::{Seen, Step, Trust};
+
+/// The items of lists and trees are made anew each time, so they are known by their positions.
+pub fn route(parent: &Handle, role: Role, index: usize) -> Option<Route> {
+    let index = index as i32;
+    match (&parent.route, role) {
+        (Some(Route::Item { container, indices, role }), _) => {
+            Some(Route::Item { container: container.clone(), indices: [&indices[..], &[index]].concat(), role: *role })
+        }
+        (_, Role::List) => {
+            Some(Route::Item { container: parent.path.clone(), indices: vec![index], role: Role::ListItem })
+        }
+        (_, Role::Tree) => {
+            Some(Route::Item { container: parent.path.clone(), indices: vec![index], role: Role::TreeItem })
+        }
+        _ => None,
+    }
+}
+
+pub fn correct(node: &mut Node, raw: Raw, handle: &Handle) {
+    super::gtk::take_name_as_value(node);
+    // An item or a cell has the role of whatever draws it, which is usually a label.
+    match &handle.route {
+        Some(Route::Item { role, .. }) => node.role = *role,
+        Some(Route::Cell(_)) => node.role = Role::Cell,
+        Some(Route::Header { .. }) => node.role = Role::ColumnHeader,
+        None => {}
+    }
+    if node.role.is_row() || node.role == Role::Cell {
+        node.states.either(raw.has(state::SELECTED), Selected, Unselected);
+    }
+    match node.role {
+        // Every tab shares the focus of its set, which is named after the active one.
+        Role::Tab => node.states.set(Focused, false),
+        Role::TabList => node.value = Some(std::mem::take(&mut node.name)),
+        _ => {}
+    }
+}
+
+pub fn complete(program: &mut Program, objects: &mut [(&Handle, &mut Node)]) -> io::Result<()> {
+    // One label stands for all of a table's headings, and shows the one that was last asked for.
+    for (handle, node) in objects.iter_mut().filter(|(_, node)| node.role == Role::ColumnHeader) {
+        if let Some(header) = handle.renewed(program)? {
+            node.name = program.get(&header.path, "Accessible", "Name")?.property().unwrap_or_default();
+            node.area = None;
+        }
+    }
+    name_fields(program, objects)
+}
+
+/// Few programs tie a label to its field, so a field without a name takes that of the label just before it.
+fn name_fields(program: &mut Program, objects: &mut [(&Handle, &mut Node)]) -> io::Result<()> {
+    for (handle, node) in objects.iter_mut().filter(|(_, node)| node.name.is_empty() && node.role.takes_text()) {
+        let index = program.ask(&handle.path, "Accessible", "GetIndexInParent")?.get::<i32>();
+        let (Some(index @ 1..), Some(parent), Some(own)) = (index, program.parent(&handle.path)?, node.area) else {
+            continue;
+        };
+        let before = program.bus.call(program.method(&parent, "Accessible", "GetChildAtIndex").with(index - 1))?;
+        let Some(before) = before.get().and_then(path_of) else { continue };
+        let Some(label) = facts::basics(program, &[&Handle::at(&before)])?.remove(0) else { continue };
+        let is_on_its_left =
+            label.node.area.is_some_and(|area| area.x < own.x && (own.y..own.bottom()).contains(&area.center().y));
+        if label.node.role == Role::Text && is_on_its_left {
+            node.name = label.node.name;
+        }
+    }
+    Ok(())
+}
+
+pub fn trust(Seen { node, .. }: &Seen, step: &Step) -> Trust {
+    match step {
+        // The wrapper passes a fraction, which a spinner of whole numbers ignores.
+        Step::SetNumber(_) if node.role == Role::Spinner => Trust::Broken,
+        _ => Trust::Works,
+    }
+}
