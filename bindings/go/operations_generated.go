@@ -348,7 +348,7 @@ func (g ElementLocator) Table(ctx context.Context, options ...ElementTableOption
 	return data[ElementTable](ctx, g.group, "element.table", "", argument{"", options})
 }
 
-// Fill replaces a field's text, or sets a slider's number, and reads it back.
+// Fill replaces the text of a field or a cell, or sets a slider's number, and reads it back.
 func (g ElementLocator) Fill(ctx context.Context, text string, options ...ElementFillOptions) (UIAction, error) {
 	return data[UIAction](ctx, g.group, "element.fill", "", argument{"text", text}, argument{"", options})
 }
@@ -851,7 +851,7 @@ func (g TargetLocator) Table(ctx context.Context, options ...TargetTableOptions)
 	return data[ElementTable](ctx, g.group, "target.table", "", argument{"", options})
 }
 
-// Fill replaces a field's text, or sets a slider's number, and reads it back.
+// Fill replaces the text of a field or a cell, or sets a slider's number, and reads it back.
 func (g TargetLocator) Fill(ctx context.Context, text string, options ...TargetFillOptions) (TargetClicked, error) {
 	return data[TargetClicked](ctx, g.group, "target.fill", "", argument{"fill_text", text}, argument{"", options})
 }
@@ -945,6 +945,12 @@ func (g UI) Diff(ctx context.Context, snapshot int) (SnapshotDiff, error) {
 // if no window is in the foreground.
 func (g UI) Focused(ctx context.Context) (*Element, error) {
 	return data[*Element](ctx, g.group, "ui.focused", "element")
+}
+
+// OpenSystemSurface opens a part of the shell with its shortcut, and gives the window that appears. It fails if
+// none does.
+func (g UI) OpenSystemSurface(ctx context.Context, surface SystemSurface, options ...UIOpenSystemSurfaceOptions) (Window, error) {
+	return data[Window](ctx, g.group, "ui.open_system_surface", "", argument{"surface", surface}, argument{"", options})
 }
 
 // Viewer has the viewer operations.

@@ -2167,7 +2167,8 @@ const (
 	// RealInputNever: no: a control that offers no other way is an error.
 	RealInputNever RealInput = "never"
 
-	// RealInputAllowed: where the control offers no other way.
+	// RealInputAllowed: where the control offers no other way, or one that does nothing or that its program would not
+	// notice.
 	RealInputAllowed RealInput = "allowed"
 
 	// RealInputOnly: always, for programs that notice only real input.
@@ -2203,6 +2204,26 @@ const (
 
 	// RunModeDetach: when it has started. Its output is discarded, and it outlives the agent.
 	RunModeDetach RunMode = "detach"
+)
+
+// SystemSurface is a part of the desktop's shell.
+type SystemSurface string
+
+const (
+	// SystemSurfaceStartMenu: the Start menu, or the menu of applications.
+	SystemSurfaceStartMenu SystemSurface = "start_menu"
+
+	// SystemSurfaceSearch: the search for programs and files.
+	SystemSurfaceSearch SystemSurface = "search"
+
+	// SystemSurfaceRun: the dialog that runs a command.
+	SystemSurfaceRun SystemSurface = "run"
+
+	// SystemSurfaceActionCenter: windows' list of notifications.
+	SystemSurfaceActionCenter SystemSurface = "action_center"
+
+	// SystemSurfaceQuickSettings: windows' switches for the network, the sound and the like.
+	SystemSurfaceQuickSettings SystemSurface = "quick_settings"
 )
 
 // Options has the options of connect.
@@ -2814,7 +2835,7 @@ type ElementQuery struct {
 	// Index: picks one of several matches, counted from 0: in the order of the tree, or outwards from the anchor.
 	Index *int `json:"index"`
 
-	// Hidden: also elements that are not shown, and every row of a long table.
+	// Hidden: also elements that are not shown, and every row of a table of up to 2,000.
 	Hidden bool `json:"hidden"`
 }
 
@@ -2887,8 +2908,7 @@ type ElementClickOptions struct {
 	// Offset: clicks so many pixels to the right of the match's middle and below it, with the real mouse.
 	Offset *image.Point `json:"offset"`
 
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -2952,8 +2972,7 @@ type ElementFillOptions struct {
 	// Secret: instead, a key of the session's secrets. No result or error shows its value.
 	Secret string `json:"secret"`
 
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -2966,8 +2985,7 @@ type ElementFillOptions struct {
 
 // ElementTypeOptions has the options of element.type.
 type ElementTypeOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -2980,8 +2998,7 @@ type ElementTypeOptions struct {
 
 // ElementClearOptions has the options of element.clear.
 type ElementClearOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -2994,8 +3011,7 @@ type ElementClearOptions struct {
 
 // ElementFocusOptions has the options of element.focus.
 type ElementFocusOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3008,8 +3024,7 @@ type ElementFocusOptions struct {
 
 // ElementSelectOptions has the options of element.select.
 type ElementSelectOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3022,8 +3037,7 @@ type ElementSelectOptions struct {
 
 // ElementToggleOptions has the options of element.toggle.
 type ElementToggleOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3036,8 +3050,7 @@ type ElementToggleOptions struct {
 
 // ElementCheckOptions has the options of element.check.
 type ElementCheckOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3050,8 +3063,7 @@ type ElementCheckOptions struct {
 
 // ElementUncheckOptions has the options of element.uncheck.
 type ElementUncheckOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3064,8 +3076,7 @@ type ElementUncheckOptions struct {
 
 // ElementExpandOptions has the options of element.expand.
 type ElementExpandOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3078,8 +3089,7 @@ type ElementExpandOptions struct {
 
 // ElementCollapseOptions has the options of element.collapse.
 type ElementCollapseOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3092,8 +3102,7 @@ type ElementCollapseOptions struct {
 
 // ElementContextMenuOptions has the options of element.context_menu.
 type ElementContextMenuOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3109,8 +3118,7 @@ type ElementScrollOptions struct {
 	// Amount: steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3.
 	Amount int `json:"amount"`
 
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3123,8 +3131,7 @@ type ElementScrollOptions struct {
 
 // ElementScrollIntoViewOptions has the options of element.scroll_into_view.
 type ElementScrollIntoViewOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3840,8 +3847,7 @@ type TargetClickOptions struct {
 	// MinConfidence: waits on while the match is less certain than this, from 0 to 1.
 	MinConfidence float64 `json:"min_confidence"`
 
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3905,8 +3911,7 @@ type TargetFillOptions struct {
 	// Secret: instead, a key of the session's secrets. No result or error shows its value.
 	Secret string `json:"secret"`
 
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3919,8 +3924,7 @@ type TargetFillOptions struct {
 
 // TargetTypeOptions has the options of target.type.
 type TargetTypeOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3933,8 +3937,7 @@ type TargetTypeOptions struct {
 
 // TargetClearOptions has the options of target.clear.
 type TargetClearOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3947,8 +3950,7 @@ type TargetClearOptions struct {
 
 // TargetFocusOptions has the options of target.focus.
 type TargetFocusOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3961,8 +3963,7 @@ type TargetFocusOptions struct {
 
 // TargetSelectOptions has the options of target.select.
 type TargetSelectOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3975,8 +3976,7 @@ type TargetSelectOptions struct {
 
 // TargetToggleOptions has the options of target.toggle.
 type TargetToggleOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -3989,8 +3989,7 @@ type TargetToggleOptions struct {
 
 // TargetCheckOptions has the options of target.check.
 type TargetCheckOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -4003,8 +4002,7 @@ type TargetCheckOptions struct {
 
 // TargetUncheckOptions has the options of target.uncheck.
 type TargetUncheckOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -4017,8 +4015,7 @@ type TargetUncheckOptions struct {
 
 // TargetExpandOptions has the options of target.expand.
 type TargetExpandOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -4031,8 +4028,7 @@ type TargetExpandOptions struct {
 
 // TargetCollapseOptions has the options of target.collapse.
 type TargetCollapseOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -4045,8 +4041,7 @@ type TargetCollapseOptions struct {
 
 // TargetContextMenuOptions has the options of target.context_menu.
 type TargetContextMenuOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -4062,8 +4057,7 @@ type TargetScrollOptions struct {
 	// Amount: steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3.
 	Amount int `json:"amount"`
 
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -4076,8 +4070,7 @@ type TargetScrollOptions struct {
 
 // TargetScrollIntoViewOptions has the options of target.scroll_into_view.
 type TargetScrollIntoViewOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default never for an element and allowed for a
-	// target.
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
 	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
@@ -4112,13 +4105,19 @@ type UISnapshotOptions struct {
 	// Depth: how many levels to give below the top one, counted after the filters.
 	Depth *int `json:"depth"`
 
-	// Hidden: also elements that are not shown, and every row of a long table.
+	// Hidden: also elements that are not shown, and every row of a table of up to 2,000.
 	Hidden bool `json:"hidden"`
 
 	// MaxElements: the most elements to give, up to 100,000. By default 25000.
 	MaxElements int `json:"max_elements"`
 
 	// Timeout: how long reading may take. By default 30.0 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// UIOpenSystemSurfaceOptions has the options of ui.open_system_surface.
+type UIOpenSystemSurfaceOptions struct {
+	// Timeout: how long it has to appear. By default 10.0 s.
 	Timeout time.Duration `json:"timeout"`
 }
 

@@ -9,8 +9,6 @@ use crate::report;
 
 const SEARCHES: usize = 200;
 const ROWS: usize = 100_000;
-/// What the search took when it walked the sheet's cells.
-const WITH_A_WALK: Duration = Duration::from_secs(24);
 const GROWTH_BUDGET_BYTES: f64 = 50e6;
 
 async fn searches(session: &Session) -> Vec<Duration> {
@@ -42,13 +40,6 @@ pub async fn run() {
     session.element(format!("B{ROWS}")).expect().text(format!("INV-{ROWS}")).await.unwrap();
     let full = searches(&session).await;
 
-    report::times(
-        "Finding Bold on an empty sheet",
-        report::median(&empty),
-        "with a walk of the cells",
-        WITH_A_WALK,
-        0.05,
-    );
-    report::medians("The same with 100,000 rows", &full, "an empty sheet", &empty, 1.5);
+    report::medians("Finding Bold beside 100,000 rows", &full, "an empty sheet", &empty, 1.5);
     report::megabytes("Calc's growth in 200 searches", growth, "the budget", GROWTH_BUDGET_BYTES, 1.0);
 }

@@ -64,6 +64,9 @@ pub trait Backend: Sized {
     /// What has the keyboard now. That can be something that no walk finds, such as a cell's editor.
     fn focused(&mut self, window: &Window) -> Result<Option<Handle>>;
 
+    /// The key that ends the entry in a cell's editor. Enter might also press a dialog's default button.
+    fn key_that_ends_an_entry(&mut self, window: &Window) -> Result<&'static str>;
+
     /// What is known of this step in the element's toolkit.
     fn trust(&mut self, window: &Window, element: &Seen, step: &Step) -> Result<Trust>;
 

@@ -20,11 +20,10 @@ pub fn fill(execution: &mut Execution, cell: &FoundElement, text: &str) -> Resul
     let failure = |why: &str| Err(Failure::new(FailureKind::ActionFailed, format!("{} {why}", cell.title())));
     take_focus(execution, cell)?;
     execution.look.backend.watch_focus(cell.window())?;
-    // Enter might also press a dialog's default button. But GTK, which alone has this step, drops the entry on Tab.
-    let ending = match first_offered(execution, cell, &[Step::Edit])? {
-        Some(_) => "enter",
-        None => send(execution, presses(&["f2"])).map(|()| "tab")?,
-    };
+    let ending = execution.look.backend.key_that_ends_an_entry(cell.window())?;
+    if first_offered(execution, cell, &[Step::Edit])?.is_none() {
+        send(execution, presses(&["f2"]))?;
+    }
     let Some(editor) = focused_editor(execution, cell, REACTION)? else {
         return failure("opened no editor, so nothing was typed; it may be read-only");
     };

@@ -142,7 +142,9 @@ pub fn take_focus(execution: &mut Execution, spot: &FoundElement) -> Result<()> 
         return Ok(());
     }
     // This needs no click, which the suggestions of the field before might be lying in the way of.
-    aim::raise(execution, spot.window())?;
+    if !spot.window().is_focused {
+        aim::raise(execution, spot.window())?;
+    }
     if first_offered(execution, spot, &[Step::Focus])?.is_some() && gets_focus(execution, spot, SETTLING)? {
         return Ok(());
     }

@@ -52,7 +52,8 @@ impl Look<'_> {
     /// Those that a user would call windows.
     pub fn listed_windows(&mut self, query: &WindowQuery) -> Result<Vec<Window>> {
         let mut windows = self.described_windows(query)?;
-        windows.retain(|window| !matches!(window.kind, WindowKind::Popup | WindowKind::Notification));
+        windows
+            .retain(|window| query.with_popups || !matches!(window.kind, WindowKind::Popup | WindowKind::Notification));
         if let Some(index) = query.index {
             windows = Vec::from_iter(windows.into_iter().nth(index));
         }

@@ -122,7 +122,8 @@ impl Operation for OpenSystemSurface {
         let recipe = self.surface.recipe(platform).ok_or_else(|| {
             Error::new(ErrorCode::Unsupported, format!("no shortcut opens the {name} on this system"))
         })?;
-        let windows = || ui::windows(session, WindowQuery::default(), deadline.at_least(SHORTEST_LOOK));
+        let all = WindowQuery { with_popups: true, ..WindowQuery::default() };
+        let windows = || ui::windows(session, all.clone(), deadline.at_least(SHORTEST_LOOK));
 
         session.await_control(deadline).await?;
         let mut gesture = session.gesture_by(deadline).await?;

@@ -65,6 +65,28 @@ tests! {
         stage.lab().eventually("the file", || stage.lab().read("note.txt").unwrap() == b"one\r\ntwo");
     }
 
+    async fn a_cancelled_search_stops_asking_its_program() {
+        let stage = Stage::in_lab(Platform::Linux).await;
+        let session = &stage.session;
+        let crowd = session.programs().launch("/opt/lab/crowd.py").args(["show", "10000"]).timeout(seconds(120.0)).await.unwrap();
+        session.element("0.0").find().timeout(seconds(120.0)).await.unwrap();
+        let ticks = || stage.lab().run(&format!("awk '{{ print $14 + $15 }}' /proc/{}/stat", crowd.pid)).trim().parse::<u64>().unwrap();
+        let walk = || session.ui().snapshot().window(&crowd.window.reference).hidden(true).timeout(seconds(300.0));
+        let start = ticks();
+        assert!(walk().await.unwrap().complete);
+        let whole = ticks() - start;
+
+        let cancelled = begin(walk());
+        while ticks() < start + whole + whole / 10 {
+            tokio::time::sleep(seconds(0.01)).await;
+        }
+        cancelled.abort();
+        // This walk outlasts the other, if that goes on.
+        assert!(walk().await.unwrap().complete);
+        let spent = ticks() - start - whole;
+        assert!(spent < whole * 17 / 10, "{spent} ticks, and {whole} for one walk");
+    }
+
     async fn menus_tabs_and_trees_are_operated() {
         let stage = Stage::in_lab(Platform::Linux).await;
         let (session, _) = (&stage.session, stage.launch("office", &[]).await);

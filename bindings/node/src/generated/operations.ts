@@ -261,9 +261,9 @@ export class ElementLocator extends AnyLocator {
     return this.call('element.table', [], args, data());
   }
 
-  /** Replaces a field's text, or sets a slider's number, and reads it back. */
+  /** Replaces the text of a field or a cell, or sets a slider's number, and reads it back. */
   fill(text: string, options?: Omit<types.ElementFillOptions, 'text'>): Promise<types.UiAction>;
-  /** Replaces a field's text, or sets a slider's number, and reads it back. */
+  /** Replaces the text of a field or a cell, or sets a slider's number, and reads it back. */
   fill(options?: types.ElementFillOptions): Promise<types.UiAction>;
   fill(...args: unknown[]): Promise<types.UiAction> {
     return this.call('element.fill', ['text'], args, data());
@@ -1017,9 +1017,9 @@ export class TargetLocator extends AnyLocator {
     return this.call('target.table', [], args, data());
   }
 
-  /** Replaces a field's text, or sets a slider's number, and reads it back. */
+  /** Replaces the text of a field or a cell, or sets a slider's number, and reads it back. */
   fill(text: string, options?: Omit<types.TargetFillOptions, 'text'>): Promise<types.TargetClicked>;
-  /** Replaces a field's text, or sets a slider's number, and reads it back. */
+  /** Replaces the text of a field or a cell, or sets a slider's number, and reads it back. */
   fill(options?: types.TargetFillOptions): Promise<types.TargetClicked>;
   fill(...args: unknown[]): Promise<types.TargetClicked> {
     return this.call('target.fill', ['text'], args, data(), { text: 'fill_text' });
@@ -1147,6 +1147,14 @@ export class Ui extends Group {
   focused(options?: CallOptions): Promise<types.Element | null>;
   focused(...args: unknown[]): Promise<types.Element | null> {
     return this.call('ui.focused', [], args, data('element'));
+  }
+
+  /** Opens a part of the shell with its shortcut, and gives the window that appears. It fails if none does. */
+  openSystemSurface(surface: types.SystemSurface, options?: Omit<types.UiOpenSystemSurfaceOptions, 'surface'>): Promise<types.Window>;
+  /** Opens a part of the shell with its shortcut, and gives the window that appears. It fails if none does. */
+  openSystemSurface(options: types.UiOpenSystemSurfaceOptions): Promise<types.Window>;
+  openSystemSurface(...args: unknown[]): Promise<types.Window> {
+    return this.call('ui.open_system_surface', ['surface'], args, data());
   }
 }
 

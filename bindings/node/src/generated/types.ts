@@ -576,7 +576,7 @@ export type Direction =
 export type RealInput =
   /** No: a control that offers no other way is an error. */
   | 'never'
-  /** Where the control offers no other way. */
+  /** Where the control offers no other way, or one that does nothing or that its program would not notice. */
   | 'allowed'
   /** Always, for programs that notice only real input. */
   | 'only';
@@ -600,6 +600,19 @@ export type RunMode =
   | 'stream'
   /** When it has started. Its output is discarded, and it outlives the agent. */
   | 'detach';
+
+/** A part of the desktop's shell. */
+export type SystemSurface =
+  /** The Start menu, or the menu of applications. */
+  | 'start_menu'
+  /** The search for programs and files. */
+  | 'search'
+  /** The dialog that runs a command. */
+  | 'run'
+  /** Windows' list of notifications. */
+  | 'action_center'
+  /** Windows' switches for the network, the sound and the like. */
+  | 'quick_settings';
 
 /** What a session is connected to, and how. */
 export interface SessionInfo {
@@ -2100,7 +2113,7 @@ export interface DrivesListOptions extends CallOptions {
 
 /** Describes a control. It is looked up afresh on every use, and needs the agent. */
 export interface ElementQuery {
-  /** A whole name, `~wild*card`, `#id`, `.class`, `@e5`, `role=button "Post"`, or `outer >> inner`. */
+  /** A whole name, `~wild*card`, `#id`, `.class`, `@e5`, `role=button "Post"`, `cell=B3`, or `outer >> inner`. */
   selector?: string;
   /** Only elements of exactly this name, which is never read as a selector. */
   name?: string;
@@ -2124,7 +2137,7 @@ export interface ElementQuery {
   maxDistance?: number;
   /** Picks one of several matches, counted from 0: in the order of the tree, or outwards from the anchor. */
   index?: number;
-  /** Also elements that are not shown, and every row of a long table. */
+  /** Also elements that are not shown, and every row of a table of up to 2,000. */
   hidden?: boolean;
 }
 
@@ -2189,7 +2202,7 @@ export interface ElementClickOptions extends CallOptions {
   modifiers?: ReadonlyArray<string>;
   /** Clicks so many pixels to the right of the match's middle and below it, with the real mouse. */
   offset?: Point;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2251,7 +2264,7 @@ export interface ElementFillOptions extends CallOptions {
   text?: string;
   /** Instead, a key of the session's `secrets`. No result or error shows its value. */
   secret?: string;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2263,7 +2276,7 @@ export interface ElementFillOptions extends CallOptions {
 export interface ElementTypeOptions extends CallOptions {
   /** The text to add. */
   text: string;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2273,7 +2286,7 @@ export interface ElementTypeOptions extends CallOptions {
 
 /** The options of `element.clear`. */
 export interface ElementClearOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2283,7 +2296,7 @@ export interface ElementClearOptions extends CallOptions {
 
 /** The options of `element.focus`. */
 export interface ElementFocusOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2295,7 +2308,7 @@ export interface ElementFocusOptions extends CallOptions {
 export interface ElementSelectOptions extends CallOptions {
   /** The whole text of an item, a tab or a cell of a row in it, in view or not. */
   item?: string;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2305,7 +2318,7 @@ export interface ElementSelectOptions extends CallOptions {
 
 /** The options of `element.toggle`. */
 export interface ElementToggleOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2315,7 +2328,7 @@ export interface ElementToggleOptions extends CallOptions {
 
 /** The options of `element.check`. */
 export interface ElementCheckOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2325,7 +2338,7 @@ export interface ElementCheckOptions extends CallOptions {
 
 /** The options of `element.uncheck`. */
 export interface ElementUncheckOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2335,7 +2348,7 @@ export interface ElementUncheckOptions extends CallOptions {
 
 /** The options of `element.expand`. */
 export interface ElementExpandOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2345,7 +2358,7 @@ export interface ElementExpandOptions extends CallOptions {
 
 /** The options of `element.collapse`. */
 export interface ElementCollapseOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2355,7 +2368,7 @@ export interface ElementCollapseOptions extends CallOptions {
 
 /** The options of `element.context_menu`. */
 export interface ElementContextMenuOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2369,7 +2382,7 @@ export interface ElementScrollOptions extends CallOptions {
   direction: Direction;
   /** Steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3. */
   amount?: number;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -2379,7 +2392,7 @@ export interface ElementScrollOptions extends CallOptions {
 
 /** The options of `element.scroll_into_view`. */
 export interface ElementScrollIntoViewOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3065,7 +3078,7 @@ export interface TargetClickOptions extends CallOptions {
   offset?: Point;
   /** Waits on while the match is less certain than this, from 0 to 1. */
   minConfidence?: number;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3127,7 +3140,7 @@ export interface TargetFillOptions extends CallOptions {
   text?: string;
   /** Instead, a key of the session's `secrets`. No result or error shows its value. */
   secret?: string;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3139,7 +3152,7 @@ export interface TargetFillOptions extends CallOptions {
 export interface TargetTypeOptions extends CallOptions {
   /** The text to add. */
   text: string;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3149,7 +3162,7 @@ export interface TargetTypeOptions extends CallOptions {
 
 /** The options of `target.clear`. */
 export interface TargetClearOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3159,7 +3172,7 @@ export interface TargetClearOptions extends CallOptions {
 
 /** The options of `target.focus`. */
 export interface TargetFocusOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3171,7 +3184,7 @@ export interface TargetFocusOptions extends CallOptions {
 export interface TargetSelectOptions extends CallOptions {
   /** The whole text of an item, a tab or a cell of a row in it, in view or not. */
   item?: string;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3181,7 +3194,7 @@ export interface TargetSelectOptions extends CallOptions {
 
 /** The options of `target.toggle`. */
 export interface TargetToggleOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3191,7 +3204,7 @@ export interface TargetToggleOptions extends CallOptions {
 
 /** The options of `target.check`. */
 export interface TargetCheckOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3201,7 +3214,7 @@ export interface TargetCheckOptions extends CallOptions {
 
 /** The options of `target.uncheck`. */
 export interface TargetUncheckOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3211,7 +3224,7 @@ export interface TargetUncheckOptions extends CallOptions {
 
 /** The options of `target.expand`. */
 export interface TargetExpandOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3221,7 +3234,7 @@ export interface TargetExpandOptions extends CallOptions {
 
 /** The options of `target.collapse`. */
 export interface TargetCollapseOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3231,7 +3244,7 @@ export interface TargetCollapseOptions extends CallOptions {
 
 /** The options of `target.context_menu`. */
 export interface TargetContextMenuOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3245,7 +3258,7 @@ export interface TargetScrollOptions extends CallOptions {
   direction: Direction;
   /** Steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3. */
   amount?: number;
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3255,7 +3268,7 @@ export interface TargetScrollOptions extends CallOptions {
 
 /** The options of `target.scroll_into_view`. */
 export interface TargetScrollIntoViewOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target. */
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
   idempotencyKey?: string;
@@ -3285,7 +3298,7 @@ export interface UiSnapshotOptions extends CallOptions {
   skeleton?: boolean;
   /** How many levels to give below the top one, counted after the filters. */
   depth?: number;
-  /** Also elements that are not shown, and every row of a long table. */
+  /** Also elements that are not shown, and every row of a table of up to 2,000. */
   hidden?: boolean;
   /** The most elements to give, up to 100,000. By default 25000. */
   maxElements?: number;
@@ -3297,6 +3310,14 @@ export interface UiSnapshotOptions extends CallOptions {
 export interface UiDiffOptions extends CallOptions {
   /** The `id` of one of this session's last 16 snapshots or differences. */
   snapshot: number;
+}
+
+/** The options of `ui.open_system_surface`. */
+export interface UiOpenSystemSurfaceOptions extends CallOptions {
+  /** Which one. */
+  surface: SystemSurface;
+  /** How long it has to appear. By default 10000. */
+  timeoutMs?: number;
 }
 
 /** The options of `viewer.start`. */

@@ -28,6 +28,9 @@ pub struct WindowQuery {
     pub program: Option<String>,
     /// Only windows of this process and of those that it started.
     pub started_by: Option<u32>,
+    /// A list also has menus, tooltips and notifications.
+    #[serde(default)]
+    pub with_popups: bool,
     pub index: Option<usize>,
 }
 

@@ -58,6 +58,7 @@ impl WindowQuery {
             self.pid.map(|pid| format!("process {pid}")),
         ];
         Ok(wire::WindowQuery {
+            with_popups: false,
             label: words.into_iter().flatten().collect::<Vec<_>>().join(" of "),
             part: parts.pop(),
             pid: self.pid,

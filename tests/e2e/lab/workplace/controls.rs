@@ -78,7 +78,8 @@ impl Round<'_> {
         verified(self.element(&address).select().await);
         let (alignment, saved_alignment) = self.one_of(&[("Right", "end"), ("Center", "center")]);
         self.menu(&["Format", "Cells..."]).await;
-        verified(self.element("role=tab Alignment").select().await);
+        // LibreOffice makes its rows of tabs anew, so the tab cannot be read back.
+        done(self.element("role=tab Alignment").select().await);
         verified(self.element("Wrap text automatically").check().await);
         done(self.element("Horizontal").select_item(alignment).await);
         self.finish("Format Cells", "OK").await;
@@ -198,11 +199,11 @@ impl Round<'_> {
         done(self.element("role=button Write Changes").click().await);
 
         let (kind, saved_kind) = self.one_of(&[("HTTP", "http"), ("Socks v5", "socks5")]);
-        let is_remote = self.one_of(&[false, true]);
+        let asks = self.one_of(&[false, true]);
         let host = format!("proxy{}.test", self.number);
         self.menu(&["Edit", "Preferences..."]).await;
         verified(self.element("role=tab General").select().await);
-        self.set(self.element("role=check_box").right_of("Show remote options"), is_remote).await;
+        self.set(self.element("role=check_box").right_of("Prompt to save SQL tabs in new project file"), asks).await;
         verified(self.element("role=tab Remote").window("Preferences").select().await);
         done(self.element("Configure").click().await);
         verified(self.element("Proxy Type").select_item(kind).await);
@@ -215,7 +216,7 @@ impl Round<'_> {
         self.workplace.expect_facts(&[
             ("cells", &json!(cells).to_string()),
             ("indices", &indices.join(",")),
-            ("remote/active", &is_remote.to_string()),
+            ("%General/promptsqltabsinnewproject", &asks.to_string()),
             ("proxy/type", saved_kind),
             ("proxy/host", &host),
             ("proxy/password", &self.password()),

@@ -14,7 +14,7 @@ tests! {
         let menu = open(SystemSurface::StartMenu).timeout(seconds(60.0)).await.unwrap();
         assert_eq!(menu.program, "xfce4-panel");
         session.keyboard().press("escape").await.unwrap();
-        session.window(&menu.reference).wait_until_gone().timeout(seconds(60.0)).await.unwrap();
+        session.element(&menu.reference).wait_until_gone().timeout(seconds(60.0)).await.unwrap();
 
         assert_refused(open(SystemSurface::QuickSettings).await, ErrorCode::Unsupported, "no shortcut");
         // The lab has no application finder for this shortcut to start.

@@ -397,7 +397,7 @@ class ElementLocator(AnyLocator):
             count: 2 for a double click, 3 for a triple.
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             offset: Clicks so many pixels to the right of the match's middle and below it, with the real mouse.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
@@ -503,12 +503,12 @@ class ElementLocator(AnyLocator):
         idempotency_key: str | None = None,
         timeout: float | None = None,
     ) -> _data.UiAction:
-        """Replaces a field's text, or sets a slider's number, and reads it back.
+        """Replaces the text of a field or a cell, or sets a slider's number, and reads it back.
 
         Args:
             text: The new text.
             secret: Instead, a key of the session's `secrets`. No result or error shows its value.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -527,7 +527,7 @@ class ElementLocator(AnyLocator):
 
         Args:
             text: The text to add.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -544,7 +544,7 @@ class ElementLocator(AnyLocator):
         """Empties a field.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -561,7 +561,7 @@ class ElementLocator(AnyLocator):
         """Gives the element the keyboard, which brings its window to the front.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -580,7 +580,7 @@ class ElementLocator(AnyLocator):
 
         Args:
             item: The whole text of an item, a tab or a cell of a row in it, in view or not.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -597,7 +597,7 @@ class ElementLocator(AnyLocator):
         """Turns a check box on if it is off, and off if it is on.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -614,7 +614,7 @@ class ElementLocator(AnyLocator):
         """Turns a check box or a radio button on, unless it is.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -631,7 +631,7 @@ class ElementLocator(AnyLocator):
         """Turns a check box off, unless it is.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -648,7 +648,7 @@ class ElementLocator(AnyLocator):
         """Opens a tree item, a combo box or a menu, unless it is open.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -665,7 +665,7 @@ class ElementLocator(AnyLocator):
         """Closes a tree item, a combo box or a menu, unless it is closed.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -682,7 +682,7 @@ class ElementLocator(AnyLocator):
         """Opens the element's context menu.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -703,7 +703,7 @@ class ElementLocator(AnyLocator):
         Args:
             direction: Which way the view moves.
             amount: Steps of the scroll bar, or notches of the wheel, from 1 to 1,000.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -720,7 +720,7 @@ class ElementLocator(AnyLocator):
         """Scrolls until the element is in view. It also finds a row far down a long table.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -1780,7 +1780,7 @@ class TargetLocator(AnyLocator):
             modifiers: Keys to hold meanwhile, such as `ctrl`.
             offset: Clicks so many pixels to the right of the match's middle and below it, with the real mouse.
             min_confidence: Waits on while the match is less certain than this, from 0 to 1.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
@@ -1886,12 +1886,12 @@ class TargetLocator(AnyLocator):
         idempotency_key: str | None = None,
         timeout: float | None = None,
     ) -> _data.TargetClicked:
-        """Replaces a field's text, or sets a slider's number, and reads it back.
+        """Replaces the text of a field or a cell, or sets a slider's number, and reads it back.
 
         Args:
             text: The new text.
             secret: Instead, a key of the session's `secrets`. No result or error shows its value.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -1910,7 +1910,7 @@ class TargetLocator(AnyLocator):
 
         Args:
             text: The text to add.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -1927,7 +1927,7 @@ class TargetLocator(AnyLocator):
         """Empties a field.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -1944,7 +1944,7 @@ class TargetLocator(AnyLocator):
         """Gives the element the keyboard, which brings its window to the front.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -1963,7 +1963,7 @@ class TargetLocator(AnyLocator):
 
         Args:
             item: The whole text of an item, a tab or a cell of a row in it, in view or not.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -1980,7 +1980,7 @@ class TargetLocator(AnyLocator):
         """Turns a check box on if it is off, and off if it is on.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -1997,7 +1997,7 @@ class TargetLocator(AnyLocator):
         """Turns a check box or a radio button on, unless it is.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -2014,7 +2014,7 @@ class TargetLocator(AnyLocator):
         """Turns a check box off, unless it is.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -2031,7 +2031,7 @@ class TargetLocator(AnyLocator):
         """Opens a tree item, a combo box or a menu, unless it is open.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -2048,7 +2048,7 @@ class TargetLocator(AnyLocator):
         """Closes a tree item, a combo box or a menu, unless it is closed.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -2065,7 +2065,7 @@ class TargetLocator(AnyLocator):
         """Opens the element's context menu.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -2086,7 +2086,7 @@ class TargetLocator(AnyLocator):
         Args:
             direction: Which way the view moves.
             amount: Steps of the scroll bar, or notches of the wheel, from 1 to 1,000.
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -2103,7 +2103,7 @@ class TargetLocator(AnyLocator):
         """Scrolls until the element is in view. It also finds a row far down a long table.
 
         Args:
-            input: Whether the real mouse and keyboard may be used. By default `never` for an element and `allowed` for a target.
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
@@ -2157,7 +2157,7 @@ class Ui(Group):
             compact: Leaves out containers and decorations that say nothing.
             skeleton: A shallow map, in which lists and deeper levels are only counted. Pass one of its refs as `selector` next.
             depth: How many levels to give below the top one, counted after the filters.
-            hidden: Also elements that are not shown, and every row of a long table.
+            hidden: Also elements that are not shown, and every row of a table of up to 2,000.
             max_elements: The most elements to give, up to 100,000.
             timeout: How long reading may take.
         """
@@ -2181,6 +2181,21 @@ class Ui(Group):
     ) -> _data.Element | None:
         """Gives the element that has the keyboard: the foreground window itself if nothing in it has, and nothing if no window is in the foreground."""
         result: _data.Element | None = await _calls.call_async(self._handle, "ui.focused", {}, _reply.data(_data.Element | None, "element"))
+        return result
+
+    async def open_system_surface(
+        self,
+        surface: _data.SystemSurface,
+        *,
+        timeout: float = 10.0,
+    ) -> _data.Window:
+        """Opens a part of the shell with its shortcut, and gives the window that appears. It fails if none does.
+
+        Args:
+            surface: Which one.
+            timeout: How long it has to appear.
+        """
+        result: _data.Window = await _calls.call_async(self._handle, "ui.open_system_surface", {"surface": surface, "timeout": timeout}, _reply.data(_data.Window))
         return result
 
 
@@ -2486,7 +2501,7 @@ class Session(AsyncScope):
         """Describes a control. It is looked up afresh on every use, and needs the agent.
 
         Args:
-            selector: A whole name, `~wild*card`, `#id`, `.class`, `@e5`, `role=button "Post"`, or `outer >> inner`.
+            selector: A whole name, `~wild*card`, `#id`, `.class`, `@e5`, `role=button "Post"`, `cell=B3`, or `outer >> inner`.
             name: Only elements of exactly this name, which is never read as a selector.
             role: Only elements of this kind.
             states: Only elements that have all these states.
@@ -2498,7 +2513,7 @@ class Session(AsyncScope):
             below: Only matches under this text or locator.
             max_distance: The most pixels between a match and those anchors. By default 200 for `near` off its row, and otherwise any.
             index: Picks one of several matches, counted from 0: in the order of the tree, or outwards from the anchor.
-            hidden: Also elements that are not shown, and every row of a long table.
+            hidden: Also elements that are not shown, and every row of a table of up to 2,000.
         """
         return ElementLocator(self._handle, "element", {"selector": selector, "name": name, "role": role, "states": states, "window": window, "region": region, "within": within, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "hidden": hidden})
 

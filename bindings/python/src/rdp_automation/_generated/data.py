@@ -1438,6 +1438,10 @@ RunMode = Literal["wait", "stream", "detach"]
 """When a call that runs a command returns."""
 
 
+SystemSurface = Literal["start_menu", "search", "run", "action_center", "quick_settings"]
+"""A part of the desktop's shell."""
+
+
 __all__ = [
     "SessionInfo",
     "Disconnect",
@@ -1534,4 +1538,5 @@ __all__ = [
     "RealInput",
     "Shell",
     "RunMode",
+    "SystemSurface",
 ]

@@ -153,6 +153,10 @@ impl Backend for UiBackend {
         Ok(path.as_deref().map(Handle::at))
     }
 
+    fn key_that_ends_an_entry(&mut self, window: &Window) -> Result<&'static str> {
+        self.with(window, STEP_PATIENCE, |program| Ok(program.toolkit.key_that_ends_an_entry()))
+    }
+
     fn trust(&mut self, window: &Window, element: &Seen, step: &Step) -> Result<Trust> {
         self.with(window, STEP_PATIENCE, |program| Ok(program.toolkit.trust(element, step)))
     }

@@ -77,6 +77,13 @@ pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result
             )?
         }
         Step::SetNumber(number) => set_number(program, path, *number)?,
+        // A Swing cell takes no focus, and its table may not take it from the click that follows either.
+        Step::Focus
+            if program.toolkit == Toolkit::Java
+                && let Some((table, _)) = &handle.row =>
+        {
+            send(program, program.method(table, "Component", "GrabFocus")).map(|_| None)?
+        }
         Step::Focus => match first_object(program, handle)? {
             Some(object) => send(program, program.method(&object, "Component", "GrabFocus"))?,
             None => None,

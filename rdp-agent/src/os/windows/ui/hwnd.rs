@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rdp_agent_protocol::ui::{Area, Window};
+use rdp_agent_protocol::ui::{Area, Role, Window};
 use rdp_types::Point;
 use windows_sys::Win32::Foundation::{HWND, POINT, RECT};
 use windows_sys::Win32::Graphics::Gdi::{ClientToScreen, MONITOR_DEFAULTTONEAREST, MonitorFromWindow};
@@ -183,6 +183,8 @@ impl Hwnd {
                 hit if hit == self.raw() || IsChild(self.raw(), hit) != 0 => Hit::Element,
                 // A click on a label passes through to its parent.
                 hit if IsChild(hit, self.raw()) != 0 => Hit::Unknown,
+                // So does one on a group box, which lies over the controls in it.
+                hit if matches!(super::classic::role(hit.into()), Role::Group | Role::Text) => Hit::Unknown,
                 _ => Hit::Other,
             }
         }

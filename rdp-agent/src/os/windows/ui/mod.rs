@@ -147,6 +147,11 @@ impl Backend for UiBackend {
         })
     }
 
+    fn key_that_ends_an_entry(&mut self, window: &Window) -> Result<&'static str> {
+        // A Swing editor may stay open when Tab has taken the focus away.
+        Ok(if java::is_java(Hwnd::of(window)) { "down" } else { "tab" })
+    }
+
     fn trust(&mut self, _: &Window, element: &Seen, step: &Step) -> Result<Trust> {
         Ok(match &element.handle {
             Handle::Automated(automated) => uia::trust(automated, &element.node, step),

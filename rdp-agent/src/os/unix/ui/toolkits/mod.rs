@@ -73,6 +73,16 @@ impl Toolkit {
         }
     }
 
+    pub fn key_that_ends_an_entry(self) -> &'static str {
+        match self {
+            // GTK drops an entry that loses the focus, and its editor keeps Enter to itself.
+            Self::Gtk3 | Self::Gtk4 => "enter",
+            // A Swing editor may stay open when Tab has taken the focus away.
+            Self::Java => "down",
+            _ => "tab",
+        }
+    }
+
     pub fn trust(self, element: &Seen, step: &Step) -> Trust {
         match self {
             Self::Qt => qt::trust(element, step),
