@@ -140,6 +140,9 @@ fn open_and_click(execution: &mut Execution, combo_box: &FoundElement, name: &st
         Ok(list.is_some())
     })?;
     let Some(list) = list else {
+        if is_expanded(execution, combo_box) {
+            first_offered(execution, combo_box, &[Step::Expand(false)])?;
+        }
         return Err(Failure::new(FailureKind::ActionFailed, format!("{} opened no list", combo_box.title())));
     };
     let outcome = item_in(execution, list, &earlier, name).and_then(|item| input::click(execution, &item));

@@ -67,7 +67,10 @@ def sqlitebrowser() -> Facts:
     database = sqlite3.connect("rows.db")
     indices = database.execute("select name from sqlite_master where type = 'index' order by name")
     cells = database.execute("select rowid, first, second, third from entries where first || second || third != ''")
-    facts = {"indices": ",".join(name for (name,) in indices), "cells": json.dumps(list(cells), ensure_ascii=False, separators=(",", ":"))}
+    facts = {
+        "indices": ",".join(name for (name,) in indices),
+        "cells": json.dumps(list(cells), ensure_ascii=False, separators=(",", ":")),
+    }
     settings = configparser.ConfigParser(interpolation=None, strict=False)
     settings.read(".config/sqlitebrowser/sqlitebrowser.conf")
     return facts | {f"{section}/{key}": value for section in settings for key, value in settings[section].items()}

@@ -214,6 +214,14 @@ impl Parts<'_> {
         }
     }
 
+    /// The window that shows the items.
+    fn view(&self) -> Option<Hwnd> {
+        match self.own.role {
+            Role::ComboBox => self.control.drop_down().filter(|list| list.is_visible()),
+            _ => Some(self.control),
+        }
+    }
+
     pub fn is_spent(&mut self) -> bool {
         self.walk.is_cut |= self.reach.is_spent(self.walk.elements.len());
         self.walk.is_cut
@@ -229,13 +237,13 @@ impl Parts<'_> {
     ) -> &mut Node {
         let is_shown = !self.own.is(Hidden) && !self.own.is(Collapsed);
         let is_in_view = |(area, list): &(Area, Area)| list.contains((list.center().x, area.center().y).into());
-        let in_view = area.zip(self.own.area).filter(is_in_view);
+        let in_view = area.zip(self.view().and_then(Hwnd::area)).filter(is_in_view);
         let area = in_view.and_then(|(area, list)| area.intersection(list));
         let depth = self.depth + u32::from(matches!(part, Part::Cell(..)));
         let mut node = Node { role, name, area, depth, ..Node::default() };
         node.states.either(self.own.is(Enabled), Enabled, Disabled);
         node.states.either(is_shown, Visible, Hidden);
-        node.states.set(Offscreen, is_shown && area.is_none() && self.own.role != Role::ComboBox);
+        node.states.set(Offscreen, is_shown && area.is_none());
         if let Some(is_selected) = is_selected {
             node.states.either(is_selected, Selected, Unselected);
         }
@@ -260,6 +268,7 @@ impl Parts<'_> {
             return Ok(0);
         }
         let rows = self.rows(part, count, list.send(top, 0, 0)?.max(0) as usize);
+        let view = self.view();
         for row in rows.clone() {
             if self.is_spent() {
                 break;
@@ -269,14 +278,20 @@ impl Parts<'_> {
             // SAFETY: the first buffer has room for the item's text, and the second is a rectangle.
             unsafe {
                 has_texts.then(|| list.send_with(read, row, &mut units)).transpose()?;
-                (!is_combo).then(|| list.send_with(LB_GETITEMRECT, row, &mut rect)).transpose()?;
+                view.map(|view| view.send_with(LB_GETITEMRECT, row, &mut rect)).transpose()?;
             }
             let is_selected = if is_combo {
                 list.send(CB_GETCURSEL, 0, 0)? == row as isize
             } else {
                 list.send(LB_GETSEL, row, 0)? > 0
             };
-            self.add(Part::Row(row), Role::ListItem, text(&units), list.on_screen(rect[0]), Some(is_selected));
+            self.add(
+                Part::Row(row),
+                Role::ListItem,
+                text(&units),
+                view.and_then(|view| view.on_screen(rect[0])),
+                Some(is_selected),
+            );
         }
         Ok(count - rows.len())
     }

@@ -6,6 +6,7 @@ use rdp_agent_protocol::ui::{Area, Role, Window};
 use rdp_types::Point;
 use windows_sys::Win32::Foundation::{HWND, POINT, RECT};
 use windows_sys::Win32::Graphics::Gdi::{ClientToScreen, MONITOR_DEFAULTTONEAREST, MonitorFromWindow};
+use windows_sys::Win32::UI::Controls::{COMBOBOXINFO, GetComboBoxInfo};
 use windows_sys::Win32::UI::HiDpi::{GetDpiForMonitor, GetDpiForWindow, MDT_EFFECTIVE_DPI};
 use windows_sys::Win32::UI::Input::KeyboardAndMouse::IsWindowEnabled;
 use windows_sys::Win32::UI::WindowsAndMessaging::*;
@@ -162,6 +163,13 @@ impl Hwnd {
         let mut pid = 0;
         // SAFETY: the place is ours.
         (unsafe { GetWindowThreadProcessId(self.raw(), &mut pid) }, pid)
+    }
+
+    /// The window in which a combo box shows its items.
+    pub fn drop_down(self) -> Option<Self> {
+        let mut info = COMBOBOXINFO { cbSize: size_of::<COMBOBOXINFO>() as u32, ..Default::default() };
+        // SAFETY: the structure states its size.
+        (unsafe { GetComboBoxInfo(self.raw(), &mut info) } != 0).then(|| info.hwndList.into())
     }
 
     /// The control that has the keyboard.

@@ -111,6 +111,7 @@ fn on_row(list: Hwnd, row: usize, step: &Step) -> Result<Option<Answer>, Silent>
         }
         // Unlike `TCM_SETCURSEL`, this tells the parent, which then shows the page.
         (Step::Select, Role::TabList) => list.style() & TCS_BUTTONS == 0 && list.post(TCM_SETCURFOCUS, row, 0),
+        (Step::ScrollIntoView, Role::ComboBox) => list.send(CB_SETTOPINDEX, row, 0)? >= 0,
         (Step::ScrollIntoView, Role::List) => list.send(LB_SETTOPINDEX, row, 0)? >= 0,
         (Step::Select, Role::Table) => ListView::open(list).map(|view| view.select(row)).transpose()?.is_some(),
         (Step::ScrollIntoView, Role::Table) => list.send(LVM_ENSUREVISIBLE, row, 0)? != 0,

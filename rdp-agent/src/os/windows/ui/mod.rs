@@ -62,6 +62,9 @@ impl Backend for UiBackend {
 
     fn hit_test(&mut self, _: &Window, element: &Handle, _: Option<&Handle>, point: Point) -> Result<Hit> {
         Ok(match element {
+            Handle::Classic(control, Part::Row(_)) if classic::role(*control) == Role::ComboBox => {
+                control.drop_down().map_or(Hit::Other, |list| list.hit_test(point))
+            }
             // The control itself has said where its parts are.
             Handle::Classic(control, _) => control.hit_test(point),
             Handle::Automated(element) => uia::hit_test(element, point).unwrap_or(Hit::Unknown),
