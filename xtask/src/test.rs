@@ -46,15 +46,27 @@ impl Prepared {
         Ok(())
     }
 
-    fn command(&self, program: &Path, tests: &[&Test]) -> Command {
-        let mut command = Command::new(program);
-        command.envs(self.variables.iter().cloned());
-        if std::env::var_os("RUST_TEST_THREADS").is_none() {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            command.arg(format!("--test-threads={}", cores * TESTS_PER_CORE));
+    /// Tests that keep the cores busy would starve those beside them, so they come last, and fewer at a time.
+    fn run_end_to_end(&self, program: &Path, lab: Option<&Lab>, tests: &[&Test]) -> Result<()> {
+        let (busy, others) = tests.iter().partition::<Vec<&Test>, _>(|test| test.keeps_cores_busy);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut outcomes = Vec::new();
+        for (tests, threads) in [(others, cores * TESTS_PER_CORE), (busy, cores)] {
+            if tests.is_empty() {
+                continue;
+            }
+            let mut command = Command::new(program);
+            command.envs(self.variables.iter().cloned());
+            if std::env::var_os("RUST_TEST_THREADS").is_none() {
+                command.arg(format!("--test-threads={threads}"));
+            }
+            command.arg("--exact").args(tests.iter().map(|test| &test.name));
+            outcomes.push(match lab {
+                Some(lab) => lab.run(&mut command),
+                None => run(&mut command),
+            });
         }
-        command.arg("--exact").args(tests.iter().map(|test| &test.name));
-        command
+        outcomes.into_iter().collect()
     }
 
     fn run_units(&self) -> Result<()> {
@@ -128,17 +140,13 @@ pub fn test(arguments: &[String]) -> Result<()> {
     }
     if !tests.is_empty() {
         announce("End-to-end tests");
-        let mut command = prepared.command(&program, &tests.iter().collect::<Vec<_>>());
-        outcomes.push(match &prepared.lab {
-            Some(lab) => lab.run(&mut command),
-            None => run(&mut command),
-        });
+        outcomes.push(prepared.run_end_to_end(&program, prepared.lab.as_ref(), &tests.iter().collect::<Vec<_>>()));
     }
     let for_older = tests.iter().filter(|test| test.runs_on_older_servers).collect::<Vec<_>>();
     if has("--long") && !for_older.is_empty() {
         let older = Lab::prepare(lab::OLDER)?;
         announce("End-to-end tests against xrdp 0.9 and FreeRDP 2");
-        outcomes.push(older.run(&mut prepared.command(&program, &for_older)));
+        outcomes.push(prepared.run_end_to_end(&program, Some(&older), &for_older));
     }
     for omission in omissions {
         eprintln!("{omission}");

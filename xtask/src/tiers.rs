@@ -52,6 +52,7 @@ pub struct Test {
     pub name: String,
     pub tier: Tier,
     pub runs_on_older_servers: bool,
+    pub keeps_cores_busy: bool,
     pub needs: Vec<Need>,
 }
 
@@ -83,19 +84,21 @@ fn classify(table: &str, names: &[&str], has_every_test: bool) -> Result<Vec<Tes
 fn with_tags<'a>(name: &str, tags: impl Iterator<Item = &'a str>) -> Result<Test> {
     let mut tier = None;
     let mut runs_on_older_servers = false;
+    let mut keeps_cores_busy = false;
     let mut needs = Vec::new();
     for tag in tags {
         match tag {
             "quick" => tier = Some(Tier::Quick),
             "long" => tier = Some(Tier::Long),
             "host" => tier = Some(Tier::Host),
+            "busy" => keeps_cores_busy = true,
             "older" => runs_on_older_servers = true,
             "newer-only" => runs_on_older_servers = false,
             _ => needs.push(NEEDS.iter().find(|(known, _)| *known == tag).ok_or(format!("{tag} is no tag"))?.1),
         }
     }
     let tier = tier.ok_or(format!("{name} has no tier"))?;
-    Ok(Test { name: name.to_owned(), tier, runs_on_older_servers, needs })
+    Ok(Test { name: name.to_owned(), tier, runs_on_older_servers, keeps_cores_busy, needs })
 }
 
 fn covers(pattern: &str, name: &str) -> bool {

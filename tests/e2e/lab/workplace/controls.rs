@@ -263,9 +263,6 @@ impl Round<'_> {
 
 async fn operate(program: Program, rounds: usize) {
     let (workplace, session) = Workplace::with_controls(program).await;
-    if rounds > 1 {
-        workplace.keep_cores_busy();
-    }
     let mut sheets = vec!["Sheet1".to_owned()];
     let mut cells = Vec::new();
     for number in 0..rounds {
@@ -277,28 +274,34 @@ async fn operate(program: Program, rounds: usize) {
             Program::Jedit => round.in_jedit().await,
             _ => round.in_a_browser().await,
         }
+        println!("{program:?} has passed round {}", number + 1);
     }
 }
 
-macro_rules! in_each_program {
-    ($module:ident, $rounds:literal) => {
-        mod $module {
-            use super::*;
+mod one_round {
+    use super::*;
 
-            tests! {
-                async fn calc() { operate(Program::Calc, $rounds).await }
-                async fn writer() { operate(Program::Writer, $rounds).await }
-                async fn firefox() { operate(Program::Firefox, $rounds).await }
-                async fn chromium() { operate(Program::Chromium, $rounds).await }
-                async fn sqlitebrowser() { operate(Program::Sqlitebrowser, $rounds).await }
-                async fn jedit() { operate(Program::Jedit, $rounds).await }
-            }
-        }
-    };
+    tests! {
+        async fn calc() { operate(Program::Calc, 1).await; }
+        async fn writer() { operate(Program::Writer, 1).await; }
+        async fn firefox() { operate(Program::Firefox, 1).await; }
+        async fn chromium() { operate(Program::Chromium, 1).await; }
+        async fn sqlitebrowser() { operate(Program::Sqlitebrowser, 1).await; }
+        async fn jedit() { operate(Program::Jedit, 1).await; }
+    }
 }
 
-in_each_program!(one_round, 1);
-in_each_program!(twenty_rounds, 20);
+/// The six desktops make the machine busy for each other.
+#[test]
+fn twenty_rounds_in_all_programs_at_once() {
+    use Program::*;
+    std::thread::scope(|scope| {
+        for program in [Calc, Writer, Firefox, Chromium, Sqlitebrowser, Jedit] {
+            let work = move || tokio::runtime::Runtime::new().unwrap().block_on(operate(program, 20));
+            std::thread::Builder::new().name(format!("{program:?}")).spawn_scoped(scope, work).unwrap();
+        }
+    });
+}
 
 tests! {
     async fn a_closed_list_in_qt_is_opened_and_nothing_else_is_clicked() {

@@ -1,7 +1,7 @@
 """Other people's programs, each opened on an empty document with its own autocorrection off, and what they saved.
 
-Usage: programs.py (open | open-controls | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a list
-of fields. `open-controls` is for tests of the agent, and facts.py reads what was saved then.
+Usage: programs.py (open | open-controls | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a
+list of fields. `open-controls` is for tests of the agent, and facts.py reads what was saved then.
 """
 
 import json
@@ -68,7 +68,8 @@ def writer_rows() -> Rows:
 
 def open_writer_with_a_table() -> None:
     row = "<table:table-row>" + "<table:table-cell><text:p/></table:table-cell>" * 2 + "</table:table-row>"
-    table = f'<table:table table:name="Positions"><table:table-column table:number-columns-repeated="2"/>{row * 2}</table:table>'
+    columns = '<table:table-column table:number-columns-repeated="2"/>'
+    table = f'<table:table table:name="Positions">{columns}{row * 2}</table:table>'
     open_libreoffice("rows.fodt", "text", f"<text:p>Dear customer</text:p>{table}<text:p/>")
 
 
