@@ -198,7 +198,7 @@ impl Round<'_> {
         done(self.element("role=dialog >> Yes").click().await);
         done(self.element("role=button Write Changes").click().await);
 
-        let (kind, saved_kind) = self.one_of(&[("HTTP", "http"), ("Socks v5", "socks5")]);
+        let (kind, saved_kind) = self.one_of(&[("HTTP", "http"), ("SOCKS5", "socks5")]);
         let asks = self.one_of(&[false, true]);
         let host = format!("proxy{}.test", self.number);
         self.menu(&["Edit", "Preferences..."]).await;
@@ -229,9 +229,10 @@ impl Round<'_> {
         let pages = element("role=tree");
         let count = (50 + self.number).to_string();
         let glob = format!("*.r{}", self.number);
-        let sorts = self.one_of(&[true, false]);
+        // jEdit saves nothing for a setting that has its default.
+        let (sorts, saved_sorting) = self.one_of(&[(true, "true"), (false, "nothing")]);
         let (reloading, reloads) =
-            self.one_of(&[("prompt", "false"), ("automatically reload and notify user", "true")]);
+            self.one_of(&[("prompt", "false"), ("automatically reload and notify user", "nothing")]);
         let (highlighting, saved_highlighting) =
             self.one_of(&[("~No syntax*", "nohighlight"), ("~Keep Full*", "full")]);
         self.menu(&["Utilities", "Global Options..."]).await;
@@ -252,7 +253,7 @@ impl Round<'_> {
         self.finish(OPTIONS, "OK").await;
         self.workplace.expect_facts(&[
             ("recentFiles", &count),
-            ("sortRecent", &sorts.to_string()),
+            ("sortRecent", saved_sorting),
             ("autoReload", reloads),
             ("largefilemode", saved_highlighting),
             ("vfs.browser.colors.1.glob", &glob),
