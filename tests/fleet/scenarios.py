@@ -79,11 +79,14 @@ def wait_for(*names):
 
 
 def a_dead_node_s_tasks_are_uncertain_and_not_repeated(cluster, doomed):
+    doomed_id = doomed.node_id
+
     def linger(session):
         session.mouse.click(620, 120)
         node, user = ray.get_runtime_context().get_node_id(), session.info().username
         (FOLDER / user).write_text(node)
-        wait_for("killed")
+        # A worker can outlive its node for a while, and must not finish in that time.
+        wait_for("never" if node == doomed_id else "killed")
         return node
 
     (kept,) = fleet.run(lambda session: session.frame(), HOSTS[:1])
@@ -95,9 +98,10 @@ def a_dead_node_s_tasks_are_uncertain_and_not_repeated(cluster, doomed):
     with ThreadPoolExecutor() as pool:
         running = pool.submit(fleet.run, linger, HOSTS * 2)
         wait_for(*users)
-        dying = [(FOLDER / user).read_text() == doomed.node_id for user in users]
+        dying = [(FOLDER / user).read_text() == doomed_id for user in users]
         cluster.remove_node(doomed, allow_graceful=False)
-        time.sleep(3)
+        while any(node["Alive"] for node in ray.nodes() if node["NodeID"] == doomed_id):
+            time.sleep(0.05)
         (FOLDER / "killed").touch()
     expected = [fate if dies else "done" for fate in ("uncertain", "not_started") for dies in dying]
     assert len(set(dying)) == 2 and [report.outcome for report in running.result()] == expected, running.result()
