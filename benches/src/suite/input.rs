@@ -17,6 +17,8 @@ const CLICKS: usize = 3000;
 /// Between clients, so that each desktop rests for longer than xrdp's 40 ms between frames.
 const PAUSE: Duration = Duration::from_millis(15);
 const TYPINGS: usize = 41;
+/// Before each typing, so that neither client starts on cores that the other has just used.
+const REST: Duration = Duration::from_millis(400);
 const FIELDS: usize = 21;
 const ACCENT_ALLOWANCE: Duration = Duration::from_millis(300);
 
@@ -47,6 +49,7 @@ fn click_bare(bare: &mut Bare) -> Duration {
 
 /// Until the program has had the last of the keys, by its own reading of the same clock.
 async fn typing(desktop: &Desktop, round: usize, work: impl Future<Output = ()>) -> Duration {
+    tokio::time::sleep(REST).await;
     let started = Duration::try_from(clock_gettime(ClockId::Monotonic)).unwrap();
     work.await;
     Duration::from_secs_f64(desktop.expect("typed", json!({ "keys": round * 1000 }))["time"].as_f64().unwrap())
