@@ -75,8 +75,8 @@ pub(super) struct Exchange {
     pub is_ready: bool,
     pub seq: u64,
     pub owner: Owner,
-    /// Whether the server has been asked what it holds, and neither side has copied since.
-    pub awaits_older_copy: bool,
+    /// When the server was asked what it holds, as long as it has not answered and neither side has copied.
+    pub older_copy_asked_at: Option<Instant>,
     pub announced_at: Option<Instant>,
     /// Whether the server has asked for the data of our current offer.
     pub was_fetched: bool,
@@ -348,7 +348,7 @@ impl Channel {
                     listed.iter().filter_map(|listed| Some((WireFormat::of(listed)?, listed.id))).collect(),
                 );
                 exchange.seq += 1;
-                exchange.awaits_older_copy = false;
+                exchange.older_copy_asked_at = None;
                 state.events.push(EventKind::ClipboardChanged);
             }
             ClipboardPdu::FormatDataRequest(request) => self.serve(request.format).await,
@@ -427,7 +427,7 @@ impl Channel {
         let mut exchange = self.exchange.lock();
         if std::mem::take(&mut exchange.awaits_data) {
             exchange.data = Some(answer);
-        } else if std::mem::take(&mut exchange.awaits_older_copy) {
+        } else if exchange.older_copy_asked_at.take().is_some() {
             exchange.owner = Owner::Remote(vec![(WireFormat::Text, WireFormat::Text.listed().id)]);
         }
     }
@@ -446,7 +446,7 @@ impl Channel {
                 }
                 (Some(new), _) => {
                     exchange.seq += u64::from(is_a_copy);
-                    exchange.awaits_older_copy = false;
+                    exchange.older_copy_asked_at = None;
                     new
                 }
             };

@@ -32,6 +32,7 @@ impl Clipboard {
     /// Fails if what is on the clipboard could not be put back as it is.
     pub(crate) async fn borrow(&self, deadline: Deadline) -> Result<Loan> {
         let mut loan = self.take_over(deadline).await?;
+        loan.channel.await_older_copy(deadline).await?;
         loan.keep_content(deadline).await?;
         Ok(loan)
     }
@@ -68,10 +69,16 @@ impl Loan {
         Ok(())
     }
 
+    /// Something may have been copied since, or a slow program may only now have sent an older copy.
+    fn has_kept_outdated_content(&self) -> bool {
+        let Some((kept, kept_seq)) = &self.previous else { return false };
+        let (seq, owner) = self.channel.owner();
+        seq != *kept_seq || (matches!(owner, Owner::Remote(_)) && !kept.was_copied_remotely)
+    }
+
     /// Returns once the text is on the remote clipboard, and clipboard managers have had it.
     pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
-        let is_outdated = self.previous.as_ref().is_some_and(|(_, seq)| *seq != self.channel.owner().0);
-        if is_outdated && self.offered.is_none() {
+        if self.offered.is_none() && self.has_kept_outdated_content() {
             self.keep_content(deadline).await?;
         }
         let offer = Offer::new(ClipboardContent::default().text(text), self.channel.server)?;

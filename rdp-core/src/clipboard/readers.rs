@@ -18,6 +18,8 @@ const UNKNOWN_MANAGER_WAIT: Duration = Duration::from_millis(50);
 const BETWEEN_MANAGERS: Duration = Duration::from_millis(20);
 /// xrdp does not answer a request that its X server refuses, so silence is all there is to go by.
 const SILENT_REFUSAL: Duration = Duration::from_millis(100);
+/// How long a program has to send what it copied before the connection began. An empty clipboard never answers.
+const OLDER_COPY_WAIT: Duration = Duration::from_secs(1);
 /// A standard format that xrdp does not have, and so refuses at once.
 const CF_PENDATA: ClipboardFormatId = ClipboardFormatId(10);
 /// Longer text goes to a program in several steps, which xrdp cannot take with itself.
@@ -108,10 +110,18 @@ impl Channel {
     /// xrdp announces no copy that is older than the connection, but it sends its text when asked.
     pub(super) async fn ask_for_older_copy(&self) {
         if self.server.kind == ServerKind::Xrdp && self.owner().1.formats().is_empty() {
-            self.exchange().awaits_older_copy = true;
+            self.exchange().older_copy_asked_at = Some(Instant::now());
             let format = WireFormat::Text.listed().id;
             self.send_with(|| ClipboardPdu::FormatDataRequest(FormatDataRequest { format })).await;
         }
+    }
+
+    /// Until that answer is due, a clipboard that looks empty may not be.
+    pub(super) async fn await_older_copy(&self, deadline: Deadline) -> Result<()> {
+        let Some(asked_at) = self.exchange().older_copy_asked_at else { return Ok(()) };
+        let answered = self.until(|exchange| exchange.older_copy_asked_at.is_none().then_some(()));
+        let answered_or_due = async { timeout_at(asked_at + OLDER_COPY_WAIT, answered).await.unwrap_or(Ok(())) };
+        deadline.limit("the server to say what is on its clipboard", answered_or_due).await
     }
 
     /// Whether text that the server has sent would reach its programs unchanged if it were offered again.

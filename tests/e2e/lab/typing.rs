@@ -160,6 +160,22 @@ tests! {
         desktop.expect("notes", json!({ "text": "paid 👍" }));
     }
 
+    async fn an_older_copy_that_its_program_sends_late_is_put_back_too() {
+        let desktop = Desktop::start(Server::Xrdp);
+        desktop.connect().await.close().await;
+        desktop.pipe("xclip -selection clipboard >/dev/null 2>&1", b"older than the connection");
+        desktop.eventually("the copy", || desktop.try_pipe(PASTE, &[]).is_ok());
+        desktop.run("pkill -STOP -u $UID xclip");
+        let session = editing(&desktop, desktop.options()).await;
+        desktop.order(json!(["freeze_at", "M", 3]));
+        let typing = begin(session.keyboard().type_text("Müller"));
+        desktop.expect("key_down", json!({ "key": "M" }));
+        desktop.run("pkill -CONT -u $UID xclip");
+        typing.await.unwrap().unwrap();
+        desktop.expect("notes", json!({ "text": "Müller" }));
+        assert_eq!(desktop.run(PASTE), "older than the connection");
+    }
+
     async fn the_clipboard_carries_a_text_whole_or_refuses_it() {
         let desktop = Desktop::start(Server::Xrdp);
         let session = desktop.connect().await;
