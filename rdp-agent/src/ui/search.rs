@@ -12,6 +12,7 @@ use super::tree::WindowTree;
 
 const LISTED: usize = 10;
 const LISTED_BYTES: usize = 100;
+const NOT_SHOWN: &str = "what is not shown, as in a closed menu, on another tab or far down a table";
 
 /// Indices of a tree, and of an element in it.
 pub type Place = (usize, usize);
@@ -133,15 +134,19 @@ impl Look<'_> {
         if let Ok(hidden) = self.search(&Query { hidden: true, ..query.clone() })
             && !hidden.matches.is_empty()
         {
-            let failure =
-                failure("matches only what is not shown, as in a closed menu, on another tab or far down a table");
+            let failure = failure(&format!("matches only {NOT_SHOWN}"));
             return self.listing(failure, "nearest", &hidden.trees, &hidden.matches);
         }
+        // That search has only a moment, and a slow program must not make the element seem not to exist.
+        let absence = match self.cut() {
+            Some(_) => failure(&format!("matches no element that is shown, but it may be among {NOT_SHOWN}")),
+            None => failure("matches no element"),
+        };
         let wanted = match query.parts.last() {
             Some(Part { name: Some(Name::Exact(text) | Name::Wildcard(text)), .. } | Part { id: Some(text), .. }) => {
                 text
             }
-            _ => return failure("matches no element"),
+            _ => return absence,
         };
         let wanted = fold(wanted.trim_matches('*')).to_lowercase();
         let is_close = |text: &String| {
@@ -153,7 +158,7 @@ impl Look<'_> {
                 move |index: &usize| [&tree.node(*index).name, &tree.node(*index).id].into_iter().any(is_close);
             tree.everything().filter(is_close).map(move |index| (at, index))
         });
-        self.listing(failure("matches no element"), "nearest", trees, &close.collect::<Vec<_>>())
+        self.listing(absence, "nearest", trees, &close.collect::<Vec<_>>())
     }
 
     /// Adds the first few elements to a failure's details, where the client expects nodes.
