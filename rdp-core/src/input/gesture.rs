@@ -16,7 +16,7 @@ use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds};
 /// How long the pointer stays where it has clicked. A server that answers late is busy, and so is its window manager.
 const CLICK_REST: Duration = Duration::from_millis(100);
 const RESTS_PER_LAG: u32 = 3;
-const MAX_CLICK_REST: Duration = Duration::from_secs(1);
+const MAX_CLICK_REST: Duration = Duration::from_secs(3);
 const CLICK_REACTION_QUIET: Duration = Duration::from_millis(100);
 const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
 
