@@ -18,7 +18,7 @@ use super::formats::{MAX_FORMAT_BYTES, Offer, WireFormat};
 use crate::connect::ServerTraits;
 use crate::driver::{ChannelPort, Command, Inbox};
 use crate::state::Shared;
-use crate::{Deadline, Error, ErrorCode, EventKind, Result};
+use crate::{Deadline, Error, ErrorCode, EventKind, Result, ServerKind};
 
 /// Windows refuses for a moment while another program has its clipboard open.
 const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(25), Duration::from_millis(100), Duration::from_millis(400)];
@@ -70,13 +70,23 @@ pub(super) enum Withheld {
     Everything,
 }
 
+/// What is known of a copy from before the connection began, which xrdp does not always announce.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum OlderCopy {
+    /// It has been found or replaced, or the server would have announced it.
+    #[default]
+    Settled,
+    Unasked,
+    /// An answer may still come.
+    Asked,
+}
+
 #[derive(Default)]
 pub(super) struct Exchange {
     pub is_ready: bool,
     pub seq: u64,
     pub owner: Owner,
-    /// When the server was asked what it holds, as long as it has not answered and neither side has copied.
-    pub older_copy_asked_at: Option<Instant>,
+    pub older_copy: OlderCopy,
     pub announced_at: Option<Instant>,
     /// Whether the server has asked for the data of our current offer.
     pub was_fetched: bool,
@@ -329,8 +339,11 @@ impl Channel {
                 };
                 self.send(ClipboardPdu::Capabilities(Capabilities::new(ClipboardProtocolVersion::V2, flags))).await;
                 self.send_list(None, false).await;
-                self.ask_for_older_copy().await;
-                self.exchange.lock().is_ready = true;
+                let mut exchange = self.exchange.lock();
+                if self.server.kind == ServerKind::Xrdp && exchange.owner.formats().is_empty() {
+                    exchange.older_copy = OlderCopy::Unasked;
+                }
+                exchange.is_ready = true;
             }
             ClipboardPdu::FormatListResponse(response) => {
                 let mut exchange = self.exchange.lock();
@@ -348,7 +361,7 @@ impl Channel {
                     listed.iter().filter_map(|listed| Some((WireFormat::of(listed)?, listed.id))).collect(),
                 );
                 exchange.seq += 1;
-                exchange.older_copy_asked_at = None;
+                exchange.older_copy = OlderCopy::Settled;
                 state.events.push(EventKind::ClipboardChanged);
             }
             ClipboardPdu::FormatDataRequest(request) => self.serve(request.format).await,
@@ -427,7 +440,8 @@ impl Channel {
         let mut exchange = self.exchange.lock();
         if std::mem::take(&mut exchange.awaits_data) {
             exchange.data = Some(answer);
-        } else if exchange.older_copy_asked_at.take().is_some() {
+        } else if exchange.older_copy == OlderCopy::Asked {
+            exchange.older_copy = OlderCopy::Settled;
             exchange.owner = Owner::Remote(vec![(WireFormat::Text, WireFormat::Text.listed().id)]);
         }
     }
@@ -446,7 +460,7 @@ impl Channel {
                 }
                 (Some(new), _) => {
                     exchange.seq += u64::from(is_a_copy);
-                    exchange.older_copy_asked_at = None;
+                    exchange.older_copy = OlderCopy::Settled;
                     new
                 }
             };

@@ -32,7 +32,6 @@ impl Clipboard {
     /// Fails if what is on the clipboard could not be put back as it is.
     pub(crate) async fn borrow(&self, deadline: Deadline) -> Result<Loan> {
         let mut loan = self.take_over(deadline).await?;
-        loan.channel.await_older_copy(deadline).await?;
         loan.keep_content(deadline).await?;
         Ok(loan)
     }
@@ -69,7 +68,7 @@ impl Loan {
         Ok(())
     }
 
-    /// Something may have been copied since, or a slow program may only now have sent an older copy.
+    /// Something may have been copied since, or an older copy may only now have been found.
     fn has_kept_outdated_content(&self) -> bool {
         let Some((kept, kept_seq)) = &self.previous else { return false };
         let (seq, owner) = self.channel.owner();
@@ -78,6 +77,9 @@ impl Loan {
 
     /// Returns once the text is on the remote clipboard, and clipboard managers have had it.
     pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
+        if self.previous.is_some() {
+            self.channel.find_older_copy(deadline).await?;
+        }
         if self.offered.is_none() && self.has_kept_outdated_content() {
             self.keep_content(deadline).await?;
         }

@@ -105,7 +105,7 @@ impl Clipboard {
     /// What is on the clipboard, without fetching it.
     pub async fn status(&self, since: Option<u64>, deadline: Deadline) -> Result<ClipboardStatus> {
         let (channel, _turn) = self.take_turn(since, deadline).await?;
-        channel.await_older_copy(deadline).await?;
+        channel.find_older_copy(deadline).await?;
         let (seq, owner) = channel.owner();
         let mut formats = owner.formats().into_iter().map(WireFormat::kind).collect::<Vec<_>>();
         formats.sort();
@@ -190,7 +190,7 @@ impl Clipboard {
         deadline: Deadline,
     ) -> Result<Option<(WireFormat, Bytes)>> {
         let (channel, _turn) = self.take_turn(since, deadline).await?;
-        channel.await_older_copy(deadline).await?;
+        channel.find_older_copy(deadline).await?;
         let read = deadline.limit("the server to send its clipboard", channel.read(wanted)).await?;
         Ok(read.map(|read| (read.format, read.data)))
     }

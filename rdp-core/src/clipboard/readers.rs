@@ -5,7 +5,7 @@ use std::time::Duration;
 use ironrdp_cliprdr::pdu::{ClipboardFormatId, ClipboardPdu, FormatDataRequest};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::channel::{Channel, Owner};
+use super::channel::{Channel, OlderCopy, Owner};
 use super::formats::{Offer, WireFormat};
 use crate::{Deadline, Result, ServerKind};
 
@@ -19,7 +19,7 @@ const BETWEEN_MANAGERS: Duration = Duration::from_millis(20);
 /// xrdp does not answer a request that its X server refuses, so silence is all there is to go by.
 const SILENT_REFUSAL: Duration = Duration::from_millis(100);
 /// How long a program has to send what it copied before the connection began. An empty clipboard never answers.
-const OLDER_COPY_WAIT: Duration = Duration::from_secs(1);
+const OLDER_COPY_WAIT: Duration = Duration::from_millis(250);
 /// A standard format that xrdp does not have, and so refuses at once.
 const CF_PENDATA: ClipboardFormatId = ClipboardFormatId(10);
 /// Longer text goes to a program in several steps, which xrdp cannot take with itself.
@@ -107,21 +107,35 @@ impl Channel {
         is_carried
     }
 
-    /// xrdp announces no copy that is older than the connection, but it sends its text when asked.
-    pub(super) async fn ask_for_older_copy(&self) {
-        if self.server.kind == ServerKind::Xrdp && self.owner().1.formats().is_empty() {
-            self.exchange().older_copy_asked_at = Some(Instant::now());
-            let format = WireFormat::Text.listed().id;
-            self.send_with(|| ClipboardPdu::FormatDataRequest(FormatDataRequest { format })).await;
+    /// Asks xrdp, once for each connection, for text that was copied before it began.
+    ///
+    /// A request that crosses xrdp's own look at a new copy spoils both answers. So this is not done at the greeting,
+    /// when xrdp catches up on such copies, and it is tried twice.
+    pub(super) async fn find_older_copy(&self, deadline: Deadline) -> Result<()> {
+        if self.exchange().older_copy != OlderCopy::Unasked {
+            return Ok(());
         }
-    }
-
-    /// Until that answer is due, a clipboard that looks empty may not be.
-    pub(super) async fn await_older_copy(&self, deadline: Deadline) -> Result<()> {
-        let Some(asked_at) = self.exchange().older_copy_asked_at else { return Ok(()) };
-        let answered = self.until(|exchange| exchange.older_copy_asked_at.is_none().then_some(()));
-        let answered_or_due = async { timeout_at(asked_at + OLDER_COPY_WAIT, answered).await.unwrap_or(Ok(())) };
-        deadline.limit("the server to say what is on its clipboard", answered_or_due).await
+        let request = || {
+            let mut exchange = self.exchange();
+            if exchange.older_copy == OlderCopy::Unasked {
+                exchange.older_copy = OlderCopy::Asked;
+            }
+            ClipboardPdu::FormatDataRequest(FormatDataRequest { format: WireFormat::Text.listed().id })
+        };
+        let asking = async {
+            self.round_trip().await?;
+            for _ in 0..2 {
+                if self.exchange().older_copy == OlderCopy::Settled {
+                    break;
+                }
+                self.send_with(request).await;
+                self.round_trip().await?;
+                let settled = self.until(|exchange| (exchange.older_copy == OlderCopy::Settled).then_some(()));
+                timeout(OLDER_COPY_WAIT, settled).await.unwrap_or(Ok(()))?;
+            }
+            Ok(())
+        };
+        deadline.limit("the server to say what is on its clipboard", asking).await
     }
 
     /// Whether text that the server has sent would reach its programs unchanged if it were offered again.

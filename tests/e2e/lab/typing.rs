@@ -160,6 +160,15 @@ tests! {
         desktop.expect("notes", json!({ "text": "paid 👍" }));
     }
 
+    async fn a_copy_from_an_earlier_connection_can_be_read() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let earlier = desktop.connect().await;
+        copy(&desktop, &earlier, "UTF8_STRING", "announced to the first").await;
+        earlier.close().await;
+        let text = desktop.connect().await.clipboard().get().await.unwrap();
+        assert_eq!(text.as_deref(), Some("announced to the first"));
+    }
+
     async fn an_older_copy_that_its_program_sends_late_is_put_back_too() {
         let desktop = Desktop::start(Server::Xrdp);
         desktop.connect().await.close().await;
