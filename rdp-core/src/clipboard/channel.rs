@@ -14,7 +14,8 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::time::{Instant, sleep, timeout};
 
 use super::files;
-use super::formats::{MAX_FORMAT_BYTES, Offer, WireFormat};
+use super::formats::{MAX_FORMAT_BYTES, Offer, WireFormat, is_a_bitmap};
+use super::older_copy::OlderCopy;
 use crate::connect::ServerTraits;
 use crate::driver::{ChannelPort, Command, Inbox};
 use crate::state::Shared;
@@ -68,17 +69,6 @@ pub(super) enum Withheld {
     /// The next paste, which may take several fetches. With the time of its last one, once it has begun.
     NextPaste(Option<Instant>),
     Everything,
-}
-
-/// What is known of a copy from before the connection began, which xrdp does not always announce.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum OlderCopy {
-    /// It has been found or replaced, or the server would have announced it.
-    #[default]
-    Settled,
-    Unasked,
-    /// An answer may still come.
-    Asked,
 }
 
 #[derive(Default)]
@@ -138,6 +128,8 @@ pub(super) struct Channel {
     shared: Arc<Shared>,
     port: ChannelPort,
     pub server: ServerTraits,
+    /// Held by whoever is using the clipboard.
+    pub turn: Arc<tokio::sync::Mutex<()>>,
     exchange: Mutex<Exchange>,
 }
 
@@ -149,7 +141,7 @@ impl Channel {
         is_enabled: bool,
         server: ServerTraits,
     ) -> Arc<Self> {
-        let channel = Arc::new(Self { shared, port, server, exchange: Mutex::default() });
+        let channel = Arc::new(Self { shared, port, server, turn: Arc::default(), exchange: Mutex::default() });
         let serving = channel.clone();
         channel.shared.spawn(async move {
             while let Some(message) = inbox.recv().await {
@@ -171,6 +163,9 @@ impl Channel {
                     Ok(pdu) => serving.receive(pdu).await,
                     Err(_) if is_data => serving.answer(Answer::Refused),
                     Err(error) => tracing::warn!(%error, "ignored a malformed clipboard message"),
+                }
+                if let Some(work) = serving.putting_back_late_copy() {
+                    serving.shared.spawn(work);
                 }
                 serving.shared.wake();
             }
@@ -248,11 +243,7 @@ impl Channel {
             };
             let id = match owner {
                 Owner::Local(offer) => {
-                    return Ok(offer.data.iter().find(|(f, _)| *f == format).map(|(_, data)| Read {
-                        seq,
-                        format,
-                        data: data.clone(),
-                    }));
+                    return Ok(offer.get(format).map(|data| Read { seq, format, data: data.clone() }));
                 }
                 Owner::Remote(formats) => {
                     formats.iter().find(|(f, _)| *f == format).map_or(ClipboardFormatId(0), |(_, id)| *id)
@@ -262,6 +253,8 @@ impl Channel {
             match (self.until(|exchange| exchange.data.take()).await?, self.owner().0 == seq) {
                 // Something else was copied meanwhile, so the answer may be of either.
                 (_, false) => {}
+                // This is left over from the search for an older copy.
+                (Answer::Data(data), _) if format == WireFormat::Text && is_a_bitmap(&data) => {}
                 (Answer::Data(data), _) => return Ok(Some(Read { seq, format, data })),
                 (Answer::TooLarge, _) => {
                     return Err(Error::new(
@@ -341,7 +334,7 @@ impl Channel {
                 self.send_list(None, false).await;
                 let mut exchange = self.exchange.lock();
                 if self.server.kind == ServerKind::Xrdp && exchange.owner.formats().is_empty() {
-                    exchange.older_copy = OlderCopy::Unasked;
+                    exchange.older_copy = OlderCopy::unknown();
                 }
                 exchange.is_ready = true;
             }
@@ -361,7 +354,7 @@ impl Channel {
                     listed.iter().filter_map(|listed| Some((WireFormat::of(listed)?, listed.id))).collect(),
                 );
                 exchange.seq += 1;
-                exchange.older_copy = OlderCopy::Settled;
+                exchange.older_copy = OlderCopy::default();
                 state.events.push(EventKind::ClipboardChanged);
             }
             ClipboardPdu::FormatDataRequest(request) => self.serve(request.format).await,
@@ -438,11 +431,13 @@ impl Channel {
 
     fn answer(&self, answer: Answer) {
         let mut exchange = self.exchange.lock();
+        if let Answer::Data(data) = &answer
+            && exchange.takes_as_older_copy(data)
+        {
+            return;
+        }
         if std::mem::take(&mut exchange.awaits_data) {
             exchange.data = Some(answer);
-        } else if exchange.older_copy == OlderCopy::Asked {
-            exchange.older_copy = OlderCopy::Settled;
-            exchange.owner = Owner::Remote(vec![(WireFormat::Text, WireFormat::Text.listed().id)]);
         }
     }
 
@@ -458,9 +453,13 @@ impl Channel {
                     exchange.seq += 1;
                     Arc::default()
                 }
+                (Some(new), _) if is_a_copy => {
+                    exchange.seq += 1;
+                    exchange.older_copy = OlderCopy::default();
+                    new
+                }
                 (Some(new), _) => {
-                    exchange.seq += u64::from(is_a_copy);
-                    exchange.older_copy = OlderCopy::Settled;
+                    exchange.older_copy.is_displaced = true;
                     new
                 }
             };

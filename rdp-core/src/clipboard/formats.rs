@@ -160,9 +160,13 @@ impl Offer {
         }
     }
 
+    pub fn get(&self, format: WireFormat) -> Option<&Bytes> {
+        self.data.iter().find(|(own, _)| *own == format).map(|(_, data)| data)
+    }
+
     /// The size of the content in one format, which is 0 if it lacks that.
     pub fn size_of(&self, format: WireFormat) -> usize {
-        self.data.iter().find(|(own, _)| *own == format).map_or(0, |(_, data)| data.len())
+        self.get(format).map_or(0, Bytes::len)
     }
 
     fn add(&mut self, format: WireFormat, data: Vec<u8>) -> Result<()> {
@@ -175,6 +179,11 @@ impl Offer {
 /// xrdp 0.9 puts a file header in front of a bitmap, and drops as many bytes from its end. Others ignore the padding.
 fn padded(bitmap: &[u8]) -> Vec<u8> {
     [bitmap, &[0; BMP_FILE_HEADER_BYTES]].concat()
+}
+
+/// Whether an answer begins with a bitmap's header: one of its three sizes, and after the dimensions one plane.
+pub(super) fn is_a_bitmap(data: &[u8]) -> bool {
+    matches!(data, [40 | 108 | 124, 0, 0, 0, _, _, _, _, _, _, _, _, 1, 0, ..])
 }
 
 pub(super) fn decode_html(data: &[u8]) -> Result<String> {

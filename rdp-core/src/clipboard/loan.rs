@@ -14,7 +14,7 @@ use super::{Clipboard, ClipboardContent};
 use crate::{Deadline, Error, ErrorCode, Result, ServerKind};
 
 /// How long the server has to take the old content back.
-const RESTORING_LIMIT: Duration = Duration::from_secs(10);
+pub(super) const RESTORING_LIMIT: Duration = Duration::from_secs(10);
 
 /// While it exists, no other caller can use the clipboard.
 pub(crate) struct Loan {

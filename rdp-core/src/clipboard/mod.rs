@@ -4,6 +4,7 @@ mod channel;
 mod files;
 mod formats;
 mod loan;
+mod older_copy;
 mod readers;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
 pub use formats::{ClipboardContent, ClipboardFormat, decode_picture};
@@ -43,7 +44,6 @@ pub struct ClipboardStatus {
 pub struct Clipboard {
     channel: Result<Arc<Channel>, &'static str>,
     server: ServerTraits,
-    turn: Arc<Mutex<()>>,
     shared: Arc<Shared>,
 }
 
@@ -60,7 +60,7 @@ impl Clipboard {
             _ if !is_enabled => Err("the clipboard option is off"),
             channel => channel.ok_or("the server has clipboard redirection turned off"),
         };
-        Self { channel, server, turn: Arc::default(), shared: shared.clone() }
+        Self { channel, server, shared: shared.clone() }
     }
 
     /// The [`ClipboardStatus::seq`] of now, without waiting for the server.
@@ -98,7 +98,7 @@ impl Clipboard {
         if let Some(since) = since {
             deadline.limit("something to be copied", channel.until(|state| (state.seq > since).then_some(()))).await?;
         }
-        let turn = async { Ok(self.turn.clone().lock_owned().await) };
+        let turn = async { Ok(channel.turn.clone().lock_owned().await) };
         Ok((channel, deadline.limit("another caller to finish with the clipboard", turn).await?))
     }
 

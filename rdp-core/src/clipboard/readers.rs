@@ -5,7 +5,7 @@ use std::time::Duration;
 use ironrdp_cliprdr::pdu::{ClipboardFormatId, ClipboardPdu, FormatDataRequest};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::channel::{Channel, OlderCopy, Owner};
+use super::channel::{Channel, Owner};
 use super::formats::{Offer, WireFormat};
 use crate::{Deadline, Result, ServerKind};
 
@@ -18,8 +18,6 @@ const UNKNOWN_MANAGER_WAIT: Duration = Duration::from_millis(50);
 const BETWEEN_MANAGERS: Duration = Duration::from_millis(20);
 /// xrdp does not answer a request that its X server refuses, so silence is all there is to go by.
 const SILENT_REFUSAL: Duration = Duration::from_millis(100);
-/// How long a program has to send what it copied before the connection began. An empty clipboard never answers.
-const OLDER_COPY_WAIT: Duration = Duration::from_millis(250);
 /// A standard format that xrdp does not have, and so refuses at once.
 const CF_PENDATA: ClipboardFormatId = ClipboardFormatId(10);
 /// Longer text goes to a program in several steps, which xrdp cannot take with itself.
@@ -87,6 +85,7 @@ impl Channel {
         }
         let asking = async {
             self.exchange().is_reading_back = true;
+            self.exchange().older_copy.read_back = offer.get(WireFormat::Text).cloned();
             self.request(WireFormat::Text.listed().id).await;
             let served = || self.until(|exchange| exchange.served.contains(&WireFormat::Text).then_some(()));
             // Each announcement is a round trip to the X server, which tells a refusal from a busy machine.
@@ -105,37 +104,6 @@ impl Channel {
         exchange.is_reading_back = false;
         exchange.awaits_data = false;
         is_carried
-    }
-
-    /// Asks xrdp, once for each connection, for text that was copied before it began.
-    ///
-    /// A request that crosses xrdp's own look at a new copy spoils both answers. So this is not done at the greeting,
-    /// when xrdp catches up on such copies, and it is tried twice.
-    pub(super) async fn find_older_copy(&self, deadline: Deadline) -> Result<()> {
-        if self.exchange().older_copy != OlderCopy::Unasked {
-            return Ok(());
-        }
-        let request = || {
-            let mut exchange = self.exchange();
-            if exchange.older_copy == OlderCopy::Unasked {
-                exchange.older_copy = OlderCopy::Asked;
-            }
-            ClipboardPdu::FormatDataRequest(FormatDataRequest { format: WireFormat::Text.listed().id })
-        };
-        let asking = async {
-            self.round_trip().await?;
-            for _ in 0..2 {
-                if self.exchange().older_copy == OlderCopy::Settled {
-                    break;
-                }
-                self.send_with(request).await;
-                self.round_trip().await?;
-                let settled = self.until(|exchange| (exchange.older_copy == OlderCopy::Settled).then_some(()));
-                timeout(OLDER_COPY_WAIT, settled).await.unwrap_or(Ok(()))?;
-            }
-            Ok(())
-        };
-        deadline.limit("the server to say what is on its clipboard", asking).await
     }
 
     /// Whether text that the server has sent would reach its programs unchanged if it were offered again.

@@ -185,6 +185,43 @@ tests! {
         assert_eq!(desktop.run(PASTE), "older than the connection");
     }
 
+    async fn an_older_copy_that_comes_only_after_the_typing_is_put_back_then() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let earlier = desktop.connect().await;
+        copy(&desktop, &earlier, "UTF8_STRING", "announced to the first").await;
+        earlier.close().await;
+        desktop.run("pkill -STOP -u $UID xclip");
+        let session = editing(&desktop, desktop.options()).await;
+        session.keyboard().type_text("Müller").await.unwrap();
+        desktop.expect("notes", json!({ "text": "Müller" }));
+        desktop.run("pkill -CONT -u $UID xclip");
+        desktop.eventually("the copy", || desktop.try_pipe(PASTE, &[]).is_ok_and(|text| text == b"announced to the first"));
+    }
+
+    async fn an_empty_clipboard_is_empty_again_after_the_typing() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let session = editing(&desktop, desktop.options()).await;
+        session.keyboard().type_text("Müller & Söhne").await.unwrap();
+        session.keyboard().press("ctrl+v").await.unwrap();
+        session.keyboard().type_text(".").await.unwrap();
+        desktop.expect("notes", json!({ "text": "Müller & Söhne." }));
+        assert_eq!(session.clipboard().get().await.unwrap(), None);
+    }
+
+    async fn an_image_from_an_earlier_connection_is_put_back() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let earlier = desktop.connect().await;
+        let before = earlier.clipboard().status().await.unwrap().seq;
+        desktop.order(json!(["copy_image", 33, 20]));
+        earlier.clipboard().status().since(before).await.unwrap();
+        earlier.close().await;
+        let session = editing(&desktop, desktop.options()).await;
+        session.keyboard().type_text("Müller").await.unwrap();
+        desktop.expect("notes", json!({ "text": "Müller" }));
+        let pasted = image::load_from_memory(&desktop.pipe(&format!("{PASTE} -t image/bmp"), &[])).unwrap();
+        assert!(pasted.into_rgb8() == image::RgbImage::from_pixel(33, 20, image::Rgb([0x12, 0x34, 0x56])));
+    }
+
     async fn the_clipboard_carries_a_text_whole_or_refuses_it() {
         let desktop = Desktop::start(Server::Xrdp);
         let session = desktop.connect().await;

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from orders import Gdk, GLib, Gtk, report, serve
+from orders import Gdk, GdkPixbuf, GLib, Gtk, report, serve
 
 STYLE = b"""
 window { background: linear-gradient(115deg, #dfe9f5, #f7e3c8 60%, #cfe8d5); }
@@ -125,6 +125,11 @@ class Form:
 
     def say(self, text: str) -> None:
         self.status.set_text(text)
+
+    def copy_image(self, width: int, height: int) -> None:
+        image = GdkPixbuf.Pixbuf.new(GdkPixbuf.Colorspace.RGB, False, 8, width, height)
+        image.fill(0x123456FF)
+        Gtk.Clipboard.get(Gdk.SELECTION_CLIPBOARD).set_image(image)
 
     def paste_html(self) -> None:
         def pasted(_: object, selection: Any) -> None:

@@ -9,9 +9,9 @@ import gi
 
 gi.require_version("Gtk", "3.0")
 gi.require_version("Gdk", "3.0")
-from gi.repository import Gdk, GLib, Gtk  # noqa: E402
+from gi.repository import Gdk, GdkPixbuf, GLib, Gtk  # noqa: E402
 
-__all__ = ["GLib", "Gdk", "Gtk", "report", "serve"]
+__all__ = ["GLib", "Gdk", "GdkPixbuf", "Gtk", "report", "serve"]
 
 
 def report(event: str, **facts: object) -> None:
