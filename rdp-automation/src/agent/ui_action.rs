@@ -10,18 +10,20 @@ use super::exchange::Exchange;
 use super::request::{self, PointOfNoReturn};
 use super::ui;
 use crate::found::{Element, UiAction, Window};
-use crate::operation::point_witness;
+use crate::operation::{Overrun, point_witness};
 use crate::session::Session;
 use crate::{Deadline, Delivery, Error, ErrorCode, Result};
 
-/// What an action that has begun may take beyond its look: bringing the element into view, and reading the result back.
+/// What an action may take beyond its look if the caller has set no timeout. Big programs on busy machines need it.
 const ACTING: Duration = Duration::from_secs(30);
 /// Input that follows a way that did nothing may wait this long for its turn, however late it is.
 const LATE_TURN: Duration = Duration::from_secs(1);
 const SHOWN_CHARACTERS: usize = 80;
-/// Longer text goes unpaced. The agent reads the field back either way.
+/// Longer text goes unpaced, as does text whose pauses would not fit. The agent reads the field back either way.
 const MAX_PACED_CHARACTERS: usize = 500;
 const PER_PACED_CHARACTER: Duration = Duration::from_millis(120);
+/// What has to be left after the pauses, for reading the field back.
+const REPLY_TO_TYPING: Duration = Duration::from_secs(2);
 
 impl UiAction {
     pub(crate) fn new(session: &Session, acted: Acted, replayed: bool) -> Result<Self> {
@@ -68,40 +70,43 @@ fn explained(mut error: Error, element: Option<&Node>, method: ActionMethod) -> 
     }
 }
 
-/// How long the input for a command takes by itself.
-fn input_time(command: &UiCommand) -> Duration {
-    match command {
-        UiCommand::Element { input: RealInput::Never, .. }
-        | UiCommand::Window { .. }
-        | UiCommand::CloseProgram { .. } => Duration::ZERO,
-        UiCommand::Element { action, .. } => match action {
-            ElementAction::Fill { text, .. } | ElementAction::Append { text } => {
-                PER_PACED_CHARACTER * text.chars().count().min(MAX_PACED_CHARACTERS) as u32
-            }
-            ElementAction::Drag { seconds, .. } => Duration::from_secs_f64(*seconds),
-            _ => Duration::ZERO,
-        },
+fn pauses_for(text: &str) -> Duration {
+    PER_PACED_CHARACTER * text.chars().count().min(MAX_PACED_CHARACTERS) as u32
+}
+
+/// How long a command may go on after its look has ended.
+fn time_to_act(command: &UiCommand, overrun: Overrun) -> Duration {
+    let UiCommand::Element { action, .. } = command else { return ui::SHORTEST_LOOK };
+    let input = match (action, overrun) {
+        (ElementAction::Drag { seconds, .. }, _) => Duration::from_secs_f64(*seconds),
+        (ElementAction::Fill { text, .. } | ElementAction::Append { text }, Overrun::AsNeeded) => pauses_for(text),
+        _ => Duration::ZERO,
+    };
+    match overrun {
+        Overrun::OneLook => ui::SHORTEST_LOOK + input,
+        Overrun::AsNeeded => ACTING + input,
     }
 }
 
-/// Has the command done at most once. The agent stops looking for its element at `looking`.
+/// Has the command done at most once.
 pub(crate) async fn perform(
     session: &Session,
     command: &UiCommand,
     key: Option<String>,
     looking: Deadline,
+    overrun: Overrun,
 ) -> Result<UiAction> {
     session.keeper().link(session, looking).await?;
-    let deadline = looking.postponed(ui::REPLY + ACTING + input_time(command));
+    let acting = looking.postponed(time_to_act(command, overrun));
+    let deadline = acting.postponed(ui::REPLY);
     let refusal = parking_lot::Mutex::new(None);
     let attempt = |mut exchange: Exchange, ticket, point: PointOfNoReturn| {
-        let request =
-            ui::request(session, &exchange, Ask::Act { ticket, command: command.clone() }, looking.postponed(ACTING));
+        let request = ui::request(session, &exchange, Ask::Act { ticket, command: command.clone() }, acting);
         let refusal = &refusal;
         async move {
             point.pass();
             exchange.send(&encode(&request)).await?;
-            converse(session, command, exchange, (looking, deadline), refusal).await.map(Effect::Acted)
+            converse(session, command, exchange, (looking, acting), refusal).await.map(Effect::Acted)
         }
     };
     match request::once(session, key, deadline, attempt).await {
@@ -185,6 +190,21 @@ async fn send(gesture: Result<&mut Gesture>, strokes: &[Stroke], command: &UiCom
 }
 
 async fn type_in(gesture: &mut Gesture, text: &str, is_secret: bool) -> Result<()> {
-    let delay = (text.chars().count() > MAX_PACED_CHARACTERS).then_some(Duration::ZERO);
+    // A secret cannot be read back, so it is refused rather than hurried.
+    let would_overrun = !is_secret && pauses_for(text) + REPLY_TO_TYPING > gesture.deadline().remaining();
+    let delay = (text.chars().count() > MAX_PACED_CHARACTERS || would_overrun).then_some(Duration::ZERO);
     gesture.type_text(text, Typing { is_secret, delay, ..Typing::default() }).await.map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_call_without_a_timeout_is_given_time_for_its_pauses() {
+        let action = ElementAction::Append { text: "x".repeat(400) };
+        let command = UiCommand::Element { query: Box::default(), action, input: RealInput::Allowed };
+        assert_eq!(time_to_act(&command, Overrun::OneLook), Duration::from_secs(5));
+        assert_eq!(time_to_act(&command, Overrun::AsNeeded), Duration::from_secs(30 + 48));
+    }
 }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::agent::{ui, ui_action};
 use crate::found::{Refs, UiAction};
 use crate::locator::{ElementQuery, ref_number};
+use crate::operation::Overrun;
 use crate::operation::prelude::*;
 use crate::{Deadline, Delivery, ErrorCode, Seconds};
 
@@ -110,7 +111,7 @@ impl Operation for DismissNotification {
                 UiCommand::Element { query: Box::new(query), action: ElementAction::Dismiss, input: RealInput::Never };
             let deadline = Deadline::after(ui::SHORTEST_LOOK);
             session.await_control(deadline).await?;
-            match ui_action::perform(session, &command, None, deadline).await {
+            match ui_action::perform(session, &command, None, deadline, Overrun::AsNeeded).await {
                 Ok(done) => count += usize::from(done.delivery == Delivery::Verified),
                 // It went by itself.
                 Err(error) if error.code() == ErrorCode::StaleRef && self.notification.is_none() => {}

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::agent::{RunMode, ui, ui_action};
 use crate::found::{UiAction, Window};
 use crate::locator::{Attempt, Context, Finder, Goal, Pending, WindowQuery, resolve};
+use crate::operation::Overrun;
 use crate::operation::prelude::*;
 use crate::{Deadline, Delivery, Error, ErrorCode, Seconds};
 
@@ -242,6 +243,6 @@ impl Operation for CloseProgram {
         let deadline = Deadline::after(timeout);
         session.await_control(deadline).await?;
         let command = UiCommand::CloseProgram { pid, program, force, wait: deadline.remaining().as_secs_f64() };
-        ui_action::perform(session, &command, None, deadline.at_least(ui::SHORTEST_LOOK)).await
+        ui_action::perform(session, &command, None, deadline.at_least(ui::SHORTEST_LOOK), Overrun::OneLook).await
     }
 }

@@ -12,6 +12,7 @@ use crate::found::{UiAction, Window};
 use crate::locator::{
     Attempt, Context, Finder, Goal, Kind as _, Pending, WindowLocator, WindowQuery, find_one, resolve,
 };
+use crate::operation::Overrun;
 use crate::operation::prelude::*;
 use crate::screen::screenshot::{Screenshot, TakeScreenshot};
 use crate::{Deadline, Error, ErrorCode, Rect, Seconds};
@@ -46,7 +47,9 @@ impl Goal for Change {
         self.session.await_control(deadline).await?;
         let wait = deadline.remaining().as_secs_f64();
         let command = UiCommand::Window { query: Box::new(self.query.clone()), change: self.change, wait };
-        match ui_action::perform(&self.session, &command, None, deadline.at_least(ui::SHORTEST_LOOK)).await {
+        match ui_action::perform(&self.session, &command, None, deadline.at_least(ui::SHORTEST_LOOK), Overrun::OneLook)
+            .await
+        {
             Err(error) if ui::is_too_early(&error) => Ok(Attempt::NotYet(Pending::refused(error))),
             outcome => outcome.map(Attempt::Done),
         }

@@ -64,7 +64,8 @@ impl Act {
             wire::UiCommand::Element { query: Box::new(query), action: self.action.clone(), input: self.options.input };
         let key = self.options.idempotency_key.clone();
         let has_container = look.scope.container.is_some();
-        match context.backend.agent().act(command, key, super::source::look_deadline(context)).await {
+        let looking = super::source::look_deadline(context);
+        match context.backend.agent().act(command, key, looking, context.progress.overrun()).await {
             Ok(done) => Ok(Attempt::Done(done.map(Target::from))),
             Err(error) if !error.is_safe_to_retry() => Err(error),
             // The container's ref is only as old as this attempt.

@@ -9,7 +9,7 @@ use rdp_core::{Change, Gesture};
 
 use super::popups::{PopupHandlers, Popups};
 use crate::found::{Element, UiAction, Window};
-use crate::operation::{Progress, Request, observed};
+use crate::operation::{Overrun, Progress, Request, observed};
 use crate::session::Session;
 use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result, Seconds};
 
@@ -115,8 +115,13 @@ pub(super) trait Agent: Send + Sync {
     fn window(&self, query: wire::WindowQuery, deadline: Deadline) -> BoxFuture<'_, Result<Window>>;
 
     /// Has the agent find and act in one request, at most once.
-    fn act(&self, command: wire::UiCommand, key: Option<String>, deadline: Deadline)
-    -> BoxFuture<'_, Result<UiAction>>;
+    fn act(
+        &self,
+        command: wire::UiCommand,
+        key: Option<String>,
+        deadline: Deadline,
+        overrun: Overrun,
+    ) -> BoxFuture<'_, Result<UiAction>>;
 }
 
 impl Backend for Session {
@@ -249,7 +254,8 @@ impl Agent for Session {
         command: wire::UiCommand,
         key: Option<String>,
         deadline: Deadline,
+        overrun: Overrun,
     ) -> BoxFuture<'_, Result<UiAction>> {
-        Box::pin(async move { crate::agent::ui_action::perform(self, &command, key, deadline).await })
+        Box::pin(async move { crate::agent::ui_action::perform(self, &command, key, deadline, overrun).await })
     }
 }

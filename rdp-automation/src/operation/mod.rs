@@ -13,7 +13,7 @@ pub use self::blob::Blob;
 pub use self::call::Call;
 pub use self::metadata::{Changes, Effect, Metadata, Permission, Screen};
 pub(crate) use self::observer::{Notes, Observer, Observers, Recording, Request, observed, point_witness, remark};
-pub(crate) use self::progress::Progress;
+pub(crate) use self::progress::{Overrun, Progress};
 use crate::session::Session;
 use crate::{Delivery, Result};
 

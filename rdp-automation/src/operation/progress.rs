@@ -13,6 +13,15 @@ const MAX_LINES: usize = 20;
 const FIRST_LINES: usize = 5;
 const MAX_LINE_BYTES: usize = 1000;
 
+/// How far an action that the agent has begun may go past the deadline.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Overrun {
+    /// By one more look, to read the result back. The caller has said how long it will wait.
+    OneLook,
+    /// By what a slow program needs. The deadline is only the session's default.
+    AsNeeded,
+}
+
 /// Clones share it, so that every part of a call keeps to the same deadline.
 #[derive(Clone)]
 pub(crate) struct Progress(Arc<Mutex<State>>);
@@ -20,6 +29,7 @@ pub(crate) struct Progress(Arc<Mutex<State>>);
 struct State {
     started: Instant,
     deadline: Deadline,
+    overrun: Overrun,
     /// Each line, with the seconds into the call at which it was written.
     log: Vec<(f64, String)>,
 }
@@ -27,11 +37,22 @@ struct State {
 impl Progress {
     /// Without a timeout of its own, a call has the session's.
     pub fn begin(session: &Session, timeout: Option<Seconds>) -> Self {
-        Self::until(Deadline::after(timeout.unwrap_or_else(|| *session.default_timeout().lock())))
+        match timeout {
+            Some(timeout) => Self::until(Deadline::after(timeout)),
+            None => Self::new(Deadline::after(*session.default_timeout().lock()), Overrun::AsNeeded),
+        }
     }
 
     pub fn until(deadline: Deadline) -> Self {
-        Self(Arc::new(Mutex::new(State { started: Instant::now(), deadline, log: Vec::new() })))
+        Self::new(deadline, Overrun::OneLook)
+    }
+
+    fn new(deadline: Deadline, overrun: Overrun) -> Self {
+        Self(Arc::new(Mutex::new(State { started: Instant::now(), deadline, overrun, log: Vec::new() })))
+    }
+
+    pub fn overrun(&self) -> Overrun {
+        self.0.lock().overrun
     }
 
     pub fn deadline(&self) -> Deadline {

@@ -378,7 +378,13 @@ impl Agent for Fake {
         )
     }
 
-    fn act(&self, command: wire::UiCommand, _: Option<String>, deadline: Deadline) -> BoxFuture<'_, Result<UiAction>> {
+    fn act(
+        &self,
+        command: wire::UiCommand,
+        _: Option<String>,
+        deadline: Deadline,
+        _: crate::operation::Overrun,
+    ) -> BoxFuture<'_, Result<UiAction>> {
         Box::pin(async move {
             let wire::UiCommand::Element { query, action, .. } = command else { unreachable!() };
             let element = self.element(*query, deadline).await?;
