@@ -125,10 +125,9 @@ pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
     let mut also = |name: &str, request: Request| match client.call(&request) {
         Ok(result) => info[name] = result,
         Err(failure) => {
-            info["warnings"]
-                .as_array_mut()
-                .into_iter()
-                .for_each(|warnings| warnings.push(format!("the {name} did not start: {failure}").into()));
+            if let Some(warnings) = info["warnings"].as_array_mut() {
+                warnings.push(format!("the {name} did not start: {failure}").into());
+            }
             info[format!("{name}_error")] = json!(failure);
         }
     };

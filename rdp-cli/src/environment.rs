@@ -43,7 +43,9 @@ pub fn find_packed_agents() {
     let Ok(program) = std::env::current_exe() else { return };
     let folders =
         ["rdp-agents", "../share/rdp-automation/rdp-agents"].map(|place| program.with_file_name("").join(place));
-    folders.into_iter().find(|folder| folder.exists()).into_iter().for_each(rdp_automation::agent::set_packed_folder);
+    if let Some(folder) = folders.into_iter().find(|folder| folder.exists()) {
+        rdp_automation::agent::set_packed_folder(folder);
+    }
 }
 
 /// A runtime for the commands that use the library in this process.

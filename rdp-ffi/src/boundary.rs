@@ -22,7 +22,9 @@ pub fn is_forked() -> bool {
 pub fn runtime() -> Result<&'static Runtime> {
     static RUNTIME: OnceLock<std::io::Result<Runtime>> = OnceLock::new();
     let start = || {
-        crate::home::agents_folder().into_iter().for_each(rdp_automation::agent::set_packed_folder);
+        if let Some(folder) = crate::home::agents_folder() {
+            rdp_automation::agent::set_packed_folder(folder);
+        }
         tokio::runtime::Builder::new_multi_thread().thread_name("rdp-worker").enable_all().build()
     };
     let runtime = RUNTIME.get_or_init(start).as_ref();

@@ -27,7 +27,8 @@ pub fn from_packages(profile: &str) -> Result<PathBuf> {
 
 /// Installs what is committed. The folder also gets the Rust example's program, and rdpctl from `cargo install`.
 pub fn from_git() -> Result<PathBuf> {
-    let (folder, url) = (emptied(cached("installed-from-git")?)?, format!("file://{}", root().display()));
+    let folder = emptied(cached("installed-from-git")?)?;
+    let url = format!("file://{}", root().display());
     announce("Building a crate that depends on rdp-automation by git URL");
     let manifest = format!(
         "[package]\nname = \"post_invoice\"\nedition = \"2024\"\n\n[dependencies]\nrdp-automation = {{ git = {url:?} }}\n\

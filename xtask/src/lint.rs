@@ -102,7 +102,9 @@ fn bindings() -> Result<()> {
         .arg(node.join("eslint.config.js"));
     run(pages.arg("pages").current_dir(root().join("rdp-automation/src/observe")))?;
 
-    let (go, module, headers) = (tools::go()?, root().join("bindings/go"), built("pkgconfig"));
+    let go = tools::go()?;
+    let module = root().join("bindings/go");
+    let headers = built("pkgconfig");
     let unformatted = output(Command::new(go.with_file_name("gofmt")).arg("-d").arg(&module))?;
     if !unformatted.is_empty() {
         return Err(format!("gofmt would change:\n{unformatted}"));

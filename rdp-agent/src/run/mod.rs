@@ -73,12 +73,11 @@ pub fn run(
     };
     if outcome.as_ref().is_err_and(|failure| failure.kind == FailureKind::Cancelled) {
         // By its id, because a request that was sent again after a lost link finds its command running already.
-        agent
-            .jobs
-            .running()
-            .iter()
-            .filter(|job| job.report().request_id == ticket.id.to_string())
-            .for_each(|job| job.kill());
+        for job in agent.jobs.running().iter() {
+            if job.report().request_id == ticket.id.to_string() {
+                job.kill();
+            }
+        }
     }
     outcome
 }

@@ -179,11 +179,10 @@ pub async fn load(options: LoadModels) -> Result<ModelStatus> {
 
 /// Drops the text that the models remember from earlier screens; a session keeps only its last reading.
 pub fn forget() {
-    let in_use = IN_USE.lock().clone();
-    in_use
-        .iter()
-        .flat_map(|(models, _)| models.packs().into_iter().filter_map(|pack| models.loaded(pack)))
-        .for_each(|reader| reader.forget());
+    let Some((models, _)) = IN_USE.lock().clone() else { return };
+    for reader in models.packs().into_iter().filter_map(|pack| models.loaded(pack)) {
+        reader.forget();
+    }
 }
 
 fn in_use() -> (Arc<Models>, rdp_ocr::Pack) {

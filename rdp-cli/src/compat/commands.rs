@@ -105,9 +105,9 @@ fn click_element(matches: &ArgMatches, request: &mut Request) -> Result<()> {
 }
 
 fn toggle(matches: &ArgMatches, request: &mut Request) -> Result<()> {
-    one(matches, "state")
-        .into_iter()
-        .for_each(|state| request.become_one(if state == "on" { "element.check" } else { "element.uncheck" }));
+    if let Some(state) = one(matches, "state") {
+        request.become_one(if state == "on" { "element.check" } else { "element.uncheck" });
+    }
     with_input(matches, request)
 }
 

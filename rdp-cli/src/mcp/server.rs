@@ -57,11 +57,11 @@ fn tool_name(row: &Row) -> String {
 fn tool(name: String, description: &str, mut schema: Value, hosts: &[&String], only_reads: bool) -> Tool {
     if name != "rdp_status" {
         schema["properties"]["host"] = json!({ "enum": hosts, "description": "Which desktop." });
-        schema["required"]
-            .as_array_mut()
-            .into_iter()
-            .filter(|_| hosts.len() > 1)
-            .for_each(|required| required.push("host".into()));
+        if hosts.len() > 1
+            && let Some(required) = schema["required"].as_array_mut()
+        {
+            required.push("host".into());
+        }
     }
     let schema = json!({ "type": "object", "properties": schema["properties"], "required": schema["required"], "additionalProperties": false });
     let schema = schema.as_object().cloned().unwrap_or_default();

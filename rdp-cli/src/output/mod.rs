@@ -156,6 +156,8 @@ impl Bar {
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        self.1.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.1 {
+            bar.finish_and_clear();
+        }
     }
 }

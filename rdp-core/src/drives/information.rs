@@ -106,12 +106,19 @@ pub(super) fn of_volume(class: u32, root: &Root) -> Result<Vec<u8>, Status> {
         SIZE | FULL_SIZE => {
             let space = fs4::statvfs(&root.location)?;
             out.put_u64_le(space.total_space() / CLUSTER_BYTES);
-            (0..if class == SIZE { 1 } else { 2 })
-                .for_each(|_| out.put_u64_le(space.available_space() / CLUSTER_BYTES));
+            let free_clusters = space.available_space() / CLUSTER_BYTES;
+            out.put_u64_le(free_clusters);
+            // The full form gives them twice: those free for the caller, and those free in all.
+            if class == FULL_SIZE {
+                out.put_u64_le(free_clusters);
+            }
             out.put_u32_le(CLUSTER_BYTES as u32 / SECTOR_BYTES);
             out.put_u32_le(SECTOR_BYTES);
         }
-        DEVICE => [DISK, REMOTE_DEVICE].into_iter().for_each(|field| out.put_u32_le(field)),
+        DEVICE => {
+            out.put_u32_le(DISK);
+            out.put_u32_le(REMOTE_DEVICE);
+        }
         ATTRIBUTE => {
             // Explorer will not copy a file of 4 GiB or more to something that calls itself FAT32.
             let name = utf16::encode("NTFS");

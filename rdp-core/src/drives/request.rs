@@ -114,7 +114,9 @@ impl Request {
         let mut reply = Vec::with_capacity(64);
         reply.put_u16_le(CORE);
         reply.put_u16_le(IO_COMPLETION);
-        [self.device_id, self.completion_id, status.0].into_iter().for_each(|field| reply.put_u32_le(field));
+        reply.put_u32_le(self.device_id);
+        reply.put_u32_le(self.completion_id);
+        reply.put_u32_le(status.0);
         reply
     }
 

@@ -65,11 +65,9 @@ impl Recovery {
     pub fn finish(&self) -> Arc<Connection> {
         self.state.send_modify(|state| {
             state.is_closed = true;
-            state
-                .status
-                .iter_mut()
-                .filter(|status| status.armed)
-                .for_each(|status| stop(status, ReconnectStop::Closed));
+            if let Some(status) = state.status.as_mut().filter(|status| status.armed) {
+                stop(status, ReconnectStop::Closed);
+            }
         });
         self.connection()
     }
@@ -162,7 +160,9 @@ impl Recovery {
         let logging_on = rdp_core::spawn(async move {
             old.close().await;
             let outcome = recovery.replace(&session, &old, false).await;
-            outcome.as_ref().err().and_then(policy::incurable).into_iter().for_each(|reason| recovery.give_up(reason));
+            if let Some(reason) = outcome.as_ref().err().and_then(policy::incurable) {
+                recovery.give_up(reason);
+            }
             recovery.state.send_modify(|state| state.is_logging_on = false);
             drop(turn);
             outcome

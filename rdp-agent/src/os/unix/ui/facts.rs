@@ -154,7 +154,9 @@ pub fn basics(program: &mut Program, handles: &[&Handle]) -> io::Result<Vec<Opti
             }
             None => (replies[3].property(), replies.get(4)?.property(), replies.get(5)?.property()),
         };
-        let (name, id, area) = (name.unwrap_or_default(), id.unwrap_or_default(), program.area(&replies[2]));
+        let name = name.unwrap_or_default();
+        let id = id.unwrap_or_default();
+        let area = program.area(&replies[2]);
         let mut node = Node { role: our_role(raw.role), name, id, area, ..Node::default() };
         match node.role {
             // The entry that opens a menu and the menu itself are one object.

@@ -157,8 +157,13 @@ pub fn change(window: &Window, change: WindowChange) -> Result<()> {
         }
         WindowChange::Minimize => show(SW_MINIMIZE),
         WindowChange::Maximize => show(SW_MAXIMIZE),
-        // A window that was maximized before it was minimized comes back maximized first.
-        WindowChange::Restore => (0..=u8::from(window.is_minimized)).for_each(|_| show(SW_RESTORE)),
+        WindowChange::Restore => {
+            show(SW_RESTORE);
+            // A window that was maximized before it was minimized comes back maximized first.
+            if window.is_minimized {
+                show(SW_RESTORE);
+            }
+        }
         WindowChange::Close => _ = handle.post(WM_SYSCOMMAND, SC_CLOSE as usize, 0),
     }
     Ok(())

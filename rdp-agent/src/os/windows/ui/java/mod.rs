@@ -66,7 +66,9 @@ fn follow(runtime: &Runtime, top: Object, route: &[i32]) -> Option<Object> {
 
 /// Pressing anything is left to real input, since the bridge would hang for as long as a dialog that it opens.
 pub fn perform(window: Hwnd, place: &Place, node: &Node, step: &Step) -> Option<Performed> {
-    let (place, node, step) = (place.clone(), node.clone(), step.clone());
+    let place = place.clone();
+    let node = node.clone();
+    let step = step.clone();
     let answer = match with_root(window, STEP_PATIENCE, move |runtime, top| take(runtime, top, &place, &node, &step)) {
         Ok(Some(Some(true))) => Answer::Accepted,
         Ok(_) => return None,

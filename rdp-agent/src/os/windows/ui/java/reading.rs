@@ -168,7 +168,8 @@ impl<'a> Reader<'a> {
     fn label(&self, parent: Option<(Object, Role)>, route: &[i32], field: &Node) -> Option<String> {
         let before = self.runtime.child(parent?.0, route.last().filter(|index| **index > 0)? - 1)?;
         let label = self.runtime.info(before).filter(|info| info.role == "label")?;
-        let (place, own) = (self.area(&label)?, field.area?);
+        let place = self.area(&label)?;
+        let own = field.area?;
         (place.x < own.x && (own.y..own.bottom()).contains(&place.center().y)).then_some(label.name)
     }
 
