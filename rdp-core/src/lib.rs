@@ -14,6 +14,7 @@ mod info;
 mod input;
 #[doc(hidden)]
 pub mod parsers;
+mod picture_file;
 mod receipts;
 mod screen;
 mod secret;
@@ -27,7 +28,7 @@ mod watching;
 mod whole_file;
 mod windows_files;
 
-pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus, decode_picture};
+pub use clipboard::{Clipboard, ClipboardContent, ClipboardFormat, ClipboardStatus};
 pub use connect::{
     AuthenticationProtocol, Certificate, CertificatePolicy, CertificateTrust, Check, ConnectOptions, Examination,
     Examine, Graphics, Nla, ServerKind, Stream, TrustHost, TrustedHost,
@@ -41,6 +42,7 @@ pub use events::{Event, EventKind};
 pub use geometry::checked_region;
 pub use info::{ReconnectStatus, ReconnectStop, SessionInfo};
 pub use input::{Assistant, CHARACTER_NAMES, Gesture, KEY_NAMES, Keymap, Typing, TypingMethod};
+pub use picture_file::decode_picture;
 pub use rdp_types::{Button, Direction, Point, Rect};
 pub use screen::{Change, Frame, Pointer, PointerImage, PointerShape};
 pub use secret::Secret;

@@ -65,7 +65,7 @@ boxed! {
 pub async fn read_image(options: ReadImage) -> Result<Vec<TextLine>> {
     let ReadImage { image, data, region, pack, timeout } = options;
     let pixels =
-        rdp_core::run_blocking(move || decode_picture(image.as_deref(), data, MAX_FILE_BYTES).map(on_white)).await?;
+        rdp_core::run_blocking(move || decode_picture(image.as_deref(), data, MAX_FILE_BYTES).map(made_opaque)).await?;
     let region = rdp_core::checked_region(Rect::new(0, 0, pixels.width(), pixels.height()), region)?;
     let reader = models::reader(pack.map_or_else(|| models::pack_for(""), Pack::into)).await?;
     let reading = run_cancellable(move |cancel| {
@@ -94,13 +94,38 @@ pub(crate) fn decode_picture(path: Option<&Path>, data: Option<Blob>, max_bytes:
     };
     Error::check_limit("the size of the picture's file in bytes", file.len(), max_bytes)?;
     let picture = rdp_core::decode_picture(&file)
-        .map_err(|cause| Error::invalid(format!("the picture is not a PNG, BMP or JPEG: {cause}")))?;
+        .map_err(|cause| Error::invalid(format!("the picture is not a whole PNG, BMP or JPEG: {cause}")))?;
     Ok(picture.into_rgba8())
 }
 
-/// Black text on a transparent ground would otherwise be black on black.
-fn on_white(picture: image::RgbaImage) -> image::RgbaImage {
-    let mut ground = image::RgbaImage::from_pixel(picture.width(), picture.height(), [255; 4].into());
+/// Puts the picture on white, or on black if what borders on its transparent parts is light, as white text is.
+fn made_opaque(picture: image::RgbaImage) -> image::RgbaImage {
+    let mut lightness = 0;
+    for pair in picture.as_chunks::<4>().0.windows(2) {
+        let [red, green, blue, alpha] = pair[1].map(i64::from);
+        let gained_opacity = (alpha - i64::from(pair[0][3])).max(0);
+        lightness += gained_opacity * (red + green + blue - 3 * 128);
+    }
+    let shade = if lightness > 0 { 0 } else { 255 };
+    let mut ground = image::RgbaImage::from_pixel(picture.width(), picture.height(), [shade, shade, shade, 255].into());
     image::imageops::overlay(&mut ground, &picture, 0, 0);
     ground
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn light_and_dark_strokes_on_transparency_both_stay_visible() {
+        for (ink, ground) in [(255, 0), (0, 255)] {
+            // The solid half has the other colour, and far more pixels than the strokes.
+            let pixel = |x, _| match x {
+                20.. => [ground, ground, ground, 255].into(),
+                _ => [ink, ink, ink, if x % 4 == 1 { 255 } else { 0 }].into(),
+            };
+            let picture = made_opaque(image::RgbaImage::from_fn(40, 4, pixel));
+            assert_eq!([picture[(0, 0)][0], picture[(1, 0)][0]], [ground, ink]);
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use bytes::Bytes;
 use image::codecs::bmp::BmpDecoder;
-use image::{DynamicImage, ImageDecoder as _, ImageFormat, ImageReader, Limits, Rgba, RgbaImage};
+use image::{DynamicImage, ImageDecoder as _, ImageFormat, Rgba, RgbaImage};
 use ironrdp_cliprdr::pdu::{self, ClipboardFormatId, ClipboardFormatName};
 use ironrdp_cliprdr_format::html::{cf_html_to_plain_html, plain_html_to_cf_html};
 use rdp_macros::parameters;
@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use super::files::{self, Entry};
 use crate::connect::ServerTraits;
+use crate::picture_file::{decode_picture, limits};
 use crate::{Error, ErrorCode, Result};
 
 /// The most bytes of one format, as it travels.
@@ -202,20 +203,6 @@ pub(super) fn decode_image(format: WireFormat, data: &[u8]) -> Result<Vec<u8>> {
     let image = image.map_err(|cause| Error::protocol(format!("the copied image is unreadable: {cause}")))?;
     // The fourth byte of a bitmap's pixel is usually zero, and does not mean transparent.
     encode(&if format == WireFormat::Bitmap { image.into_rgb8().into() } else { image }, ImageFormat::Png)
-}
-
-fn limits() -> Limits {
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(2 * MAX_FORMAT_BYTES as u64);
-    limits
-}
-
-/// Decodes a PNG, JPEG or BMP file within a bound on memory.
-#[doc(hidden)]
-pub fn decode_picture(file: &[u8]) -> image::ImageResult<DynamicImage> {
-    let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format()?;
-    reader.limits(limits());
-    reader.decode()
 }
 
 fn encode(image: &DynamicImage, format: ImageFormat) -> Result<Vec<u8>> {

@@ -16,7 +16,7 @@ use serde::Serialize;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
-pub use formats::{ClipboardContent, ClipboardFormat, decode_picture};
+pub use formats::{ClipboardContent, ClipboardFormat};
 pub(crate) use loan::Loan;
 
 use self::channel::{Channel, Owner, Withheld};
