@@ -17,6 +17,7 @@ mod boxes;
 mod cache;
 mod clutter;
 mod cores;
+mod download;
 mod engine;
 mod error;
 mod icon;

@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Read as _, Write as _};
+use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
 use sha2::{Digest as _, Sha256};
-use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::download::Download;
 use crate::{Cancel, Engine, Error, Pack, Result};
 
 const HUB: &str = "https://www.modelscope.cn/models/RapidAI/RapidOCR/resolve/v3.10.0/onnx";
@@ -101,12 +99,30 @@ impl ModelSource {
         }
         let url = format!("{}/{}/{}", self.hub.trim_end_matches('/'), file.hub_folder, file.name);
         tracing::info!(file = file.name, "fetching an OCR model");
-        let bytes = check(file, download(&url, file.name, progress, cancel)?, &url)?;
-        let mut aside = tempfile::NamedTempFile::new_in(folder).map_err(unusable)?;
-        aside.write_all(&bytes).map_err(unusable)?;
-        aside.persist(&path).map_err(|error| unusable(error.error))?;
+        let part = folder.join(format!("{}.part", file.name));
+        let download = Download {
+            url: &url,
+            part: &part,
+            max_bytes: MAX_MODEL_BYTES,
+            progress: &|received, total| progress(Progress { file: file.name, received, total }),
+            cancel,
+        };
+        let was_begun_earlier = part.exists();
+        let bytes = match fetch_checked(file, &download) {
+            // What an earlier call left may be what is wrong.
+            Err(Error::WrongModel { .. }) if was_begun_earlier => fetch_checked(file, &download)?,
+            outcome => outcome?,
+        };
+        fs::rename(&part, &path).map_err(unusable)?;
         Ok(bytes)
     }
+}
+
+/// A part file that turns out to be the wrong file is deleted.
+fn fetch_checked(file: &ModelFile, download: &Download<'_>) -> Result<Vec<u8>> {
+    download.run()?;
+    let bytes = read_file(download.part)?.unwrap_or_default();
+    check(file, bytes, download.url).inspect_err(|_| _ = fs::remove_file(download.part))
 }
 
 fn read_checked(file: &ModelFile, path: &Path) -> Result<Option<Vec<u8>>> {
@@ -131,25 +147,4 @@ fn check(file: &ModelFile, bytes: Vec<u8>, origin: &str) -> Result<Vec<u8>> {
         actual if actual == file.sha256 => Ok(bytes),
         actual => Err(Error::WrongModel { origin: origin.to_owned(), actual, expected: file.sha256 }),
     }
-}
-
-fn download(url: &str, file: &'static str, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Vec<u8>> {
-    let failed = |cause: &dyn std::fmt::Display| Error::Download { url: url.to_owned(), cause: cause.to_string() };
-    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange, and builds without CMake or NASM")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
-    let config = (ureq::Agent::config_builder().tls_config(tls.build()))
-        .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_response(Some(Duration::from_secs(60)))
-        .timeout_global(Some(Duration::from_secs(15 * 60)));
-    let mut response = config.build().new_agent().get(url).call().map_err(|cause| failed(&cause))?;
-
-    let total = response.body().content_length();
-    let mut body = response.body_mut().with_config().limit(MAX_MODEL_BYTES).reader();
-    let mut bytes = Vec::new();
-    while body.by_ref().take(256 * 1024).read_to_end(&mut bytes).map_err(|cause| failed(&cause))? > 0 {
-        cancel.check()?;
-        progress(Progress { file, received: bytes.len() as u64, total });
-    }
-    Ok(bytes)
 }
