@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rdp_agent_protocol::ui::{Acted, ActionMethod, Ask, ElementAction, Node, RealInput, Stroke, Turn, UiCommand};
+use rdp_agent_protocol::ui::{Acted, ActionMethod, Ask, ElementAction, Node, Stroke, Turn, UiCommand};
 use rdp_agent_protocol::{Effect, Failure, FailureKind, decode, encode};
 use rdp_core::{Gesture, Typing};
 
@@ -203,7 +203,8 @@ mod tests {
     #[test]
     fn only_a_call_without_a_timeout_is_given_time_for_its_pauses() {
         let action = ElementAction::Append { text: "x".repeat(400) };
-        let command = UiCommand::Element { query: Box::default(), action, input: RealInput::Allowed };
+        let command =
+            UiCommand::Element { query: Box::default(), action, input: rdp_agent_protocol::ui::RealInput::Allowed };
         assert_eq!(time_to_act(&command, Overrun::OneLook), Duration::from_secs(5));
         assert_eq!(time_to_act(&command, Overrun::AsNeeded), Duration::from_secs(30 + 48));
     }

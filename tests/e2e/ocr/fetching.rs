@@ -141,7 +141,7 @@ fn the_next_call_goes_on_from_a_cancelled_download() {
     let cancelled = Models::new(source.clone()).finder(&|_| cancel.cancel(), &cancel);
     assert!(matches!(cancelled, Err(Error::Cancelled)));
     fetch_detector(&source).unwrap();
-    assert!(matches!(requests.lock().unwrap()[..], [0, 1..]));
+    assert!(matches!(requests.lock().unwrap()[..], [0, start] if start > 0));
 }
 
 #[test]
