@@ -76,7 +76,8 @@ impl Remote {
 
     /// Sets the shell command that the shortcut runs.
     pub fn on_shortcut(&self, command: &str) {
-        self.pipe("cat > run-dialog", command.as_bytes());
+        // Debian 12's gmrun lasts as long as what it starts. Its shell would then read on in a file that was overwritten.
+        self.pipe("cat > run-dialog.new && mv run-dialog.new run-dialog", command.as_bytes());
     }
 
     /// A start with the system named, since the server is xrdp either way.
