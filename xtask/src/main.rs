@@ -22,6 +22,7 @@ cargo xtask demo       drive a desktop in the lab; with RDP_HOST set, only read 
 cargo xtask test       run the tests; other arguments filter the end-to-end ones
     --strict           fail instead of leaving out what this machine cannot run
     --long             also run the long tier of tests/tiers.txt, and test against Debian 12's older servers
+    --older            run only what the long run repeats against those servers
     --host             run the suite for a real Windows host against RDP_HOST, and nothing else
 cargo xtask agent      build the Windows and Linux agents, and put them where the library looks
 cargo xtask dist       build the wheel, the npm tarball and the C archive, into target/dist

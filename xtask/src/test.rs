@@ -97,9 +97,10 @@ fn on_host(program: &Path, tests: &[Test]) -> Result<()> {
 
 pub fn test(arguments: &[String]) -> Result<()> {
     let has = |flag: &str| arguments.iter().any(|argument| argument == flag);
-    let is_a_filter = |argument: &&String| !matches!(argument.as_str(), "--strict" | "--long" | "--host");
+    let is_a_filter = |argument: &&String| !matches!(argument.as_str(), "--strict" | "--long" | "--older" | "--host");
     let filters = arguments.iter().filter(is_a_filter).collect::<Vec<_>>();
     let is_in_tier = |test: &Test| match test.tier {
+        _ if has("--older") => test.runs_on_older_servers && test.tier != Tier::Host,
         Tier::Quick => !has("--host"),
         Tier::Long => has("--long") && !has("--host"),
         Tier::Host => has("--host"),
@@ -135,15 +136,15 @@ pub fn test(arguments: &[String]) -> Result<()> {
 
     // Each part runs even if an earlier one has failed, since the long run takes too long to repeat for every fault.
     let mut outcomes = Vec::new();
-    if filters.is_empty() {
+    if filters.is_empty() && !has("--older") {
         outcomes.push(prepared.run_units());
     }
-    if !tests.is_empty() {
+    if !tests.is_empty() && !has("--older") {
         announce("End-to-end tests");
         outcomes.push(prepared.run_end_to_end(&program, prepared.lab.as_ref(), &tests.iter().collect::<Vec<_>>()));
     }
     let for_older = tests.iter().filter(|test| test.runs_on_older_servers).collect::<Vec<_>>();
-    if has("--long") && !for_older.is_empty() {
+    if (has("--long") || has("--older")) && !for_older.is_empty() {
         let older = Lab::prepare(lab::OLDER)?;
         announce("End-to-end tests against xrdp 0.9 and FreeRDP 2");
         outcomes.push(prepared.run_end_to_end(&program, Some(&older), &for_older));
