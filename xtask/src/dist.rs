@@ -33,7 +33,9 @@ pub fn dist() -> Result<()> {
     let native = emptied(built("native"))?;
     build_native(&native, true)?;
     let Packages { wheel, tarball, archive } = pack(&native, &built("release"), &folder)?;
-    [wheel, tarball, archive].iter().for_each(|package| eprintln!("Wrote {}", package.display()));
+    for package in [wheel, tarball, archive] {
+        eprintln!("Wrote {}", package.display());
+    }
     Ok(())
 }
 
@@ -78,10 +80,16 @@ pub fn pack(native: &Path, libraries: &Path, folder: &Path) -> Result<Packages> 
     };
     let mut hatch = Command::new(tools::python()?);
     hatch.args(["-m", "hatchling", "build", "--target", "wheel", "--directory"]).arg(folder);
-    run(hatch.current_dir(root().join("bindings/python")).env("RDP_NATIVE_DIR", native))?;
+    hatch.current_dir(root().join("bindings/python")).env("RDP_NATIVE_DIR", native);
     let mut npm = npm(&root().join("bindings/node"));
-    run(npm.args(["pack", "--silent", "--pack-destination"]).arg(folder).env("RDP_NATIVE_DIR", native))?;
-    Ok(Packages { wheel: only("whl")?, tarball: only("tgz")?, archive: c_archive(native, libraries, folder)? })
+    npm.args(["pack", "--silent", "--pack-destination"]).arg(folder).env("RDP_NATIVE_DIR", native);
+    // Each compresses on one core, and npm takes as long as the other two.
+    let archive = std::thread::scope(|scope| {
+        let tarball = scope.spawn(|| run(&mut npm));
+        let archive = run(&mut hatch).and_then(|()| c_archive(native, libraries, folder));
+        tarball.join().expect("running a program does not panic").and(archive)
+    })?;
+    Ok(Packages { wheel: only("whl")?, tarball: only("tgz")?, archive })
 }
 
 pub fn c_archive(native: &Path, libraries: &Path, folder: &Path) -> Result<PathBuf> {
