@@ -26,8 +26,8 @@ const DRIVE_PATIENCE: Duration = Duration::from_secs(20);
 
 /// A dialog that is still open this long after Enter has not taken the command.
 const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
-const DIALOG_HINT: &str =
-    "Check the shortcut, and that the desktop is unlocked and allows a Run dialog; or install the agent beforehand";
+const DIALOG_HINT: &str = "Check the shortcut, that the desktop is unlocked and allows a Run dialog, and that none is open already; or install \
+     the agent beforehand";
 
 /// How far a launch has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

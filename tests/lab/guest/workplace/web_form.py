@@ -7,9 +7,10 @@ import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-PAGE = b"""<!doctype html><meta charset="utf-8"><title>rows</title>
+# The tests wait for the title, so it is set only when the field has the keyboard.
+PAGE = b"""<!doctype html><meta charset="utf-8"><title>loading</title>
 <form autocomplete="off" spellcheck="false">
-  <p><label>Customer <input size="60" autofocus></label>
+  <p><label>Customer <input size="60" autofocus onfocus="document.title = 'rows'"></label>
   <p><label>City <input size="60"></label>
   <p><label>Note <input size="60"></label>
   <p><button>Post</button>
