@@ -235,6 +235,7 @@ impl Channel {
     /// The first of the `wanted` formats that the clipboard has.
     pub async fn read(&self, wanted: &[WireFormat]) -> Result<Option<Read>> {
         let mut pauses = RETRY_PAUSES.into_iter();
+        let is_xrdp = self.server.kind == ServerKind::Xrdp;
         loop {
             let _ = timeout(ABANDONED_ANSWER_WAIT, self.until(|exchange| (!exchange.awaits_data).then_some(()))).await;
             let (seq, owner) = self.owner();
@@ -254,7 +255,7 @@ impl Channel {
                 // Something else was copied meanwhile, so the answer may be of either.
                 (_, false) => {}
                 // This is left over from the search for an older copy.
-                (Answer::Data(data), _) if format == WireFormat::Text && is_a_bitmap(&data) => {}
+                (Answer::Data(data), _) if is_xrdp && format == WireFormat::Text && is_a_bitmap(&data) => {}
                 (Answer::Data(data), _) => return Ok(Some(Read { seq, format, data })),
                 (Answer::TooLarge, _) => {
                     return Err(Error::new(
@@ -431,9 +432,7 @@ impl Channel {
 
     fn answer(&self, answer: Answer) {
         let mut exchange = self.exchange.lock();
-        if let Answer::Data(data) = &answer
-            && exchange.takes_as_older_copy(data)
-        {
+        if exchange.takes_as_older_copy(&answer) {
             return;
         }
         if std::mem::take(&mut exchange.awaits_data) {
@@ -458,10 +457,7 @@ impl Channel {
                     exchange.older_copy = OlderCopy::default();
                     new
                 }
-                (Some(new), _) => {
-                    exchange.older_copy.is_displaced = true;
-                    new
-                }
+                (Some(new), _) => new,
             };
             let listed = offer.data.iter().map(|(format, _)| format.listed()).collect::<Vec<_>>();
             let list = FormatList::new_unicode(&listed, exchange.flags().contains(Flags::USE_LONG_FORMAT_NAMES));

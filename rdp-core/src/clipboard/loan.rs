@@ -79,6 +79,7 @@ impl Loan {
     pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
         if self.previous.is_some() {
             self.channel.find_older_copy(deadline).await?;
+            self.channel.exchange().older_copy.is_displaced = true;
         }
         if self.offered.is_none() && self.has_kept_outdated_content() {
             self.keep_content(deadline).await?;

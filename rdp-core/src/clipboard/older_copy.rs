@@ -11,7 +11,7 @@ use bytes::Bytes;
 use ironrdp_cliprdr::pdu::{ClipboardPdu, FormatDataRequest};
 use tokio::time::timeout;
 
-use super::channel::{Channel, Exchange, Owner};
+use super::channel::{Answer, Channel, Exchange, Owner, Withheld};
 use super::formats::{Offer, WireFormat, is_a_bitmap};
 use super::loan::RESTORING_LIMIT;
 use crate::{Deadline, Result};
@@ -27,39 +27,52 @@ pub(super) struct OlderCopy {
     /// The formats that have not had their time yet.
     questions: &'static [WireFormat],
     is_awaited: bool,
-    /// Whether the clipboard has been borrowed since, so that the copy's program no longer holds it.
+    /// Whether a loan has taken the clipboard since, or is about to, without having kept the copy.
     pub is_displaced: bool,
     /// Our own text, which xrdp was asked to paste from itself. That answer is not the older copy.
     pub read_back: Option<Bytes>,
     /// An answer that came after the clipboard had been borrowed, until it is put back.
-    late: Option<(WireFormat, Bytes)>,
+    late: Option<LateCopy>,
+}
+
+struct LateCopy {
+    /// The clipboard's number when it came. A newer copy outdates it.
+    seq: u64,
+    format: WireFormat,
+    data: Bytes,
 }
 
 impl OlderCopy {
     pub fn unknown() -> Self {
         Self { questions: &QUESTIONS, ..Self::default() }
     }
+
+    fn is_empty_or_our_own(&self, answer: &Bytes) -> bool {
+        let text_of = |data: &Bytes| crate::utf16::decode_terminated(data).replace('\r', "");
+        let text = text_of(answer);
+        text.is_empty() || self.read_back.as_ref().is_some_and(|own| text_of(own) == text)
+    }
 }
 
 impl Exchange {
     /// Takes an answer if it is the older copy, and says whether it was.
-    pub(super) fn takes_as_older_copy(&mut self, data: &Bytes) -> bool {
+    pub(super) fn takes_as_older_copy(&mut self, answer: &Answer) -> bool {
         let is_for_a_reader = self.awaits_data && !self.is_reading_back;
         if !self.older_copy.is_awaited || is_for_a_reader {
             return false;
         }
-        let format = if is_a_bitmap(data) { WireFormat::Bitmap } else { WireFormat::Text };
-        if format == WireFormat::Text {
-            let text_of = |data: &Bytes| crate::utf16::decode_terminated(data).replace('\r', "");
-            let text = text_of(data);
-            if text.is_empty() || self.older_copy.read_back.as_ref().is_some_and(|own| text_of(own) == text) {
-                return false;
-            }
-        }
-        if std::mem::take(&mut self.older_copy).is_displaced {
-            self.older_copy.late = Some((format, data.clone()));
-        } else {
+        let format = match answer {
+            Answer::Refused => return false,
+            // Reading it will fail, and with that the loan, which is better than losing it.
+            Answer::TooLarge => WireFormat::Bitmap,
+            Answer::Data(data) if is_a_bitmap(data) => WireFormat::Bitmap,
+            Answer::Data(data) if self.older_copy.is_empty_or_our_own(data) => return false,
+            Answer::Data(_) => WireFormat::Text,
+        };
+        if !std::mem::take(&mut self.older_copy).is_displaced {
             self.owner = Owner::Remote(vec![(format, format.listed().id)]);
+        } else if let Answer::Data(data) = answer {
+            self.older_copy.late = Some(LateCopy { seq: self.seq, format, data: data.clone() });
         }
         true
     }
@@ -92,22 +105,25 @@ impl Channel {
         self.send_with(request).await;
         self.round_trip().await?;
         let answered = self.until(|exchange| (!exchange.older_copy.is_awaited).then_some(()));
-        timeout(ANSWER_WAIT, answered).await.unwrap_or(Ok(()))
+        match timeout(ANSWER_WAIT, answered).await {
+            Ok(outcome) => outcome,
+            // A large answer may be on its way over a slow link, and this one queues behind it.
+            Err(_) => self.round_trip().await,
+        }
     }
 
     /// The work of putting back an answer that came too late for the loan, if one has just come.
     pub(super) fn putting_back_late_copy(self: &Arc<Self>) -> Option<impl Future<Output = ()> + use<>> {
-        let (format, data) = self.exchange().older_copy.late.take()?;
-        let seq = self.owner().0;
+        let copy = self.exchange().older_copy.late.take()?;
         let channel = self.clone();
         Some(async move {
-            if let Err(error) = channel.put_back(seq, format, data).await {
+            if let Err(error) = channel.put_back(copy).await {
                 tracing::warn!("a copy from before the connection could not be put back: {error}");
             }
         })
     }
 
-    async fn put_back(&self, seq: u64, format: WireFormat, data: Bytes) -> Result<()> {
+    async fn put_back(&self, LateCopy { seq, format, data }: LateCopy) -> Result<()> {
         let _turn = self.turn.lock().await;
         let is_outdated = self.owner().0 != seq;
         if is_outdated || (format == WireFormat::Text && !self.can_pass_back(&data)) {
@@ -116,7 +132,17 @@ impl Channel {
         let mut offer = Offer { was_copied_remotely: true, ..Offer::default() };
         offer.add_copied(format, data, self.server)?;
         let deadline = Deadline::after(RESTORING_LIMIT);
-        self.announce(offer.into(), false, deadline).await?;
-        self.let_managers_fetch(false, deadline).await
+        // A paste that is still to come must get nothing, and a manager's fetch must not pass for that paste.
+        let withheld = self.exchange().withheld;
+        if withheld != Withheld::Nothing {
+            self.withhold(Withheld::Everything);
+        }
+        let restoring = async {
+            self.announce(offer.into(), false, deadline).await?;
+            self.let_managers_fetch(false, deadline).await
+        };
+        let restored = restoring.await;
+        self.withhold(withheld);
+        restored
     }
 }
