@@ -60,7 +60,9 @@ pub fn perform<'a>(
         recalled: None,
     };
     let outcome = match command {
-        UiCommand::Element { query, action, input } => act::act(&mut execution, query, action, *input),
+        UiCommand::Element { query, action, input } => {
+            act::act(&mut execution, query, action, *input).map_err(|failure| execution.blaming_the_time(failure))
+        }
         UiCommand::Window { query, change, wait } => windows::change(&mut execution, query, *change, span(*wait)?),
         UiCommand::CloseProgram { pid, program, force, wait } => {
             programs::close(&mut execution, *pid, program.as_deref(), *force, span(*wait)?)
@@ -103,6 +105,18 @@ fn tell(effect: Effect, exchange: &mut Exchange) -> Result<()> {
 }
 
 impl Execution<'_> {
+    /// A look that the time has cut short misses what is there, so its failure would name the wrong cause.
+    fn blaming_the_time(&self, mut failure: Failure) -> Failure {
+        use FailureKind::{ActionFailed, ElementNotFound, NotReady, StaleRef};
+        let rests_on_a_look = matches!(failure.kind, ActionFailed | ElementNotFound | NotReady | StaleRef);
+        if rests_on_a_look && Instant::now() >= self.look.limit.until {
+            let has_acted = self.acted.method != ActionMethod::None;
+            failure.kind = if has_acted { FailureKind::Indeterminate } else { FailureKind::Timeout };
+            failure.message = format!("the time ran out during the action, so this may be wrong: {}", failure.message);
+        }
+        failure
+    }
+
     /// Has to come before anything that changes the desktop.
     pub fn commit(&mut self) -> Result<()> {
         if self.claim.is_none() {

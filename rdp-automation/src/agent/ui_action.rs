@@ -19,11 +19,9 @@ const ACTING: Duration = Duration::from_secs(30);
 /// Input that follows a way that did nothing may wait this long for its turn, however late it is.
 const LATE_TURN: Duration = Duration::from_secs(1);
 const SHOWN_CHARACTERS: usize = 80;
-/// Longer text goes unpaced, as does text whose pauses would not fit. The agent reads the field back either way.
+/// Longer text goes unpaced. The agent reads the field back either way.
 const MAX_PACED_CHARACTERS: usize = 500;
 const PER_PACED_CHARACTER: Duration = Duration::from_millis(120);
-/// What has to be left after the pauses, for reading the field back.
-const REPLY_TO_TYPING: Duration = Duration::from_secs(2);
 
 impl UiAction {
     pub(crate) fn new(session: &Session, acted: Acted, replayed: bool) -> Result<Self> {
@@ -119,6 +117,10 @@ pub(crate) async fn perform(
         {
             Err(refusal)
         }
+        // An action that is still running may not have done anything yet.
+        Err(error) if error.code() == ErrorCode::Timeout && error.delivery() == Delivery::Delivered => {
+            Err(error.with_delivery(Delivery::Uncertain))
+        }
         Err(error) => Err(ui::with_elements(session, error)),
     }
 }
@@ -156,44 +158,58 @@ async fn converse(
     }
 }
 
+/// A failure is safe to retry only if no stroke has gone out.
 async fn send(gesture: Result<&mut Gesture>, strokes: &[Stroke], command: &UiCommand) -> Result<()> {
     let gesture = gesture?;
-    for stroke in strokes {
-        match (stroke, command) {
-            (Stroke::Click { at, click }, _) => {
-                gesture.click(Some((*at).into()), click.button, click.count, &click.modifiers).await?;
-            }
-            (Stroke::Wheel { at, heading, amount }, _) => gesture.scroll((*at).into(), *heading, *amount, &[]).await?,
-            (Stroke::Move { to }, _) => gesture.move_to((*to).into()).await?,
-            (
-                Stroke::Drag { from },
-                UiCommand::Element { action: ElementAction::Drag { to, button, modifiers, seconds }, .. },
-            ) => {
-                gesture.drag(&[(*from).into(), *to], *button, modifiers, Duration::from_secs_f64(*seconds)).await?;
-            }
-            (Stroke::Press(chord), _) => gesture.press(&[chord], Duration::ZERO, Duration::ZERO).await?,
-            (Stroke::Type, UiCommand::Element { action: ElementAction::Fill { text, is_secret }, .. }) => {
-                type_in(gesture, text, *is_secret).await?;
-            }
-            (Stroke::Type, UiCommand::Element { action: ElementAction::Append { text }, .. }) => {
-                type_in(gesture, text, false).await?;
-            }
-            (Stroke::Type | Stroke::Drag { .. }, _) => {
-                return Err(Error::new(
-                    ErrorCode::ProtocolError,
-                    "the agent asked for input that this action does not have",
-                ));
-            }
+    // The strokes before the text empty the field, so a text that would be refused has to be refused before them.
+    if let Some((text, typing)) = text_of(command)
+        && strokes.iter().skip(1).any(|stroke| matches!(stroke, Stroke::Type))
+    {
+        gesture.check_text(text, typing).await?;
+    }
+    for (index, stroke) in strokes.iter().enumerate() {
+        match send_stroke(gesture, stroke, command).await {
+            Err(error) if index > 0 => return Err(error.with_delivery(Delivery::Uncertain)),
+            outcome => outcome?,
         }
     }
     Ok(())
 }
 
-async fn type_in(gesture: &mut Gesture, text: &str, is_secret: bool) -> Result<()> {
-    // A secret cannot be read back, so it is refused rather than hurried.
-    let would_overrun = !is_secret && pauses_for(text) + REPLY_TO_TYPING > gesture.deadline().remaining();
-    let delay = (text.chars().count() > MAX_PACED_CHARACTERS || would_overrun).then_some(Duration::ZERO);
-    gesture.type_text(text, Typing { is_secret, delay, ..Typing::default() }).await.map(drop)
+async fn send_stroke(gesture: &mut Gesture, stroke: &Stroke, command: &UiCommand) -> Result<()> {
+    let not_asked_for =
+        || Error::new(ErrorCode::ProtocolError, "the agent asked for input that this action does not have");
+    match (stroke, command) {
+        (Stroke::Click { at, click }, _) => {
+            gesture.click(Some((*at).into()), click.button, click.count, &click.modifiers).await?;
+        }
+        (Stroke::Wheel { at, heading, amount }, _) => gesture.scroll((*at).into(), *heading, *amount, &[]).await?,
+        (Stroke::Move { to }, _) => gesture.move_to((*to).into()).await?,
+        (
+            Stroke::Drag { from },
+            UiCommand::Element { action: ElementAction::Drag { to, button, modifiers, seconds }, .. },
+        ) => {
+            gesture.drag(&[(*from).into(), *to], *button, modifiers, Duration::from_secs_f64(*seconds)).await?;
+        }
+        (Stroke::Drag { .. }, _) => return Err(not_asked_for()),
+        (Stroke::Press(chord), _) => gesture.press(&[chord], Duration::ZERO, Duration::ZERO).await?,
+        (Stroke::Type, _) => {
+            let (text, typing) = text_of(command).ok_or_else(not_asked_for)?;
+            gesture.type_text(text, typing).await?;
+        }
+    }
+    Ok(())
+}
+
+/// What a command types, and how.
+fn text_of(command: &UiCommand) -> Option<(&str, Typing<'static>)> {
+    let (text, is_secret) = match command {
+        UiCommand::Element { action: ElementAction::Fill { text, is_secret }, .. } => (text, *is_secret),
+        UiCommand::Element { action: ElementAction::Append { text }, .. } => (text, false),
+        _ => return None,
+    };
+    let delay = (text.chars().count() > MAX_PACED_CHARACTERS).then_some(Duration::ZERO);
+    Some((text, Typing { is_secret, delay, ..Typing::default() }))
 }
 
 #[cfg(test)]

@@ -98,11 +98,6 @@ impl Gesture {
         self
     }
 
-    /// When this gesture has to be done.
-    pub fn deadline(&self) -> Deadline {
-        self.deadline
-    }
-
     /// Gives what follows a deadline of its own, for a turn that lasts as long as a person likes.
     pub fn renew(&mut self, deadline: Deadline) {
         self.deadline = deadline;

@@ -46,6 +46,14 @@ on_stages! {
         assert_eq!(session.mouse().pointer().await.unwrap().position, pointer);
     }
 
+    async fn a_text_that_cannot_be_typed_leaves_the_field_as_it_was(stage) {
+        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        assert_verified(session.element("Customer").fill("kept").await);
+        assert_refused(session.element("Customer").fill("bell\u{7}").input(RealInput::Only).await, ErrorCode::UntypableText, "cannot be typed");
+        assert_verified(session.element("Customer").type_text("!").input(RealInput::Only).await);
+        stage.expect("customer", "kept!").await;
+    }
+
     async fn what_cannot_be_done_or_did_not_work_is_an_error(stage) {
         let (session, _) = (&stage.session, stage.launch("office", &[]).await);
         assert_refused(session.element("Number").fill("x").await, ErrorCode::ActionUnsupported, "read-only");

@@ -102,6 +102,23 @@ impl Gesture {
         self.deadline = self.deadline.extended(self.delay_for(typing).saturating_mul(characters + characters / 8));
     }
 
+    /// Fails for a text that [`Gesture::type_text`] is known to refuse. It sends nothing.
+    pub async fn check_text(&self, text: &str, typing: Typing<'_>) -> Result<()> {
+        self.plan_text(text, typing).await.map(drop)
+    }
+
+    async fn plan_text<'a>(&self, text: &'a str, typing: Typing<'_>) -> Result<(Plan<'a>, Option<Keymap>)> {
+        Error::check_limit("the number of characters to type", text.chars().count(), MAX_TYPED_CHARACTERS)?;
+        if let Some(chord) = typing.paste_key {
+            self.check_chord(chord)?;
+        }
+        let wants_keys = typing.method.is_some() || !self.connection.server.honours_unicode();
+        let keymap = if wants_keys { self.follow_keymap().await } else { None };
+        let plan = Plan::new(&self.connection, keymap.as_ref(), text, typing)?;
+        self.check_fits(self.delay_for(typing), plan.paced_characters().saturating_sub(1))?;
+        Ok((plan, keymap))
+    }
+
     /// Types text as written; a line break presses Enter and a tab presses Tab. Returns the least direct method
     /// that was needed.
     ///
@@ -109,18 +126,11 @@ impl Gesture {
     /// Enter, and its `arrived` detail counts the characters that are known to have arrived.
     pub async fn type_text(&mut self, text: &str, typing: Typing<'_>) -> Result<TypingMethod> {
         let length = text.chars().count();
-        Error::check_limit("the number of characters to type", length, MAX_TYPED_CHARACTERS)?;
-        if let Some(chord) = typing.paste_key {
-            self.check_chord(chord)?;
-        }
-        let wants_keys = typing.method.is_some() || !self.connection.server.honours_unicode();
-        let keymap = if wants_keys { self.follow_keymap().await } else { None };
-        let plan = Plan::new(&self.connection, keymap.as_ref(), text, typing)?;
+        let (plan, keymap) = self.plan_text(text, typing).await?;
         if text.is_empty() {
             return Ok(plan.method);
         }
         let delay = self.delay_for(typing);
-        self.check_fits(delay, plan.paced_characters().saturating_sub(1))?;
         let paster = match plan.method {
             TypingMethod::Clipboard => match Paster::borrowing(self, typing.paste_key).await {
                 Ok(paster) => Some(paster),
