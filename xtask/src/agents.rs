@@ -79,6 +79,9 @@ pub fn cargo_for_windows(command: &str) -> Result<Command> {
     }
     let mut cargo = cargo();
     cargo.args([command, "--target", WINDOWS]);
+    // CI builds the agents beside the linters, and only one of them may install the standard library.
+    let turn = std::fs::File::create(cached("windows-target.lock")?).map_err(|cause| cause.to_string())?;
+    turn.lock().map_err(|cause| cause.to_string())?;
     let library = output(Command::new("rustc").args(["--print", "target-libdir", "--target", WINDOWS]))?;
     if Path::new(library.trim()).exists() || works("rustup", &["target", "add", WINDOWS]) {
         return Ok(cargo);

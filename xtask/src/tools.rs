@@ -101,9 +101,6 @@ pub fn models() -> Result<PathBuf> {
 /// Installs from conda-forge into a folder, unless that was done before.
 pub fn conda(folder: &Path, arguments: &[&str]) -> Result<PathBuf> {
     let stamp = folder.join("installed");
-    // CI builds the agents beside the linters, and both need Rust's sources.
-    let turn = fs::File::create(cached("conda.lock")?).map_err(|cause| cause.to_string())?;
-    turn.lock().map_err(|cause| cause.to_string())?;
     if !stamp.exists() {
         announce(&format!("Installing {} from conda-forge", arguments.last().unwrap_or(&"")));
         let _ = fs::remove_dir_all(folder);
