@@ -60,6 +60,17 @@ impl Deref for Workplace {
     }
 }
 
+impl Drop for Workplace {
+    /// A failure may come from a program that has crashed, and only its own output says so.
+    fn drop(&mut self) {
+        if std::thread::panicking()
+            && let Ok(output) = self.try_pipe("tail -n 40 programs.log; head -n 60 hs_err_*.log 2>&-; true", &[])
+        {
+            eprintln!("{:?} printed:\n{}", self.program, String::from_utf8_lossy(&output));
+        }
+    }
+}
+
 impl Workplace {
     /// Logs on, and opens the program with the focus in its first field.
     pub async fn open(program: Program) -> (Self, Session) {

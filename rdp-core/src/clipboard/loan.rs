@@ -10,11 +10,15 @@ use tokio::sync::OwnedMutexGuard;
 
 use super::channel::{BETWEEN_FETCHES, Channel, Exchange, Owner, Withheld};
 use super::formats::{Offer, WireFormat};
+use super::readers::MAX_READ_BACK_BYTES;
 use super::{Clipboard, ClipboardContent};
 use crate::{Deadline, Error, ErrorCode, Result, ServerKind};
 
 /// How long the server has to take the old content back.
 pub(super) const RESTORING_LIMIT: Duration = Duration::from_secs(10);
+/// In UTF-16, with its line breaks doubled, a text of this size can still be read back.
+const MAX_PROVABLE_BYTES: usize = MAX_READ_BACK_BYTES / 4 - 1;
+const TRIAL_TEXT: &str = "_";
 
 /// While it exists, no other caller can use the clipboard.
 pub(crate) struct Loan {
@@ -84,14 +88,24 @@ impl Loan {
         if self.offered.is_none() && self.has_kept_outdated_content() {
             self.keep_content(deadline).await?;
         }
+        // Only a short text can show that xrdp has taken an offer. If it has not, the paste would get the old content.
+        if text.len() > MAX_PROVABLE_BYTES && !self.channel.is_known_to_carry_text() {
+            self.announce_text(TRIAL_TEXT, deadline).await?;
+        }
+        self.announce_text(text, deadline).await
+    }
+
+    async fn announce_text(&mut self, text: &str, deadline: Deadline) -> Result<()> {
         let offer = Offer::new(ClipboardContent::default().text(text), self.channel.server)?;
         self.offered = Some(text.to_owned());
         self.channel.withhold(Withheld::Nothing);
         self.channel.announce(offer.into(), self.previous.is_none(), deadline).await?;
         self.channel.let_managers_fetch(true, deadline).await?;
         if !self.channel.is_text_carried(deadline).await? {
+            let hint = "Check RestrictInboundClipboard in xrdp's sesman.ini. \
+                        xrdp also takes no copy while it is still fetching a large one from a program";
             return Err(Error::new(ErrorCode::NotAllowed, "the server lets no program paste text from this client")
-                .with_hint("Check RestrictInboundClipboard in xrdp's sesman.ini"));
+                .with_hint(hint));
         }
         if self.is_someone_elses(deadline).await? {
             return Err(Error::new(ErrorCode::TargetChanged, "something else was copied on the remote side meanwhile"));

@@ -180,6 +180,7 @@ impl Clipboard {
     /// Nothing is overwritten, and a failure leaves nothing behind.
     pub async fn save_files(&self, directory: &Path, since: Option<u64>, deadline: Deadline) -> Result<Vec<PathBuf>> {
         let (channel, _turn) = self.take_turn(since, deadline).await?;
+        channel.find_older_copy(deadline).await?;
         deadline.limit("the copied files to arrive", files::save(channel, directory)).await
     }
 

@@ -54,6 +54,15 @@ impl OlderCopy {
     }
 }
 
+/// Asked for text, a file manager gives the paths of its files. xrdp has no way to tell that from a copied path.
+fn lists_paths(text: &[u8]) -> bool {
+    let is_a_comment = |line: &str| line.starts_with("//") || line.starts_with("/*");
+    let is_a_path = |line: &str| line.starts_with("file://") || (line.starts_with('/') && !is_a_comment(line));
+    let text = crate::utf16::decode_terminated(text);
+    let mut lines = text.lines().filter(|line| !line.trim().is_empty()).peekable();
+    lines.peek().is_some() && lines.all(is_a_path)
+}
+
 impl Exchange {
     /// Takes an answer if it is the older copy, and says whether it was.
     pub(super) fn takes_as_older_copy(&mut self, answer: &Answer) -> bool {
@@ -70,7 +79,9 @@ impl Exchange {
             Answer::Data(_) => WireFormat::Text,
         };
         if !std::mem::take(&mut self.older_copy).is_displaced {
-            self.owner = Owner::Remote(vec![(format, format.listed().id)]);
+            let may_be_files = matches!(answer, Answer::Data(data) if format == WireFormat::Text && lists_paths(data));
+            let formats = [format].into_iter().chain(may_be_files.then_some(WireFormat::Files));
+            self.owner = Owner::Remote(formats.map(|format| (format, format.listed().id)).collect());
         } else if let Answer::Data(data) = answer {
             self.older_copy.late = Some(LateCopy { seq: self.seq, format, data: data.clone() });
         }

@@ -21,7 +21,7 @@ const SILENT_REFUSAL: Duration = Duration::from_millis(100);
 /// A standard format that xrdp does not have, and so refuses at once.
 const CF_PENDATA: ClipboardFormatId = ClipboardFormatId(10);
 /// Longer text goes to a program in several steps, which xrdp cannot take with itself.
-const MAX_READ_BACK_BYTES: usize = 16 << 10;
+pub(super) const MAX_READ_BACK_BYTES: usize = 16 << 10;
 
 impl Channel {
     /// On xrdp, waits until it has dealt with all that was sent before.
@@ -73,14 +73,15 @@ impl Channel {
         }
     }
 
+    pub fn is_known_to_carry_text(&self) -> bool {
+        self.server.kind != ServerKind::Xrdp || self.exchange().served.contains(&WireFormat::Text)
+    }
+
     /// Whether programs can paste the text that is on offer. xrdp accepts every offer, whatever its policy, so the first
     /// time it is asked to paste from itself.
     pub async fn is_text_carried(&self, deadline: Deadline) -> Result<bool> {
         let Owner::Local(offer) = self.owner().1 else { return Ok(true) };
-        if self.server.kind != ServerKind::Xrdp || self.exchange().served.contains(&WireFormat::Text) {
-            return Ok(true);
-        }
-        if offer.size_of(WireFormat::Text) > MAX_READ_BACK_BYTES {
+        if self.is_known_to_carry_text() || offer.size_of(WireFormat::Text) > MAX_READ_BACK_BYTES {
             return Ok(true);
         }
         let asking = async {

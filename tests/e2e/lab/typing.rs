@@ -169,6 +169,24 @@ tests! {
         assert_eq!(text.as_deref(), Some("announced to the first"));
     }
 
+    async fn files_from_an_earlier_connection_can_be_saved_and_are_not_replaced() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let earlier = desktop.connect().await;
+        let uris = desktop.run(r#"printf total > export.csv; printf 'file://%s\r\n' "$PWD/export.csv""#);
+        copy(&desktop, &earlier, "text/uri-list", &uris).await;
+        earlier.close().await;
+        let session = editing(&desktop, desktop.options()).await;
+        assert_refused(session.keyboard().type_text("Müller").await, ErrorCode::UntypableText, "copied files");
+        assert_eq!(desktop.run(&format!("{PASTE} -t text/uri-list")), uris);
+        session.keyboard().type_text("next").await.unwrap();
+        desktop.expect("notes", json!({ "text": "next" }));
+        session.close().await;
+
+        let saved = desktop.connect().await.clipboard().get_files(desktop.local("inbox")).await.unwrap();
+        assert_eq!(saved, [desktop.local("inbox/export.csv")]);
+        assert_eq!(std::fs::read(&saved[0]).unwrap(), b"total");
+    }
+
     async fn an_older_copy_that_its_program_sends_late_is_put_back_too() {
         let desktop = Desktop::start(Server::Xrdp);
         desktop.connect().await.close().await;
@@ -245,7 +263,9 @@ tests! {
         let session = editing(&desktop, desktop.options()).await;
         assert_eq!(session.clipboard().set("text").await.unwrap().delivery, Delivery::Delivered);
         assert!(desktop.try_pipe(PASTE, &[]).is_err());
-        assert_eq!(session.keyboard().type_text("Müller\n").await.unwrap_err().code(), ErrorCode::NotAllowed);
+        for text in ["Müller\n".to_owned(), "Müller".repeat(1500)] {
+            assert_eq!(session.keyboard().type_text(text).await.unwrap_err().code(), ErrorCode::NotAllowed);
+        }
         session.keyboard().type_text("next").await.unwrap();
         desktop.expect("notes", json!({ "text": "next" }));
     }

@@ -114,6 +114,7 @@ impl Paster {
     pub async fn paste_piece(&mut self, gesture: &mut Gesture, piece: &str) -> Result<()> {
         let deadline = gesture.deadline;
         let mut patience = deadline.within(FETCH_PATIENCE);
+        let mut failed_keys = Vec::new();
         loop {
             if let Err(error) = self.leftovers().loan.offer(piece, deadline).await {
                 return Err(self.erase_lead(gesture, error).await);
@@ -137,15 +138,21 @@ impl Paster {
             }
 
             // From here on a late paste gets nothing, so it cannot land among the keys that follow.
+            let was_a_terminal = self.is_terminal;
             if self.was_only_slow(gesture).await? {
+                // The program has fetched after all, so a terminal's key was right.
+                self.is_terminal |= was_a_terminal;
                 patience = deadline;
-            } else if self.key(gesture) == key {
-                let error = Error::new(ErrorCode::UntypableText, format!("the program does not paste on {key}"))
+                continue;
+            }
+            failed_keys.push(key);
+            if failed_keys.iter().any(|failed| failed == self.key(gesture)) {
+                let message = format!("the program does not paste on {}", failed_keys.join(" or "));
+                let error = Error::new(ErrorCode::UntypableText, message)
                     .with_hint("Name its key in paste_key, or on xrdp start the agent, which needs no clipboard");
                 return Err(self.erase_lead(gesture, error).await);
-            } else {
-                patience = deadline.within(FETCH_PATIENCE);
             }
+            patience = deadline.within(FETCH_PATIENCE);
         }
     }
 
@@ -153,7 +160,8 @@ impl Paster {
     async fn was_only_slow(&mut self, gesture: &mut Gesture) -> Result<bool> {
         let mut has_fetched = false;
         loop {
-            self.is_terminal |= self.type_and_erase_marker(gesture).await?;
+            // The newer look counts, since a cell's editor that opens can pass for a block cursor.
+            self.is_terminal = self.type_and_erase_marker(gesture).await?;
             if !self.leftovers().loan.was_fetched_late(gesture.deadline).await? {
                 return Ok(has_fetched);
             }
