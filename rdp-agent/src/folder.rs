@@ -49,10 +49,9 @@ impl Folder {
         let is_program =
             |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rdp-agent-"));
         // A young one may be about to start in another session.
-        let is_old = |path: &PathBuf| Some(path.metadata().ok()?.modified().ok()?.elapsed().ok()?.as_secs() > 3600);
-        for path in
-            self.contents().filter(|path| is_program(path) && is_old(path) == Some(true) && !is_this_program(path))
-        {
+        let age = |path: &PathBuf| path.metadata().ok()?.modified().ok()?.elapsed().ok();
+        let is_old = |path: &PathBuf| age(path).is_some_and(|age| age.as_secs() > 3600);
+        for path in self.contents().filter(is_program).filter(is_old).filter(|path| !is_this_program(path)) {
             let _ = fs::remove_file(path);
         }
     }

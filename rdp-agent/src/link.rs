@@ -50,7 +50,9 @@ pub fn serve(agent: &Arc<Agent>, channel: os::Channel) -> Parting {
     let mut has_client = false;
     let parting = listen(agent, &link, &mut has_client);
     link.channel.close();
-    link.routes.lock().drain().for_each(|(_, route)| route.end());
+    for (_, route) in link.routes.lock().drain() {
+        route.end();
+    }
     match parting {
         Ok(parting) => parting,
         Err(_) if !has_client => Parting::Unanswered,

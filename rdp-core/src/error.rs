@@ -282,7 +282,9 @@ impl Error {
         self.0.message = text(&self.0.message);
         self.0.hint = self.0.hint.as_deref().map(text);
         // A reason is one of our own fixed words, which programs compare.
-        self.0.details.iter_mut().filter(|(name, _)| *name != "reason").for_each(|(_, value)| detail(value));
+        for (_, value) in self.0.details.iter_mut().filter(|(name, _)| *name != "reason") {
+            detail(value);
+        }
         self
     }
 

@@ -133,7 +133,10 @@ pub unsafe extern "C" fn rdp_keyboard_press(
 ) -> rdp_status {
     // SAFETY: see the crate's contract.
     unsafe {
-        guard(error, || text(keys, "keys").and_then(|keys| run(session, |session| session.keyboard().press(keys))))
+        guard(error, || {
+            let keys = text(keys, "keys")?;
+            run(session, |session| session.keyboard().press(keys))
+        })
     }
 }
 

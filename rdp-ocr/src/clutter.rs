@@ -25,8 +25,9 @@ pub(crate) fn slabs(picture: &Picture<'_>, blobs: &[Rect], text: Rect, size: u32
     let inked = |area: Rect| picture.grey(area).iter().filter(|brightness| paper.is_ink(**brightness)).count() as u32;
     let is_slab = |(at, blob): &(usize, &Rect)| {
         let is_large = 20 * blob.height >= 29 * size && blob.width >= (size / 2).max(4);
-        if !is_large || !blob.overlaps(text.grown_by(size * 3 / 4, 0)) || 2 * inked(**blob) <= blob.width * blob.height
-        {
+        let is_beside_the_text = blob.overlaps(text.grown_by(size * 3 / 4, 0));
+        let is_mostly_ink = || 2 * inked(**blob) > blob.width * blob.height;
+        if !(is_large && is_beside_the_text && is_mostly_ink()) {
             return false;
         }
         let is_square =

@@ -142,7 +142,9 @@ fn connected<'a>(rows: impl Iterator<Item = &'a [f32]>) -> Vec<Patch> {
                 open.push((patch, runs));
             }
         }
-        open.iter_mut().for_each(|(_, runs)| runs.retain(|run| run.y == y));
+        for (_, runs) in &mut open {
+            runs.retain(|run| run.y == y);
+        }
         done.extend(open.extract_if(.., |(_, runs)| runs.is_empty()).map(|(patch, _)| patch));
     }
     done.into_iter().chain(open.into_iter().map(|(patch, _)| patch)).collect()

@@ -28,7 +28,9 @@ impl Paper {
         const FAINTEST: i32 = 10;
         let count = |area: Rect| {
             let mut counts = [0u32; 256];
-            picture.grey(area).iter().for_each(|value| counts[usize::from(*value)] += 1);
+            for value in picture.grey(area).iter() {
+                counts[usize::from(*value)] += 1;
+            }
             counts
         };
         let margin = 1 + text.height / 8;
@@ -89,7 +91,9 @@ impl Ink {
             paper = Paper { background, contrast: i32::from(lightest - darkest) * paper.contrast.signum() };
         }
         let table: [u8; 256] = std::array::from_fn(|brightness| paper.depth(brightness as u8));
-        depths.iter_mut().for_each(|value| *value = table[usize::from(*value)]);
+        for value in depths.iter_mut() {
+            *value = table[usize::from(*value)];
+        }
         let mut ink = Self { depths, is_cluttered };
         if !is_cluttered {
             ink.deepen_pale_words();
@@ -102,8 +106,8 @@ impl Ink {
     fn deepen_pale_words(&mut self) {
         let whole = self.area();
         let capital = self.metrics().1;
-        let deepest =
-            whole.columns().map(|x| whole.rows().map(|y| self.depth(x, y)).max().unwrap_or(0)).collect::<Vec<_>>();
+        let deepest_in = |x: u32| whole.rows().map(|y| self.depth(x, y)).max().unwrap_or(0);
+        let deepest = whole.columns().map(deepest_in).collect::<Vec<_>>();
         let stretches = runs(whole.columns(), |x| deepest[x as usize] >= PALE);
         for word in stretches.chunk_by(|left, right| ((right.start - left.end) as f32) < 0.3 * capital) {
             let columns = word[0].start..word[word.len() - 1].end;
@@ -136,7 +140,9 @@ impl Ink {
             for y in whole.rows() {
                 let beside = |x: u32| self.depths.get_pixel_checked(x, y).map_or(0, |depth| depth.0[0]);
                 let crossing = beside(stroke.start.wrapping_sub(1)).min(beside(stroke.end));
-                stroke.clone().for_each(|x| self.depths.put_pixel(x, y, [crossing].into()));
+                for x in stroke.clone() {
+                    self.depths.put_pixel(x, y, [crossing].into());
+                }
             }
         }
     }
@@ -151,7 +157,11 @@ impl Ink {
                 let is_detached = around.columns().all(|x| self.depth(x, y - 1) < INKED);
                 let under_letters = bar.clone().filter(|x| (0..baseline).any(|y| self.depth(*x, y) >= INKED)).count();
                 if is_detached && bar.len() as f32 >= 0.4 * capital && 2 * under_letters > bar.len() {
-                    around.columns().for_each(|x| around.rows().for_each(|y| self.depths.put_pixel(x, y, [0].into())));
+                    for x in around.columns() {
+                        for y in around.rows() {
+                            self.depths.put_pixel(x, y, [0].into());
+                        }
+                    }
                 }
             }
         }
@@ -172,7 +182,9 @@ impl Ink {
     pub fn part(&self, Rect { x, y, width, height }: Rect) -> Self {
         let mut depths = crop_imm(&self.depths, x, y, width, height).to_image();
         let deepest = u32::from(depths.iter().copied().max().unwrap_or(0).max(1));
-        depths.iter_mut().for_each(|depth| *depth = (u32::from(*depth) * 255 / deepest) as u8);
+        for depth in depths.iter_mut() {
+            *depth = (u32::from(*depth) * 255 / deepest) as u8;
+        }
         Self { depths, ..*self }
     }
 
@@ -194,7 +206,8 @@ impl Ink {
             let down = height / 6;
             return vec![Rect::from_edges(across, down, width - across, height - down)];
         }
-        let runs = runs(self.area().columns(), |x| self.area().rows().any(|y| self.depth(x, y) >= INKED));
+        let has_ink = |x: u32| self.area().rows().any(|y| self.depth(x, y) >= INKED);
+        let runs = runs(self.area().columns(), has_ink);
         runs.into_iter().filter_map(|columns| Some(Rect::spanning(columns.clone(), self.rows_in(columns)?))).collect()
     }
 

@@ -31,7 +31,8 @@ pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> R
         .filter(|cluster| is_icon(*cluster, &blobs, &marks))
         .collect::<Vec<_>>();
     if !icons.is_empty() && icons.len() < clusters.len() {
-        let parts = blobs.split(|blob| icons.iter().any(|icon| icon.overlaps(*blob))).filter(|part| !part.is_empty());
+        let is_of_an_icon = |blob: &Rect| icons.iter().any(|icon| icon.overlaps(*blob));
+        let parts = blobs.split(is_of_an_icon).filter(|part| !part.is_empty());
         return read_parts(recognizer, ink, &parts.collect::<Vec<_>>(), cancel);
     }
 
@@ -54,7 +55,8 @@ pub(crate) fn runs_apart(ink: &Ink) -> Vec<Rect> {
 
 fn read_parts(recognizer: &dyn Recognizer, ink: &Ink, parts: &[&[Rect]], cancel: &Cancel) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
-    for area in parts.iter().map(|part| framed(part, ink)).filter(|area| area.height > 3 && *area != ink.area()) {
+    let areas = parts.iter().map(|part| framed(part, ink));
+    for area in areas.filter(|area| area.height > 3 && *area != ink.area()) {
         lines.extend(read(recognizer, &ink.part(area), cancel)?.iter().map(|line| line.placed_in(area)));
     }
     Ok(lines)

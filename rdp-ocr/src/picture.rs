@@ -50,7 +50,9 @@ impl<'a> Picture<'a> {
 
     pub(crate) fn grey(&self, area: Rect) -> GrayImage {
         let mut values = Vec::with_capacity(area.width as usize * area.height as usize);
-        self.rows(area).for_each(|row| values.extend(row.iter().copied().map(brightness)));
+        for row in self.rows(area) {
+            values.extend(row.iter().copied().map(brightness));
+        }
         GrayImage::from_raw(area.width, area.height, values).expect("the rows fill the area")
     }
 
@@ -58,7 +60,9 @@ impl<'a> Picture<'a> {
     pub(crate) fn hash(&self, area: Rect, detail: impl std::hash::Hash) -> u128 {
         let mut hasher = Xxh3::new();
         std::hash::Hash::hash(&(area.width, area.height, detail), &mut hasher);
-        self.rows(area).for_each(|row| hasher.update(row.as_flattened()));
+        for row in self.rows(area) {
+            hasher.update(row.as_flattened());
+        }
         hasher.digest128()
     }
 }

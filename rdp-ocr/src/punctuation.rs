@@ -109,7 +109,8 @@ fn settle_separators(marks: &mut [Mark], ink: &Ink) {
     let below = baseline..ink.area().height;
     for at in 1..marks.len().saturating_sub(1) {
         let [before, mark, after] = [marks[at - 1], marks[at], marks[at + 1]];
-        if !".,".contains(mark.character) || !before.character.is_ascii_digit() || !after.character.is_ascii_digit() {
+        let is_between_digits = before.character.is_ascii_digit() && after.character.is_ascii_digit();
+        if !is_between_digits || !".,".contains(mark.character) {
             continue;
         }
         let around = columns(ink, before.centre, after.centre);

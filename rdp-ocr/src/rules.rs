@@ -19,7 +19,8 @@ pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32
     let usual = rows.clone().map(|y| at(x, y) - at(x - 1, y)).sum::<i32>() / rows.len() as i32;
     // Going the same way, and by about as much, sets it apart from the noise of lossy compression.
     let is_edge = |y: u32| 5 * (at(x, y) - at(x - 1, y)) * usual >= 2 * usual * usual;
-    if usual.abs() < EDGE || rows.clone().filter(|y| !is_edge(*y)).count() > (rows.len() + 1) / 8 {
+    let gaps = || rows.clone().filter(|y| !is_edge(*y)).count();
+    if usual.abs() < EDGE || gaps() > (rows.len() + 1) / 8 {
         return false;
     }
     let meets_level_edge = |y: u32| {
@@ -58,5 +59,6 @@ pub(crate) fn is_dotted(pixels: &[u8]) -> bool {
 /// Whether an edge runs down most of an area that holds next to no text.
 pub(crate) fn has_rule(picture: &Picture<'_>, gap: Rect) -> bool {
     let is_edge = |x: u32, y: u32| i32::from(picture.brightness(x, y).abs_diff(picture.brightness(x - 1, y))) >= EDGE;
-    gap.columns().skip(1).any(|x| 4 * gap.rows().filter(|y| is_edge(x, *y)).count() >= 3 * gap.height as usize)
+    let edge_length = |x: u32| gap.rows().filter(|y| is_edge(x, *y)).count();
+    gap.columns().skip(1).any(|x| 4 * edge_length(x) >= 3 * gap.height as usize)
 }

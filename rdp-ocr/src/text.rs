@@ -93,8 +93,8 @@ impl Line {
     pub(crate) fn groups(&self) -> Vec<Range<usize>> {
         let text = self.glyphs.iter().map(|glyph| glyph.character).collect::<Vec<_>>();
         let is_joined = |at: usize| groups_digits(&text, at) || groups_digits(&text, at - 1);
-        let cuts =
-            (0..=text.len()).filter(|at| self.is_boundary(*at) && (*at == 0 || !is_joined(*at))).collect::<Vec<_>>();
+        let is_a_cut = |at: &usize| self.is_boundary(*at) && (*at == 0 || !is_joined(*at));
+        let cuts = (0..=text.len()).filter(is_a_cut).collect::<Vec<_>>();
         cuts.windows(2).map(|cuts| cuts[0]..cuts[1]).filter(|group| text[group.start] != ' ').collect()
     }
 
@@ -114,15 +114,16 @@ impl Line {
 /// Whether the character at this place is a space that parts the thousands of a number, as in `1 250,00`.
 pub fn groups_digits(text: &[char], at: usize) -> bool {
     let is_digit = |character: &&char| character.is_numeric();
-    if text.get(at) != Some(&' ') || text[at + 1..].iter().take_while(is_digit).take(4).count() != 3 {
+    let digits_after = || text[at + 1..].iter().take_while(is_digit).take(4).count();
+    if text.get(at) != Some(&' ') || digits_after() != 3 {
         return false;
     }
     let leading = text[..at].iter().rev().take_while(is_digit).take(4).count();
     // Digits that end a decimal, a time, a date or a code begin no amount.
     let before = &text[..at - leading];
     let unsigned = before.strip_suffix(&['-']).unwrap_or(before);
-    (1..=3).contains(&leading)
-        && unsigned.last().is_none_or(|last| !last.is_alphanumeric() && !".,:/".contains(*last) || is_wide(*last))
+    let continues_a_word = |last: char| (last.is_alphanumeric() || ".,:/".contains(last)) && !is_wide(last);
+    (1..=3).contains(&leading) && !unsigned.last().copied().is_some_and(continues_a_word)
 }
 
 /// Han and kana.

@@ -34,7 +34,9 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
                 [last.character, word[0].character].into_iter().filter(|edge| ".,:;!'()1".contains(*edge)).count();
             (left.saturating_sub(last.right) as f32) < widest_space + 0.4 * pitch * narrow as f32
         };
-        match (lines.last().and_then(|line| line.last()).filter(is_space).map(|last| last.right), lines.last_mut()) {
+        let last_glyph = lines.last().and_then(|line| line.last());
+        let space_start = last_glyph.filter(is_space).map(|last| last.right);
+        match (space_start, lines.last_mut()) {
             (Some(end), Some(line)) => line.push(Glyph { character: ' ', left: end, right: *left, confidence: 1.0 }),
             _ => lines.push(Vec::new()),
         }

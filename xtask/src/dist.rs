@@ -116,5 +116,6 @@ pub fn c_archive(native: &Path, libraries: &Path, folder: &Path) -> Result<PathB
     );
     write(&lib.join("pkgconfig/rdp.pc"), &description)?;
     let archive = folder.join(format!("{name}.tar.gz"));
-    run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(stage).arg(name)).map(|()| archive)
+    run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(stage).arg(name))?;
+    Ok(archive)
 }

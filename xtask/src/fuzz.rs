@@ -20,7 +20,8 @@ pub fn fuzz(arguments: &[String]) -> Result<()> {
     if !root().join("fuzz/Cargo.lock").exists() {
         copy(&root().join("Cargo.lock"), &root().join("fuzz/Cargo.lock"))?;
     }
-    for target in TARGETS.iter().filter(|target| names.is_empty() || names.iter().any(|name| name == *target)) {
+    let is_asked_for = |target: &str| names.is_empty() || names.iter().any(|name| name.as_str() == target);
+    for target in TARGETS.iter().filter(|target| is_asked_for(target)) {
         announce(&format!("Fuzzing {target}"));
         let mut fuzz = Command::new(tools.join("bin/cargo-fuzz"));
         // The parsers have no unsafe code for a sanitizer to check.

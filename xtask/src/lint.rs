@@ -52,8 +52,8 @@ pub fn lint() -> Result<()> {
     for (package, forbidden) in FORBIDDEN {
         let tree =
             output(cargo().args(["tree", "--locked", "--edges", "normal", "--prefix", "none", "--package", package]))?;
-        if let Some(name) = tree.lines().filter_map(|line| line.split(' ').next()).find(|name| forbidden.contains(name))
-        {
+        let mut dependencies = tree.lines().filter_map(|line| line.split(' ').next());
+        if let Some(name) = dependencies.find(|name| forbidden.contains(name)) {
             return Err(format!("{package} must not depend on {name}"));
         }
     }

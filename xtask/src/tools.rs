@@ -60,8 +60,8 @@ pub fn peer() -> Result<PathBuf> {
 fn python_with(name: &str, list: &str) -> Result<PathBuf> {
     let folder = cached(name)?;
     let requirements = root().join(list);
-    if !interpreter(&folder).exists() || fs::read(folder.join("requirements.txt")).ok() != fs::read(&requirements).ok()
-    {
+    let is_up_to_date = fs::read(folder.join("requirements.txt")).ok() == fs::read(&requirements).ok();
+    if !interpreter(&folder).exists() || !is_up_to_date {
         announce(&format!("Installing {list}"));
         run(Command::new(new_environment(&folder)?)
             .args(["-m", "pip", "install", "--requirement"])
@@ -80,7 +80,9 @@ pub fn named_file(variable: &str) -> Result<PathBuf> {
 /// The folder of models that the user named or an earlier run filled.
 pub fn models_at_hand() -> Option<PathBuf> {
     let named = std::env::var_os("RDP_MODELS_DIR").filter(|folder| !folder.is_empty());
-    named.and_then(|folder| std::path::absolute(folder).ok()).or(cached("models").ok().filter(|folder| folder.exists()))
+    let named = named.and_then(|folder| std::path::absolute(folder).ok());
+    let filled = cached("models").ok().filter(|folder| folder.exists());
+    named.or(filled)
 }
 
 pub fn models() -> Result<PathBuf> {

@@ -27,7 +27,9 @@ pub fn run() {
     let mut commands = [ctl.command("keyboard press f9"), ctl.command("session info"), nothing];
     let mut times = <[Vec<_>; 3]>::default();
     for _ in 0..ROUNDS {
-        commands.iter_mut().zip(&mut times).for_each(|(command, times)| times.push(time(command)));
+        for (command, times) in commands.iter_mut().zip(&mut times) {
+            times.push(time(command));
+        }
     }
     desktop.eventually("every key", || {
         desktop.events("key_up").iter().filter(|event| event["key"] == "F9").count() == ROUNDS

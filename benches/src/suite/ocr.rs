@@ -74,7 +74,9 @@ pub async fn run() {
         }
         let printed = succeed(Command::new(&python).arg(source("benches/rapidocr_time.py")).arg(picture));
         let baseline = Duration::from_secs_f64(printed.trim().parse().unwrap());
-        rows.iter_mut().zip(ours).for_each(|((_, screens), ours)| screens.push((ours, baseline)));
+        for ((_, screens), ours) in rows.iter_mut().zip(ours) {
+            screens.push((ours, baseline));
+        }
     }
     for (quantize, screens) in rows {
         for (at, work) in WORK.into_iter().enumerate() {

@@ -55,7 +55,9 @@ pub async fn run() {
     let mut times = <[Vec<_>; 4]>::default();
     let mut shades = Vec::new();
     for _ in 0..ROUNDS {
-        commands.iter_mut().zip(&mut times).for_each(|(commands, times)| times.push(time(commands)));
+        for (commands, times) in commands.iter_mut().zip(&mut times) {
+            times.push(time(commands));
+        }
         let shade = |path| image::open(path).unwrap().into_rgb8()[(24, 24)][0] > 128;
         shades.push([ctl.path("screenshot.png"), desktops[1].local("screenshot.png")].map(shade));
     }

@@ -96,7 +96,12 @@ impl Journal {
         let started = Instant::now();
         loop {
             let left = timeout.saturating_sub(started.elapsed());
-            let answer = || Some(look()).filter(|answer| left.is_zero() || answer.as_ref().map_or(true, &is_final));
+            let answer = || {
+                let answer = look();
+                // A failure is final too.
+                let may_change = answer.as_ref().is_ok_and(|answer| !is_final(answer));
+                (left.is_zero() || !may_change).then_some(answer)
+            };
             if let Some(answer) = exchange.wait_for(&self.watchers, left.min(OTHER_AGENTS_INTERVAL), answer)? {
                 return answer;
             }

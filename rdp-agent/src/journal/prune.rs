@@ -58,7 +58,9 @@ pub fn prune(folder: &Path, kept: Kept) -> Result<usize> {
         store.header.forgotten_until_unix = newest.max(store.header.forgotten_until_unix);
         store.write_header()?;
     }
-    old_keys.iter().chain(&surplus).for_each(|entry| store.remove(&entry.name));
+    for entry in old_keys.iter().chain(&surplus) {
+        store.remove(&entry.name);
+    }
 
     let mut total_bytes = 0;
     for output in outputs {

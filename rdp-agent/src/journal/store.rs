@@ -177,8 +177,10 @@ impl<'a> Store<'a> {
     /// Marks a request as being worked on, until the lock is dropped or this process ends.
     pub fn hold(&self, name: &Name) -> Result<Lock> {
         let path = self.path(name, HOLD);
-        let hold = || open_marker(&path).and_then(|marker| Ok(marker.try_lock().map(|()| Lock(marker))?));
-        hold().map_err(|cause| Failure::file("lock", &path, cause))
+        let unlocked = |cause: std::io::Error| Failure::file("lock", &path, cause);
+        let marker = open_marker(&path).map_err(unlocked)?;
+        marker.try_lock().map_err(|cause| unlocked(cause.into()))?;
+        Ok(Lock(marker))
     }
 
     pub fn is_held(&self, name: &Name) -> bool {
@@ -192,7 +194,9 @@ impl<'a> Store<'a> {
     }
 
     pub fn remove(&self, name: &Name) {
-        [RECORD, OUTPUT, HOLD].into_iter().for_each(|extension| _ = fs::remove_file(self.path(name, extension)));
+        for extension in [RECORD, OUTPUT, HOLD] {
+            let _ = fs::remove_file(self.path(name, extension));
+        }
     }
 
     /// After a crash or a power cut the file is either as it was or as it is given here.

@@ -72,7 +72,9 @@ fn a_released_key_is_free_for_any_request() {
 fn what_was_pruned_or_damaged_is_unknown_and_keys_outlast_requests() {
     let bench = Bench::new();
     let (plain, keyed) = (bench.ticket(None), bench.ticket(Some("k")));
-    [&plain, &keyed].into_iter().for_each(|ticket| bench.run(ticket));
+    for ticket in [&plain, &keyed] {
+        bench.run(ticket);
+    }
     assert_eq!(prune(&bench.journal.folder, Kept { requests: 0, output_bytes: 0, ..KEPT }).unwrap(), 1);
     assert!(matches!(bench.journal.query(&plain.id), Ok(Fate::Unknown(_))));
     assert!(matches!(bench.refusal(&Ticket { is_repeat: true, ..plain }), Fate::Unknown(_)));
@@ -107,7 +109,9 @@ fn format_1_is_read() {
         ),
     ];
     bench.journal.id();
-    files.iter().for_each(|(name, text)| fs::write(bench.journal.folder.join(name), text).unwrap());
+    for (name, text) in files {
+        fs::write(bench.journal.folder.join(name), text).unwrap();
+    }
     for fate in
         [bench.journal.query(&id.to_owned().try_into().unwrap()).unwrap(), bench.refusal(&bench.ticket(Some("k")))]
     {

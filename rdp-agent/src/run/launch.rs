@@ -105,7 +105,8 @@ fn quote(shell: Shell, word: &str) -> Result<String> {
 }
 
 fn quote_for_sh(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:,+@".contains(c));
+    let is_harmless = |character: char| character.is_ascii_alphanumeric() || "-_./:,+@".contains(character);
+    let is_plain = !word.is_empty() && word.chars().all(is_harmless);
     if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }
 

@@ -34,7 +34,8 @@ pub fn fill(execution: &mut Execution, cell: &FoundElement, text: &str) -> Resul
     let has_arrived = execution.until(REACTION, |execution| {
         let now = execution.look.backend.read(cell.window(), &editor.handle)?;
         is_open = now.is_some();
-        Ok(now.is_some_and(|node| node.is(ElementState::Password) || node.value.as_deref() == Some(text)))
+        let Some(node) = now else { return Ok(false) };
+        Ok(node.is(ElementState::Password) || node.value.as_deref() == Some(text))
     })?;
     if !has_arrived {
         if is_open {

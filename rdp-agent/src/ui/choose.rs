@@ -56,7 +56,10 @@ fn choose_in_drop_down(
     input: RealInput,
 ) -> Result<()> {
     // A list with columns has its names in its cells.
-    let name = target.map(|target| target.node().name.as_str()).filter(|name| !name.is_empty()).unwrap_or(item);
+    let name = match target {
+        Some(target) if !target.node().name.is_empty() => target.node().name.as_str(),
+        _ => item,
+    };
     let tells_its_choice = combo_box.node().value.is_some();
     let plan = Plan {
         steps: Vec::from_iter(target.map(|_| Step::Select)),
@@ -79,7 +82,8 @@ fn is_expanded(execution: &mut Execution, combo_box: &FoundElement) -> bool {
 
 fn shows(tree: &WindowTree, item: usize, name: &Name) -> bool {
     let node = tree.node(item);
-    name.matches(&node.name) || node.role.is_row() && table::cells(tree, item).iter().any(|cell| name.matches(cell))
+    let is_in_a_cell = || table::cells(tree, item).iter().any(|cell| name.matches(cell));
+    name.matches(&node.name) || (node.role.is_row() && is_in_a_cell())
 }
 
 fn find_item(execution: &Execution, FoundElement { tree, index }: FoundElement, item: &str) -> Result<FoundElement> {

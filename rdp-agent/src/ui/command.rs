@@ -86,7 +86,8 @@ pub fn perform<'a>(
 /// Values stay off the disk, and refs would mean nothing to the agent that reads the record.
 fn for_the_record(mut acted: Acted) -> Acted {
     if let Some(node) = &mut acted.element {
-        (node.number, node.value) = (0, None);
+        node.number = 0;
+        node.value = None;
     }
     if let Some(window) = &mut acted.window {
         window.number = 0;

@@ -11,9 +11,8 @@ const SKELETON_DEPTH: u32 = 2;
 impl Look<'_> {
     pub fn snapshot(&mut self, query: &Query, outline: Outline) -> Result<Found> {
         // A filter can leave few of many, so only an unfiltered walk stops at the number that is wanted.
-        if query.parts.is_empty()
-            && !(outline.interactive || outline.compact || outline.skeleton || outline.depth.is_some())
-        {
+        let is_filtered = outline.interactive || outline.compact || outline.skeleton || outline.depth.is_some();
+        if query.parts.is_empty() && !is_filtered {
             self.max_nodes = outline.max_nodes;
         }
         let mut windows = self.windows(&query.window)?;

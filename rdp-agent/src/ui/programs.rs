@@ -25,7 +25,10 @@ pub fn close(
 ) -> Result<()> {
     let all = execution.look.backend.windows()?;
     let is_named = |name: &str| program.is_none_or(|program| are_the_same(program, name));
-    let mut pids = pid.map_or_else(|| all.iter().map(|window| window.pid).collect(), |pid| vec![pid]);
+    let mut pids = match pid {
+        Some(pid) => vec![pid],
+        None => all.iter().map(|window| window.pid).collect(),
+    };
     pids.sort_unstable();
     pids.dedup();
     pids.retain(|pid| os::program_name(*pid).is_some_and(|name| is_named(&name)));
@@ -51,7 +54,8 @@ pub fn close(
     let mut own = all;
     own.retain(|window| window.pid == pid && window.kind != WindowKind::Popup);
     let is_the_shell = own.iter().any(|window| window.kind == WindowKind::Shell);
-    if is_critical(&name) || is_the_shell || pid == std::process::id() || os::holds_the_session(pid) {
+    let is_the_agent = pid == std::process::id();
+    if is_the_shell || is_the_agent || is_critical(&name) || os::holds_the_session(pid) {
         return Err(protected(&name));
     }
     own.iter().try_for_each(check_reachable)?;

@@ -97,7 +97,8 @@ fn text(tree: &WindowTree, cell: usize) -> String {
         }
         text => text.to_owned(),
     };
-    let leaves = tree.inside(cell).filter(|index| tree.inside(*index).is_empty()).map(|index| shown(tree.node(index)));
+    let is_a_leaf = |index: &usize| tree.inside(*index).is_empty();
+    let leaves = tree.inside(cell).filter(is_a_leaf).map(|index| shown(tree.node(index)));
     // A web page names a cell after the label of the field in it.
     if let Some(field) = only_field(tree, cell) {
         return shown(tree.node(field));

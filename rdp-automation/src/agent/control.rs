@@ -127,7 +127,8 @@ async fn start(session: &Session, options: StartAgent, deadline: Deadline) -> Re
     let keeper = session.keeper();
     let mut unwant = Unwant(Some(session));
     keeper.state.send_modify(|state| {
-        (state.options, state.is_wanted) = (Some(options.clone()), options.launch);
+        state.options = Some(options.clone());
+        state.is_wanted = options.launch;
         state.budget.forgive();
     });
     let adopted =

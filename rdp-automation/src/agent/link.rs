@@ -201,7 +201,9 @@ impl Link {
     pub fn end(&self, why: &str) {
         let mut state = self.state.lock();
         state.ending.get_or_insert_with(|| interrupted(why));
-        state.mailboxes.drain().for_each(|(_, mailbox)| mailbox.close(interrupted(why)));
+        for (_, mailbox) in state.mailboxes.drain() {
+            mailbox.close(interrupted(why));
+        }
     }
 
     pub fn has_ended(&self) -> bool {

@@ -147,7 +147,8 @@ async fn converse(
                 None
             }
             Turn::Input(strokes) => {
-                send(gesture.as_mut().map_err(|error| error.clone()), &strokes, command).await.err().map(|error| {
+                let gesture = gesture.as_mut().map_err(|error| error.clone());
+                send(gesture, &strokes, command).await.err().map(|error| {
                     let kind =
                         if error.is_safe_to_retry() { FailureKind::ActionFailed } else { FailureKind::Indeterminate };
                     Failure::new(kind, refusal.lock().insert(error).message())

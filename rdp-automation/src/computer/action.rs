@@ -198,7 +198,11 @@ fn action(name: &str, fields: Fields) -> Result<ModelAction> {
             ModelAction::Press(vec![text.ok_or_else(|| needs("text"))?; repeats as usize].join(" "))
         }
         "keypress" => {
-            ModelAction::Press(Some(keys.join("+")).filter(|chord| !chord.is_empty()).ok_or_else(|| needs("keys"))?)
+            let chord = keys.join("+");
+            if chord.is_empty() {
+                return Err(needs("keys"));
+            }
+            ModelAction::Press(chord)
         }
         "hold_key" => {
             ModelAction::Hold(text.ok_or_else(|| needs("text"))?, fields.duration.ok_or_else(|| needs("duration"))?)

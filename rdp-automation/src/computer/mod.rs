@@ -188,8 +188,10 @@ fn describe_click(button: Button, count: u32) -> String {
 async fn perform(session: &Session, action: &ModelAction, scaling: Scaling) -> Result<String> {
     let is_resized = session.part::<LastView>().0.lock().as_ref().is_some_and(|shown| shown.desktop != scaling.desktop);
     let point = |spot| if is_resized { Err(look_again("the desktop's size")) } else { scaling.point(spot) };
-    let coordinates =
-        |at: &Option<_>| at.map(point).transpose().map(|at| (at.map(|at: Point| at.x), at.map(|at| at.y)));
+    let coordinates = |at: &Option<_>| match *at {
+        Some(spot) => point(spot).map(|Point { x, y }| (Some(x), Some(y))),
+        None => Ok((None, None)),
+    };
     let place = |at: &Option<action::Spot>| {
         at.map_or("where the pointer is".to_owned(), |at| format!("at ({}, {})", at.x, at.y))
     };

@@ -177,7 +177,8 @@ async fn await_closing(when: &Finder) -> Result<()> {
     let deadline = Deadline::after(CLOSING);
     loop {
         let look = when.look().await?;
-        if !when.picked(&look).iter().any(is_shown) || !when.wait_for_change(look.frame().seq(), deadline).await? {
+        let has_gone = !when.picked(&look).iter().any(is_shown);
+        if has_gone || !when.wait_for_change(look.frame().seq(), deadline).await? {
             return Ok(());
         }
         if deadline.has_passed() {

@@ -218,7 +218,9 @@ mod tests {
         set_level(SetLogLevel::default().level(LogLevel::Info)).unwrap();
         tracing::debug!("too fine");
         tracing::error!(target: "sspi", "not ours");
-        (0..KEPT_RECORDS + 2).for_each(|number| tracing::info!(number, "counting"));
+        for number in 0..KEPT_RECORDS + 2 {
+            tracing::info!(number, "counting");
+        }
         let batch = read(ReadLog::default()).await;
         assert_eq!((batch.dropped, &*batch.records[0].message), (2, "counting number=2"));
         let in_a_session = async { rdp_core::spawn(async { tracing::info!("in a task of its own") }).await };

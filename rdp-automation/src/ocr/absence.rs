@@ -89,7 +89,8 @@ pub(crate) fn reread_on_plain_background(
     for line in &mut lines {
         line.area = Rect::from_edges(column(line.area.x), strip.y, column(line.area.right()), strip.bottom());
         for glyph in &mut line.glyphs {
-            (glyph.left, glyph.right) = (column(glyph.left), column(glyph.right));
+            glyph.left = column(glyph.left);
+            glyph.right = column(glyph.right);
         }
     }
     Ok(lines)

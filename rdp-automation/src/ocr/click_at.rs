@@ -142,8 +142,8 @@ impl ClickAt {
         }
         // Half-way between two rows is a third, which neither measurement meant.
         let measured = self.confirm.into_iter().flat_map(|second| [Point { x: self.x, y: self.y }, second]);
-        let others =
-            texts.iter().copied().filter(|text| measured.clone().any(|point| text.contains(point))).collect::<Vec<_>>();
+        let is_hit = |text: &Rect| measured.clone().any(|point| text.contains(point));
+        let others = texts.iter().copied().filter(is_hit).collect::<Vec<_>>();
         if !others.is_empty() {
             let message =
                 format!("a measurement is on other text than the point half-way between them: {}", listing(&others));

@@ -215,7 +215,8 @@ fn words_around(line: &Line, glyphs: Range<usize>) -> Match {
 
 fn spans(seen: &Spelling, wanted: &Spelling, agrees: impl Fn(usize, char) -> bool) -> Vec<Range<usize>> {
     let all = (wanted.text.len()..=seen.text.len()).map(|end| end - wanted.text.len()..end);
-    all.filter(|span| span.clone().zip(&wanted.text).all(|(at, wanted)| agrees(at, *wanted))).collect()
+    let is_a_match = |span: &Range<usize>| span.clone().zip(&wanted.text).all(|(at, wanted)| agrees(at, *wanted));
+    all.filter(is_a_match).collect()
 }
 
 fn regex_spans(regex: &Regex, text: &[char]) -> Vec<Range<usize>> {
@@ -224,7 +225,8 @@ fn regex_spans(regex: &Regex, text: &[char]) -> Vec<Range<usize>> {
     let trimmed = |span: Range<usize>| {
         Some(span.clone().find(|at| text[*at] != ' ')?..span.clone().rfind(|at| text[*at] != ' ')? + 1)
     };
-    regex.find_iter(&joined).filter_map(|found| trimmed(index(found.start())..index(found.end()))).collect()
+    let spans = regex.find_iter(&joined).map(|found| index(found.start())..index(found.end()));
+    spans.filter_map(trimmed).collect()
 }
 
 /// The characters that a regular expression spells out, and one for each class that has no ASCII in it.

@@ -53,10 +53,11 @@ pub(super) fn loses_sign(line: &[char], span: &Range<usize>, neighbours: &Neighb
 /// Each run of digits, with the separators inside it.
 fn numbers(text: &[char]) -> impl Iterator<Item = Range<usize>> {
     let is_digit = |at: usize| text.get(at).is_some_and(|character| character.is_numeric());
-    let is_inside =
-        move |at: usize| is_digit(at) || (at > 0 && is_digit(at - 1) && is_digit(at + 1) && ".,'".contains(text[at]));
-    let starts = (0..text.len()).filter(move |at| is_digit(*at) && (*at == 0 || !is_inside(at - 1)));
-    starts.map(move |start| start..(start..text.len()).find(|at| !is_inside(*at)).unwrap_or(text.len()))
+    let is_between_digits = move |at: usize| at > 0 && is_digit(at - 1) && is_digit(at + 1);
+    let is_inside = move |at: usize| is_digit(at) || (is_between_digits(at) && ".,'".contains(text[at]));
+    let is_a_start = move |at: &usize| is_digit(*at) && (*at == 0 || !is_inside(at - 1));
+    let end_from = move |start: usize| (start..text.len()).find(|at| !is_inside(*at)).unwrap_or(text.len());
+    (0..text.len()).filter(is_a_start).map(move |start| start..end_from(start))
 }
 
 fn is_currency(word: &str) -> bool {
@@ -93,7 +94,10 @@ fn leading_sign(text: &[char], number: &Range<usize>) -> Option<usize> {
         // In `CHF-12` the dash is a sign, and in `INV-12` it is a hyphen.
         Some(joined) if joined.is_alphanumeric() => is_currency(last_word),
         // In `Orders - 12 open` it is a dash between words.
-        _ => is_amount || last_word.is_empty() || last_word.ends_with([':', '=']) || is_currency(last_word),
+        _ => {
+            let follows_a_label = last_word.is_empty() || last_word.ends_with([':', '=']);
+            is_amount || follows_a_label || is_currency(last_word)
+        }
     };
     is_sign.then_some(at)
 }

@@ -88,12 +88,13 @@ impl Spelling {
         let seen = self.text[at];
         let neighbours = [at.checked_sub(1), Some(at + 1)];
         let beside_digit = neighbours.iter().any(|at| self.is_digit(*at));
-        let beside_letter =
-            neighbours.iter().flatten().any(|at| self.text.get(*at).is_some_and(|other| other.is_alphabetic()));
+        let is_letter = |at: &usize| self.text.get(*at).is_some_and(|other| other.is_alphabetic());
+        let beside_letter = neighbours.iter().flatten().any(is_letter);
         let seen = unaccented(seen);
         let wanted = unaccented(wanted);
         let may_differ = !wanted.is_numeric() && !beside_digit && (!seen.is_numeric() || beside_letter);
-        seen == wanted || may_differ && ALIKE.iter().any(|group| group.contains(seen) && group.contains(wanted))
+        let look_alike = || ALIKE.iter().any(|group| group.contains(seen) && group.contains(wanted));
+        seen == wanted || (may_differ && look_alike())
     }
 
     /// Whether a cut before `at` falls inside a number. Invoice 12 is not invoice 123, 12A or 12/3, and 250,00 is not
@@ -125,7 +126,8 @@ impl Spelling {
                 [next, ..] => is_spaced_letter(*next),
                 [] => false,
             };
-        cuts_start || cuts_end || joins(at) || at > 0 && joins(at - 1)
+        let is_beside_a_joint = joins(at) || (at > 0 && joins(at - 1));
+        cuts_start || cuts_end || is_beside_a_joint
     }
 
     /// Whether a cut before `at` falls inside a word, or inside a compound such as `INV-12-B`.
@@ -136,7 +138,9 @@ impl Spelling {
                 && is_letter(at.checked_sub(1))
                 && is_letter(Some(at + 1))
         };
-        is_letter(at.checked_sub(1)) && is_letter(Some(at)) || joins(at) || at > 0 && joins(at - 1)
+        let is_between_letters = is_letter(at.checked_sub(1)) && is_letter(Some(at));
+        let is_beside_a_joint = joins(at) || (at > 0 && joins(at - 1));
+        is_between_letters || is_beside_a_joint
     }
 
     fn is_digit(&self, at: Option<usize>) -> bool {

@@ -103,8 +103,10 @@ impl Redactor {
 }
 
 fn look_of(text: &str) -> Vec<char> {
-    let look =
-        |c: char| ALIKE.iter().find(|group| group.contains(c)).and_then(|group| group.chars().next()).unwrap_or(c);
+    let look = |character: char| {
+        let look_alikes = ALIKE.iter().find(|group| group.contains(character));
+        look_alikes.and_then(|group| group.chars().next()).unwrap_or(character)
+    };
     text.chars().filter(|character| !character.is_whitespace()).flat_map(char::to_lowercase).map(look).collect()
 }
 

@@ -9,7 +9,10 @@ fn scaled(seconds: &Value, factor: f64) -> Value {
 }
 
 pub fn add_fields(path: &str, operation: &str, data: &mut Value) {
-    if let Some(lines) = data.as_object_mut().filter(|_| path == "locate").and_then(|fields| fields.remove("lines")) {
+    if path == "locate"
+        && let Some(fields) = data.as_object_mut()
+        && let Some(lines) = fields.remove("lines")
+    {
         data["matches"] = lines;
     }
     let milliseconds = |name| scaled(&data[name], 1000.0);

@@ -32,7 +32,8 @@ pub(super) struct Endpoint {
 
 impl Home {
     pub fn new(name: &str) -> Result<Self> {
-        let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) && !name.starts_with('.');
+        let is_allowed = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+        let is_plain = name.chars().all(is_allowed) && !name.starts_with('.');
         match is_plain && (1..=MAX_NAME_BYTES).contains(&name.len()) {
             true => Ok(Self { name: name.to_owned(), folder: sessions_folder()?.join(name) }),
             false => Err(Failure::invalid(format!("{name:?} is not a session name"))
@@ -72,7 +73,8 @@ impl Home {
     pub(super) fn lock(&self) -> Result<Option<File>> {
         let path = self.folder.join("lock");
         let lock = private_file().truncate(false).open(&path).map_err(|cause| Failure::file("open", &path, cause))?;
-        Ok(retry_for(Duration::from_millis(500), || lock.try_lock().ok()).map(|()| lock))
+        let is_held = retry_for(Duration::from_millis(500), || lock.try_lock().ok()).is_some();
+        Ok(is_held.then_some(lock))
     }
 
     pub(super) fn endpoint(&self) -> Option<Endpoint> {

@@ -36,8 +36,10 @@ impl Report {
     }
 
     fn leave_out(&mut self, name: Option<&str>, stand_in: &'static str) {
-        let name = name.map(|name| name.rsplit('\\').next().unwrap_or(name)).filter(|name| !name.is_empty());
-        self.names.extend(name.map(|name| (name.to_owned(), stand_in)));
+        let without_domain = name.and_then(|name| name.rsplit('\\').next()).unwrap_or_default();
+        if !without_domain.is_empty() {
+            self.names.push((without_domain.to_owned(), stand_in));
+        }
     }
 
     pub fn note_session(&mut self, info: &SessionInfo) {

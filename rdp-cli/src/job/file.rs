@@ -105,7 +105,10 @@ fn host(entry: Value, folder: &Path, known: &BTreeMap<String, Host>) -> Result<(
 }
 
 fn action(entry: Value) -> Result<Task> {
-    let action = entry.as_str().map_or_else(|| typed(entry.clone()), |goal| Ok(Task::plain(goal)))?;
+    let action = match entry.as_str() {
+        Some(goal) => Task::plain(goal),
+        None => typed(entry)?,
+    };
     if action.expect.iter().chain([&action.goal]).any(|text| text.trim().is_empty()) {
         return Err(Failure::invalid("its text is empty"));
     }

@@ -106,8 +106,8 @@ fn inside(folder: &Path, path: &mut Value) -> Result<()> {
     let whole = folder.join(relative);
     let is_plain = relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     // A link on the way could lead out, so what exists of the path is resolved.
-    let existing =
-        whole.ancestors().find(|part| part.symlink_metadata().is_ok()).and_then(|part| part.canonicalize().ok());
+    let existing = whole.ancestors().find(|part| part.symlink_metadata().is_ok());
+    let existing = existing.and_then(|part| part.canonicalize().ok());
     if !is_plain || !existing.is_some_and(|existing| existing.starts_with(folder)) {
         return Err(Failure::new("not_allowed", "a local path is relative to the shared folder, and stays inside it"));
     }

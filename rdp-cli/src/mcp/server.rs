@@ -148,7 +148,8 @@ impl Server {
     /// Any tool opens a host's first session. One that has dropped is replaced only on request, as the screen may differ.
     async fn session(&self, desk: &Desk, asked_for: Option<&Arguments>) -> Result<Session> {
         let mut state = desk.state.lock().await;
-        if let Some(session) = state.session.as_ref().filter(|session| asked_for.is_none() || session.info().connected)
+        if let Some(session) = &state.session
+            && (asked_for.is_none() || session.info().connected)
         {
             return Ok(session.clone());
         }
@@ -187,8 +188,11 @@ impl Server {
             return Ok(vec![ContentBlock::text(self.status())]);
         }
         let named = arguments.remove("host").filter(|host| !host.is_null());
-        let found = named
-            .map_or(desks.first_key_value().filter(|_| desks.len() == 1), |host| desks.get_key_value(host.as_str()?));
+        let found = match named {
+            Some(host) => host.as_str().and_then(|host| desks.get_key_value(host)),
+            None if desks.len() == 1 => desks.first_key_value(),
+            None => None,
+        };
         let (host, desk) = found.ok_or_else(|| {
             Failure::invalid(format!("host is one of {}", desks.keys().cloned().collect::<Vec<_>>().join(", ")))
         })?;

@@ -35,7 +35,8 @@ impl Address {
             None => bare.rsplit_once(':').map_or((bare, None), |(host, port)| (host, Some(port))),
         };
 
-        if host.is_empty() || host.len() > 253 || !(is_name(host) || is_ipv6(host)) {
+        let has_a_valid_length = (1..=253).contains(&host.len());
+        if !has_a_valid_length || !(is_name(host) || is_ipv6(host)) {
             return Err(invalid("a name has 1 to 253 letters, digits, dots, hyphens or underscores"));
         }
         let bad_port = || invalid("the port must be a number from 1 to 65535");

@@ -94,7 +94,8 @@ impl Settings<'_> {
                 .or(main)
                 .ok_or_else(|| Error::file("use", self.path, "it has no \"full address:s:\" line"))?;
             let address = Address::parse(&written, None, port.unwrap_or(RDP_PORT))?;
-            (options.host, options.port) = (Some(address.host), options.port.or(Some(address.port)));
+            options.host = Some(address.host);
+            options.port = options.port.or(Some(address.port));
         }
         let token = self.text("loadbalanceinfo")?;
         options.load_balance_info = options.load_balance_info.take().or(token);

@@ -99,7 +99,10 @@ impl ServerTraits {
         });
         let sets = sets.collect::<Vec<_>>();
         tracing::debug!(sets = ?sets.iter().map(|(kind, _)| kind).collect::<Vec<_>>(), "the server's capabilities");
-        let first_field = |kind| sets.iter().find(|(other, _)| *other == kind).and_then(|(_, set)| number(set, 0));
+        let first_field = |kind| {
+            let (_, set) = sets.iter().find(|(other, _)| *other == kind)?;
+            number(set, 0)
+        };
 
         let kind = match first_field(GENERAL) {
             Some(OS_WINDOWS) if sets.iter().any(|(kind, _)| *kind == BITMAP_CACHE_V3_CODEC) => ServerKind::Xrdp,

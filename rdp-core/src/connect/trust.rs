@@ -200,7 +200,8 @@ impl TrustRules {
         let now = Timestamp::now();
         let expected = listed.iter().map(|known| known.fingerprint).collect::<Vec<_>>();
         let expires = listed.iter().filter_map(|known| known.expires).min();
-        let is_due = listed.iter().any(|known| known.is_due_for_renewal(now)) || expires.is_some_and(|at| at < now);
+        let has_expired = expires.is_some_and(|at| at < now);
+        let is_due = has_expired || listed.iter().any(|known| known.is_due_for_renewal(now));
         let file = self.known_hosts.as_ref().map(|path| format!(", with --known-hosts naming {}", path.display()));
         changed(address, seen.fingerprint, &expected, "remembered")
             .with_more(&format!(". {}", renewal::verdict(listed, now)))

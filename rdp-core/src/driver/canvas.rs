@@ -133,9 +133,8 @@ impl Canvas {
             && let Some(mut repaint) = self.repaint.take()
         {
             let touched = self.damage.drain(..).reduce(Rect::union).unwrap_or_default();
-            repaint
-                .unpainted_rows
-                .retain(|y| !(touched.y..touched.bottom()).contains(y) || self.unpainted_in(*y).next().is_some());
+            let touched_rows = touched.y..touched.bottom();
+            repaint.unpainted_rows.retain(|y| !touched_rows.contains(y) || self.unpainted_in(*y).next().is_some());
             repaint.stall_at = Some(Instant::now() + STALL);
             if repaint.unpainted_rows.is_empty() {
                 state.has_holes = false;

@@ -31,7 +31,8 @@ impl Connection {
     /// Offers a dynamic channel by name. In RDP the remote side opens a channel, and is refused unless it is on offer.
     /// A later listener for the same name replaces this one.
     pub fn listen(&self, name: &str) -> Result<ChannelListener> {
-        if name.is_empty() || name.len() > 255 || !name.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let is_printable = name.bytes().all(|byte| byte.is_ascii_graphic());
+        if !is_printable || !(1..=255).contains(&name.len()) {
             return Err(Error::invalid("a channel's name has 1 to 255 printable ASCII characters"));
         }
         if name.starts_with("Microsoft::Windows::RDS::") {

@@ -101,7 +101,9 @@ fn repeat(history: &mut [u8], start: usize, offset: usize, length: usize) -> Opt
         }
     } else {
         // Before the front lies the far end, with what was there before the history last began again.
-        (start..end).for_each(|at| history[at] = history[at.wrapping_sub(offset) & (size - 1)]);
+        for at in start..end {
+            history[at] = history[at.wrapping_sub(offset) & (size - 1)];
+        }
     }
     Some(end)
 }

@@ -155,7 +155,9 @@ impl Outbox {
         }
         ready!(writer.poll_flush(cx))?;
         self.needs_flush = false;
-        self.awaiting_flush.drain(..).for_each(|written| _ = written.send(()));
+        for written in self.awaiting_flush.drain(..) {
+            let _ = written.send(());
+        }
         Poll::Ready(Ok(()))
     }
 
@@ -174,7 +176,8 @@ impl Outbox {
             && self.writing.len() < BULK_SLICE_BYTES
             && let Some(QueuedBulk { pdus, is_void, written }) = self.bulk.front_mut()
         {
-            if pdus.is_empty() || is_void.as_ref().is_some_and(|is_void| is_void.load(Ordering::Acquire)) {
+            let is_cancelled = is_void.as_ref().is_some_and(|is_void| is_void.load(Ordering::Acquire));
+            if pdus.is_empty() || is_cancelled {
                 self.awaiting_flush.extend(written.take());
                 self.bulk.pop_front();
                 continue;

@@ -29,7 +29,9 @@ fn sizes(metadata: &Metadata) -> (u64, u64) {
 
 fn put_times(out: &mut Vec<u8>, metadata: &Metadata) {
     for time in [metadata.created(), metadata.accessed(), metadata.modified(), metadata.modified()] {
-        out.put_u64_le(time.or_else(|_| metadata.modified()).map_or(0, |time| file_time(time.into_std())));
+        // Some file systems keep only the time of the last change.
+        let time = time.or_else(|_| metadata.modified());
+        out.put_u64_le(time.map_or(0, |time| file_time(time.into_std())));
     }
 }
 

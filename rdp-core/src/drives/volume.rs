@@ -275,7 +275,8 @@ impl Volume {
             None => {
                 let jobs = self.jobs.clone();
                 let report = move |event: notify::Result<notify::Event>| {
-                    if let Some(jobs) = jobs.upgrade().filter(|_| !event.is_ok_and(|event| event.kind.is_access())) {
+                    let is_only_a_read = event.is_ok_and(|event| event.kind.is_access());
+                    if !is_only_a_read && let Some(jobs) = jobs.upgrade() {
                         let _ = jobs.send(Job::Changed(id));
                     }
                 };

@@ -81,7 +81,8 @@ impl Default for Devices {
 impl Devices {
     /// The events that release what is held, except for `kept`.
     pub fn releases(&self, kept: &[Control]) -> Vec<Event> {
-        self.held.iter().rev().filter(|control| !kept.contains(control)).map(|control| Event::Up(*control)).collect()
+        let released = self.held.iter().rev().filter(|control| !kept.contains(control));
+        released.copied().map(Event::Up).collect()
     }
 
     pub fn forget_caps_lock(&mut self) {

@@ -25,7 +25,9 @@ pub(super) fn check(held: &[Control], events: &[Event]) -> Result<()> {
             _ => continue,
         }
         let has = |keys: [u16; 2]| keys.iter().any(|key| down.contains(key));
-        if (has(WIN) && down.contains(&L)) || (has(CTRL) && has(ALT) && down.iter().copied().any(ends_with_ctrl_alt)) {
+        let locks = has(WIN) && down.contains(&L);
+        let interrupts = has(CTRL) && has(ALT) && down.iter().copied().any(ends_with_ctrl_alt);
+        if locks || interrupts {
             return Err(Error::new(
                 ErrorCode::NotAllowed,
                 "that shortcut can lock or end the session, and is turned off",

@@ -160,10 +160,17 @@ fn key_named(name: &str) -> Option<Key> {
     let single = |text: &str| text.parse::<char>().ok().map(Key::Character);
     let plain = name.to_lowercase().replace(['_', '-', ' '], "");
     let has_name = |names: &[&str]| names.contains(&plain.as_str());
-    single(name)
-        .or_else(|| KEY_NAMES.iter().find(|(_, names)| has_name(names)).map(|(code, _)| Key::Fixed(Scancode(*code))))
-        .or_else(|| CHARACTER_NAMES.iter().find(|(_, names)| has_name(names)).map(|(c, _)| Key::Character(*c)))
-        .or_else(|| single(plain.strip_prefix("key").or(plain.strip_prefix("digit"))?))
+    if let Some(key) = single(name) {
+        return Some(key);
+    }
+    if let Some((code, _)) = KEY_NAMES.iter().find(|(_, names)| has_name(names)) {
+        return Some(Key::Fixed(Scancode(*code)));
+    }
+    if let Some((character, _)) = CHARACTER_NAMES.iter().find(|(_, names)| has_name(names)) {
+        return Some(Key::Character(*character));
+    }
+    // Browsers write `KeyA` and `Digit1`.
+    single(plain.strip_prefix("key").or(plain.strip_prefix("digit"))?)
 }
 
 /// Splits at each `+` that follows a name, so a `+` where a name is due is the key itself.
@@ -215,7 +222,10 @@ pub(crate) fn parse_chord(chord: &str, layout: &Layout) -> Result<Vec<Scancode>>
 fn place(character: char, in_shortcut: bool, layout: &Layout) -> Result<Stroke> {
     // People write Ctrl+S without meaning Shift.
     let character = if in_shortcut { character.to_lowercase().next().unwrap_or(character) } else { character };
-    let single = |layout: &Layout| layout.strokes(character).filter(|strokes| strokes.len() == 1).map(|s| s[0]);
+    let single = |layout: &Layout| match layout.strokes(character) {
+        Some([stroke]) => Some(*stroke),
+        _ => None,
+    };
     // On a layout without Latin letters, shortcuts sit where the US layout has them.
     let is_latin_shortcut = in_shortcut && layout.strokes('a').is_none();
     let fallback = || is_latin_shortcut.then(|| single(Layout::load(LayoutName::US, true))).flatten();

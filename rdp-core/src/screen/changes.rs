@@ -40,14 +40,18 @@ impl Changes {
     pub fn record(&mut self, tile: usize, seq: u64, changed: Mask) {
         let layers = &mut self.tiles[tile];
         layers.retain_mut(|(_, mask)| {
-            mask.iter_mut().zip(changed).for_each(|(row, changed)| *row &= !changed);
+            for (row, changed) in mask.iter_mut().zip(changed) {
+                *row &= !changed;
+            }
             mask.iter().any(|row| *row != 0)
         });
         // Most tiles never have a second layer.
         layers.reserve_exact(1);
         if layers.len() == MAX_LAYERS {
             let (_, oldest) = layers.remove(0);
-            layers[0].1.iter_mut().zip(oldest).for_each(|(row, oldest)| *row |= oldest);
+            for (row, oldest) in layers[0].1.iter_mut().zip(oldest) {
+                *row |= oldest;
+            }
         }
         layers.reserve_exact(1);
         layers.push((seq, changed));

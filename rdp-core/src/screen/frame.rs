@@ -80,12 +80,17 @@ impl Frame {
 
     /// Whether both frames have the same size, and the same pixels in `region`.
     pub fn matches(&self, other: &Self, region: Rect) -> bool {
-        self.bounds() == other.bounds() && (Arc::ptr_eq(&self.0, &other.0) || self.rows(region).eq(other.rows(region)))
+        if self.bounds() != other.bounds() {
+            return false;
+        }
+        Arc::ptr_eq(&self.0, &other.0) || self.rows(region).eq(other.rows(region))
     }
 
     pub(super) fn hash_of(&self, region: Rect) -> u64 {
         let mut hasher = Xxh3::with_seed(u64::from(region.width));
-        self.rows(region).for_each(|row| hasher.update(row));
+        for row in self.rows(region) {
+            hasher.update(row);
+        }
         hasher.digest()
     }
 }

@@ -222,7 +222,9 @@ pub(crate) mod tests {
         }
 
         pub fn fill(&mut self, region: Rect, grey: u8) -> bool {
-            row_ranges(BOUNDS.width, region).for_each(|row| self.picture[row].fill(grey));
+            for row in row_ranges(BOUNDS.width, region) {
+                self.picture[row].fill(grey);
+            }
             let source = Source { pixels: &self.picture, stored_width: BOUNDS.width, bounds: BOUNDS };
             self.framebuffer.absorb(source, &[region.grown(9), region])
         }
@@ -240,7 +242,9 @@ pub(crate) mod tests {
     fn a_change_around_a_region_is_no_change_in_it() {
         let mut desktop = Desktop::new();
         let (inside, seq) = (Rect::new(10, 10, 5, 5), desktop.framebuffer.seq());
-        row_ranges(BOUNDS.width, inside.grown(1)).for_each(|row| desktop.picture[row].fill(9));
+        for row in row_ranges(BOUNDS.width, inside.grown(1)) {
+            desktop.picture[row].fill(9);
+        }
         desktop.fill(inside, 0);
         assert_eq!(desktop.framebuffer.changes_since(seq, BOUNDS), [inside.grown(1)]);
         assert_eq!(desktop.framebuffer.changes_since(seq, inside), []);

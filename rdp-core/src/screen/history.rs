@@ -40,6 +40,7 @@ impl History {
     /// The changes that have a box which `counts`.
     pub fn changes(&self, counts: impl Fn(Rect) -> bool) -> Vec<Change> {
         let recent = self.0.iter().filter(|(change, _)| change.at.elapsed() <= KEPT_FOR);
-        recent.filter(|(_, boxes)| boxes.iter().copied().any(&counts)).map(|(change, _)| *change).collect()
+        let counted = recent.filter(|(_, boxes)| boxes.iter().copied().any(&counts));
+        counted.map(|(change, _)| *change).collect()
     }
 }

@@ -16,7 +16,8 @@ pub(crate) use emit;
 
 /// `mouse.click_at` as `MouseClickAt`.
 pub fn pascal(name: &str) -> String {
-    name.split(['_', '.']).filter(|word| !word.is_empty()).map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+    let words = name.split(['_', '.']).filter(|word| !word.is_empty());
+    words.map(|word| word[..1].to_uppercase() + &word[1..]).collect()
 }
 
 /// The text in lines that each begin with `lead`.

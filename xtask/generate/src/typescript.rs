@@ -214,7 +214,9 @@ pub fn operations(catalogue: &Catalogue) -> String {
         .operations
         .iter()
         .filter(|operation| operation.group_and_method().0.is_empty() && operation.name != "frame");
-    own.for_each(|operation| method(&mut session, operation));
+    for operation in own {
+        method(&mut session, operation);
+    }
     out + &session + "}\n"
 }
 

@@ -145,7 +145,10 @@ fn lock(path: &Path) -> io::Result<Option<File>> {
     }
     let file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
     // Its last holder may have renamed or removed it between our opening and our locking.
-    let is_still_there = || Some(Handle::from_file(file.try_clone().ok()?).ok()? == Handle::from_path(path).ok()?);
+    let is_still_there = || {
+        let opened = Handle::from_file(file.try_clone().ok()?).ok()?;
+        Some(opened == Handle::from_path(path).ok()?)
+    };
     let is_ours = !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && is_still_there() == Some(true);
     Ok(is_ours.then_some(file))
 }

@@ -87,7 +87,9 @@ fn what_is_left_of_another_version_is_not_resumed() {
 fn a_flipped_bit_is_caught_and_nothing_stays() {
     let (folder, _) = folder();
     let flip = |message: &mut Vec<u8>| {
-        message.get_mut(30_000).into_iter().for_each(|byte| *byte ^= 1);
+        if let Some(byte) = message.get_mut(30_000) {
+            *byte ^= 1;
+        }
         true
     };
     assert_eq!(copy(folder.path(), flip).unwrap_err().kind, FailureKind::Checksum);

@@ -90,7 +90,8 @@ fn processes() -> HashMap<u32, (u32, String)> {
 
 pub fn descends_from(pid: u32, ancestor: u32) -> bool {
     let all = processes();
-    std::iter::successors(Some(pid), |child| Some(all.get(child)?.0)).take(MAX_ANCESTORS).any(|pid| pid == ancestor)
+    let ancestors = std::iter::successors(Some(pid), |child| Some(all.get(child)?.0));
+    ancestors.take(MAX_ANCESTORS).any(|pid| pid == ancestor)
 }
 
 /// Services and other users' programs count too, since none of them is ours to end.

@@ -87,11 +87,11 @@ pub(super) async fn relaunch(session: &Session) {
     let keeper = session.keeper();
     let _turn = keeper.turn.lock().await;
     let is_due = |state: &keeper::State| state.relaunch_due(session).is_some_and(|due| due <= Instant::now());
-    let Some(options) =
-        Some(keeper.state.borrow()).filter(|state| is_due(state)).and_then(|state| state.options.clone())
-    else {
-        return;
+    let options = {
+        let state = keeper.state.borrow();
+        if is_due(&state) { state.options.clone() } else { None }
     };
+    let Some(options) = options else { return };
     let begin = |state: &mut keeper::State| {
         let may_begin = is_due(state);
         if may_begin {

@@ -24,7 +24,8 @@ pub(super) struct Parcel {
 
 /// A path goes between quotes in the command, where it has to stay a path.
 pub(super) fn check_path(path: &str) -> Result<()> {
-    if path.trim().is_empty() || path.contains(['"', '\'', '`', '$', '%']) || path.contains(char::is_control) {
+    let is_special = |character: char| "\"'`$%".contains(character) || character.is_control();
+    if path.trim().is_empty() || path.contains(is_special) {
         return Err(Error::invalid(format!(
             "the path {path:?} is empty, or holds a quote, $, % or a control character"
         )));
@@ -43,9 +44,9 @@ impl Parcel {
             let program = read(platform, options.directory)?;
             // Under its digest, a new release does not have to replace a file that is running.
             let name = format!("rdp-agent-{}{}", hex::encode(&Sha256::digest(&program)[..4]), extension(platform));
-            let folder =
-                TempDir::new().and_then(|folder| fs::write(folder.path().join(&name), program).map(|()| folder));
-            let folder = folder.map_err(|cause| Error::file("copy the agent into", &env::temp_dir(), cause))?;
+            let uncopied = |cause| Error::file("copy the agent into", &env::temp_dir(), cause);
+            let folder = TempDir::new().map_err(uncopied)?;
+            fs::write(folder.path().join(&name), program).map_err(uncopied)?;
             let drive = drive_name();
             let command = copy_and_start(platform, options.drives_path.as_deref(), &drive, &name, &linger);
             Ok(Self { folder: Some((folder, drive)), command })

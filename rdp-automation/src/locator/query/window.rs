@@ -47,7 +47,8 @@ impl WindowQuery {
     /// An empty query means every window.
     pub(crate) fn to_wire(&self) -> Result<wire::WindowQuery> {
         let mut parts = self.selector.as_deref().map(selector::parse).transpose()?.unwrap_or_default();
-        if parts.len() > 1 || parts.iter().any(|part| part.id.is_some()) {
+        let has_an_id = parts.iter().any(|part| part.id.is_some());
+        if parts.len() > 1 || has_an_id {
             return Err(Error::invalid(
                 "a window's selector has one part: a title, a wildcard, a class, a role or a ref",
             ));

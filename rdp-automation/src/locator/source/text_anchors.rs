@@ -123,6 +123,7 @@ impl Placing {
     }
 
     fn with_its_line(&self, place: Rect) -> Rect {
-        self.lines.iter().find(|line| line.contains(place.center())).map_or(place, |line| line.union(place))
+        let line = self.lines.iter().find(|line| line.contains(place.center()));
+        line.map_or(place, |line| line.union(place))
     }
 }

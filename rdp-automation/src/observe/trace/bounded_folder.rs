@@ -31,10 +31,10 @@ impl BoundedFolder {
     pub fn open(trace: &Path, name: &'static str, max_files: usize, max_bytes: u64) -> io::Result<Self> {
         let folder = trace.join(name);
         create_private_folder(&folder)?;
-        let files = folder
-            .read_dir()?
-            .flatten()
-            .filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.metadata().ok()?.len())));
+        let files = folder.read_dir()?.flatten().filter_map(|entry| {
+            let name = entry.file_name().into_string().ok()?;
+            Some((name, entry.metadata().ok()?.len()))
+        });
         let sizes = Mutex::new(files.filter(|(name, _)| is_ours(name)).collect());
         Ok(Self { name, folder, max_files, max_bytes, sizes })
     }
@@ -88,7 +88,9 @@ mod tests {
         };
         write(0, 10).unwrap();
         std::fs::write(trace.path().join("screens/mine.png"), [0; 500]).unwrap();
-        (1..5).for_each(|number| write(number, 10).unwrap());
+        for number in 1..5 {
+            write(number, 10).unwrap();
+        }
         assert_eq!(left(), "2-0.png 3-0.png 4-0.png mine.png");
         write(5, 85).unwrap();
         assert_eq!(left(), "4-0.png 5-0.png mine.png");

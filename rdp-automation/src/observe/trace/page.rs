@@ -99,7 +99,9 @@ fn kept(folder: &Path, name: &str) -> Option<PathBuf> {
 fn read_steps(folder: &Path) -> Result<(Vec<Value>, usize)> {
     let mut steps = Vec::new();
     let mut damaged = 0;
-    for path in LINES.map(|name| folder.join(name)).iter().filter(|path| path.ends_with(LINES[1]) || path.exists()) {
+    let [older, newer] = LINES.map(|name| folder.join(name));
+    let paths = if older.exists() { vec![older, newer] } else { vec![newer] };
+    for path in &paths {
         let text =
             read_text_file(std::fs::File::open(path), path, "the size of a trace file in bytes", MAX_FILE_BYTES)?;
         for line in text.lines().filter(|line| !line.trim().is_empty()) {

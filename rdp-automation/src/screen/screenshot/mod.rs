@@ -163,7 +163,9 @@ impl TakeScreenshot {
         let (width, height) = self.scaled_size(region)?;
         let mut image = RgbImage::new(region.width, region.height);
         for (to, from) in image.chunks_exact_mut(region.width as usize * 3).zip(frame.rows(region)) {
-            to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0).for_each(|(to, [r, g, b, _])| *to = [*r, *g, *b]);
+            for (to, [r, g, b, _]) in to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0) {
+                *to = [*r, *g, *b];
+            }
         }
         if let Some(pointer) = pointer {
             draw_pointer(&mut image, &pointer, region);
@@ -219,8 +221,8 @@ impl TakeScreenshot {
         if !(1..=100).contains(&self.quality) {
             return Err(Error::invalid(format!("a quality is 1 to 100, not {}", self.quality)));
         }
-        let ending =
-            self.path.as_ref().and_then(|path| path.extension()).map(|ending| ending.to_string_lossy().to_lowercase());
+        let ending = self.path.as_ref().and_then(|path| path.extension());
+        let ending = ending.map(|ending| ending.to_string_lossy().to_lowercase());
         let named = match ending.as_deref() {
             Some("png") => Some(ImageFormat::Png),
             Some("jpg" | "jpeg") => Some(ImageFormat::Jpeg),
@@ -240,7 +242,8 @@ impl TakeScreenshot {
     }
 
     pub(crate) fn scaled_size(&self, region: Rect) -> Result<(u32, u32)> {
-        if !(self.scale > 0.0 && self.scale.is_finite()) || self.max_width == Some(0) || self.max_height == Some(0) {
+        let is_scale_valid = self.scale > 0.0 && self.scale.is_finite();
+        if !is_scale_valid || self.max_width == Some(0) || self.max_height == Some(0) {
             return Err(Error::invalid("scale, max_width and max_height must be above zero"));
         }
         let bounds = [(self.max_width, region.width), (self.max_height, region.height)];

@@ -55,7 +55,10 @@ pub(super) async fn authenticate(
         ));
         wire.send(request.as_bytes()).await.map_err(broke)?;
         let message = wire.receive(|bytes| Ok(parse(bytes)?.map(|(length, _)| length))).await.map_err(broke)?;
-        parse(&message).ok().flatten().map(|(_, response)| response).ok_or_else(|| broke("its answer is not HTTP"))
+        match parse(&message) {
+            Ok(Some((_, response))) => Ok(response),
+            _ => Err(broke("its answer is not HTTP")),
+        }
     };
 
     let mut ntlm = NtlmExchange::new(account, gateway, channel_binding)?;
@@ -66,7 +69,8 @@ pub(super) async fn authenticate(
         scheme = "Negotiate";
         response = ask(scheme, &opening).await?;
     }
-    let challenge = response.offers(scheme).and_then(|data| BASE64.decode(data).ok()).filter(|data| !data.is_empty());
+    let challenge = response.offers(scheme).and_then(|data| BASE64.decode(data).ok());
+    let challenge = challenge.filter(|data| !data.is_empty());
     let last = match (response.status, challenge) {
         (401, Some(challenge)) => ask(scheme, &ntlm.next(&challenge)?).await?,
         (401, None) if response.offers("Basic").is_some() => {

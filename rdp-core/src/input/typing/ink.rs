@@ -118,9 +118,11 @@ pub(super) fn count_letters(frame: &Frame, place: Rect) -> usize {
     let columns = (place.x..place.right()).map(column).collect::<Vec<_>>();
     let shapes = columns.split(Option::is_none).filter_map(|run| run.iter().flatten().copied().reduce(Rect::union));
     let shapes = shapes.filter(|shape| shape.width > 2).collect::<Vec<_>>();
-    let differ =
-        |edge: fn(&Rect) -> u32| shapes.iter().map(edge).max() >= shapes.iter().map(|shape| edge(shape) + 2).min();
-    let are_varied = differ(|shape| shape.y) || differ(|shape| shape.bottom());
+    let differ_in = |edge: fn(&Rect) -> u32| {
+        let edges = shapes.iter().map(edge);
+        edges.clone().max() >= edges.min().map(|least| least + 2)
+    };
+    let are_varied = differ_in(|shape| shape.y) || differ_in(|shape| shape.bottom());
     let close_pairs = shapes.windows(2).filter(|pair| pair[1].x - pair[0].right() <= place.height / 4).count();
     if !are_varied || close_pairs * 2 + 1 < shapes.len() {
         return 0;

@@ -54,7 +54,8 @@ struct Glyph {
 fn glyph(character: char, keeps_case: bool) -> Glyph {
     let base = std::iter::once(character).nfd().next().unwrap_or(character);
     let lower = base.to_lowercase().next().unwrap_or(base);
-    let look = ALIKE.iter().find(|group| group.contains(lower)).and_then(|group| group.chars().next()).unwrap_or(lower);
+    let look_alikes = ALIKE.iter().find(|group| group.contains(lower));
+    let look = look_alikes.and_then(|group| group.chars().next()).unwrap_or(lower);
     let is_capital = keeps_case && base.is_ascii_uppercase() && !SAME_IN_BOTH_CASES.contains(lower);
     Glyph { look: if is_capital { base } else { look }, is_foreign: base >= '\u{370}' && base.is_alphabetic() }
 }
@@ -62,7 +63,8 @@ fn glyph(character: char, keeps_case: bool) -> Glyph {
 impl Shape {
     /// With `keeps_case`, capitals that can be told from small letters stay capitals.
     pub fn of(text: &str, keeps_case: bool) -> Self {
-        Self(text.chars().filter(|c| !c.is_whitespace()).map(|character| glyph(character, keeps_case)).collect())
+        let visible = text.chars().filter(|character| !character.is_whitespace());
+        Self(visible.map(|character| glyph(character, keeps_case)).collect())
     }
 
     /// The shape of a typed text that is `missing` so many characters, as some of its keys gave nothing.

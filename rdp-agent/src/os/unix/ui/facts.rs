@@ -1,4 +1,4 @@
-//! Reading objects, many at a time, and putting AT-SPI's roles and states into our words.
+//! Reading objects, many at a time, and putting AT-SPI's states into our words.
 
 use std::io;
 
@@ -7,6 +7,7 @@ use rdp_agent_protocol::ui::{ElementState, Node, Role, States};
 use super::Handle;
 use super::bus::{Reference, Reply, path_of};
 use super::program::Program;
+use super::role::{self, our_role};
 use super::toolkits::Toolkit;
 
 /// `AtspiStateType`.
@@ -32,23 +33,6 @@ pub mod state {
     pub const READ_ONLY: u32 = 43;
 }
 
-/// `AtspiRole`, for those that need more than a name.
-pub mod role {
-    pub const CHECK_MENU_ITEM: u32 = 8;
-    pub const COMBO_BOX: u32 = 11;
-    pub const FILLER: u32 = 20;
-    pub const MENU: u32 = 33;
-    pub const PANEL: u32 = 39;
-    pub const PASSWORD_TEXT: u32 = 40;
-    pub const RADIO_MENU_ITEM: u32 = 45;
-    pub const ROOT_PANE: u32 = 46;
-    pub const SCROLL_BAR: u32 = 48;
-    pub const TOGGLE_BUTTON: u32 = 62;
-    pub const VIEWPORT: u32 = 68;
-    pub const PARAGRAPH: u32 = 73;
-    pub const SECTION: u32 = 85;
-}
-
 const LABELLED_BY: u32 = 2;
 /// Stands in a text where a child is.
 const EMBEDDED_OBJECT: char = '\u{fffc}';
@@ -67,48 +51,6 @@ impl Raw {
 
     pub fn has(self, state: u32) -> bool {
         self.states >> state & 1 == 1
-    }
-}
-
-fn our_role(role: u32) -> Role {
-    match role {
-        23 | 28 | 69 => Role::Window,
-        2 | 9 | 16 | 19 | 22 | 101 => Role::Dialog,
-        14 | 17 | 20 | 24 | 30 | 36 | 39 | 46 | 49 | 53 | 68 | 85 => Role::Pane,
-        87 | 99 | 102 => Role::Group,
-        43 | 62 | 129 => Role::Button,
-        7 | 130 => Role::CheckBox,
-        44 => Role::RadioButton,
-        12 | 40 | 60 | 61 | 77 | 79 => Role::Edit,
-        82 | 92..=96 => Role::Document,
-        1 | 29 | 73 | 81 | 83 | 116 => Role::Text,
-        11 => Role::ComboBox,
-        31 | 98 => Role::List,
-        32 => Role::ListItem,
-        55 | 66 => Role::Table,
-        90 => Role::Row,
-        47 | 56 | 58 => Role::Cell,
-        10 | 57 => Role::ColumnHeader,
-        65 => Role::Tree,
-        91 => Role::TreeItem,
-        34 => Role::MenuBar,
-        33 | 41 => Role::Menu,
-        8 | 35 | 45 | 59 => Role::MenuItem,
-        38 => Role::TabList,
-        37 => Role::Tab,
-        15 | 51 => Role::Slider,
-        52 => Role::Spinner,
-        48 => Role::ScrollBar,
-        42 | 103 => Role::ProgressBar,
-        88 => Role::Link,
-        3 | 4 | 26 | 27 => Role::Image,
-        63 => Role::ToolBar,
-        54 => Role::StatusBar,
-        104 => Role::TitleBar,
-        64 => Role::ToolTip,
-        50 => Role::Separator,
-        5 => Role::Calendar,
-        _ => Role::Custom,
     }
 }
 
@@ -185,7 +127,8 @@ fn states(node: &Node, raw: Raw, is_in_table: bool) -> States {
     states.set(Offscreen, is_away);
     states.either(has(state::SENSITIVE), Enabled, Disabled);
     states.set(Focused, has(state::FOCUSED));
-    if has(state::SELECTABLE) && node.role != Role::MenuItem || node.role == Role::Tab || has(state::SELECTED) {
+    let is_selectable = node.role == Role::Tab || (has(state::SELECTABLE) && node.role != Role::MenuItem);
+    if is_selectable || has(state::SELECTED) {
         states.either(has(state::SELECTED), Selected, Unselected);
     }
     let is_checkable = matches!(node.role, Role::CheckBox | Role::RadioButton)

@@ -6,6 +6,7 @@ mod focus;
 mod handle;
 mod hit_test;
 mod program;
+mod role;
 mod scrolling;
 mod sheets;
 mod steps;

@@ -5,9 +5,10 @@ use std::io;
 use rdp_agent_protocol::ui::Area;
 use rdp_types::Direction;
 
-use super::facts::{Raw, role, state};
+use super::facts::{Raw, state};
 use super::handle::Route;
 use super::program::Program;
+use super::role;
 use super::steps::{first_object, send, set_number};
 use super::toolkits::libreoffice;
 use super::{sheets, tables};
@@ -60,7 +61,8 @@ impl Bar {
         let replies = program.bus.all(calls)?;
         let [value, least, most, step] = [3, 4, 5, 6].map(|at| replies[at].number().unwrap_or(0.0));
         let is_such_a_bar = |raw: &Raw| raw.role == role::SCROLL_BAR && raw.has(state::VERTICAL) == is_vertical;
-        Ok(Raw::of(&replies[0], &replies[1]).filter(|raw| is_such_a_bar(raw) && most > least).map(|raw| Self {
+        let bar = Raw::of(&replies[0], &replies[1]).filter(|raw| is_such_a_bar(raw) && most > least);
+        Ok(bar.map(|raw| Self {
             path: path.to_owned(),
             pane: program.area(&replies[2]),
             is_showing: raw.has(state::SHOWING),

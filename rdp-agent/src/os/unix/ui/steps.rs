@@ -7,8 +7,8 @@ use rdp_agent_protocol::ui::{ActionMethod, ElementState, Role};
 use rustbus::params::Base;
 
 use super::bus::Call;
-use super::facts::role;
 use super::program::Program;
+use super::role;
 use super::toolkits::Toolkit;
 use super::{Handle, scrolling, tables};
 use crate::ui::backend::{Answer, Performed, STEP_PATIENCE, Seen, Step};

@@ -89,9 +89,9 @@ impl X {
         });
         let mut windows = Vec::new();
         let mut waiting_programs = Vec::new();
-        for (id, is_managed) in
-            unmanaged.iter().rev().map(|id| (*id, false)).chain(managed.iter().rev().map(|id| (*id, true)))
-        {
+        let pop_ups = unmanaged.iter().rev().map(|id| (*id, false));
+        let others = managed.iter().rev().map(|id| (*id, true));
+        for (id, is_managed) in pop_ups.chain(others) {
             // A window may close at any moment.
             let Ok((window, is_modal)) = self.describe(id, is_managed) else { continue };
             let is_blocked = is_managed && waiting_programs.contains(&window.pid);

@@ -20,7 +20,10 @@ pub fn perform(element: &Element, step: &Step) -> Result<Option<Performed>> {
     let (sender, receiver) = mpsc::channel();
     let element = element.clone();
     let step = step.clone();
-    std::thread::spawn(move || sender.send(call(&element, &step).map(|outcome| outcome.map_err(|cause| cause.code()))));
+    std::thread::spawn(move || {
+        let answer = call(&element, &step);
+        sender.send(answer.map(|outcome| outcome.map_err(|cause| cause.code())))
+    });
     let answer = match receiver.recv_timeout(STEP_PATIENCE) {
         Ok(None) => return Ok(None),
         Ok(Some(Ok(()))) => Answer::Accepted,

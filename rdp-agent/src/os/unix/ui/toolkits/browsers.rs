@@ -7,8 +7,9 @@ use rdp_agent_protocol::ui::{ElementState::*, Node, Role, fold};
 
 use super::super::Handle;
 use super::super::bus::path_of;
-use super::super::facts::{self, Raw, role, state};
+use super::super::facts::{self, Raw, state};
 use super::super::program::Program;
+use super::super::role;
 use super::super::walk::Item;
 use super::Toolkit;
 use crate::ui::backend::{Seen, Step, Trust};

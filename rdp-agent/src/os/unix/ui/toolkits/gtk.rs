@@ -2,7 +2,8 @@
 
 use rdp_agent_protocol::ui::{ElementState, Node, Role};
 
-use super::super::facts::{Raw, role, state};
+use super::super::facts::{Raw, state};
+use super::super::role;
 
 pub fn correct(node: &mut Node, raw: Raw) {
     // A viewport that has scrolled far takes itself for being out of its own view.

@@ -5,9 +5,10 @@ use std::io;
 use rdp_agent_protocol::ui::{Area, ElementState::*, Node, Role};
 use rdp_types::Point;
 
-use super::super::facts::{self, Raw, role, state};
+use super::super::facts::{self, Raw, state};
 use super::super::handle::{Handle, Route};
 use super::super::program::Program;
+use super::super::role;
 use super::super::scrolling::Bar;
 use crate::ui::backend::{Seen, Step, Trust};
 
