@@ -36,6 +36,7 @@ impl Clipboard {
     /// Fails if what is on the clipboard could not be put back as it is.
     pub(crate) async fn borrow(&self, deadline: Deadline) -> Result<Loan> {
         let mut loan = self.take_over(deadline).await?;
+        loan.channel.find_older_copy(deadline).await?;
         loan.keep_content(deadline).await?;
         Ok(loan)
     }
@@ -82,7 +83,6 @@ impl Loan {
     /// Returns once the text is on the remote clipboard, and clipboard managers have had it.
     pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
         if self.previous.is_some() {
-            self.channel.find_older_copy(deadline).await?;
             self.channel.exchange().older_copy.is_displaced = true;
         }
         if self.offered.is_none() && self.has_kept_outdated_content() {
