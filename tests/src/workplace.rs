@@ -30,6 +30,8 @@ pub enum Program {
     Chromium,
     /// A Swing program, only for [`Workplace::with_controls`].
     Jedit,
+    /// The same in a runtime where reading it could crash it.
+    JeditWithAllModules,
 }
 
 impl Program {

@@ -305,6 +305,18 @@ fn twenty_rounds_in_all_programs_at_once() {
 }
 
 tests! {
+    async fn a_java_program_that_reading_could_crash_is_refused_with_the_remedy() {
+        let (workplace, session) = Workplace::with_controls(Program::JeditWithAllModules).await;
+        let menu = session.element("role=menu_item Utilities");
+        let clicked = menu.clone().window("~*jEdit*").click().timeout(seconds(0.0)).await;
+        assert_refused(clicked, ErrorCode::AccessibilityUnavailable, "--limit-modules");
+        let anywhere = menu.find().timeout(seconds(0.0)).await.unwrap_err();
+        assert!(anywhere.to_string().contains("--limit-modules"), "{anywhere}");
+        session.target("Utilities").click().await.unwrap();
+        session.locate("Global Options").find().await.unwrap();
+        workplace.run("pgrep -u $UID -x java");
+    }
+
     async fn a_closed_list_in_qt_is_opened_and_nothing_else_is_clicked() {
         let (workplace, session) = Workplace::with_controls(Program::Sqlitebrowser).await;
         // A change that is waiting, which a stray click on Write Changes would commit.

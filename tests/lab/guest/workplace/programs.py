@@ -93,11 +93,13 @@ def open_chromium() -> None:
     launch("chromium", *options, "--password-store=basic", serve_forms("/controls"))
 
 
-def open_jedit() -> None:
+def open_jedit(*options: str) -> None:
     install("jedit.properties", ".jedit/properties")
     jars = "/usr/share/jedit/jedit.jar:/usr/share/java/java-atk-wrapper.jar"
     wrapper = "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper"
-    launch("java", "-cp", jars, wrapper, "org.gjt.sp.jedit.jEdit", "-nosplash", "-noserver", "rows.txt")
+    # With little room for new objects it collects garbage often, which is what brings the wrapper's faults out.
+    runtime = ["java", "-Xmn2m", *options, "-cp", jars, wrapper]
+    launch(*runtime, "org.gjt.sp.jedit.jEdit", "-nosplash", "-noserver", "rows.txt")
 
 
 def firefox_rows() -> Rows:
@@ -140,7 +142,8 @@ WITH_CONTROLS: dict[str, Callable[[], None]] = {
     "firefox": lambda: open_firefox("/controls"),
     "chromium": open_chromium,
     "sqlitebrowser": lambda: open_sqlitebrowser(indices=40),
-    "jedit": open_jedit,
+    "jedit": lambda: open_jedit("--limit-modules=java.se,jdk.crypto.ec,jdk.localedata,jdk.unsupported"),
+    "jeditwithallmodules": open_jedit,
 }
 
 

@@ -78,6 +78,7 @@ fn names(bus: &mut Bus, pid: u32) -> io::Result<Vec<String>> {
 
 impl Program {
     pub fn of(window: &Window, inside: Area, patience: Duration) -> io::Result<Self> {
+        toolkits::java::check_is_safe_to_read(window.pid)?;
         let mut outcome = Err(io::Error::other("the program is not on the accessibility bus"));
         for name in names(&mut accessibility_bus()?, window.pid)? {
             outcome = Self::meet(name, &window.program, patience).and_then(|program| program.find(window, inside));

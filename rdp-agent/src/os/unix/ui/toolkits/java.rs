@@ -10,6 +10,28 @@ use super::super::handle::{Handle, Route};
 use super::super::program::Program;
 use crate::ui::backend::{Seen, Step, Trust};
 
+/// Fails for a program that reading could crash. Nothing may be asked of it, not even its name.
+///
+/// After each garbage collection, the wrapper releases its objects for what Java has collected. One that the bridge
+/// still holds for a client is released again after the next collection, and then used when it has been freed.
+pub fn check_is_safe_to_read(pid: u32) -> io::Result<()> {
+    // Another user's memory map cannot be read, but its programs are not on our bus either.
+    let maps = std::fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+    if is_told_of_collections(&String::from_utf8_lossy(&maps)) {
+        return Err(io::Error::other(
+            "reading it can crash it, by a fault in Java's ATK wrapper. Start it on Java 9 or later without the module \
+             jdk.management, such as with --limit-modules=java.se,jdk.crypto.ec,jdk.localedata,jdk.unsupported",
+        ));
+    }
+    Ok(())
+}
+
+/// Java tells of its collections through `jdk.management`. Java 8 has that built in, in a folder named after the processor.
+fn is_told_of_collections(maps: &str) -> bool {
+    let is_java_8 = maps.contains("/libmanagement.so") && !maps.contains("/lib/libmanagement.so");
+    maps.contains("/libatk-wrapper.so") && (maps.contains("/libmanagement_ext.so") || is_java_8)
+}
+
 /// The items of lists and trees are made anew each time, so they are known by their positions.
 pub fn route(parent: &Handle, role: Role, index: usize) -> Option<Route> {
     let index = index as i32;
@@ -82,5 +104,23 @@ pub fn trust(Seen { node, .. }: &Seen, step: &Step) -> Trust {
         // The wrapper passes a fraction, which a spinner of whole numbers ignores.
         Step::SetNumber(_) if node.role == Role::Spinner => Trust::Broken,
         _ => Trust::Works,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_told_of_collections;
+
+    #[test]
+    fn only_a_wrapper_that_hears_of_collections_is_refused() {
+        let maps = |libraries: &[&str]| libraries.iter().map(|path| format!("r-xp 0 {path}\n")).collect::<String>();
+        let wrapper = "/usr/lib/jni/libatk-wrapper.so";
+        let basic = "/jvm/lib/libmanagement.so";
+        let extended = "/jvm/lib/libmanagement_ext.so";
+        assert!(is_told_of_collections(&maps(&[wrapper, basic, extended])));
+        assert!(is_told_of_collections(&maps(&[wrapper, "/jvm/jre/lib/amd64/libmanagement.so"])));
+        assert!(!is_told_of_collections(&maps(&[wrapper, basic])));
+        // An SWT program has GTK's own tree.
+        assert!(!is_told_of_collections(&maps(&[basic, extended])));
     }
 }
