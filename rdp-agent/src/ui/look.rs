@@ -132,6 +132,7 @@ impl<'a> Look<'a> {
         let mut left = self.max_nodes;
         let mut failures = Vec::<Failure>::new();
         let mut silent = None;
+        let mut focused_failure = None;
         for window in windows {
             let outcome = match failures.last() {
                 _ if window.is_minimized && !hidden => Ok(WindowTree::new(window.clone(), Vec::new(), true)),
@@ -144,11 +145,18 @@ impl<'a> Look<'a> {
             };
             let tree = outcome.unwrap_or_else(|failure| {
                 silent = (failure.kind == FailureKind::Unresponsive).then_some(window.pid);
+                if window.is_focused {
+                    focused_failure = Some(failures.len());
+                }
                 failures.push(failure);
                 WindowTree::new(window, Vec::new(), true)
             });
             left = left.saturating_sub(tree.elements.len());
             trees.push(tree);
+        }
+        // The window in front is the likeliest to be meant, so an error names its cause first.
+        if let Some(at) = focused_failure {
+            failures[..=at].rotate_right(1);
         }
         let is_blind = failures.len() == trees.iter().filter(|tree| hidden || !tree.window.is_minimized).count();
         let weightiest = failures.iter().min_by_key(|failure| failure.kind == FailureKind::NoAccessibility);
