@@ -37,6 +37,7 @@ impl Clipboard {
     pub(crate) async fn borrow(&self, deadline: Deadline) -> Result<Loan> {
         let mut loan = self.take_over(deadline).await?;
         loan.channel.find_older_copy(deadline).await?;
+        loan.channel.exchange().older_copy.is_displaced = true;
         loan.keep_content(deadline).await?;
         Ok(loan)
     }
@@ -59,6 +60,9 @@ impl Loan {
             if owner.formats().contains(&WireFormat::Files) {
                 return Err(irreplaceable("copied files"));
             }
+            if channel.exchange().older_copy.may_be_files {
+                return Err(irreplaceable("copied files or their paths"));
+            }
             let mut offer = Offer { was_copied_remotely: true, ..Offer::default() };
             for format in [WireFormat::Text, WireFormat::Html, WireFormat::Bitmap, WireFormat::Png] {
                 let Some(read) = channel.read(&[format]).await? else { continue };
@@ -73,18 +77,13 @@ impl Loan {
         Ok(())
     }
 
-    /// Something may have been copied since, or an older copy may only now have been found.
+    /// Something may have been copied since the loan began.
     fn has_kept_outdated_content(&self) -> bool {
-        let Some((kept, kept_seq)) = &self.previous else { return false };
-        let (seq, owner) = self.channel.owner();
-        seq != *kept_seq || (matches!(owner, Owner::Remote(_)) && !kept.was_copied_remotely)
+        self.previous.as_ref().is_some_and(|(_, kept_seq)| self.channel.owner().0 != *kept_seq)
     }
 
     /// Returns once the text is on the remote clipboard, and clipboard managers have had it.
     pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
-        if self.previous.is_some() {
-            self.channel.exchange().older_copy.is_displaced = true;
-        }
         if self.offered.is_none() && self.has_kept_outdated_content() {
             self.keep_content(deadline).await?;
         }

@@ -181,6 +181,10 @@ impl Clipboard {
     pub async fn save_files(&self, directory: &Path, since: Option<u64>, deadline: Deadline) -> Result<Vec<PathBuf>> {
         let (channel, _turn) = self.take_turn(since, deadline).await?;
         channel.find_older_copy(deadline).await?;
+        if channel.exchange().older_copy.may_be_files {
+            let message = "xrdp does not send files that were copied before the connection began";
+            return Err(Error::new(ErrorCode::Unsupported, message).with_hint("Copy them again"));
+        }
         deadline.limit("the copied files to arrive", files::save(channel, directory)).await
     }
 

@@ -29,6 +29,8 @@ pub(super) struct OlderCopy {
     is_awaited: bool,
     /// Whether a loan has taken the clipboard since, or is about to, without having kept the copy.
     pub is_displaced: bool,
+    /// Whether the copy was found, and is a list of paths. xrdp sends no files from before the connection.
+    pub may_be_files: bool,
     /// Our own text, which xrdp was asked to paste from itself. That answer is not the older copy.
     pub read_back: Option<Bytes>,
     /// An answer that came after the clipboard had been borrowed, until it is put back.
@@ -79,9 +81,9 @@ impl Exchange {
             Answer::Data(_) => WireFormat::Text,
         };
         if !std::mem::take(&mut self.older_copy).is_displaced {
-            let may_be_files = matches!(answer, Answer::Data(data) if format == WireFormat::Text && lists_paths(data));
-            let formats = [format].into_iter().chain(may_be_files.then_some(WireFormat::Files));
-            self.owner = Owner::Remote(formats.map(|format| (format, format.listed().id)).collect());
+            self.owner = Owner::Remote(vec![(format, format.listed().id)]);
+            self.older_copy.may_be_files =
+                matches!(answer, Answer::Data(data) if format == WireFormat::Text && lists_paths(data));
         } else if let Answer::Data(data) = answer {
             self.older_copy.late = Some(LateCopy { seq: self.seq, format, data: data.clone() });
         }

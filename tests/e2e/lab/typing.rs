@@ -169,7 +169,7 @@ tests! {
         assert_eq!(text.as_deref(), Some("announced to the first"));
     }
 
-    async fn files_from_an_earlier_connection_can_be_saved_and_are_not_replaced() {
+    async fn files_from_an_earlier_connection_are_neither_replaced_nor_called_absent() {
         let desktop = Desktop::start(Server::Xrdp);
         let earlier = desktop.connect().await;
         let uris = desktop.run(r#"printf total > export.csv; printf 'file://%s\r\n' "$PWD/export.csv""#);
@@ -180,11 +180,11 @@ tests! {
         assert_eq!(desktop.run(&format!("{PASTE} -t text/uri-list")), uris);
         session.keyboard().type_text("next").await.unwrap();
         desktop.expect("notes", json!({ "text": "next" }));
-        session.close().await;
 
-        let saved = desktop.connect().await.clipboard().get_files(desktop.local("inbox")).await.unwrap();
-        assert_eq!(saved, [desktop.local("inbox/export.csv")]);
-        assert_eq!(std::fs::read(&saved[0]).unwrap(), b"total");
+        let save = || session.clipboard().get_files(desktop.local("inbox"));
+        assert_refused(save().await, ErrorCode::Unsupported, "before the connection");
+        copy(&desktop, &session, "text/uri-list", &uris).await;
+        assert_eq!(save().await.unwrap(), [desktop.local("inbox/export.csv")]);
     }
 
     async fn an_older_copy_that_its_program_sends_late_is_put_back_too() {
