@@ -193,7 +193,8 @@ impl Loan {
         };
         let restored = restored.await;
         self.channel.withhold(if is_paste_due { Withheld::NextPaste(None) } else { Withheld::Nothing });
-        restored
+        restored?;
+        self.channel.put_back_late_copy().await
     }
 }
 

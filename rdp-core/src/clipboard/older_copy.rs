@@ -35,6 +35,8 @@ pub(super) struct OlderCopy {
     pub read_back: Option<Bytes>,
     /// An answer that came after the clipboard had been borrowed, until it is put back.
     late: Option<LateCopy>,
+    /// Whether that answer has only just come.
+    has_just_come: bool,
 }
 
 struct LateCopy {
@@ -86,6 +88,7 @@ impl Exchange {
                 matches!(answer, Answer::Data(data) if format == WireFormat::Text && lists_paths(data));
         } else if let Answer::Data(data) = answer {
             self.older_copy.late = Some(LateCopy { seq: self.seq, format, data: data.clone() });
+            self.older_copy.has_just_come = true;
         }
         true
     }
@@ -127,17 +130,21 @@ impl Channel {
 
     /// The work of putting back an answer that came too late for the loan, if one has just come.
     pub(super) fn putting_back_late_copy(self: &Arc<Self>) -> Option<impl Future<Output = ()> + use<>> {
-        let copy = self.exchange().older_copy.late.take()?;
+        if !std::mem::take(&mut self.exchange().older_copy.has_just_come) {
+            return None;
+        }
         let channel = self.clone();
         Some(async move {
-            if let Err(error) = channel.put_back(copy).await {
+            let _turn = channel.turn.lock().await;
+            if let Err(error) = channel.put_back_late_copy().await {
                 tracing::warn!("a copy from before the connection could not be put back: {error}");
             }
         })
     }
 
-    async fn put_back(&self, LateCopy { seq, format, data }: LateCopy) -> Result<()> {
-        let _turn = self.turn.lock().await;
+    /// The caller has to hold the turn.
+    pub(super) async fn put_back_late_copy(&self) -> Result<()> {
+        let Some(LateCopy { seq, format, data }) = self.exchange().older_copy.late.take() else { return Ok(()) };
         let is_outdated = self.owner().0 != seq;
         if is_outdated || (format == WireFormat::Text && !self.can_pass_back(&data)) {
             return Ok(());
