@@ -36,8 +36,7 @@ impl Clipboard {
     /// Fails if what is on the clipboard could not be put back as it is.
     pub(crate) async fn borrow(&self, deadline: Deadline) -> Result<Loan> {
         let mut loan = self.take_over(deadline).await?;
-        loan.channel.find_older_copy(deadline).await?;
-        loan.channel.exchange().older_copy.is_displaced = true;
+        loan.channel.begin_finding_older_copy(deadline).await?;
         loan.keep_content(deadline).await?;
         Ok(loan)
     }
@@ -77,13 +76,19 @@ impl Loan {
         Ok(())
     }
 
-    /// Something may have been copied since the loan began.
+    /// Something may have been copied since, or an older copy may only now have been found.
     fn has_kept_outdated_content(&self) -> bool {
-        self.previous.as_ref().is_some_and(|(_, kept_seq)| self.channel.owner().0 != *kept_seq)
+        let Some((kept, kept_seq)) = &self.previous else { return false };
+        let (seq, owner) = self.channel.owner();
+        seq != *kept_seq || (matches!(owner, Owner::Remote(_)) && !kept.was_copied_remotely)
     }
 
     /// Returns once the text is on the remote clipboard, and clipboard managers have had it.
     pub async fn offer(&mut self, text: &str, deadline: Deadline) -> Result<()> {
+        if self.previous.is_some() {
+            self.channel.find_older_copy(deadline).await?;
+            self.channel.exchange().older_copy.is_displaced = true;
+        }
         if self.offered.is_none() && self.has_kept_outdated_content() {
             self.keep_content(deadline).await?;
         }

@@ -95,9 +95,22 @@ impl Exchange {
 }
 
 impl Channel {
-    /// Asks the questions that are left. A call that is cancelled leaves its question to the next.
+    /// Asks the first question, which usually finds the copy. A slow program gets more time if the others are put off.
+    pub(super) async fn begin_finding_older_copy(&self, deadline: Deadline) -> Result<()> {
+        self.ask_all_but(QUESTIONS.len() - 1, deadline).await
+    }
+
+    /// Asks the questions that are left.
     pub(super) async fn find_older_copy(&self, deadline: Deadline) -> Result<()> {
-        let next_question = || self.exchange().older_copy.questions.first().copied();
+        self.ask_all_but(0, deadline).await
+    }
+
+    /// A call that is cancelled leaves its question to the next.
+    async fn ask_all_but(&self, put_off: usize, deadline: Deadline) -> Result<()> {
+        let next_question = || {
+            let questions = self.exchange().older_copy.questions;
+            (questions.len() > put_off).then(|| questions[0])
+        };
         let asking = async {
             if next_question().is_some() {
                 self.round_trip().await?;
