@@ -126,8 +126,7 @@ impl Spelling {
                 [next, ..] => is_spaced_letter(*next),
                 [] => false,
             };
-        let is_beside_a_joint = joins(at) || (at > 0 && joins(at - 1));
-        cuts_start || cuts_end || is_beside_a_joint
+        cuts_start || cuts_end || is_beside(at, joins)
     }
 
     /// Whether a cut before `at` falls inside a word, or inside a compound such as `INV-12-B`.
@@ -139,11 +138,15 @@ impl Spelling {
                 && is_letter(Some(at + 1))
         };
         let is_between_letters = is_letter(at.checked_sub(1)) && is_letter(Some(at));
-        let is_beside_a_joint = joins(at) || (at > 0 && joins(at - 1));
-        is_between_letters || is_beside_a_joint
+        is_between_letters || is_beside(at, joins)
     }
 
     fn is_digit(&self, at: Option<usize>) -> bool {
         at.and_then(|at| self.text.get(at)).is_some_and(|character| character.is_numeric())
     }
+}
+
+/// Whether a cut before `at` has a character that `joins` on either side.
+fn is_beside(at: usize, joins: impl Fn(usize) -> bool) -> bool {
+    joins(at) || at.checked_sub(1).is_some_and(joins)
 }

@@ -25,8 +25,12 @@ use crate::{Deadline, Error, ErrorCode, EventKind, Result, ServerKind};
 const RETRY_PAUSES: [Duration; 3] = [Duration::from_millis(25), Duration::from_millis(100), Duration::from_millis(400)];
 /// Answers carry no id. One that is this late for a reader who gave up is taken never to come.
 const ABANDONED_ANSWER_WAIT: Duration = Duration::from_secs(2);
+/// A program that has not handed over its copy after this long is taken to have ended.
+const ENDED_PROGRAM_WAIT: Duration = Duration::from_secs(3);
 /// A program that gets no text asks again in another encoding, within this time.
 pub(super) const BETWEEN_FETCHES: Duration = Duration::from_millis(300);
+/// X11 programs hand over more than this in several steps.
+const MAX_ONE_STEP_BYTES: usize = 256 << 10;
 const MAX_LOCKS: usize = 128;
 const MAX_FORMAT_LIST_BYTES: usize = 1 << 20;
 const FORMAT_LIST: u8 = 2;
@@ -154,6 +158,7 @@ impl Channel {
                 if matches!(pdu, Ok(ClipboardPdu::MonitorReady)) && !server.is_windows() {
                     serving.shared.command(Command::LogonConfirmed);
                 }
+                let had_late_copy = serving.exchange().older_copy.has_late_answer();
                 let is_data = message.first() == Some(&FORMAT_DATA_RESPONSE);
                 match pdu {
                     _ if !is_enabled => {}
@@ -164,8 +169,8 @@ impl Channel {
                     Err(_) if is_data => serving.answer(Answer::Refused),
                     Err(error) => tracing::warn!(%error, "ignored a malformed clipboard message"),
                 }
-                if let Some(work) = serving.putting_back_late_copy() {
-                    serving.shared.spawn(work);
+                if !had_late_copy && serving.exchange().older_copy.has_late_answer() {
+                    serving.shared.spawn(serving.clone().put_back_late_copy_in_turn());
                 }
                 serving.shared.wake();
             }
@@ -251,7 +256,11 @@ impl Channel {
                 }
             };
             self.request(id).await;
-            match (self.until(|exchange| exchange.data.take()).await?, self.owner().0 == seq) {
+            let answer = match format {
+                WireFormat::Files if is_xrdp => self.await_list_of_files(id).await?,
+                _ => self.until(|exchange| exchange.data.take()).await?,
+            };
+            match (answer, self.owner().0 == seq) {
                 // Something else was copied meanwhile, so the answer may be of either.
                 (_, false) => {}
                 // This is left over from the search for an older copy.
@@ -269,6 +278,45 @@ impl Channel {
                 },
             }
         }
+    }
+
+    /// xrdp says nothing if the program that copied does not answer it, so silence is met by asking once more.
+    /// That is not done for text or images. They can be large, and a second request spoils a transfer in steps.
+    async fn await_list_of_files(&self, id: ClipboardFormatId) -> Result<Answer> {
+        if self.is_answered_within(ABANDONED_ANSWER_WAIT).await? {
+            return self.until(|exchange| exchange.data.take()).await;
+        }
+        self.request(id).await;
+        Ok(match self.until(|exchange| exchange.data.take()).await? {
+            Answer::Data(list) if list.len() > MAX_ONE_STEP_BYTES => Answer::Refused,
+            answer => answer,
+        })
+    }
+
+    /// Whether xrdp has begun to answer the last request within this time.
+    async fn is_answered_within(&self, patience: Duration) -> Result<bool> {
+        match timeout(patience, self.until(|exchange| (!exchange.awaits_data).then_some(()))).await {
+            Ok(outcome) => outcome?,
+            // A large answer may be on its way over a slow link, and this one queues behind it.
+            Err(_) => self.round_trip().await?,
+        }
+        Ok(!self.exchange().awaits_data)
+    }
+
+    /// As [`Channel::read`], but gives nothing if xrdp stays silent, as it does once the program that copied has ended.
+    /// That program may only be slow, so its answer is still awaited, to be put back.
+    pub async fn read_unless_silent(&self, format: WireFormat) -> Result<Option<Read>> {
+        let wanted = [format];
+        let mut reading = std::pin::pin!(self.read(&wanted));
+        if self.server.kind == ServerKind::Xrdp {
+            if let Ok(read) = timeout(ENDED_PROGRAM_WAIT, &mut reading).await {
+                return read;
+            }
+            if !self.is_answered_within(Duration::ZERO).await? && self.exchange().put_off_answer() {
+                return Ok(None);
+            }
+        }
+        reading.await
     }
 
     /// Asks for the content in a format. The answer turns up in the exchange.

@@ -16,8 +16,6 @@ use crate::{Deadline, Error, ErrorCode, Result, ServerKind};
 
 /// How long the server has to take the old content back.
 pub(super) const RESTORING_LIMIT: Duration = Duration::from_secs(10);
-/// In UTF-16, with its line breaks doubled, a text of this size can still be read back.
-const MAX_PROVABLE_BYTES: usize = MAX_READ_BACK_BYTES / 4 - 1;
 const TRIAL_TEXT: &str = "_";
 
 /// While it exists, no other caller can use the clipboard.
@@ -62,14 +60,15 @@ impl Loan {
             if channel.exchange().older_copy.may_be_files {
                 return Err(irreplaceable("copied files or their paths"));
             }
-            let mut offer = Offer { was_copied_remotely: true, ..Offer::default() };
+            let mut offer = Offer::default();
             for format in [WireFormat::Text, WireFormat::Html, WireFormat::Bitmap, WireFormat::Png] {
-                let Some(read) = channel.read(&[format]).await? else { continue };
+                let Some(read) = channel.read_unless_silent(format).await? else { continue };
                 if format == WireFormat::Text && !channel.can_pass_back(&read.data) {
                     return Err(irreplaceable("text that xrdp 0.9 would damage"));
                 }
                 offer.add_copied(format, read.data, channel.server)?;
             }
+            offer.was_copied_remotely = !offer.data.is_empty();
             Ok((offer.into(), seq))
         };
         self.previous = Some(deadline.limit("the server to send its clipboard", reading).await?);
@@ -91,16 +90,24 @@ impl Loan {
         }
         if self.offered.is_none() && self.has_kept_outdated_content() {
             self.keep_content(deadline).await?;
+            // That may have begun to wait for another late answer.
+            self.channel.exchange().older_copy.is_displaced = true;
         }
         // Only a short text can show that xrdp has taken an offer. If it has not, the paste would get the old content.
-        if text.len() > MAX_PROVABLE_BYTES && !self.channel.is_known_to_carry_text() {
+        if !self.channel.is_known_to_carry_text()
+            && self.offer_of(text)?.size_of(WireFormat::Text) > MAX_READ_BACK_BYTES
+        {
             self.announce_text(TRIAL_TEXT, deadline).await?;
         }
         self.announce_text(text, deadline).await
     }
 
+    fn offer_of(&self, text: &str) -> Result<Offer> {
+        Offer::new(ClipboardContent::default().text(text), self.channel.server)
+    }
+
     async fn announce_text(&mut self, text: &str, deadline: Deadline) -> Result<()> {
-        let offer = Offer::new(ClipboardContent::default().text(text), self.channel.server)?;
+        let offer = self.offer_of(text)?;
         self.offered = Some(text.to_owned());
         self.channel.withhold(Withheld::Nothing);
         self.channel.announce(offer.into(), self.previous.is_none(), deadline).await?;

@@ -196,7 +196,14 @@ impl Clipboard {
     ) -> Result<Option<(WireFormat, Bytes)>> {
         let (channel, _turn) = self.take_turn(since, deadline).await?;
         channel.find_older_copy(deadline).await?;
-        let read = deadline.limit("the server to send its clipboard", channel.read(wanted)).await?;
-        Ok(read.map(|read| (read.format, read.data)))
+        let read = deadline.limit("the server to send its clipboard", channel.read(wanted)).await;
+        Ok(read.map_err(explain_silence)?.map(|read| (read.format, read.data)))
+    }
+}
+
+fn explain_silence(error: Error) -> Error {
+    match error.code() {
+        ErrorCode::Timeout => error.with_hint("The program that copied may be busy, or may have ended"),
+        _ => error,
     }
 }

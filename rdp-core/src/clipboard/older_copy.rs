@@ -2,7 +2,7 @@
 //!
 //! xrdp announces each copy once, so a later connection hears nothing of it and has to ask. If the clipboard is empty,
 //! or lacks the format, xrdp never answers. Only time tells that from a slow program, and so an answer counts however
-//! late it comes.
+//! late it comes. The same goes for a copy that was announced, if its program may have ended since.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,8 +35,6 @@ pub(super) struct OlderCopy {
     pub read_back: Option<Bytes>,
     /// An answer that came after the clipboard had been borrowed, until it is put back.
     late: Option<LateCopy>,
-    /// Whether that answer has only just come.
-    has_just_come: bool,
 }
 
 struct LateCopy {
@@ -49,6 +47,10 @@ struct LateCopy {
 impl OlderCopy {
     pub fn unknown() -> Self {
         Self { questions: &QUESTIONS, ..Self::default() }
+    }
+
+    pub fn has_late_answer(&self) -> bool {
+        self.late.is_some()
     }
 
     fn is_empty_or_our_own(&self, answer: &Bytes) -> bool {
@@ -88,8 +90,20 @@ impl Exchange {
                 matches!(answer, Answer::Data(data) if format == WireFormat::Text && lists_paths(data));
         } else if let Answer::Data(data) = answer {
             self.older_copy.late = Some(LateCopy { seq: self.seq, format, data: data.clone() });
-            self.older_copy.has_just_come = true;
         }
+        true
+    }
+
+    /// Treats the copy that a reader is waiting for as an older one, which counts as empty until it comes.
+    /// Gives false if it has come meanwhile.
+    pub(super) fn put_off_answer(&mut self) -> bool {
+        if !std::mem::take(&mut self.awaits_data) {
+            return false;
+        }
+        self.owner = Owner::default();
+        self.older_copy = OlderCopy { is_awaited: true, ..OlderCopy::default() };
+        // xrdp takes no offer while it is fetching a large copy, so the next one has to be proved again.
+        self.served.retain(|format| *format != WireFormat::Text);
         true
     }
 }
@@ -141,18 +155,12 @@ impl Channel {
         }
     }
 
-    /// The work of putting back an answer that came too late for the loan, if one has just come.
-    pub(super) fn putting_back_late_copy(self: &Arc<Self>) -> Option<impl Future<Output = ()> + use<>> {
-        if !std::mem::take(&mut self.exchange().older_copy.has_just_come) {
-            return None;
+    /// Puts back an answer that came too late for the loan, once the clipboard is free.
+    pub(super) async fn put_back_late_copy_in_turn(self: Arc<Self>) {
+        let _turn = self.turn.lock().await;
+        if let Err(error) = self.put_back_late_copy().await {
+            tracing::warn!("a copy that came late could not be put back: {error}");
         }
-        let channel = self.clone();
-        Some(async move {
-            let _turn = channel.turn.lock().await;
-            if let Err(error) = channel.put_back_late_copy().await {
-                tracing::warn!("a copy from before the connection could not be put back: {error}");
-            }
-        })
     }
 
     /// The caller has to hold the turn.

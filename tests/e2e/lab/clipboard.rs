@@ -99,6 +99,15 @@ tests! {
         assert_eq!(session.clipboard().set_image(&b"no image"[..]).await.unwrap_err().code(), ErrorCode::InvalidRequest);
     }
 
+    async fn files_arrive_though_the_first_request_for_them_is_lost() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let session = desktop.connect().await;
+        let before = session.clipboard().status().await.unwrap().seq;
+        desktop.run("printf total > export.csv; setsid python3 /opt/lab/forgetful.py export.csv >/dev/null 2>&1 </dev/null &");
+        let saved = session.clipboard().get_files(desktop.local("inbox")).since(before).await.unwrap();
+        assert_eq!(fs::read_to_string(&saved[0]).unwrap(), "total");
+    }
+
     async fn files_go_both_ways() {
         let desktop = Desktop::start(Server::Xrdp);
         let session = desktop.connect().await;

@@ -216,6 +216,32 @@ tests! {
         desktop.eventually("the copy", || desktop.try_pipe(PASTE, &[]).is_ok_and(|text| text == b"announced to the first"));
     }
 
+    async fn a_copy_whose_program_has_ended_does_not_hold_typing_up() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let session = editing(&desktop, desktop.options()).await;
+        session.keyboard().type_text("Müller").await.unwrap();
+        copy(&desktop, &session, "UTF8_STRING", "gone with its program").await;
+        desktop.run("pkill -u $UID xclip");
+        desktop.eventually("its end", || desktop.try_pipe(PASTE, &[]).is_err());
+        let error = session.clipboard().get().timeout(seconds(1.0)).await.unwrap_err();
+        assert!(error.code() == ErrorCode::Timeout && error.hint().unwrap().contains("ended"), "{error}");
+        session.keyboard().type_text(" & Söhne").await.unwrap();
+        desktop.expect("notes", json!({ "text": "Müller & Söhne" }));
+        assert_eq!(session.clipboard().get().await.unwrap(), None);
+    }
+
+    async fn a_copy_whose_program_only_seems_to_have_ended_is_put_back() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let session = editing(&desktop, desktop.options()).await;
+        session.keyboard().type_text("Müller").await.unwrap();
+        copy(&desktop, &session, "UTF8_STRING", "the user's own").await;
+        desktop.run("pkill -STOP -u $UID xclip");
+        session.keyboard().type_text(" & Söhne").await.unwrap();
+        desktop.expect("notes", json!({ "text": "Müller & Söhne" }));
+        desktop.run("pkill -CONT -u $UID xclip");
+        desktop.eventually("the copy", || desktop.try_pipe(PASTE, &[]).is_ok_and(|text| text == b"the user's own"));
+    }
+
     async fn an_empty_clipboard_is_empty_again_after_the_typing() {
         let desktop = Desktop::start(Server::Xrdp);
         let session = editing(&desktop, desktop.options()).await;

@@ -14,6 +14,7 @@ const MIN_CURSOR_CONTRAST: u8 = 96;
 const NEAR: u32 = 6;
 const BLOCK_WIDTHS: RangeInclusive<u32> = 5..=32;
 const MAX_LINE_HEIGHT: u32 = 64;
+const MAX_UNDERSCORE_HEIGHT: usize = 3;
 /// A terminal is not looked for in a change larger than this, which typing a character does not cause.
 const MAX_CURSOR_SEARCH_PIXELS: u32 = 200_000;
 
@@ -71,16 +72,37 @@ impl Change<'_> {
                 .sum::<u32>();
             changed * 10 >= place.width * place.height * 9
         };
-        is_line || (is_cell_shaped(place) && is_block())
+        is_line || (is_cell_shaped(place) && is_block() && !self.has_replaced_a_block(place))
     }
 
-    /// Whether a block cursor has appeared in a new place. Terminals have one, and other programs have a line.
+    /// Whether a character stands where a block cursor stood. In a terminal's last column the cursor has nowhere to
+    /// move, so it just goes, as it does when it blinks.
+    fn has_replaced_a_block(&self, place: Rect) -> bool {
+        if !is_cell_shaped(place) || !is_plain(self.before, place) {
+            return false;
+        }
+        let colour = pixel(self.before, place.x, place.y);
+        if distance(pixel(self.after, place.x, place.y), colour) < MIN_CURSOR_CONTRAST {
+            return false;
+        }
+
+        // An underscore in the cursor's colour leaves the block's last rows as they were.
+        let is_filled =
+            |x: u32, y: u32| x < self.before.width() && distance(pixel(self.before, x, y), colour) < MIN_CHANGE;
+        let is_row_of_block =
+            |y: &u32| (place.x..place.right()).all(|x| is_filled(x, *y)) && !is_filled(place.right(), *y);
+        let rows_left = (place.bottom()..self.before.height()).take_while(is_row_of_block).count();
+        (1..=MAX_UNDERSCORE_HEIGHT).contains(&rows_left) || !is_plain(self.after, place)
+    }
+
+    /// Whether a block cursor has moved on. Terminals have one, and other programs have a line.
     pub fn has_moved_a_block_cursor(&self) -> bool {
         let is_small = |place: &Rect| place.width * place.height <= MAX_CURSOR_SEARCH_PIXELS;
-        let has_block = |place: Rect| {
+        let has_new_block = |place: Rect| {
             (place.y..place.bottom()).any(|y| (place.x..place.right()).any(|x| self.is_corner_of_block(x, y, place)))
         };
-        self.before.bounds() == self.after.bounds() && self.ink().into_iter().filter(is_small).any(has_block)
+        let shows_move = |place: Rect| has_new_block(place) || self.has_replaced_a_block(place);
+        self.before.bounds() == self.after.bounds() && self.ink().into_iter().filter(is_small).any(shows_move)
     }
 
     /// Whether a newly filled cell has its top left corner here, with other ink on its left.
@@ -129,6 +151,12 @@ pub(super) fn count_letters(frame: &Frame, place: Rect) -> usize {
     }
     // Letters can touch, and one is about half as wide as its line is high.
     shapes.iter().map(|shape| (shape.width * 2 / place.height).max(1) as usize).sum()
+}
+
+/// Whether a place has only one colour.
+fn is_plain(frame: &Frame, place: Rect) -> bool {
+    let colour = pixel(frame, place.x, place.y);
+    frame.rows(place).flat_map(|row| row.as_chunks().0).all(|other| distance(*other, colour) < MIN_CHANGE)
 }
 
 fn is_cell_shaped(place: Rect) -> bool {
@@ -222,6 +250,15 @@ mod tests {
         assert_eq!(judge(&[], &[UNDERSCORE]), (true, false));
         assert_eq!(judge(&[BLOCK], &[UNDERSCORE, Rect { x: 28, ..BLOCK }]), (true, true));
         assert_eq!(judge(&[], &[UNDERSCORE, Rect { x: 28, ..BLOCK }]), (true, true));
+    }
+
+    #[test]
+    fn a_character_in_the_last_column_is_no_blink() {
+        assert_eq!(judge(&[BLOCK], &[UNDERSCORE]), (true, true));
+        assert_eq!(judge(&[BLOCK], &[Rect::new(20, 26, 8, 1)]), (true, true));
+        assert_eq!(judge(&[BLOCK], &[]), (false, false));
+        let rule_below = Rect::new(0, 27, 60, 1);
+        assert_eq!(judge(&[BLOCK, rule_below], &[rule_below]), (false, false));
     }
 
     #[test]

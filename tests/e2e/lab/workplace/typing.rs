@@ -71,6 +71,18 @@ tests! {
         workplace.expect_saved(&session, &[row(&["Entwürfe"]), row(&["Grüße"])]).await;
     }
 
+    async fn a_field_can_begin_and_end_in_the_last_columns_of_a_terminal() {
+        let (workplace, session) = Workplace::open(Program::Terminal).await;
+        let mut rows = Vec::new();
+        for (column, field) in [(79, "í"), (79, "día"), (78, "’"), (78, "1día"), (80, "í")] {
+            let start = "x".repeat(column);
+            session.keyboard().type_text(&start).await.unwrap();
+            session.keyboard().type_text(format!("{field}\n")).await.unwrap();
+            rows.push(row(&[&(start + field)]));
+        }
+        workplace.expect_saved(&session, &rows).await;
+    }
+
     async fn a_program_that_stops_at_any_moment_gets_its_text_once() {
         let (workplace, session) = Workplace::open(Program::Firefox).await;
         workplace.start_clipboard_manager();
