@@ -1,5 +1,6 @@
 //! Files on the clipboard ([MS-RDPECLIP] 2.2.5.2.3 to 2.2.5.4).
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::io::{Read as _, Seek as _, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -17,6 +18,12 @@ use crate::{Error, Result, run_blocking, utf16};
 
 const MAX_ENTRIES: usize = 65_536;
 const DESCRIPTOR_BYTES: usize = 592;
+// Where a descriptor's fields begin ([MS-RDPECLIP] 2.2.5.2.3.1).
+const FLAGS_AT: usize = 0;
+const ATTRIBUTES_AT: usize = 36;
+const SIZE_HIGH_AT: usize = 64;
+const SIZE_LOW_AT: usize = 68;
+const NAME_AT: usize = 72;
 const MAX_NAME_UNITS: usize = 259;
 const CHUNK_BYTES: u32 = 1 << 20;
 const MAX_SERVED_BYTES: u32 = 64 << 20;
@@ -46,10 +53,14 @@ pub(super) fn list(paths: &[PathBuf]) -> Result<Vec<Entry>> {
     }
     let mut next = 0;
     while let Some(Entry { path, name, is_folder, .. }) = entries.get(next) {
+        next += 1;
+        if !is_folder {
+            continue;
+        }
         let path = path.clone();
         let prefix = format!("{name}\\");
         let unreadable = |cause| Error::file("list", &path, cause);
-        for child in is_folder.then(|| fs::read_dir(&path)).transpose().map_err(unreadable)?.into_iter().flatten() {
+        for child in fs::read_dir(&path).map_err(unreadable)? {
             let child = child.map_err(unreadable)?;
             if child.file_type().map_err(unreadable)?.is_symlink() {
                 return Err(Error::file("copy", &child.path(), "it is a link, which could lead out of the folder"));
@@ -57,7 +68,6 @@ pub(super) fn list(paths: &[PathBuf]) -> Result<Vec<Entry>> {
             entries.push(describe(child.path(), &prefix)?);
             Error::check_limit("the number of files", entries.len(), MAX_ENTRIES)?;
         }
-        next += 1;
     }
     Ok(entries)
 }
@@ -77,16 +87,15 @@ fn describe(path: PathBuf, prefix: &str) -> Result<Entry> {
 
 /// Explorer would fail on these names only once it pastes, after we had reported success.
 pub(super) fn check_for_windows(entries: &[Entry]) -> Result<()> {
-    let mut seen = std::collections::HashSet::new();
-    match entries
-        .iter()
-        .find(|entry| !entry.name.split('\\').all(suits_windows) || !seen.insert(entry.name.to_lowercase()))
-    {
-        Some(entry) => {
-            Err(Error::file("copy", &entry.path, "Windows forbids its name, or takes it for another file's"))
+    let mut seen = HashSet::new();
+    for entry in entries {
+        let is_allowed = entry.name.split('\\').all(suits_windows);
+        let is_new = seen.insert(entry.name.to_lowercase());
+        if !is_allowed || !is_new {
+            return Err(Error::file("copy", &entry.path, "Windows forbids its name, or takes it for another file's"));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 pub(super) fn encode_list(entries: &[Entry]) -> Vec<u8> {
@@ -95,9 +104,9 @@ pub(super) fn encode_list(entries: &[Entry]) -> Vec<u8> {
     for entry in entries {
         let end = list.len() + DESCRIPTOR_BYTES;
         list.put_u32_le(HAS_ATTRIBUTES | HAS_WRITE_TIME | HAS_SIZE);
-        list.put_bytes(0, 32);
+        list.put_bytes(0, 32); // reserved1
         list.put_u32_le(if entry.is_folder { ATTRIBUTE_DIRECTORY } else { ATTRIBUTE_ARCHIVE });
-        list.put_bytes(0, 16);
+        list.put_bytes(0, 16); // reserved2
         list.put_u64_le(entry.modified.map_or(0, file_time));
         list.put_u32_le((entry.size >> 32) as u32);
         list.put_u32_le(entry.size as u32);
@@ -116,7 +125,10 @@ pub(super) async fn serve(offer: Arc<Offer>, request: FileContentsRequest) -> Op
         }
         let mut file = fs::File::open(&entry.path).ok()?;
         // The remote side copies the announced size, which would cut a file that has changed.
-        file.metadata().ok().filter(|now| now.len() == entry.size && now.modified().ok() == entry.modified)?;
+        let now = file.metadata().ok()?;
+        if now.len() != entry.size || now.modified().ok() != entry.modified {
+            return None;
+        }
         file.seek(SeekFrom::Start(request.position)).ok()?;
         let mut data = Vec::new();
         file.take(request.requested_size.min(MAX_SERVED_BYTES).into()).read_to_end(&mut data).ok()?;
@@ -138,16 +150,18 @@ fn decode_list(mut list: &[u8]) -> Result<Vec<Listed>> {
     Error::check_limit("the number of copied files", count, MAX_ENTRIES)?;
     let decode = |descriptor: &[u8; DESCRIPTOR_BYTES]| {
         let number = |at: usize| (&descriptor[at..]).get_u32_le();
-        let name = utf16::decode_terminated(&descriptor[72..]);
+        let name = utf16::decode_terminated(&descriptor[NAME_AT..]);
         if !name.split(['\\', '/']).all(is_plain_name) {
             return Err(Error::protocol(format!(
                 "the server named a copied file {name:?}, which is not a safe relative path"
             )));
         }
+        let flags = number(FLAGS_AT);
+        let size = u64::from(number(SIZE_HIGH_AT)) << 32 | u64::from(number(SIZE_LOW_AT));
         Ok(Listed {
             path: name.split(['\\', '/']).collect(),
-            size: (number(0) & HAS_SIZE != 0).then(|| u64::from(number(64)) << 32 | u64::from(number(68))),
-            is_folder: number(0) & HAS_ATTRIBUTES != 0 && number(36) & ATTRIBUTE_DIRECTORY != 0,
+            size: (flags & HAS_SIZE != 0).then_some(size),
+            is_folder: flags & HAS_ATTRIBUTES != 0 && number(ATTRIBUTES_AT) & ATTRIBUTE_DIRECTORY != 0,
         })
     };
     descriptors.iter().map(decode).collect()
@@ -158,12 +172,7 @@ pub(super) async fn save(channel: &Channel, directory: &Path) -> Result<Vec<Path
     let Some(list) = channel.read(&[WireFormat::Files]).await? else { return Ok(Vec::new()) };
     let entries = decode_list(&list.data)?;
     let tops = entries.iter().filter_map(|entry| entry.path.iter().next());
-    let targets = tops.map(|top| directory.join(top)).collect::<std::collections::BTreeSet<_>>();
-    let check_vacant =
-        |targets: &std::collections::BTreeSet<PathBuf>| match targets.iter().find(|t| t.symlink_metadata().is_ok()) {
-            Some(taken) => Err(Error::file("save", taken, "it already exists")),
-            None => Ok(()),
-        };
+    let targets = tops.map(|top| directory.join(top)).collect::<BTreeSet<_>>();
     let folder = directory.to_owned();
     let wanted = targets.clone();
     let staging = run_blocking(move || {
@@ -212,6 +221,13 @@ pub(super) async fn save(channel: &Channel, directory: &Path) -> Result<Vec<Path
         Ok(targets.into_iter().collect())
     })
     .await
+}
+
+fn check_vacant(targets: &BTreeSet<PathBuf>) -> Result<()> {
+    match targets.iter().find(|target| target.symlink_metadata().is_ok()) {
+        Some(taken) => Err(Error::file("save", taken, "it already exists")),
+        None => Ok(()),
+    }
 }
 
 fn cut_short(entry: &Listed) -> Error {

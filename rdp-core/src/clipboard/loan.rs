@@ -169,8 +169,9 @@ impl Loan {
         // The server may answer the first round trip before it looks at the program's request.
         self.let_answers_arrive(deadline).await?;
         let fetches = self.let_answers_arrive(deadline).await?;
-        self.paste = self.paste.filter(|before| fetches > *before).map(|_| fetches);
-        Ok(self.paste.is_some())
+        let has_fetched = self.paste.is_some_and(|before| fetches > before);
+        self.paste = has_fetched.then_some(fetches);
+        Ok(has_fetched)
     }
 
     /// Waits until the server has passed on what was fetched so far, and gives how many fetches that is.
@@ -181,7 +182,10 @@ impl Loan {
 
     /// Counts the paste as ended, unless there have been more than so many fetches by now.
     pub fn end_paste(&mut self, fetches: u64) -> bool {
-        self.paste.take_if(|_| self.channel.exchange().fetches == fetches).is_some() || self.paste.is_none()
+        if self.channel.exchange().fetches == fetches {
+            self.paste = None;
+        }
+        self.paste.is_none()
     }
 
     /// Puts the old content back. A paste that is still to come never gets it.

@@ -1,6 +1,7 @@
 //! The clipboard channel ([MS-RDPECLIP]), with a clipboard of its own in memory. The caller's is never touched.
 
 mod channel;
+mod fetching;
 mod files;
 mod formats;
 mod loan;
@@ -143,10 +144,8 @@ impl Clipboard {
             // xrdp accepts what its policy then keeps from every program.
             let served = &channel.exchange().served;
             let is_proven = offer.data.is_empty() || offer.data.iter().any(|(format, _)| served.contains(format));
-            Ok((
-                seq,
-                if is_proven || server.kind != ServerKind::Xrdp { Delivery::Verified } else { Delivery::Delivered },
-            ))
+            let is_in_doubt = server.kind == ServerKind::Xrdp && !is_proven;
+            Ok((seq, if is_in_doubt { Delivery::Delivered } else { Delivery::Verified }))
         };
         setting.await.map_err(|error: Error| error.with_delivery(Delivery::Uncertain))
     }

@@ -51,13 +51,15 @@ impl Channel {
         if !has_text || !(has_manager || may_be_unknown) {
             return Ok(());
         }
-        let wait = deadline.within(match (has_manager, is_first) {
-            (true, _) => MANAGER_LIMIT,
-            (false, true) => FIRST_MANAGER_WAIT,
-            (false, false) => UNKNOWN_MANAGER_WAIT,
-        });
+        let wait = if has_manager {
+            MANAGER_LIMIT
+        } else if is_first {
+            FIRST_MANAGER_WAIT
+        } else {
+            UNKNOWN_MANAGER_WAIT
+        };
         let fetched = self.until(|exchange| exchange.was_fetched.then_some(exchange.fetches));
-        let Ok(fetched) = timeout_at(wait.at(), fetched).await else {
+        let Ok(fetched) = timeout_at(deadline.within(wait).at(), fetched).await else {
             self.exchange().has_manager = false;
             return Ok(());
         };

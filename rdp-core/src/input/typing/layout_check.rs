@@ -149,12 +149,14 @@ impl LayoutCheck {
         let earlier = self.layout.text_of(&strokes[..strokes.len().saturating_sub(MAX_COMPARED_STROKES)]);
         while rivals.as_ref().is_none_or(|left| !left.is_empty()) && !deadline.has_passed() {
             // Unread letters are weak evidence, so the text gets longer to appear before they count.
-            let wait = deadline.within(match (has_seen_text, foreign.is_empty()) {
-                (true, _) => PATIENCE,
-                (false, true) => patience,
-                (false, false) => FIRST_PATIENCE,
-            });
-            if !self.await_ink(&last, wait, at_most).await? {
+            let wait = if has_seen_text {
+                PATIENCE
+            } else if foreign.is_empty() {
+                patience
+            } else {
+                FIRST_PATIENCE
+            };
+            if !self.await_ink(&last, deadline.within(wait), at_most).await? {
                 break;
             }
             let reading_began = Instant::now();
@@ -169,7 +171,8 @@ impl LayoutCheck {
             };
             readings += 1;
             if readings <= FREE_READINGS {
-                deadline = at_most.within(deadline.postponed(reading_began.elapsed()).remaining().max(PATIENCE));
+                let time_left = deadline.postponed(reading_began.elapsed()).remaining();
+                deadline = at_most.within(time_left.max(PATIENCE));
             }
             let reading = lines.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n");
             let rivals = rivals.get_or_insert_with(|| self.rivals(strokes, pasted).collect());
@@ -190,7 +193,10 @@ impl LayoutCheck {
         // A program that was quick the last time may be slow the next, so success earns the long patience back.
         keyboard.patient_checks =
             if has_seen_text { MAX_BLIND_CHECKS } else { keyboard.patient_checks.saturating_sub(1) };
-        self.blind_checks += u32::from(rivals.is_none_or(|left| !left.is_empty()));
+        let is_undecided = rivals.is_none_or(|left| !left.is_empty());
+        if is_undecided {
+            self.blind_checks += 1;
+        }
         keyboard.check_unaffected(strokes)
     }
 

@@ -180,9 +180,13 @@ impl Gesture {
         // directly precedes it. Releasing a key that is already up fills that gap and reaches no program.
         let gap =
             (self.connection.server.kind == ServerKind::Xrdp).then_some([Event::Up(Control::Key(Scancode::TAB)); 2]);
-        let before =
-            held().rev().map(Event::Up).chain(caps_lock()).chain(gap.into_iter().flatten()).chain([Event::Synchronize]);
-        (before.collect(), caps_lock().chain(held().map(Event::Down)).collect())
+
+        let mut before = held().rev().map(Event::Up).collect::<Vec<_>>();
+        before.extend(caps_lock());
+        before.extend(gap.into_iter().flatten());
+        before.push(Event::Synchronize);
+        let restore = caps_lock().chain(held().map(Event::Down)).collect();
+        (before, restore)
     }
 }
 
@@ -232,9 +236,10 @@ impl Typist<'_> {
             self.flush().await?;
         }
         let Some((pressed_at, seq)) = connection.shared.state().last_enter.take() else { return Ok(()) };
-        let share = self.gesture.deadline.halfway().at().duration_since(Instant::now()).div_f64(fields_left as f64);
-        let at_most =
-            self.gesture.deadline.within(share.min(ENTER_REACTION_LIMIT.saturating_sub(pressed_at.elapsed())));
+        let half_of_the_time = self.gesture.deadline.halfway().at().duration_since(Instant::now());
+        let share = half_of_the_time.div_f64(fields_left as f64);
+        let reaction_time_left = ENTER_REACTION_LIMIT.saturating_sub(pressed_at.elapsed());
+        let at_most = self.gesture.deadline.within(share.min(reaction_time_left));
         if !at_most.has_passed() && connection.wait_for_change(Some(seq), None, at_most).await.is_ok() {
             ink::await_quiet(&connection, paste::QUIET, at_most.within(paste::RESTLESS_LIMIT)).await?;
         }
@@ -243,10 +248,7 @@ impl Typist<'_> {
 
     async fn type_keys(&mut self, characters: &[&[Stroke]]) -> Result<()> {
         let strokes = characters.concat();
-        let is_checked = match &self.layout_check {
-            Some(check) => check.is_needed_for(&strokes)?,
-            None => false,
-        };
+        let is_checked = self.needs_layout_check(&strokes)?;
         let before = if is_checked { Some(self.gesture.look().await?) } else { None };
         let start = self.count();
         for strokes in characters {
@@ -272,6 +274,13 @@ impl Typist<'_> {
         }
     }
 
+    fn needs_layout_check(&self, strokes: &[Stroke]) -> Result<bool> {
+        match &self.layout_check {
+            Some(check) => check.is_needed_for(strokes),
+            None => Ok(false),
+        }
+    }
+
     /// Looks at what `strokes` and then `pasted` have put on the screen since `before`.
     async fn check_layout(&mut self, before: &Frame, strokes: &[Stroke], pasted: &str, start: usize) -> Result<()> {
         self.flush().await?;
@@ -289,11 +298,9 @@ impl Typist<'_> {
         self.flush().await?;
         let start = self.count();
         let strokes = lead.concat();
-        let is_checked = match &self.layout_check {
-            Some(check) => check.is_needed_for(&strokes)?,
-            None => false,
-        };
-        let rest = &text[text.chars().take(lead.len()).map(char::len_utf8).sum::<usize>()..];
+        let is_checked = self.needs_layout_check(&strokes)?;
+        let lead_bytes = text.chars().take(lead.len()).map(char::len_utf8).sum::<usize>();
+        let rest = &text[lead_bytes..];
         let paster = self.paster.as_mut().expect("a plan with a paste has the clipboard method");
         let before = paster.begin_field(self.gesture, lead).await?;
         let mut count = start + lead.len();
@@ -302,10 +309,10 @@ impl Typist<'_> {
             count += piece.chars().count();
             self.sent.push((None, count));
         }
-        match is_checked {
-            true => self.check_layout(&before, &strokes, rest, start).await,
-            false => Ok(()),
+        if is_checked {
+            self.check_layout(&before, &strokes, rest, start).await?;
         }
+        Ok(())
     }
 
     async fn have_agent_enter(&mut self, text: &str) -> Result<()> {
@@ -325,7 +332,9 @@ impl Typist<'_> {
             let turn = self.gesture.turn.clone();
             let own = Zeroizing::new(piece.to_owned());
             let entering = crate::spawn(async move { (assistant.enter(&own, deadline).await, turn) });
-            entering.await.map_err(|cause| Error::new(ErrorCode::InternalError, cause.to_string()))?.0?;
+            let (entered, _) =
+                entering.await.map_err(|cause| Error::new(ErrorCode::InternalError, cause.to_string()))?;
+            entered?;
             self.sent.push((None, self.count() + piece.chars().count()));
         }
         Ok(())

@@ -173,17 +173,15 @@ impl<'a> Means<'a> {
 }
 
 fn refusal(characters: &str, why: &str, is_secret: bool) -> Error {
+    if is_secret {
+        return Error::new(ErrorCode::UntypableText, format!("part of the secret cannot be typed: {why}"))
+            .with_hint("Nothing was typed. Check keyboard_layout against the remote desktop's");
+    }
     let mut seen = std::collections::HashSet::new();
     let characters = characters.chars().filter(|character| seen.insert(*character));
     let characters = characters.take(MAX_LISTED_CHARACTERS).collect::<String>();
-    let error = match is_secret {
-        true => Error::new(ErrorCode::UntypableText, format!("part of the secret cannot be typed: {why}")),
-        false => Error::new(ErrorCode::UntypableText, format!("{characters:?} cannot be typed: {why}"))
-            .with_detail("characters", characters)
-            .with_detail("arrived", 0),
-    };
-    error.with_hint(match is_secret {
-        true => "Nothing was typed. Check keyboard_layout against the remote desktop's",
-        false => "Nothing was typed. Check keyboard_layout, or on xrdp start the agent, which can type any character",
-    })
+    Error::new(ErrorCode::UntypableText, format!("{characters:?} cannot be typed: {why}"))
+        .with_detail("characters", characters)
+        .with_detail("arrived", 0)
+        .with_hint("Nothing was typed. Check keyboard_layout, or on xrdp start the agent, which can type any character")
 }

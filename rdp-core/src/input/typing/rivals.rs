@@ -118,8 +118,11 @@ pub(super) fn judge(rivals: &[Rival], earlier: &str, intended: &str, read: &str)
         // A slow program may show only the text's beginning so far.
         let beats_earlier = |score| score > Shape::of(earlier, keeps_case).score_in(reading);
         let expected = rival.expected.score_in(reading);
-        let actual = rival.actual.score_in(reading);
-        let actual = actual + usize::from(actual == expected && rival.has_own_letter_in(read));
+        let mut actual = rival.actual.score_in(reading);
+        // A letter that only the rival gives breaks a tie.
+        if actual == expected && rival.has_own_letter_in(read) {
+            actual += 1;
+        }
         let shows_expected = rival.expected.is_shown_by(expected, reading);
         verdict.shows_expected |= shows_expected;
         if actual > expected && rival.actual.is_shown_by(actual, reading) && is_borne_out() && beats_earlier(actual) {
@@ -127,7 +130,9 @@ pub(super) fn judge(rivals: &[Rival], earlier: &str, intended: &str, read: &str)
                 widest_lead = actual - expected;
                 verdict.winners.clear();
             }
-            verdict.winners.extend((actual - expected == widest_lead).then_some(rival.alternative));
+            if actual - expected == widest_lead {
+                verdict.winners.push(rival.alternative);
+            }
         } else if actual < expected && shows_expected {
             verdict.losers.push(rival.alternative);
         }
