@@ -12,6 +12,8 @@ Waits for an rdp-automation client on this desktop's RDP connection, then runs i
   --stay            wait for clients as long as the desktop lasts
   --version         print the version";
 
+const DEFAULT_LINGER: Duration = Duration::from_secs(600);
+
 pub struct Options {
     pub linger: Duration,
     pub stays: bool,
@@ -23,15 +25,16 @@ pub enum Invocation {
 }
 
 pub fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<Invocation, String> {
-    let mut options = Options { linger: Duration::from_secs(600), stays: false };
+    let mut options = Options { linger: DEFAULT_LINGER, stays: false };
     while let Some(argument) = arguments.next() {
         match argument.to_str() {
             Some("--stay") => options.stays = true,
             Some("--linger") => {
-                let seconds = arguments.next().and_then(|seconds| seconds.to_str()?.parse().ok());
-                options.linger = Duration::from_secs(
-                    seconds.filter(|seconds| *seconds > 0).ok_or("--linger takes a whole number of seconds, from 1")?,
-                );
+                let seconds = arguments.next().and_then(|seconds| seconds.to_str()?.parse::<u64>().ok());
+                let Some(seconds @ 1..) = seconds else {
+                    return Err("--linger takes a whole number of seconds, from 1".to_owned());
+                };
+                options.linger = Duration::from_secs(seconds);
             }
             Some("--version") => return Ok(Invocation::Print(format!("rdp-agent {}", env!("CARGO_PKG_VERSION")))),
             Some("--help" | "-h" | "/?") => return Ok(Invocation::Print(USAGE.to_owned())),

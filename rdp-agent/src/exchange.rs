@@ -74,8 +74,11 @@ pub struct Exchange {
     inbox: Arc<Inbox>,
     events: Receiver<Event>,
     pieces: VecDeque<Frame>,
+    /// How many more bytes the client allows this end to send.
     credit: usize,
-    untold_bytes: usize,
+    /// How many bytes have been received since the last `Taken` frame.
+    unacknowledged_bytes: usize,
+    /// Why the client no longer waits, once it does not.
     ending: Option<FailureKind>,
 }
 
@@ -89,8 +92,17 @@ impl Exchange {
             is_abandoned: Arc::default(),
         });
         let route = Route(inbox.clone());
-        let pieces = VecDeque::new();
-        (Self { id, link, inbox, events, pieces, credit: MIN_WINDOW_BYTES, untold_bytes: 0, ending: None }, route)
+        let exchange = Self {
+            id,
+            link,
+            inbox,
+            events,
+            pieces: VecDeque::new(),
+            credit: MIN_WINDOW_BYTES,
+            unacknowledged_bytes: 0,
+            ending: None,
+        };
+        (exchange, route)
     }
 
     /// Becomes true once the client no longer waits, for work that does not have the exchange at hand.
@@ -112,10 +124,11 @@ impl Exchange {
         let started = Instant::now();
         watchers.add(&self.inbox);
         loop {
-            match (look(), timeout.checked_sub(started.elapsed())) {
-                (None, Some(left)) => self.next_event(left)?,
-                (answer, _) => return Ok(answer),
-            };
+            if let Some(answer) = look() {
+                return Ok(Some(answer));
+            }
+            let Some(left) = timeout.checked_sub(started.elapsed()) else { return Ok(None) };
+            self.next_event(left)?;
         }
     }
 
@@ -138,7 +151,10 @@ impl Exchange {
             Some(Event::LinkEnded) => self.ending = Some(FailureKind::Interrupted),
             None => {}
         }
-        self.ending.map_or(Ok(has_event), |kind| Err(Failure::new(kind, "the client no longer waits")))
+        match self.ending {
+            Some(kind) => Err(Failure::new(kind, "the client no longer waits")),
+            None => Ok(has_event),
+        }
     }
 
     fn dequeue(&self, frame: &Frame) {
@@ -166,9 +182,10 @@ impl Conversation for Exchange {
                 continue;
             };
             self.dequeue(&piece);
-            self.untold_bytes += piece.body.len();
-            if self.untold_bytes >= ACCOUNTING_BYTES {
-                self.link.write(&frame::encode_count(Kind::Taken, self.id, std::mem::take(&mut self.untold_bytes)))?;
+            self.unacknowledged_bytes += piece.body.len();
+            if self.unacknowledged_bytes >= ACCOUNTING_BYTES {
+                let taken = std::mem::take(&mut self.unacknowledged_bytes);
+                self.link.write(&frame::encode_count(Kind::Taken, self.id, taken))?;
             }
             if let Some(message) = assembly.add(piece)? {
                 return Ok(message);

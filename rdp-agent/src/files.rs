@@ -39,31 +39,32 @@ pub fn push(
     if let Some(effect) = journal.recall(ticket, &fingerprint, exchange)? {
         return exchange.say(&PushStart::Done(replay(effect)?));
     }
-    let mut aside = PartFile::open(&path, create_directories, exchange)?;
+    let mut part_file = PartFile::open(&path, create_directories, exchange)?;
     // The transfer that this one had to wait for may have been its own earlier sending.
-    if let Some(effect) = journal.recall(ticket, &fingerprint, exchange).inspect_err(|failure| aside.fail(failure))? {
+    let recalled = journal.recall(ticket, &fingerprint, exchange).inspect_err(|failure| part_file.fail(failure))?;
+    if let Some(effect) = recalled {
         return exchange.say(&PushStart::Done(replay(effect)?));
     }
     exchange.say(&PushStart::Ready)?;
-    let copied = aside.receive(size, exchange, drop)?;
+    let copied = part_file.receive(size, exchange, drop)?;
 
     // A program may take the file as soon as it is there, so putting it there twice is doing something twice.
-    let claim = match journal.admit(ticket, &fingerprint, exchange).inspect_err(|failure| aside.fail(failure))? {
+    let admission = journal.admit(ticket, &fingerprint, exchange).inspect_err(|failure| part_file.fail(failure))?;
+    let claim = match admission {
         Admission::New(claim) => claim,
         Admission::Seen(effect) => return exchange.say(&replay(effect)?),
     };
-    if let Err(failure) = aside.commit() {
+    if let Err(failure) = part_file.commit() {
         return Err(claim.release(failure));
     }
+    let modified = path.metadata().and_then(|file| file.modified()).unwrap_or_else(|_| SystemTime::now());
     let report = PushReport {
         request_id: ticket.id.to_string(),
         path: path.display().to_string(),
         size,
         sha256: copied.sha256,
         resumed_from: copied.resumed_from,
-        modified_unix: unix_time(
-            path.metadata().and_then(|file| file.modified()).unwrap_or_else(|_| SystemTime::now()),
-        ),
+        modified_unix: unix_time(modified),
         replayed_at_unix: None,
     };
     claim.finish(Effect::Pushed(report.clone()));
@@ -75,13 +76,16 @@ pub fn pull(path: &str, max_age: Option<f64>, exchange: &mut Exchange) -> Result
     let source = Source::open(&path)?;
     let info = FileInfo::new(&path, Some(source.metadata()));
     let age = info.age_seconds.unwrap_or(f64::INFINITY);
-    if let Some(max_age) = max_age.filter(|max_age| age > *max_age) {
+    if let Some(max_age) = max_age
+        && age > max_age
+    {
         let message = format!("{} was last written {age:.1} s ago, and max_age is {max_age} s", info.path);
         let stale = Failure::new(FailureKind::StaleFile, message);
         return Err(stale.with("age_seconds", age).with("modified_unix", info.modified_unix));
     }
     exchange.say(&info)?;
-    Source::seal(&source.send(exchange, drop)?, exchange)
+    let copied = source.send(exchange, drop)?;
+    Source::seal(&copied, exchange)
 }
 
 pub fn stat(path: &str, hash: bool, exchange: &mut Exchange) -> Result<FileInfo> {

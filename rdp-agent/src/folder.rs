@@ -5,6 +5,9 @@ use std::{env, fs, io};
 
 use crate::os;
 
+/// Another release's program is removed only when it is older than this.
+const OLD_RELEASE_SECONDS: u64 = 3600;
+
 pub struct Folder(PathBuf);
 
 impl Folder {
@@ -50,7 +53,7 @@ impl Folder {
             |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rdp-agent-"));
         // A young one may be about to start in another session.
         let age = |path: &PathBuf| path.metadata().ok()?.modified().ok()?.elapsed().ok();
-        let is_old = |path: &PathBuf| age(path).is_some_and(|age| age.as_secs() > 3600);
+        let is_old = |path: &PathBuf| age(path).is_some_and(|age| age.as_secs() > OLD_RELEASE_SECONDS);
         for path in self.contents().filter(is_program).filter(is_old).filter(|path| !is_this_program(path)) {
             let _ = fs::remove_file(path);
         }

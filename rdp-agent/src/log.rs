@@ -28,5 +28,7 @@ pub fn append(message: String) {
         let _ = fs::rename(path, path.with_extension("old.log"));
     }
     let line = format!("{:.3} [{}] {message}\n", rdp_agent_protocol::unix_time(SystemTime::now()), std::process::id());
-    let _ = fs::File::options().append(true).create(true).open(path).and_then(|mut log| log.write_all(line.as_bytes()));
+    if let Ok(mut file) = fs::File::options().append(true).create(true).open(path) {
+        let _ = file.write_all(line.as_bytes());
+    }
 }

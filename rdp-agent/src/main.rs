@@ -25,7 +25,7 @@ use rdp_agent_protocol::{Hello, OFFER_INTERVAL, VERSION, random_name, unix_time}
 use crate::arguments::{Invocation, Options};
 use crate::folder::Folder;
 use crate::journal::Journal;
-use crate::link::Parting;
+use crate::link::LinkEnd;
 use crate::log::log;
 use crate::run::Jobs;
 
@@ -89,28 +89,30 @@ fn serve(options: Options) -> std::io::Result<()> {
 
     let mut wanted_at = Instant::now();
     let mut is_dismissed = false;
-    let mut last_cause = None;
+    let mut last_cause = None::<String>;
     while !is_dismissed && (wanted_at.elapsed() <= options.linger || agent.jobs.needs_agent()) {
         let offered_at = Instant::now();
         let opened = os::Channel::open();
         // It is offered again and again, so only a new cause is worth a line.
         let cause = opened.as_ref().err().map(ToString::to_string);
-        if let Some(cause) = cause.as_ref().filter(|_| cause != last_cause) {
+        if cause != last_cause
+            && let Some(cause) = &cause
+        {
             log!("the channel does not open: {cause}");
         }
         last_cause = cause;
         match opened.map(|channel| link::serve(&agent, channel)) {
-            Ok(Parting::Dismissed) => is_dismissed = true,
-            Ok(Parting::Lost) => wanted_at = Instant::now(),
+            Ok(LinkEnd::Dismissed) => is_dismissed = true,
+            Ok(LinkEnd::Lost) => wanted_at = Instant::now(),
             // The client is still there for a moment, and a channel that is open when it goes costs xrdp a slot.
-            Ok(Parting::Bye) => {
+            Ok(LinkEnd::Bye) => {
                 wanted_at = Instant::now();
                 std::thread::sleep(OFFER_INTERVAL);
             }
             // The desktop itself is gone, which ends even an agent that was told to stay.
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
-            Ok(Parting::Unanswered) | Err(_) if options.stays => wanted_at = Instant::now(),
-            Ok(Parting::Unanswered) | Err(_) => {}
+            Ok(LinkEnd::Unanswered) | Err(_) if options.stays => wanted_at = Instant::now(),
+            Ok(LinkEnd::Unanswered) | Err(_) => {}
         }
         std::thread::sleep(OFFER_INTERVAL.saturating_sub(offered_at.elapsed()));
     }

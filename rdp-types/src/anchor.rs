@@ -8,6 +8,9 @@ use crate::Rect;
 
 /// How far `near` looks off the anchor's own row, unless the caller says.
 const NEAR_PIXELS: u32 = 200;
+/// A candidate is about as near as the nearest if it is within this factor of that one's distance, plus these pixels.
+const TIE_FACTOR: f64 = 1.25;
+const TIE_PIXELS: f64 = 4.0;
 
 /// How a match stands to its anchor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,9 +58,12 @@ impl Anchor<'_> {
         }
 
         // The nearest in the row stays, and so does a nearer one off it. So does whatever is about as near as either.
-        // Where that leaves several, the caller hears of the doubt.
+        // If several stay, the caller reports that the match is ambiguous.
         let is_in_row = |candidate: &T| bounds_of(candidate).is_level_with(self.bounds);
-        let about_as_near = |nearest: Option<&T>| nearest.map_or(0.0, |nearest| 1.25 * distance(nearest) + 4.0);
+        let about_as_near = |nearest: Option<&T>| match nearest {
+            Some(nearest) => TIE_FACTOR * distance(nearest) + TIE_PIXELS,
+            None => 0.0,
+        };
         let limit_in_row = about_as_near(candidates.iter().find(|candidate| is_in_row(candidate)));
         let limit_off_row = about_as_near(candidates.first());
         candidates.retain(|candidate| {
@@ -108,7 +114,8 @@ impl Anchor<'_> {
 }
 
 fn shares_columns(a: Rect<i32>, b: Rect<i32>) -> bool {
-    a.gaps_to(b).0 == 0
+    let (gap_across, _) = a.gaps_to(b);
+    gap_across == 0
 }
 
 #[cfg(test)]

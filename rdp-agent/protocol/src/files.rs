@@ -23,6 +23,18 @@ pub enum FileKind {
     Other,
 }
 
+impl FileKind {
+    fn of(metadata: &Metadata) -> Self {
+        if metadata.is_file() {
+            Self::File
+        } else if metadata.is_dir() {
+            Self::Directory
+        } else {
+            Self::Other
+        }
+    }
+}
+
 /// A remote file or folder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
@@ -54,11 +66,7 @@ impl FileInfo {
             path: path.display().to_string(),
             name: path.file_name().unwrap_or_default().display().to_string(),
             exists: metadata.is_some(),
-            kind: metadata.map(|metadata| match metadata {
-                _ if metadata.is_file() => FileKind::File,
-                _ if metadata.is_dir() => FileKind::Directory,
-                _ => FileKind::Other,
-            }),
+            kind: metadata.map(FileKind::of),
             size: metadata.filter(|metadata| metadata.is_file()).map(Metadata::len),
             modified_unix,
             age_seconds: modified_unix.map(|modified| unix_time(SystemTime::now()) - modified),

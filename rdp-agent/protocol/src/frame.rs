@@ -1,9 +1,10 @@
 //! Frames: the channel is a byte stream, on which many exchanges take turns.
 
-use bytes::{Buf as _, Bytes, BytesMut};
+use bytes::{Buf as _, BufMut as _, Bytes, BytesMut};
 
 use crate::{Failure, FailureKind, Result};
 
+/// One byte for the kind, four for the exchange and four for the body's length.
 const HEADER_BYTES: usize = 9;
 /// The longest body, and so the most that one exchange can put ahead of another at a time.
 pub const MAX_BODY_BYTES: usize = 32 * 1024;
@@ -80,7 +81,12 @@ impl Frame {
 /// A frame as it travels: the kind, the exchange and the body's length, little-endian, and then the body.
 pub fn encode(kind: Kind, exchange: u32, body: &[u8]) -> Vec<u8> {
     debug_assert!(body.len() <= MAX_BODY_BYTES);
-    [&[kind as u8][..], &exchange.to_le_bytes(), &(body.len() as u32).to_le_bytes(), body].concat()
+    let mut frame = Vec::<u8>::with_capacity(HEADER_BYTES + body.len());
+    frame.put_u8(kind as u8);
+    frame.put_u32_le(exchange);
+    frame.put_u32_le(body.len() as u32);
+    frame.put_slice(body);
+    frame
 }
 
 /// A `Credit` or a `Taken`.
@@ -110,7 +116,9 @@ pub fn take(received: &mut BytesMut) -> Result<Option<Frame>> {
 
 /// The frames of one message.
 pub fn pieces(message: &[u8]) -> impl Iterator<Item = (Kind, &[u8])> {
-    let (parts, last) = message.split_at(message.len().saturating_sub(1) / MAX_BODY_BYTES * MAX_BODY_BYTES);
+    // The last piece is empty only if the whole message is.
+    let part_count = message.len().saturating_sub(1) / MAX_BODY_BYTES;
+    let (parts, last) = message.split_at(part_count * MAX_BODY_BYTES);
     parts.chunks(MAX_BODY_BYTES).map(|part| (Kind::Part, part)).chain([(Kind::Last, last)])
 }
 
@@ -126,7 +134,11 @@ impl Assembly {
         }
         Failure::check_limit("the size of a message in bytes", self.0.len() + piece.body.len(), MAX_MESSAGE_BYTES)?;
         self.0.extend_from_slice(&piece.body);
-        Ok((piece.kind == Kind::Last).then(|| std::mem::take(&mut self.0).into()))
+        if piece.kind != Kind::Last {
+            return Ok(None);
+        }
+        let message = std::mem::take(&mut self.0);
+        Ok(Some(message.into()))
     }
 }
 

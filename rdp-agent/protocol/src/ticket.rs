@@ -41,7 +41,9 @@ impl TryFrom<String> for RequestId {
     type Error = Failure;
 
     fn try_from(text: String) -> Result<Self> {
-        match text.trim().splitn(3, '-').map(|part| u64::from_str_radix(part, 16)).collect::<Vec<_>>()[..] {
+        let parts = text.trim().splitn(3, '-');
+        let numbers = parts.map(|part| u64::from_str_radix(part, 16)).collect::<Vec<_>>();
+        match numbers[..] {
             [Ok(journal), Ok(made_unix), Ok(random)] => Ok(Self { journal, made_unix, random }),
             _ => Err(Failure::invalid(format!("{text:?} is not a request id"))),
         }

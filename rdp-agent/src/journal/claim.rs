@@ -8,7 +8,7 @@ use super::Journal;
 use super::store::{Lock, Name, Record, State, Store};
 use crate::log::log;
 
-/// If it is dropped unsettled, or the agent dies, the request's fate is unknown for good.
+/// If it is dropped without `finish` or `release`, or the agent dies, the request's fate is unknown for good.
 pub struct Claim {
     pub(super) journal: Arc<Journal>,
     /// The key's record if there is a key, and otherwise the request's.

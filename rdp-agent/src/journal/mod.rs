@@ -52,16 +52,22 @@ impl Journal {
         Self { folder, watchers: Watchers::default(), claims: AtomicUsize::new(0), keys: AtomicUsize::new(0) }
     }
 
-    /// A journal that cannot be opened has an id that none will have later.
+    /// If the journal cannot be opened, its id is "0", which no working journal has.
     pub fn id(&self) -> String {
-        Store::open(&self.folder).map_or_else(|_| "0".to_owned(), |store| store.header.id)
+        match Store::open(&self.folder) {
+            Ok(store) => store.header.id,
+            Err(_) => "0".to_owned(),
+        }
     }
 
     /// Gives the right to do the request, or what came of it before, waiting for that if need be.
     pub fn admit(self: &Arc<Self>, ticket: &Ticket, fingerprint: &str, exchange: &mut Exchange) -> Result<Admission> {
         let mut claim = None;
         let seen = self.settled(exchange, || self.consult(ticket, fingerprint, Some(&mut claim)))?;
-        Ok(seen.map(Admission::Seen).or(claim.map(Admission::New)).expect("an unseen request is claimed"))
+        match seen {
+            Some(effect) => Ok(Admission::Seen(effect)),
+            None => Ok(Admission::New(claim.expect("an unseen request is claimed"))),
+        }
     }
 
     /// The same without taking that right.
@@ -75,7 +81,8 @@ impl Journal {
     }
 
     fn settled(&self, exchange: &mut Exchange, look: impl FnMut() -> Result<Option<Fate>>) -> Result<Option<Effect>> {
-        match self.watch(exchange, Duration::MAX, look, |fate| !matches!(fate, Some(Fate::Running(None))))? {
+        let is_final = |fate: &Option<Fate>| !matches!(fate, Some(Fate::Running(None)));
+        match self.watch(exchange, Duration::MAX, look, is_final)? {
             None | Some(Fate::Running(None)) => Ok(None),
             Some(Fate::Finished(effect) | Fate::Running(Some(effect))) => Ok(Some(effect)),
             Some(Fate::NeverRan(failure)) => Err(failure.unwrap_or_else(|| {
@@ -116,12 +123,13 @@ impl Journal {
         claim: Option<&mut Option<Claim>>,
     ) -> Result<Option<Fate>> {
         // Without the journal there is no telling what an earlier sending did.
-        let store = Store::open(&self.folder).map_err(|failure| match ticket.is_repeat || ticket.key.is_some() {
-            true => Failure { kind: FailureKind::Indeterminate, ..failure },
-            false => failure,
+        let may_have_run = ticket.is_repeat || ticket.key.is_some();
+        let store = Store::open(&self.folder).map_err(|failure| {
+            if may_have_run { Failure { kind: FailureKind::Indeterminate, ..failure } } else { failure }
         })?;
         let own = Name::request(&ticket.id);
         let key = ticket.key.as_deref().map(Name::key);
+        // The record of a request with a key only points to the key's record.
         let has_pointer = match store.read(&own) {
             Some(Record { state: State::Under(_), .. }) => true,
             Some(record) => return Ok(Some(fate(&store, &own, record))),
@@ -140,16 +148,16 @@ impl Journal {
             None if has_pointer => return Ok(Some(forgotten())),
             None => {}
         }
-        if let Some(doubt) = doubt(&store, &ticket.id).filter(|_| ticket.is_repeat && !has_pointer) {
+        if ticket.is_repeat
+            && !has_pointer
+            && let Some(doubt) = doubt(&store, &ticket.id)
+        {
             return Ok(Some(doubt));
         }
         let Some(claim) = claim else { return Ok(None) };
         if let Some(key) = &key {
-            Failure::check_limit(
-                "the number of idempotency keys in seven days",
-                self.keys.load(Ordering::Relaxed) + 1,
-                MAX_KEYS,
-            )?;
+            let key_count = self.keys.load(Ordering::Relaxed) + 1;
+            Failure::check_limit("the number of idempotency keys in seven days", key_count, MAX_KEYS)?;
             point_to(key)?;
             self.keys.fetch_add(1, Ordering::Relaxed);
         }
@@ -158,7 +166,8 @@ impl Journal {
         // A claim that is on disk with nobody behind it would leave the key unknown for good.
         store.write(&name, &record(State::Claimed)).inspect_err(|_| store.remove(&name))?;
         *claim = Some(Claim { journal: self.clone(), name, request: own, fingerprint: fingerprint.to_owned(), hold });
-        if (self.claims.fetch_add(1, Ordering::Relaxed) + 1).is_multiple_of(CLAIMS_BETWEEN_PRUNINGS) {
+        let claim_count = self.claims.fetch_add(1, Ordering::Relaxed) + 1;
+        if claim_count.is_multiple_of(CLAIMS_BETWEEN_PRUNINGS) {
             self.prune_in_background();
         }
         Ok(None)
@@ -180,8 +189,9 @@ impl Journal {
                 }
             }
         }
-        // The request may still be on its way.
-        store.write(&own, &Record::new("", State::Refused(None))).map(|()| Fate::NeverRan(None))
+        // The request may still be on its way, so a refusal is recorded to keep this answer true.
+        store.write(&own, &Record::new("", State::Refused(None)))?;
+        Ok(Fate::NeverRan(None))
     }
 
     pub fn prune_in_background(self: &Arc<Self>) {

@@ -22,16 +22,31 @@ struct Entry {
     bytes: u64,
 }
 
+impl Entry {
+    /// `None` if the file has another extension, or cannot be looked at.
+    fn read(part: &str, file: &std::fs::DirEntry, extension: &str) -> Option<Self> {
+        let file_name = file.file_name();
+        let stem = file_name.to_str()?.strip_suffix(extension)?.strip_suffix('.')?;
+        let metadata = file.metadata().ok()?;
+        let name = Name(format!("{part}/{stem}"));
+        Some(Self { name, modified: metadata.modified().ok()?, bytes: metadata.len() })
+    }
+
+    /// The time in the id of the request that this entry records.
+    fn made_unix(&self) -> Option<u64> {
+        let (_, id) = self.name.0.split_once('/')?;
+        let id = RequestId::try_from(id.to_owned()).ok()?;
+        Some(id.made_unix())
+    }
+}
+
 /// Newest first.
 fn list(folder: &Path, parts: &[&str], extension: &str) -> Vec<Entry> {
-    let entry = |part: &str, file: std::fs::DirEntry| {
-        let name = file.file_name().to_str()?.strip_suffix(extension)?.strip_suffix('.')?.to_owned();
-        let metadata = file.metadata().ok()?;
-        Some(Entry { name: Name(format!("{part}/{name}")), modified: metadata.modified().ok()?, bytes: metadata.len() })
-    };
-    let files =
-        |part| folder.join(part).read_dir().into_iter().flatten().filter_map(move |file| entry(part, file.ok()?));
-    let mut entries = parts.iter().copied().flat_map(files).collect::<Vec<_>>();
+    let mut entries = Vec::<Entry>::new();
+    for part in parts {
+        let Ok(files) = folder.join(part).read_dir() else { continue };
+        entries.extend(files.flatten().filter_map(|file| Entry::read(part, &file, extension)));
+    }
     entries.sort_by_key(|entry| Reverse(entry.modified));
     entries
 }
@@ -52,9 +67,7 @@ pub fn prune(folder: &Path, kept: Kept) -> Result<usize> {
     let old_keys = keys.iter().filter(|key| is_old(key)).filter(is_idle).collect::<Vec<_>>();
     let surplus = requests.iter().enumerate().filter(|(rank, request)| *rank >= kept.requests || is_old(request));
     let surplus = surplus.map(|(_, request)| request).filter(is_idle).collect::<Vec<_>>();
-    let made_unix =
-        |entry: &&Entry| Some(RequestId::try_from(entry.name.0.split_once('/')?.1.to_owned()).ok()?.made_unix());
-    if let Some(newest) = surplus.iter().filter_map(made_unix).max() {
+    if let Some(newest) = surplus.iter().filter_map(|request| request.made_unix()).max() {
         store.header.forgotten_until_unix = newest.max(store.header.forgotten_until_unix);
         store.write_header()?;
     }

@@ -16,6 +16,7 @@ pub const RECORD: &str = "json";
 pub const OUTPUT: &str = "output";
 /// Locked for as long as an agent is doing the request.
 const HOLD: &str = "held";
+const HEADER_FILE: &str = "journal.json";
 
 /// Where a record is, without its extension.
 #[derive(Clone, Serialize, Deserialize)]
@@ -89,6 +90,17 @@ impl Drop for Lock {
     }
 }
 
+fn ensure_folder(path: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    match fs::create_dir(path) {
+        // Another agent has made it meanwhile.
+        Err(_) if path.is_dir() => Ok(()),
+        outcome => outcome,
+    }
+}
+
 fn open_marker(path: &Path) -> io::Result<File> {
     File::options().write(true).create(true).truncate(false).open(path)
 }
@@ -97,12 +109,12 @@ impl<'a> Store<'a> {
     pub fn open(folder: &'a Path) -> Result<Self> {
         let open = || {
             // The folder above is not made again, so an agent that was uninstalled leaves nothing behind.
-            for part in ["", REQUESTS, KEYS].map(|part| folder.join(part)).iter().filter(|part| !part.is_dir()) {
-                fs::create_dir(part).or_else(|cause| if part.is_dir() { Ok(()) } else { Err(cause) })?;
+            for part in ["", REQUESTS, KEYS] {
+                ensure_folder(&folder.join(part))?;
             }
             let lock = open_marker(&folder.join("lock"))?;
             lock.lock()?;
-            let header = match fs::read(folder.join("journal.json")) {
+            let header = match fs::read(folder.join(HEADER_FILE)) {
                 Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
                 bytes => serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default(),
             };
@@ -126,7 +138,7 @@ impl<'a> Store<'a> {
     }
 
     pub fn write_header(&self) -> Result<()> {
-        self.replace(&self.folder.join("journal.json"), &encode(&self.header))
+        self.replace(&self.folder.join(HEADER_FILE), &encode(&self.header))
     }
 
     pub fn path(&self, name: &Name, extension: &str) -> PathBuf {
@@ -137,10 +149,10 @@ impl<'a> Store<'a> {
     pub fn read(&self, name: &Name) -> Option<Record> {
         match fs::read(self.path(name, RECORD)) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
-            bytes => {
-                let record = serde_json::from_slice::<Record>(&bytes.unwrap_or_default()).ok();
-                record.filter(|record| record.version == FORMAT_VERSION).or(Some(Record::new("", State::Unreadable)))
-            }
+            bytes => match serde_json::from_slice::<Record>(&bytes.unwrap_or_default()) {
+                Ok(record) if record.version == FORMAT_VERSION => Some(record),
+                _ => Some(Record::new("", State::Unreadable)),
+            },
         }
     }
 
@@ -165,10 +177,13 @@ impl<'a> Store<'a> {
         if let Effect::Ran(report) = &mut effect {
             let stored = fs::read(self.path(name, OUTPUT)).unwrap_or_default();
             let texts = serde_json::from_slice::<[String; 2]>(&stored).unwrap_or_default();
-            for ((output, text), length) in
-                [&mut report.stdout, &mut report.stderr].into_iter().zip(texts).zip(output_bytes)
-            {
-                if text.len() as u64 == length { output.text = text } else { output.cut_bytes += length }
+            let outputs = [&mut report.stdout, &mut report.stderr];
+            for ((output, text), length) in outputs.into_iter().zip(texts).zip(output_bytes) {
+                if text.len() as u64 == length {
+                    output.text = text;
+                } else {
+                    output.cut_bytes += length;
+                }
             }
         }
         effect
@@ -184,8 +199,9 @@ impl<'a> Store<'a> {
     }
 
     pub fn is_held(&self, name: &Name) -> bool {
-        let marker = File::options().write(true).open(self.path(name, HOLD));
-        marker.map(Lock).is_ok_and(|marker| matches!(marker.0.try_lock(), Err(TryLockError::WouldBlock)))
+        let Ok(file) = File::options().write(true).open(self.path(name, HOLD)) else { return false };
+        let marker = Lock(file);
+        matches!(marker.0.try_lock(), Err(TryLockError::WouldBlock))
     }
 
     pub fn let_go(&self, name: &Name, hold: Lock) {
@@ -204,7 +220,8 @@ impl<'a> Store<'a> {
         let replace = || {
             let temporary = self.folder.join("writing");
             let mut file = File::create(&temporary)?;
-            file.write_all(content).and_then(|()| file.sync_all())?;
+            file.write_all(content)?;
+            file.sync_all()?;
             crate::os::rename_durably(&file, &temporary, path)
         };
         replace().map_err(|cause| Failure::file("write the journal's", path, cause))

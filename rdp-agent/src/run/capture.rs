@@ -37,10 +37,13 @@ impl Capture {
     }
 
     pub fn forget_before(&mut self, offset: u64) {
-        let length = self.text.floor_char_boundary(offset.saturating_sub(self.start).try_into().unwrap_or(usize::MAX));
+        let confirmed = usize::try_from(offset.saturating_sub(self.start)).unwrap_or(usize::MAX);
+        let length = self.text.floor_char_boundary(confirmed);
         self.text = self.text.split_off(length);
         self.start += length as u64;
-        self.is_full &= length == 0;
+        if length > 0 {
+            self.is_full = false;
+        }
     }
 
     pub fn output(&self) -> Output {

@@ -17,12 +17,13 @@ pub enum Charset {
 impl Charset {
     /// A label of the WHATWG Encoding Standard, or a code page such as `cp850`, `ibm850` or `850`.
     pub fn named(name: &str) -> Option<Self> {
-        let code_page = || {
-            let number =
-                name.trim().to_ascii_lowercase().trim_start_matches("cp").trim_start_matches("ibm").parse().ok()?;
-            DECODING_TABLE_CP_MAP.get(&number).map(|table| Self::Oem(number, table))
-        };
-        Encoding::for_label_no_replacement(name.as_bytes()).map(Self::Web).or_else(code_page)
+        if let Some(encoding) = Encoding::for_label_no_replacement(name.as_bytes()) {
+            return Some(Self::Web(encoding));
+        }
+        let name = name.trim().to_ascii_lowercase();
+        let digits = name.trim_start_matches("cp").trim_start_matches("ibm");
+        let code_page = digits.parse::<u16>().ok()?;
+        DECODING_TABLE_CP_MAP.get(&code_page).map(|table| Self::Oem(code_page, table))
     }
 
     pub fn is_utf8(self) -> bool {

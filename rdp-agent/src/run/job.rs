@@ -23,6 +23,7 @@ pub struct Job {
 pub struct State {
     /// Without the outputs.
     pub report: RunReport,
+    /// Standard output and standard error.
     pub captures: [Capture; 2],
     /// It has outlived the watch for an early death, and the journal says so.
     pub is_launched: bool,
@@ -72,7 +73,8 @@ impl Job {
     }
 
     pub fn ended(&self, exchange: &mut Exchange) -> Result<RunReport> {
-        self.wait(exchange, Duration::MAX, |state| state.ended_at.is_some()).map(|()| self.report())
+        self.wait(exchange, Duration::MAX, |state| state.ended_at.is_some())?;
+        Ok(self.report())
     }
 
     /// The answer to the request that started it. A streamed command's output is left for polling.
@@ -92,15 +94,16 @@ impl Job {
 
     pub fn poll(&self, seen: Option<Cursor>, wait: Duration, exchange: &mut Exchange) -> Result<Poll> {
         let request_id = self.report().request_id;
-        if let Some(seen) = seen.filter(|seen| seen.request_id == request_id) {
-            self.state
-                .lock()
-                .captures
-                .iter_mut()
-                .zip(seen.offsets)
-                .for_each(|(capture, seen)| capture.forget_before(seen));
+        if let Some(seen) = seen
+            && seen.request_id == request_id
+        {
+            let mut state = self.state.lock();
+            for (capture, offset) in state.captures.iter_mut().zip(seen.offsets) {
+                capture.forget_before(offset);
+            }
         }
-        self.wait(exchange, wait, |state| state.ended_at.is_some() || !state.captures.iter().all(Capture::is_empty))?;
+        let has_news = |state: &State| state.ended_at.is_some() || !state.captures.iter().all(Capture::is_empty);
+        self.wait(exchange, wait, has_news)?;
         let state = self.state.lock();
         let cursor = Cursor { request_id, offsets: state.captures.each_ref().map(Capture::end) };
         Ok(Poll { report: state.with_output(state.report.clone()), cursor })

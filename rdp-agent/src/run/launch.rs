@@ -36,14 +36,15 @@ impl Launch {
             return Err(Failure::invalid(format!("the environment variable {name:?} has no name, or = in its name")));
         }
         let (mut command, command_line, script) = match &request.text {
-            None => program(&request.args, &directory).map(|(command, line)| (command, line, None))?,
+            None => {
+                let (command, line) = program(&request.args, &directory)?;
+                (command, line, None)
+            }
             Some(text) => {
                 let shell = request.shell.unwrap_or(os::DEFAULT_SHELL);
-                let words = request.args.iter().map(|argument| quote(shell, argument));
-                // A line break at the end, as in text from a file, would make the arguments a command of their own.
-                let text = if request.args.is_empty() { text } else { text.trim_end() };
-                let line = [Ok(text.to_owned())].into_iter().chain(words).collect::<Result<Vec<_>>>()?.join(" ");
-                through(shell, &line, &directory, folder).map(|(command, script)| (command, line, script))?
+                let line = shell_line(shell, text, &request.args)?;
+                let (command, script) = shell_command(shell, &line, &directory, folder)?;
+                (command, line, script)
             }
         };
         if script.is_some() && !encoding.is_utf8() {
@@ -57,18 +58,37 @@ impl Launch {
 fn program(args: &[String], directory: &Path) -> Result<(process::Command, String)> {
     let (name, arguments) = args.split_first().ok_or_else(|| Failure::invalid("there is no command to run"))?;
     // The systems disagree on what a relative path starts from.
-    let mut command =
-        process::Command::new(if name.contains(std::path::is_separator) { directory.join(name) } else { name.into() });
+    let path = if name.contains(std::path::is_separator) { directory.join(name) } else { name.into() };
+    let mut command = process::Command::new(path);
     command.args(arguments);
     let quote = if cfg!(windows) { quote_for_windows } else { quote_for_sh };
-    Ok((command, args.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")))
+    let words = args.iter().map(|word| quote(word)).collect::<Vec<_>>();
+    Ok((command, words.join(" ")))
 }
 
-fn through(shell: Shell, line: &str, directory: &Path, folder: &Folder) -> Result<(process::Command, Option<Script>)> {
+/// The text, followed by the arguments in the shell's own quoting.
+fn shell_line(shell: Shell, text: &str, args: &[String]) -> Result<String> {
+    // A line break at the end, as in text from a file, would make the arguments a command of their own.
+    let text = if args.is_empty() { text } else { text.trim_end() };
+    let mut line = text.to_owned();
+    for argument in args {
+        line.push(' ');
+        line.push_str(&quote(shell, argument)?);
+    }
+    Ok(line)
+}
+
+fn shell_command(
+    shell: Shell,
+    line: &str,
+    directory: &Path,
+    folder: &Folder,
+) -> Result<(process::Command, Option<Script>)> {
     match shell {
         Shell::PowerShell | Shell::Pwsh => {
             let script = Script::write(line, folder)?;
-            Ok((script.command(if shell == Shell::Pwsh { "pwsh" } else { "powershell" }), Some(script)))
+            let program = if shell == Shell::Pwsh { "pwsh" } else { "powershell" };
+            Ok((script.command(program), Some(script)))
         }
         Shell::Cmd => {
             let line = line.trim_end_matches(['\r', '\n']);
@@ -79,7 +99,8 @@ fn through(shell: Shell, line: &str, directory: &Path, folder: &Folder) -> Resul
             if directory.as_os_str().as_encoded_bytes().starts_with(br"\\") {
                 return Err(Failure::invalid("cmd would run in Windows' own folder instead of a UNC path; use pushd"));
             }
-            Ok((os::cmd(line).map_err(|cause| Failure::new(FailureKind::Spawn, cause.to_string()))?, None))
+            let command = os::cmd(line).map_err(|cause| Failure::new(FailureKind::Spawn, cause.to_string()))?;
+            Ok((command, None))
         }
         _ => {
             let mut command = process::Command::new("sh");
@@ -91,17 +112,25 @@ fn through(shell: Shell, line: &str, directory: &Path, folder: &Folder) -> Resul
 
 fn quote(shell: Shell, word: &str) -> Result<String> {
     match shell {
-        // PowerShell also ends a string at the typographic single quotes.
-        Shell::PowerShell | Shell::Pwsh => {
-            let doubled = word.chars().flat_map(|c| std::iter::repeat_n(c, if "'‘’‚‛".contains(c) { 2 } else { 1 }));
-            Ok(format!("'{}'", String::from_iter(doubled)))
-        }
+        Shell::PowerShell | Shell::Pwsh => Ok(quote_for_powershell(word)),
         Shell::Cmd if word.contains(['"', '%', '\r', '\n']) => Err(Failure::invalid(
             "cmd cannot be given an argument with \", % or a line break; run the program without a shell",
         )),
         Shell::Cmd => Ok(in_double_quotes(word)),
         _ => Ok(quote_for_sh(word)),
     }
+}
+
+/// Doubles every single quote. PowerShell also ends a string at the typographic ones.
+fn quote_for_powershell(word: &str) -> String {
+    let mut escaped = String::new();
+    for character in word.chars() {
+        if "'‘’‚‛".contains(character) {
+            escaped.push(character);
+        }
+        escaped.push(character);
+    }
+    format!("'{escaped}'")
 }
 
 fn quote_for_sh(word: &str) -> String {
@@ -116,6 +145,10 @@ fn quote_for_windows(word: &str) -> String {
 
 /// As Microsoft's C runtime reads it: backslashes are doubled only where a quote follows them.
 fn in_double_quotes(word: &str) -> String {
-    let parts = word.split('"').map(|part| format!("{part}{}", &part[part.trim_end_matches('\\').len()..]));
+    let double_final_backslashes = |part: &str| {
+        let backslashes = &part[part.trim_end_matches('\\').len()..];
+        format!("{part}{backslashes}")
+    };
+    let parts = word.split('"').map(double_final_backslashes);
     format!("\"{}\"", parts.collect::<Vec<_>>().join("\\\""))
 }

@@ -131,8 +131,14 @@ impl Jobs {
 
     fn forget_ended(&self) {
         let mut jobs = self.jobs.lock();
-        jobs.retain(|job| job.ended_at().is_none_or(|at| job.mode != RunMode::Wait && at.elapsed() < ENDED_ARE_KEPT));
-        let surplus = jobs.iter().filter(|job| job.ended_at().is_some()).count().saturating_sub(MAX_ENDED);
-        jobs.extract_if(.., |job| job.ended_at().is_some()).take(surplus).for_each(drop);
+        jobs.retain(|job| match job.ended_at() {
+            None => true,
+            Some(ended_at) => job.mode != RunMode::Wait && ended_at.elapsed() < ENDED_ARE_KEPT,
+        });
+        let has_ended = |job: &Job| job.ended_at().is_some();
+        let ended_count = jobs.iter().filter(|job| has_ended(job)).count();
+        // The oldest come first, so those are removed.
+        let surplus = ended_count.saturating_sub(MAX_ENDED);
+        jobs.extract_if(.., |job| has_ended(job)).take(surplus).for_each(drop);
     }
 }

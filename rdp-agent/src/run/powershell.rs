@@ -17,7 +17,8 @@ impl Script {
     pub fn write(text: &str, folder: &Folder) -> Result<Self> {
         let script = Self(folder.scripts().join(random_name()));
         let written = fs::create_dir_all(&script.0).and_then(|()| fs::write(script.0.join("script"), text));
-        written.map_err(|cause| Failure::file("write the command into", &script.0, cause)).map(|()| script)
+        written.map_err(|cause| Failure::file("write the command into", &script.0, cause))?;
+        Ok(script)
     }
 
     /// The wrapper goes on the command line, where no execution policy applies and anyone can read it.

@@ -20,10 +20,10 @@ use crate::log::log;
 use crate::os;
 
 /// How long output may trail a command's end while programs that it started, which may hold its pipes, live on.
-const DRAIN_BESIDE_HEIRS: Duration = Duration::from_millis(250);
+const DRAIN_WITH_DESCENDANTS: Duration = Duration::from_millis(250);
 /// The same when none is known, so that the end of the output is only late.
 const DRAIN: Duration = Duration::from_secs(5);
-/// PowerShell tells through a file that it has accepted a command.
+/// How often to look for the file by which PowerShell tells that it has accepted a command.
 const SCRIPT_INTERVAL: Duration = Duration::from_millis(10);
 
 pub enum Event {
@@ -70,7 +70,7 @@ pub fn start(mut launch: Launch, input: Bytes, limits: Limits, request_id: Strin
     };
     let (sender, events) = mpsc::channel();
     let job = Arc::new(Job::new(launch.mode, limits.timeout.is_some(), report, sender.clone()));
-    let open_outputs = attend(child, input, &job, launch.encoding, limits.max_output, sender);
+    let open_outputs = spawn_io_threads(child, input, &job, launch.encoding, limits.max_output, sender);
     let supervisor = Supervisor {
         job: job.clone(),
         tree,
@@ -86,8 +86,8 @@ pub fn start(mut launch: Launch, input: Bytes, limits: Limits, request_id: Strin
     Ok(job)
 }
 
-/// Gives each pipe a thread, and one more to waiting. Returns the number of outputs.
-fn attend(
+/// Starts a thread for each pipe, and one that waits for the exit. Returns the number of outputs.
+fn spawn_io_threads(
     mut child: Child,
     input: Bytes,
     job: &Arc<Job>,
@@ -99,8 +99,13 @@ fn attend(
         // A command is free to stop reading.
         thread::spawn(move || pipe.write_all(&input));
     }
-    let stdout = child.stdout.take().map(|pipe| Box::new(pipe) as Box<dyn Read + Send>);
-    let pipes = Vec::from_iter(stdout.into_iter().chain(child.stderr.take().map(|pipe| Box::new(pipe) as _)));
+    let mut pipes = Vec::<Box<dyn Read + Send>>::new();
+    if let Some(pipe) = child.stdout.take() {
+        pipes.push(Box::new(pipe));
+    }
+    if let Some(pipe) = child.stderr.take() {
+        pipes.push(Box::new(pipe));
+    }
     let count = pipes.len();
     for (index, pipe) in pipes.into_iter().enumerate() {
         let job = job.clone();
@@ -131,8 +136,11 @@ impl Supervisor {
             report.cpu_load = self.cpu_before.zip(os::cpu_times()).and_then(|(before, now)| now.load_since(before));
             report.survivors = self.tree.kill();
         }
-        report.output_left_open =
-            !(self.drain(DRAIN_BESIDE_HEIRS) || self.tree.members().is_empty() && self.drain(DRAIN));
+        let mut is_drained = self.drain(DRAIN_WITH_DESCENDANTS);
+        if !is_drained && self.tree.members().is_empty() {
+            is_drained = self.drain(DRAIN);
+        }
+        report.output_left_open = !is_drained;
         if report.state == ProcessState::Exited {
             (report.exit_code, report.signal) = self.status.map_or((None, None), os::exit_code);
         }
@@ -141,16 +149,22 @@ impl Supervisor {
         log!("{} ended: {:?}, code {:?}", report.request_id, report.state, report.exit_code);
 
         // A shell that could not be killed may yet run the command.
-        let script = self.script.take().filter(|_| report.survivors.is_empty());
-        let refusal = script.and_then(|script| script.refusal(&whole));
+        let refusal = match self.script.take() {
+            Some(script) if report.survivors.is_empty() => script.refusal(&whole),
+            _ => None,
+        };
         match &refusal {
             Some(refusal) => drop(claim.release(refusal.clone())),
             None => {
-                claim.finish(Effect::Ran(Box::new(if self.job.mode == RunMode::Wait { whole } else { report.clone() })))
+                let recorded = if self.job.mode == RunMode::Wait { whole } else { report.clone() };
+                claim.finish(Effect::Ran(Box::new(recorded)));
             }
         }
-        self.job
-            .update(|state| (state.report, state.refusal, state.ended_at) = (report, refusal, Some(Instant::now())));
+        self.job.update(|state| {
+            state.report = report;
+            state.refusal = refusal;
+            state.ended_at = Some(Instant::now());
+        });
     }
 
     /// Returns when the command has ended, or is to be killed.
@@ -158,8 +172,10 @@ impl Supervisor {
         let mut is_launching = self.job.mode != RunMode::Wait;
         let mut accepted_at = None;
         loop {
-            let mut patience =
-                self.limits.timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(self.started.elapsed()));
+            let mut patience = match self.limits.timeout {
+                Some(timeout) => timeout.saturating_sub(self.started.elapsed()),
+                None => Duration::MAX,
+            };
             if patience.is_zero() {
                 return ProcessState::TimedOut;
             }
@@ -167,14 +183,17 @@ impl Supervisor {
                 accepted_at = Some(Instant::now());
                 self.script = None;
             }
-            match accepted_at.map(|at| self.limits.watch.saturating_sub(at.elapsed())) {
-                _ if !is_launching => {}
-                Some(Duration::ZERO) => {
-                    claim.launched(Effect::Ran(Box::new(self.job.report())));
-                    self.job.update(|state| state.is_launched = true);
-                    is_launching = false;
+            if is_launching {
+                let watch_left = accepted_at.map(|at| self.limits.watch.saturating_sub(at.elapsed()));
+                match watch_left {
+                    None => patience = patience.min(SCRIPT_INTERVAL),
+                    Some(Duration::ZERO) => {
+                        claim.launched(Effect::Ran(Box::new(self.job.report())));
+                        self.job.update(|state| state.is_launched = true);
+                        is_launching = false;
+                    }
+                    Some(left) => patience = patience.min(left),
                 }
-                left => patience = patience.min(left.unwrap_or(SCRIPT_INTERVAL)),
             }
             match self.events.recv_timeout(patience) {
                 Ok(Event::Exited(Ok(status))) => {

@@ -22,11 +22,15 @@ const TURN_INTERVAL: Duration = Duration::from_millis(2);
 #[derive(Default)]
 pub struct Turns(Mutex<HashSet<u32>>);
 
-struct Turn<'a>(&'a Turns, u32);
+/// Gives up the turn at a program when it is dropped.
+struct TurnGuard<'a> {
+    turns: &'a Turns,
+    pid: u32,
+}
 
-impl Drop for Turn<'_> {
+impl Drop for TurnGuard<'_> {
     fn drop(&mut self) {
-        self.0.0.lock().remove(&self.1);
+        self.turns.0.lock().remove(&self.pid);
     }
 }
 
@@ -48,71 +52,84 @@ pub fn act(execution: &mut Execution, query: &Query, action: &ElementAction, inp
         std::thread::sleep(TURN_INTERVAL);
         execution.exchange.check()?;
     }
-    let _turn = Turn(turns, pid);
+    let _turn = TurnGuard { turns, pid };
 
-    // The search took time, and so did the wait for the turn.
-    let number = execution.look.tell(&found.tree, found.index).number;
-    let spot = execution.look.revisit(number, false, false).map_err(|failure| match failure.kind {
-        FailureKind::StaleRef if query.parts.last().is_some_and(|part| part.number.is_none()) => {
-            not_ready(format!("{} kept changing", query.label))
-        }
+    // The element may have changed during the search or the wait for the turn, so it is read again.
+    let number = execution.look.node_with_ref(&found.tree, found.index).number;
+    let is_by_description = query.parts.last().is_some_and(|part| part.number.is_none());
+    let element = execution.look.revisit(number, false, false).map_err(|failure| match failure.kind {
+        FailureKind::StaleRef if is_by_description => not_ready(format!("{} kept changing", query.label)),
         _ => failure,
     })?;
-    execution.acted.element = Some(execution.look.tell(&spot.tree, spot.index));
-    let outcome = check_ready(&spot, action, &query.label).and_then(|()| match action {
-        ElementAction::Select { item: Some(item) } => choose(execution, &spot, item, input),
-        ElementAction::Dismiss => notices::dismiss(execution, &spot),
-        ElementAction::Focus if spot.tree.is_window(spot.index) => {
-            windows::bring_about(execution, &spot.tree.window, WindowChange::Focus, SETTLING)
+    execution.acted.element = Some(execution.look.node_with_ref(&element.tree, element.index));
+    let outcome = check_ready(&element, action, &query.label).and_then(|()| match action {
+        ElementAction::Select { item: Some(item) } => choose(execution, &element, item, input),
+        ElementAction::Dismiss => notices::dismiss(execution, &element),
+        ElementAction::Focus if element.tree.is_window(element.index) => {
+            windows::apply_change(execution, &element.tree.window, WindowChange::Focus, SETTLING)
         }
-        _ => operate(execution, &spot, action, input),
+        _ => operate(execution, &element, action, input),
     });
     if let Some(node) = &mut execution.acted.element {
-        node.value.take_if(|_| matches!(action, ElementAction::Fill { is_secret: true, .. }));
+        if matches!(action, ElementAction::Fill { is_secret: true, .. }) {
+            node.value = None;
+        }
         node.cut(BRIEF_VALUE, BRIEF_VALUE);
     }
     outcome.map_err(|failure| with_nodes(failure, "element", execution.acted.element.clone()))
 }
 
-fn check_ready(spot: &FoundElement, action: &ElementAction, label: &str) -> Result<()> {
-    let window = &spot.tree.window;
-    let node = spot.node();
+fn check_ready(element: &FoundElement, action: &ElementAction, label: &str) -> Result<()> {
+    let window = &element.tree.window;
+    let node = element.node();
     check_reachable(window)?;
     let only_looks =
         matches!(action, ElementAction::ScrollIntoView | ElementAction::Scroll { .. } | ElementAction::Hover);
-    let why = match () {
-        () if window.is_minimized => "is in a minimized window",
-        () if window.is_blocked => "is in a window that waits for a dialog",
-        () if node.is(ElementState::Hidden) && *action != ElementAction::ScrollIntoView => "is not shown",
-        () if node.is(ElementState::Disabled) && !only_looks => "is disabled",
-        () => return Ok(()),
+    let why = if window.is_minimized {
+        "is in a minimized window"
+    } else if window.is_blocked {
+        "is in a window that waits for a dialog"
+    } else if node.is(ElementState::Hidden) && *action != ElementAction::ScrollIntoView {
+        "is not shown"
+    } else if node.is(ElementState::Disabled) && !only_looks {
+        "is disabled"
+    } else {
+        return Ok(());
     };
     Err(not_ready(format!("{label} {why}")))
 }
 
-pub fn operate(execution: &mut Execution, spot: &FoundElement, action: &ElementAction, input: RealInput) -> Result<()> {
+pub fn operate(
+    execution: &mut Execution,
+    element: &FoundElement,
+    action: &ElementAction,
+    input: RealInput,
+) -> Result<()> {
     let writes = matches!(action, ElementAction::Fill { .. } | ElementAction::Append { .. });
     if writes
-        && spot.node().role == Role::Cell
-        && let Some(field) = table::only_field(&spot.tree, spot.index)
+        && element.node().role == Role::Cell
+        && let Some(field) = table::only_field(&element.tree, element.index)
     {
-        let field = execution.look.afresh(&spot.tree, field)?;
-        execution.acted.element = Some(execution.look.tell(&field.tree, field.index));
+        let field = execution.look.rewalk(&element.tree, field)?;
+        execution.acted.element = Some(execution.look.node_with_ref(&field.tree, field.index));
         return operate(execution, &field, action, input);
     }
 
-    let mut before = spot.node().clone();
+    let mut before = element.node().clone();
     if before.is(ElementState::Truncated) {
-        before = execution.look.reread(spot)?.ok_or_else(|| not_ready("the element has just gone"))?;
+        before = execution.look.reread(element)?.ok_or_else(|| not_ready("the element has just gone"))?;
     }
     let plan = plan(action, &before)?;
-    let by_input = |execution: &mut Execution| input::perform(execution, spot, action);
-    let attempt = Attempt { target: spot, witness: spot, plan: &plan, before: &before, input };
+    let by_input = |execution: &mut Execution| input::perform(execution, element, action);
+    let attempt = Attempt { target: element, witness: element, plan: &plan, before: &before, input };
     attempt.carry_out(execution, by_input)?;
     // A box with three states may have to pass through the third.
-    if let Some(between) = execution.acted.element.clone().filter(|node| plan.goal.is_halfway(&before, node)) {
+    if let Some(between) = execution.acted.element.clone()
+        && plan.goal.is_halfway(&before, &between)
+    {
         Attempt { before: &between, ..attempt }.carry_out(execution, by_input)?;
-        if !execution.acted.element.as_ref().is_some_and(|node| plan.goal.is_met_by(node)) {
+        let is_met = execution.acted.element.as_ref().is_some_and(|node| plan.goal.is_met_by(node));
+        if !is_met {
             return Err(Failure::new(FailureKind::ActionFailed, "the check box never came to that state"));
         }
     }

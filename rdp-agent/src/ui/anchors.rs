@@ -5,7 +5,7 @@ use rdp_agent_protocol::{Failure, FailureKind, Result};
 use rdp_types::anchor::{self, Relation};
 
 use super::refs::Refs;
-use super::search::Place;
+use super::search::{Place, all_places};
 use super::tree::WindowTree;
 
 /// The elements that show this text. A label and the field that it names, or a row and its cell, count once.
@@ -15,14 +15,16 @@ pub fn named(trees: &[WindowTree], text: &str) -> Vec<Place> {
     for (at, tree) in trees.iter().enumerate() {
         let shows = |index: &usize| !tree.is_window(*index) && name.matches(tree.node(*index).text());
         for index in tree.everything().filter(shows) {
-            found.pop_if(|outer| outer.0 == at && tree.inside(outer.1).contains(&index));
+            found.pop_if(|(outer_at, outer)| *outer_at == at && tree.inside(*outer).contains(&index));
             found.push((at, index));
         }
     }
     found
 }
 
-/// Leaves the matches that stand as asked, nearest first. Gives an anchor that is absent although it had matches to place.
+/// Keeps the matches that are placed as the query asks, nearest first.
+///
+/// Returns an anchor's text if there were matches, but no element shows that text.
 pub fn narrow(trees: &[WindowTree], refs: &Refs, matches: &mut Vec<Place>, query: &Query) -> Result<Option<String>> {
     for (relation, anchor) in &query.anchors {
         if matches.is_empty() {
@@ -37,7 +39,8 @@ pub fn narrow(trees: &[WindowTree], refs: &Refs, matches: &mut Vec<Place>, query
                 match anchors[..] {
                     [] => {
                         matches.clear();
-                        return Ok((!is_anywhere).then(|| text.clone()));
+                        let missing_anchor = if is_anywhere { None } else { Some(text.clone()) };
+                        return Ok(missing_anchor);
                     }
                     [only] => narrowing.by_element(matches, only),
                     _ => {
@@ -57,8 +60,7 @@ pub fn narrow(trees: &[WindowTree], refs: &Refs, matches: &mut Vec<Place>, query
 
 fn with_ref(trees: &[WindowTree], refs: &Refs, number: u64) -> Option<Place> {
     let identity = refs.entry(number)?.identity;
-    let mut all = trees.iter().enumerate().flat_map(|(at, tree)| tree.everything().map(move |index| (at, index)));
-    all.find(|(at, index)| trees[*at].entry(*index).identity == identity && !trees[*at].is_window(*index))
+    all_places(trees).find(|&(at, index)| trees[at].entry(index).identity == identity && !trees[at].is_window(index))
 }
 
 struct Narrowing<'a> {

@@ -1,4 +1,4 @@
-//! What each system has to offer. A backend reads and pokes, and decides nothing.
+//! What each system has to offer. A backend reads and operates controls, and leaves every decision to its caller.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -58,7 +58,7 @@ pub trait Backend: Sized {
     /// The used range of a spreadsheet. `None` for any other table.
     fn sheet(&mut self, window: &Window, table: &Handle, limit: &Limit) -> Result<Option<Grid>>;
 
-    /// Has to come before the change that `focused` is to tell of.
+    /// Starts to track the focus. Call it before the change of focus that `focused` should report.
     fn watch_focus(&mut self, window: &Window) -> Result<()>;
 
     /// What has the keyboard now. That can be something that no walk finds, such as a cell's editor.
@@ -142,7 +142,7 @@ impl Reach {
 
     /// Whether all the rows of a table at that depth of the walk are to be read, and not only those in view.
     pub fn takes_every_row(&self, rows: usize, depth: u32) -> bool {
-        rows <= SHORT_TABLE || self.hidden && (depth == 0 || rows <= HUGE_TABLE)
+        rows <= SHORT_TABLE || (self.hidden && (depth == 0 || rows <= HUGE_TABLE))
     }
 }
 

@@ -28,10 +28,10 @@ pub fn fill(execution: &mut Execution, cell: &FoundElement, text: &str) -> Resul
         return failure("opened no editor, so nothing was typed; it may be read-only");
     };
 
-    // The last key removes the ending that a program may have proposed.
-    send(execution, [clearing(&editor.node), vec![Stroke::Type], presses(&["delete"])].concat())?;
+    // The final Delete removes whatever the program has added by autocompletion.
+    send(execution, [keys_to_clear(&editor.node), vec![Stroke::Type], presses(&["delete"])].concat())?;
     let mut is_open = true;
-    let has_arrived = execution.until(REACTION, |execution| {
+    let has_arrived = execution.poll_until(REACTION, |execution| {
         let now = execution.look.backend.read(cell.window(), &editor.handle)?;
         is_open = now.is_some();
         let Some(node) = now else { return Ok(false) };
@@ -46,7 +46,7 @@ pub fn fill(execution: &mut Execution, cell: &FoundElement, text: &str) -> Resul
 
     let focused = execution.look.backend.focused(cell.window())?;
     send(execution, presses(&[ending]))?;
-    let has_closed = execution.until(REACTION, |execution| {
+    let has_closed = execution.poll_until(REACTION, |execution| {
         let now = execution.look.backend.read(cell.window(), &editor.handle)?;
         let has_gone = now.is_none_or(|node| node.is(ElementState::Hidden) || !node.is(ElementState::Focused));
         // An editor that Swing has removed keeps its states.
@@ -74,14 +74,17 @@ fn is_in_a_table(execution: &mut Execution, cell: &FoundElement, editor: Area) -
 
 fn focused_editor(execution: &mut Execution, cell: &FoundElement, patience: Duration) -> Result<Option<Seen>> {
     let mut editor = None;
-    execution.until(patience, |execution| {
+    execution.poll_until(patience, |execution| {
         let backend = &mut execution.look.backend;
         let Some(focused) = backend.focused(cell.window())? else { return Ok(false) };
         // The focus may be on a frame around the text.
         let parts = backend.walk(cell.window(), Some(&focused), &Reach::brief(REACTION, MAX_EDITOR_PARTS))?.elements;
         let is_a_field = |part: &Seen| part.node.role.takes_text() && part.node.is(ElementState::Editable);
         let is_the_table = parts.iter().any(|part| matches!(part.node.role, Role::Table | Role::Cell));
-        editor = parts.into_iter().find(is_a_field).filter(|_| !is_the_table);
+        if is_the_table {
+            return Ok(false);
+        }
+        editor = parts.into_iter().find(is_a_field);
         Ok(editor.is_some())
     })?;
     Ok(editor)

@@ -19,7 +19,8 @@ impl Look<'_> {
             }
             _ => return Ok(Vec::new()),
         };
-        let rest = Part { name: part.name.clone().filter(|_| is_by_name), ..part.clone() };
+        let name = if is_by_name { part.name.clone() } else { None };
+        let rest = Part { name, ..part.clone() };
         let mut cells = Vec::new();
         for &(at, table) in scope {
             let node = trees[at].node(table);
@@ -39,7 +40,7 @@ impl Look<'_> {
 
     fn cell(&mut self, tree: &WindowTree, table: usize, row: u32, column: &Column) -> Result<Option<FoundElement>> {
         let handle = &tree.elements[table].handle;
-        let number = self.tell(tree, table).number;
+        let number = self.node_with_ref(tree, table).number;
         let column = match column {
             Column::Index(index) => *index as usize,
             Column::Heading(heading) => {
@@ -65,5 +66,6 @@ impl Look<'_> {
 fn column_of(headings: &[String], wanted: &str) -> Option<usize> {
     let wanted = Name::Exact(wanted.to_owned());
     let mut columns = (0..headings.len()).filter(|column| wanted.matches(&headings[*column]));
-    columns.next().filter(|_| columns.next().is_none())
+    let first = columns.next()?;
+    if columns.next().is_some() { None } else { Some(first) }
 }

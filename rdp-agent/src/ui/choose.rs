@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use rdp_agent_protocol::ui::{ElementAction, ElementState, Name, Node, RealInput, Role, WindowKind};
+use rdp_agent_protocol::ui::{ElementAction, ElementState, Name, RealInput, Role, WindowKind};
 use rdp_agent_protocol::{Failure, FailureKind, Result};
 
 use super::act::{not_ready, operate};
@@ -19,10 +19,10 @@ use crate::os::Handle;
 const LISTED: usize = 10;
 
 pub fn choose(execution: &mut Execution, container: &FoundElement, item: &str, input: RealInput) -> Result<()> {
-    let all = execution.look.unfolded(container)?;
+    let all = execution.look.rewalk_with_hidden(container)?;
     if container.node().role != Role::ComboBox {
         let target = find_item(execution, all, item)?;
-        execution.acted.element = Some(execution.look.tell(&target.tree, target.index));
+        execution.acted.element = Some(execution.look.node_with_ref(&target.tree, target.index));
         return operate(execution, &target, &ElementAction::Select { item: None }, input);
     }
     let has_items = |all: &FoundElement| table::items(&all.tree, all.index).next().is_some();
@@ -36,8 +36,8 @@ pub fn choose(execution: &mut Execution, container: &FoundElement, item: &str, i
         return choose_in_drop_down(execution, container, None, item, input);
     }
     let mut all = all;
-    execution.until(SETTLING, |execution| {
-        all = execution.look.unfolded(container)?;
+    execution.poll_until(SETTLING, |execution| {
+        all = execution.look.rewalk_with_hidden(container)?;
         Ok(has_items(&all))
     })?;
     let outcome = find_item(execution, all, item)
@@ -62,7 +62,7 @@ fn choose_in_drop_down(
     };
     let tells_its_choice = combo_box.node().value.is_some();
     let plan = Plan {
-        steps: Vec::from_iter(target.map(|_| Step::Select)),
+        steps: if target.is_some() { vec![Step::Select] } else { Vec::new() },
         goal: Goal::Choice(name.to_owned()),
         is_binding: tells_its_choice,
     };
@@ -77,7 +77,7 @@ fn choose_in_drop_down(
 }
 
 fn is_expanded(execution: &mut Execution, combo_box: &FoundElement) -> bool {
-    execution.look.reread(combo_box).is_ok_and(|node| node.is_some_and(|node| node.is(ElementState::Expanded)))
+    matches!(execution.look.reread(combo_box), Ok(Some(node)) if node.is(ElementState::Expanded))
 }
 
 fn shows(tree: &WindowTree, item: usize, name: &Name) -> bool {
@@ -93,40 +93,41 @@ fn find_item(execution: &Execution, FoundElement { tree, index }: FoundElement, 
         Role::TabList => tree.children(index).collect::<Vec<_>>(),
         _ => table::items(&tree, index).collect(),
     };
-    let tell = |indices: &[usize]| {
+    let describe = |index: &usize| {
+        let mut node = execution.look.node_with_ref(&tree, *index);
         // A row has no name of its own.
-        let named =
-            |item: &usize| Node { name: table::cells(&tree, *item).join(", "), ..execution.look.tell(&tree, *item) };
-        let told = |item: &usize| {
-            if tree.node(*item).name.is_empty() { named(item) } else { execution.look.tell(&tree, *item) }
-        };
-        indices.iter().take(LISTED).map(told).collect::<Vec<_>>()
+        if node.name.is_empty() {
+            node.name = table::cells(&tree, *index).join(", ");
+        }
+        node
     };
+    let listed = |indices: &[usize]| indices.iter().take(LISTED).map(describe).collect::<Vec<_>>();
+
     let matches = items.iter().copied().filter(|item| shows(&tree, *item, &name)).collect::<Vec<_>>();
-    match (&matches[..], execution.look.cut()) {
-        (several @ [_, _, ..], _) => {
-            let message = format!("{} items show {item:?}", several.len());
-            Err(with_nodes(Failure::new(FailureKind::Ambiguous, message), "candidates", tell(several)))
-        }
-        (_, Some(cut)) => Err(cut.clone()),
-        (&[index], None) if tree.node(index).is(ElementState::Disabled) => {
-            Err(not_ready(format!("the item {item:?} is disabled")))
-        }
-        (&[index], None) => Ok(FoundElement { tree, index }),
-        ([], None) => {
-            let message = format!("none of the {} items shows {item:?}", items.len());
-            Err(with_nodes(Failure::new(FailureKind::ElementNotFound, message), "nearest", tell(&items)))
-        }
+    if matches.len() > 1 {
+        let message = format!("{} items show {item:?}", matches.len());
+        return Err(with_nodes(Failure::new(FailureKind::Ambiguous, message), "candidates", listed(&matches)));
     }
+    if let Some(cut) = execution.look.cut() {
+        return Err(cut.clone());
+    }
+    let Some(&index) = matches.first() else {
+        let message = format!("none of the {} items shows {item:?}", items.len());
+        return Err(with_nodes(Failure::new(FailureKind::ElementNotFound, message), "nearest", listed(&items)));
+    };
+    if tree.node(index).is(ElementState::Disabled) {
+        return Err(not_ready(format!("the item {item:?} is disabled")));
+    }
+    Ok(FoundElement { tree, index })
 }
 
 /// Opens the list, and clicks the item there. Toolkits put that list into the combo box, elsewhere in its window, or
 /// into a window of its own, so it is known by not having been shown before.
 fn open_and_click(execution: &mut Execution, combo_box: &FoundElement, name: &str) -> Result<()> {
-    input::borrow(execution)?;
+    input::acquire(execution)?;
     let mut earlier = HashSet::new();
     if !is_expanded(execution, combo_box) {
-        for tree in surfaces(execution, combo_box)? {
+        for tree in window_and_popups(execution, combo_box)? {
             earlier.extend(popup_items(&tree).map(|item| tree.elements[item].handle.clone()));
         }
         // A list that opens in a window at the back closes again at once.
@@ -139,8 +140,8 @@ fn open_and_click(execution: &mut Execution, combo_box: &FoundElement, name: &st
     }
 
     let mut list = None;
-    execution.until(REACTION, |execution| {
-        list = surfaces(execution, combo_box)?.into_iter().find(|tree| !new_items(tree, &earlier).is_empty());
+    execution.poll_until(REACTION, |execution| {
+        list = window_and_popups(execution, combo_box)?.into_iter().find(|tree| !new_items(tree, &earlier).is_empty());
         Ok(list.is_some())
     })?;
     let Some(list) = list else {
@@ -152,19 +153,20 @@ fn open_and_click(execution: &mut Execution, combo_box: &FoundElement, name: &st
     let outcome = item_in(execution, list, &earlier, name).and_then(|item| input::click(execution, &item));
     // With no list open, Escape would close the dialog.
     let is_open = |tree: &WindowTree| !new_items(tree, &earlier).is_empty();
-    if outcome.is_err() && surfaces(execution, combo_box)?.iter().any(is_open) {
+    if outcome.is_err() && window_and_popups(execution, combo_box)?.iter().any(is_open) {
         input::send(execution, input::presses(&["escape"]))?;
     }
     outcome
 }
 
 /// The combo box's window, and then its program's pop-up windows.
-fn surfaces(execution: &mut Execution, combo_box: &FoundElement) -> Result<Vec<WindowTree>> {
+fn window_and_popups(execution: &mut Execution, combo_box: &FoundElement) -> Result<Vec<WindowTree>> {
     let own = combo_box.window();
     let mut windows = execution.look.backend.windows()?;
     windows.retain(|window| window.pid == own.pid && window.kind == WindowKind::Popup);
     windows.insert(0, own.clone());
-    Ok(execution.look.walk_all(windows, false).0)
+    let (trees, _) = execution.look.walk_all(windows, false);
+    Ok(trees)
 }
 
 fn popup_items(tree: &WindowTree) -> impl Iterator<Item = usize> {
@@ -184,6 +186,6 @@ fn new_items(tree: &WindowTree, earlier: &HashSet<Handle>) -> Vec<usize> {
 fn item_in(execution: &mut Execution, tree: WindowTree, earlier: &HashSet<Handle>, name: &str) -> Result<FoundElement> {
     let first = new_items(&tree, earlier)[0];
     let index = tree.ancestors(first).next().unwrap_or(0);
-    let all = execution.look.unfolded(&FoundElement { tree, index })?;
+    let all = execution.look.rewalk_with_hidden(&FoundElement { tree, index })?;
     find_item(execution, all, name)
 }

@@ -8,7 +8,7 @@ use rdp_agent_protocol::{Conversation as _, Effect, Failure, FailureKind, Result
 
 use super::look::Look;
 use super::{act, programs, windows};
-use crate::dispatch::span;
+use crate::dispatch::parse_duration;
 use crate::exchange::Exchange;
 use crate::journal::{self, Admission, Claim, Journal};
 use crate::os;
@@ -19,7 +19,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 pub struct Execution<'a> {
     pub look: Look<'a>,
     pub exchange: &'a mut Exchange,
-    /// Whatever has a method has been done, and is on record even if the command then fails.
+    /// Once its `method` is set, something has been done, which the journal records even if the command then fails.
     pub acted: Acted,
     /// Whether the client has lent its mouse and keyboard.
     pub has_input: bool,
@@ -41,7 +41,7 @@ pub fn perform<'a>(
     // A digest of a typed password is only put on disk where a key needs it, and then salted with that key.
     let fingerprint = ticket.key.as_ref().map(|key| journal::fingerprint(command, key.as_bytes())).unwrap_or_default();
     if let Some(effect) = journal.recall(ticket, &fingerprint, exchange)? {
-        return tell(effect, exchange);
+        return replay(effect, exchange);
     }
     if os::desktop().is_locked {
         let message = "the lock screen or the secure desktop is in front, and no program can operate that";
@@ -61,21 +61,25 @@ pub fn perform<'a>(
     };
     let outcome = match command {
         UiCommand::Element { query, action, input } => {
-            act::act(&mut execution, query, action, *input).map_err(|failure| execution.blaming_the_time(failure))
+            act::act(&mut execution, query, action, *input).map_err(|failure| execution.blame_timeout(failure))
         }
-        UiCommand::Window { query, change, wait } => windows::change(&mut execution, query, *change, span(*wait)?),
+        UiCommand::Window { query, change, wait } => {
+            windows::change(&mut execution, query, *change, parse_duration(*wait)?)
+        }
         UiCommand::CloseProgram { pid, program, force, wait } => {
-            programs::close(&mut execution, *pid, program.as_deref(), *force, span(*wait)?)
+            programs::close(&mut execution, *pid, program.as_deref(), *force, parse_duration(*wait)?)
         }
     };
-    // Having found nothing to do is an outcome too, which a key has to give again.
+    // A command that found nothing to do is recorded too, so that a repeat with its key gets the same answer.
     let outcome = outcome.and_then(|()| execution.commit());
     let Execution { exchange, mut acted, claim, recalled, .. } = execution;
-    match (recalled, claim, outcome) {
-        (Some(effect), ..) => tell(effect, exchange),
-        (None, None, outcome) => outcome,
-        (None, Some(claim), Err(failure)) if acted.method == ActionMethod::None => Err(claim.release(failure)),
-        (None, Some(claim), outcome) => {
+    if let Some(effect) = recalled {
+        return replay(effect, exchange);
+    }
+    let Some(claim) = claim else { return outcome };
+    match outcome {
+        Err(failure) if acted.method == ActionMethod::None => Err(claim.release(failure)),
+        outcome => {
             acted.failure = outcome.err();
             claim.finish(Effect::Acted(Box::new(for_the_record(acted.clone()))));
             exchange.say(&Turn::Done(Box::new(acted)))
@@ -98,7 +102,7 @@ fn for_the_record(mut acted: Acted) -> Acted {
     acted
 }
 
-fn tell(effect: Effect, exchange: &mut Exchange) -> Result<()> {
+fn replay(effect: Effect, exchange: &mut Exchange) -> Result<()> {
     match effect {
         Effect::Acted(acted) => exchange.say(&Turn::Done(acted)),
         _ => Err(journal::key_reused()),
@@ -106,8 +110,8 @@ fn tell(effect: Effect, exchange: &mut Exchange) -> Result<()> {
 }
 
 impl Execution<'_> {
-    /// A look that the time has cut short misses what is there, so its failure would name the wrong cause.
-    fn blaming_the_time(&self, mut failure: Failure) -> Failure {
+    /// A walk that ran out of time misses elements, so a failure that rests on one is reported as a timeout.
+    fn blame_timeout(&self, mut failure: Failure) -> Failure {
         use FailureKind::{ActionFailed, ElementNotFound, NotReady, StaleRef};
         let rests_on_a_look = matches!(failure.kind, ActionFailed | ElementNotFound | NotReady | StaleRef);
         if rests_on_a_look && Instant::now() >= self.look.limit.until {
@@ -118,14 +122,14 @@ impl Execution<'_> {
         failure
     }
 
-    /// Has to come before anything that changes the desktop.
+    /// Claims the request in the journal. Call it before anything that changes the desktop.
     pub fn commit(&mut self) -> Result<()> {
         if self.claim.is_none() {
             self.exchange.check()?;
             match self.journal.admit(self.ticket, &self.fingerprint, self.exchange)? {
                 Admission::New(claim) => {
                     self.claim = Some(claim);
-                    // From here on the outcome is owed to the record, whether or not the client still waits.
+                    // From here on the journal needs the outcome, so the work goes on even if the client leaves.
                     self.look.limit.is_abandoned = Arc::default();
                 }
                 Admission::Seen(effect) => {
@@ -137,11 +141,16 @@ impl Execution<'_> {
         Ok(())
     }
 
-    /// Looks until the answer is yes or the time is up. It goes on without the client, whose successor will ask.
-    pub fn until(&mut self, patience: Duration, mut is_so: impl FnMut(&mut Self) -> Result<bool>) -> Result<bool> {
+    /// Polls until the condition holds, and returns false if the time runs out first.
+    /// It goes on if the client leaves, because a client that reconnects will ask for the outcome.
+    pub fn poll_until(
+        &mut self,
+        patience: Duration,
+        mut condition: impl FnMut(&mut Self) -> Result<bool>,
+    ) -> Result<bool> {
         let started = Instant::now();
         let mut pause = FIRST_PAUSE;
-        while !is_so(self)? {
+        while !condition(self)? {
             if started.elapsed() >= patience {
                 return Ok(false);
             }

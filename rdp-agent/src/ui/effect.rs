@@ -1,4 +1,4 @@
-//! Closing the loop: the control's own way, a look at the effect, and real input where that way did nothing.
+//! Carrying out a plan: use the control's own interface, check the effect, and fall back on real input if it had none.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -62,7 +62,7 @@ impl Attempt<'_> {
         }
 
         let windows = windows_of(execution, target.window())?;
-        if let Some((performed, trust)) = self.take_own_way(execution)? {
+        if let Some((performed, trust)) = self.try_native_step(execution)? {
             execution.acted.method = performed.method;
             let may_fall_back = input == RealInput::Allowed && plan.is_repeatable();
             let outcome = match performed.answer {
@@ -71,7 +71,7 @@ impl Attempt<'_> {
             };
             let did_nothing = outcome == Outcome::Unchanged
                 && performed.answer == Answer::Accepted
-                && lasting(&windows_of(execution, target.window())?) == lasting(&windows);
+                && without_popups(&windows_of(execution, target.window())?) == without_popups(&windows);
             if !(did_nothing && may_fall_back) {
                 execution.acted.is_verified = outcome == Outcome::Met && trust == Trust::Works;
                 return self.judge(execution, outcome, performed.answer, &windows);
@@ -88,8 +88,11 @@ impl Attempt<'_> {
     }
 
     /// Takes the first step that the control offers and that can be trusted.
-    fn take_own_way(&self, execution: &mut Execution) -> Result<Option<(Performed, Trust)>> {
-        for step in self.plan.steps.iter().filter(|_| self.input != RealInput::Only) {
+    fn try_native_step(&self, execution: &mut Execution) -> Result<Option<(Performed, Trust)>> {
+        if self.input == RealInput::Only {
+            return Ok(None);
+        }
+        for step in &self.plan.steps {
             let trust = execution.look.backend.trust(self.target.window(), self.target.seen(), step)?;
             match trust {
                 Trust::Works => {}
@@ -105,15 +108,20 @@ impl Attempt<'_> {
 
     /// Looks until the goal is met, or the witness has come to rest without that.
     fn watch(&self, execution: &mut Execution, windows: &Windows, is_patient: bool) -> Result<Outcome> {
-        let mut verdict_at = Instant::now() + if is_patient { REACTION } else { BRIEF_REACTION };
+        let patience = if is_patient { REACTION } else { BRIEF_REACTION };
+        let mut verdict_at = Instant::now() + patience;
         let mut last = self.before.clone();
         let mut outcome = Outcome::Unchanged;
-        execution.until(LONGEST_WATCH, |execution| {
+        execution.poll_until(LONGEST_WATCH, |execution| {
             // The last look begins after the time is up, so that a slow look is not taken for a slow program.
             let is_last_look = Instant::now() >= verdict_at;
             let (verdict, node) = self.look(execution, windows)?;
             let changed = node.filter(|node| is_different(node, &last));
-            outcome = verdict.unwrap_or(if changed.is_some() { Outcome::Different } else { outcome });
+            if let Some(verdict) = verdict {
+                outcome = verdict;
+            } else if changed.is_some() {
+                outcome = Outcome::Different;
+            }
             if let Some(node) = changed {
                 last = node;
                 if is_patient {
@@ -131,25 +139,37 @@ impl Attempt<'_> {
         let goal = &self.plan.goal;
         let verdict = match goal {
             Goal::Unknowable => Some(Outcome::Plausible),
-            Goal::Popup => (!windows_of(execution, self.target.window())?.is_subset(windows)).then_some(Outcome::Met),
+            Goal::Popup => {
+                let has_new_window = !windows_of(execution, self.target.window())?.is_subset(windows);
+                has_new_window.then_some(Outcome::Met)
+            }
             Goal::Length(text) => {
                 // Toolkits count a character beyond U+FFFF as one or as two.
                 let lengths = [text.chars().count(), text.encode_utf16().count()];
                 let length = execution.look.backend.text_length(self.witness.window(), self.witness.handle());
-                length.ok().flatten().is_none_or(|length| lengths.contains(&length)).then_some(Outcome::Plausible)
+                match length {
+                    Ok(Some(length)) if !lengths.contains(&length) => None,
+                    _ => Some(Outcome::Plausible),
+                }
             }
             _ => match execution.look.reread(self.witness) {
                 Ok(Some(node)) => {
-                    if let Some(told) = &mut execution.acted.element {
-                        told.value = node.value.clone();
-                        told.states = node.states;
-                        told.area = node.area;
+                    if let Some(reported) = &mut execution.acted.element {
+                        reported.value = node.value.clone();
+                        reported.states = node.states;
+                        reported.area = node.area;
                         if matches!(goal, Goal::CellText(_)) {
-                            told.name = node.name.clone();
+                            reported.name = node.name.clone();
                         }
                     }
-                    let halfway = goal.is_halfway(self.before, &node).then_some(Outcome::Halfway);
-                    return Ok((goal.is_met_by(&node).then_some(Outcome::Met).or(halfway), Some(node)));
+                    let verdict = if goal.is_met_by(&node) {
+                        Some(Outcome::Met)
+                    } else if goal.is_halfway(self.before, &node) {
+                        Some(Outcome::Halfway)
+                    } else {
+                        None
+                    };
+                    return Ok((verdict, Some(node)));
                 }
                 Ok(None) if *goal == Goal::Gone => Some(Outcome::Met),
                 Ok(None) | Err(_) => Some(Outcome::Plausible),
@@ -163,7 +183,9 @@ impl Attempt<'_> {
             return Ok(());
         }
         // A step that opens a dialog or closes its window may never be answered, and that is its answer.
-        if answer == Answer::Missing && lasting(&windows_of(execution, self.target.window())?) == lasting(windows) {
+        if answer == Answer::Missing
+            && without_popups(&windows_of(execution, self.target.window())?) == without_popups(windows)
+        {
             let message = format!("{}, so it may yet act on the request", unresponsive(self.target.window()));
             return Err(Failure::new(FailureKind::Unresponsive, message));
         }
@@ -191,10 +213,10 @@ fn is_different(a: &Node, b: &Node) -> bool {
 }
 
 /// Takes the first of these steps that the element offers.
-pub fn first_offered(execution: &mut Execution, spot: &FoundElement, steps: &[Step]) -> Result<Option<Performed>> {
+pub fn first_offered(execution: &mut Execution, element: &FoundElement, steps: &[Step]) -> Result<Option<Performed>> {
     for step in steps {
         execution.commit()?;
-        if let Some(performed) = execution.look.backend.perform(spot.window(), spot.seen(), step)? {
+        if let Some(performed) = execution.look.backend.perform(element.window(), element.seen(), step)? {
             return Ok(Some(performed));
         }
     }
@@ -203,7 +225,10 @@ pub fn first_offered(execution: &mut Execution, spot: &FoundElement, steps: &[St
 
 /// Whether the witness comes to meet the goal.
 pub fn reaches(execution: &mut Execution, witness: &FoundElement, goal: &Goal, patience: Duration) -> Result<bool> {
-    execution.until(patience, |execution| Ok(execution.look.reread(witness)?.is_some_and(|node| goal.is_met_by(&node))))
+    execution.poll_until(patience, |execution| {
+        let node = execution.look.reread(witness)?;
+        Ok(node.is_some_and(|node| goal.is_met_by(&node)))
+    })
 }
 
 fn windows_of(execution: &mut Execution, program: &Window) -> Result<Windows> {
@@ -212,6 +237,6 @@ fn windows_of(execution: &mut Execution, program: &Window) -> Result<Windows> {
 }
 
 /// Without tooltips and menus, which come and go by themselves.
-fn lasting(windows: &Windows) -> Windows {
+fn without_popups(windows: &Windows) -> Windows {
     windows.iter().copied().filter(|(_, kind)| *kind != WindowKind::Popup).collect()
 }

@@ -14,24 +14,26 @@ use super::look::FoundElement;
 use super::plan::Goal;
 use super::{cell_editor, table};
 
-pub fn perform(execution: &mut Execution, spot: &FoundElement, action: &ElementAction) -> Result<()> {
-    if let Some(why) = refusal(spot.node().role, action) {
-        return Err(Failure::new(FailureKind::ActionUnsupported, format!("{} {why}", spot.title())));
+pub fn perform(execution: &mut Execution, element: &FoundElement, action: &ElementAction) -> Result<()> {
+    if let Some(why) = refusal(element.node().role, action) {
+        return Err(Failure::new(FailureKind::ActionUnsupported, format!("{} {why}", element.title())));
     }
-    borrow(execution)?;
+    acquire(execution)?;
     match action {
-        ElementAction::Fill { text, .. } if spot.node().role == Role::Cell => cell_editor::fill(execution, spot, text),
-        ElementAction::Fill { .. } => type_into(execution, spot, clearing(spot.node())),
+        ElementAction::Fill { text, .. } if element.node().role == Role::Cell => {
+            cell_editor::fill(execution, element, text)
+        }
+        ElementAction::Fill { .. } => type_into(execution, element, keys_to_clear(element.node())),
         ElementAction::Append { .. } => {
-            let to_the_end = if is_multiline(spot.node()) { "ctrl+end" } else { "end" };
-            type_into(execution, spot, presses(&[to_the_end]))
+            let to_the_end = if is_multiline(element.node()) { "ctrl+end" } else { "end" };
+            type_into(execution, element, presses(&[to_the_end]))
         }
-        ElementAction::Expand { to } if spot.node().role.is_row() || spot.node().role == Role::Cell => {
-            fold_row(execution, spot, *to)
+        ElementAction::Expand { to } if element.node().role.is_row() || element.node().role == Role::Cell => {
+            expand_row(execution, element, *to)
         }
-        ElementAction::ScrollIntoView => expose(execution, spot).map(drop),
+        ElementAction::ScrollIntoView => expose(execution, element).map(drop),
         _ => {
-            let at = expose(execution, spot)?;
+            let at = expose(execution, element)?;
             send(execution, vec![mouse_stroke(at, action)])
         }
     }
@@ -84,31 +86,34 @@ fn is_multiline(field: &Node) -> bool {
 }
 
 /// The keys that empty a field. Swing's one-line fields ignore those of a text of several lines.
-pub fn clearing(field: &Node) -> Vec<Stroke> {
-    presses(if is_multiline(field) {
-        &["ctrl+home", "ctrl+shift+end", "delete"]
+pub fn keys_to_clear(field: &Node) -> Vec<Stroke> {
+    if is_multiline(field) {
+        presses(&["ctrl+home", "ctrl+shift+end", "delete"])
     } else {
-        &["home", "shift+end", "delete"]
-    })
+        presses(&["home", "shift+end", "delete"])
+    }
 }
 
 /// Waits for the client's mouse and keyboard. Aiming comes after this, since other callers may use them meanwhile.
-pub fn borrow(execution: &mut Execution) -> Result<()> {
-    if !std::mem::replace(&mut execution.has_input, true) {
+pub fn acquire(execution: &mut Execution) -> Result<()> {
+    if !execution.has_input {
+        execution.has_input = true;
         execution.exchange.say(&Turn::WantsInput)?;
         execution.exchange.hear::<()>()?;
     }
     execution.commit()
 }
 
-pub fn click(execution: &mut Execution, spot: &FoundElement) -> Result<()> {
-    let at = expose(execution, spot)?;
+pub fn click(execution: &mut Execution, element: &FoundElement) -> Result<()> {
+    let at = expose(execution, element)?;
     send(execution, vec![single_click(at, Button::Left)])
 }
 
 pub fn send(execution: &mut Execution, strokes: Vec<Stroke>) -> Result<()> {
     let earlier = std::mem::replace(&mut execution.acted.method, ActionMethod::Input);
-    match execution.exchange.say(&Turn::Input(strokes)).and_then(|()| execution.exchange.hear::<Option<Failure>>()) {
+    let sent = execution.exchange.say(&Turn::Input(strokes));
+    let reply = sent.and_then(|()| execution.exchange.hear::<Option<Failure>>());
+    match reply {
         Ok(None) => Ok(()),
         Ok(Some(refusal)) if refusal.kind != FailureKind::Indeterminate => {
             execution.acted.method = earlier;
@@ -123,12 +128,11 @@ pub fn send(execution: &mut Execution, strokes: Vec<Stroke>) -> Result<()> {
 fn type_into(execution: &mut Execution, field: &FoundElement, first: Vec<Stroke>) -> Result<()> {
     // A spinner or a combo box may be only the frame around the field that takes the keys.
     let is_a_frame = matches!(field.node().role, Role::Spinner | Role::ComboBox);
-    match table::only_field(&field.tree, field.index).filter(|_| is_a_frame) {
-        Some(inner) => {
-            let inner = execution.look.afresh(&field.tree, inner)?;
-            take_focus(execution, &inner)?;
-        }
-        None => take_focus(execution, field)?,
+    if is_a_frame && let Some(inner) = table::only_field(&field.tree, field.index) {
+        let inner = execution.look.rewalk(&field.tree, inner)?;
+        take_focus(execution, &inner)?;
+    } else {
+        take_focus(execution, field)?;
     }
     // A spinner takes its text for its number only when the focus leaves it.
     let last = if field.node().role == Role::Spinner { presses(&["tab"]) } else { Vec::new() };
@@ -136,53 +140,55 @@ fn type_into(execution: &mut Execution, field: &FoundElement, first: Vec<Stroke>
 }
 
 /// Keys go wherever the focus is, so none is sent until this has succeeded.
-pub fn take_focus(execution: &mut Execution, spot: &FoundElement) -> Result<()> {
-    let is_a_cell = spot.node().role == Role::Cell;
-    if !is_a_cell && gets_focus(execution, spot, Duration::ZERO)? {
+pub fn take_focus(execution: &mut Execution, element: &FoundElement) -> Result<()> {
+    let is_a_cell = element.node().role == Role::Cell;
+    if !is_a_cell && gets_focus(execution, element, Duration::ZERO)? {
         return Ok(());
     }
-    // This needs no click, which the suggestions of the field before might be lying in the way of.
-    if !spot.window().is_focused {
-        aim::raise(execution, spot.window())?;
+    // A click comes last, because the previous field's list of suggestions may cover this one.
+    if !element.window().is_focused {
+        aim::raise(execution, element.window())?;
     }
-    if first_offered(execution, spot, &[Step::Focus])?.is_some() && gets_focus(execution, spot, SETTLING)? {
+    if first_offered(execution, element, &[Step::Focus])?.is_some() && gets_focus(execution, element, SETTLING)? {
         return Ok(());
     }
-    click(execution, spot)?;
-    if gets_focus(execution, spot, REACTION)? {
+    click(execution, element)?;
+    if gets_focus(execution, element, REACTION)? {
         return Ok(());
     }
     Err(Failure::new(FailureKind::ActionFailed, "the click did not give the element the focus, so nothing was typed"))
 }
 
-fn gets_focus(execution: &mut Execution, spot: &FoundElement, patience: Duration) -> Result<bool> {
-    execution.until(patience, |execution| {
+fn gets_focus(execution: &mut Execution, element: &FoundElement, patience: Duration) -> Result<bool> {
+    execution.poll_until(patience, |execution| {
         // A program may call an element focused while another window has the keyboard.
         let windows = execution.look.backend.windows()?;
-        let is_in_front = windows.iter().any(|window| window.is_focused && window.is_the_same_as(spot.window()));
-        if is_in_front && spot.node().role == Role::Document {
+        let is_in_front = windows.iter().any(|window| window.is_focused && window.is_the_same_as(element.window()));
+        if is_in_front && element.node().role == Role::Document {
             // The focus is on one of its paragraphs.
-            let FoundElement { tree, index } = execution.look.afresh(&spot.tree, spot.index)?;
+            let FoundElement { tree, index } = execution.look.rewalk(&element.tree, element.index)?;
             return Ok((index..tree.inside(index).end).any(|part| tree.node(part).is(ElementState::Focused)));
         }
-        let Some(node) = execution.look.reread(spot)?.filter(|_| is_in_front) else { return Ok(false) };
-        Ok(node.is(ElementState::Focused) || node.role == Role::Cell && node.is(ElementState::Selected))
+        let Some(node) = execution.look.reread(element)? else { return Ok(false) };
+        let is_a_selected_cell = node.role == Role::Cell && node.is(ElementState::Selected);
+        Ok(is_in_front && (node.is(ElementState::Focused) || is_a_selected_cell))
     })
 }
 
 /// A tree's row has its expander outside its bounds, but takes the arrow keys once it is selected.
-fn fold_row(execution: &mut Execution, row: &FoundElement, opens: bool) -> Result<()> {
+fn expand_row(execution: &mut Execution, row: &FoundElement, opens: bool) -> Result<()> {
     let wanted = Goal::State(if opens { ElementState::Expanded } else { ElementState::Collapsed });
     click(execution, row)?;
     let mut is_done = false;
-    let has_reacted = execution.until(REACTION, |execution| {
+    let has_reacted = execution.poll_until(REACTION, |execution| {
         let Some(node) = execution.look.reread(row)? else { return Ok(false) };
         is_done = wanted.is_met_by(&node);
         Ok(is_done || node.is(ElementState::Selected))
     })?;
     // In some trees the click itself does it.
     if has_reacted && !is_done && !reaches(execution, row, &wanted, Duration::ZERO)? {
-        send(execution, presses(&[if opens { "right" } else { "left" }]))?;
+        let arrow = if opens { "right" } else { "left" };
+        send(execution, presses(&[arrow]))?;
     }
     Ok(())
 }

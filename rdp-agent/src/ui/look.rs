@@ -19,6 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// For a program that did not answer last time, so that it does not slow down every look at the others.
 const SHORT_PATIENCE: Duration = Duration::from_millis(100);
 const SLOW_FOR: Duration = Duration::from_secs(60);
+const MAX_BUDGET: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Default)]
 pub struct SlowPrograms(Mutex<HashMap<u32, Instant>>);
@@ -66,13 +67,13 @@ impl<'a> Look<'a> {
     pub fn new(ui: &'a Ui, request: &UiRequest, budget: Duration, is_abandoned: Arc<AtomicBool>) -> Result<Self> {
         ui.refs.start_above(request.floor);
         let backend = UiBackend::open()?;
-        let until = Instant::now() + budget.min(Duration::from_secs(86_400));
+        let until = Instant::now() + budget.min(MAX_BUDGET);
         let limit = Limit { until, is_abandoned };
         Ok(Self { ui, backend, limit, max_nodes: MAX_NODES, explains: request.explain, gaps: Vec::new() })
     }
 
-    /// The element as a client is told of it.
-    pub fn tell(&self, tree: &WindowTree, index: usize) -> Node {
+    /// The element's node as it is sent to a client, with its ref.
+    pub fn node_with_ref(&self, tree: &WindowTree, index: usize) -> Node {
         Node { number: self.ui.refs.number(tree.entry(index)), depth: 0, ..tree.node(index).clone() }
     }
 
@@ -112,39 +113,44 @@ impl<'a> Look<'a> {
     }
 
     pub fn note_cut(&mut self) {
-        let why = match self.limit.is_reached() {
-            true => "the time ran out before every element had been seen".to_owned(),
-            false => format!("there are more than {} elements", self.max_nodes),
+        let why = if self.limit.is_reached() {
+            "the time ran out before every element had been seen".to_owned()
+        } else {
+            format!("there are more than {} elements", self.max_nodes)
         };
         if self.cut().is_none() {
             self.gaps.push(Failure::new(FailureKind::Limit, why));
         }
     }
 
+    /// Why a walk was cut short, if one was.
     pub fn cut(&self) -> Option<&Failure> {
         self.gaps.iter().find(|gap| gap.kind == FailureKind::Limit)
     }
 
-    /// A window that cannot be looked into is given by itself, and leaves a gap. If all of them are like that, the
-    /// second result is why.
+    /// A window whose contents cannot be read gets a tree with only itself, and the cause is added to `gaps`. If no
+    /// window could be read, the second result is the cause.
     pub fn walk_all(&mut self, windows: Vec<Window>, hidden: bool) -> (Vec<WindowTree>, Option<Failure>) {
         let mut trees = Vec::new();
         let mut left = self.max_nodes;
         let mut failures = Vec::<Failure>::new();
-        let mut silent = None;
+        let mut unresponsive_pid = None;
         let mut focused_failure = None;
         for window in windows {
-            let outcome = match failures.last() {
-                _ if window.is_minimized && !hidden => Ok(WindowTree::new(window.clone(), Vec::new(), true)),
-                Some(failure) if silent == Some(window.pid) => Err(failure.clone()),
-                _ if left == 0 || self.limit.is_reached() => {
-                    self.note_cut();
-                    break;
-                }
-                _ => self.walk(&window, None, hidden, left),
+            let outcome = if window.is_minimized && !hidden {
+                Ok(WindowTree::new(window.clone(), Vec::new(), true))
+            } else if unresponsive_pid == Some(window.pid)
+                && let Some(failure) = failures.last()
+            {
+                Err(failure.clone())
+            } else if left == 0 || self.limit.is_reached() {
+                self.note_cut();
+                break;
+            } else {
+                self.walk(&window, None, hidden, left)
             };
             let tree = outcome.unwrap_or_else(|failure| {
-                silent = (failure.kind == FailureKind::Unresponsive).then_some(window.pid);
+                unresponsive_pid = (failure.kind == FailureKind::Unresponsive).then_some(window.pid);
                 if window.is_focused {
                     focused_failure = Some(failures.len());
                 }
@@ -158,9 +164,10 @@ impl<'a> Look<'a> {
         if let Some(at) = focused_failure {
             failures[..=at].rotate_right(1);
         }
-        let is_blind = failures.len() == trees.iter().filter(|tree| hidden || !tree.window.is_minimized).count();
-        let weightiest = failures.iter().min_by_key(|failure| failure.kind == FailureKind::NoAccessibility);
-        let unreadable = weightiest.filter(|_| is_blind).cloned();
+        let attempted = trees.iter().filter(|tree| hidden || !tree.window.is_minimized).count();
+        // Any other cause says more than a lack of accessibility does.
+        let main_cause = failures.iter().min_by_key(|failure| failure.kind == FailureKind::NoAccessibility);
+        let unreadable = if failures.len() == attempted { main_cause.cloned() } else { None };
         failures.dedup_by(|a, b| a.message == b.message);
         self.gaps.extend(failures);
         (trees, unreadable)
@@ -173,7 +180,7 @@ impl<'a> Look<'a> {
         let is_its_window = |window: &Window| Identity::of(window).window == entry.identity.window;
         let window =
             self.backend.windows()?.into_iter().find(is_its_window).ok_or_else(|| stale("went with its window"))?;
-        let start = entry.start.as_ref().filter(|_| !whole_window);
+        let start = if whole_window { None } else { entry.start.as_ref() };
         let wanted = entry.identity.element.as_ref().map(|(handle, _)| handle.clone());
         let tree = match self.walk_with(&window, start, wanted, hidden || entry.was_hidden, self.max_nodes) {
             Err(failure) if entry.start.is_none() && failure.kind == FailureKind::NoAccessibility => {
@@ -188,20 +195,27 @@ impl<'a> Look<'a> {
         }
     }
 
+    /// The element that a ref was given for, in a new walk of its whole window.
+    pub fn revisit_in_window(&mut self, number: u64) -> Result<FoundElement> {
+        self.revisit(number, false, true)
+    }
+
     /// An element of an earlier walk, in a new walk of its own.
-    pub fn afresh(&mut self, tree: &WindowTree, index: usize) -> Result<FoundElement> {
-        self.revisit(self.tell(tree, index).number, false, false)
+    pub fn rewalk(&mut self, tree: &WindowTree, index: usize) -> Result<FoundElement> {
+        self.revisit(self.node_with_ref(tree, index).number, false, false)
     }
 
     /// The element as it is now, with its whole value.
-    pub fn reread(&mut self, spot: &FoundElement) -> Result<Option<Node>> {
-        if spot.tree.is_window(spot.index) {
+    pub fn reread(&mut self, element: &FoundElement) -> Result<Option<Node>> {
+        if element.tree.is_window(element.index) {
             let windows = self.backend.windows()?;
-            return Ok(windows.iter().find(|window| window.is_the_same_as(&spot.tree.window)).map(Window::node));
+            return Ok(windows.iter().find(|window| window.is_the_same_as(&element.tree.window)).map(Window::node));
         }
-        let mut node = self.backend.read(&spot.tree.window, spot.handle())?;
+        let mut node = self.backend.read(&element.tree.window, element.handle())?;
         if let Some(node) = &mut node {
-            node.value.take_if(|_| node.states.has(ElementState::Password));
+            if node.is(ElementState::Password) {
+                node.value = None;
+            }
             node.cut(WHOLE_VALUE, WHOLE_VALUE);
         }
         Ok(node)

@@ -12,15 +12,14 @@ use super::tree::WindowTree;
 
 /// Windows shows several in one window, and Linux gives each its own.
 fn roots(tree: &WindowTree) -> Vec<usize> {
-    match tree.everything().filter(|index| tree.node(*index).id.ends_with("ToastView")).collect::<Vec<_>>() {
-        toasts if toasts.is_empty() && cfg!(not(windows)) => vec![0],
-        toasts => toasts,
-    }
+    let is_a_toast = |index: &usize| tree.node(*index).id.ends_with("ToastView");
+    let toasts = tree.everything().filter(is_a_toast).collect::<Vec<_>>();
+    if toasts.is_empty() && cfg!(not(windows)) { vec![0] } else { toasts }
 }
 
 fn dismisses(node: &Node) -> bool {
     let is_named_so = ["", "close", "close notification"].contains(&node.name.to_lowercase().as_str());
-    node.role == Role::Button && (node.id == "DismissButton" || node.id.is_empty() && is_named_so)
+    node.role == Role::Button && (node.id == "DismissButton" || (node.id.is_empty() && is_named_so))
 }
 
 impl Look<'_> {
@@ -31,21 +30,26 @@ impl Look<'_> {
             for root in roots(&tree) {
                 let mut texts = Vec::new();
                 let mut actions = Vec::new();
-                let mut next = 0;
+                let mut end_of_button = 0;
                 for index in tree.inside(root) {
-                    match tree.node(index) {
-                        node if index < next || node.name.trim().is_empty() => {}
-                        node @ Node { role: Role::Button, .. } => {
-                            next = tree.inside(index).end;
-                            actions
-                                .extend((!dismisses(node) && node.id != "SettingsButton").then(|| node.name.clone()));
+                    let node = tree.node(index);
+                    // The texts inside a button are its label, and no part of the message.
+                    if index < end_of_button || node.name.trim().is_empty() {
+                        continue;
+                    }
+                    match node.role {
+                        Role::Button => {
+                            end_of_button = tree.inside(index).end;
+                            if !dismisses(node) && node.id != "SettingsButton" {
+                                actions.push(node.name.clone());
+                            }
                         }
-                        Node { role: Role::Text, name, .. } => texts.push(name.clone()),
+                        Role::Text => texts.push(node.name.clone()),
                         _ => {}
                     }
                 }
                 if !texts.is_empty() {
-                    notices.push(Notice { number: self.tell(&tree, root).number, texts, actions });
+                    notices.push(Notice { number: self.node_with_ref(&tree, root).number, texts, actions });
                 }
             }
         }
@@ -60,12 +64,12 @@ pub fn dismiss(execution: &mut Execution, notice: &FoundElement) -> Result<()> {
         return Err(Failure::invalid("that ref is not a notification's"));
     }
     let Some(button) = tree.inside(notice.index).find(|index| dismisses(tree.node(*index))) else {
-        return match tree.is_window(notice.index) {
-            true => super::windows::close(execution, std::slice::from_ref(window), SETTLING),
-            false => Err(Failure::new(FailureKind::ActionUnsupported, "the notification has no button that closes it")),
-        };
+        if tree.is_window(notice.index) {
+            return super::windows::close(execution, std::slice::from_ref(window), SETTLING);
+        }
+        return Err(Failure::new(FailureKind::ActionUnsupported, "the notification has no button that closes it"));
     };
-    let button = execution.look.afresh(tree, button)?;
+    let button = execution.look.rewalk(tree, button)?;
     let plan = plan(&ElementAction::Dismiss, button.node())?;
     let attempt =
         Attempt { target: &button, witness: notice, plan: &plan, before: notice.node(), input: RealInput::Never };

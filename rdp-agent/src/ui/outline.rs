@@ -1,4 +1,4 @@
-//! Snapshots: which elements of a walk are worth telling.
+//! Snapshots: which elements of a walk are sent to the client.
 
 use rdp_agent_protocol::Result;
 use rdp_agent_protocol::ui::{ElementState, Found, Node, Outline, Query, Role};
@@ -25,44 +25,59 @@ impl Look<'_> {
             }
             _ => false,
         };
-        let roots = match is_for_windows {
-            true => {
-                self.walk_all(windows, query.hidden).0.into_iter().map(|tree| FoundElement { tree, index: 0 }).collect()
-            }
-            false => vec![self.one(query)?],
+        let roots = if is_for_windows {
+            let (trees, _) = self.walk_all(windows, query.hidden);
+            trees.into_iter().map(|tree| FoundElement { tree, index: 0 }).collect()
+        } else {
+            vec![self.one(query)?]
         };
         let mut nodes = Vec::new();
         for FoundElement { tree, index } in &roots {
-            for (index, depth, omitted) in outlined(tree, *index, outline) {
+            for KeptElement { index, depth, omitted } in outlined(tree, *index, outline) {
                 if nodes.len() == outline.max_nodes {
                     self.max_nodes = outline.max_nodes;
                     self.note_cut();
                     break;
                 }
-                nodes.push(Node { depth, omitted, ..self.tell(tree, index) });
+                nodes.push(Node { depth, omitted, ..self.node_with_ref(tree, index) });
             }
         }
         Ok(Found { nodes, gaps: std::mem::take(&mut self.gaps), windows: Vec::new(), missing_anchor: None })
     }
 }
 
-/// The elements that are kept, each with its depth among those, and how many are left out below it.
-pub fn outlined(tree: &WindowTree, root: usize, outline: Outline) -> Vec<(usize, u32, u32)> {
-    let max_depth = outline.depth.or(outline.skeleton.then_some(SKELETON_DEPTH)).unwrap_or(u32::MAX);
-    let mut kept = vec![(root, 0, tree.node(root).omitted)];
-    let mut ancestors = vec![0];
+pub struct KeptElement {
+    pub index: usize,
+    /// Its depth among the elements that are kept.
+    pub depth: u32,
+    /// How many elements below it are left out.
+    pub omitted: u32,
+}
+
+/// The elements that the outline keeps, parents before their children.
+pub fn outlined(tree: &WindowTree, root: usize, outline: Outline) -> Vec<KeptElement> {
+    let default_depth = if outline.skeleton { SKELETON_DEPTH } else { u32::MAX };
+    let max_depth = outline.depth.unwrap_or(default_depth);
+    let mut kept = vec![KeptElement { index: root, depth: 0, omitted: tree.node(root).omitted }];
+    // These are positions in `kept`, outermost first.
+    let mut ancestors = vec![0_usize];
     for index in tree.inside(root) {
-        while ancestors.pop_if(|at| !tree.inside(kept[*at].0).contains(&index)).is_some() {}
+        while let Some(&last) = ancestors.last()
+            && !tree.inside(kept[last].index).contains(&index)
+        {
+            ancestors.pop();
+        }
         let Some(&parent) = ancestors.last() else { break };
-        if !is_wanted(tree, index, tree.node(kept[parent].0), outline) {
+        let parent_node = tree.node(kept[parent].index);
+        if !is_wanted(tree, index, parent_node, outline) {
             continue;
         }
-        if ancestors.len() as u32 > max_depth
-            || outline.skeleton && holds_items(tree.node(kept[parent].0)) && parent > 0
-        {
-            kept[parent].2 += 1;
+        let depth = ancestors.len() as u32;
+        let is_a_skipped_item = outline.skeleton && holds_items(parent_node) && parent > 0;
+        if depth > max_depth || is_a_skipped_item {
+            kept[parent].omitted += 1;
         } else {
-            kept.push((index, ancestors.len() as u32, tree.node(index).omitted));
+            kept.push(KeptElement { index, depth, omitted: tree.node(index).omitted });
             ancestors.push(kept.len() - 1);
         }
     }
@@ -77,10 +92,14 @@ fn is_wanted(tree: &WindowTree, index: usize, parent: &Node, outline: Outline) -
     let node = tree.node(index);
     let is_a_landmark = !tree.inside(index).is_empty() && (holds_items(node) || !node.name.is_empty());
     let says_something = !node.text().trim().is_empty() && node.name != parent.name && node.role != Role::ScrollBar;
-    match node.role.is_interactive() || node.is(ElementState::Focused) {
-        true => true,
-        false if outline.skeleton && is_a_landmark => true,
-        false if outline.interactive => false,
-        false => says_something || !(outline.compact || outline.skeleton),
+    if node.role.is_interactive() || node.is(ElementState::Focused) {
+        return true;
     }
+    if outline.skeleton && is_a_landmark {
+        return true;
+    }
+    if outline.interactive {
+        return false;
+    }
+    says_something || !(outline.compact || outline.skeleton)
 }

@@ -13,7 +13,7 @@ pub enum Goal {
     Unknowable,
     State(ElementState),
     InView,
-    /// Whether it is checked differs from this.
+    /// Its check marks differ from these earlier ones.
     Flipped([bool; 2]),
     Text(String),
     /// A drop-down list shows this item.
@@ -33,7 +33,7 @@ pub struct Plan {
     /// The first that the element offers is taken.
     pub steps: Vec<Step>,
     pub goal: Goal,
-    /// The goal is the point: if it holds nothing is done, and if it is missed that is a failure.
+    /// Whether the goal is required. Then nothing is done if it is met already, and missing it is a failure.
     pub is_binding: bool,
 }
 
@@ -66,7 +66,7 @@ impl Goal {
     }
 
     pub fn is_met_by(&self, node: &Node) -> bool {
-        let value = node.value.as_deref().filter(|_| !node.is(Truncated));
+        let value = if node.is(Truncated) { None } else { node.value.as_deref() };
         match self {
             Self::State(state) => node.is(*state),
             Self::InView => !node.is(Offscreen) && !node.is(Hidden),
@@ -98,9 +98,7 @@ fn with_plain_breaks(text: &str) -> String {
 }
 
 pub fn plan(action: &ElementAction, node: &Node) -> Result<Plan> {
-    let cannot = |what: &str| {
-        Err(Failure::new(FailureKind::ActionUnsupported, format!("the {:?} {:?} {what}", node.role, node.name)))
-    };
+    let cannot = |why: &str| Err(unsupported(node, why));
     let is_checkable = node.is(Checked) || node.is(Unchecked) || node.is(Mixed);
     let (steps, goal) = match action {
         ElementAction::Click(click) => return Ok(clicking(click, node, is_checkable)),
@@ -108,33 +106,8 @@ pub fn plan(action: &ElementAction, node: &Node) -> Result<Plan> {
         ElementAction::ClickBeside { .. } | ElementAction::Hover | ElementAction::Drag { .. } => {
             (Vec::new(), Goal::Unknowable)
         }
-        ElementAction::Fill { text, .. } | ElementAction::Append { text } => {
-            let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-            match (action, node.role, number) {
-                _ if node.is(ReadOnly) => return cannot("is read-only"),
-                (ElementAction::Fill { .. }, Role::Slider | Role::ScrollBar | Role::Spinner, Some(number)) => {
-                    (vec![Step::SetNumber(number), Step::SetText(text.clone())], Goal::Number(number))
-                }
-                (_, Role::Slider | Role::ScrollBar, _) => return cannot("takes only a number, by fill"),
-                (_, Role::Cell, _) if text.contains(['\r', '\n']) => return cannot("takes only one line"),
-                (ElementAction::Fill { .. }, Role::Cell, _) => {
-                    // A formula shows its result.
-                    let goal = if text.starts_with('=') { Goal::Unknowable } else { Goal::CellText(text.clone()) };
-                    (vec![Step::SetText(text.clone())], goal)
-                }
-                _ if !node.is(Editable) => return cannot("takes no text"),
-                _ if !node.is(Multiline) && text.contains(['\r', '\n']) => return cannot("takes only one line"),
-                (ElementAction::Fill { .. }, ..) if node.is(Password) => {
-                    (vec![Step::SetText(text.clone())], Goal::Length(text.clone()))
-                }
-                (ElementAction::Fill { .. }, ..) => (vec![Step::SetText(text.clone())], Goal::Text(text.clone())),
-                _ if node.is(Password) => (vec![Step::AppendText(text.clone())], Goal::Unknowable),
-                _ => {
-                    let whole = format!("{}{text}", node.value.as_deref().unwrap_or_default());
-                    (vec![Step::AppendText(text.clone())], Goal::Text(whole))
-                }
-            }
-        }
+        ElementAction::Fill { text, .. } => filling(text, node)?,
+        ElementAction::Append { text } => appending(text, node)?,
         ElementAction::Focus => (vec![Step::Focus], Goal::State(Focused)),
         ElementAction::Select { .. } | ElementAction::Toggle { to: Some(true) } if node.role == Role::RadioButton => {
             (vec![Step::Select, Step::Invoke], Goal::State(Checked))
@@ -166,6 +139,56 @@ pub fn plan(action: &ElementAction, node: &Node) -> Result<Plan> {
         ElementAction::Dismiss => (vec![Step::Invoke], Goal::Gone),
     };
     Ok(Plan { is_binding: goal != Goal::Unknowable, steps, goal })
+}
+
+fn unsupported(node: &Node, why: &str) -> Failure {
+    Failure::new(FailureKind::ActionUnsupported, format!("the {:?} {:?} {why}", node.role, node.name))
+}
+
+fn filling(text: &str, node: &Node) -> Result<(Vec<Step>, Goal)> {
+    check_writable(node)?;
+    let set_text = Step::SetText(text.to_owned());
+    if matches!(node.role, Role::Slider | Role::ScrollBar | Role::Spinner)
+        && let Ok(number) = text.trim().parse::<f64>()
+        && number.is_finite()
+    {
+        return Ok((vec![Step::SetNumber(number), set_text], Goal::Number(number)));
+    }
+    if node.role == Role::Cell && !has_line_break(text) {
+        // A formula shows its result.
+        let goal = if text.starts_with('=') { Goal::Unknowable } else { Goal::CellText(text.to_owned()) };
+        return Ok((vec![set_text], goal));
+    }
+    check_takes_text(node, text)?;
+    let goal = if node.is(Password) { Goal::Length(text.to_owned()) } else { Goal::Text(text.to_owned()) };
+    Ok((vec![set_text], goal))
+}
+
+fn appending(text: &str, node: &Node) -> Result<(Vec<Step>, Goal)> {
+    check_writable(node)?;
+    check_takes_text(node, text)?;
+    let old_text = node.value.as_deref().unwrap_or_default();
+    let goal = if node.is(Password) { Goal::Unknowable } else { Goal::Text(format!("{old_text}{text}")) };
+    Ok((vec![Step::AppendText(text.to_owned())], goal))
+}
+
+fn check_writable(node: &Node) -> Result<()> {
+    if node.is(ReadOnly) { Err(unsupported(node, "is read-only")) } else { Ok(()) }
+}
+
+fn check_takes_text(node: &Node, text: &str) -> Result<()> {
+    let why = match node.role {
+        Role::Slider | Role::ScrollBar => "takes only a number, by fill",
+        Role::Cell if has_line_break(text) => "takes only one line",
+        _ if !node.is(Editable) => "takes no text",
+        _ if !node.is(Multiline) && has_line_break(text) => "takes only one line",
+        _ => return Ok(()),
+    };
+    Err(unsupported(node, why))
+}
+
+fn has_line_break(text: &str) -> bool {
+    text.contains(['\r', '\n'])
 }
 
 fn clicking(click: &Click, node: &Node, is_checkable: bool) -> Plan {

@@ -35,8 +35,12 @@ pub fn close(
     let is_critical = |name: &str| os::CRITICAL_PROGRAMS.iter().any(|critical| are_the_same(critical, name));
     let protected =
         |name: &str| Failure::new(FailureKind::Protected, format!("the session needs {name}, so it is never closed"));
+    if let Some(name) = program
+        && is_critical(name)
+    {
+        return Err(protected(name));
+    }
     let pid = match pids[..] {
-        _ if let Some(name) = program.filter(|name| is_critical(name)) => return Err(protected(name)),
         [] => {
             let message = match pid {
                 Some(pid) => format!("no such program has the process id {pid}"),
@@ -70,11 +74,11 @@ pub fn close(
     } else {
         windows::close(execution, &own, wait)?;
     }
-    execution.acted.is_verified = execution.until(wait, |execution| {
+    execution.acted.is_verified = execution.poll_until(wait, |execution| {
         Ok(os::program_name(pid).is_none() && execution.look.backend.windows()?.iter().all(|window| window.pid != pid))
     })?;
-    match execution.acted.is_verified {
-        true => Ok(()),
-        false => Err(Failure::new(FailureKind::ActionFailed, format!("{name} (process {pid}) is still running"))),
+    if !execution.acted.is_verified {
+        return Err(Failure::new(FailureKind::ActionFailed, format!("{name} (process {pid}) is still running")));
     }
+    Ok(())
 }

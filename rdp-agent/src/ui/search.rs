@@ -12,6 +12,7 @@ use super::tree::WindowTree;
 
 const LISTED: usize = 10;
 const LISTED_BYTES: usize = 100;
+const LISTED_GAPS: usize = 3;
 const NOT_SHOWN: &str = "what is not shown, as in a closed menu, on another tab or far down a table";
 
 /// Indices of a tree, and of an element in it.
@@ -32,12 +33,12 @@ impl Look<'_> {
         let (mut trees, unreadable, mut matches) = if let Some(number) = first.number {
             let FoundElement { tree, index } = self.revisit(number, query.hidden, !query.anchors.is_empty())?;
             let is_there = windows.iter().any(|window| window.is_the_same_as(&tree.window));
-            let matches = Vec::from_iter((is_there && first.describes(tree.node(index))).then_some((0, index)));
+            let is_a_match = is_there && first.describes(tree.node(index));
+            let matches = if is_a_match { vec![(0, index)] } else { Vec::new() };
             (vec![tree], None, matches)
         } else {
             let (mut trees, unreadable) = self.walk_all(windows, query.hidden);
-            let all = trees.iter().enumerate().flat_map(|(at, tree)| tree.everything().map(move |index| (at, index)));
-            let all = all.collect::<Vec<_>>();
+            let all = all_places(&trees).collect::<Vec<_>>();
             let mut matches = described(&trees, all.iter().copied(), first, query.hidden);
             matches.extend(self.addressed_cells(&mut trees, &all, first)?);
             (trees, unreadable, matches)
@@ -45,14 +46,19 @@ impl Look<'_> {
         for part in rest {
             let mut scope = inside(&trees, &matches).collect::<Vec<_>>();
             let named = described(&trees, scope.iter().copied(), part, query.hidden);
-            scope.extend(std::mem::replace(&mut matches, named));
+            // A table that the previous part matched is searched for cells too.
+            scope.extend(matches);
+            matches = named;
             matches.extend(self.addressed_cells(&mut trees, &scope, part)?);
         }
-        matches.retain(|(at, index)| {
-            let center = trees[*at].node(*index).area.map(|area| area.center());
-            query.region.is_none_or(|region| center.is_some_and(|center| region.contains(center)))
-        });
+        if let Some(region) = query.region {
+            matches.retain(|(at, index)| {
+                let area = trees[*at].node(*index).area;
+                area.is_some_and(|area| region.contains(area.center()))
+            });
+        }
         let missing_anchor = anchors::narrow(&trees, &self.ui.refs, &mut matches, query)?;
+        drop_repeats(&trees, &mut matches);
         drop_stand_ins(&trees, &mut matches);
         if let Some(index) = query.index {
             matches = Vec::from_iter(matches.get(index).copied());
@@ -62,11 +68,17 @@ impl Look<'_> {
 
     pub fn all(&mut self, query: &Query) -> Result<Found> {
         let Search { trees, matches, unreadable, missing_anchor } = self.search(query)?;
-        let cut = self.cut().filter(|_| !is_a_bare_ref(query) || matches.is_empty());
-        if let Some(failure) = cut.cloned().or(unreadable.filter(|_| matches.is_empty())) {
+        if let Some(cut) = self.cut()
+            && (!is_a_bare_ref(query) || matches.is_empty())
+        {
+            return Err(cut.clone());
+        }
+        if let Some(failure) = unreadable
+            && matches.is_empty()
+        {
             return Err(failure);
         }
-        let nodes = matches.iter().map(|(at, index)| self.tell(&trees[*at], *index)).collect();
+        let nodes = matches.iter().map(|(at, index)| self.node_with_ref(&trees[*at], *index)).collect();
         let mut windows =
             matches.iter().map(|(at, _)| self.numbered(trees[*at].window.clone()).number).collect::<Vec<_>>();
         windows.dedup();
@@ -76,29 +88,32 @@ impl Look<'_> {
 
     pub fn one(&mut self, query: &Query) -> Result<FoundElement> {
         let Search { mut trees, matches, unreadable, .. } = self.search(query)?;
-        match (&matches[..], self.cut()) {
-            ([_, _, ..], _) => {
-                let failure =
-                    Failure::new(FailureKind::Ambiguous, format!("{} matches {} elements", query.label, matches.len()));
-                Err(self.listing(failure, "candidates", &trees, &matches))
-            }
-            // What was not seen could be a second match.
-            (_, Some(cut)) if !is_a_bare_ref(query) => Err(cut.clone()),
-            ([(at, index)], _) => Ok(FoundElement { tree: trees.swap_remove(*at), index: *index }),
-            ([], _) => Err(unreadable.unwrap_or_else(|| self.not_found(query, &trees))),
+        if matches.len() > 1 {
+            let message = format!("{} matches {} elements", query.label, matches.len());
+            return Err(self.listing(Failure::new(FailureKind::Ambiguous, message), "candidates", &trees, &matches));
+        }
+        // What was not seen could be a second match.
+        if let Some(cut) = self.cut()
+            && !is_a_bare_ref(query)
+        {
+            return Err(cut.clone());
+        }
+        match matches.first() {
+            Some(&(at, index)) => Ok(FoundElement { tree: trees.swap_remove(at), index }),
+            None => Err(unreadable.unwrap_or_else(|| self.not_found(query, &trees))),
         }
     }
 
     /// The one match, with its whole value.
     pub fn whole(&mut self, query: &Query) -> Result<Node> {
-        let spot = self.one(query)?;
-        self.told_whole(&spot)
+        let element = self.one(query)?;
+        self.with_whole_value(&element)
     }
 
-    fn told_whole(&mut self, spot: &FoundElement) -> Result<Node> {
-        let mut node = self.tell(&spot.tree, spot.index);
+    fn with_whole_value(&mut self, element: &FoundElement) -> Result<Node> {
+        let mut node = self.node_with_ref(&element.tree, element.index);
         if node.is(ElementState::Truncated)
-            && let Some(whole) = self.reread(spot)?
+            && let Some(whole) = self.reread(element)?
         {
             node = Node { value: whole.value, states: whole.states, ..node };
         }
@@ -110,14 +125,18 @@ impl Look<'_> {
             return Ok(None);
         };
         let tree = self.walk(&window, None, false, self.max_nodes)?;
-        match tree.everything().rfind(|index| tree.node(*index).is(ElementState::Focused)) {
-            Some(0) | None if let Some(cut) = self.cut() => Err(cut.clone()),
-            index => self.told_whole(&FoundElement { tree, index: index.unwrap_or(0) }).map(Some),
+        // The window itself is element 0, and stands in if nothing inside it has the focus.
+        let index = tree.everything().rfind(|index| tree.node(*index).is(ElementState::Focused)).unwrap_or(0);
+        if index == 0
+            && let Some(cut) = self.cut()
+        {
+            return Err(cut.clone());
         }
+        self.with_whole_value(&FoundElement { tree, index }).map(Some)
     }
 
     fn not_found(&mut self, query: &Query, trees: &[WindowTree]) -> Failure {
-        let unseen = self.gaps.iter().take(3).map(|gap| format!("; {gap}")).collect::<String>();
+        let unseen = self.gaps.iter().take(LISTED_GAPS).map(|gap| format!("; {gap}")).collect::<String>();
         let failure =
             |what: &str| Failure::new(FailureKind::ElementNotFound, format!("{} {what}{unseen}", query.label));
         if !std::mem::take(&mut self.explains) {
@@ -148,23 +167,32 @@ impl Look<'_> {
             }
             _ => return absence,
         };
-        let wanted = fold(wanted.trim_matches('*')).to_lowercase();
-        let is_close = |text: &String| {
-            let text = fold(text).to_lowercase();
-            text.contains(&wanted) || text.len() > 2 && wanted.contains(&text)
-        };
-        let close = trees.iter().enumerate().flat_map(|(at, tree)| {
-            let is_close =
-                move |index: &usize| [&tree.node(*index).name, &tree.node(*index).id].into_iter().any(is_close);
-            tree.everything().filter(is_close).map(move |index| (at, index))
-        });
-        self.listing(absence, "nearest", trees, &close.collect::<Vec<_>>())
+        self.listing(absence, "nearest", trees, &similar_to(trees, wanted))
     }
 
     /// Adds the first few elements to a failure's details, where the client expects nodes.
     pub fn listing(&self, failure: Failure, name: &str, trees: &[WindowTree], places: &[Place]) -> Failure {
-        with_nodes(failure, name, places.iter().map(|(at, index)| self.tell(&trees[*at], *index)))
+        with_nodes(failure, name, places.iter().map(|(at, index)| self.node_with_ref(&trees[*at], *index)))
     }
+}
+
+/// Every element of every tree.
+pub fn all_places(trees: &[WindowTree]) -> impl Iterator<Item = Place> {
+    trees.iter().enumerate().flat_map(|(at, tree)| tree.everything().map(move |index| (at, index)))
+}
+
+/// The elements whose name or id contains the wanted text, or is a part of it.
+fn similar_to(trees: &[WindowTree], wanted: &str) -> Vec<Place> {
+    let wanted = fold(wanted.trim_matches('*')).to_lowercase();
+    let is_similar = |text: &str| {
+        let text = fold(text).to_lowercase();
+        text.contains(&wanted) || (text.len() > 2 && wanted.contains(&text))
+    };
+    let has_similar_text = |&(at, index): &Place| {
+        let node = trees[at].node(index);
+        is_similar(&node.name) || is_similar(&node.id)
+    };
+    all_places(trees).filter(has_similar_text).collect()
 }
 
 /// A ref means one element, so what was not seen cannot be a second match.
@@ -196,33 +224,56 @@ fn inside<'a>(trees: &'a [WindowTree], containers: &'a [Place]) -> impl Iterator
     })
 }
 
-/// A field has its label's name, a row has that of its first cell, and a cell has that of its field. No such pair is
-/// two things.
-fn drop_stand_ins(trees: &[WindowTree], matches: &mut Vec<Place>) {
-    // An open menu may be both a window and a part of its owner's, and a combo box lends its name to its parts.
+/// An open menu may be both a window and a part of its owner's tree, and a combo box lends its name to its parts. Only
+/// the first of such matches stays.
+fn drop_repeats(trees: &[WindowTree], matches: &mut Vec<Place>) {
     let mut known = HashSet::new();
-    let mut compound = None::<Place>;
+    let mut last_compound = None::<Place>;
     matches.retain(|&(at, index)| {
         let tree = &trees[at];
-        let own = trees[at].node(index);
-        let is_a_part = compound.is_some_and(|outer| {
-            outer.0 == at && tree.inside(outer.1).contains(&index) && tree.node(outer.1).name == own.name
+        let node = tree.node(index);
+        let is_a_part = last_compound.is_some_and(|(outer_at, outer)| {
+            outer_at == at && tree.inside(outer).contains(&index) && tree.node(outer).name == node.name
         });
-        compound = matches!(own.role, Role::ComboBox | Role::Spinner).then_some((at, index)).or(compound);
-        !is_a_part && (tree.is_window(index) || known.insert((tree.window.pid, &tree.elements[index].handle)))
-    });
-    let node = |(at, index): &Place| trees[*at].node(*index);
-    let operable = matches.iter().filter(|place| node(place).role.is_interactive() && !node(place).name.is_empty());
-    let operable = operable.map(|place| (place.0, fold(&node(place).name))).collect::<HashSet<_>>();
-    let rows = matches.iter().copied().filter(|place| node(place).role.is_row()).collect::<HashSet<_>>();
-    let fields = matches.iter().copied().filter(|place| node(place).role.takes_text()).collect::<HashSet<_>>();
-    matches.retain(|place @ (at, index)| match node(place) {
-        Node { role: Role::Cell, name, .. } => {
-            trees[*at]
-                .row_of(*index)
-                .is_none_or(|row| !rows.contains(&(*at, row)) || trees[*at].node(row).name != *name)
-                && !trees[*at].inside(*index).any(|inner| fields.contains(&(*at, inner)))
+        if matches!(node.role, Role::ComboBox | Role::Spinner) {
+            last_compound = Some((at, index));
         }
-        Node { role, name, .. } => role.is_interactive() || !operable.contains(&(*at, fold(name))),
+        if is_a_part {
+            return false;
+        }
+        tree.is_window(index) || known.insert((tree.window.pid, &tree.elements[index].handle))
+    });
+}
+
+/// A field has its label's name, a row has that of its first cell, and a cell has that of its field. Each such pair
+/// counts as one match, so the label or the cell is dropped.
+fn drop_stand_ins(trees: &[WindowTree], matches: &mut Vec<Place>) {
+    let mut control_names = HashSet::new();
+    let mut rows = HashSet::new();
+    let mut fields = HashSet::new();
+    for &(at, index) in matches.iter() {
+        let node = trees[at].node(index);
+        if node.role.is_interactive() && !node.name.is_empty() {
+            control_names.insert((at, fold(&node.name)));
+        }
+        if node.role.is_row() {
+            rows.insert((at, index));
+        }
+        if node.role.takes_text() {
+            fields.insert((at, index));
+        }
+    }
+    matches.retain(|&(at, index)| {
+        let tree = &trees[at];
+        let node = tree.node(index);
+        if node.role != Role::Cell {
+            return node.role.is_interactive() || !control_names.contains(&(at, fold(&node.name)));
+        }
+        let is_its_namesake = |row: usize| rows.contains(&(at, row)) && tree.node(row).name == node.name;
+        if tree.row_of(index).is_some_and(is_its_namesake) {
+            return false;
+        }
+        let holds_a_matched_field = tree.inside(index).any(|inner| fields.contains(&(at, inner)));
+        !holds_a_matched_field
     });
 }

@@ -9,13 +9,13 @@ use super::tree::WindowTree;
 
 impl Look<'_> {
     pub fn table(&mut self, query: &Query) -> Result<Grid> {
-        let spot = self.one(query)?;
-        if spot.node().role == Role::Table
-            && let Some(sheet) = self.backend.sheet(spot.window(), spot.handle(), &self.limit)?
+        let element = self.one(query)?;
+        if element.node().role == Role::Table
+            && let Some(sheet) = self.backend.sheet(element.window(), element.handle(), &self.limit)?
         {
             return Ok(sheet);
         }
-        let FoundElement { tree, index } = self.unfolded(&spot)?;
+        let FoundElement { tree, index } = self.rewalk_with_hidden(&element)?;
         let lists = |node: &Node| matches!(node.role, Role::Table | Role::List | Role::Tree | Role::ComboBox);
         if !lists(tree.node(index)) {
             let message =
@@ -27,8 +27,8 @@ impl Look<'_> {
     }
 
     /// The same element with everything in it, shown or not.
-    pub fn unfolded(&mut self, spot: &FoundElement) -> Result<FoundElement> {
-        self.revisit(self.tell(&spot.tree, spot.index).number, true, false)
+    pub fn rewalk_with_hidden(&mut self, element: &FoundElement) -> Result<FoundElement> {
+        self.revisit(self.node_with_ref(&element.tree, element.index).number, true, false)
     }
 }
 
@@ -61,9 +61,9 @@ pub fn grid(tree: &WindowTree, table: usize) -> Grid {
     let mut headers = headers(tree, table).map(|index| tree.node(index).name.clone()).collect::<Vec<_>>();
     let row = |row| GridRow { cells: cells(tree, row), is_selected: tree.node(row).is(ElementState::Selected) };
     let rows = data_rows(tree, table).map(row).collect::<Vec<_>>();
-    // The corner above the rows' own headings.
-    let has_row_headings =
-        tree.inside(table).filter(|index| tree.node(*index).role == Role::ColumnHeader).count() > headers.len();
+    // If the rows have headings of their own, the first heading is only the corner above those.
+    let all_headings = tree.inside(table).filter(|index| tree.node(*index).role == Role::ColumnHeader).count();
+    let has_row_headings = all_headings > headers.len();
     if has_row_headings && rows.first().is_some_and(|row| row.cells.len() + 1 == headers.len()) {
         headers.remove(0);
     }
@@ -76,35 +76,41 @@ pub fn cell_elements(tree: &WindowTree, row: usize) -> impl Iterator<Item = usiz
 }
 
 pub fn cells(tree: &WindowTree, row: usize) -> Vec<String> {
-    match cell_elements(tree, row).map(|cell| text(tree, cell)).collect::<Vec<_>>() {
-        cells if cells.len() > 1 || tree.node(row).name.is_empty() => cells,
-        _ => vec![tree.node(row).name.clone()],
-    }
+    let cells = cell_elements(tree, row).map(|cell| text(tree, cell)).collect::<Vec<_>>();
+    let name = &tree.node(row).name;
+    if cells.len() > 1 || name.is_empty() { cells } else { vec![name.clone()] }
 }
 
 /// The field that a cell holds, if it holds exactly one.
 pub fn only_field(tree: &WindowTree, cell: usize) -> Option<usize> {
     let is_a_field = |index: &usize| matches!(tree.node(*index).role, Role::Edit | Role::Spinner);
     let mut fields = tree.inside(cell).filter(is_a_field);
-    fields.next().filter(|_| fields.next().is_none())
+    let first = fields.next()?;
+    if fields.next().is_some() { None } else { Some(first) }
 }
 
 fn text(tree: &WindowTree, cell: usize) -> String {
-    let shown = |node: &Node| match node.text() {
-        _ if node.is(ElementState::Password) => String::new(),
-        "" if node.is(ElementState::Checked) || node.is(ElementState::Unchecked) => {
-            node.is(ElementState::Checked).to_string()
-        }
-        text => text.to_owned(),
-    };
-    let is_a_leaf = |index: &usize| tree.inside(*index).is_empty();
-    let leaves = tree.inside(cell).filter(is_a_leaf).map(|index| shown(tree.node(index)));
     // A web page names a cell after the label of the field in it.
     if let Some(field) = only_field(tree, cell) {
-        return shown(tree.node(field));
+        return shown_text(tree.node(field));
     }
-    match shown(tree.node(cell)) {
-        own if own.is_empty() => leaves.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" "),
-        own => own,
+    let own_text = shown_text(tree.node(cell));
+    if !own_text.is_empty() {
+        return own_text;
     }
+    let leaves = tree.inside(cell).filter(|index| tree.inside(*index).is_empty());
+    let texts = leaves.map(|index| shown_text(tree.node(index))).filter(|text| !text.is_empty());
+    texts.collect::<Vec<_>>().join(" ")
+}
+
+/// A password gives nothing, and a check box without a text gives `true` or `false`.
+fn shown_text(node: &Node) -> String {
+    if node.is(ElementState::Password) {
+        return String::new();
+    }
+    let has_a_mark = node.is(ElementState::Checked) || node.is(ElementState::Unchecked);
+    if has_a_mark && node.text().is_empty() {
+        return node.is(ElementState::Checked).to_string();
+    }
+    node.text().to_owned()
 }

@@ -53,7 +53,10 @@ fn a_button_in_a_row_that_now_shows_another_order_is_another_element() {
 
 #[test]
 fn an_outline_hoists_what_it_keeps_and_counts_what_it_cuts() {
-    let outlined = |outline| outline::outlined(&orders("A-1"), 0, outline);
+    let outlined = |outline| {
+        let kept = outline::outlined(&orders("A-1"), 0, outline);
+        kept.iter().map(|kept| (kept.index, kept.depth, kept.omitted)).collect::<Vec<_>>()
+    };
     let shallow = outlined(Outline { interactive: true, depth: Some(1), ..Outline::default() });
     assert_eq!(shallow, [(0, 0, 0), (2, 1, 6), (10, 1, 0)]);
     let skeleton = outlined(Outline { skeleton: true, ..Outline::default() });

@@ -13,6 +13,7 @@ pub struct WindowTree {
     pub elements: Vec<Seen>,
     /// The walk began at the window, which is then the first element.
     is_whole: bool,
+    /// For each element, the index just past its last descendant.
     ends: Vec<usize>,
     /// The row that each is, or is in.
     rows: Vec<Option<usize>>,
@@ -30,16 +31,20 @@ impl WindowTree {
         let mut ends = vec![count; count];
         let mut rows = vec![None; count];
         let mut row_texts = vec![0; count];
+        // The index and the depth of each ancestor of the current element.
         let mut open = Vec::<(usize, u32)>::new();
         for (index, Seen { node, .. }) in elements.iter_mut().enumerate() {
-            node.value.take_if(|_| node.states.has(ElementState::Password));
+            if node.is(ElementState::Password) {
+                node.value = None;
+            }
             node.cut(BRIEF_VALUE, BRIEF_VALUE);
             while let Some((ended, _)) = open.pop_if(|(_, depth)| *depth >= node.depth) {
                 ends[ended] = index;
             }
             rows[index] = if node.role.is_row() { Some(index) } else { open.last().and_then(|(at, _)| rows[*at]) };
             open.push((index, node.depth));
-            if let Some(row) = rows[index].filter(|_| !node.is(ElementState::Hidden) && !node.text().is_empty()) {
+            let shows_text = !node.is(ElementState::Hidden) && !node.text().is_empty();
+            if shows_text && let Some(row) = rows[index] {
                 // Some grids name a cell after its place, and have what it shows as its value.
                 row_texts[row] = digest((row_texts[row], &node.name, &node.value));
             }
@@ -84,10 +89,11 @@ impl WindowTree {
         let mut identity = Identity::of(&self.window);
         let mut start = None;
         if !self.is_window(index) {
-            // What these are called is what they show, and nothing is done by them.
-            let shows = matches!(node.role, Role::Text | Role::StatusBar | Role::ProgressBar | Role::TitleBar);
-            let name = if shows { "" } else { &node.name };
-            identity.element = Some((handle.clone(), digest((node.role, name, row.map(|row| self.row_texts[row])))));
+            // These are named after what they display, so a new name does not make them another element.
+            let is_a_display = matches!(node.role, Role::Text | Role::StatusBar | Role::ProgressBar | Role::TitleBar);
+            let name = if is_a_display { "" } else { &node.name };
+            let row_text = row.map(|row| self.row_texts[row]);
+            identity.element = Some((handle.clone(), digest((node.role, name, row_text))));
             start = Some(self.elements[row.unwrap_or(index)].handle.clone());
         }
         Entry { identity, start, was_hidden: node.is(ElementState::Hidden) }

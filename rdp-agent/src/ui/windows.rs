@@ -43,17 +43,19 @@ impl Look<'_> {
 
     /// The windows to search in. If the query names some, there has to be one.
     pub fn windows(&mut self, query: &WindowQuery) -> Result<Vec<Window>> {
-        match self.described_windows(query)? {
-            windows if windows.is_empty() && !query.label.is_empty() => Err(self.no_window(query)?),
-            windows => Ok(windows),
+        let windows = self.described_windows(query)?;
+        if windows.is_empty() && !query.label.is_empty() {
+            return Err(self.no_window(query)?);
         }
+        Ok(windows)
     }
 
     /// Those that a user would call windows.
     pub fn listed_windows(&mut self, query: &WindowQuery) -> Result<Vec<Window>> {
         let mut windows = self.described_windows(query)?;
-        windows
-            .retain(|window| query.with_popups || !matches!(window.kind, WindowKind::Popup | WindowKind::Notification));
+        if !query.with_popups {
+            windows.retain(|window| !matches!(window.kind, WindowKind::Popup | WindowKind::Notification));
+        }
         if let Some(index) = query.index {
             windows = Vec::from_iter(windows.into_iter().nth(index));
         }
@@ -66,11 +68,8 @@ impl Look<'_> {
             [window] => Ok(window.clone()),
             several => {
                 let message = format!("{} matches {} windows", query.label, several.len());
-                Err(with_nodes(
-                    Failure::new(FailureKind::Ambiguous, message),
-                    "candidates",
-                    several.iter().map(Window::node),
-                ))
+                let failure = Failure::new(FailureKind::Ambiguous, message);
+                Err(with_nodes(failure, "candidates", several.iter().map(Window::node)))
             }
         }
     }
@@ -92,11 +91,11 @@ pub fn change(execution: &mut Execution, query: &WindowQuery, change: WindowChan
         }
         WindowChange::Close => close(execution, &[window], wait),
         WindowChange::Move { .. } | WindowChange::Resize { .. } => {
-            bring_about(execution, &window, WindowChange::Restore, SETTLING)?;
+            apply_change(execution, &window, WindowChange::Restore, SETTLING)?;
             let window = execution.acted.window.clone().unwrap_or(window);
-            bring_about(execution, &window, change, SETTLING)
+            apply_change(execution, &window, change, SETTLING)
         }
-        _ => bring_about(execution, &window, change, SETTLING),
+        _ => apply_change(execution, &window, change, SETTLING),
     }
 }
 
@@ -112,30 +111,34 @@ fn complies(window: &Window, change: WindowChange) -> bool {
     }
 }
 
-pub fn bring_about(execution: &mut Execution, window: &Window, change: WindowChange, patience: Duration) -> Result<()> {
+pub fn apply_change(
+    execution: &mut Execution,
+    window: &Window,
+    change: WindowChange,
+    patience: Duration,
+) -> Result<()> {
     let mut now = window.clone();
     if !complies(window, change) {
         execution.commit()?;
         execution.look.backend.change(window, change)?;
         execution.acted.method = ActionMethod::System;
-        execution.until(patience, |execution| {
+        execution.poll_until(patience, |execution| {
             let before = now.area;
-            now = execution
-                .look
-                .backend
-                .windows()?
-                .into_iter()
-                .find(|other| other.is_the_same_as(window))
-                .unwrap_or(now.clone());
+            let windows = execution.look.backend.windows()?;
+            if let Some(current) = windows.into_iter().find(|other| other.is_the_same_as(window)) {
+                now = current;
+            }
             // The state changes a moment before the place does.
             Ok(complies(&now, change) && now.area == before)
         })?;
     }
     execution.acted.is_verified = complies(&now, change);
     execution.acted.window = Some(execution.look.numbered(now.clone()));
+    if execution.acted.is_verified {
+        return Ok(());
+    }
     let area = now.area;
     let why = match change {
-        _ if execution.acted.is_verified => return Ok(()),
         WindowChange::Focus if now.is_blocked => "did not come to the front, because it waits for a dialog".to_owned(),
         WindowChange::Focus => "did not come to the front".to_owned(),
         _ => format!("did not comply, and is {}x{} at ({}, {})", area.width, area.height, area.x, area.y),
@@ -145,12 +148,13 @@ pub fn bring_about(execution: &mut Execution, window: &Window, change: WindowCha
 
 /// Asks the windows to close, and waits until they have gone or a dialog holds them up.
 pub fn close(execution: &mut Execution, windows: &[Window], wait: Duration) -> Result<()> {
-    let is_of_theirs = |other: &Window| windows.iter().any(|window| window.pid == other.pid);
-    let is_one = |other: &Window| windows.iter().any(|window| window.is_the_same_as(other));
+    let is_of_same_program = |other: &Window| windows.iter().any(|window| window.pid == other.pid);
+    let is_being_closed = |other: &Window| windows.iter().any(|window| window.is_the_same_as(other));
     let before = execution.look.backend.windows()?;
     if windows.iter().any(|window| window.is_blocked) {
-        let dialog =
-            before.iter().find(|other| is_of_theirs(other) && !other.is_blocked && other.kind != WindowKind::Popup);
+        let dialog = before
+            .iter()
+            .find(|other| is_of_same_program(other) && !other.is_blocked && other.kind != WindowKind::Popup);
         return Err(dialog_pending(execution, dialog, "is open already, so nothing was asked to close"));
     }
     execution.commit()?;
@@ -164,15 +168,17 @@ pub fn close(execution: &mut Execution, windows: &[Window], wait: Duration) -> R
         let now = execution.look.backend.windows()?;
         let is_new =
             |other: &&Window| other.kind != WindowKind::Popup && before.iter().all(|old| !old.is_the_same_as(other));
-        is_gone = !now.iter().any(is_one);
-        dialog = now.iter().filter(is_new).find(|other| is_of_theirs(other)).cloned();
+        is_gone = !now.iter().any(is_being_closed);
+        dialog = now.iter().filter(is_new).find(|other| is_of_same_program(other)).cloned();
         Ok((is_gone, dialog.is_some()))
     };
-    execution.until(wait, |execution| look(execution).map(|(is_gone, has_dialog)| is_gone || has_dialog))?;
-    execution.until(DIALOG_GRACE, |execution| look(execution).map(|(is_gone, _)| is_gone))?;
+    execution.poll_until(wait, |execution| look(execution).map(|(is_gone, has_dialog)| is_gone || has_dialog))?;
+    execution.poll_until(DIALOG_GRACE, |execution| look(execution).map(|(is_gone, _)| is_gone))?;
     execution.acted.is_verified = is_gone;
+    if is_gone {
+        return Ok(());
+    }
     match dialog {
-        _ if is_gone => Ok(()),
         Some(dialog) => Err(dialog_pending(execution, Some(&dialog), "appeared, and waits for an answer")),
         None => {
             Err(Failure::new(FailureKind::ActionFailed, format!("the window {:?} is still open", windows[0].title)))

@@ -44,7 +44,11 @@ impl Tally {
     fn of(mut reader: impl Read, path: &Path, conversation: &mut impl Conversation) -> Result<Self> {
         let mut tally = Self::default();
         let mut buffer = vec![0; READ_BYTES];
-        while let length @ 1.. = reader.read(&mut buffer).map_err(|cause| Failure::file("read", path, cause))? {
+        loop {
+            let length = reader.read(&mut buffer).map_err(|cause| Failure::file("read", path, cause))?;
+            if length == 0 {
+                break;
+            }
             conversation.check()?;
             tally.add(&buffer[..length]);
         }

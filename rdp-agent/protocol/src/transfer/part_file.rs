@@ -13,6 +13,8 @@ use super::{Copied, Tally};
 use crate::{Conversation, Failure, FailureKind, Result};
 
 const FLUSH_BYTES: u64 = 16 << 20;
+/// How much of the digest of the destination's name goes into the part file's name.
+const NAME_DIGEST_BYTES: usize = 8;
 const LOCK_INTERVAL: Duration = Duration::from_millis(20);
 
 /// A file that is being received. Dropping it removes what has arrived, unless the transfer was only interrupted.
@@ -28,8 +30,8 @@ impl PartFile {
     pub fn open(destination: &Path, create_directories: bool, conversation: &mut impl Conversation) -> Result<Self> {
         let unwritable = |cause| Failure::file("write", destination, cause);
         loop {
-            if let Some(aside) = Self::try_open(destination, create_directories).map_err(unwritable)? {
-                return Ok(aside);
+            if let Some(part_file) = Self::try_open(destination, create_directories).map_err(unwritable)? {
+                return Ok(part_file);
             }
             std::thread::sleep(LOCK_INTERVAL);
             conversation.check()?;
@@ -51,17 +53,18 @@ impl PartFile {
             fs::create_dir_all(folder)?;
         }
         // The name resembles nothing that a program which watches the folder could be waiting for.
-        let path = folder.join(format!(".{}.rdp-part", hex::encode(&Sha256::digest(name.as_encoded_bytes())[..8])));
+        let digest = Sha256::digest(name.as_encoded_bytes());
+        let path = folder.join(format!(".{}.rdp-part", hex::encode(&digest[..NAME_DIGEST_BYTES])));
         let Some(file) = lock(&path)? else { return Ok(None) };
-        let aside = Self { file, destination, path, is_kept: false };
+        let part_file = Self { file, destination, path, is_kept: false };
         if let Some(existing) = existing {
             if existing.permissions().readonly() {
                 return Err(io::Error::other("the file is read-only"));
             }
             // Some file systems have no permissions to keep.
-            let _ = aside.file.set_permissions(existing.permissions());
+            let _ = part_file.file.set_permissions(existing.permissions());
         }
-        Ok(Some(aside))
+        Ok(Some(part_file))
     }
 
     /// Receives a file of this size, up to the sender's seal, and checks it.
@@ -88,12 +91,13 @@ impl PartFile {
             tally = Tally::default();
         }
         let resumed_from = tally.length;
-        file.set_len(resumed_from).and_then(|()| file.seek(io::SeekFrom::Start(resumed_from))).map_err(unwritable)?;
+        file.set_len(resumed_from).map_err(unwritable)?;
+        file.seek(io::SeekFrom::Start(resumed_from)).map_err(unwritable)?;
         // The disk works while the data is still arriving, which leaves little for the last flush.
         std::thread::scope(|scope| {
-            let (flush, due) = mpsc::sync_channel(1);
-            let behind = &self.file;
-            let flushing = scope.spawn(move || due.iter().try_for_each(|()| behind.sync_data()));
+            let (flush, flush_requests) = mpsc::sync_channel(1);
+            let file_to_flush = &self.file;
+            let flushing = scope.spawn(move || flush_requests.iter().try_for_each(|()| file_to_flush.sync_data()));
             while tally.length < size {
                 let piece = conversation.receive()?;
                 if piece.len() as u64 > size - tally.length {
@@ -101,7 +105,8 @@ impl PartFile {
                 }
                 file.write_all(&piece).map_err(unwritable)?;
                 tally.add(&piece);
-                if tally.length % FLUSH_BYTES < piece.len() as u64 {
+                let has_passed_a_flush_point = tally.length % FLUSH_BYTES < piece.len() as u64;
+                if has_passed_a_flush_point {
                     let _ = flush.try_send(());
                 }
                 progress(tally.length);

@@ -57,7 +57,8 @@ impl Source {
         conversation.say(&resumed_from)?;
         let mut buffer = vec![0; MAX_BODY_BYTES];
         while tally.length < size {
-            let piece = &mut buffer[..(size - tally.length).min(MAX_BODY_BYTES as u64) as usize];
+            let length = (size - tally.length).min(MAX_BODY_BYTES as u64) as usize;
+            let piece = &mut buffer[..length];
             (&self.file).read_exact(piece).map_err(|cause| match cause.kind() {
                 io::ErrorKind::UnexpectedEof => self.changed(),
                 _ => self.unreadable(cause),

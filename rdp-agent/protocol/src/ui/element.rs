@@ -173,8 +173,12 @@ listed! {
 pub struct States(u32);
 
 impl States {
+    fn bit(state: ElementState) -> u32 {
+        1 << state as u32
+    }
+
     pub fn has(self, state: ElementState) -> bool {
-        self.0 & 1 << state as u32 != 0
+        self.0 & Self::bit(state) != 0
     }
 
     pub fn has_all(self, wanted: Self) -> bool {
@@ -182,7 +186,11 @@ impl States {
     }
 
     pub fn set(&mut self, state: ElementState, is_so: bool) {
-        self.0 = self.0 & !(1 << state as u32) | u32::from(is_so) << state as u32;
+        if is_so {
+            self.0 |= Self::bit(state);
+        } else {
+            self.0 &= !Self::bit(state);
+        }
     }
 
     /// Sets one of a pair, and clears the other.
@@ -198,7 +206,11 @@ impl States {
 
 impl FromIterator<ElementState> for States {
     fn from_iter<T: IntoIterator<Item = ElementState>>(states: T) -> Self {
-        Self(states.into_iter().fold(0, |bits, state| bits | 1 << state as u32))
+        let mut all = Self::default();
+        for state in states {
+            all.set(state, true);
+        }
+        all
     }
 }
 
@@ -223,21 +235,22 @@ pub struct Node {
     pub omitted: u32,
 }
 
+/// A role that a later release added is read as `Custom`.
 fn known_role<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Role, D::Error> {
-    Ok(serde_json::from_value(serde_json::Value::deserialize(deserializer)?).unwrap_or(Role::Custom))
+    let value = serde_json::Value::deserialize(deserializer)?;
+    Ok(serde_json::from_value(value).unwrap_or(Role::Custom))
 }
 
 impl Default for Node {
     fn default() -> Self {
-        let (name, id, class_name, states) = Default::default();
         Self {
             number: 0,
             role: Role::Custom,
-            name,
+            name: String::new(),
             value: None,
-            id,
-            class_name,
-            states,
+            id: String::new(),
+            class_name: String::new(),
+            states: States::default(),
             area: None,
             depth: 0,
             omitted: 0,
@@ -254,7 +267,10 @@ impl Node {
     pub fn text(&self) -> &str {
         // A grid names its cells after their places, so an empty value is what such a cell shows.
         let may_be_empty = self.role.takes_text() || self.role == Role::Cell;
-        self.value.as_deref().filter(|value| !value.is_empty() || may_be_empty).unwrap_or(&self.name)
+        match &self.value {
+            Some(value) if !value.is_empty() || may_be_empty => value,
+            _ => &self.name,
+        }
     }
 
     /// Keeps at most so many bytes of the value, and of each other text.

@@ -66,13 +66,16 @@ pub enum Column {
 
 /// The row and the column of an address such as `B3`, both counted from 0.
 pub fn cell_address(address: &str) -> Option<(u32, u32)> {
-    let (letters, digits) = address.split_at(address.find(|character: char| character.is_ascii_digit())?);
+    let first_digit = address.find(|character: char| character.is_ascii_digit())?;
+    let (letters, digits) = address.split_at(first_digit);
     let are_letters = (1..=3).contains(&letters.len()) && letters.bytes().all(|letter| letter.is_ascii_uppercase());
     if !are_letters || digits.starts_with('0') {
         return None;
     }
+    // A is 1, Z is 26, and AA is 27.
     let column = letters.bytes().fold(0, |column, letter| 26 * column + u32::from(letter - b'A') + 1);
-    Some((digits.parse::<u32>().ok()? - 1, column - 1))
+    let row = digits.parse::<u32>().ok()?;
+    Some((row - 1, column - 1))
 }
 
 /// What a match is placed by. An agent that is too old for a place cannot decode it, and so never ignores it.
@@ -90,7 +93,10 @@ pub fn fold(name: &str) -> String {
     let is_seen = |c: &char| !matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}');
     let seen = name.chars().filter(is_seen).collect::<String>().replace('…', "...");
     let words = seen.split_whitespace().collect::<Vec<_>>().join(" ");
-    words.strip_suffix(':').filter(|label| !label.is_empty()).map_or(words.as_str(), str::trim_end).to_owned()
+    match words.strip_suffix(':') {
+        Some(label) if !label.is_empty() => label.trim_end().to_owned(),
+        _ => words,
+    }
 }
 
 impl Part {
@@ -109,28 +115,32 @@ impl Name {
         let letters = |text: &str| fold(text).to_lowercase().chars().collect::<Vec<_>>();
         match self {
             Self::Exact(wanted) => fold(wanted) == fold(name),
-            Self::Wildcard(pattern) => fits(&letters(pattern), &letters(name)),
+            Self::Wildcard(pattern) => matches_wildcard(&letters(pattern), &letters(name)),
             Self::Cell { .. } => false,
         }
     }
 }
 
 /// Only the last star is ever tried again, which keeps this quadratic at worst.
-fn fits(pattern: &[char], text: &[char]) -> bool {
+fn matches_wildcard(pattern: &[char], text: &[char]) -> bool {
     let mut in_pattern = 0;
     let mut in_text = 0;
+    // Where the pattern goes on after the last star, and where in the text that star's match ends.
     let mut star = None;
     while in_text < text.len() {
         match (pattern.get(in_pattern), &mut star) {
-            (Some('*'), _) => (star, in_pattern) = (Some((in_pattern + 1, in_text)), in_pattern + 1),
+            (Some('*'), _) => {
+                in_pattern += 1;
+                star = Some((in_pattern, in_text));
+            }
             (Some(letter), _) if *letter == '?' || *letter == text[in_text] => {
                 in_pattern += 1;
                 in_text += 1;
             }
-            (_, Some((after_star, swallowed))) => {
-                *swallowed += 1;
+            (_, Some((after_star, star_end))) => {
+                *star_end += 1;
                 in_pattern = *after_star;
-                in_text = *swallowed;
+                in_text = *star_end;
             }
             (_, None) => return false,
         }
