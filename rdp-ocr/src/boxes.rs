@@ -33,17 +33,8 @@ pub(crate) fn around_ink(picture: &Picture<'_>, cores: &[Rect]) -> Vec<(Rect, bo
     let mut open = Vec::<Piece>::new();
     for piece in pieces {
         done.extend(open.extract_if(.., |line| line.ink.right() + 2 * line.size < piece.ink.x));
-        match open.iter_mut().find(|line| line.goes_on_with(&piece)) {
-            Some(line) => {
-                let room = (line.room.0, line.room.1.max(piece.room.1));
-                let size = line.size.max(piece.size);
-                *line = Piece {
-                    ink: line.ink.union(piece.ink),
-                    room,
-                    size,
-                    is_cluttered: line.is_cluttered || piece.is_cluttered,
-                };
-            }
+        match open.iter_mut().find(|line| line.is_continued_by(&piece)) {
+            Some(line) => line.append(piece),
             None => open.push(piece),
         }
     }
@@ -51,7 +42,14 @@ pub(crate) fn around_ink(picture: &Picture<'_>, cores: &[Rect]) -> Vec<(Rect, bo
 }
 
 impl Piece {
-    fn goes_on_with(&self, next: &Self) -> bool {
+    fn append(&mut self, next: Self) {
+        self.ink = self.ink.union(next.ink);
+        self.room.1 = self.room.1.max(next.room.1);
+        self.size = self.size.max(next.size);
+        self.is_cluttered |= next.is_cluttered;
+    }
+
+    fn is_continued_by(&self, next: &Self) -> bool {
         let lower = self.ink.height.min(next.ink.height);
         let higher = self.ink.height.max(next.ink.height);
         let shared_rows = self.ink.bottom().min(next.ink.bottom()).saturating_sub(self.ink.y.max(next.ink.y));
@@ -59,7 +57,10 @@ impl Piece {
         let is_near = next.ink.x.saturating_sub(self.ink.right()) as f32 <= 1.3 * self.size.min(next.size) as f32;
         let has_room = next.ink.x <= self.room.1 && self.ink.right() >= next.room.0;
         let is_same_ink = 2 * overlap > self.ink.width.min(next.ink.width);
-        3 * shared_rows >= 2 * lower && (is_same_ink && 3 * lower > higher || is_near && has_room && 2 * lower > higher)
+        let is_level = 3 * shared_rows >= 2 * lower;
+        let is_duplicate = is_same_ink && 3 * lower > higher;
+        let is_next_word = is_near && has_room && 2 * lower > higher;
+        is_level && (is_duplicate || is_next_word)
     }
 }
 
@@ -76,13 +77,14 @@ fn busy_rows(picture: &Picture<'_>, core: Rect, bounds: Rect) -> Vec<Range<u32>>
     // Those that lie mostly outside belong to the lines above and below.
     busy.retain(|rows| {
         let shared = Rect::spanning(core.columns(), rows.clone()).clipped_to(core).height;
-        2 * shared >= core.height.min(rows.len() as u32)
-            && (rows.start > seen.y && rows.end < seen.bottom() || 3 * shared >= core.height)
+        let is_mostly_shared = 2 * shared >= core.height.min(rows.len() as u32);
+        let is_seen_whole = rows.start > seen.y && rows.end < seen.bottom();
+        is_mostly_shared && (is_seen_whole || 3 * shared >= core.height)
     });
     busy
 }
 
-/// Parts a core that covers several close lines.
+/// Splits a core that covers several close lines into one core for each line.
 fn unstacked(picture: &Picture<'_>, core: Rect) -> Vec<Rect> {
     let mut lines = busy_rows(picture, core, picture.area());
     lines.retain(|rows| rows.len() as u32 > MIN_HEIGHT.max(core.height / 8));
@@ -107,8 +109,9 @@ fn between_rules(picture: &Picture<'_>, core: Rect) -> Vec<Piece> {
     let is_rule = |x: &u32| {
         *x > window.x && is_rule(picture, *x, body.rows(), size) && !is_crossed(picture, *x, body.rows(), size)
     };
-    let edges =
-        [window.x].into_iter().chain(window.columns().filter(is_rule)).chain([window.right()]).collect::<Vec<_>>();
+    let mut edges = vec![window.x];
+    edges.extend(window.columns().filter(is_rule));
+    edges.push(window.right());
     let cells = edges.windows(2).map(|sides| Rect::spanning(sides[0]..sides[1], picture.area().rows()));
     cells
         .filter(|cell| cell.width >= 3 && cell.overlaps(core))

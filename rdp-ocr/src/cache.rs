@@ -74,7 +74,9 @@ impl<T: Send + Sync> Cache<T> {
         let cost = |result: &[T]| ENTRY_BYTES + size_of_val(result) + result.iter().map(self.heap_bytes).sum::<usize>();
         let mut state = self.state.lock();
         state.bytes += cost(&result);
-        state.bytes -= state.entries.put(key, result).map_or(0, |replaced| cost(&replaced));
+        if let Some(replaced) = state.entries.put(key, result) {
+            state.bytes -= cost(&replaced);
+        }
         while state.bytes > self.max_bytes
             && let Some((_, oldest)) = state.entries.pop_lru()
         {

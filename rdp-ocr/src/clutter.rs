@@ -34,10 +34,8 @@ pub(crate) fn slabs(picture: &Picture<'_>, blobs: &[Rect], text: Rect, size: u32
             [blob.y, blob.bottom() - 1].into_iter().all(|y| inked(Rect { y, height: 1, ..**blob }) == blob.width);
         let is_apart = |other: &Rect| other.union(**blob).width >= other.width + blob.width + 3;
         let stands_apart = blobs[..*at].last().into_iter().chain(blobs.get(at + 1)).all(is_apart);
-        match 2 * blob.width <= 3 * blob.height && stands_apart {
-            true => is_square,
-            false => blob.overlaps(text.grown_by(size / 3, 0)),
-        }
+        let may_be_icon = 2 * blob.width <= 3 * blob.height && stands_apart;
+        if may_be_icon { is_square } else { blob.overlaps(text.grown_by(size / 3, 0)) }
     };
     blobs.iter().enumerate().filter(is_slab).map(|(_, blob)| *blob).reduce(Rect::union)
 }
@@ -96,6 +94,10 @@ pub(crate) fn is_crossed(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: 
     let has_stroke = |x: u32| rows.clone().any(|y| differs(x - 1, x, y));
     let gap = |side: fn(u32, u32) -> u32| (2..=reach).find(|away| has_stroke(side(x, *away)));
     let is_step = (rows.start - 2..rows.start).all(|y| differs(x - 3, x + 2, y));
-    is_step
-        && gap(u32::saturating_sub).zip(gap(u32::saturating_add)).is_some_and(|(left, right)| left + right <= reach + 2)
+    if !is_step {
+        return false;
+    }
+    let left_gap = gap(u32::saturating_sub);
+    let right_gap = gap(u32::saturating_add);
+    left_gap.zip(right_gap).is_some_and(|(left, right)| left + right <= reach + 2)
 }

@@ -51,17 +51,19 @@ impl CoreFinder {
     }
 
     fn tile_size(&self) -> (u32, u32) {
-        (self.detector.window().0 - 2 * RIM, self.detector.window().1 - 2 * RIM)
+        let (width, height) = self.detector.window();
+        (width - 2 * RIM, height - 2 * RIM)
     }
 
     /// The cores in every tile that `area` touches.
     pub fn find(&self, picture: &Picture<'_>, area: Rect, cancel: &Cancel) -> Result<Vec<Rect>> {
         let (width, height) = self.tile_size();
-        let tiles = (area.y / height..area.bottom().div_ceil(height)).flat_map(|row| {
-            let tile = move |column| Rect::new(column * width, row * height, width, height).clipped_to(picture.area());
-            (area.x / width..area.right().div_ceil(width)).map(tile)
-        });
-        let tiles = tiles.collect::<Vec<_>>();
+        let mut tiles = Vec::new();
+        for row in area.y / height..area.bottom().div_ceil(height) {
+            for column in area.x / width..area.right().div_ceil(width) {
+                tiles.push(Rect::new(column * width, row * height, width, height).clipped_to(picture.area()));
+            }
+        }
         let key = |tile: &Rect| {
             let seen = tile.grown_by(RIM, RIM).clipped_to(picture.area());
             picture.hash(seen, tile.relative_to(seen))
@@ -72,7 +74,9 @@ impl CoreFinder {
         let mut at_seams = Vec::<Patch>::new();
         for (tile, patches) in tiles.iter().zip(patches) {
             for mut patch in patches.iter().map(|patch| Patch { area: patch.area.placed_in(*tile), ..*patch }) {
-                if patch.area.grown_by(1, 1).clipped_to(*tile) == patch.area.grown_by(1, 1) {
+                let with_border = patch.area.grown_by(1, 1);
+                let is_clear_of_seams = with_border.clipped_to(*tile) == with_border;
+                if is_clear_of_seams {
                     whole.push(patch);
                     continue;
                 }
@@ -87,21 +91,19 @@ impl CoreFinder {
     }
 
     fn patches(&self, picture: &Picture<'_>, tile: Rect) -> Result<Vec<Patch>> {
-        let busy = busy_part(picture, tile.grown_by(RIM / 2, RIM / 2).clipped_to(picture.area()));
-        let Some(wanted) =
-            busy.map(|busy| busy.grown_by(RIM / 2, RIM / 2).clipped_to(tile)).filter(|wanted| !wanted.is_empty())
-        else {
+        let examined = tile.grown_by(RIM / 2, RIM / 2).clipped_to(picture.area());
+        let Some(busy) = busy_part(picture, examined) else { return Ok(Vec::new()) };
+        let wanted = busy.grown_by(RIM / 2, RIM / 2).clipped_to(tile);
+        if wanted.is_empty() {
             return Ok(Vec::new());
-        };
+        }
         let window = wanted.grown_by(RIM, RIM).clipped_to(picture.area());
         let logits = self.detector.mark(picture, window)?;
         let inner = wanted.relative_to(window);
         let rows = logits.chunks_exact(window.width as usize).skip(inner.y as usize).take(inner.height as usize);
         let patches = connected(rows.map(|row| &row[inner.x as usize..inner.right() as usize]));
-        Ok(patches
-            .into_iter()
-            .map(|patch| Patch { area: patch.area.placed_in(wanted).relative_to(tile), ..patch })
-            .collect())
+        let relative_to_tile = |patch: Patch| Patch { area: patch.area.placed_in(wanted).relative_to(tile), ..patch };
+        Ok(patches.into_iter().map(relative_to_tile).collect())
     }
 }
 
@@ -122,8 +124,8 @@ fn busy_part(picture: &Picture<'_>, area: Rect) -> Option<Rect> {
 
 /// Gathers the runs of likely text into patches, from the top down.
 fn connected<'a>(rows: impl Iterator<Item = &'a [f32]>) -> Vec<Patch> {
-    // Each patch that may still grow, with its runs in the row above.
     let mut done = Vec::new();
+    // Each patch that may still grow, with its runs in the row above.
     let mut open = Vec::<(Patch, Vec<Rect>)>::new();
     for (row, y) in rows.zip(0..) {
         let mut x = 0;
@@ -133,11 +135,10 @@ fn connected<'a>(rows: impl Iterator<Item = &'a [f32]>) -> Vec<Patch> {
             if run[0] > TEXT_LOGIT {
                 let mut patch = Patch { area, peak: run.iter().copied().fold(TEXT_LOGIT, f32::max) };
                 let mut runs = vec![area];
-                for (other, theirs) in
-                    open.extract_if(.., |(_, runs)| runs.iter().any(|run| run.grown_by(1, 1).overlaps(area)))
-                {
+                let touches = |run: &Rect| run.grown_by(1, 1).overlaps(area);
+                for (other, other_runs) in open.extract_if(.., |(_, runs)| runs.iter().any(touches)) {
                     patch = patch.joined(other);
-                    runs.extend(theirs);
+                    runs.extend(other_runs);
                 }
                 open.push((patch, runs));
             }

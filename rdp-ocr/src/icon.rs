@@ -1,5 +1,6 @@
 //! Finding a small picture in a large one, pixel by pixel.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -17,10 +18,18 @@ const MAX_EFFORT: usize = 200;
 pub struct Icon {
     width: u32,
     height: u32,
-    /// Column, row and colour, with those that are likeliest to rule a place out first.
-    probes: Vec<(u32, u32, [u8; 3])>,
+    /// The opaque pixels, with those that are likeliest to rule a place out first.
+    probes: Vec<Probe>,
     /// The widest range of any channel.
     contrast: u8,
+}
+
+/// An opaque pixel of an icon.
+#[derive(Clone, Copy)]
+struct Probe {
+    x: u32,
+    y: u32,
+    colour: [u8; 3],
 }
 
 /// A place where an icon is.
@@ -42,28 +51,24 @@ impl Icon {
         if width.max(height) > MAX_SIDE {
             return Err(Error::Icon(format!("is {width}x{height}, and each side may be {MAX_SIDE} at most")));
         }
-        let placed = picture
-            .rows(picture.area())
-            .zip(0..)
-            .flat_map(|(row, y)| row.iter().zip(0..).map(move |(pixel, x)| (x, y, *pixel)));
-        let mut sorted = placed
-            .filter(|(.., pixel)| pixel[3] == 255)
-            .map(|(x, y, [r, g, b, _])| (x, y, [r, g, b]))
-            .collect::<Vec<_>>();
+        let mut opaque = Vec::<Probe>::new();
+        for (row, y) in picture.rows(picture.area()).zip(0..) {
+            for (&[red, green, blue, alpha], x) in row.iter().zip(0..) {
+                if alpha == u8::MAX {
+                    opaque.push(Probe { x, y, colour: [red, green, blue] });
+                }
+            }
+        }
         let range = |channel: usize| {
-            let values = sorted.iter().map(|(.., colour)| colour[channel]);
+            let values = opaque.iter().map(|probe| probe.colour[channel]);
             values.clone().max().unwrap_or(0) - values.min().unwrap_or(0)
         };
         let channel = (0..3).max_by_key(|channel| range(*channel)).unwrap_or(0);
         let contrast = range(channel);
-        // Lightest and darkest in turn: no flat place passes both.
-        sorted.sort_by_key(|(.., colour)| colour[channel]);
-        let probes = sorted
-            .iter()
-            .zip(sorted.iter().rev())
-            .flat_map(|(dark, light)| [*dark, *light])
-            .take(sorted.len())
-            .collect();
+        // Dark and light pixels are tried in turn, because no flat area can match both.
+        opaque.sort_by_key(|probe| probe.colour[channel]);
+        let pairs = opaque.iter().zip(opaque.iter().rev());
+        let probes = pairs.flat_map(|(dark, light)| [*dark, *light]).take(opaque.len()).collect();
         Ok(Self { width, height, probes, contrast })
     }
 
@@ -82,11 +87,14 @@ impl Icon {
         picture.check(area)?;
         self.check(tolerance)?;
         let whole = picture.area();
-        let half = (self.width / 2, self.height / 2);
-        let corners =
-            |from: u32, to: u32, half: u32, spare: u32| from.saturating_sub(half)..to.saturating_sub(half).min(spare);
-        let columns = corners(area.x, area.right(), half.0, (whole.width + 1).saturating_sub(self.width));
-        let rows = corners(area.y, area.bottom(), half.1, (whole.height + 1).saturating_sub(self.height));
+        // Where the icon's top left corner can be, if its middle is in `middles` and all of it is in the picture.
+        let corners = |middles: Range<u32>, icon_side: u32, picture_side: u32| {
+            let half = icon_side / 2;
+            let limit = (picture_side + 1).saturating_sub(icon_side);
+            middles.start.saturating_sub(half)..middles.end.saturating_sub(half).min(limit)
+        };
+        let columns = corners(area.x..area.right(), self.width, whole.width);
+        let rows = corners(area.y..area.bottom(), self.height, whole.height);
         let pixels = picture.rows(whole).collect::<Vec<_>>();
         let effort = AtomicUsize::new(0);
         let count = AtomicUsize::new(0);
@@ -121,7 +129,7 @@ impl Icon {
     fn fit(&self, pixels: &[&[[u8; 4]]], x: u32, y: u32, tolerance: u8, compared: &mut usize) -> Option<IconMatch> {
         let mut largest = 0;
         let mut total = 0;
-        for (across, down, [red, green, blue]) in &self.probes {
+        for Probe { x: across, y: down, colour: [red, green, blue] } in &self.probes {
             let seen = pixels[(y + down) as usize][(x + across) as usize];
             let difference = red.abs_diff(seen[0]).max(green.abs_diff(seen[1])).max(blue.abs_diff(seen[2]));
             *compared += 1;

@@ -44,6 +44,7 @@ impl Paper {
 
         let offsets =
             (0..256).zip(inside).filter(|(_, count)| *count > 0).map(|(value, count)| (value - background, count));
+        // The ink is on the side of the background, darker or lighter, that has the larger squared offsets.
         let lean =
             offsets.clone().map(|(offset, count)| i64::from(offset * offset.abs()) * i64::from(count)).sum::<i64>();
         let offsets = offsets.map(|(offset, _)| offset);
@@ -73,12 +74,20 @@ impl Paper {
 /// The pixels of one line, from 0 for its background to 255, whatever its colours are.
 pub(crate) struct Ink {
     pub depths: GrayImage,
-    /// Then the depths are just the pixels in grey, with a margin, and say nothing of where the glyphs are.
+    /// If set, the depths are just the pixels in grey, with a margin, and say nothing of where the glyphs are.
     pub is_cluttered: bool,
 }
 
+pub(crate) struct Metrics {
+    /// The row after the one that most glyphs stand on.
+    pub baseline: u32,
+    /// The height of a capital letter, in pixels.
+    pub capital: f32,
+}
+
 impl Ink {
-    pub fn lift(picture: &Picture<'_>, area: Rect, is_cluttered: bool) -> Option<Self> {
+    /// Extracts the ink from an area. `None` if next to nothing there differs from the background.
+    pub fn extract(picture: &Picture<'_>, area: Rect, is_cluttered: bool) -> Option<Self> {
         let mut paper = Paper::under(picture, area, picture.area())?;
         let mut depths = picture.grey(area);
         if is_cluttered && let Some(depths) = without_bands(&depths) {
@@ -105,7 +114,7 @@ impl Ink {
 
     fn deepen_pale_words(&mut self) {
         let whole = self.area();
-        let capital = self.metrics().1;
+        let capital = self.metrics().capital;
         let deepest_in = |x: u32| whole.rows().map(|y| self.depth(x, y)).max().unwrap_or(0);
         let deepest = whole.columns().map(deepest_in).collect::<Vec<_>>();
         let stretches = runs(whole.columns(), |x| deepest[x as usize] >= PALE);
@@ -113,11 +122,12 @@ impl Ink {
             let columns = word[0].start..word[word.len() - 1].end;
             let peak = columns.clone().map(|x| u32::from(deepest[x as usize])).max().unwrap_or(255);
             if peak < 160 && columns.len() as f32 >= capital {
-                columns.for_each(|x| {
-                    whole
-                        .rows()
-                        .for_each(|y| self.depths[(x, y)].0[0] = (u32::from(self.depth(x, y)) * 255 / peak) as u8)
-                });
+                for x in columns {
+                    for y in whole.rows() {
+                        let deepened = u32::from(self.depth(x, y)) * 255 / peak;
+                        self.depths.put_pixel(x, y, [deepened as u8].into());
+                    }
+                }
             }
         }
     }
@@ -125,15 +135,15 @@ impl Ink {
     /// A caret would be read as a 1 or an l. It is thin, and stands out above and below all the text.
     fn erase_caret(&mut self) {
         let whole = self.area();
-        let (baseline, _) = self.metrics();
+        let baseline = self.metrics().baseline;
         let Some(rows) = self.rows_in(whole.columns()) else { return };
         let strokes = runs(whole.columns(), |x| rows.clone().all(|y| self.depth(x, y) >= INKED));
         let rest = whole.columns().filter(|x| !strokes.iter().any(|stroke| stroke.contains(x)));
         let Some(top) = rest.filter_map(|x| Some(self.rows_in(x..x + 1)?.start)).min() else { return };
-        if top == rows.start
-            || rows.end < baseline + 2
-            || (rows.len() as f32) < 1.45 * baseline.saturating_sub(top) as f32
-        {
+        let rises_above_text = top != rows.start;
+        let drops_below_text = rows.end >= baseline + 2;
+        let is_tall = rows.len() as f32 >= 1.45 * baseline.saturating_sub(top) as f32;
+        if !(rises_above_text && drops_below_text && is_tall) {
             return;
         }
         for stroke in strokes.into_iter().filter(|stroke| stroke.len() <= 1 + rows.len() / 12) {
@@ -149,7 +159,7 @@ impl Ink {
 
     /// The line under a menu's access key would turn an F into an E. An underscore has no letter above it, and stays.
     fn erase_underlines(&mut self) {
-        let (baseline, capital) = self.metrics();
+        let Metrics { baseline, capital } = self.metrics();
         let whole = self.area();
         for y in baseline + 1..whole.height {
             for bar in runs(whole.columns(), |x| self.depth(x, y) >= INKED) {
@@ -172,10 +182,8 @@ impl Ink {
     }
 
     pub fn hash(&self) -> u128 {
-        xxhash_rust::xxh3::xxh3_128_with_seed(
-            &self.depths,
-            2 * u64::from(self.depths.width()) + u64::from(self.is_cluttered),
-        )
+        let seed = 2 * u64::from(self.depths.width()) + u64::from(self.is_cluttered);
+        xxhash_rust::xxh3::xxh3_128_with_seed(&self.depths, seed)
     }
 
     /// A part, with its contrast restored if the strongest ink lay elsewhere.
@@ -211,17 +219,19 @@ impl Ink {
         runs.into_iter().filter_map(|columns| Some(Rect::spanning(columns.clone(), self.rows_in(columns)?))).collect()
     }
 
-    /// The row after the one that most glyphs stand on, and the height of a capital as well as it can be told.
-    pub fn metrics(&self) -> (u32, f32) {
+    /// Estimates the baseline and the size of the text.
+    pub fn metrics(&self) -> Metrics {
         if self.is_cluttered {
-            return (self.depths.height() * 7 / 9, self.depths.height() as f32 / 1.8);
+            let height = self.depths.height();
+            return Metrics { baseline: height * 7 / 9, capital: height as f32 / 1.8 };
         }
         let activity = activity(&self.depths);
         let busiest = activity.iter().copied().max().unwrap_or(0);
         let last = activity.iter().rposition(|row| *row as f32 > 0.4 * busiest as f32);
         let inked = self.rows_in(self.area().columns()).unwrap_or(self.area().rows());
         let baseline = last.map_or(inked.end, |row| row as u32 + 1);
-        (baseline, (baseline.saturating_sub(inked.start) as f32).max(0.72 * inked.len() as f32))
+        let ascent = baseline.saturating_sub(inked.start) as f32;
+        Metrics { baseline, capital: ascent.max(0.72 * inked.len() as f32) }
     }
 }
 

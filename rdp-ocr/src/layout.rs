@@ -16,8 +16,10 @@ pub(crate) fn rows<'a, T>(things: &'a mut [T], area: &impl Fn(&T) -> Rect) -> Ve
     let mut rest = things;
     while let Some(first) = rest.first().map(area) {
         let is_level = |thing: &&T| {
-            level(area(thing)) - level(first)
-                <= first.height.max(area(thing).height).min(first.height.min(area(thing).height) * 3 / 2)
+            let other = area(thing);
+            let taller = first.height.max(other.height);
+            let shorter = first.height.min(other.height);
+            level(other) - level(first) <= taller.min(shorter * 3 / 2)
         };
         let length = rest.iter().take_while(is_level).count();
         let row = std::mem::take(&mut rest);

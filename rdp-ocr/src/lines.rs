@@ -16,7 +16,7 @@ const MIN_SHORT_CONFIDENCE: f32 = 0.4;
 /// The lines, placed in the ink's own coordinates.
 pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> Result<Vec<Line>> {
     let blobs = ink.blobs();
-    let (_, capital) = ink.metrics();
+    let capital = ink.metrics().capital;
     let apart = blobs.chunk_by(|left, right| (gap(left, right) as f32) < CERTAIN_GAP * capital).collect::<Vec<_>>();
     if !ink.is_cluttered && (apart.len() != 1 || framed(&blobs, ink) != ink.area()) {
         return read_parts(recognizer, ink, &apart, cancel);
@@ -25,11 +25,8 @@ pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> R
     let mut marks = marks(recognizer, ink, &blobs, cancel)?;
     let clusters =
         blobs.chunk_by(|left, right| (gap(left, right) as f32) < (0.22 * capital).max(2.0)).collect::<Vec<_>>();
-    let icons = clusters
-        .iter()
-        .map(|cluster| enclose(cluster))
-        .filter(|cluster| is_icon(*cluster, &blobs, &marks))
-        .collect::<Vec<_>>();
+    let cluster_areas = clusters.iter().map(|cluster| enclose(cluster));
+    let icons = cluster_areas.filter(|area| is_icon(*area, &blobs, &marks)).collect::<Vec<_>>();
     if !icons.is_empty() && icons.len() < clusters.len() {
         let is_of_an_icon = |blob: &Rect| icons.iter().any(|icon| icon.overlaps(*blob));
         let parts = blobs.split(is_of_an_icon).filter(|part| !part.is_empty());
@@ -37,7 +34,7 @@ pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> R
     }
 
     if !ink.is_cluttered {
-        punctuation::settle(&mut marks, ink, &blobs);
+        punctuation::correct(&mut marks, ink, &blobs);
     }
     let visible = marks.iter().filter(|mark| mark.character != ' ').collect::<Vec<_>>();
     let confidence = visible.iter().map(|mark| mark.confidence).sum::<f32>() / visible.len().max(1) as f32;
@@ -49,7 +46,7 @@ pub(crate) fn read(recognizer: &dyn Recognizer, ink: &Ink, cancel: &Cancel) -> R
 
 /// The parts of the ink that stand further apart than words do, as far as that can be told without reading them.
 pub(crate) fn runs_apart(ink: &Ink) -> Vec<Rect> {
-    let capital = ink.metrics().1;
+    let capital = ink.metrics().capital;
     ink.blobs().chunk_by(|left, right| (gap(left, right) as f32) < 1.1 * capital).map(enclose).collect()
 }
 
@@ -65,16 +62,17 @@ fn read_parts(recognizer: &dyn Recognizer, ink: &Ink, parts: &[&[Rect]], cancel:
 fn marks(recognizer: &dyn Recognizer, ink: &Ink, blobs: &[Rect], cancel: &Cancel) -> Result<Vec<Mark>> {
     cancel.check()?;
     let whole = ink.area();
-    let (_, capital) = ink.metrics();
+    let capital = ink.metrics().capital;
     if whole.width as f32 <= LONGEST_RUN * capital {
         return recognizer.read(ink, cancel);
     }
+    // The line is too long for one run, so it is cut at the widest gap near its middle.
     let gaps = blobs.windows(2).map(|pair| (gap(&pair[0], &pair[1]), pair[0].right().midpoint(pair[1].x)));
     let middle = whole.width / 4..whole.width * 3 / 4;
-    let (width, cut) = gaps.filter(|(_, at)| middle.contains(at)).max().unwrap_or((0, whole.width / 2));
+    let (gap_width, cut) = gaps.filter(|(_, at)| middle.contains(at)).max().unwrap_or((0, whole.width / 2));
     let mut all = Vec::new();
     for columns in [0..cut, cut..whole.width] {
-        if columns.start > 0 && width as f32 >= 0.3 * capital {
+        if columns.start > 0 && gap_width as f32 >= 0.3 * capital {
             all.push(Mark { character: ' ', centre: cut as f32, confidence: 1.0 });
         }
         let part = ink.part(Rect::spanning(columns.clone(), whole.rows()));
@@ -84,7 +82,7 @@ fn marks(recognizer: &dyn Recognizer, ink: &Ink, blobs: &[Rect], cancel: &Cancel
     Ok(all)
 }
 
-/// With the faint rim that smoothing leaves.
+/// The box around the blobs, with the faint rim that font smoothing leaves.
 fn framed(blobs: &[Rect], ink: &Ink) -> Rect {
     enclose(blobs).grown_by(1, 1).clipped_to(ink.area())
 }

@@ -67,13 +67,13 @@ impl Models {
     /// The detector alone, fetched first if the source allows and needs that.
     pub fn finder(&self, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Finder> {
         let loaded = || self.finder.lock().clone();
-        self.once(loaded, || {
+        self.load_once(loaded, || {
             let cores = match self.engine {
-                Engine::PpOcr => CoreFinder::new(paddle::detector(
-                    &self.source.obtain(&DETECTOR, progress, cancel)?,
-                    self.arithmetic(),
-                )?),
-                Engine::Ocrs => CoreFinder::new(supplied(&self.ocrs_file(DETECTION_FILE)?, Ocrs::detector)?),
+                Engine::PpOcr => {
+                    let file = self.source.obtain(&DETECTOR, progress, cancel)?;
+                    CoreFinder::new(paddle::detector(&file, self.arithmetic())?)
+                }
+                Engine::Ocrs => CoreFinder::new(load_supplied(&self.ocrs_file(DETECTION_FILE)?, Ocrs::detector)?),
             };
             Ok(self.finder.lock().insert(Finder(cores.into())).clone())
         })
@@ -87,9 +87,9 @@ impl Models {
             let reader = match (self.engine, self.source.recognizers.get(&pack)) {
                 (Engine::Ocrs, _) if pack != Pack::Standard => return Err(Error::NoPacks),
                 (Engine::Ocrs, _) => {
-                    Reader::new(finder, supplied(&self.ocrs_file(RECOGNITION_FILE)?, Ocrs::recognizer)?)
+                    Reader::new(finder, load_supplied(&self.ocrs_file(RECOGNITION_FILE)?, Ocrs::recognizer)?)
                 }
-                (Engine::PpOcr, Some(path)) => Reader::new(finder, supplied(path, PaddleRecognizer::general)?),
+                (Engine::PpOcr, Some(path)) => Reader::new(finder, load_supplied(path, PaddleRecognizer::general)?),
                 (Engine::PpOcr, None) if pack == Pack::Standard => {
                     Reader::new(finder, PaddleRecognizer::standard(&obtain()?, self.arithmetic())?)
                 }
@@ -100,18 +100,22 @@ impl Models {
             self.readers.lock().insert(pack, reader.clone());
             Ok(reader)
         };
-        self.once(|| self.loaded(pack), load).map_err(|cause| match cause {
+        self.load_once(|| self.loaded(pack), load).map_err(|cause| match cause {
             Error::Cancelled => cause,
             _ => Error::Pack { name: pack.name(), cause: cause.into() },
         })
     }
 
-    fn once<T>(&self, loaded: impl Fn() -> Option<T>, load: impl FnOnce() -> Result<T>) -> Result<T> {
+    fn load_once<T>(&self, loaded: impl Fn() -> Option<T>, load: impl FnOnce() -> Result<T>) -> Result<T> {
         if let Some(model) = loaded() {
             return Ok(model);
         }
         let _turn = self.loading.lock();
-        loaded().map_or_else(load, Ok)
+        // Another thread may have loaded it while this one waited.
+        match loaded() {
+            Some(model) => Ok(model),
+            None => load(),
+        }
     }
 
     fn arithmetic(&self) -> Arithmetic {
@@ -125,7 +129,7 @@ impl Models {
 }
 
 /// Loads a file of the user's, which has no known hash.
-fn supplied<T: Send>(path: &Path, load: fn(Vec<u8>) -> Result<T>) -> Result<T> {
+fn load_supplied<T: Send>(path: &Path, load: fn(Vec<u8>) -> Result<T>) -> Result<T> {
     let file = read_file(path)?.ok_or_else(|| Error::MissingModel { path: path.into(), why: "it is never fetched" })?;
     on_pool(|| load(file)).map_err(|cause| match cause {
         Error::Inference(cause) => Error::UnusableModel { path: path.into(), cause },

@@ -75,9 +75,7 @@ impl Recognizer for Ocrs {
         cancel.check()?;
         let second = self.read_framed(ink, 2 * margin)?;
         let is_agreed = first.iter().map(|mark| mark.character).eq(second.iter().map(|mark| mark.character));
-        Ok(first
-            .into_iter()
-            .map(|mark| Mark { confidence: if is_agreed { AGREED } else { DISPUTED }, ..mark })
-            .collect())
+        let confidence = if is_agreed { AGREED } else { DISPUTED };
+        Ok(first.into_iter().map(|mark| Mark { confidence, ..mark }).collect())
     }
 }

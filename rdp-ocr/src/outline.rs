@@ -87,7 +87,8 @@ impl Tracer<'_> {
     fn is_frame(&self, blob: Rect) -> bool {
         let Self { core, body, size, .. } = *self;
         let is_thick = |x: &u32| body.rows().filter(|y| self.is_ink(*x, *y)).count() as u32 > 1 + size / 10;
-        let is_long = 5 * blob.width > 8 * size || 5 * blob.width > 4 * size && blob.bottom() > body.bottom() + 1;
+        let turns_down = blob.bottom() > body.bottom() + 1;
+        let is_long = 5 * blob.width > 8 * size || 5 * blob.width > 4 * size && turns_down;
         is_long && !core.columns().contains(&(blob.center().x as u32)) && blob.columns().filter(is_thick).count() <= 2
     }
 
@@ -108,14 +109,17 @@ impl Tracer<'_> {
         let Self { body, cell, size, .. } = *self;
         let is_inked = |y: &u32| ink.columns().any(|x| self.is_ink(x, *y));
         let is_sparse = |y: u32| 2 * ink.columns().filter(|x| self.is_ink(*x, y)).count() < ink.width as usize;
+        // Given the rows that lead away from the ink, this finds the far edge of a small mark that stands clear of it.
         let detached = |beyond: Vec<u32>| {
-            let first = beyond
-                .iter()
-                .take(1 + size.div_ceil(8) as usize)
-                .position(is_inked)
-                .filter(|at| is_sparse(beyond[*at]))?;
-            let length =
-                beyond[first..].iter().position(|y| !is_inked(y)).filter(|length| *length as u32 <= size / 2 + 1)?;
+            let max_gap = size.div_ceil(8) as usize;
+            let first = beyond.iter().take(1 + max_gap).position(is_inked)?;
+            if !is_sparse(beyond[first]) {
+                return None;
+            }
+            let length = beyond[first..].iter().position(|y| !is_inked(y))?;
+            if length as u32 > size / 2 + 1 {
+                return None;
+            }
             Some(beyond[first + length - 1])
         };
         let top = detached((open.start..ink.y).rev().collect()).unwrap_or(ink.y);
@@ -124,9 +128,8 @@ impl Tracer<'_> {
         if bottom - top < MIN_HEIGHT {
             return Outline::TooLow;
         }
-        let columns = spread(ink.columns(), ink.grown_by(size / 3, 0).clipped_to(cell).columns(), |x| {
-            (top..bottom).any(|y| self.is_ink(*x, y))
-        });
+        let reach = ink.grown_by(size / 3, 0).clipped_to(cell).columns();
+        let columns = spread(ink.columns(), reach, |x| (top..bottom).any(|y| self.is_ink(*x, y)));
         let rows = spread(top..bottom, open, |y| *y + 1 >= top && *y <= bottom && !is_inked(y));
         Outline::Exact(Rect::spanning(columns, rows).grown_by(1, 0).clipped_to(cell))
     }
@@ -140,20 +143,40 @@ fn line_of(blobs: &[Rect], core: Rect, cell: Rect, size: u32) -> Option<Rect> {
     let first = blobs.iter().position(is_seed)?;
     let last = blobs.iter().rposition(is_seed)?;
     let seeds = blobs[first..=last].iter().copied().reduce(Rect::union)?;
-    let add = |line: Rect, blob: &Rect| {
+    let continues = |line: Rect, blob: &Rect| {
         let gap = line.union(*blob).width - line.width - blob.width;
-        let is_icon = blob.height as f32 > size as f32 * (if 2 * blob.width < size { 1.9 } else { 1.5 })
-            || blob.width > size && blob.y < seeds.y && blob.bottom() > seeds.bottom();
+        let max_ratio = if 2 * blob.width < size { 1.9 } else { 1.5 };
+        let is_too_tall = blob.height as f32 > size as f32 * max_ratio;
+        let overhangs = blob.y < seeds.y && blob.bottom() > seeds.bottom();
+        let is_icon = is_too_tall || blob.width > size && overhangs;
         let is_rules_rim = (blob.x == cell.x || blob.right() == cell.right()) && blob.width <= 2 && blob.height > size;
         let is_near = gap <= size.min(MAX_REACH);
-        if is_near && !is_icon && !is_rules_rim { Ok(line.union(*blob)) } else { Err(line) }
+        is_near && !is_icon && !is_rules_rim
     };
-    let line = blobs[..first].iter().rev().try_fold(seeds, add).unwrap_or_else(|line| line);
-    Some(blobs[last + 1..].iter().try_fold(line, add).unwrap_or_else(|line| line))
+    let mut line = seeds;
+    for blob in blobs[..first].iter().rev() {
+        if !continues(line, blob) {
+            break;
+        }
+        line = line.union(*blob);
+    }
+    for blob in &blobs[last + 1..] {
+        if !continues(line, blob) {
+            break;
+        }
+        line = line.union(*blob);
+    }
+    Some(line)
 }
 
 /// Widens a stretch in both directions for as long as the condition holds.
-fn spread(rows: Range<u32>, bounds: Range<u32>, holds: impl Fn(&u32) -> bool) -> Range<u32> {
-    let top = (bounds.start..rows.start).rev().take_while(&holds).last().unwrap_or(rows.start);
-    top..(rows.end..bounds.end).take_while(&holds).last().map_or(rows.end, |y| y + 1)
+fn spread(range: Range<u32>, bounds: Range<u32>, holds: impl Fn(&u32) -> bool) -> Range<u32> {
+    let Range { mut start, mut end } = range;
+    while start > bounds.start && holds(&(start - 1)) {
+        start -= 1;
+    }
+    while end < bounds.end && holds(&end) {
+        end += 1;
+    }
+    start..end
 }

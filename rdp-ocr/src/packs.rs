@@ -38,27 +38,30 @@ impl Pack {
 
     /// Its name in lower case.
     pub fn name(self) -> &'static str {
-        self.facts().0
+        match self {
+            Self::Standard => "standard",
+            Self::Cyrillic => "cyrillic",
+            Self::Greek => "greek",
+            Self::Korean => "korean",
+            Self::Thai => "thai",
+        }
     }
 
     /// The name of its file.
     pub fn file_name(self) -> &'static str {
-        self.facts().1
-    }
-
-    pub(crate) fn file(self) -> ModelFile {
-        let (_, name, sha256) = self.facts();
-        ModelFile { hub_folder: if self == Self::Standard { "PP-OCRv6/rec" } else { "PP-OCRv5/rec" }, name, sha256 }
+        self.file().name
     }
 
     #[rustfmt::skip]
-    fn facts(self) -> (&'static str, &'static str, &'static str) {
-        match self {
-            Self::Standard => ("standard", "PP-OCRv6_rec_small.onnx", "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884"),
-            Self::Cyrillic => ("cyrillic", "cyrillic_PP-OCRv5_rec_mobile.onnx", "90f761b4bfcce0c8c561c0cb5c887b0971d3ec01c32164bdf7374a35b0982711"),
-            Self::Greek => ("greek", "el_PP-OCRv5_rec_mobile.onnx", "b4368bccd557123c702b7549fee6cd1e94b581337d1c9b65310f109131542b7f"),
-            Self::Korean => ("korean", "korean_PP-OCRv5_rec_mobile.onnx", "cd6e2ea50f6943ca7271eb8c56a877a5a90720b7047fe9c41a2e541a25773c9b"),
-            Self::Thai => ("thai", "th_PP-OCRv5_rec_mobile.onnx", "de541dd83161c241ff426f7ecfd602a0ba77d686cf3ab9a6c255ea82fd08006e"),
-        }
+    pub(crate) fn file(self) -> ModelFile {
+        let (name, sha256) = match self {
+            Self::Standard => ("PP-OCRv6_rec_small.onnx", "6f327246b50388f3c176ae304bd95767ea6dc0c9ae92153ef8cbe210b3c14884"),
+            Self::Cyrillic => ("cyrillic_PP-OCRv5_rec_mobile.onnx", "90f761b4bfcce0c8c561c0cb5c887b0971d3ec01c32164bdf7374a35b0982711"),
+            Self::Greek => ("el_PP-OCRv5_rec_mobile.onnx", "b4368bccd557123c702b7549fee6cd1e94b581337d1c9b65310f109131542b7f"),
+            Self::Korean => ("korean_PP-OCRv5_rec_mobile.onnx", "cd6e2ea50f6943ca7271eb8c56a877a5a90720b7047fe9c41a2e541a25773c9b"),
+            Self::Thai => ("th_PP-OCRv5_rec_mobile.onnx", "de541dd83161c241ff426f7ecfd602a0ba77d686cf3ab9a6c255ea82fd08006e"),
+        };
+        let hub_folder = if self == Self::Standard { "PP-OCRv6/rec" } else { "PP-OCRv5/rec" };
+        ModelFile { hub_folder, name, sha256 }
     }
 }

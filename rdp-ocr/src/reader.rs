@@ -38,20 +38,22 @@ impl Finder {
         picture.check(area)?;
         let around = |area: Rect| self.0.tiles_around(picture, area.grown_by(SURROUNDINGS.0, SURROUNDINGS.1));
         let mut seen = around(area);
-        loop {
-            let mut boxes = boxes::around_ink(picture, &self.0.find(picture, seen, cancel)?);
+        let boxes = loop {
+            let cores = self.0.find(picture, seen, cancel)?;
+            let mut boxes = boxes::around_ink(picture, &cores);
             boxes.retain(|(found, _)| found.overlaps(area));
             // A line that runs towards the edge of what was looked at may go on beyond it.
-            match boxes.iter().fold(seen, |needed, (found, _)| needed.union(around(*found))) {
-                needed if needed != seen => seen = needed,
-                _ => {
-                    return Ok(boxes
-                        .into_par_iter()
-                        .filter_map(|(found, is_cluttered)| Some((found, Ink::lift(picture, found, is_cluttered)?)))
-                        .collect());
-                }
+            let needed = boxes.iter().map(|(found, _)| around(*found)).fold(seen, Rect::union);
+            if needed == seen {
+                break boxes;
             }
-        }
+            seen = needed;
+        };
+        let inks = boxes.into_par_iter().filter_map(|(found, is_cluttered)| {
+            let ink = Ink::extract(picture, found, is_cluttered)?;
+            Some((found, ink))
+        });
+        Ok(inks.collect())
     }
 }
 

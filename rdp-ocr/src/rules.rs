@@ -36,18 +36,23 @@ pub(crate) fn is_rule(picture: &Picture<'_>, x: u32, rows: Range<u32>, size: u32
     let contrast =
         beside.iter().max().zip(beside.iter().min()).map_or(0, |(lightest, darkest)| i32::from(lightest - darkest));
     let may_break = |y: u32| 2 * usual.abs() < contrast || meets_level_edge(y);
+    // Follows the edge from a row through the rows beyond it, and gives the last row that it reaches.
     let end = |from: u32, beyond: &mut dyn Iterator<Item = u32>| {
-        let step = |end: u32, y: u32| match (is_edge(y), y.abs_diff(end)) {
-            (true, _) => Ok(y),
-            (false, gap) if gap <= 1 + size / 16 && may_break(end) => Ok(end),
-            _ => Err(end),
-        };
-        beyond.take(3 * size as usize).try_fold(from, step).unwrap_or_else(|end| end)
+        let mut last = from;
+        for y in beyond.take(3 * size as usize) {
+            if is_edge(y) {
+                last = y;
+            } else if y.abs_diff(last) > 1 + size / 16 || !may_break(last) {
+                break;
+            }
+        }
+        last
     };
     let top = end(rows.start, &mut (0..rows.start).rev());
     let bottom = end(rows.end - 1, &mut (rows.end..picture.area().height));
     let length = (bottom + 1 - top) as f32 / size as f32;
-    top < rows.start && bottom >= rows.end && (length >= 3.2 || length >= 1.5 && may_break(top) && may_break(bottom))
+    let passes_the_text = top < rows.start && bottom >= rows.end;
+    passes_the_text && (length >= 3.2 || length >= 1.5 && may_break(top) && may_break(bottom))
 }
 
 /// Whether pixels go light and dark in turn, as in the dotted frame that marks the keyboard's focus.

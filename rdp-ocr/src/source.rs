@@ -143,8 +143,9 @@ pub(crate) fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 fn check(file: &ModelFile, bytes: Vec<u8>, origin: &str) -> Result<Vec<u8>> {
-    match hex::encode(Sha256::digest(&bytes)) {
-        actual if actual == file.sha256 => Ok(bytes),
-        actual => Err(Error::WrongModel { origin: origin.to_owned(), actual, expected: file.sha256 }),
+    let actual = hex::encode(Sha256::digest(&bytes));
+    if actual != file.sha256 {
+        return Err(Error::WrongModel { origin: origin.to_owned(), actual, expected: file.sha256 });
     }
+    Ok(bytes)
 }

@@ -28,10 +28,12 @@ pub fn table(picture: &Picture<'_>, mut lines: Vec<Line>) -> Vec<Vec<Cell>> {
     let (plain, spanning): (Vec<_>, Vec<_>) =
         rows.iter().copied().flatten().partition(|line| !spans_columns(line, &rows));
     let is_ruled = |gap: Range<u32>| has_rule(picture, Rect::spanning(gap, whole.rows()).clipped_to(picture.area()));
-    let columns = join_misaligned(overlapping(if plain.is_empty() { spanning } else { plain }), &rows, is_ruled);
+    let column_lines = if plain.is_empty() { spanning } else { plain };
+    let columns = join_misaligned(merged_columns(column_lines), &rows, is_ruled);
     rows.iter().map(|row| cells(picture, row, &columns)).collect()
 }
 
+/// The length of the overlap, which is negative if there is a gap instead.
 fn shared(a: &Range<u32>, b: &Range<u32>) -> i64 {
     i64::from(a.end.min(b.end)) - i64::from(a.start.max(b.start))
 }
@@ -51,12 +53,15 @@ fn spans_columns(line: &Line, rows: &[&[Line]]) -> bool {
     rows.iter().map(vote).sum::<i32>() >= 0
 }
 
-fn overlapping(lines: Vec<&Line>) -> Vec<Range<u32>> {
+/// The columns that the lines cover, from left to right, with those that overlap merged.
+fn merged_columns(lines: Vec<&Line>) -> Vec<Range<u32>> {
     let mut columns = lines.into_iter().map(|line| line.area.columns()).collect::<Vec<_>>();
     columns.sort_by_key(|columns| columns.start);
     columns.dedup_by(|next, previous| {
         let overlaps = next.start < previous.end;
-        previous.end = if overlaps { previous.end.max(next.end) } else { previous.end };
+        if overlaps {
+            previous.end = previous.end.max(next.end);
+        }
         overlaps
     });
     columns
@@ -80,10 +85,13 @@ fn join_misaligned(
         let left = filled(previous);
         let right = filled(next);
         let is_heading = |filled: &[bool]| has_headings && filled[0] && !filled[1..].contains(&true);
-        let is_one = !left.iter().zip(&right).any(|(left, right)| *left && *right)
+        let share_a_row = left.iter().zip(&right).any(|(left, right)| *left && *right);
+        let is_one = !share_a_row
             && !is_ruled(previous.end..next.start)
             && (has_rules || is_heading(&left) || is_heading(&right));
-        previous.end = if is_one { next.end } else { previous.end };
+        if is_one {
+            previous.end = next.end;
+        }
         is_one
     });
     columns
@@ -93,7 +101,7 @@ fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cel
     let level = row.iter().map(|line| line.area).reduce(Rect::union).unwrap_or_default().rows();
     let empty = |columns: &Range<u32>| {
         let area = Rect::spanning(columns.clone(), level.clone()).clipped_to(picture.area());
-        let paper = Some(area).filter(|area| !area.is_empty()).and_then(|area| Paper::under(picture, area, area));
+        let paper = if area.is_empty() { None } else { Paper::under(picture, area, area) };
         let has_ink = paper.is_some_and(|paper| paper.contrast.abs() >= UNREAD_CONTRAST);
         Cell { text: String::new(), area, confidence: if has_ink { 0.0 } else { 1.0 } }
     };
@@ -106,14 +114,14 @@ fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cel
         for groups in line.groups().chunk_by(|a, b| column_of(a) == column_of(b)) {
             let words = line.words_around(groups[0].start..groups[groups.len() - 1].end);
             let cell = &mut cells[column_of(&groups[0])];
-            *cell = match cell.text.is_empty() {
-                true => Cell { text: words.text, area: words.area, confidence: words.confidence },
-                false => Cell {
-                    text: format!("{} {}", cell.text, words.text),
-                    area: cell.area.union(words.area),
-                    confidence: cell.confidence.min(words.confidence),
-                },
-            };
+            if cell.text.is_empty() {
+                *cell = Cell { text: words.text, area: words.area, confidence: words.confidence };
+            } else {
+                cell.text.push(' ');
+                cell.text.push_str(&words.text);
+                cell.area = cell.area.union(words.area);
+                cell.confidence = cell.confidence.min(words.confidence);
+            }
         }
     }
     cells

@@ -84,7 +84,9 @@ impl Line {
     /// Some of its glyphs as a line of their own, without spaces at the ends.
     pub fn part(&self, glyphs: Range<usize>) -> Option<Self> {
         let is_visible = |at: &usize| self.glyphs[*at].character != ' ';
-        let glyphs = &self.glyphs[glyphs.clone().find(is_visible)?..=glyphs.clone().rfind(is_visible)?];
+        let first = glyphs.clone().find(is_visible)?;
+        let last = glyphs.clone().rfind(is_visible)?;
+        let glyphs = &self.glyphs[first..=last];
         let area = Rect::spanning(glyphs[0].left..glyphs[glyphs.len() - 1].right, self.area.rows());
         Some(Self { area, glyphs: glyphs.to_vec() })
     }

@@ -8,22 +8,13 @@ use crate::{Glyph, Line, Rect, punctuation};
 pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
     let words = marks.split(|mark| mark.character == ' ').filter(|word| !word.is_empty()).collect::<Vec<_>>();
     let whole = enclose(blobs);
-    let mut edges = vec![whole.x];
-    for pair in words.windows(2) {
-        let before = pair[0][pair[0].len() - 1].centre;
-        let after = pair[1][0].centre;
-        let middle = before.midpoint(after) as u32;
-        let between = punctuation::widest_gap(blobs, before, after).unwrap_or(middle..middle);
-        let least = edges[edges.len() - 1];
-        edges.extend([between.start, between.end].map(|edge| edge.clamp(least, whole.right())));
-    }
-    edges.push(whole.right());
+    let edges = word_edges(&words, blobs, whole);
     let spans = edges.as_chunks::<2>().0;
     let advances = words.iter().flat_map(|word| word.windows(2)).map(|pair| pair[1].centre - pair[0].centre);
     let pitch = advances.clone().sum::<f32>() / advances.count().max(1) as f32;
 
     let mut lines = Vec::<Vec<Glyph>>::new();
-    let (_, capital) = ink.metrics();
+    let capital = ink.metrics().capital;
     // In a fixed-width font a space is as wide as a letter.
     let widest_space =
         if is_proportional(marks, blobs, capital) { 0.9 * capital } else { (1.6 * pitch).max(0.9 * capital) };
@@ -56,15 +47,26 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
     }
     let line = |glyphs: Vec<Glyph>| {
         let columns = glyphs.first()?.left..glyphs.last()?.right;
-        Some(Line {
-            area: Rect::spanning(
-                columns.clone(),
-                ink.rows_in(columns).filter(|_| !ink.is_cluttered).unwrap_or(whole.rows()),
-            ),
-            glyphs,
-        })
+        let inked_rows = if ink.is_cluttered { None } else { ink.rows_in(columns.clone()) };
+        let area = Rect::spanning(columns, inked_rows.unwrap_or(whole.rows()));
+        Some(Line { area, glyphs })
     };
     lines.into_iter().filter_map(line).collect()
+}
+
+/// The left and the right edge of each word in turn. `whole` is the box around all the blobs.
+fn word_edges(words: &[&[Mark]], blobs: &[Rect], whole: Rect) -> Vec<u32> {
+    let mut edges = vec![whole.x];
+    for pair in words.windows(2) {
+        let before = pair[0][pair[0].len() - 1].centre;
+        let after = pair[1][0].centre;
+        let middle = before.midpoint(after) as u32;
+        let between = punctuation::widest_gap(blobs, before, after).unwrap_or(middle..middle);
+        let least = edges[edges.len() - 1];
+        edges.extend([between.start, between.end].map(|edge| edge.clamp(least, whole.right())));
+    }
+    edges.push(whole.right());
+    edges
 }
 
 /// Whether an `i` or an `l` is a bare stem. A fixed-width font gives them serifs, to fill their room.

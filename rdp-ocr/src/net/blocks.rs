@@ -115,7 +115,10 @@ impl Block {
     }
 
     pub fn run(&self, input: &Tensor) -> Tensor {
-        let mut mixed = self.gate.iter().fold(self.mix.run(input), |mixed, gate| gate.run(mixed));
+        let mut mixed = self.mix.run(input);
+        if let Some(gate) = &self.gate {
+            mixed = gate.run(mixed);
+        }
         let hidden = self.expand.run(&mixed);
         if !self.has_shortcut {
             return self.project.run(&hidden);

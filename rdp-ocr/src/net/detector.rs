@@ -59,16 +59,17 @@ impl DetectorNet {
 
         let mut joined = Tensor::stale(picture.height / 4, picture.width / 4, 96);
         let mut coarser = None::<Tensor>;
-        for (at, (level, (inlet, outlet))) in
-            levels.into_iter().rev().zip(self.inlets.iter().zip(&self.outlets)).enumerate()
-        {
-            let mut features = inlet.1.run(inlet.0.run(&level));
+        let pyramid = self.inlets.iter().zip(&self.outlets);
+        for (at, (level, (inlet, outlet))) in levels.into_iter().rev().zip(pyramid).enumerate() {
+            let (project, inlet_gate) = inlet;
+            let (spread, narrow, outlet_gate) = outlet;
+            let mut features = inlet_gate.run(project.run(&level));
             if let Some(coarser) = &coarser {
                 for (y, x, pixel) in features.placed_mut() {
                     pixel.iter_mut().zip(coarser.pixel(y / 2, x / 2)).for_each(|(sum, value)| *sum += value);
                 }
             }
-            let part = outlet.2.run(outlet.1.run(&outlet.0.run(&features)));
+            let part = outlet_gate.run(narrow.run(&spread.run(&features)));
             for (y, x, pixel) in joined.placed_mut() {
                 pixel[at * 24..][..24].copy_from_slice(part.pixel(y >> (3 - at), x >> (3 - at)));
             }

@@ -55,7 +55,9 @@ impl RecognizerNet {
         }
         let mut steps = swish(self.narrow.run(&pooled));
         steps.add(&swish(self.neighbours.run(&steps)));
-        self.transformers.iter().for_each(|transformer| transformer.run(&mut steps));
+        for transformer in &self.transformers {
+            transformer.run(&mut steps);
+        }
         let mut steps = self.norm.run(&steps);
         steps.add(&swish(self.shortcut.run(&pooled)));
         self.classes.run(&steps)

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
+const CACHE_LINE_BYTES: usize = 64;
 /// Floats in a cache line. A vector that straddles two lines takes twice as long to load.
 const ALIGNMENT: usize = 16;
 
@@ -31,8 +32,12 @@ impl Tensor {
         let needed = height * width * channels + ALIGNMENT;
         let buffer = SPARE.with_borrow_mut(|spare| {
             let fitting = (0..spare.len()).filter(|at| spare[*at].len() >= needed).min_by_key(|at| spare[*at].len());
-            // One that is too small makes way, so there are never more than were once in use together.
-            fitting.map(|at| spare.swap_remove(at)).or_else(|| spare.pop().and(None))
+            if let Some(at) = fitting {
+                return Some(spare.swap_remove(at));
+            }
+            // A buffer that is too small is freed, so there are never more than were once in use together.
+            spare.pop();
+            None
         });
         let buffer = buffer.unwrap_or_else(|| vec![0.0; needed]);
         let start = buffer.as_ptr().align_offset(ALIGNMENT * size_of::<f32>());
@@ -119,8 +124,8 @@ pub(super) struct Aligned<T> {
 
 impl<T: Copy + Default> Aligned<T> {
     pub fn from_fn(length: usize, value: impl Fn(usize) -> T) -> Self {
-        let mut buffer = vec![T::default(); length + 64 / size_of::<T>()];
-        let start = buffer.as_ptr().align_offset(64);
+        let mut buffer = vec![T::default(); length + CACHE_LINE_BYTES / size_of::<T>()];
+        let start = buffer.as_ptr().align_offset(CACHE_LINE_BYTES);
         buffer[start..][..length].iter_mut().enumerate().for_each(|(at, slot)| *slot = value(at));
         Self { buffer, start, length }
     }

@@ -4,8 +4,12 @@ use crate::engine::Mark;
 
 /// Classes whose logit is further than this below the best are as good as impossible.
 const LOGIT_RANGE: f32 = 9.0;
+/// The probability that stands in for a class which a step did not keep.
 const UNLIKELY: f64 = 1e-5;
+/// How many classes each step keeps.
+const MAX_CLASSES: usize = 8;
 
+/// A character, or `None` for the blank.
 type Class = Option<char>;
 
 pub(super) struct Lattice {
@@ -29,7 +33,10 @@ impl Lattice {
         for run in self.steps.chunk_by(|a, b| a[0].0 == b[0].0) {
             let centre = self.origin + (start + run.len() as f32 / 2.0) * self.step_columns;
             let confidence = run.iter().map(|step| step[0].1).fold(0.0, f32::max);
-            marks.extend(run[0][0].0.map(|character| Mark { character, centre, confidence }));
+            let (class, _) = run[0][0];
+            if let Some(character) = class {
+                marks.push(Mark { character, centre, confidence });
+            }
             start += run.len() as f32;
         }
         marks
@@ -66,6 +73,7 @@ impl Lattice {
     }
 }
 
+/// One step's likeliest classes with their probabilities, the likeliest first.
 fn likely(logits: &[f32], alphabet: &[char]) -> Vec<(Class, f32)> {
     const CHUNK: usize = 64;
     // As integers, so that the search through 18,710 classes compiles to vector instructions.
@@ -75,24 +83,24 @@ fn likely(logits: &[f32], alphabet: &[char]) -> Vec<(Class, f32)> {
     };
     let peaks = logits.chunks(CHUNK).map(|chunk| chunk.iter().map(|logit| ordered(*logit)).max().unwrap_or(i32::MIN));
     let peaks = peaks.collect::<Vec<_>>();
-    let best =
-        f32::from_bits(ordered(f32::from_bits(peaks.iter().max().unwrap_or(&0).cast_unsigned())).cast_unsigned());
+    let highest_peak = peaks.iter().max().unwrap_or(&0);
+    // `ordered` is its own inverse, so this gives back the logit.
+    let best_bits = ordered(f32::from_bits(highest_peak.cast_unsigned()));
+    let best = f32::from_bits(best_bits.cast_unsigned());
     let floor = ordered(best - LOGIT_RANGE);
 
     let mut classes = Vec::<(Class, f32)>::new();
     let chunks = (0..).step_by(CHUNK).zip(logits.chunks(CHUNK)).zip(peaks).filter(|(_, peak)| *peak >= floor);
-    for (at, logit) in chunks
-        .flat_map(|((first, chunk), _)| (first..).zip(chunk))
-        .filter(|(_, logit): &(usize, _)| ordered(**logit) >= floor)
-    {
+    let candidates = chunks.flat_map(|((first, chunk), _)| (first..).zip(chunk));
+    for (at, logit) in candidates.filter(|(_, logit): &(usize, _)| ordered(**logit) >= floor) {
         let class = at.checked_sub(1).map(|at| alphabet[at]);
         let weight = (logit - best).exp();
-        match classes.iter_mut().take(8).find(|(known, _)| *known == class) {
+        match classes.iter_mut().take(MAX_CLASSES).find(|(known, _)| *known == class) {
             Some((_, share)) => *share += weight,
             None => classes.push((class, weight)),
         }
     }
     let total = classes.iter().map(|(_, weight)| weight).sum::<f32>();
     classes.sort_by(|a, b| b.1.total_cmp(&a.1));
-    classes.into_iter().take(8).map(|(class, weight)| (class, weight / total)).collect()
+    classes.into_iter().take(MAX_CLASSES).map(|(class, weight)| (class, weight / total)).collect()
 }

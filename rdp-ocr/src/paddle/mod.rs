@@ -92,7 +92,9 @@ impl PaddleRecognizer {
         let listed = model.metadata().get("character").map(str::to_owned);
         let recognizer = Self::new(Network::General(model.into()), listed.as_deref())?;
         let blank = Strip { pixels: Tensor::zeros(FULL_HEIGHT as usize, 64, 3), origin: 0.0, columns: 1.0 };
-        recognizer.run(&blank).map(|_| recognizer)
+        // A trial run rejects a model whose output does not fit its alphabet.
+        recognizer.run(&blank)?;
+        Ok(recognizer)
     }
 
     fn new(network: Network, listed: Option<&str>) -> Result<Self> {
@@ -111,9 +113,8 @@ impl PaddleRecognizer {
         let options = RunOptions::default().with_thread_pool(Some(POOL.clone()));
         let output = model.run_one(planes.into(), Some(options)).map_err(Error::inference)?;
         let probabilities: NdTensor<f32, 3> = output.try_into().map_err(Error::inference)?;
-        if probabilities.size(2) != self.alphabet.len() + 1
-            || !probabilities.iter().all(|share| (0.0..=1.01).contains(share))
-        {
+        let has_every_class = probabilities.size(2) == self.alphabet.len() + 1;
+        if !has_every_class || !probabilities.iter().all(|share| (0.0..=1.01).contains(share)) {
             return Err(Error::inference("it does not give a probability for each character that it lists"));
         }
         let logits = probabilities.iter().map(|share| share.max(f32::MIN_POSITIVE).ln()).collect::<Vec<_>>();
@@ -135,20 +136,25 @@ impl Recognizer for PaddleRecognizer {
         let mut best = 0;
         for view in views {
             cancel.check()?;
-            lattices.push(self.run(&Strip::new(ink, view))?);
-            texts.extend(lattices.last().map(Lattice::best));
+            let lattice = self.run(&Strip::new(ink, view))?;
+            texts.push(lattice.best());
+            lattices.push(lattice);
             let score = |text: &Vec<Mark>| {
                 lattices.iter().map(|lattice| (lattice.probability(text) + BENEFIT_OF_DOUBT).ln()).sum::<f64>()
             };
             let scores = texts.iter().map(score).collect::<Vec<_>>();
             best = (0..scores.len()).max_by(|a, b| scores[*a].total_cmp(&scores[*b])).unwrap_or(0);
             let firm = if lattices.len() == 1 { FIRM_ALONE } else { FIRM_TOGETHER };
-            if (scores[best] / lattices.len() as f64).exp() >= firm && !may_hide_percent(&texts[best]) {
+            let mean_probability = (scores[best] / lattices.len() as f64).exp();
+            if mean_probability >= firm && !may_hide_percent(&texts[best]) {
                 break;
             }
         }
         let has_percent = |text: &&Vec<Mark>| text.iter().any(|mark| mark.character == '%');
-        let text = texts.iter().find(has_percent).filter(|_| may_hide_percent(&texts[best])).unwrap_or(&texts[best]);
+        let text = match texts.iter().find(has_percent) {
+            Some(with_percent) if may_hide_percent(&texts[best]) => with_percent,
+            _ => &texts[best],
+        };
         let agreed = |(at, mark): (usize, &Mark)| {
             let confidence =
                 lattices.iter().map(|lattice| lattice.support(text, at)).sum::<f32>() / lattices.len() as f32;
@@ -168,8 +174,9 @@ fn may_hide_percent(text: &[Mark]) -> bool {
 
 /// Full-width letters, digits and signs differ from the usual ones only in the space around them.
 fn plain(character: char) -> char {
+    const FULL_WIDTH_OFFSET: u32 = 0xfee0;
     match character {
-        '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(character) - 0xfee0).unwrap_or(character),
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(character) - FULL_WIDTH_OFFSET).unwrap_or(character),
         _ if character.is_whitespace() => ' ',
         _ => character,
     }

@@ -3,7 +3,7 @@
 use image::imageops::{FilterType, resize};
 use image::{GrayImage, Luma};
 
-use crate::ink::Ink;
+use crate::ink::{Ink, Metrics};
 use crate::net::Tensor;
 
 /// Input columns for each step of the output.
@@ -33,7 +33,7 @@ pub(super) struct Strip {
 impl Strip {
     pub fn new(ink: &Ink, view: View) -> Self {
         let (ink_width, ink_height) = ink.depths.dimensions();
-        let (baseline, capital) = ink.metrics();
+        let Metrics { baseline, capital } = ink.metrics();
         let rows = ((capital * view.height as f32 / view.capital).round() as u32).max(ink_height);
         let above = ((rows as f32 - capital) * 0.48 + capital).round() as u32;
         let above = above.saturating_sub(baseline).min(rows - ink_height);
@@ -42,13 +42,15 @@ impl Strip {
         let columns = ((width as f32 / scale).round() as u32).max(ink_width);
         let before = (columns - ink_width) / 2;
 
-        let depth = |x: u32, y: u32| match ink.is_cluttered {
-            // No shade is known to be paper, so its own edges go on outwards.
-            true => ink.depths.get_pixel_checked(
-                x.saturating_sub(before).min(ink_width - 1),
-                y.saturating_sub(above).min(ink_height - 1),
-            ),
-            false => ink.depths.get_pixel_checked(x.wrapping_sub(before), y.wrapping_sub(above)),
+        let depth = |x: u32, y: u32| {
+            if ink.is_cluttered {
+                // No shade is known to be the background, so the margin repeats the pixels at the ink's edges.
+                let column = x.saturating_sub(before).min(ink_width - 1);
+                let row = y.saturating_sub(above).min(ink_height - 1);
+                ink.depths.get_pixel_checked(column, row)
+            } else {
+                ink.depths.get_pixel_checked(x.wrapping_sub(before), y.wrapping_sub(above))
+            }
         };
         let framed = GrayImage::from_fn(columns, rows, |x, y| depth(x, y).copied().unwrap_or(Luma([0])));
         let scaled = resize(&framed, width, view.height, view.filter);
