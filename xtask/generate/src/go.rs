@@ -34,17 +34,20 @@ const WIDE: [&str; 5] = ["bytes", "resumed_from", "seq", "since", "size"];
 /// These are written by hand, to fit `io.Closer` or to be quick.
 const HANDWRITTEN: [&str; 3] = ["close", "connect", "frame"];
 
-/// From `snake_case` or `PascalCase`.
+/// Go's exported spelling of a name in `snake_case` or `PascalCase`.
 fn exported(name: &str) -> String {
-    let spaced =
-        pascal(name).chars().flat_map(|c| c.is_uppercase().then_some(' ').into_iter().chain([c])).collect::<String>();
-    let word = |word: &str| {
-        INITIALISMS
-            .iter()
-            .find(|known| known.eq_ignore_ascii_case(word))
-            .map_or(word.to_owned(), |known| (*known).to_owned())
-    };
-    spaced.split_whitespace().map(word).collect()
+    let mut spaced = String::new();
+    for character in pascal(name).chars() {
+        if character.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(character);
+    }
+    spaced.split_whitespace().map(capitalize_initialism).collect()
+}
+
+fn capitalize_initialism(word: &str) -> &str {
+    INITIALISMS.into_iter().find(|known| known.eq_ignore_ascii_case(word)).unwrap_or(word)
 }
 
 fn local(name: &str) -> String {
@@ -60,7 +63,7 @@ fn comment(pad: &str, name: &str, verb: &str, text: &str) -> String {
     wrapped(&format!("{pad}//"), &format!("{name}{verb} {}", text.replace('`', "")))
 }
 
-fn plain(kind: &Type, name: &str) -> String {
+fn go_type(kind: &Type, name: &str) -> String {
     match kind {
         Type::Boolean => "bool".to_owned(),
         Type::Integer if WIDE.iter().any(|wide| name.contains(wide)) => "int64".to_owned(),
@@ -75,49 +78,56 @@ fn plain(kind: &Type, name: &str) -> String {
         Type::Named(name) if name == "Point" => "image.Point".to_owned(),
         Type::Named(name) if name == "Rect" => "image.Rectangle".to_owned(),
         Type::Named(name) => exported(name),
-        Type::List(item) => format!("[]{}", plain(item, name)),
-        Type::Map(item) => format!("map[string]{}", plain(item, name)),
-        Type::Optional(present) => plain(present, name),
+        Type::List(item) => format!("[]{}", go_type(item, name)),
+        Type::Map(item) => format!("map[string]{}", go_type(item, name)),
+        Type::Optional(present) => go_type(present, name),
     }
 }
 
-fn output(catalogue: &Catalogue, kind: &Type, name: &str) -> String {
+fn output_type(catalogue: &Catalogue, kind: &Type, name: &str) -> String {
     let is_a_struct = |name: &String| {
-        name != "Rect" && catalogue.definitions.iter().any(|it| it.name == *name && it.values.is_empty())
+        name != "Rect"
+            && catalogue.definitions.iter().any(|definition| definition.name == *name && definition.values.is_empty())
     };
     let has_own_zero = match kind.present() {
         Type::Named(name) => is_a_struct(name),
         present => matches!(present, Type::Boolean | Type::Integer | Type::Number | Type::Seconds),
     };
-    format!("{}{}", if has_own_zero && kind != kind.present() { "*" } else { "" }, plain(kind, name))
+    let is_optional = kind != kind.present();
+    let pointer = if has_own_zero && is_optional { "*" } else { "" };
+    format!("{pointer}{}", go_type(kind, name))
 }
 
-fn input(field: &Field) -> String {
+fn input_type(field: &Field) -> String {
     // A count of clicks is never zero, but an expected count, which has no default, can be.
     let is_never_zero =
         NEVER_ZERO.contains(&&*field.name) && (field.name != "count" || field.shown_default().is_some());
     let can_be_zero = matches!(field.kind.present(), Type::Boolean | Type::Integer | Type::Number) && !is_never_zero;
     // An expected text can be empty.
     let can_be_zero = can_be_zero || (field.name == "text" && !field.is_positional);
-    let needs_pointer = can_be_zero && (field.kind != *field.kind.present() || field.shown_default().is_some());
+    let is_optional = field.kind != *field.kind.present();
+    let needs_pointer = can_be_zero && (is_optional || field.shown_default().is_some());
     // An empty intersection is the zero rectangle, and must not come to mean the whole screen.
     let is_a_place = matches!(field.kind.present(), Type::Named(name) if name == "Rect" || name == "Point");
-    format!("{}{}", if needs_pointer || is_a_place { "*" } else { "" }, plain(&field.kind, &field.name))
+    let pointer = if needs_pointer || is_a_place { "*" } else { "" };
+    format!("{pointer}{}", go_type(&field.kind, &field.name))
+}
+
+fn holds_secret(field: &Field) -> bool {
+    matches!(field.kind.present(), Type::Secret) || field.kind == Type::Map(Type::Secret.into())
 }
 
 fn structure(out: &mut String, head: String, name: &str, fields: &[&Field], kind: impl Fn(&Field) -> String) {
     let member = |field: &&Field| {
         let unit = if field.kind == Type::Seconds { " s" } else { "" };
         let default = field.shown_default().map(|value| format!(" By default {value}{unit}.")).unwrap_or_default();
-        let own = exported(&field.name);
-        let text = format!("{}{default}", field.description);
-        format!("{}\t{own} {} `json:\"{}\"`\n", comment("\t", &own, ":", &text), kind(field), field.key)
+        let field_name = exported(&field.name);
+        let doc = comment("\t", &field_name, ":", &format!("{}{default}", field.description));
+        format!("{doc}\t{field_name} {} `json:\"{}\"`\n", kind(field), field.key)
     };
-    emit!(out, "\n{head}type {name} struct {{\n{}}}", fields.iter().map(member).collect::<Vec<_>>().join("\n"));
-    if fields
-        .iter()
-        .any(|field| matches!(field.kind.present(), Type::Secret) || field.kind == Type::Map(Type::Secret.into()))
-    {
+    let members = fields.iter().map(member).collect::<Vec<_>>().join("\n");
+    emit!(out, "\n{head}type {name} struct {{\n{members}}}");
+    if fields.iter().copied().any(holds_secret) {
         emit!(
             out,
             "\n// LogValue hides the fields from slog.\nfunc (o {name}) LogValue() slog.Value {{ return slog.StringValue(o.String()) }}"
@@ -133,15 +143,20 @@ fn structure(out: &mut String, head: String, name: &str, fields: &[&Field], kind
 
 /// The parameters that are arguments, and those that are options. An optional one is an argument if it is what the
 /// call is mostly about.
-fn split(fields: &[Field], is_target: bool) -> (Vec<&Field>, Vec<&Field>) {
+fn arguments_and_options(fields: &[Field], is_target: bool) -> (Vec<&Field>, Vec<&Field>) {
     fields.iter().partition(|field| {
         let is_central = is_target || *field.kind.present() == Type::Text || ["x", "y"].contains(&&*field.name);
         field.is_positional && (field.default.is_none() || is_central)
     })
 }
 
+/// An extra option for calls whose `x` and `y` may be left out, because Go has no optional arguments.
 fn at_pointer(arguments: &[&Field]) -> Option<Field> {
-    arguments.iter().any(|field| field.name == "x" && field.default.is_some()).then(|| Field {
+    let has_optional_position = arguments.iter().any(|field| field.name == "x" && field.default.is_some());
+    if !has_optional_position {
+        return None;
+    }
+    Some(Field {
         name: "at_pointer".to_owned(),
         key: "at_pointer".to_owned(),
         choices: Vec::new(),
@@ -152,54 +167,61 @@ fn at_pointer(arguments: &[&Field]) -> Option<Field> {
     })
 }
 
+/// `values` has each value with its meaning, and `name_of` gives a value's name in Go.
+fn constants(out: &mut String, kind: &str, name_of: impl Fn(&str) -> String, values: &[(String, String)]) {
+    let constant = |(value, meaning): &(String, String)| {
+        let name = name_of(value);
+        let doc = comment("\t", &name, ":", meaning);
+        format!("{doc}\t{name} {kind} = {value:?}\n")
+    };
+    emit!(out, "\nconst (\n{})", values.iter().map(constant).collect::<Vec<_>>().join("\n"));
+}
+
+/// Writes the struct of an operation's options, if it has any.
+fn options_struct(out: &mut String, operation: &Operation) {
+    let (arguments, mut options) = arguments_and_options(&operation.parameters, false);
+    let extra = at_pointer(&arguments);
+    let mut name = format!("{}Options", exported(&operation.name));
+    options.extend(&extra);
+    if operation.name == "connect" {
+        name = "Options".to_owned();
+        options = operation.parameters.iter().collect();
+    }
+    if !options.is_empty() {
+        let head = format!("// {name} has the options of {}.\n", operation.name);
+        structure(out, head, &name, &options, input_type);
+    }
+}
+
 pub fn types(catalogue: &Catalogue) -> String {
     let mut out = format!("{HEAD}\nimport (\n\t\"image\"\n\t\"log/slog\"\n\t\"time\"\n)\n");
-    let constants = |out: &mut String, kind: &str, name: &dyn Fn(&str) -> String, values: &[(String, String)]| {
-        let constant = |(value, meaning): &(String, String)| {
-            format!("{}\t{} {kind} = {value:?}\n", comment("\t", &name(value), ":", meaning), name(value))
-        };
-        emit!(out, "\nconst (\n{})", values.iter().map(constant).collect::<Vec<_>>().join("\n"));
-    };
-    constants(&mut out, "Code", &|code| format!("Err{}", exported(code.trim_end_matches("_error"))), &catalogue.errors);
-    for definition in catalogue.definitions.iter().filter(|definition| !["Point", "Rect"].contains(&&*definition.name))
-    {
+    let error_name = |code: &str| format!("Err{}", exported(code.trim_end_matches("_error")));
+    constants(&mut out, "Code", error_name, &catalogue.errors);
+    for definition in &catalogue.definitions {
+        // Go's `image` package has these.
+        if definition.name == "Point" || definition.name == "Rect" {
+            continue;
+        }
         let name = exported(&definition.name);
         let head = comment("", &name, " is", &definition.description);
         let fields = definition.fields.iter().collect::<Vec<_>>();
-        match (definition.values.is_empty(), definition.is_input_only) {
-            (true, true) => structure(&mut out, head, &name, &fields, input),
-            (true, false) => {
-                structure(&mut out, head, &name, &fields, |field| output(catalogue, &field.kind, &field.name))
-            }
-            (false, _) => {
-                emit!(out, "\n{head}type {name} string");
-                constants(&mut out, &name, &|value| format!("{name}{}", exported(value)), &definition.values);
-            }
+        if !definition.values.is_empty() {
+            emit!(out, "\n{head}type {name} string");
+            constants(&mut out, &name, |value| format!("{name}{}", exported(value)), &definition.values);
+        } else if definition.is_input_only {
+            structure(&mut out, head, &name, &fields, input_type);
+        } else {
+            structure(&mut out, head, &name, &fields, |field| output_type(catalogue, &field.kind, &field.name));
         }
     }
     for (group, operations) in catalogue.groups() {
         if let Some((description, fields)) = &operations[0].target {
             let name = format!("{}Query", exported(group));
-            structure(&mut out, comment("", &name, "", description), &name, &split(fields, true).1, input);
+            let (_, options) = arguments_and_options(fields, true);
+            structure(&mut out, comment("", &name, "", description), &name, &options, input_type);
         }
         for operation in operations {
-            let (arguments, mut options) = split(&operation.parameters, false);
-            let extra = at_pointer(&arguments);
-            let mut name = format!("{}Options", exported(&operation.name));
-            options.extend(&extra);
-            if operation.name == "connect" {
-                name = "Options".to_owned();
-                options = operation.parameters.iter().collect();
-            }
-            if !options.is_empty() {
-                structure(
-                    &mut out,
-                    format!("// {name} has the options of {}.\n", operation.name),
-                    &name,
-                    &options,
-                    input,
-                );
-            }
+            options_struct(&mut out, operation);
         }
     }
     out
@@ -207,40 +229,49 @@ pub fn types(catalogue: &Catalogue) -> String {
 
 /// The parameter list, and the `argument` values made from it.
 fn signature(fields: &[Field], is_target: bool, options_type: &str) -> (Vec<String>, Vec<String>) {
-    let (arguments, options) = split(fields, is_target);
+    let (arguments, options) = arguments_and_options(fields, is_target);
     // Left out, these would mean every notification or the foreground window, which an empty string must not.
     let is_always_sent =
         |field: &Field| ["text", "notification"].contains(&&*field.name) || options_type == "WindowQuery";
-    let pass = |field: &&Field| match plain(&field.kind, &field.name) == "string"
-        && field.default.is_some()
-        && !is_always_sent(field)
-    {
-        true => format!("unlessEmpty({:?}, {})", field.key, local(&field.name)),
-        false => format!("argument{{{:?}, {}}}", field.key, local(&field.name)),
-    };
-    let declared = arguments.iter().map(|field| format!("{} {}", local(&field.name), plain(&field.kind, &field.name)));
-    let has_options = !options.is_empty();
-    (
-        declared.chain(has_options.then(|| format!("options ...{options_type}"))).collect(),
-        arguments.iter().map(pass).chain(has_options.then(|| "argument{\"\", options}".to_owned())).collect(),
-    )
+    let mut declared = Vec::new();
+    let mut passed = Vec::new();
+    for field in arguments {
+        let name = local(&field.name);
+        let kind = go_type(&field.kind, &field.name);
+        declared.push(format!("{name} {kind}"));
+        if kind == "string" && field.default.is_some() && !is_always_sent(field) {
+            passed.push(format!("unlessEmpty({:?}, {name})", field.key));
+        } else {
+            passed.push(format!("argument{{{:?}, {name}}}", field.key));
+        }
+    }
+    if !options.is_empty() {
+        declared.push(format!("options ...{options_type}"));
+        passed.push("argument{\"\", options}".to_owned());
+    }
+    (declared, passed)
+}
+
+fn with_leading_commas(items: &[String]) -> String {
+    items.iter().map(|item| format!(", {item}")).collect()
 }
 
 fn method(out: &mut String, catalogue: &Catalogue, receiver: &str, operation: &Operation) {
-    let (declared, passed) = signature(&operation.parameters, false, &format!("{}Options", exported(&operation.name)));
-    let [declared, passed] =
-        [declared, passed].map(|items| items.iter().map(|item| format!(", {item}")).collect::<String>());
+    let options_type = format!("{}Options", exported(&operation.name));
+    let (declared, passed) = signature(&operation.parameters, false, &options_type);
+    let declared = with_leading_commas(&declared);
+    let passed = with_leading_commas(&passed);
     let name = exported(operation.group_and_method().1);
     let id = &operation.name;
-    let own = &receiver[..1];
+    let receiver_name = &receiver[..1];
     let (returns, body) = match &operation.outcome {
-        Outcome::Frame => ("(*Frame, error)".to_owned(), format!("{own}.frame(ctx, {id:?}{passed})")),
+        Outcome::Frame => ("(*Frame, error)".to_owned(), format!("{receiver_name}.frame(ctx, {id:?}{passed})")),
         Outcome::Data(field, kind) => {
-            let kind = output(catalogue, kind, "");
+            let kind = output_type(catalogue, kind, "");
             let field = field.clone().unwrap_or_default();
-            (format!("({kind}, error)"), format!("data[{kind}](ctx, {own}.group, {id:?}, {field:?}{passed})"))
+            (format!("({kind}, error)"), format!("data[{kind}](ctx, {receiver_name}.group, {id:?}, {field:?}{passed})"))
         }
-        _ => ("error".to_owned(), format!("{own}.nothing(ctx, {id:?}{passed})")),
+        _ => ("error".to_owned(), format!("{receiver_name}.nothing(ctx, {id:?}{passed})")),
     };
     let head = comment("", &name, "", &operation.description);
     emit!(out, "\n{head}func ({receiver}) {name}(ctx context.Context{declared}) {returns} {{");
@@ -253,7 +284,7 @@ fn method(out: &mut String, catalogue: &Catalogue, receiver: &str, operation: &O
 pub fn operations(catalogue: &Catalogue) -> String {
     let mut out = String::new();
     let mut members = String::new();
-    let mut filled = String::new();
+    let mut assignments = String::new();
     for (group, operations) in catalogue.groups() {
         let first = operations[0];
         let member = exported(group);
@@ -268,18 +299,14 @@ pub fn operations(catalogue: &Catalogue) -> String {
                 let (declared, passed) = signature(fields, true, &format!("{member}Query"));
                 let passed =
                     passed.iter().map(|item| item.trim_start_matches("argument")).collect::<Vec<_>>().join(", ");
-                emit!(
-                    out,
-                    "\n{}func (s *Session) {member}({}) {class} {{",
-                    comment("", &member, "", description),
-                    declared.join(", ")
-                );
+                let head = comment("", &member, "", description);
+                emit!(out, "\n{head}func (s *Session) {member}({}) {class} {{", declared.join(", "));
                 emit!(out, "\treturn {class}{{group{{s.session, []argument{{{passed}}}}}}}\n}}");
                 emit!(out, "\nfunc (g {class}) query() (string, []argument) {{ return {group:?}, g.target }}");
             }
             None if first.needs_session => {
                 emit!(members, "\n\t// {member} has the {group} operations.\n\t{member} {class}");
-                emit!(filled, "\ts.{member}.group = own");
+                emit!(assignments, "\ts.{member}.group = own");
             }
             None => {
                 emit!(out, "\n// {member} has the {group} operations, which need no session.\nvar {member} {class}")
@@ -291,6 +318,6 @@ pub fn operations(catalogue: &Catalogue) -> String {
     }
     format!(
         "{HEAD}\nimport (\n\t\"context\"\n\t\"image\"\n\t\"time\"\n)\n\n// Session is a remote desktop, from [Connect]. Any number of goroutines may use it at once.\n\
-         type Session struct {{\n\tgroup\n{members}}}\n\nfunc newSession(own group) *Session {{\n\ts := &Session{{group: own}}\n{filled}\treturn s\n}}\n{out}"
+         type Session struct {{\n\tgroup\n{members}}}\n\nfunc newSession(own group) *Session {{\n\ts := &Session{{group: own}}\n{assignments}\treturn s\n}}\n{out}"
     )
 }

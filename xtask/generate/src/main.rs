@@ -13,6 +13,7 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let catalogue = rdp_automation::catalogue::description::Catalogue::load();
     let package = "bindings/python/src/rdp_automation/_generated";
+    let node_manifest = std::fs::read_to_string(root.join("bindings/node/package.json"))?;
     let files = [
         ("include/rdp.h".to_owned(), header(&root.join("rdp-ffi"))?),
         ("docs/reference.md".to_owned(), reference::page(&catalogue)),
@@ -23,10 +24,7 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         ("bindings/node/src/generated/types.ts".to_owned(), typescript::types(&catalogue)),
         ("bindings/node/src/generated/fields.ts".to_owned(), typescript::fields(&catalogue)),
         ("bindings/node/src/generated/operations.ts".to_owned(), typescript::operations(&catalogue)),
-        (
-            "package.json".to_owned(),
-            typescript::root_manifest(&std::fs::read_to_string(root.join("bindings/node/package.json"))?)?,
-        ),
+        ("package.json".to_owned(), typescript::root_manifest(&node_manifest)?),
         ("bindings/go/types_generated.go".to_owned(), go::types(&catalogue)),
         ("bindings/go/operations_generated.go".to_owned(), go::operations(&catalogue)),
     ];
@@ -53,10 +51,7 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
 fn header(crate_folder: &Path) -> Result<String, Box<dyn std::error::Error>> {
     let config = cbindgen::Config::from_file(crate_folder.join("cbindgen.toml"))?;
     let mut header = Vec::new();
-    cbindgen::Builder::new()
-        .with_config(config)
-        .with_src(crate_folder.join("src/lib.rs"))
-        .generate()?
-        .write(&mut header);
+    let builder = cbindgen::Builder::new().with_config(config).with_src(crate_folder.join("src/lib.rs"));
+    builder.generate()?.write(&mut header);
     Ok(String::from_utf8(header)?)
 }

@@ -21,14 +21,17 @@ fn docstring(out: &mut String, indent: usize, summary: &str, heading: &str, fiel
     emit!(out, "{pad}\"\"\"{}\"\"\"", body.replace('\\', "\\\\"));
 }
 
-pub fn errors(catalogue: &Catalogue) -> String {
-    let mut out =
-        format!("{BANNER}\n\"\"\"One exception for each error code.\"\"\"\n\nfrom .._error import RdpError\n");
-    let class = |code: &str| match pascal(code) {
+fn exception_name(code: &str) -> String {
+    match pascal(code) {
         name if name == "Timeout" => "DeadlineError".to_owned(),
         name if name.ends_with("Error") => name,
         name => name + "Error",
-    };
+    }
+}
+
+pub fn errors(catalogue: &Catalogue) -> String {
+    let mut out =
+        format!("{BANNER}\n\"\"\"One exception for each error code.\"\"\"\n\nfrom .._error import RdpError\n");
     for (code, description) in &catalogue.errors {
         let bases = match code.as_str() {
             "timeout" => "RdpError, TimeoutError",
@@ -36,9 +39,10 @@ pub fn errors(catalogue: &Catalogue) -> String {
             "expectation_failed" => "RdpError, AssertionError",
             _ => "RdpError",
         };
-        emit!(out, "\n\nclass {}({bases}):\n    \"\"\"{description}\"\"\"\n\n    code = \"{code}\"", class(code));
+        let class = exception_name(code);
+        emit!(out, "\n\nclass {class}({bases}):\n    \"\"\"{description}\"\"\"\n\n    code = \"{code}\"");
     }
-    exports(&mut out, catalogue.errors.iter().map(|(code, _)| class(code)));
+    exports(&mut out, catalogue.errors.iter().map(|(code, _)| exception_name(code)));
     out
 }
 
@@ -84,6 +88,18 @@ fn parameter(field: &Field, module: &str) -> String {
     }
 }
 
+/// Writes one field of a data class. Bytes and secrets are left out of its `repr`.
+fn attribute(out: &mut String, field: &Field, is_input: bool) {
+    let is_hidden = matches!(field.kind.present(), Type::Bytes | Type::Secret);
+    let declared =
+        if is_input { parameter(field, "") } else { format!("{}: {}", field.name, annotation(&field.kind, false, "")) };
+    match declared.split_once(" = ") {
+        Some((name, default)) if is_hidden => emit!(out, "    {name} = field(default={default}, repr=False)"),
+        None if is_hidden => emit!(out, "    {declared} = field(repr=False)"),
+        _ => emit!(out, "    {declared}"),
+    }
+}
+
 pub fn data(catalogue: &Catalogue) -> String {
     let mut out =
         format!("{BANNER}\n\"\"\"What operations take and give.\"\"\"\n\nfrom __future__ import annotations\n\n");
@@ -102,18 +118,7 @@ pub fn data(catalogue: &Catalogue) -> String {
         docstring(&mut body, 4, &definition.description, "Attributes", &definition.fields);
         emit!(body);
         for field in &definition.fields {
-            let is_hidden = [Type::Bytes, Type::Secret]
-                .iter()
-                .any(|kind| field.kind == *kind || field.kind == Type::Optional(kind.clone().into()));
-            let declared = match definition.is_input_only {
-                true => parameter(field, ""),
-                false => format!("{}: {}", field.name, annotation(&field.kind, false, "")),
-            };
-            match declared.split_once(" = ") {
-                Some((name, default)) if is_hidden => emit!(body, "    {name} = field(default={default}, repr=False)"),
-                None if is_hidden => emit!(body, "    {declared} = field(repr=False)"),
-                _ => emit!(body, "    {declared}"),
-            }
+            attribute(&mut body, field, definition.is_input_only);
         }
     }
     let path_import = if body.contains("PathLike") { "from os import PathLike\n" } else { "" };
@@ -125,20 +130,25 @@ pub fn data(catalogue: &Catalogue) -> String {
 }
 
 fn signature(out: &mut String, pad: &str, prefix: &str, name: &str, fields: &[Field], returns: &str) {
-    let mut parameters = Vec::from_iter((!pad.is_empty()).then(|| "self".to_owned()));
-    let (positional, named) = fields.split_at(fields.iter().take_while(|field| field.is_positional).count());
+    let is_method = !pad.is_empty();
+    let positional_count = fields.iter().take_while(|field| field.is_positional).count();
+    let (positional, named) = fields.split_at(positional_count);
+    let mut parameters = Vec::new();
+    if is_method {
+        parameters.push("self".to_owned());
+    }
     parameters.extend(positional.iter().map(|field| parameter(field, "_data.")));
-    parameters.extend((!named.is_empty()).then(|| "*".to_owned()));
+    if !named.is_empty() {
+        parameters.push("*".to_owned());
+    }
     parameters.extend(named.iter().map(|field| parameter(field, "_data.")));
     let parameters = parameters.iter().map(|parameter| format!("{pad}    {parameter},\n")).collect::<String>();
     emit!(out, "\n{pad}{prefix}def {name}(\n{parameters}{pad}) -> {returns}:");
 }
 
 fn dictionary(fields: &[Field]) -> String {
-    format!(
-        "{{{}}}",
-        fields.iter().map(|field| format!("\"{}\": {}", field.key, field.name)).collect::<Vec<_>>().join(", ")
-    )
+    let entries = fields.iter().map(|field| format!("\"{}\": {}", field.key, field.name)).collect::<Vec<_>>();
+    format!("{{{}}}", entries.join(", "))
 }
 
 /// The modules that a method uses have an underscore, which no parameter has, so that none hides them.
@@ -188,23 +198,22 @@ pub fn api(catalogue: &Catalogue, is_async: bool) -> String {
          from .._frame import Frame\nfrom .._logs import follow_log\nfrom .._scope import AnyLocator, {base}, Group\nfrom . import data as _data\n"
     );
     let mut groups = catalogue.groups();
-    let own = groups.remove("").unwrap_or_default().into_iter().filter(|operation| operation.name != "frame");
+    let ungrouped = groups.remove("").unwrap_or_default().into_iter().filter(|operation| operation.name != "frame");
     let mut session = format!(
         "\n\nclass Session({base}):\n    \"\"\"A remote desktop. Any number of callers may use it at once.\"\"\"\n"
     );
     let mut names = vec!["Session".to_owned()];
     for (group, operations) in groups {
         let first = operations[0];
-        let class = group_class(operations[0]);
-        emit!(
-            out,
-            "\n\nclass {class}{}:\n    \"\"\"The `{group}` operations.\"\"\"",
-            match (&first.target, first.needs_session) {
-                (Some(_), _) => "(AnyLocator)",
-                (None, true) => "(Group)",
-                (None, false) => "",
-            }
-        );
+        let class = group_class(first);
+        let bases = if first.target.is_some() {
+            "(AnyLocator)"
+        } else if first.needs_session {
+            "(Group)"
+        } else {
+            ""
+        };
+        emit!(out, "\n\nclass {class}{bases}:\n    \"\"\"The `{group}` operations.\"\"\"");
         for operation in &operations {
             method(&mut out, operation, is_async);
         }
@@ -225,7 +234,7 @@ pub fn api(catalogue: &Catalogue, is_async: bool) -> String {
         }
         names.push(class);
     }
-    let (methods, functions) = own.partition::<Vec<_>, _>(|operation| operation.needs_session);
+    let (methods, functions) = ungrouped.partition::<Vec<_>, _>(|operation| operation.needs_session);
     for operation in methods {
         method(&mut session, operation, is_async);
     }

@@ -20,41 +20,40 @@ pub fn page(catalogue: &Catalogue) -> String {
     let mut last_group = "";
     for each in &catalogue.operations {
         let group = each.group_and_method().0;
-        if let Some((description, fields)) = each.target.as_ref().filter(|_| group != last_group) {
-            operations += &format!(
-                "\n### `{group}`\n\n{description} Every `{group}` operation takes these fields.\n{}",
-                parameters(fields)
-            );
+        if group != last_group
+            && let Some((description, fields)) = &each.target
+        {
+            let fields = parameters(fields);
+            operations +=
+                &format!("\n### `{group}`\n\n{description} Every `{group}` operation takes these fields.\n{fields}");
         }
         operations += &operation(each);
         last_group = group;
     }
     let definitions = catalogue.definitions.iter().map(definition).collect::<String>();
-    let errors = table(
-        &["Code", "Meaning"],
-        catalogue.errors.iter().map(|(code, meaning)| vec![format!("`{code}`"), meaning.clone()]),
-    );
-    let keys = rdp_automation::KEY_NAMES.iter().map(|(_, names)| names.join(" "));
-    let characters = rdp_automation::CHARACTER_NAMES.iter().map(|(_, names)| names.join(" "));
-    let list = |names: &mut dyn Iterator<Item = String>| {
-        names.map(|names| format!("`{names}`")).collect::<Vec<_>>().join(", ")
-    };
+    let error_rows = catalogue.errors.iter().map(|(code, meaning)| vec![format!("`{code}`"), meaning.clone()]);
+    let errors = table(&["Code", "Meaning"], error_rows);
+    let keys = code_list(rdp_automation::KEY_NAMES.iter().map(|(_, names)| names.join(" ")));
+    let characters = code_list(rdp_automation::CHARACTER_NAMES.iter().map(|(_, names)| names.join(" ")));
     format!(
         "{INTRODUCTION}\n## Operations\n{operations}\n## Types\n{definitions}\n## Error codes\n{errors}\n## Key names\n\n\
          Each group names one key. Case, `_` and `-` are ignored. A single character, `KeyA` and `Digit1` name the key \
-         that gives that character.\n\n{}\n\nNames for characters: {}\n",
-        list(&mut { keys }),
-        list(&mut { characters }),
+         that gives that character.\n\n{keys}\n\nNames for characters: {characters}\n"
     )
+}
+
+fn code_list(items: impl Iterator<Item = String>) -> String {
+    items.map(|item| format!("`{item}`")).collect::<Vec<_>>().join(", ")
 }
 
 fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let rows = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect::<String>();
     if rows.is_empty() {
-        rows
-    } else {
-        format!("\n| {} |\n|{}\n{rows}", headings.join(" | "), "---|".repeat(headings.len()))
+        return String::new();
     }
+    let header = headings.join(" | ");
+    let rule = "---|".repeat(headings.len());
+    format!("\n| {header} |\n|{rule}\n{rows}")
 }
 
 fn type_name(kind: &Type) -> String {

@@ -20,10 +20,8 @@ fn field_name(field: &Field) -> String {
 
 fn comment(pad: &str, text: &str) -> String {
     let text = text.replace("*/", "*\\/");
-    match wrapped(&format!("{pad} *"), &text) {
-        lines if lines.lines().count() > 1 => format!("{pad}/**\n{lines}{pad} */\n"),
-        _ => format!("{pad}/** {text} */\n"),
-    }
+    let lines = wrapped(&format!("{pad} *"), &text);
+    if lines.lines().count() > 1 { format!("{pad}/**\n{lines}{pad} */\n") } else { format!("{pad}/** {text} */\n") }
 }
 
 fn annotation(kind: &Type, is_input: bool, module: &str) -> String {
@@ -33,7 +31,8 @@ fn annotation(kind: &Type, is_input: bool, module: &str) -> String {
         Type::Integer | Type::Number | Type::Seconds => "number".to_owned(),
         Type::Path if is_input => "string | URL".to_owned(),
         Type::Text | Type::Secret | Type::Path => "string".to_owned(),
-        Type::Bytes => if is_input { "Uint8Array" } else { "Buffer" }.to_owned(),
+        Type::Bytes if is_input => "Uint8Array".to_owned(),
+        Type::Bytes => "Buffer".to_owned(),
         Type::Json => "object".to_owned(),
         Type::Locator => "AnyLocator".to_owned(),
         Type::Anchor => "string | AnyLocator".to_owned(),
@@ -64,9 +63,10 @@ fn interface(out: &mut String, head: &str, description: &str, fields: &[Field], 
 }
 
 fn options_name(operation: &Operation) -> String {
-    match operation.parameters.is_empty() {
-        true => "CallOptions".to_owned(),
-        false => format!("types.{}Options", pascal(&operation.name)),
+    if operation.parameters.is_empty() {
+        "CallOptions".to_owned()
+    } else {
+        format!("types.{}Options", pascal(&operation.name))
     }
 }
 
@@ -103,17 +103,19 @@ pub fn types(catalogue: &Catalogue) -> String {
 
 /// The names of the fields whose values need more than a change of name.
 pub fn fields(catalogue: &Catalogue) -> String {
-    let of_operations = catalogue.operations.iter().flat_map(|operation| {
-        operation.parameters.iter().chain(operation.target.iter().flat_map(|(_, fields)| fields))
-    });
-    let all =
-        of_operations.chain(catalogue.definitions.iter().flat_map(|definition| &definition.fields)).collect::<Vec<_>>();
+    let mut all = Vec::<&Field>::new();
+    for operation in &catalogue.operations {
+        all.extend(&operation.parameters);
+        if let Some((_, fields)) = &operation.target {
+            all.extend(fields);
+        }
+    }
+    for definition in &catalogue.definitions {
+        all.extend(&definition.fields);
+    }
     let set = |is_wanted: fn(&Type) -> bool| {
-        let names = all
-            .iter()
-            .filter(|field| is_wanted(field.kind.present()))
-            .map(|field| &field.name)
-            .collect::<BTreeSet<_>>();
+        let wanted = all.iter().filter(|field| is_wanted(field.kind.present()));
+        let names = wanted.map(|field| &field.name).collect::<BTreeSet<_>>();
         let clash = all.iter().find(|field| names.contains(&field.name) && !is_wanted(field.kind.present()));
         assert!(clash.is_none(), "fields called {:?} have different types", clash.map(|field| &field.name));
         json!(names)
@@ -124,25 +126,29 @@ pub fn fields(catalogue: &Catalogue) -> String {
 }
 
 /// Any number of the positional parameters may come before the object that has the rest.
-fn overloads(out: &mut String, head: (&str, &str), fields: &[Field], options: &str, returns: &str) -> String {
+/// Returns their names, as a TypeScript array.
+fn overloads(
+    out: &mut String,
+    name: &str,
+    description: &str,
+    fields: &[Field],
+    options: &str,
+    returns: &str,
+) -> String {
     let positional = fields.iter().take_while(|field| field.is_positional).collect::<Vec<_>>();
     let names = positional.iter().map(|field| format!("'{}'", field_name(field))).collect::<Vec<_>>();
     // In one object, a locator's text would be taken for agent-rdp's search.
     let needs_first = returns.ends_with("Locator") && positional.first().is_some_and(|field| field.default.is_none());
-    for count in (usize::from(needs_first)..=positional.len()).rev() {
-        let given = positional[..count]
-            .iter()
-            .map(|field| format!("{}: {}, ", field_name(field), annotation(&field.kind, true, "types.")));
+    let fewest = usize::from(needs_first);
+    let doc = comment("  ", description);
+    for count in (fewest..=positional.len()).rev() {
+        let declare = |field: &&Field| format!("{}: {}, ", field_name(field), annotation(&field.kind, true, "types."));
+        let given = positional[..count].iter().map(declare).collect::<String>();
         let rest =
             if count == 0 { options.to_owned() } else { format!("Omit<{options}, {}>", names[..count].join(" | ")) };
-        let mark = if positional[count..].iter().any(|field| field.default.is_none()) { "" } else { "?" };
-        emit!(
-            out,
-            "{}  {}({}options{mark}: {rest}): {returns};",
-            comment("  ", head.1),
-            head.0,
-            given.collect::<String>()
-        );
+        let are_options_required = positional[count..].iter().any(|field| field.default.is_none());
+        let mark = if are_options_required { "" } else { "?" };
+        emit!(out, "{doc}  {name}({given}options{mark}: {rest}): {returns};");
     }
     format!("[{}]", names.join(", "))
 }
@@ -152,16 +158,16 @@ fn method(out: &mut String, operation: &Operation) {
         Outcome::Nothing => ("void".to_owned(), "nothing".to_owned()),
         Outcome::Frame => ("Frame".to_owned(), "frame".to_owned()),
         Outcome::Session => return,
-        Outcome::Data(field, kind) => (
-            annotation(kind, false, "types."),
-            format!("data({})", field.as_ref().map(|field| format!("'{field}'")).unwrap_or_default()),
-        ),
+        Outcome::Data(field, kind) => {
+            let field = field.as_ref().map(|field| format!("'{field}'")).unwrap_or_default();
+            (annotation(kind, false, "types."), format!("data({field})"))
+        }
     };
     let name = camel(operation.group_and_method().1);
     let returns = format!("Promise<{returns}>");
     emit!(out);
-    let names =
-        overloads(out, (&name, &operation.description), &operation.parameters, &options_name(operation), &returns);
+    let options = options_name(operation);
+    let names = overloads(out, &name, &operation.description, &operation.parameters, &options, &returns);
     let renamed = operation.parameters.iter().filter(|field| field.key != field.name);
     let keys = renamed.map(|field| format!(", {{ {}: '{}' }}", field_name(field), field.key)).collect::<String>();
     emit!(
@@ -192,13 +198,8 @@ pub fn operations(catalogue: &Catalogue) -> String {
         match &operations[0].target {
             Some((description, fields)) => {
                 emit!(session);
-                let names = overloads(
-                    &mut session,
-                    (&member, description),
-                    fields,
-                    &format!("types.{}Query", pascal(group)),
-                    &class,
-                );
+                let query = format!("types.{}Query", pascal(group));
+                let names = overloads(&mut session, &member, description, fields, &query, &class);
                 emit!(
                     session,
                     "  {member}(...args: unknown[]): {class} {{\n    return new {class}(this.source, '{group}', bind({names}, args));\n  }}"
@@ -210,12 +211,11 @@ pub fn operations(catalogue: &Catalogue) -> String {
             None => emit!(out, "\n{}export const {member} = new {class}(() => null);", comment("", &about)),
         }
     }
-    let own = catalogue
-        .operations
-        .iter()
-        .filter(|operation| operation.group_and_method().0.is_empty() && operation.name != "frame");
-    for operation in own {
-        method(&mut session, operation);
+    for operation in &catalogue.operations {
+        let (group, _) = operation.group_and_method();
+        if group.is_empty() && operation.name != "frame" {
+            method(&mut session, operation);
+        }
     }
     out + &session + "}\n"
 }
