@@ -14,15 +14,15 @@ const MAX_WINDOWS_BYTES: u64 = 2_000_000;
 pub fn install() -> Result<()> {
     let folder = named_folder().or(dirs::data_local_dir().map(|data| data.join("rdp-automation").join("agents")));
     let folder = folder.ok_or("there is no home folder: set RDP_AGENT_DIR")?;
-    let outcomes = [("Linux", linux(&folder)), ("Windows", windows(&folder))];
-    for (system, outcome) in &outcomes {
+    let linux = linux(&folder);
+    let windows = windows(&folder);
+    for (system, outcome) in [("Linux", &linux), ("Windows", &windows)] {
         match outcome {
             Ok(path) => eprintln!("The {system} agent is {}", path.display()),
             Err(why) => eprintln!("The {system} agent was not built: {why}"),
         }
     }
     // Windows is what most desktops run, so going without that agent is a failure.
-    let [_, (_, windows)] = outcomes;
     windows.map(drop)
 }
 
@@ -44,30 +44,29 @@ pub fn linux(folder: &Path) -> Result<PathBuf> {
     let target = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let mut build = cargo();
     build.args(["rustc", "--target", target.trim()]).args(BUILD).args(["--", "-C", "target-feature=+crt-static"]);
-    run(&mut build).and_then(|()| place(target.trim(), "rdp-agent", folder))
+    run(&mut build)?;
+    place(target.trim(), "rdp-agent", folder)
 }
 
 pub fn windows(folder: &Path) -> Result<PathBuf> {
     announce("Building the Windows agent");
     let program = if cfg!(windows) {
         let target = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
-        // Without this, the program would need Visual C++'s runtime on the remote machine.
         let mut build = cargo();
-        run(build
-            .args(["build", "--target", target.trim()])
-            .args(BUILD)
-            .env("RUSTFLAGS", "-C target-feature=+crt-static"))?;
+        build.args(["build", "--target", target.trim()]).args(BUILD);
+        // Without this, the program would need Visual C++'s runtime on the remote machine.
+        build.env("RUSTFLAGS", "-C target-feature=+crt-static");
+        run(&mut build)?;
         place(target.trim(), "rdp-agent.exe", folder)?
     } else {
         run(cargo_for_windows("build")?.args(BUILD))?;
         place(WINDOWS, "rdp-agent.exe", folder)?
     };
-    match program.metadata().map_err(|cause| cause.to_string())?.len() {
-        bytes @ MAX_WINDOWS_BYTES.. => {
-            Err(format!("it has grown to {bytes} bytes, and is to stay under {MAX_WINDOWS_BYTES}"))
-        }
-        _ => Ok(program),
+    let bytes = program.metadata().map_err(|cause| cause.to_string())?.len();
+    if bytes >= MAX_WINDOWS_BYTES {
+        return Err(format!("it has grown to {bytes} bytes, and is to stay under {MAX_WINDOWS_BYTES}"));
     }
+    Ok(program)
 }
 
 const BUILD: [&str; 5] = ["--locked", "--profile", "agent", "--package", "rdp-agent"];
@@ -80,16 +79,17 @@ pub fn cargo_for_windows(command: &str) -> Result<Command> {
     let mut cargo = cargo();
     cargo.args([command, "--target", WINDOWS]);
     // CI builds the agents beside the linters, and only one of them may install the standard library.
-    let turn = std::fs::File::create(cached("windows-target.lock")?).map_err(|cause| cause.to_string())?;
-    turn.lock().map_err(|cause| cause.to_string())?;
+    let lock_file = std::fs::File::create(cached("windows-target.lock")?).map_err(|cause| cause.to_string())?;
+    lock_file.lock().map_err(|cause| cause.to_string())?;
     let library = output(Command::new("rustc").args(["--print", "target-libdir", "--target", WINDOWS]))?;
     if Path::new(library.trim()).exists() || works("rustup", &["target", "add", WINDOWS]) {
         return Ok(cargo);
     }
-    let version = output(Command::new("rustc").arg("--version"))?.split(' ').nth(1).unwrap_or_default().to_owned();
-    let sources =
-        crate::tools::conda(&cached(&format!("rust-src-{version}"))?, &["--no-deps", &format!("rust-src={version}")])
-            .map_err(|why| format!("`rustup target add {WINDOWS}` failed, and {why}"))?;
+    let version_line = output(Command::new("rustc").arg("--version"))?;
+    let version = version_line.split(' ').nth(1).unwrap_or_default();
+    let folder = cached(&format!("rust-src-{version}"))?;
+    let sources = crate::tools::conda(&folder, &["--no-deps", &format!("rust-src={version}")])
+        .map_err(|why| format!("`rustup target add {WINDOWS}` failed, and {why}"))?;
     cargo.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
     cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", sources.join("lib/rustlib/src/rust/library"));
     Ok(cargo)
@@ -98,7 +98,8 @@ pub fn cargo_for_windows(command: &str) -> Result<Command> {
 fn place(target: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     let from = built(target).join("agent").join(name);
     let to = folder.join(name);
-    copy(&from, &to).map(|()| to)
+    copy(&from, &to)?;
+    Ok(to)
 }
 
 /// Builds the Windows agent for the tests, and beside it their programs and what Wine needs to stand in for Windows.

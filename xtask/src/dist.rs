@@ -45,11 +45,11 @@ pub fn build_native(folder: &Path, needs_every_agent: bool) -> Result<()> {
     announce("Building the library");
     run(cargo().args(["build", "--release", "--locked"]).args(SHIPPED))?;
     let given = agents::named_folder();
-    let own = emptied(built("agents-to-pack"))?;
+    let to_pack = emptied(built("agents-to-pack"))?;
     for (name, build) in AGENT_FILES.into_iter().zip([agents::linux, agents::windows]) {
         let outcome = match given.as_ref().map(|given| given.join(name)).filter(|file| file.exists()) {
-            Some(file) => copy(&file, &own.join(name)),
-            None => build(&own).map(drop),
+            Some(file) => copy(&file, &to_pack.join(name)),
+            None => build(&to_pack).map(drop),
         };
         match outcome {
             Err(why) if needs_every_agent => return Err(format!("{name} is missing: {why}")),
@@ -57,7 +57,7 @@ pub fn build_native(folder: &Path, needs_every_agent: bool) -> Result<()> {
             Ok(()) => {}
         }
     }
-    gather_native(&built("release"), &own, folder)
+    gather_native(&built("release"), &to_pack, folder)
 }
 
 fn program() -> String {
@@ -68,15 +68,22 @@ pub fn gather_native(libraries: &Path, agents: &Path, folder: &Path) -> Result<(
     for file in [format!("{DLL_PREFIX}rdp{DLL_SUFFIX}"), program()] {
         copy(&libraries.join(&file), &folder.join(file))?;
     }
-    let mut present = AGENT_FILES.into_iter().filter(|name| agents.join(name).exists());
-    present.try_for_each(|name| copy(&agents.join(name), &folder.join(AGENTS).join(name)))
+    for name in AGENT_FILES {
+        let agent = agents.join(name);
+        if agent.exists() {
+            copy(&agent, &folder.join(AGENTS).join(name))?;
+        }
+    }
+    Ok(())
 }
 
 pub fn pack(native: &Path, libraries: &Path, folder: &Path) -> Result<Packages> {
     announce("Packing");
-    let only = |ending: &str| {
+    let file_ending_in = |ending: &str| {
         let mut files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        files.find(|file| file.extension().is_some_and(|own| own == ending)).ok_or(format!("no .{ending} was built"))
+        files
+            .find(|file| file.extension().is_some_and(|extension| extension == ending))
+            .ok_or(format!("no .{ending} was built"))
     };
     let mut hatch = Command::new(tools::python()?);
     hatch.args(["-m", "hatchling", "build", "--target", "wheel", "--directory"]).arg(folder);
@@ -89,7 +96,7 @@ pub fn pack(native: &Path, libraries: &Path, folder: &Path) -> Result<Packages> 
         let archive = run(&mut hatch).and_then(|()| c_archive(native, libraries, folder));
         tarball.join().expect("running a program does not panic").and(archive)
     })?;
-    Ok(Packages { wheel: only("whl")?, tarball: only("tgz")?, archive })
+    Ok(Packages { wheel: file_ending_in("whl")?, tarball: file_ending_in("tgz")?, archive })
 }
 
 pub fn c_archive(native: &Path, libraries: &Path, folder: &Path) -> Result<PathBuf> {
@@ -99,14 +106,15 @@ pub fn c_archive(native: &Path, libraries: &Path, folder: &Path) -> Result<PathB
     let lib = stage.join(&name).join("lib");
     gather_native(native, &native.join(AGENTS), &lib)?;
     std::fs::remove_file(lib.join(program())).map_err(|cause| cause.to_string())?;
-    for file in
-        ["librdp.a", "librdp.dll.a", "rdp.lib", "rdp.dll.lib"].iter().filter(|file| libraries.join(file).exists())
-    {
-        copy(&libraries.join(file), &lib.join(file))?;
+    for file in ["librdp.a", "librdp.dll.a", "rdp.lib", "rdp.dll.lib"] {
+        let library = libraries.join(file);
+        if library.exists() {
+            copy(&library, &lib.join(file))?;
+        }
     }
-    ["include/rdp.h", "LICENSE-APACHE", "LICENSE-MIT"]
-        .iter()
-        .try_for_each(|file| copy(&root().join(file), &top.join(file)))?;
+    for file in ["include/rdp.h", "LICENSE-APACHE", "LICENSE-MIT"] {
+        copy(&root().join(file), &top.join(file))?;
+    }
     // With the search path in it, a program runs from wherever the archive was unpacked.
     let search_path = if cfg!(windows) { "" } else { " -Wl,-rpath,${libdir}" };
     let description = format!(

@@ -20,20 +20,16 @@ pub fn fuzz(arguments: &[String]) -> Result<()> {
     if !root().join("fuzz/Cargo.lock").exists() {
         copy(&root().join("Cargo.lock"), &root().join("fuzz/Cargo.lock"))?;
     }
+    let seconds = numbers.first().map_or("600", |number| number.as_str());
     let is_asked_for = |target: &str| names.is_empty() || names.iter().any(|name| name.as_str() == target);
     for target in TARGETS.iter().filter(|target| is_asked_for(target)) {
         announce(&format!("Fuzzing {target}"));
         let mut fuzz = Command::new(tools.join("bin/cargo-fuzz"));
         // The parsers have no unsafe code for a sanitizer to check.
         fuzz.args(["run", "--sanitizer", "none", "--codegen-units", "16", "--target-dir"]).arg(built("fuzz"));
-        fuzz.arg(target).args([
-            "--",
-            &format!("-dict=fuzz/words/{target}.dict"),
-            "-verbosity=0",
-            "-print_funcs=0",
-            "-print_final_stats=1",
-        ]);
-        fuzz.arg(format!("-max_total_time={}", numbers.first().map_or("600", |seconds| seconds)));
+        fuzz.arg(target).arg("--").arg(format!("-dict=fuzz/words/{target}.dict"));
+        fuzz.args(["-verbosity=0", "-print_funcs=0", "-print_final_stats=1"]);
+        fuzz.arg(format!("-max_total_time={seconds}"));
         run(fuzz.current_dir(root()).env("RUSTC_BOOTSTRAP", "1"))
             .map_err(|why| format!("{why}. Keep what it found, from fuzz/artifacts, in tests/e2e/parsers.rs"))?;
     }

@@ -40,12 +40,10 @@ pub fn from_git() -> Result<PathBuf> {
     copy(&built("release/post_invoice"), &folder.join("post_invoice"))?;
 
     announce("Installing rdpctl by git URL");
-    forget_own_crates()?;
+    clean_workspace_crates()?;
     let mut install = cargo();
-    run(install
-        .args(["install", "--locked", "--git", &url, "rdp-cli", "--root"])
-        .arg(folder.join("cargo"))
-        .env("CARGO_TARGET_DIR", built("")))?;
+    install.args(["install", "--locked", "--git", &url, "rdp-cli", "--root"]).arg(folder.join("cargo"));
+    run(install.env("CARGO_TARGET_DIR", built("")))?;
 
     announce("Installing the Python and Node packages by git URL");
     install_python(&folder, &format!("git+{url}#subdirectory=bindings/python"))?;
@@ -54,21 +52,20 @@ pub fn from_git() -> Result<PathBuf> {
     dist::gather_native(&built("release"), &built("agents-to-pack"), &native)?;
     install_c(&folder, &dist::c_archive(&native, &built("release"), &folder)?)?;
     install_go(&folder, &format!("{GO_ADDRESS}.git/bindings/go@HEAD"))?;
-    forget_own_crates().map(|()| folder)
+    clean_workspace_crates()?;
+    Ok(folder)
 }
 
 /// In one target folder, cargo takes a clone's build for this checkout's and the other way round, whatever their sources.
-fn forget_own_crates() -> Result<()> {
+fn clean_workspace_crates() -> Result<()> {
     let clean = |profile| run(cargo().args(["clean", "--quiet", "--workspace", "--profile", profile]));
-    ["release", "agent"].into_iter().try_for_each(clean)
+    clean("release")?;
+    clean("agent")
 }
 
 fn install_c(folder: &Path, archive: &Path) -> Result<()> {
-    run(Command::new("tar")
-        .arg("-xzf")
-        .arg(archive)
-        .args(["--strip-components=1", "-C"])
-        .arg(emptied(folder.join("c"))?))
+    let destination = emptied(folder.join("c"))?;
+    run(Command::new("tar").arg("-xzf").arg(archive).args(["--strip-components=1", "-C"]).arg(destination))
 }
 
 fn install_python(folder: &Path, package: &str) -> Result<()> {

@@ -55,8 +55,12 @@ impl Layers {
             } else if let Some((folder, names)) =
                 declaration.strip_prefix("use ").and_then(|rest| rest.split_once("::"))
             {
-                let own = first_names(names).into_iter().filter(|_| layers.order.iter().any(|known| known == folder));
-                layers.exports.extend(own.map(|name| (name.to_owned(), folder.to_owned())).collect::<Vec<_>>());
+                if !layers.order.iter().any(|known| known == folder) {
+                    continue;
+                }
+                for name in first_names(names) {
+                    layers.exports.push((name.to_owned(), folder.to_owned()));
+                }
             }
         }
         layers

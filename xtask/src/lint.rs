@@ -37,18 +37,9 @@ pub fn lint() -> Result<()> {
         run(clippy.args(["--features", features, "--", "--deny", "warnings"]))?;
     }
     crate::layers::check()?;
-    run(agents::cargo_for_windows("clippy")?.args([
-        "--locked",
-        "--package",
-        "rdp-agent",
-        "--package",
-        "rdp-ffi",
-        "--package",
-        "rdp-cli",
-        "--",
-        "--deny",
-        "warnings",
-    ]))?;
+    let mut windows_clippy = agents::cargo_for_windows("clippy")?;
+    windows_clippy.args(["--locked", "--package", "rdp-agent", "--package", "rdp-ffi", "--package", "rdp-cli"]);
+    run(windows_clippy.args(["--", "--deny", "warnings"]))?;
     for (package, forbidden) in FORBIDDEN {
         let tree =
             output(cargo().args(["tree", "--locked", "--edges", "normal", "--prefix", "none", "--package", package]))?;
@@ -57,11 +48,12 @@ pub fn lint() -> Result<()> {
             return Err(format!("{package} must not depend on {name}"));
         }
     }
-    output(
-        cargo()
-            .args(["package", "--locked", "--no-verify", "--allow-dirty", "--quiet"])
-            .args(PUBLISHED.iter().flat_map(|name| ["--package", name])),
-    )?;
+    let mut package = cargo();
+    package.args(["package", "--locked", "--no-verify", "--allow-dirty", "--quiet"]);
+    for name in PUBLISHED {
+        package.args(["--package", name]);
+    }
+    output(&mut package)?;
 
     let python = tools::python()?;
     announce("Python and shell");
@@ -109,10 +101,8 @@ fn bindings() -> Result<()> {
     if !unformatted.is_empty() {
         return Err(format!("gofmt would change:\n{unformatted}"));
     }
-    write(
-        &headers.join("rdp.pc"),
-        &format!("Name: rdp\nDescription: The header\nVersion: 0\nCflags: -I{}\n", include.display()),
-    )?;
+    let description = format!("Name: rdp\nDescription: The header\nVersion: 0\nCflags: -I{}\n", include.display());
+    write(&headers.join("rdp.pc"), &description)?;
     for (system, compiler) in [("", "cc"), ("windows", agents::MINGW)] {
         let mut vet = Command::new(&go);
         vet.args(["vet", "./..."])

@@ -50,20 +50,23 @@ fn main() -> ExitCode {
         }
         _ => Err(format!("usage:\n{USAGE}")),
     };
-    outcome.map_or_else(
-        |message| {
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(message) => {
             eprintln!("\nerror: {message}");
             ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
 }
 
 fn demo() -> Result<()> {
     let mut demo = Command::new(built("debug/demo"));
     if std::env::var_os("RDP_HOST").is_some_and(|host| !host.is_empty()) {
         build()?;
-        return run(demo.envs(tools::models_at_hand().map(|folder| ("RDP_MODELS_DIR", folder))));
+        if let Some(folder) = tools::models_at_hand() {
+            demo.env("RDP_MODELS_DIR", folder);
+        }
+        return run(&mut demo);
     }
     let lab = Lab::prepare(lab::CURRENT)
         .map_err(|why| format!("{why}. Set RDP_HOST, RDP_USERNAME and RDP_PASSWORD to read a host of yours instead"))?;

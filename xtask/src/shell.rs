@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 pub type Result<T> = std::result::Result<T, String>;
 
 pub fn root() -> &'static Path {
-    // Cargo's word at run time counts, since another checkout that shares the target folder may have built this.
-    static OWN: OnceLock<PathBuf> = OnceLock::new();
-    let own =
-        OWN.get_or_init(|| std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()).into());
-    own.parent().expect("xtask is inside the repository")
+    // The value at run time wins, because another checkout that shares the target folder may have built this program.
+    static MANIFEST_DIR: OnceLock<PathBuf> = OnceLock::new();
+    let manifest_dir = MANIFEST_DIR
+        .get_or_init(|| std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into()).into());
+    manifest_dir.parent().expect("xtask is inside the repository")
 }
 
 /// A path in cargo's target folder, which this program was itself built into.
@@ -27,8 +27,8 @@ pub fn cached(name: &str) -> Result<PathBuf> {
         .or(variable("LOCALAPPDATA"))
         .or(std::env::home_dir().map(|home| home.join(".cache")));
     let folder = variable("RDP_DEV_CACHE").or(user_cache.map(|cache| cache.join("rdp-automation-dev")));
-    let folder = std::path::absolute(folder.ok_or("there is no home folder: set RDP_DEV_CACHE")?)
-        .map_err(|cause| cause.to_string())?;
+    let folder = folder.ok_or("there is no home folder: set RDP_DEV_CACHE")?;
+    let folder = std::path::absolute(folder).map_err(|cause| cause.to_string())?;
     std::fs::create_dir_all(&folder).map_err(|cause| format!("could not create {}: {cause}", folder.display()))?;
     Ok(folder.join(name))
 }
@@ -41,10 +41,11 @@ pub fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(root());
     // Build scripts that watch these would otherwise rebuild whenever cargo is run directly in between.
-    for (name, _) in std::env::vars_os().filter(|(name, _)| {
-        name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
-    }) {
-        cargo.env_remove(name);
+    let describes_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(describes_xtask) {
+            cargo.env_remove(name);
+        }
     }
     cargo
 }
@@ -58,7 +59,8 @@ pub fn output(command: &mut Command) -> Result<String> {
     let output = command.stderr(Stdio::inherit()).output();
     let printed =
         output.as_ref().map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    check(command, output.map(|output| output.status)).map(|()| printed)
+    check(command, output.map(|output| output.status))?;
+    Ok(printed)
 }
 
 pub fn works(program: &str, arguments: &[&str]) -> bool {
@@ -97,6 +99,7 @@ pub fn npm(folder: &Path) -> Command {
     npm
 }
 
+/// Creates the parent folder of `path`, and then runs `put`, which writes to `path`.
 fn into_place<T>(path: &Path, put: impl FnOnce() -> std::io::Result<T>) -> Result<()> {
     let outcome = std::fs::create_dir_all(path.with_file_name("")).and_then(|()| put());
     outcome.map(drop).map_err(|cause| format!("could not write {}: {cause}", path.display()))
@@ -113,5 +116,6 @@ pub fn write(path: &Path, text: &str) -> Result<()> {
 /// The folder, with nothing in it.
 pub fn emptied(folder: PathBuf) -> Result<PathBuf> {
     let _ = std::fs::remove_dir_all(&folder);
-    into_place(&folder, || std::fs::create_dir(&folder)).map(|()| folder)
+    into_place(&folder, || std::fs::create_dir(&folder))?;
+    Ok(folder)
 }

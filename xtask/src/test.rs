@@ -121,7 +121,10 @@ pub fn test(arguments: &[String]) -> Result<()> {
     let mut omissions = Vec::new();
     for (name, need) in NEEDS {
         let count = tests.iter().filter(|test| test.needs.contains(&need)).count();
-        match if count > 0 { prepared.prepare(need) } else { Ok(()) } {
+        if count == 0 {
+            continue;
+        }
+        match prepared.prepare(need) {
             Ok(()) => {}
             // These weights are not to be had everywhere, so not even --strict asks for them. The docs call them untested.
             Err(why) if has("--strict") && need != Need::OcrsRecognition => {

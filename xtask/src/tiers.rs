@@ -71,7 +71,7 @@ fn classify(table: &str, names: &[&str], has_every_test: bool) -> Result<Vec<Tes
     let lines = table.lines().filter(|line| !line.starts_with('#'));
     let rules = lines.filter_map(|line| line.split_once(' ')).collect::<Vec<_>>();
     let is_stale = |(pattern, _): &&(&str, &str)| !names.iter().any(|name| covers(pattern, name));
-    if let Some((pattern, _)) = rules.iter().find(is_stale).filter(|_| has_every_test) {
+    if has_every_test && let Some((pattern, _)) = rules.iter().find(is_stale) {
         return Err(format!("{pattern} covers no test"));
     }
     let test = |name: &&str| {
@@ -94,7 +94,10 @@ fn with_tags<'a>(name: &str, tags: impl Iterator<Item = &'a str>) -> Result<Test
             "busy" => keeps_cores_busy = true,
             "older" => runs_on_older_servers = true,
             "newer-only" => runs_on_older_servers = false,
-            _ => needs.push(NEEDS.iter().find(|(known, _)| *known == tag).ok_or(format!("{tag} is no tag"))?.1),
+            _ => {
+                let (_, need) = NEEDS.into_iter().find(|(known, _)| *known == tag).ok_or(format!("{tag} is no tag"))?;
+                needs.push(need);
+            }
         }
     }
     let tier = tier.ok_or(format!("{name} has no tier"))?;
