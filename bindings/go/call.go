@@ -126,7 +126,8 @@ func (g group) await(ctx context.Context, use func(C.rdp_result) error, submit s
 	if err := check(submit(queue, &id, &failure), &failure); err != nil || id == 0 {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { C.rdp_cancel(id, nil) })()
+	stopCancelling := context.AfterFunc(ctx, func() { C.rdp_cancel(id, nil) })
+	defer stopCancelling()
 	if err := check(C.rdp_queue_next(queue, -1, &done, &failure), &failure); err != nil {
 		return err
 	}

@@ -56,13 +56,14 @@ func newFrame(value C.rdp_frame) (*Frame, error) {
 		value:    value,
 		shared:   image.RGBA{Pix: pixels, Stride: 4 * bounds.Dx(), Rect: bounds},
 	}
-	for index := range int(info.damage_count) {
-		box := unsafe.Slice(info.damage, info.damage_count)[index]
-		frame.Damage = append(frame.Damage, image.Rect(int(box.x), int(box.y), int(box.x+box.width), int(box.y+box.height)))
+	for _, box := range unsafe.Slice(info.damage, info.damage_count) {
+		area := image.Rect(int(box.x), int(box.y), int(box.x+box.width), int(box.y+box.height))
+		frame.Damage = append(frame.Damage, area)
 	}
 	frame.cleanup = runtime.AddCleanup(frame, func(value C.rdp_frame) { C.rdp_frame_free(value) }, value)
 	address := uintptr(unsafe.Pointer(info.pixels))
-	if lastCounted.Swap(address) != address && uncollectedBytes.Add(int64(len(pixels))) > bytesBetweenCollections {
+	hasNewPixels := lastCounted.Swap(address) != address
+	if hasNewPixels && uncollectedBytes.Add(int64(len(pixels))) > bytesBetweenCollections {
 		uncollectedBytes.Store(0)
 		go runtime.GC()
 	}
@@ -124,6 +125,7 @@ func (f *Frame) Close() error {
 	defer f.lock.Unlock()
 	f.cleanup.Stop()
 	C.rdp_frame_free(f.value)
-	f.value, f.shared = 0, image.RGBA{}
+	f.value = 0
+	f.shared = image.RGBA{}
 	return nil
 }

@@ -39,16 +39,21 @@ func (g Notifications) DismissAll(ctx context.Context) (int, error) {
 func (s *Session) Events(ctx context.Context) iter.Seq2[Event, error] {
 	info, failure := s.Info(ctx)
 	return func(yield func(Event, error) bool) {
-		for since, err := info.EventSeq, failure; !errors.Is(err, ErrNotConnected); {
+		since := info.EventSeq
+		err := failure
+		for !errors.Is(err, ErrNotConnected) {
 			if err != nil && !errors.Is(err, ErrTimeout) {
 				yield(Event{}, err)
 				return
 			}
 			var event Event
-			if event, err = s.WaitForEvent(ctx, WaitForEventOptions{Since: &since, Timeout: aDay}); err == nil {
-				if since = event.Seq; !yield(event, nil) {
-					return
-				}
+			event, err = s.WaitForEvent(ctx, WaitForEventOptions{Since: &since, Timeout: aDay})
+			if err != nil {
+				continue
+			}
+			since = event.Seq
+			if !yield(event, nil) {
+				return
 			}
 		}
 	}
@@ -58,7 +63,10 @@ func (s *Session) Events(ctx context.Context) iter.Seq2[Event, error] {
 // context is done.
 func LogTo(ctx context.Context, logger *slog.Logger) error {
 	levels := map[LogLevel]slog.Level{
-		LogLevelError: slog.LevelError, LogLevelWarn: slog.LevelWarn, LogLevelInfo: slog.LevelInfo, LogLevelDebug: slog.LevelDebug,
+		LogLevelError: slog.LevelError,
+		LogLevelWarn:  slog.LevelWarn,
+		LogLevelInfo:  slog.LevelInfo,
+		LogLevelDebug: slog.LevelDebug,
 	}
 	wanted := LogLevelOff
 	for _, level := range []LogLevel{LogLevelError, LogLevelWarn, LogLevelInfo, LogLevelDebug} {

@@ -78,8 +78,9 @@ func (e *encoder) fields(lists ...[]argument) map[string]any {
 
 func (e *encoder) fill(fields map[string]any, from reflect.Value) map[string]any {
 	for index := range from.NumField() {
-		if name := from.Type().Field(index).Tag.Get("json"); !from.Field(index).IsZero() {
-			fields[name] = e.encode(name, from.Field(index))
+		if value := from.Field(index); !value.IsZero() {
+			name := from.Type().Field(index).Tag.Get("json")
+			fields[name] = e.encode(name, value)
 		}
 	}
 	return fields
@@ -119,6 +120,7 @@ func (e *encoder) encode(name string, value reflect.Value) any {
 	case reflect.Map:
 		items := map[string]any{}
 		for key, item := range value.Seq2() {
+			// The key is encoded only to check that it is UTF-8.
 			e.encode(name, key)
 			items[key.String()] = e.encode(name, item)
 		}
@@ -155,7 +157,8 @@ func decode(into reflect.Value, plain any, attachment func(int) []byte) {
 			decode(into.Elem(), plain, attachment)
 		case reflect.Struct:
 			for index := range into.NumField() {
-				decode(into.Field(index), fields[into.Type().Field(index).Tag.Get("json")], attachment)
+				name := into.Type().Field(index).Tag.Get("json")
+				decode(into.Field(index), fields[name], attachment)
 			}
 		case reflect.Slice:
 			items := plain.([]any)

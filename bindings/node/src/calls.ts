@@ -31,7 +31,9 @@ interface Pending {
 }
 
 const pending = new Map<bigint, Pending>();
-const [completion, awaited] = [new BigUint64Array(3), new BigUint64Array(3)];
+/** Each holds an `rdp_completion`: the call's id, its result and its error. The waiting thread has its own. */
+const polledCompletion = new BigUint64Array(3);
+const awaitedCompletion = new BigUint64Array(3);
 let queue: bigint | undefined;
 let isWaiting = false;
 /** Set while `collect` is scheduled. */
@@ -76,11 +78,12 @@ function outcome<T>(id: bigint, session: Handle | null, convert: Convert, signal
 function hasTurn(): boolean {
   const now = performance.now();
   if (turnEnds === undefined) setImmediate(collect);
-  return now < (turnEnds ??= now + TURN_MS);
+  turnEnds ??= now + TURN_MS;
+  return now < turnEnds;
 }
 
 function settleCompleted(): void {
-  while (pending.size > 0 && rdp.queueNext(queue, 0, completion, null) === OK) settle(completion);
+  while (pending.size > 0 && rdp.queueNext(queue, 0, polledCompletion, null) === OK) settle(polledCompletion);
 }
 
 /** Settles what has completed. One thread of Node's pool waits for the rest, and only then, so the process can exit. */
@@ -89,22 +92,25 @@ function collect(): void {
   settleCompleted();
   if (isWaiting || pending.size === 0) return;
   isWaiting = true;
-  rdp.queueNext.async(queue, WAIT_MS, awaited, null, (_: unknown, status: number) => {
+  rdp.queueNext.async(queue, WAIT_MS, awaitedCompletion, null, (_: unknown, status: number) => {
     isWaiting = false;
-    if (status === OK) settle(awaited);
+    if (status === OK) settle(awaitedCompletion);
     collect();
   });
 }
 
-function settle(taken: BigUint64Array): void {
-  const [id, result, error] = [taken[0] as bigint, taken[1] as bigint, taken[2] as bigint];
+function settle(completion: BigUint64Array): void {
+  const id = completion[0] as bigint;
+  const result = completion[1] as bigint;
+  const error = completion[2] as bigint;
   const { resolve, reject, convert, signal, cancel } = pending.get(id) as Pending;
   pending.delete(id);
   signal?.removeEventListener('abort', cancel);
   try {
     if (error !== 0n) {
       const fields = takeError(error);
-      throw new RdpError(fields, fields.code === 'cancelled' && signal?.aborted ? { cause: signal.reason } : undefined);
+      if (fields.code === 'cancelled' && signal?.aborted) throw new RdpError(fields, { cause: signal.reason });
+      throw new RdpError(fields);
     }
     resolve(convert(result));
   } catch (failure) {

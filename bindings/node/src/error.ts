@@ -25,7 +25,8 @@ export class RdpError extends Error {
   /** An error with a `cause` is a call that its signal aborted, and is named `AbortError` as in Node's own APIs. */
   constructor(fields: ErrorFields, options?: ErrorOptions) {
     const summary = fields.hint ? `${fields.message}. ${fields.hint}` : fields.message;
-    super([summary, ...((fields.details?.callLog ?? []) as string[])].join('\n  '), options);
+    const callLog = (fields.details?.callLog ?? []) as string[];
+    super([summary, ...callLog].join('\n  '), options);
     this.name = options ? 'AbortError' : 'RdpError';
     this.code = fields.code;
     this.hint = fields.hint ?? null;

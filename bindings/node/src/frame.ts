@@ -1,6 +1,10 @@
 import type { Rect } from './generated/types.js';
 import { FRAME_INFO_SIZE, Handle, check, produce, rdp, view } from './native.js';
 
+/** A rectangle in the library is x, y, width and height, as 32-bit numbers. */
+const RECT_FIELDS = 4;
+const RECT_BYTES = RECT_FIELDS * Uint32Array.BYTES_PER_ELEMENT;
+
 interface Info {
   pixels: unknown;
   width: number;
@@ -36,12 +40,14 @@ export class Frame {
   /** @internal */
   constructor(frame: bigint, info = read(frame)) {
     this.#handle = new Handle(frame, rdp.frameFree);
-    ({ width: this.width, height: this.height, seq: this.seq } = info);
+    this.width = info.width;
+    this.height = info.height;
+    this.seq = info.seq;
     this.#shared = view(info.pixels, info.width * info.height * 4);
     this.#appeared = performance.now() - info.ageSeconds * 1000;
-    const numbers = new Uint32Array(view(info.damage, info.damageCount * 16));
-    for (let at = 0; at < numbers.length; at += 4) {
-      const [x = 0, y = 0, width = 0, height = 0] = numbers.subarray(at, at + 4);
+    const numbers = new Uint32Array(view(info.damage, info.damageCount * RECT_BYTES));
+    for (let at = 0; at < numbers.length; at += RECT_FIELDS) {
+      const [x = 0, y = 0, width = 0, height = 0] = numbers.subarray(at, at + RECT_FIELDS);
       this.damage.push({ x, y, width, height });
     }
   }
@@ -67,7 +73,8 @@ const newest = new WeakMap<Handle, WeakRef<Frame>>();
 /** While the screen stays the same, so does the object. */
 export function newestFrame(session: Handle): Frame {
   const handle = produce(rdp.sessionFrame, session.value);
-  const [info, last] = [read(handle), newest.get(session)?.deref()];
+  const info = read(handle);
+  const last = newest.get(session)?.deref();
   if (last?.seq === info.seq) {
     rdp.frameFree(handle);
     return last;

@@ -34,9 +34,11 @@ export class Group {
   ): Promise<T> {
     try {
       const [x, y] = args;
-      if (operation === 'mouse.click' && args.length === 2 && isInt32(x) && isInt32(y)) return click(this.#source(), x, y);
-      const own = Object.entries(bind(names, args)).map(([name, value]) => [keys[name] ?? name, value]);
-      return call(this.#source(), operation, { ...this.#target, ...Object.fromEntries(own) }, convert);
+      if (operation === 'mouse.click' && args.length === 2 && isInt32(x) && isInt32(y)) {
+        return click(this.#source(), x, y);
+      }
+      const parameters = Object.entries(bind(names, args)).map(([name, value]) => [keys[name] ?? name, value]);
+      return call(this.#source(), operation, { ...this.#target, ...Object.fromEntries(parameters) }, convert);
     } catch (error) {
       return Promise.reject(error);
     }

@@ -24,7 +24,15 @@ function load(): ReturnType<typeof koffi.load> {
 const library = load();
 const Bytes = koffi.struct({ data: 'const uint8_t *', length: 'size_t' });
 const text = 'const char *';
-const ErrorInfo = koffi.struct({ size: 'size_t', code: text, message: text, hint: text, delivery: text, json: text, safe: 'bool' });
+const ErrorInfo = koffi.struct({
+  size: 'size_t',
+  code: text,
+  message: text,
+  hint: text,
+  delivery: text,
+  json: text,
+  safe: 'bool',
+});
 const FrameInfo = koffi.struct({
   size: 'size_t',
   pixels: 'void *',
@@ -38,28 +46,28 @@ const FrameInfo = koffi.struct({
 export const FRAME_INFO_SIZE = koffi.sizeof(FrameInfo);
 
 const handle = 'uint64_t';
-const place = 'void *';
+const pointer = 'void *';
 
 function declare(name: string, ...parameters: Parameters<typeof koffi.out>[0][]): ReturnType<typeof library.func> {
   return library.func(`rdp_${name}`, 'int32_t', parameters);
 }
 
 export const rdp = {
-  checkAbi: declare('check_abi', 'uint32_t', place),
-  queueNew: declare('queue_new', place, place),
-  queueNext: declare('queue_next', handle, 'int32_t', place, place),
-  submit: declare('submit', handle, handle, text, text, koffi.pointer(Bytes), 'size_t', place, place),
-  submitClick: declare('submit_click', handle, handle, 'int32_t', 'int32_t', place, place),
-  cancel: declare('cancel', handle, place),
-  resultJson: declare('result_json', handle, koffi.out(koffi.pointer(text)), place),
-  resultAttachment: declare('result_attachment', handle, 'size_t', koffi.out(koffi.pointer(Bytes)), place),
-  resultFrame: declare('result_frame', handle, place, place),
-  resultSession: declare('result_session', handle, place, place),
+  checkAbi: declare('check_abi', 'uint32_t', pointer),
+  queueNew: declare('queue_new', pointer, pointer),
+  queueNext: declare('queue_next', handle, 'int32_t', pointer, pointer),
+  submit: declare('submit', handle, handle, text, text, koffi.pointer(Bytes), 'size_t', pointer, pointer),
+  submitClick: declare('submit_click', handle, handle, 'int32_t', 'int32_t', pointer, pointer),
+  cancel: declare('cancel', handle, pointer),
+  resultJson: declare('result_json', handle, koffi.out(koffi.pointer(text)), pointer),
+  resultAttachment: declare('result_attachment', handle, 'size_t', koffi.out(koffi.pointer(Bytes)), pointer),
+  resultFrame: declare('result_frame', handle, pointer, pointer),
+  resultSession: declare('result_session', handle, pointer, pointer),
   resultFree: declare('result_free', handle),
-  sessionFrame: declare('session_frame', handle, place, place),
+  sessionFrame: declare('session_frame', handle, pointer, pointer),
   sessionFree: declare('session_free', handle),
-  frameRead: declare('frame_read', handle, koffi.inout(koffi.pointer(FrameInfo)), place),
-  frameHash: declare('frame_hash', handle, place, place),
+  frameRead: declare('frame_read', handle, koffi.inout(koffi.pointer(FrameInfo)), pointer),
+  frameHash: declare('frame_hash', handle, pointer, pointer),
   frameFree: declare('frame_free', handle),
   errorRead: declare('error_read', handle, koffi.inout(koffi.pointer(ErrorInfo))),
   errorFree: declare('error_free', handle),
@@ -73,18 +81,18 @@ export function takeError(error: bigint): ErrorFields {
   return fromJson(JSON.parse(info.json)) as ErrorFields;
 }
 
-const errorPlace = new BigUint64Array(1);
-const valuePlace = new BigUint64Array(1);
+const errorOut = new BigUint64Array(1);
+const valueOut = new BigUint64Array(1);
 
 /** Calls a function whose last argument receives an error, and throws that. */
 export function check(call: (...args: unknown[]) => number, ...args: unknown[]): void {
-  if (call(...args, errorPlace) === FAILED) throw new RdpError(takeError(errorPlace[0] as bigint));
+  if (call(...args, errorOut) === FAILED) throw new RdpError(takeError(errorOut[0] as bigint));
 }
 
 /** Calls a function that gives one 64-bit value. */
 export function produce(call: (...args: unknown[]) => number, ...args: unknown[]): bigint {
-  check(call, ...args, valuePlace);
-  return valuePlace[0] as bigint;
+  check(call, ...args, valueOut);
+  return valueOut[0] as bigint;
 }
 
 /** The library's own memory, which is valid only while its handle is. */
@@ -92,7 +100,7 @@ export function view(address: unknown, length: number): ArrayBuffer {
   return length === 0 ? new ArrayBuffer(0) : koffi.view(address, length);
 }
 
-const forgotten = new FinalizationRegistry<() => void>((free) => free());
+const finalizers = new FinalizationRegistry<() => void>((free) => free());
 
 /** Frees a native handle once nothing refers to this any more. */
 export class Handle {
@@ -100,7 +108,7 @@ export class Handle {
     readonly value: bigint,
     free: (handle: bigint) => void,
   ) {
-    forgotten.register(this, free.bind(null, value));
+    finalizers.register(this, free.bind(null, value));
   }
 }
 

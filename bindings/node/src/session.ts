@@ -23,7 +23,8 @@ export class Session extends Operations implements AsyncDisposable {
   }
 
   async *#eventsAfter(start: number | Promise<number>, options: CallOptions): AsyncGenerator<Event, void> {
-    for (let since = await start; ; ) {
+    let since = await start;
+    for (;;) {
       try {
         const event = await this.waitForEvent({ ...options, since, timeoutMs: A_DAY_MS });
         since = event.seq;

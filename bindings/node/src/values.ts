@@ -10,13 +10,20 @@ export type Fields = Record<string, unknown>;
 /** The property under which a locator has its JSON. */
 export const QUERY = Symbol('query');
 
-function remembering(convert: (name: string) => string): (name: string) => string {
+function memoized(convert: (name: string) => string): (name: string) => string {
   const known = new Map<string, string>();
-  return (name) => known.get(name) ?? (known.set(name, convert(name)).get(name) as string);
+  return (name) => {
+    let converted = known.get(name);
+    if (converted === undefined) {
+      converted = convert(name);
+      known.set(name, converted);
+    }
+    return converted;
+  };
 }
 
-const snakeCase = remembering((name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
-const camelCase = remembering((name) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()));
+const snakeCase = memoized((name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
+const camelCase = memoized((name) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()));
 
 export function isPlainObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
@@ -45,9 +52,8 @@ export function bind(names: readonly string[], args: readonly unknown[]): Fields
 }
 
 export function toJson(value: unknown, attachments: Uint8Array[], name = 'an argument'): unknown {
-  if (typeof value === 'number' ? !Number.isFinite(value) : ['bigint', 'function', 'symbol'].includes(typeof value)) {
-    throw invalid(`${name} cannot be ${typeof value === 'number' ? value : `a ${typeof value}`}`);
-  }
+  if (typeof value === 'number' && !Number.isFinite(value)) throw invalid(`${name} cannot be ${value}`);
+  if (['bigint', 'function', 'symbol'].includes(typeof value)) throw invalid(`${name} cannot be a ${typeof value}`);
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Uint8Array) return { attachment: attachments.push(value) - 1 };
   if (value instanceof URL) return fileURLToPath(value);
@@ -58,8 +64,10 @@ export function toJson(value: unknown, attachments: Uint8Array[], name = 'an arg
     const field = snakeCase(key);
     if (item === undefined) continue;
     if (SECONDS.has(field)) throw invalid(`${key} is called ${key}Ms here, and is in milliseconds`);
-    if (field.endsWith('_ms') && SECONDS.has(field.slice(0, -3))) {
-      fields[field.slice(0, -3)] = toJson(typeof item === 'number' ? item / 1000 : item, attachments, key);
+    const withoutUnit = field.endsWith('_ms') ? field.slice(0, -'_ms'.length) : undefined;
+    if (withoutUnit !== undefined && SECONDS.has(withoutUnit)) {
+      const seconds = typeof item === 'number' ? item / 1000 : item;
+      fields[withoutUnit] = toJson(seconds, attachments, key);
     } else {
       fields[field] = MAPS.has(field) ? mapToJson(item, attachments) : toJson(item, attachments, key);
     }
@@ -72,7 +80,9 @@ function mapToJson(map: unknown, attachments: Uint8Array[]): unknown {
   const object = map instanceof Map ? Object.fromEntries(map) : map;
   if (!isPlainObject(object)) return object;
   const isLocator = (item: unknown): boolean => typeof item === 'object' && item !== null && QUERY in item;
-  const convert = ([key, item]: [string, unknown]): [string, unknown] => [key, isLocator(item) ? toJson(item, attachments) : item];
+  const convert = ([key, item]: [string, unknown]): [string, unknown] => {
+    return [key, isLocator(item) ? toJson(item, attachments) : item];
+  };
   return Object.fromEntries(Object.entries(object).map(convert));
 }
 

@@ -115,8 +115,10 @@ export class RdpSession extends Session {
       return { ...(await super.clickAt(options)), clicked: true };
     } catch (error) {
       if (!hasCode(error, 'ambiguous_target', 'measurements_disagree')) throw error;
-      const [nearby, point] = [(error.details.candidates ?? []) as types.Rect[], { x: options.x, y: options.y }];
-      return { clicked: false, reason: error.message, delivery: error.delivery, point, target: null, nearby, divergence: null };
+      const nearby = (error.details.candidates ?? []) as types.Rect[];
+      const point = { x: options.x, y: options.y };
+      const { message: reason, delivery } = error;
+      return { clicked: false, reason, delivery, point, target: null, nearby, divergence: null };
     }
   }
 }

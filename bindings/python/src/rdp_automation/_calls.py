@@ -25,19 +25,26 @@ _SIGNAL_CHECK_MS = 100
 _DELIVERED = Action("delivered")
 
 
+def _view_of(data: bytes) -> Bytes:
+    return Bytes(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data))
+
+
 class _Queue:
     """A native queue, with the encoder and outputs for calls on it. Making those anew costs as much as a click."""
 
     def __init__(self) -> None:
         self.handle = produce(library.rdp_queue_new)
         self._completion = Completion()
-        self._call, self._error = c_uint64(), c_uint64()
-        self._completion_out, self._call_out, self._error_out = map(byref, (self._completion, self._call, self._error))
-        self._encode = json.JSONEncoder(default=self._plain).encode
+        self._call = c_uint64()
+        self._error = c_uint64()
+        self._completion_out = byref(self._completion)
+        self._call_out = byref(self._call)
+        self._error_out = byref(self._error)
+        self._encode = json.JSONEncoder(default=self._to_json).encode
         self._operation = ""
         self._attachments: list[bytes] = []
 
-    def _plain(self, value: object) -> object:
+    def _to_json(self, value: object) -> object:
         if isinstance(value, (bytes, bytearray, memoryview)):
             self._attachments.append(bytes(value))
             return {"attachment": len(self._attachments) - 1}
@@ -60,13 +67,13 @@ class _Queue:
         raise error_from({"code": "invalid_request", "message": message})
 
     def submit(self, session: Handle | None, operation: str, parameters: Mapping[str, object]) -> int:
-        self._operation, attachments, views = operation, self._attachments, None
+        self._operation = operation
+        attachments = self._attachments
+        views = None
         try:
             encoded = self._encode(parameters).encode()
             if attachments:
-                views = (Bytes * len(attachments))(
-                    *(Bytes(ctypes.cast(ctypes.c_char_p(data), ctypes.c_void_p), len(data)) for data in attachments)
-                )
+                views = (Bytes * len(attachments))(*map(_view_of, attachments))
             failed = library.rdp_submit(
                 self.handle,
                 session.value if session else 0,

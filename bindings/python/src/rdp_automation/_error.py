@@ -35,6 +35,7 @@ def error_from(fields: Mapping[str, Any]) -> RdpError:
     """The exception for an error's JSON."""
     kind = next((kind for kind in RdpError.__subclasses__() if kind.code == fields["code"]), RdpError)
     summary = ". ".join(filter(None, [fields["message"], fields.get("hint")]))
-    error = kind("\n  ".join([summary, *fields.get("details", {}).get("call_log", [])]))
+    call_log = fields.get("details", {}).get("call_log", [])
+    error = kind("\n  ".join([summary, *call_log]))
     vars(error).update(fields)
     return error

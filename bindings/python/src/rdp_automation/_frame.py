@@ -14,6 +14,17 @@ from ._native import FrameInfo, Handle, check, library, produce
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_PNG_BIT_DEPTH = 8
+_PNG_COLOUR_TYPE_RGBA = 6
+_PNG_NO_FILTER = b"\0"
+
+
+def _png_chunk(kind: bytes, data: bytes) -> bytes:
+    length = struct.pack(">I", len(data))
+    checksum = struct.pack(">I", zlib.crc32(kind + data))
+    return length + kind + data + checksum
+
 
 class Frame:
     """A picture of the desktop. It never changes, and it outlives its session.
@@ -67,12 +78,13 @@ class Frame:
 
     def _repr_png_(self) -> bytes:
         """What a notebook shows, with or without Pillow."""
-        pixels, stride = self.pixels, self.width * 4
-        rows = b"".join(b"\0" + pixels[start : start + stride] for start in range(0, len(pixels), stride))
-        header = struct.pack(">IIBBBBB", self.width, self.height, 8, 6, 0, 0, 0)
-        chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows, 3), b"IEND")
-        framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-        return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+        pixels = self.pixels
+        stride = self.width * 4
+        rows = b"".join(_PNG_NO_FILTER + pixels[start : start + stride] for start in range(0, len(pixels), stride))
+        # The three pad bytes are zeros, which choose the default compression, filtering and interlacing.
+        header = struct.pack(">IIBBxxx", self.width, self.height, _PNG_BIT_DEPTH, _PNG_COLOUR_TYPE_RGBA)
+        chunks = [_png_chunk(b"IHDR", header), _png_chunk(b"IDAT", zlib.compress(rows, 3)), _png_chunk(b"IEND", b"")]
+        return _PNG_SIGNATURE + b"".join(chunks)
 
     def __repr__(self) -> str:
         return f"Frame({self.width}x{self.height}, seq={self.seq})"

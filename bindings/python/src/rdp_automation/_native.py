@@ -29,7 +29,11 @@ class Completion(ctypes.Structure):
 class ErrorInfo(ctypes.Structure):
     _fields_ = (
         ("size", c_size_t),
-        *((name, c_char_p) for name in ("code", "message", "hint", "delivery", "json")),
+        ("code", c_char_p),
+        ("message", c_char_p),
+        ("hint", c_char_p),
+        ("delivery", c_char_p),
+        ("json", c_char_p),
         ("safe_to_retry", c_bool),
     )
 

@@ -25,7 +25,7 @@ class RemoteTracebackError(Exception):
 
 
 def _packed(value: object) -> bytes | str:
-    """The value for the journey, or why it cannot make it."""
+    """The pickled value, or a text that says why it cannot be pickled."""
     try:
         return bytes(cloudpickle.dumps(value))
     except Exception as error:
@@ -54,43 +54,46 @@ class _Desk:
 
     def work(self) -> tuple[bytes | str, str]:
         _, value, error = self._worker.work()
-        return _packed(error or value), "".join(traceback.format_exception(error)) if error else ""
+        packed = _packed(error or value)
+        traceback_text = "".join(traceback.format_exception(error)) if error else ""
+        return packed, traceback_text
 
     def interrupt(self) -> None:
         self._worker.interrupt()
 
 
 class _RayWorker:
-    def __init__(self, kind: Any, function: bytes) -> None:
-        self._kind, self._function = kind, function
+    def __init__(self, actor_class: Any, function: bytes) -> None:
+        self._actor_class = actor_class
+        self._function = function
         self._actor: Any = None
 
     def claim(self, desktop: str) -> bool:
         try:
             name = hashlib.sha256(desktop.encode()).hexdigest()
-            self._actor = self._kind.options(name=name, namespace=_NAMESPACE).remote()
+            self._actor = self._actor_class.options(name=name, namespace=_NAMESPACE).remote()
         except ray.exceptions.ActorAlreadyExistsError:
             # Ray has no way to wait for a name.
             time.sleep(CLAIM_SECONDS)
         return self._actor is not None
 
     def connect(self, options: Options) -> None:
-        error, loss = _unpacked(ray.get(self._actor.connect.remote(self._function, options)))
-        if failure := error or loss:
+        error, unpack_error = _unpacked(ray.get(self._actor.connect.remote(self._function, options)))
+        if failure := error or unpack_error:
             raise failure
 
     def work(self) -> Ending:
         try:
-            packed, told = ray.get(self._actor.work.remote())
+            packed, traceback_text = ray.get(self._actor.work.remote())
         except ray.exceptions.RayError as cause:
             lost = WorkerLostError("the worker died under the task, which may have done any part of its work")
             lost.__cause__ = cause
             return "uncertain", None, lost
-        value, loss = _unpacked(packed)
-        if not told:
-            return "done", value, loss
-        error = loss or value
-        error.__cause__ = RemoteTracebackError(told)
+        value, unpack_error = _unpacked(packed)
+        if not traceback_text:
+            return "done", value, unpack_error
+        error = unpack_error or value
+        error.__cause__ = RemoteTracebackError(traceback_text)
         return "failed", None, error
 
     def interrupt(self) -> None:
@@ -111,5 +114,5 @@ def ray_workers(function: Callable[[Session], Any]) -> Callable[[], Worker]:
     packed = cloudpickle.dumps(function)
     # Ray must never run a task again by itself. The second thread is for interrupting the first.
     settings = {"max_restarts": 0, "max_task_retries": 0, "max_concurrency": 2, "scheduling_strategy": "SPREAD"}
-    kind = ray.remote(num_cpus=_CPUS, **settings)(_Desk)
-    return lambda: _RayWorker(kind, packed)
+    actor_class = ray.remote(num_cpus=_CPUS, **settings)(_Desk)
+    return lambda: _RayWorker(actor_class, packed)

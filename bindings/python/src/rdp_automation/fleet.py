@@ -24,6 +24,7 @@ __all__ = ["Outcome", "Report", "WorkerLostError", "run"]
 T = TypeVar("T")
 Outcome = Literal["done", "failed", "uncertain", "not_started"]
 _MAX_CONCURRENCY = 10_000
+_DEFAULT_PORT = 3389
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,9 @@ def run(
         raise ValueError(f"concurrency is 1 to {_MAX_CONCURRENCY}, not {concurrency}")
     desktops: dict[str, list[tuple[int, Options]]] = {}
     for index, host in enumerate(hosts):
-        own = options | ({"host": host} if isinstance(host, str) else dict(host))
-        desktops.setdefault(_desktop_of(own), []).append((index, own))
-    return _Run(_worker_maker(engine, function), on_report).through(desktops, concurrency)
+        host_options = options | ({"host": host} if isinstance(host, str) else dict(host))
+        desktops.setdefault(_desktop_of(host_options), []).append((index, host_options))
+    return _Run(_worker_maker(engine, function), on_report).run_all(desktops, concurrency)
 
 
 def _address(options: Options) -> str:
@@ -88,11 +89,14 @@ def _address(options: Options) -> str:
 
 def _desktop_of(options: Options) -> str:
     """An account on a host. Two names for one machine cannot be told from two machines."""
-    address, user = _address(options).strip(), options.get("username") or ""
-    if address.count(":") > 1 and not address.startswith("["):
+    address = _address(options).strip()
+    user = options.get("username") or ""
+    is_bare_ipv6 = address.count(":") > 1 and not address.startswith("[")
+    if is_bare_ipv6:
         address = f"[{address}]"
-    if not address.rpartition(":")[2].isdigit() or address.isdigit():
-        address = f"{address}:{options.get('port') or 3389}"
+    has_port = address.rpartition(":")[2].isdigit() and not address.isdigit()
+    if not has_port:
+        address = f"{address}:{options.get('port') or _DEFAULT_PORT}"
     account = f"{options['domain']}\\{user}" if options.get("domain") else user
     return f"{account}@{address}".casefold()
 
@@ -109,35 +113,37 @@ def _worker_maker(engine: str | None, function: Callable[[Session], Any]) -> Cal
 
 class _Run(Generic[T]):
     def __init__(self, new_worker: Callable[[], Worker], on_report: Callable[[Report[T]], object] | None) -> None:
-        self._new_worker, self._on_report = new_worker, on_report
+        self._new_worker = new_worker
+        self._on_report = on_report
         self._reports: list[Report[T]] = []
         self._workers: set[Worker] = set()
-        self._lock, self._stopping = threading.Lock(), threading.Event()
+        self._lock = threading.Lock()
+        self._stopping = threading.Event()
 
-    def through(self, desktops: Mapping[str, list[tuple[int, Options]]], concurrency: int) -> list[Report[T]]:
+    def run_all(self, desktops: Mapping[str, list[tuple[int, Options]]], concurrency: int) -> list[Report[T]]:
         with ThreadPoolExecutor(concurrency, "rdp-fleet") as pool:
             try:
-                for turn in [pool.submit(self._visit, *desktop) for desktop in desktops.items()]:
-                    turn.result()
+                futures = [pool.submit(self._run_on_desktop, desktop, entries) for desktop, entries in desktops.items()]
+                for future in futures:
+                    future.result()
             finally:
                 self._stopping.set()
                 for worker in self._workers.copy():
                     worker.interrupt()
         return sorted(self._reports, key=lambda report: report.index)
 
-    def _visit(self, desktop: str, entries: list[tuple[int, Options]]) -> None:
+    def _run_on_desktop(self, desktop: str, entries: list[tuple[int, Options]]) -> None:
         obstacle: BaseException | None = None
         for index, options in entries:
             started = time.monotonic()
             outcome: Outcome
             outcome, value, error = ("not_started", None, obstacle) if obstacle else self._attempt(desktop, options)
-            # After a death the desktop's state is unknown, and a refused password must not lock the account.
+            # After a worker dies the desktop's state is unknown, and a refused password must not lock the account.
             if outcome == "uncertain" or getattr(error, "code", "") in ("authentication_failed", "logon_unconfirmed"):
                 obstacle = error
-            told = "".join(traceback.format_exception(error)) if error else ""
-            report: Report[T] = Report(
-                index, _address(options), outcome, value, error, told, time.monotonic() - started
-            )
+            traceback_text = "".join(traceback.format_exception(error)) if error else ""
+            seconds = time.monotonic() - started
+            report: Report[T] = Report(index, _address(options), outcome, value, error, traceback_text, seconds)
             with self._lock:
                 self._reports.append(report)
                 if self._on_report:

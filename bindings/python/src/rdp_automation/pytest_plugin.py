@@ -30,7 +30,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def rdp_options() -> dict[str, Any]:
     """The arguments of `connect`, from RDP_HOST, RDP_PORT, RDP_USERNAME and RDP_PASSWORD. Override it for others."""
     options: dict[str, Any] = {name: os.environ.get(f"RDP_{name.upper()}") for name in ("host", "username", "password")}
-    return options | {"port": int(port) if (port := os.environ.get("RDP_PORT")) else None}
+    port = os.environ.get("RDP_PORT")
+    options["port"] = int(port) if port else None
+    return options
 
 
 @pytest.fixture
@@ -56,7 +58,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
     # Taken here, before any fixture has tidied the desktop up.
     if report.failed and report.when != "teardown" and _SESSION in item.stash:
         folder = item.config.invocation_params.dir / str(item.config.getoption("rdp_screenshots"))
-        path = Path(folder, re.sub(r"[^\w.-]+", "-", item.nodeid)[-_MAX_NAME_CHARACTERS:] + ".png")
+        name = re.sub(r"[^\w.-]+", "-", item.nodeid)[-_MAX_NAME_CHARACTERS:]
+        path = Path(folder, f"{name}.png")
         try:
             folder.mkdir(parents=True, exist_ok=True)
             item.stash[_SESSION].screenshot(path)
