@@ -14,30 +14,54 @@ use crate::os::WRITE_PATIENCE;
 const READ_BYTES: usize = 64 * 1024;
 /// Giving up on an answer that then comes costs xrdp one of its 255 channels for good.
 const OPEN_PATIENCE: Duration = Duration::from_secs(3);
+const STATUS_OK: [u8; 4] = [0; 4];
 
 pub struct Channel(UnixStream);
+
+/// Connects to the channel server of this display.
+fn connect() -> Option<UnixStream> {
+    let display = std::env::var("DISPLAY").unwrap_or_default();
+    // The variable has the form `host:number.screen`.
+    let number = display.rsplit(':').next().and_then(|rest| rest.split('.').next()).unwrap_or_default();
+    let mut folders = Vec::new();
+    if let Some(folder) = std::env::var_os("XRDP_SOCKET_PATH") {
+        folders.push(PathBuf::from(folder));
+    }
+    // xrdp 0.10 has a folder for each user, and 0.9 has not.
+    folders.push(PathBuf::from(format!("/run/xrdp/sockdir/{}", rustix::process::getuid().as_raw())));
+    folders.push(PathBuf::from("/run/xrdp/sockdir"));
+    folders.iter().find_map(|folder| UnixStream::connect(folder.join(format!("xrdpapi_{number}"))).ok())
+}
+
+/// The request to open a channel, as xrdp's own `xrdpapi` library sends it.
+fn open_request() -> Vec<u8> {
+    /// The four numbers around the name.
+    const FIXED_BYTES: u32 = 16;
+    const VERSION: u32 = 0;
+    const FLAG_DYNAMIC: u32 = 1;
+
+    let name_length = CHANNEL.len() as u32;
+    let total_length = FIXED_BYTES + name_length;
+    let mut request = Vec::new();
+    request.extend_from_slice(&total_length.to_le_bytes());
+    request.extend_from_slice(&VERSION.to_le_bytes());
+    request.extend_from_slice(&name_length.to_le_bytes());
+    request.extend_from_slice(CHANNEL.as_bytes());
+    request.extend_from_slice(&FLAG_DYNAMIC.to_le_bytes());
+    request
+}
 
 impl Channel {
     /// Fails with `NotFound` if there is no xrdp desktop, as opposed to no client.
     pub fn open() -> io::Result<Self> {
-        let display = std::env::var("DISPLAY").unwrap_or_default();
-        let number = display.rsplit(':').next().and_then(|rest| rest.split('.').next()).unwrap_or_default();
-        // xrdp 0.10 has a folder for each user, and 0.9 has not.
-        let usual =
-            [format!("/run/xrdp/sockdir/{}", rustix::process::getuid().as_raw()), "/run/xrdp/sockdir".to_owned()];
-        let mut folders =
-            std::env::var_os("XRDP_SOCKET_PATH").map(PathBuf::from).into_iter().chain(usual.map(PathBuf::from));
-        let socket = folders.find_map(|folder| UnixStream::connect(folder.join(format!("xrdpapi_{number}"))).ok());
-        let mut socket = socket.ok_or(ErrorKind::NotFound)?;
+        let mut socket = connect().ok_or(ErrorKind::NotFound)?;
         socket.set_read_timeout(Some(OPEN_PATIENCE))?;
         socket.set_write_timeout(Some(WRITE_PATIENCE))?;
 
-        const DYNAMIC: u32 = 1;
-        let header = [16 + CHANNEL.len() as u32, 0, CHANNEL.len() as u32].map(u32::to_le_bytes).concat();
-        socket.write_all(&[&header, CHANNEL.as_bytes(), &DYNAMIC.to_le_bytes()].concat())?;
+        socket.write_all(&open_request())?;
         let mut status = [0; 4];
         socket.read_exact(&mut status)?;
-        if status == [0; 4] { Ok(Self(socket)) } else { Err(ErrorKind::ConnectionRefused.into()) }
+        if status == STATUS_OK { Ok(Self(socket)) } else { Err(ErrorKind::ConnectionRefused.into()) }
     }
 
     /// Appends what has arrived, and tells whether anything did in time.

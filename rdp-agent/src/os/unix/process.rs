@@ -49,9 +49,13 @@ impl Tree {
         signal(self.root, Signal::STOP);
         let mut survivors = loop {
             let others = self.all().into_iter().filter(|stat| stat.process.pid != self.root).collect::<Vec<_>>();
-            // A zombie may still have threads.
-            let dying = others.iter().filter(|stat| signal(stat.process.pid, Signal::KILL) && !stat.is_zombie).count();
-            if dying == 0 || started.elapsed() > KILL_PATIENCE {
+            // Zombies get the signal too, because a zombie may still have threads.
+            let mut is_any_dying = false;
+            for other in &others {
+                let is_signalled = signal(other.process.pid, Signal::KILL);
+                is_any_dying |= is_signalled && !other.is_zombie;
+            }
+            if !is_any_dying || started.elapsed() > KILL_PATIENCE {
                 break others.into_iter().map(|stat| stat.process.pid).collect::<Vec<_>>();
             }
             std::thread::sleep(KILL_INTERVAL);
@@ -106,14 +110,18 @@ pub(super) fn stat(pid: u32) -> Option<Stat> {
 
 /// The code as a shell would give it, and the signal that ended the process.
 pub fn exit_code(status: ExitStatus) -> (Option<i32>, Option<i32>) {
-    (status.code().or(status.signal().map(|signal| 128 + signal)), status.signal())
+    let signal = status.signal();
+    let code_for_signal = signal.map(|signal| 128 + signal);
+    (status.code().or(code_for_signal), signal)
 }
 
 pub fn cpu_times() -> Option<CpuTimes> {
     let table = fs::read_to_string("/proc/stat").ok()?;
-    let ticks =
-        table.split_whitespace().skip(1).take(8).map(|ticks| ticks.parse().ok()).collect::<Option<Vec<u64>>>()?;
-    Some(CpuTimes { idle: ticks.get(3)? + ticks.get(4)?, total: ticks.iter().sum() })
+    // After its label, the first line has the ticks for user, nice, system, idle, iowait, irq, softirq and steal.
+    let fields = table.split_whitespace().skip(1).take(8);
+    let ticks = fields.map(|field| field.parse().ok()).collect::<Option<Vec<u64>>>()?;
+    let [_user, _nice, _system, idle, iowait, ..] = ticks[..] else { return None };
+    Some(CpuTimes { idle: idle + iowait, total: ticks.iter().sum() })
 }
 
 pub fn cmd(_line: &str) -> io::Result<Command> {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use bytes::BytesMut;
 use parking_lot::{Mutex, RwLock};
 use rdp_agent_protocol::CHANNEL;
-use windows_sys::Win32::Foundation::{ERROR_IO_PENDING, ERROR_OPERATION_ABORTED, HANDLE, WAIT_OBJECT_0};
+use windows_sys::Win32::Foundation::{ERROR_IO_PENDING, ERROR_OPERATION_ABORTED, FALSE, HANDLE, TRUE, WAIT_OBJECT_0};
 use windows_sys::Win32::Storage::FileSystem::{ReadFile, WriteFile};
 use windows_sys::Win32::System::IO::{CancelIoEx, GetOverlappedResult, OVERLAPPED};
 use windows_sys::Win32::System::RemoteDesktop::{
@@ -38,17 +38,17 @@ pub struct Channel {
 
 struct Handles {
     file: OwnedHandle,
-    _channel: Wts,
+    _channel: WtsChannel,
 }
 
-struct Wts(HANDLE);
+struct WtsChannel(HANDLE);
 
 // SAFETY: the handle is not tied to a thread, and is used only to close it.
-unsafe impl Send for Wts {}
+unsafe impl Send for WtsChannel {}
 // SAFETY: as above.
-unsafe impl Sync for Wts {}
+unsafe impl Sync for WtsChannel {}
 
-impl Drop for Wts {
+impl Drop for WtsChannel {
     fn drop(&mut self) {
         // SAFETY: the handle came from `WTSVirtualChannelOpenEx`, and is closed once.
         unsafe { WTSVirtualChannelClose(self.0) };
@@ -56,8 +56,10 @@ impl Drop for Wts {
 }
 
 fn event() -> io::Result<Mutex<OwnedHandle>> {
+    let is_manual_reset = TRUE;
+    let starts_signalled = FALSE;
     // SAFETY: the call takes no memory, and its handle is ours.
-    unsafe { own(CreateEventW(null(), 1, 0, null())) }.map(Mutex::new)
+    unsafe { own(CreateEventW(null(), is_manual_reset, starts_signalled, null())) }.map(Mutex::new)
 }
 
 impl Channel {
@@ -70,7 +72,7 @@ impl Channel {
             // Never `NotFound`: Windows ends a session's programs along with it.
             return Err(io::Error::new(ErrorKind::ConnectionRefused, io::Error::last_os_error()));
         }
-        let channel = Wts(channel);
+        let channel = WtsChannel(channel);
         let mut answer = null_mut();
         let mut length = 0;
         // SAFETY: on success `answer` points to a handle, which is the channel's and so is duplicated.
@@ -93,7 +95,8 @@ impl Channel {
             ReadFile(file, buffer.as_mut_ptr(), READ_BYTES as u32, null_mut(), overlapped)
         };
         let Some(length) = self.perform(&self.read_event.lock(), timeout, read)? else { return Ok(false) };
-        received.extend_from_slice(buffer.get(CHUNK_HEADER_BYTES..length).ok_or(ErrorKind::UnexpectedEof)?);
+        let payload = buffer.get(CHUNK_HEADER_BYTES..length).ok_or(ErrorKind::UnexpectedEof)?;
+        received.extend_from_slice(payload);
         Ok(true)
     }
 
@@ -104,7 +107,8 @@ impl Channel {
                 WriteFile(file, bytes.as_ptr(), bytes.len() as u32, null_mut(), overlapped)
             };
             let written = self.perform(&self.write_event.lock(), WRITE_PATIENCE, write)?;
-            bytes = bytes.get(written.filter(|written| *written > 0).ok_or(ErrorKind::TimedOut)?..).unwrap_or_default();
+            let written = written.filter(|written| *written > 0).ok_or(ErrorKind::TimedOut)?;
+            bytes = bytes.get(written..).unwrap_or_default();
         }
         Ok(())
     }
@@ -120,9 +124,10 @@ impl Channel {
         let file = handles.as_ref().ok_or(ErrorKind::NotConnected)?.file.as_raw_handle();
         let mut state = OVERLAPPED { hEvent: event.as_raw_handle(), ..OVERLAPPED::default() };
         let overlapped = &raw mut state;
-        match check(start(file, overlapped)) {
-            Err(cause) if cause.raw_os_error() != Some(ERROR_IO_PENDING as i32) => return Err(cause),
-            _ => {}
+        if let Err(cause) = check(start(file, overlapped))
+            && cause.raw_os_error() != Some(ERROR_IO_PENDING as i32)
+        {
+            return Err(cause);
         }
         let mut length = 0;
         // SAFETY: the last call returns only once the system is done with `state`, cancelled or not.
@@ -133,7 +138,8 @@ impl Channel {
             {
                 CancelIoEx(file, overlapped);
             }
-            check(GetOverlappedResult(file, overlapped, &mut length, 1))
+            let waits = TRUE;
+            check(GetOverlappedResult(file, overlapped, &mut length, waits))
         };
         match outcome {
             Err(cause) if cause.raw_os_error() == Some(ERROR_OPERATION_ABORTED as i32) => Ok(None),

@@ -50,14 +50,14 @@ fn is_session_locked() -> bool {
     let mut length = 0;
     // SAFETY: the answer is read only if it is long enough, and is freed once.
     unsafe {
-        if WTSQuerySessionInformationW(
+        let has_answer = WTSQuerySessionInformationW(
             WTS_CURRENT_SERVER_HANDLE,
             WTS_CURRENT_SESSION,
             WTSSessionInfoEx,
             &mut answer,
             &mut length,
-        ) == 0
-        {
+        ) != 0;
+        if !has_answer {
             return false;
         }
         let info = (length as usize >= size_of::<WTSINFOEXW>()).then(|| answer.cast::<WTSINFOEXW>().read_unaligned());
@@ -73,7 +73,10 @@ fn foreground_title() -> Option<String> {
     // SAFETY: the length is the buffer's. For another process's window no message is sent, so this cannot hang.
     unsafe {
         let window = GetForegroundWindow();
-        (!window.is_null()).then(|| GetWindowTextW(window, title.as_mut_ptr(), title.len() as i32))?;
+        if window.is_null() {
+            return None;
+        }
+        GetWindowTextW(window, title.as_mut_ptr(), title.len() as i32);
     }
     Some(text(&title))
 }

@@ -11,18 +11,30 @@ use windows_sys::Win32::UI::WindowsAndMessaging::{GetForegroundWindow, GetWindow
 /// Keeps a dead key that is only being asked about from accenting the next character that is typed.
 const LEAVE_STATE_ALONE: u32 = 1 << 2;
 const KEY_IS_DOWN: u8 = 0x80;
+const KEY_IS_TOGGLED: i16 = 1;
 
 /// `None` if the window in front does not tell its layout, as a console's does not.
 pub fn keyboard() -> Option<Keyboard> {
-    // SAFETY: these take no buffer, and answer a window or thread that has gone with zero.
-    let (layout, caps_lock) = unsafe {
-        let thread = Some(GetWindowThreadProcessId(GetForegroundWindow(), null_mut())).filter(|thread| *thread != 0)?;
-        (GetKeyboardLayout(thread), GetKeyState(VK_CAPITAL.into()))
+    // SAFETY: these take no buffer, and answer a window that has gone with zero.
+    let thread = unsafe { GetWindowThreadProcessId(GetForegroundWindow(), null_mut()) };
+    if thread == 0 {
+        return None;
+    }
+    // SAFETY: the call takes no memory, and answers a thread that has gone with zero.
+    let layout = unsafe { GetKeyboardLayout(thread) };
+    // SAFETY: the call takes no memory.
+    let caps_lock = unsafe { GetKeyState(VK_CAPITAL.into()) };
+    if layout.is_null() {
+        return None;
+    }
+    let key = |scancode: &u16| {
+        let plain = character(layout, *scancode, false);
+        let shifted = character(layout, *scancode, true);
+        (*scancode, [plain, shifted])
     };
-    let key = |scancode: &u16| (*scancode, [false, true].map(|shift| character(layout, *scancode, shift)));
-    (!layout.is_null()).then(|| Keyboard {
+    Some(Keyboard {
         keys: CHARACTER_KEYS.iter().map(key).collect(),
-        is_caps_lock_on: caps_lock & 1 != 0,
+        is_caps_lock_on: caps_lock & KEY_IS_TOGGLED != 0,
         can_enter_text: false,
     })
 }
@@ -45,7 +57,7 @@ fn character(layout: HKL, scancode: u16, is_shifted: bool) -> Option<char> {
         )
     };
     // A dead key counts as -1.
-    char::from_u32(units[0].into()).filter(|_| count == 1)
+    if count == 1 { char::from_u32(units[0].into()) } else { None }
 }
 
 pub fn enter_text(_text: &str, _check: impl FnMut() -> Result<()>) -> Result<()> {

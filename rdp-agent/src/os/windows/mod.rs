@@ -34,9 +34,10 @@ const SCANNER_PATIENCE: Duration = Duration::from_secs(2);
 
 /// A profile's folders are private already.
 pub fn private_folder(home: &Path) -> io::Result<PathBuf> {
-    let folder =
-        env::var_os("LOCALAPPDATA").map_or_else(|| home.join(r"AppData\Local"), PathBuf::from).join("rdp-agent");
-    fs::create_dir_all(&folder).map(|()| folder)
+    let app_data = env::var_os("LOCALAPPDATA").map_or_else(|| home.join(r"AppData\Local"), PathBuf::from);
+    let folder = app_data.join("rdp-agent");
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
 }
 
 /// Renames an open file so that the new name lasts through a power cut: flushing a file also writes NTFS's log up to

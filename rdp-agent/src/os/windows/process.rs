@@ -59,16 +59,22 @@ pub fn spawn(command: &mut Command, needs_own_console: bool) -> io::Result<(Chil
     let own_console = if needs_own_console || !console::prepare() { CREATE_NO_WINDOW } else { 0 };
     // Suspended, it cannot start anything before it is in the job.
     let mut child = command.creation_flags(CREATE_SUSPENDED | own_console).spawn()?;
+    if let Err(cause) = resume_in_job(&child, &job) {
+        let _ = child.kill();
+        return Err(cause);
+    }
+    Ok((child, Tree(job)))
+}
+
+fn resume_in_job(child: &Child, job: &OwnedHandle) -> io::Result<()> {
     // SAFETY: both handles are open.
-    let started = unsafe {
-        check(AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle())).and_then(
-            |()| match NtResumeProcess(child.as_raw_handle()) {
-                0.. => Ok(()),
-                status => Err(io::Error::other(format!("it could not be resumed ({status:#x})"))),
-            },
-        )
-    };
-    started.inspect_err(|_| _ = child.kill()).map(|()| (child, Tree(job)))
+    check(unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) })?;
+    // SAFETY: the handle is open.
+    let status = unsafe { NtResumeProcess(child.as_raw_handle()) };
+    if status < 0 {
+        return Err(io::Error::other(format!("it could not be resumed ({status:#x})")));
+    }
+    Ok(())
 }
 
 impl Tree {
@@ -117,7 +123,7 @@ pub(super) fn open(pid: u32) -> Option<OwnedHandle> {
 pub(super) fn name(pid: u32) -> Option<String> {
     let process = open(pid)?;
     let mut path = [0_u16; 1024];
-    let mut length = 1024;
+    let mut length = path.len() as u32;
     // SAFETY: the length is the buffer's.
     check(unsafe { QueryFullProcessImageNameW(process.as_raw_handle(), 0, path.as_mut_ptr(), &mut length) }).ok()?;
     text(&path).rsplit('\\').next().map(str::to_owned)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::os::windows::io::AsRawHandle as _;
+use std::os::windows::io::{AsRawHandle as _, OwnedHandle};
 use std::path::PathBuf;
 use std::ptr::null_mut;
 
@@ -11,8 +11,8 @@ use windows_sys::Win32::Security::{
     GetSidSubAuthority, GetTokenInformation, TOKEN_MANDATORY_LABEL, TOKEN_QUERY, TokenIntegrityLevel,
 };
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
-    CreateToolhelp32Snapshot, MODULEENTRY32W, Module32FirstW, Module32NextW, PROCESSENTRY32W, Process32FirstW,
-    Process32NextW, TH32CS_SNAPMODULE, TH32CS_SNAPPROCESS,
+    CREATE_TOOLHELP_SNAPSHOT_FLAGS, CreateToolhelp32Snapshot, MODULEENTRY32W, Module32FirstW, Module32NextW,
+    PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPMODULE, TH32CS_SNAPPROCESS,
 };
 use windows_sys::Win32::System::RemoteDesktop::ProcessIdToSessionId;
 use windows_sys::Win32::System::Threading::{
@@ -47,20 +47,35 @@ pub const CRITICAL_PROGRAMS: &[&str] = &[
     "winlogon",
 ];
 
+struct ProcessEntry {
+    parent: u32,
+    name: String,
+}
+
 /// `None` once the process has ended.
 pub fn program_name(pid: u32) -> Option<String> {
-    let Some(process) = open(pid) else { return processes().remove(&pid).map(|(_, name)| name) };
+    let Some(process) = open(pid) else { return processes().remove(&pid).map(|entry| entry.name) };
     // SAFETY: the handle is open.
-    (unsafe { WaitForSingleObject(process.as_raw_handle(), 0) } == WAIT_TIMEOUT).then(|| name(pid).unwrap_or_default())
+    let is_running = unsafe { WaitForSingleObject(process.as_raw_handle(), 0) } == WAIT_TIMEOUT;
+    is_running.then(|| name(pid).unwrap_or_default())
+}
+
+fn take_snapshot(contents: CREATE_TOOLHELP_SNAPSHOT_FLAGS, pid: u32) -> Option<OwnedHandle> {
+    // SAFETY: the call takes no memory.
+    let snapshot = unsafe { CreateToolhelp32Snapshot(contents, pid) };
+    if snapshot == INVALID_HANDLE_VALUE {
+        return None;
+    }
+    // SAFETY: the handle is ours.
+    unsafe { own(snapshot) }.ok()
 }
 
 /// Where a library that the process has loaded is.
 pub fn module_path(pid: u32, name: &str) -> Option<PathBuf> {
     let mut entry = MODULEENTRY32W { dwSize: size_of::<MODULEENTRY32W>() as u32, ..Default::default() };
-    // SAFETY: the snapshot's handle is ours, and the entry states its size.
+    let snapshot = take_snapshot(TH32CS_SNAPMODULE, pid)?;
+    // SAFETY: the handle is open, and the entry states its size.
     unsafe {
-        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPMODULE, pid);
-        let snapshot = own(if snapshot == INVALID_HANDLE_VALUE { null_mut() } else { snapshot }).ok()?;
         let mut has_entry = Module32FirstW(snapshot.as_raw_handle(), &mut entry) != 0;
         while has_entry && !text(&entry.szModule).eq_ignore_ascii_case(name) {
             has_entry = Module32NextW(snapshot.as_raw_handle(), &mut entry) != 0;
@@ -70,18 +85,16 @@ pub fn module_path(pid: u32, name: &str) -> Option<PathBuf> {
 }
 
 /// Each process's parent and name, also of those that may not be opened.
-fn processes() -> HashMap<u32, (u32, String)> {
+fn processes() -> HashMap<u32, ProcessEntry> {
     let mut found = HashMap::new();
     let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
-    // SAFETY: the snapshot's handle is ours, and the entry states its size.
+    let Some(snapshot) = take_snapshot(TH32CS_SNAPPROCESS, 0) else { return found };
+    // SAFETY: the handle is open, and the entry states its size.
     unsafe {
-        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
-        let Ok(snapshot) = own(if snapshot == INVALID_HANDLE_VALUE { null_mut() } else { snapshot }) else {
-            return found;
-        };
         let mut has_entry = Process32FirstW(snapshot.as_raw_handle(), &mut entry);
         while has_entry != 0 {
-            found.insert(entry.th32ProcessID, (entry.th32ParentProcessID, super::text(&entry.szExeFile)));
+            let process = ProcessEntry { parent: entry.th32ParentProcessID, name: text(&entry.szExeFile) };
+            found.insert(entry.th32ProcessID, process);
             has_entry = Process32NextW(snapshot.as_raw_handle(), &mut entry);
         }
     }
@@ -90,7 +103,7 @@ fn processes() -> HashMap<u32, (u32, String)> {
 
 pub fn descends_from(pid: u32, ancestor: u32) -> bool {
     let all = processes();
-    let ancestors = std::iter::successors(Some(pid), |child| Some(all.get(child)?.0));
+    let ancestors = std::iter::successors(Some(pid), |child| Some(all.get(child)?.parent));
     ancestors.take(MAX_ANCESTORS).any(|pid| pid == ancestor)
 }
 
@@ -105,8 +118,11 @@ pub fn holds_the_session(pid: u32) -> bool {
 }
 
 pub fn terminate(pid: u32) -> io::Result<()> {
-    // SAFETY: the calls take no memory, and the handle is ours.
-    unsafe { check(TerminateProcess(own(OpenProcess(PROCESS_TERMINATE, 0, pid))?.as_raw_handle(), 1)) }
+    // SAFETY: the call takes no memory, and its handle is ours.
+    let process = unsafe { own(OpenProcess(PROCESS_TERMINATE, 0, pid)) }?;
+    let exit_code = 1;
+    // SAFETY: the handle is open.
+    check(unsafe { TerminateProcess(process.as_raw_handle(), exit_code) })
 }
 
 /// `None` if the process's token may not be read.
@@ -129,6 +145,7 @@ pub fn integrity(pid: u32) -> Option<u32> {
             &mut length,
         ))
         .ok()?;
-        Some(*GetSidSubAuthority((*label.as_ptr().cast::<TOKEN_MANDATORY_LABEL>()).Label.Sid, 0))
+        let sid = (*label.as_ptr().cast::<TOKEN_MANDATORY_LABEL>()).Label.Sid;
+        Some(*GetSidSubAuthority(sid, 0))
     }
 }

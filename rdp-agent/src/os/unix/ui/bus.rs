@@ -18,11 +18,22 @@ use crate::ui::backend::Limit;
 /// Calls that are sent before the answers to earlier ones are read. Both fit into a socket's buffer.
 const BATCH: usize = 96;
 const MAX_MESSAGE_BYTES: usize = 128 << 20;
+/// The start of every message, which ends with the length of the header's fields.
+const FIXED_HEADER_BYTES: usize = 16;
+const BODY_ALIGNMENT: usize = 8;
+const READ_BUFFER_BYTES: usize = 64 << 10;
 const MAX_IDLE: usize = 16;
 pub const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 pub const DAEMON: &str = "org.freedesktop.DBus";
 
-static IDLE: Mutex<Vec<(String, BufReader<UnixStream>, u32)>> = Mutex::new(Vec::new());
+static IDLE: Mutex<Vec<IdleConnection>> = Mutex::new(Vec::new());
+
+/// A connection that is kept for the next request.
+struct IdleConnection {
+    address: String,
+    stream: BufReader<UnixStream>,
+    serial: u32,
+}
 
 pub struct Call(MarshalledMessage);
 
@@ -97,11 +108,11 @@ impl Bus {
     /// A connection that was used before, or a new one.
     pub fn open(address: &str, is_peer: bool, patience: Duration) -> io::Result<Self> {
         let mut idle = IDLE.lock();
-        let Some(at) = idle.iter().position(|(other, ..)| other == address) else {
+        let Some(at) = idle.iter().position(|connection| connection.address == address) else {
             drop(idle);
             return Self::connect(address, is_peer, patience);
         };
-        let (address, stream, serial) = idle.remove(at);
+        let IdleConnection { address, stream, serial } = idle.remove(at);
         let mut bus = Self { address, stream: Some(stream), serial, limit: None, signals: None };
         bus.set_patience(patience).map(|()| bus)
     }
@@ -112,7 +123,7 @@ impl Bus {
         // rustbus would read for ever from a peer that has closed, so the answer is waited for here.
         let uid = hex::encode(rustix::process::getuid().as_raw().to_string());
         stream.write_all(format!("\0AUTH EXTERNAL {uid}\r\n").as_bytes())?;
-        let mut stream = BufReader::with_capacity(64 << 10, stream);
+        let mut stream = BufReader::with_capacity(READ_BUFFER_BYTES, stream);
         let mut answer = String::new();
         io::BufRead::read_line(&mut stream, &mut answer)?;
         if !answer.starts_with("OK") {
@@ -129,7 +140,8 @@ impl Bus {
 
     pub fn set_patience(&mut self, patience: Duration) -> io::Result<()> {
         let stream = self.stream.as_ref().ok_or(io::ErrorKind::TimedOut)?.get_ref();
-        stream.set_read_timeout(Some(patience)).and_then(|()| stream.set_write_timeout(Some(patience)))
+        stream.set_read_timeout(Some(patience))?;
+        stream.set_write_timeout(Some(patience))
     }
 
     /// Closes it instead of keeping it for later.
@@ -155,7 +167,7 @@ impl Bus {
     pub fn all(&mut self, calls: impl IntoIterator<Item = Call>) -> io::Result<Vec<Reply>> {
         let mut stream = self.stream.take().ok_or(io::ErrorKind::TimedOut)?;
         let mut calls = calls.into_iter().peekable();
-        let first = self.serial + 1;
+        let first_serial = self.serial + 1;
         let mut replies = Vec::new();
         let mut pending = 0;
         let mut bytes = Vec::new();
@@ -180,7 +192,7 @@ impl Bus {
                 continue;
             }
             let message = receive(&mut stream, &mut bytes)?;
-            let at = message.dynheader.response_serial.and_then(|serial| serial.checked_sub(first));
+            let at = message.dynheader.response_serial.and_then(|serial| serial.checked_sub(first_serial));
             if let Some(reply) = at.and_then(|at| replies.get_mut(at as usize)) {
                 *reply = Reply(matches!(message.typ, MessageType::Reply).then_some(message.body));
                 pending -= 1;
@@ -195,25 +207,31 @@ impl Bus {
 
 impl Drop for Bus {
     fn drop(&mut self) {
-        if let Some(stream) = self.stream.take().filter(|_| self.serial < u32::MAX / 2 && self.signals.is_none()) {
+        let is_reusable = self.serial < u32::MAX / 2 && self.signals.is_none();
+        if let Some(stream) = self.stream.take()
+            && is_reusable
+        {
+            let address = std::mem::take(&mut self.address);
             let mut idle = IDLE.lock();
-            idle.insert(0, (std::mem::take(&mut self.address), stream, self.serial));
+            idle.insert(0, IdleConnection { address, stream, serial: self.serial });
             idle.truncate(MAX_IDLE);
         }
     }
 }
 
 fn receive(stream: &mut BufReader<UnixStream>, bytes: &mut Vec<u8>) -> io::Result<MarshalledMessage> {
-    bytes.resize(16, 0);
+    bytes.resize(FIXED_HEADER_BYTES, 0);
     stream.read_exact(bytes)?;
     let (fixed, header) = unmarshal::unmarshal_header(bytes, 0).map_err(io::Error::other)?;
-    let (_, fields) = rustbus::wire::util::parse_u32(&bytes[fixed..], header.byteorder).map_err(io::Error::other)?;
-    let length = (16 + fields as usize).next_multiple_of(8) + header.body_len as usize;
+    let (_, fields_length) =
+        rustbus::wire::util::parse_u32(&bytes[fixed..], header.byteorder).map_err(io::Error::other)?;
+    let body_start = (FIXED_HEADER_BYTES + fields_length as usize).next_multiple_of(BODY_ALIGNMENT);
+    let length = body_start + header.body_len as usize;
     if length > MAX_MESSAGE_BYTES {
         return Err(io::Error::other("a message is longer than D-Bus allows"));
     }
     bytes.resize(length, 0);
-    stream.read_exact(&mut bytes[16..])?;
+    stream.read_exact(&mut bytes[FIXED_HEADER_BYTES..])?;
     let (used, fields) = unmarshal::unmarshal_dynamic_header(&header, bytes, fixed).map_err(io::Error::other)?;
     unmarshal::unmarshal_next_message(&header, fields, bytes, fixed + used)
         .map(|(_, message)| message)

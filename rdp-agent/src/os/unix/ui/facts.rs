@@ -55,7 +55,10 @@ impl Raw {
 }
 
 fn bits(states: &Reply) -> Option<u64> {
-    states.get::<Vec<u32>>().and_then(|words| Some(u64::from(*words.first()?) | u64::from(*words.get(1)?) << 32))
+    let words = states.get::<Vec<u32>>()?;
+    let low = u64::from(*words.first()?);
+    let high = u64::from(*words.get(1)?);
+    Some((high << 32) | low)
 }
 
 pub fn is_active(states: &Reply) -> bool {
@@ -74,31 +77,35 @@ pub fn basics(program: &mut Program, handles: &[&Handle]) -> io::Result<Vec<Opti
     let names = ["Name", "ChildCount", "AccessibleId"];
     // Qt has no GetAll, and in Java each of its properties costs a trip to another thread.
     let is_piecemeal = matches!(program.toolkit, Toolkit::Qt | Toolkit::Java);
-    let mut calls = Vec::with_capacity(6 * handles.len());
+    // The role, the states and the extents come first, and then the properties in three replies or in one.
+    let calls_per_object = if is_piecemeal { 6 } else { 4 };
+    let mut calls = Vec::with_capacity(calls_per_object * handles.len());
     for Handle { path, .. } in handles {
         calls.extend([
             program.method(path, "Accessible", "GetRole"),
             program.method(path, "Accessible", "GetState"),
             program.extents(path),
         ]);
-        match is_piecemeal {
-            true => calls.extend(names.map(|name| program.property(path, "Accessible", name))),
-            false => calls.push(program.properties(path, "GetAll", "Accessible")),
+        if is_piecemeal {
+            calls.extend(names.map(|name| program.property(path, "Accessible", name)));
+        } else {
+            calls.push(program.properties(path, "GetAll", "Accessible"));
         }
     }
     let replies = program.bus.all(calls)?;
     let facts = |(replies, handle): (&[Reply], &&Handle)| {
-        let raw = Raw::of(&replies[0], &replies[1]).filter(|raw| !raw.has(state::DEFUNCT))?;
-        let (name, child_count, id) = match replies[3].properties() {
+        let [role_reply, states_reply, extents, properties @ ..] = replies else { return None };
+        let raw = Raw::of(role_reply, states_reply).filter(|raw| !raw.has(state::DEFUNCT))?;
+        let (name, child_count, id) = match properties[0].properties() {
             Some(all) => {
                 let text = |name| all.get(name).and_then(|value| value.get::<String>().ok());
                 (text(names[0]), all.get(names[1]).and_then(|count| count.get().ok()), text(names[2]))
             }
-            None => (replies[3].property(), replies.get(4)?.property(), replies.get(5)?.property()),
+            None => (properties[0].property(), properties.get(1)?.property(), properties.get(2)?.property()),
         };
         let name = name.unwrap_or_default();
         let id = id.unwrap_or_default();
-        let area = program.area(&replies[2]);
+        let area = program.area(extents);
         let mut node = Node { role: our_role(raw.role), name, id, area, ..Node::default() };
         match node.role {
             // The entry that opens a menu and the menu itself are one object.
@@ -111,7 +118,7 @@ pub fn basics(program: &mut Program, handles: &[&Handle]) -> io::Result<Vec<Opti
         let is_a_closed_menu = raw.role == role::MENU && node.role == Role::MenuItem && !raw.has(state::SELECTED);
         Some(Facts { node, child_count: child_count.unwrap_or(0), is_a_closed_menu })
     };
-    Ok(replies.chunks(if is_piecemeal { 6 } else { 4 }).zip(handles).map(facts).collect())
+    Ok(replies.chunks(calls_per_object).zip(handles).map(facts).collect())
 }
 
 fn states(node: &Node, raw: Raw, is_in_table: bool) -> States {
@@ -119,27 +126,28 @@ fn states(node: &Node, raw: Raw, is_in_table: bool) -> States {
     let has = |state| raw.has(state);
     let mut states = States::default();
     // What is merely scrolled away keeps its place. A cell loses that instead, and may still claim to be showing.
-    let is_away = match is_in_table {
-        true => !has(state::SHOWING) || node.area.is_none(),
-        false => !has(state::SHOWING) && has(state::VISIBLE) && node.area.is_some(),
+    let is_scrolled_away = if is_in_table {
+        !has(state::SHOWING) || node.area.is_none()
+    } else {
+        !has(state::SHOWING) && has(state::VISIBLE) && node.area.is_some()
     };
-    states.either(has(state::SHOWING) || is_away, Visible, Hidden);
-    states.set(Offscreen, is_away);
+    states.either(has(state::SHOWING) || is_scrolled_away, Visible, Hidden);
+    states.set(Offscreen, is_scrolled_away);
     states.either(has(state::SENSITIVE), Enabled, Disabled);
     states.set(Focused, has(state::FOCUSED));
     let is_selectable = node.role == Role::Tab || (has(state::SELECTABLE) && node.role != Role::MenuItem);
     if is_selectable || has(state::SELECTED) {
         states.either(has(state::SELECTED), Selected, Unselected);
     }
+    let looks_checkable =
+        matches!(raw.role, role::CHECK_MENU_ITEM | role::RADIO_MENU_ITEM | role::TOGGLE_BUTTON) || has(state::CHECKED);
     let is_checkable = matches!(node.role, Role::CheckBox | Role::RadioButton)
-        || matches!(raw.role, role::CHECK_MENU_ITEM | role::RADIO_MENU_ITEM | role::TOGGLE_BUTTON)
-            && !has(state::EXPANDABLE)
         || has(state::CHECKABLE)
-        || has(state::CHECKED) && !has(state::EXPANDABLE);
-    match has(state::INDETERMINATE) {
-        true => states.set(Mixed, is_checkable),
-        false if is_checkable => states.either(has(state::CHECKED) || has(state::PRESSED), Checked, Unchecked),
-        false => {}
+        || (looks_checkable && !has(state::EXPANDABLE));
+    if has(state::INDETERMINATE) {
+        states.set(Mixed, is_checkable);
+    } else if is_checkable {
+        states.either(has(state::CHECKED) || has(state::PRESSED), Checked, Unchecked);
     }
     if has(state::EXPANDABLE) {
         states.either(has(state::EXPANDED), Expanded, Collapsed);
@@ -163,6 +171,7 @@ pub fn details(program: &mut Program, objects: &mut [(&Handle, &mut Node)], max_
         Label,
         Action,
     }
+    // Each round of calls is sent at once, and its replies may give rise to the next round.
     let mut round = Vec::new();
     for (at, (Handle { path, .. }, node)) in objects.iter().enumerate() {
         match node.role {
@@ -188,19 +197,19 @@ pub fn details(program: &mut Program, objects: &mut [(&Handle, &mut Node)], max_
         for ((at, detail), reply) in wanted.into_iter().zip(program.bus.all(calls)?) {
             let (Handle { path, .. }, node) = &mut objects[at];
             match detail {
-                Detail::Length => round.extend(reply.property::<i32>().map(|length| {
-                    node.states.set(ElementState::Truncated, length > max_characters as i32);
-                    (
-                        at,
-                        Detail::Text,
-                        program.method(path, "Text", "GetText").with(0).with(length.min(max_characters as i32)),
-                    )
-                })),
+                Detail::Length => {
+                    if let Some(length) = reply.property::<i32>() {
+                        node.states.set(ElementState::Truncated, length > max_characters as i32);
+                        let end = length.min(max_characters as i32);
+                        round.push((at, Detail::Text, program.method(path, "Text", "GetText").with(0).with(end)));
+                    }
+                }
                 Detail::Text => node.value = reply.get(),
                 Detail::Number => node.value = reply.number().map(|number| number.to_string()),
                 Detail::Relations => {
-                    let ask = |label: String| (at, Detail::Label, program.property(&label, "Accessible", "Name"));
-                    round.extend(first_related(&reply, LABELLED_BY).map(ask));
+                    if let Some(label) = first_related(&reply, LABELLED_BY) {
+                        round.push((at, Detail::Label, program.property(&label, "Accessible", "Name")));
+                    }
                 }
                 Detail::Label => node.name = reply.property().unwrap_or_default(),
                 Detail::Action if reply.get() == Some("toggle") => {
@@ -230,7 +239,7 @@ pub fn name_by_text(
 ) -> io::Result<()> {
     let unnamed = objects.iter_mut().filter(|(_, node)| node.name.is_empty() && shows_text(node.role));
     let unnamed = unnamed.collect::<Vec<_>>();
-    let calls = unnamed.iter().map(|(handle, _)| program.method(&handle.path, "Text", "GetText").with(0).with(-1));
+    let calls = unnamed.iter().map(|(handle, _)| program.whole_text(&handle.path));
     let replies = program.bus.all(calls.collect::<Vec<_>>())?;
     for ((_, node), reply) in unnamed.into_iter().zip(replies) {
         node.name = reply.get::<&str>().unwrap_or_default().replace(EMBEDDED_OBJECT, "").trim().to_owned();

@@ -38,9 +38,12 @@ impl FocusWatch {
         // Events that the program sent before its answer arrive before it.
         self.bus.call(program.method(&program.top, "Accessible", "GetRole"))?;
         for (path, body) in self.bus.take_signals() {
-            match body.parser().get2::<&str, i32>() {
-                Ok((_, 1)) => self.focused = Some(path),
-                _ => _ = self.focused.take_if(|focused| *focused == path),
+            // The signal holds the state's name, and then 1 if the object has gained that state.
+            let has_gained_focus = matches!(body.parser().get2::<&str, i32>(), Ok((_, 1)));
+            if has_gained_focus {
+                self.focused = Some(path);
+            } else if self.focused.as_ref() == Some(&path) {
+                self.focused = None;
             }
         }
         Ok(self.focused.clone())

@@ -21,13 +21,14 @@ pub fn hit_test(program: &mut Program, element: &Handle, popup: Option<&Handle>,
         None => (popup.map_or(program.top.clone(), |popup| popup.path.to_string()), point),
     };
 
+    let is_own = |path: &str| own.iter().any(|object| *object.path == *path);
     let mut deepest = start.clone();
     for _ in 0..MAX_DEPTH {
         match program.child_at(&deepest, point.into())? {
             Some(child) if child != deepest => deepest = child,
             _ => break,
         }
-        if own.iter().any(|object| *object.path == deepest) {
+        if is_own(&deepest) {
             return Ok(Hit::Element);
         }
     }
@@ -35,7 +36,7 @@ pub fn hit_test(program: &mut Program, element: &Handle, popup: Option<&Handle>,
         return Ok(Hit::Unknown);
     }
     // Some toolkits go to the innermost object in one step.
-    if line_of(program, &deepest)?.iter().any(|outer| own.iter().any(|object| *object.path == **outer)) {
+    if ancestors_of(program, &deepest)?.iter().any(|outer| is_own(outer)) {
         return Ok(Hit::Element);
     }
     // Qt's trees make a new object for a cell each time, so such a cell is known by its place.
@@ -51,18 +52,18 @@ pub fn hit_test(program: &mut Program, element: &Handle, popup: Option<&Handle>,
         Toolkit::Firefox | Toolkit::Chromium => true,
         // GTK gives the first child at a point, not the topmost.
         Toolkit::Gtk3 | Toolkit::Gtk4 | Toolkit::LibreOffice => false,
-        _ => !line_of(program, &first.path)?.contains(&deepest),
+        _ => !ancestors_of(program, &first.path)?.contains(&deepest),
     };
     Ok(if is_exact { Hit::Other } else { Hit::Unknown })
 }
 
-/// An object's ancestors.
-fn line_of(program: &mut Program, path: &str) -> io::Result<Vec<String>> {
-    let mut line = Vec::<String>::new();
-    while line.len() < MAX_DEPTH as usize
-        && let Some(parent) = program.parent(line.last().map_or(path, String::as_str))?
+/// An object's ancestors, beginning with its parent.
+fn ancestors_of(program: &mut Program, path: &str) -> io::Result<Vec<String>> {
+    let mut ancestors = Vec::<String>::new();
+    while ancestors.len() < MAX_DEPTH as usize
+        && let Some(parent) = program.parent(ancestors.last().map_or(path, String::as_str))?
     {
-        line.push(parent);
+        ancestors.push(parent);
     }
-    Ok(line)
+    Ok(ancestors)
 }

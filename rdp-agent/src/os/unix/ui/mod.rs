@@ -27,11 +27,11 @@ use rdp_types::Point;
 use self::focus::FocusWatch;
 pub use self::handle::Handle;
 use self::program::Program;
-use self::x11::X;
+use self::x11::XServer;
 use crate::ui::backend::{Backend, Hit, Limit, Performed, Reach, STEP_PATIENCE, Seen, Step, Trust, Walk, unresponsive};
 
 pub struct UiBackend {
-    x: X,
+    server: XServer,
     /// By window.
     programs: HashMap<u64, Program>,
     focus: Option<FocusWatch>,
@@ -39,7 +39,7 @@ pub struct UiBackend {
 
 impl UiBackend {
     /// Runs some calls to the window's program. A connection that has failed is not used again.
-    fn with<T>(
+    fn with_program<T>(
         &mut self,
         window: &Window,
         patience: Duration,
@@ -55,23 +55,27 @@ impl UiBackend {
                 Failure::new(FailureKind::NoAccessibility, message)
             }
         };
-        let inside = self.x.inside(window).unwrap_or(window.area);
+        let inside = self.server.inside(window).unwrap_or(window.area);
         let program = match self.programs.entry(window.handle) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => place.insert(Program::of(window, inside, patience).map_err(failure)?),
         };
         program.follow(inside);
-        calls(program).map_err(failure).inspect_err(|_| drop(self.programs.remove(&window.handle)))
+        let outcome = calls(program).map_err(failure);
+        if outcome.is_err() {
+            self.programs.remove(&window.handle);
+        }
+        outcome
     }
 
     /// The same for calls about one element. They give nothing if that has gone.
-    fn about<T>(
+    fn with_element<T>(
         &mut self,
         window: &Window,
         handle: &Handle,
         calls: impl FnOnce(&mut Program, Handle) -> io::Result<Option<T>>,
     ) -> Result<Option<T>> {
-        self.with(window, STEP_PATIENCE, |program| match handle.renewed(program)? {
+        self.with_program(window, STEP_PATIENCE, |program| match handle.renewed(program)? {
             Some(handle) => calls(program, handle),
             None => Ok(None),
         })
@@ -84,15 +88,18 @@ fn no_display(cause: impl std::fmt::Display) -> Failure {
 
 impl Backend for UiBackend {
     fn open() -> Result<Self> {
-        Ok(Self { x: X::connect().map_err(no_display)?, programs: HashMap::new(), focus: None })
+        Ok(Self { server: XServer::connect().map_err(no_display)?, programs: HashMap::new(), focus: None })
     }
 
     fn windows(&mut self) -> Result<Vec<Window>> {
-        self.x.windows().map_err(no_display)
+        self.server.windows().map_err(no_display)
     }
 
     fn window_at(&mut self, point: (i32, i32)) -> Option<u64> {
-        let windows = self.x.windows().ok().filter(|_| self.x.screen_area().contains(point.into()))?;
+        let windows = self.server.windows().ok()?;
+        if !self.server.screen_area().contains(point.into()) {
+            return None;
+        }
         windows
             .iter()
             .find(|window| !window.is_minimized && window.area.contains(point.into()))
@@ -101,69 +108,69 @@ impl Backend for UiBackend {
 
     fn hit_test(&mut self, window: &Window, element: &Handle, popup: Option<&Handle>, point: Point) -> Result<Hit> {
         let test = |program: &mut Program, element| hit_test::hit_test(program, &element, popup, point).map(Some);
-        Ok(self.about(window, element, test)?.unwrap_or(Hit::Other))
+        Ok(self.with_element(window, element, test)?.unwrap_or(Hit::Other))
     }
 
     fn change(&mut self, window: &Window, change: WindowChange) -> Result<()> {
-        self.x.change(window, change).map_err(no_display)
+        self.server.change(window, change).map_err(no_display)
     }
 
     fn displays(&mut self) -> Result<Vec<Display>> {
-        self.x.displays().map_err(no_display)
+        self.server.displays().map_err(no_display)
     }
 
     fn walk(&mut self, window: &Window, root: Option<&Handle>, reach: &Reach) -> Result<Walk> {
-        self.with(window, reach.patience, |program| walk::walk(program, root, reach))
+        self.with_program(window, reach.patience, |program| walk::walk(program, root, reach))
     }
 
     fn read(&mut self, window: &Window, handle: &Handle) -> Result<Option<Node>> {
-        match self.about(window, handle, |program, handle| walk::read(program, &handle)) {
+        match self.with_element(window, handle, |program, handle| walk::read(program, &handle)) {
             Err(failure) if failure.kind == FailureKind::NoAccessibility => Ok(None),
             outcome => outcome,
         }
     }
 
     fn text_length(&mut self, window: &Window, field: &Handle) -> Result<Option<usize>> {
-        self.about(window, field, |program, field| {
+        self.with_element(window, field, |program, field| {
             let count = program.get(&field.path, "Text", "CharacterCount")?.property::<i32>();
             Ok(count.and_then(|count| count.try_into().ok()))
         })
     }
 
     fn headings(&mut self, window: &Window, table: &Handle) -> Result<Option<Vec<String>>> {
-        self.about(window, table, |program, table| tables::headings(program, &table.path))
+        self.with_element(window, table, |program, table| tables::headings(program, &table.path))
     }
 
     fn cell(&mut self, window: &Window, table: &Handle, row: u32, column: u32) -> Result<Option<Handle>> {
-        self.about(window, table, |program, table| tables::cell(program, &table.path, row, column))
+        self.with_element(window, table, |program, table| tables::cell(program, &table.path, row, column))
     }
 
     fn sheet(&mut self, window: &Window, table: &Handle, limit: &Limit) -> Result<Option<Grid>> {
-        self.about(window, table, |program, table| sheets::used_range(program, &table.path, limit))
+        self.with_element(window, table, |program, table| sheets::used_range(program, &table.path, limit))
     }
 
     fn watch_focus(&mut self, window: &Window) -> Result<()> {
-        self.focus = Some(self.with(window, STEP_PATIENCE, FocusWatch::begin)?);
+        self.focus = Some(self.with_program(window, STEP_PATIENCE, FocusWatch::begin)?);
         Ok(())
     }
 
     fn focused(&mut self, window: &Window) -> Result<Option<Handle>> {
         let Some(mut watch) = self.focus.take() else { return Ok(None) };
-        let path = self.with(window, STEP_PATIENCE, |program| watch.focused(program))?;
+        let path = self.with_program(window, STEP_PATIENCE, |program| watch.focused(program))?;
         self.focus = Some(watch);
         Ok(path.as_deref().map(Handle::at))
     }
 
     fn key_that_ends_an_entry(&mut self, window: &Window) -> Result<&'static str> {
-        self.with(window, STEP_PATIENCE, |program| Ok(program.toolkit.key_that_ends_an_entry()))
+        self.with_program(window, STEP_PATIENCE, |program| Ok(program.toolkit.key_that_ends_an_entry()))
     }
 
     fn trust(&mut self, window: &Window, element: &Seen, step: &Step) -> Result<Trust> {
-        self.with(window, STEP_PATIENCE, |program| Ok(program.toolkit.trust(element, step)))
+        self.with_program(window, STEP_PATIENCE, |program| Ok(program.toolkit.trust(element, step)))
     }
 
     fn perform(&mut self, window: &Window, element: &Seen, step: &Step) -> Result<Option<Performed>> {
-        self.about(window, &element.handle, |program, handle| {
+        self.with_element(window, &element.handle, |program, handle| {
             steps::perform(program, &Seen { handle, node: element.node.clone() }, step)
         })
     }

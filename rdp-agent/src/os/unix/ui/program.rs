@@ -16,8 +16,12 @@ const ROOT: &str = "/org/a11y/atspi/accessible/root";
 const START_PATIENCE: Duration = Duration::from_secs(10);
 /// For a program that has begun to answer, and may be slow over a large table.
 const WORKING_PATIENCE: Duration = Duration::from_secs(5);
+/// `AtspiCoordType`.
 const SCREEN: u32 = 0;
 const WINDOW: u32 = 1;
+/// An object that is less than so many pixels off a window's place and size may be that window.
+const CLOSE_DISTANCE: u32 = 40;
+const MAX_SCALE: f64 = 4.0;
 
 static ADDRESS: Mutex<Option<String>> = Mutex::new(None);
 
@@ -35,6 +39,22 @@ pub struct Program {
     /// How large the window's object says it is.
     size: (i32, i32),
     origin: (i32, i32),
+}
+
+/// One of a program's top-level objects, which may be the window that is looked for.
+struct Candidate {
+    mismatch: Mismatch,
+    path: String,
+    scale: i32,
+    size: (i32, i32),
+}
+
+/// How an object differs from a window. The fields are compared in this order, and the least is the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Mismatch {
+    has_other_title: bool,
+    distance: u32,
+    has_other_focus: bool,
 }
 
 fn accessibility_bus() -> io::Result<Bus> {
@@ -81,7 +101,8 @@ impl Program {
         toolkits::java::check_is_safe_to_read(window.pid)?;
         let mut outcome = Err(io::Error::other("the program is not on the accessibility bus"));
         for name in names(&mut accessibility_bus()?, window.pid)? {
-            outcome = Self::meet(name, &window.program, patience).and_then(|program| program.find(window, inside));
+            outcome =
+                Self::connect(name, &window.program, patience).and_then(|program| program.find_window(window, inside));
             if outcome.is_ok() {
                 break;
             }
@@ -91,7 +112,7 @@ impl Program {
         Ok(program)
     }
 
-    fn meet(name: String, process: &str, patience: Duration) -> io::Result<Self> {
+    fn connect(name: String, process: &str, patience: Duration) -> io::Result<Self> {
         let mut bus = accessibility_bus()?;
         bus.set_patience(patience)?;
         let top = String::new();
@@ -104,49 +125,52 @@ impl Program {
         ])?;
         program.toolkit = Toolkit::of(replies[1].property().unwrap_or_default(), process);
         let offered = replies[0].get::<String>().filter(|address| !address.is_empty() && program.toolkit.uses_atk());
-        if let Some((bus, address)) =
-            offered.and_then(|address| Some((Bus::open(&address, true, patience).ok()?, address)))
+        if let Some(address) = offered
+            && let Ok(bus) = Bus::open(&address, true, patience)
         {
             program.bus = bus;
             program.direct = Some(address);
         }
-        program.bus.set_patience(WORKING_PATIENCE).map(|()| program)
+        program.bus.set_patience(WORKING_PATIENCE)?;
+        Ok(program)
     }
 
     /// AT-SPI does not say which X window an object is, so that goes by its place and title.
-    fn find(mut self, window: &Window, inside: Area) -> io::Result<Self> {
+    fn find_window(mut self, window: &Window, inside: Area) -> io::Result<Self> {
         let tops = self.children(ROOT)?;
         let calls = tops.iter().flat_map(|top| {
             [self.property(top, "Accessible", "Name"), self.extents(top), self.method(top, "Accessible", "GetState")]
         });
         let replies = self.bus.all(calls.collect::<Vec<_>>())?;
-        let mut candidates = Vec::new();
+        let mut candidates = Vec::<Candidate>::new();
         for (top, [name, extents, states]) in tops.into_iter().zip(replies.as_chunks().0) {
             let (x, y, width, height) = extents.get::<(i32, i32, i32, i32)>().unwrap_or_default();
-            let scale = (f64::from(inside.width) / f64::from(width.max(1))).round().clamp(1.0, 4.0) as i32;
-            let off = |area: Area| {
+            let scale = (f64::from(inside.width) / f64::from(width.max(1))).round().clamp(1.0, MAX_SCALE) as i32;
+            let distance_to = |area: Area| {
                 let size = width.saturating_mul(scale).abs_diff(area.width as i32) / 2
                     + height.saturating_mul(scale).abs_diff(area.height as i32) / 2;
                 let place = x.saturating_mul(scale).abs_diff(area.x) / 2 + y.saturating_mul(scale).abs_diff(area.y) / 2;
                 size.saturating_add(if self.toolkit == Toolkit::Gtk4 { 0 } else { place })
             };
-            let distance = off(inside).min(off(window.area));
+            let distance = distance_to(inside).min(distance_to(window.area));
             let is_named = name.property() == Some(window.title.as_str());
-            if distance < 40 || is_named && !window.title.is_empty() && window.kind != WindowKind::Popup {
-                let is_as_active = super::facts::is_active(states) == window.is_focused;
-                candidates.push(((!is_named, distance, !is_as_active), top, scale, (width, height)));
+            let is_known_by_title = is_named && !window.title.is_empty() && window.kind != WindowKind::Popup;
+            if distance < CLOSE_DISTANCE || is_known_by_title {
+                let has_other_focus = super::facts::is_active(states) != window.is_focused;
+                let mismatch = Mismatch { has_other_title: !is_named, distance, has_other_focus };
+                candidates.push(Candidate { mismatch, path: top, scale, size: (width, height) });
             }
         }
-        candidates.sort();
+        candidates.sort_by_key(|candidate| candidate.mismatch);
         match &candidates[..] {
             [] => Err(io::Error::other("its program does not list it")),
-            [best, next, ..] if best.0 == next.0 => {
+            [best, next, ..] if best.mismatch == next.mismatch => {
                 Err(io::Error::other("it cannot be told from another of its program's"))
             }
-            [(_, top, scale, size), ..] => {
-                self.top = top.clone();
-                self.scale = *scale;
-                self.size = *size;
+            [best, ..] => {
+                self.top = best.path.clone();
+                self.scale = best.scale;
+                self.size = best.size;
                 Ok(self)
             }
         }
@@ -174,6 +198,11 @@ impl Program {
 
     pub fn extents(&self, path: &str) -> Call {
         self.method(path, "Component", "GetExtents").with(self.coordinates())
+    }
+
+    /// Asks for all of an object's text. An end offset of -1 stands for the end.
+    pub fn whole_text(&self, path: &str) -> Call {
+        self.method(path, "Text", "GetText").with(0).with(-1)
     }
 
     fn coordinates(&self) -> u32 {

@@ -17,7 +17,7 @@ use crate::ui::backend::{Answer, MAX_DEPTH, Seen};
 /// `ATSPI_SCROLL_ANYWHERE`.
 const ANYWHERE: u32 = 6;
 /// How far a step goes, where a scroll bar has no step of its own.
-const STEP: f64 = 20.0;
+const DEFAULT_STEP: f64 = 20.0;
 const MAX_STOPS: u32 = 2000;
 /// A scroll pane has few children, and a table has very many.
 const MAX_PANE_CHILDREN: i32 = 16;
@@ -28,18 +28,20 @@ pub struct Bar {
     pub pane: Option<Area>,
     pub is_showing: bool,
     pub value: f64,
-    pub range: (f64, f64),
+    minimum: f64,
+    pub maximum: f64,
     step: f64,
 }
 
 impl Bar {
-    /// The innermost that has anywhere to go, of the object or around it.
+    /// The nearest scroll bar that can move, looking in the object and then in each of its ancestors.
     fn around(program: &mut Program, path: &str, is_vertical: bool) -> io::Result<Option<Self>> {
         let mut next = Some(path.to_owned());
         for _ in 0..MAX_DEPTH {
             let Some(pane) = next else { break };
             let count = program.get(&pane, "Accessible", "ChildCount")?.property::<i32>().unwrap_or(0);
-            for path in if count <= MAX_PANE_CHILDREN { program.children(&pane)? } else { Vec::new() } {
+            let children = if count <= MAX_PANE_CHILDREN { program.children(&pane)? } else { Vec::new() };
+            for path in children {
                 if let Some(bar) = Self::read(program, &path, &pane, is_vertical)? {
                     return Ok(Some(bar));
                 }
@@ -59,29 +61,32 @@ impl Bar {
         let numbers = ["CurrentValue", "MinimumValue", "MaximumValue", "MinimumIncrement"];
         calls.extend(numbers.map(|name| program.property(path, "Value", name)));
         let replies = program.bus.all(calls)?;
-        let [value, least, most, step] = [3, 4, 5, 6].map(|at| replies[at].number().unwrap_or(0.0));
+        let [value, minimum, maximum, step] = [3, 4, 5, 6].map(|at| replies[at].number().unwrap_or(0.0));
         let is_such_a_bar = |raw: &Raw| raw.role == role::SCROLL_BAR && raw.has(state::VERTICAL) == is_vertical;
-        let bar = Raw::of(&replies[0], &replies[1]).filter(|raw| is_such_a_bar(raw) && most > least);
+        let bar = Raw::of(&replies[0], &replies[1]).filter(|raw| is_such_a_bar(raw) && maximum > minimum);
         Ok(bar.map(|raw| Self {
             path: path.to_owned(),
             pane: program.area(&replies[2]),
             is_showing: raw.has(state::SHOWING),
             value,
-            range: (least, most),
-            step: if step > 0.0 { step } else { STEP },
+            minimum,
+            maximum,
+            step: if step > 0.0 { step } else { DEFAULT_STEP },
         }))
     }
 
     fn go_to(&self, program: &mut Program, value: f64) -> io::Result<Option<Answer>> {
-        let answer = set_number(program, &self.path, value.clamp(self.range.0, self.range.1))?;
+        let answer = set_number(program, &self.path, value.clamp(self.minimum, self.maximum))?;
         let now = program.get(&self.path, "Value", "CurrentValue").ok().and_then(|reply| reply.number());
-        Ok(answer.map(|answer| if now.is_some_and(|now| now != self.value) { Answer::Confirmed } else { answer }))
+        let has_moved = now.is_some_and(|now| now != self.value);
+        Ok(answer.map(|answer| if has_moved { Answer::Confirmed } else { answer }))
     }
 }
 
-pub fn by(program: &mut Program, element: &Seen, heading: Direction, amount: u32) -> io::Result<Option<Answer>> {
-    let Some(bar) = Bar::around(program, &element.handle.path, heading.is_vertical())? else { return Ok(None) };
-    bar.go_to(program, bar.value + bar.step * f64::from(amount) * if heading.is_forward() { 1.0 } else { -1.0 })
+pub fn by(program: &mut Program, element: &Seen, direction: Direction, amount: u32) -> io::Result<Option<Answer>> {
+    let Some(bar) = Bar::around(program, &element.handle.path, direction.is_vertical())? else { return Ok(None) };
+    let sign = if direction.is_forward() { 1.0 } else { -1.0 };
+    bar.go_to(program, bar.value + bar.step * f64::from(amount) * sign)
 }
 
 pub fn into_view(program: &mut Program, Seen { handle, node }: &Seen) -> io::Result<Option<Answer>> {
@@ -93,32 +98,36 @@ pub fn into_view(program: &mut Program, Seen { handle, node }: &Seen) -> io::Res
     if let (Some((table, row)), Some(Route::Cell(column))) = (&handle.row, &handle.route)
         && tables::count(program, table, "NColumns")?.is_some_and(sheets::is_a_sheet)
     {
+        if node.area.is_some() {
+            return Ok(None);
+        }
         // A sheet's scroll bars count rows and columns.
-        for (is_vertical, line) in [(true, row), (false, column)].into_iter().filter(|_| node.area.is_none()) {
-            if let Some((bar, _)) = libreoffice::sheet_bar(program, table, is_vertical)? {
-                answer = bar.go_to(program, f64::from(*line))?.map(|_| Answer::Accepted).or(answer);
+        for (is_vertical, line) in [(true, row), (false, column)] {
+            if let Some((bar, _)) = libreoffice::sheet_bar(program, table, is_vertical)?
+                && bar.go_to(program, f64::from(*line))?.is_some()
+            {
+                answer = Some(Answer::Accepted);
             }
         }
         return Ok(answer);
     }
-    // A row out of view has no place. As far down the bar as it is down the table, it is always in view.
+    // A row out of view has no place. Moving the bar as far down as the row is in the table always shows it.
     if let Some((table, row)) = &handle.row {
-        let (Some(bar), Some(rows @ 2..)) =
-            (Bar::around(program, table, true)?, tables::count(program, table, "NRows")?)
-        else {
-            return Ok(None);
-        };
+        let bar = Bar::around(program, table, true)?;
+        let rows = tables::count(program, table, "NRows")?;
+        let (Some(bar), Some(rows @ 2..)) = (bar, rows) else { return Ok(None) };
         let share = f64::from(*row) / f64::from(rows - 1);
-        return Ok(bar.go_to(program, bar.range.0 + (bar.range.1 - bar.range.0) * share)?.map(|_| Answer::Accepted));
+        let value = bar.minimum + (bar.maximum - bar.minimum) * share;
+        return Ok(bar.go_to(program, value)?.map(|_| Answer::Accepted));
     }
-    if node.area.is_none() {
-        return sweep(program, &object);
-    }
+    let Some(area) = node.area else { return sweep(program, &object) };
     for is_vertical in [true, false] {
-        let (Some(bar), Some(area)) = (Bar::around(program, &object, is_vertical)?, node.area) else { continue };
+        let Some(bar) = Bar::around(program, &object, is_vertical)? else { continue };
         let along = |area: Area| f64::from(if is_vertical { area.center().y } else { area.center().x });
-        let off = bar.pane.map_or(0.0, |pane| (along(area) - along(pane)) / f64::from(program.scale));
-        answer = bar.go_to(program, bar.value + off)?.map(|_| Answer::Accepted).or(answer);
+        let offset = bar.pane.map_or(0.0, |pane| (along(area) - along(pane)) / f64::from(program.scale));
+        if bar.go_to(program, bar.value + offset)?.is_some() {
+            answer = Some(Answer::Accepted);
+        }
     }
     Ok(answer)
 }
@@ -126,15 +135,20 @@ pub fn into_view(program: &mut Program, Seen { handle, node }: &Seen) -> io::Res
 /// GTK 3 gives no place for a widget that is scrolled away, so the pane is gone through until it has one.
 fn sweep(program: &mut Program, object: &str) -> io::Result<Option<Answer>> {
     let Some(bar) = Bar::around(program, object, true)? else { return Ok(None) };
-    let stride = bar.pane.map_or(STEP, |pane| f64::from(pane.height) / f64::from(2 * program.scale)).max(STEP);
-    for stop in 0..=(((bar.range.1 - bar.range.0) / stride).ceil() as u32).min(MAX_STOPS) {
-        bar.go_to(program, bar.range.0 + stride * f64::from(stop))?;
+    let stride =
+        bar.pane.map_or(DEFAULT_STEP, |pane| f64::from(pane.height) / f64::from(2 * program.scale)).max(DEFAULT_STEP);
+    let last_stop = ((bar.maximum - bar.minimum) / stride).ceil() as u32;
+    for stop in 0..=last_stop.min(MAX_STOPS) {
+        let value = bar.minimum + stride * f64::from(stop);
+        bar.go_to(program, value)?;
         let extents = program.bus.call(program.extents(object))?;
         if let (Some(area), Some(pane)) = (program.area(&extents), bar.pane) {
-            let off = f64::from(area.center().y - pane.center().y) / f64::from(program.scale);
-            bar.go_to(program, bar.range.0 + stride * f64::from(stop) + off)?;
+            let offset = f64::from(area.center().y - pane.center().y) / f64::from(program.scale);
+            bar.go_to(program, value + offset)?;
             return Ok(Some(Answer::Accepted));
         }
     }
-    bar.go_to(program, bar.value).map(|_| None)
+    // The widget never came into view, so the pane is put back where it was.
+    bar.go_to(program, bar.value)?;
+    Ok(None)
 }

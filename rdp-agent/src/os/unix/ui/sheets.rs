@@ -1,6 +1,7 @@
 //! Spreadsheets. They claim billions of cells, and each one that is asked for costs the program memory.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rdp_agent_protocol::ui::{Area, Grid, GridRow};
@@ -27,26 +28,17 @@ pub fn used_range(program: &mut Program, sheet: &Arc<str>, limit: &Limit) -> io:
     if !tables::count(program, sheet, "NColumns")?.is_some_and(is_a_sheet) {
         return Ok(None);
     }
-    let (Some(rows), Some(columns)) = (extent(program, sheet, true)?, extent(program, sheet, false)?) else {
+    let rows = extent(program, sheet, true)?;
+    let columns = extent(program, sheet, false)?;
+    let (Some(rows), Some(columns)) = (rows, columns) else {
         return Ok(Some(Grid::default()));
     };
 
-    let mut texts = Vec::new();
+    let mut texts = Vec::<String>::new();
     let wanted = (rows * columns).min(MAX_CELLS / columns * columns);
     while texts.len() < wanted && !limit.is_reached() {
-        let ask = |at: usize| {
-            program.method(sheet, "Table", "GetAccessibleAt").with((at / columns) as i32).with((at % columns) as i32)
-        };
-        let calls = (texts.len()..wanted.min(texts.len() + CELLS_AT_ONCE)).map(ask).collect::<Vec<_>>();
-        let cells =
-            program.bus.all(calls)?.iter().map(|reply| reply.get().and_then(path_of)).collect::<Option<Vec<_>>>();
-        let Some(cells) = cells else { break };
-        let calls =
-            cells.iter().map(|cell| program.method(cell, "Text", "GetText").with(0).with(-1)).collect::<Vec<_>>();
-        let Some(read) = program.bus.all(calls)?.iter().map(|reply| reply.get::<String>()).collect::<Option<Vec<_>>>()
-        else {
-            break;
-        };
+        let end = wanted.min(texts.len() + CELLS_AT_ONCE);
+        let Some(read) = read_cells(program, sheet, texts.len()..end, columns)? else { break };
         texts.extend(read);
     }
 
@@ -59,13 +51,35 @@ pub fn used_range(program: &mut Program, sheet: &Arc<str>, limit: &Limit) -> io:
     Ok(Some(Grid { headers: Vec::new(), rows, is_complete }))
 }
 
-/// So many rows or columns hold all that is used. No interface tells that, but the scroll bar reaches that far.
+/// The texts of some cells, which are numbered row by row. `None` if any of them cannot be read.
+fn read_cells(
+    program: &mut Program,
+    sheet: &str,
+    cells: Range<usize>,
+    columns: usize,
+) -> io::Result<Option<Vec<String>>> {
+    let ask = |at: usize| {
+        let row = (at / columns) as i32;
+        let column = (at % columns) as i32;
+        program.method(sheet, "Table", "GetAccessibleAt").with(row).with(column)
+    };
+    let calls = cells.map(ask).collect::<Vec<_>>();
+    let replies = program.bus.all(calls)?;
+    let paths = replies.iter().map(|reply| reply.get().and_then(path_of)).collect::<Option<Vec<_>>>();
+    let Some(paths) = paths else { return Ok(None) };
+
+    let calls = paths.iter().map(|path| program.whole_text(path)).collect::<Vec<_>>();
+    let replies = program.bus.all(calls)?;
+    Ok(replies.iter().map(|reply| reply.get::<String>()).collect())
+}
+
+/// How many rows or columns hold all that is used. No interface tells that, but the scroll bar reaches that far.
 fn extent(program: &mut Program, sheet: &str, is_vertical: bool) -> io::Result<Option<usize>> {
     let Some((bar, area)) = super::toolkits::libreoffice::sheet_bar(program, sheet, is_vertical)? else {
         return Ok(None);
     };
     let Some(frozen) = frozen(program, sheet, &bar, area, is_vertical)? else { return Ok(None) };
-    Ok(Some(bar.range.1 as usize + 1 + frozen))
+    Ok(Some(bar.maximum as usize + 1 + frozen))
 }
 
 /// How many rows or columns the scroll bar does not count.

@@ -17,8 +17,11 @@ use crate::ui::backend::{Answer, Performed, STEP_PATIENCE, Seen, Step};
 const GTK4_PRESS: Duration = Duration::from_millis(300);
 const QT_PRESS: Duration = Duration::from_millis(150);
 const MAX_ACTIONS: i32 = 64;
+/// What toolkits call pressing something.
+const INVOKE_ACTIONS: [&str; 9] =
+    ["click", "press", "jump", "toggle", "showmenu", "open", "togglepopup", "activate", "default.activate"];
 /// What toolkits call opening and closing something.
-const FOLDING: [&str; 11] = [
+const EXPAND_ACTIONS: [&str; 11] = [
     "expand or contract",
     "toggleexpand",
     "togglepopup",
@@ -40,17 +43,14 @@ pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result
     let answer = match step {
         // What GTK 3 calls toggling a cell opens its row, as a double click would.
         Step::Invoke | Step::Toggle if node.role == Role::Cell && program.toolkit.has_gtk3_widgets() => None,
-        Step::Invoke => named(
-            program,
-            handle,
-            &["click", "press", "jump", "toggle", "showmenu", "open", "togglepopup", "activate", "default.activate"],
-        )?,
-        Step::Toggle => named(program, handle, &["toggle", "check", "uncheck", "click", "press"])?,
-        Step::Edit if program.toolkit.has_gtk3_widgets() => named(program, handle, &["edit"])?,
+        Step::Invoke => do_action(program, handle, &INVOKE_ACTIONS)?,
+        Step::Toggle => do_action(program, handle, &["toggle", "check", "uncheck", "click", "press"])?,
+        Step::Edit if program.toolkit.has_gtk3_widgets() => do_action(program, handle, &["edit"])?,
         Step::Edit => None,
-        Step::Activate => named(program, handle, &["activate"])?,
-        Step::ShowMenu => named(program, handle, &["menu", "menu.popup", "showcontextmenu"])?,
-        Step::Expand(to) if !node.is(if *to { ElementState::Collapsed } else { ElementState::Expanded }) => None,
+        Step::Activate => do_action(program, handle, &["activate"])?,
+        Step::ShowMenu => do_action(program, handle, &["menu", "menu.popup", "showcontextmenu"])?,
+        Step::Expand(true) if !node.is(ElementState::Collapsed) => None,
+        Step::Expand(false) if !node.is(ElementState::Expanded) => None,
         // The same action would only open it again.
         Step::Expand(false) if node.role == Role::MenuItem && program.toolkit.has_gtk3_widgets() => {
             match program.parent(path)? {
@@ -58,8 +58,8 @@ pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result
                 None => None,
             }
         }
-        Step::Expand(_) if handle.row.is_some() => named(program, handle, &["expand or contract"])?,
-        Step::Expand(_) => named(program, handle, &FOLDING)?,
+        Step::Expand(_) if handle.row.is_some() => do_action(program, handle, &["expand or contract"])?,
+        Step::Expand(_) => do_action(program, handle, &EXPAND_ACTIONS)?,
         Step::Select => select(program, element)?,
         Step::SetText(text) => {
             send(program, program.method(path, "EditableText", "SetTextContents").with(text.as_str()))?
@@ -71,10 +71,8 @@ pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result
                 Toolkit::Qt => text.encode_utf16().count(),
                 _ => text.len(),
             };
-            send(
-                program,
-                program.method(path, "EditableText", "InsertText").with(end).with(text.as_str()).with(length as i32),
-            )?
+            let insert = program.method(path, "EditableText", "InsertText");
+            send(program, insert.with(end).with(text.as_str()).with(length as i32))?
         }
         Step::SetNumber(number) => set_number(program, path, *number)?,
         // A Swing cell takes no focus, and its table may not take it from the click that follows either.
@@ -82,14 +80,15 @@ pub fn perform(program: &mut Program, element: &Seen, step: &Step) -> io::Result
             if program.toolkit == Toolkit::Java
                 && let Some((table, _)) = &handle.row =>
         {
-            send(program, program.method(table, "Component", "GrabFocus")).map(|_| None)?
+            send(program, program.method(table, "Component", "GrabFocus"))?;
+            None
         }
         Step::Focus => match first_object(program, handle)? {
             Some(object) => send(program, program.method(&object, "Component", "GrabFocus"))?,
             None => None,
         },
         Step::ScrollIntoView => scrolling::into_view(program, element)?,
-        Step::Scroll(heading, amount) => scrolling::by(program, element, *heading, *amount)?,
+        Step::Scroll(direction, amount) => scrolling::by(program, element, *direction, *amount)?,
     };
     Ok(answer.map(|answer| Performed { method: ActionMethod::Pattern, answer }))
 }
@@ -102,16 +101,15 @@ pub fn send(program: &mut Program, call: Call) -> io::Result<Option<Answer>> {
         bus.discard();
     }
     Ok(match reply {
-        Ok(reply) => (!reply.is_error() && reply.get::<bool>() != Some(false)).then_some(Answer::Accepted),
+        Ok(reply) if reply.is_error() || reply.get::<bool>() == Some(false) => None,
+        Ok(_) => Some(Answer::Accepted),
         Err(_) => Some(Answer::Missing),
     })
 }
 
 pub fn set_number(program: &mut Program, path: &str, number: f64) -> io::Result<Option<Answer>> {
-    send(
-        program,
-        program.properties(path, "Set", "Value").with("CurrentValue").with_variant(Base::Double(number.to_bits())),
-    )
+    let set = program.properties(path, "Set", "Value").with("CurrentValue");
+    send(program, set.with_variant(Base::Double(number.to_bits())))
 }
 
 /// The element's object, or its cells' if it is a row.
@@ -127,16 +125,16 @@ pub fn first_object(program: &mut Program, handle: &Handle) -> io::Result<Option
 }
 
 /// Does the first of these actions that the element has.
-fn named(program: &mut Program, handle: &Handle, wanted: &[&str]) -> io::Result<Option<Answer>> {
+fn do_action(program: &mut Program, handle: &Handle, wanted: &[&str]) -> io::Result<Option<Answer>> {
     for Handle { path, .. } in objects(program, handle)? {
         // GetActions would translate the names, and crashes some releases of the bridge.
         let count = program.get(&path, "Action", "NActions")?.property::<i32>().unwrap_or(0).min(MAX_ACTIONS);
         let calls = (0..count).map(|index| program.method(&path, "Action", "GetName").with(index)).collect::<Vec<_>>();
         let names = program.bus.all(calls)?;
-        let index = |wanted: &&str| {
+        let index_of = |wanted: &&str| {
             names.iter().position(|name| name.get::<&str>().is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
         };
-        let Some(index) = wanted.iter().find_map(index) else { continue };
+        let Some(index) = wanted.iter().find_map(index_of) else { continue };
         let answer = send(program, program.method(&path, "Action", "DoAction").with(index as i32))?;
         match program.toolkit {
             Toolkit::Gtk4 => std::thread::sleep(GTK4_PRESS),
@@ -150,18 +148,19 @@ fn named(program: &mut Program, handle: &Handle, wanted: &[&str]) -> io::Result<
 
 fn select(program: &mut Program, Seen { handle, node }: &Seen) -> io::Result<Option<Answer>> {
     if node.role == Role::RadioButton {
-        return named(program, handle, &["click", "toggle", "press", "select", "check"]);
+        return do_action(program, handle, &["click", "toggle", "press", "select", "check"]);
     }
     // A browser would only mark the item, and not tell its page.
     if program.toolkit.is_a_browser() {
-        return named(program, handle, &["select", "press", "click", "switch", "activate"]);
+        return do_action(program, handle, &["select", "press", "click", "switch", "activate"]);
     }
     if let Some((table, row)) = &handle.row {
         return select_row(program, handle, table, *row);
     }
 
     let index = program.ask(&handle.path, "Accessible", "GetIndexInParent")?.get::<i32>();
-    let (Some(parent), Some(index)) = (program.parent(&handle.path)?, index) else { return Ok(None) };
+    let Some(parent) = program.parent(&handle.path)? else { return Ok(None) };
+    let Some(index) = index else { return Ok(None) };
     let container = match combo_box_above(program, &parent)? {
         Some(combo_box) => combo_box,
         // Selecting an entry of a menu would only highlight it.
@@ -171,7 +170,7 @@ fn select(program: &mut Program, Seen { handle, node }: &Seen) -> io::Result<Opt
         None => parent,
     };
     match send(program, program.method(&container, "Selection", "SelectChild").with(index))? {
-        None if node.role == Role::Tab => named(program, handle, &["press", "click"]),
+        None if node.role == Role::Tab => do_action(program, handle, &["press", "click"]),
         answer => Ok(answer),
     }
 }
@@ -198,7 +197,10 @@ fn select_row(program: &mut Program, handle: &Handle, table: &str, row: i32) -> 
     let selected = program.ask(table, "Table", "GetSelectedRows")?.get::<Vec<i32>>().unwrap_or_default();
     let answer = send(program, program.method(table, "Table", "AddRowSelection").with(row))?;
     let now = program.ask(table, "Table", "GetSelectedRows")?.get::<Vec<i32>>().unwrap_or_default();
-    for other in selected.into_iter().filter(|other| *other != row && now.contains(other) && answer.is_some()) {
+    if answer.is_none() {
+        return Ok(None);
+    }
+    for other in selected.into_iter().filter(|other| *other != row && now.contains(other)) {
         send(program, program.method(table, "Table", "RemoveRowSelection").with(other))?;
     }
     Ok(answer)

@@ -25,7 +25,9 @@ fn size(program: &mut Program, table: &str) -> io::Result<Option<(i32, i32)>> {
     if program.toolkit == Toolkit::Gtk4 || program.toolkit.is_a_browser() {
         return Ok(None);
     }
-    Ok(count(program, table, "NRows")?.zip(count(program, table, "NColumns")?.filter(|columns| *columns > 0)))
+    let rows = count(program, table, "NRows")?;
+    let columns = count(program, table, "NColumns")?.filter(|columns| *columns > 0);
+    Ok(rows.zip(columns))
 }
 
 fn headers(program: &mut Program, table: &str, columns: i32) -> io::Result<Vec<Option<String>>> {
@@ -36,12 +38,17 @@ fn headers(program: &mut Program, table: &str, columns: i32) -> io::Result<Vec<O
 
 pub fn headings(program: &mut Program, table: &str) -> io::Result<Option<Vec<String>>> {
     let Some((_, columns)) = size(program, table)? else { return Ok(None) };
+    if is_a_sheet(columns) {
+        return Ok(Some(Vec::new()));
+    }
     let mut headings = Vec::new();
-    for column in 0..if is_a_sheet(columns) { 0 } else { columns } {
+    for column in 0..columns {
         let header = program.bus.call(program.method(table, "Table", "GetColumnHeader").with(column))?;
-        let name =
-            header.get().and_then(path_of).map(|header| program.get(&header, "Accessible", "Name")).transpose()?;
-        headings.push(name.and_then(|name| name.property()).unwrap_or_default());
+        let name = match header.get().and_then(path_of) {
+            Some(path) => program.get(&path, "Accessible", "Name")?.property::<String>(),
+            None => None,
+        };
+        headings.push(name.unwrap_or_default());
     }
     Ok(Some(headings))
 }
@@ -58,7 +65,12 @@ pub fn parts(
     let wanted = reach.wanted.as_ref().filter(|wanted| wanted.row.as_ref().is_some_and(|(other, _)| other == table));
     if is_a_sheet(columns) {
         node.omitted = rows as u32;
-        return Ok(Some(Vec::from_iter(wanted.map(|cell| cell.renewed(program)).transpose()?.flatten())));
+        // Of a sheet, only the cell that is asked for is listed.
+        let cell = match wanted {
+            Some(cell) => cell.renewed(program)?,
+            None => None,
+        };
+        return Ok(Some(Vec::from_iter(cell)));
     }
 
     let range = match node.area {
@@ -66,8 +78,13 @@ pub fn parts(
         Some(area) => rows_in_view(program, table, area, rows)?,
         None => 0..0,
     };
-    let further = wanted.and_then(|wanted| wanted.row.as_ref()).map(|(_, row)| *row);
-    let mut numbers = range.clone().chain(further.filter(|row| !range.contains(row))).collect::<Vec<_>>();
+    let mut numbers = range.clone().collect::<Vec<_>>();
+    if let Some(wanted) = wanted
+        && let Some((_, row)) = &wanted.row
+        && !range.contains(row)
+    {
+        numbers.push(*row);
+    }
     numbers.sort_unstable();
     node.omitted = (rows as usize).saturating_sub(numbers.len()) as u32;
     let headers = (0..).zip(headers(program, table, columns)?).filter_map(|(column, header)| {
@@ -114,8 +131,8 @@ pub fn cell_at(program: &mut Program, table: &str, row: i32, column: i32) -> io:
 /// The path is left for a walk to find, which also shows whether there is such a cell.
 pub fn cell(program: &mut Program, table: &Arc<str>, row: u32, column: u32) -> io::Result<Option<Handle>> {
     let clamped = |number: u32, count: i32| number.min(count as u32) as i32;
-    Ok(size(program, table)?
-        .map(|(rows, columns)| Handle::of_cell("", table, clamped(row, rows), clamped(column, columns))))
+    let Some((rows, columns)) = size(program, table)? else { return Ok(None) };
+    Ok(Some(Handle::of_cell("", table, clamped(row, rows), clamped(column, columns))))
 }
 
 /// The cells of each row.

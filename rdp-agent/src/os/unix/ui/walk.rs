@@ -14,10 +14,10 @@ use super::{Handle, facts, tables};
 use crate::ui::backend::{BRIEF_VALUE, HUGE_TABLE, MAX_DEPTH, Reach, Seen, WHOLE_VALUE, Walk};
 
 /// How many objects are read between two looks at the budget.
-const STRIDE: usize = 512;
+const BATCH: usize = 512;
 /// Of a huge list, so many items are read on either side of the one in the middle of its view.
 const AROUND_THE_VIEW: i32 = 100;
-const READING: Duration = Duration::from_secs(5);
+const READ_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Item {
     pub handle: Handle,
@@ -45,8 +45,10 @@ fn walk_from(program: &mut Program, handle: Handle, reach: &Reach) -> io::Result
     let mut known = HashSet::new();
     let mut kept = 0;
     while done < items.len() && (done == 0 || !reach.is_spent(kept)) {
-        let end = items.len().min(done + STRIDE.min(reach.max_nodes.saturating_sub(kept).max(1)));
-        for (at, children) in (done..).zip(visit(program, &mut items[done..end], reach, BRIEF_VALUE)?) {
+        let room = reach.max_nodes.saturating_sub(kept);
+        let end = items.len().min(done + room.clamp(1, BATCH));
+        let children_of_each = visit(program, &mut items[done..end], reach, BRIEF_VALUE)?;
+        for (at, children) in (done..).zip(children_of_each) {
             let start = items.len();
             let depth = items[at].depth + 1;
             let fresh = children.into_iter().filter(|child| depth < MAX_DEPTH && known.insert(child.clone()));
@@ -60,8 +62,13 @@ fn walk_from(program: &mut Program, handle: Handle, reach: &Reach) -> io::Result
     for at in (0..done).rev() {
         finish(&mut items, at, program.toolkit, reach);
     }
-    let mut elements = Vec::with_capacity(kept);
-    let mut stack = vec![0];
+    Ok(Walk { elements: take_depth_first(&mut items, kept), is_cut })
+}
+
+/// Takes the elements out of the items, each before its children. An item without a node is left out with all in it.
+fn take_depth_first(items: &mut [Item], capacity: usize) -> Vec<Seen> {
+    let mut elements = Vec::with_capacity(capacity);
+    let mut stack = vec![0_usize];
     while let Some(at) = stack.pop() {
         let Item { handle, node, depth, children } = &mut items[at];
         if let Some(node) = node.take() {
@@ -69,22 +76,21 @@ fn walk_from(program: &mut Program, handle: Handle, reach: &Reach) -> io::Result
             stack.extend(children.clone().rev());
         }
     }
-    Ok(Walk { elements, is_cut })
+    elements
 }
 
 pub fn read(program: &mut Program, handle: &Handle) -> io::Result<Option<Node>> {
-    let reach = Reach::brief(READING, STRIDE);
+    let reach = Reach::brief(READ_PATIENCE, BATCH);
     let mut item = [Item { handle: handle.clone(), node: None, depth: 0, children: 0..0 }];
     visit(program, &mut item, &reach, WHOLE_VALUE)?;
-    match item {
-        // These are known only by what is in them.
-        [Item { node: Some(Node { role: Role::Row | Role::ComboBox | Role::MenuItem, .. }), .. }]
-            if !program.toolkit.is_a_browser() =>
-        {
-            Ok(walk(program, Some(handle), &reach)?.elements.into_iter().next().map(|seen| seen.node))
-        }
-        [item] => Ok(item.node),
+    let [Item { node, .. }] = item;
+    let Some(node) = node else { return Ok(None) };
+    // The states of these follow from their children, so those are read as well.
+    if matches!(node.role, Role::Row | Role::ComboBox | Role::MenuItem) && !program.toolkit.is_a_browser() {
+        let walked = walk(program, Some(handle), &reach)?;
+        return Ok(walked.elements.into_iter().next().map(|seen| seen.node));
     }
+    Ok(Some(node))
 }
 
 /// Reads the items, and returns each one's children.
@@ -108,7 +114,7 @@ fn visit(
         let is_wanted = |node: &Node| reach.hidden || items[at].depth == 0 || !node.is(ElementState::Hidden);
         let Some(mut facts) = facts.filter(|facts| is_wanted(&facts.node)) else { continue };
         let Item { handle, depth, .. } = &items[at];
-        if program.toolkit == Toolkit::LibreOffice && libreoffice::is_a_double(&facts.node, handle) {
+        if program.toolkit == Toolkit::LibreOffice && libreoffice::is_duplicate(&facts.node, handle) {
             continue;
         }
         if matches!(facts.node.role, Role::Table | Role::Tree)
@@ -188,7 +194,10 @@ fn finish(items: &mut [Item], at: usize, toolkit: Toolkit, reach: &Reach) {
             let may_be_left_out =
                 |item: &&mut Item| item.handle.as_row().is_some() && item.handle.row.as_ref() != wanted;
             for row in items[range].iter_mut().filter(may_be_left_out) {
-                node.omitted += u32::from(row.node.take_if(|row| row.is(ElementState::Offscreen)).is_some());
+                if row.node.as_ref().is_some_and(|row| row.is(ElementState::Offscreen)) {
+                    row.node = None;
+                    node.omitted += 1;
+                }
             }
         }
         _ => {}

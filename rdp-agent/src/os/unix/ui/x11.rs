@@ -13,7 +13,12 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const MAX_PROPERTY_WORDS: u32 = 4096;
 /// Says that a request comes from a pager, which window managers obey as they would the user.
 const PAGER: u32 = 2;
+/// ICCCM's state of a minimized window.
 const ICONIC: u32 = 3;
+/// The flags of `_NET_MOVERESIZE_WINDOW`, which say which of its values are given, and who asks.
+const HAS_X_AND_Y: u32 = 0x300;
+const HAS_WIDTH_AND_HEIGHT: u32 = 0xc00;
+const FROM_PAGER: u32 = PAGER << 12;
 
 x11rb::atom_manager! {
     Atoms: AtomsCookie {
@@ -42,7 +47,7 @@ x11rb::atom_manager! {
     }
 }
 
-pub struct X {
+pub struct XServer {
     connection: RustConnection,
     screen: usize,
     root: u32,
@@ -53,7 +58,7 @@ fn words(property: &GetPropertyReply) -> Vec<u32> {
     property.value32().into_iter().flatten().collect()
 }
 
-impl X {
+impl XServer {
     pub fn connect() -> Result<Self> {
         let (connection, screen) = x11rb::connect(None)?;
         let root = connection.setup().roots[screen].root;
@@ -78,32 +83,43 @@ impl X {
             self.properties(self.root, [self.atoms._NET_CLIENT_LIST_STACKING, self.atoms._NET_ACTIVE_WINDOW])?;
         let managed = words(&managed);
         let active = words(&active).first().copied();
-        // Menus, tooltips and notifications bypass the window manager, and lie above what it manages.
-        let mut unmanaged = self.connection.query_tree(self.root)?.reply()?.children;
-        let attributes = unmanaged.iter().map(|id| self.connection.get_window_attributes(*id)).collect::<Vec<_>>();
-        let mut attributes = attributes.into_iter().map(|cookie| cookie.ok()?.reply().ok());
-        unmanaged.retain(|_| {
-            attributes.next().flatten().is_some_and(|it| {
-                it.override_redirect && it.map_state == MapState::VIEWABLE && it.class == WindowClass::INPUT_OUTPUT
-            })
-        });
+        let unmanaged = self.unmanaged_windows()?;
         let mut windows = Vec::new();
-        let mut waiting_programs = Vec::new();
+        let mut pids_with_modal = Vec::new();
         let pop_ups = unmanaged.iter().rev().map(|id| (*id, false));
         let others = managed.iter().rev().map(|id| (*id, true));
         for (id, is_managed) in pop_ups.chain(others) {
             // A window may close at any moment.
             let Ok((window, is_modal)) = self.describe(id, is_managed) else { continue };
-            let is_blocked = is_managed && waiting_programs.contains(&window.pid);
-            waiting_programs.extend((is_modal && window.pid != 0).then_some(window.pid));
-            if is_managed || window.area.width > 1 && window.area.intersection(self.screen_area()).is_some() {
+            let is_blocked = is_managed && pids_with_modal.contains(&window.pid);
+            if is_modal && window.pid != 0 {
+                pids_with_modal.push(window.pid);
+            }
+            if is_managed || (window.area.width > 1 && window.area.intersection(self.screen_area()).is_some()) {
                 windows.push(Window { is_focused: active == Some(id), is_blocked, ..window });
             }
         }
         Ok(windows)
     }
 
-    /// With whether it is modal.
+    /// Menus, tooltips and notifications bypass the window manager, and lie above what it manages.
+    fn unmanaged_windows(&self) -> Result<Vec<u32>> {
+        let all = self.connection.query_tree(self.root)?.reply()?.children;
+        // Every request is sent before the first reply is waited for.
+        let cookies = all.iter().map(|id| self.connection.get_window_attributes(*id)).collect::<Vec<_>>();
+        let mut unmanaged = Vec::new();
+        for (id, cookie) in all.into_iter().zip(cookies) {
+            let Ok(cookie) = cookie else { continue };
+            let Ok(attributes) = cookie.reply() else { continue };
+            let is_shown = attributes.map_state == MapState::VIEWABLE && attributes.class == WindowClass::INPUT_OUTPUT;
+            if attributes.override_redirect && is_shown {
+                unmanaged.push(id);
+            }
+        }
+        Ok(unmanaged)
+    }
+
+    /// The window, and whether it is modal.
     fn describe(&self, id: u32, is_managed: bool) -> Result<(Window, bool)> {
         let atoms = &self.atoms;
         let [title, old_title, class, pid, states, kinds, owner] = self.properties(
@@ -121,34 +137,33 @@ impl X {
         let states = words(&states);
         let kinds = words(&kinds);
         let pid = words(&pid).first().copied().unwrap_or(0);
-        let kind = match () {
-            () if kinds.contains(&atoms._NET_WM_WINDOW_TYPE_NOTIFICATION) => WindowKind::Notification,
-            () if !is_managed => WindowKind::Popup,
-            () if kinds.contains(&atoms._NET_WM_WINDOW_TYPE_DESKTOP)
-                || kinds.contains(&atoms._NET_WM_WINDOW_TYPE_DOCK) =>
-            {
-                WindowKind::Shell
-            }
-            () if kinds.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) || !owner.value.is_empty() => WindowKind::Dialog,
-            () => WindowKind::Normal,
+        let has_type = |kind: Atom| kinds.contains(&kind);
+        let kind = if has_type(atoms._NET_WM_WINDOW_TYPE_NOTIFICATION) {
+            WindowKind::Notification
+        } else if !is_managed {
+            WindowKind::Popup
+        } else if has_type(atoms._NET_WM_WINDOW_TYPE_DESKTOP) || has_type(atoms._NET_WM_WINDOW_TYPE_DOCK) {
+            WindowKind::Shell
+        } else if has_type(atoms._NET_WM_WINDOW_TYPE_DIALOG) || !owner.value.is_empty() {
+            WindowKind::Dialog
+        } else {
+            WindowKind::Normal
         };
         let inside = self.place(id)?;
         let [left, right, top, bottom] = self.frame(id)?;
+        let framed =
+            Area::reported_edges(inside.x - left, inside.y - top, inside.right() + right, inside.bottom() + bottom);
+        let title = if title.value.is_empty() { &old_title.value } else { &title.value };
+        // `WM_CLASS` holds the name of the instance and then that of the class.
+        let class_name = String::from_utf8_lossy(&class.value).split('\0').nth(1).unwrap_or_default().to_owned();
         let window = Window {
             handle: id.into(),
             pid,
             program: crate::os::program_name(pid).unwrap_or_default(),
-            title: String::from_utf8_lossy(if title.value.is_empty() { &old_title.value } else { &title.value })
-                .into_owned(),
-            class_name: String::from_utf8_lossy(&class.value).split('\0').nth(1).unwrap_or_default().to_owned(),
+            title: String::from_utf8_lossy(title).into_owned(),
+            class_name,
             kind,
-            area: Area::reported_edges(
-                inside.x - left,
-                inside.y - top,
-                inside.right() + right,
-                inside.bottom() + bottom,
-            )
-            .unwrap_or(inside),
+            area: framed.unwrap_or(inside),
             is_minimized: states.contains(&atoms._NET_WM_STATE_HIDDEN),
             is_maximized: [atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT]
                 .iter()
@@ -176,7 +191,8 @@ impl X {
         })
     }
 
-    /// How far what is seen reaches past the window: left, right, top and bottom. A shadow of its own counts against.
+    /// How far the visible frame reaches past the window: left, right, top and bottom. A shadow that the window draws
+    /// itself is subtracted.
     fn frame(&self, id: u32) -> Result<[i32; 4]> {
         let [frame, shadow] = self.properties(id, [self.atoms._NET_FRAME_EXTENTS, self.atoms._GTK_FRAME_EXTENTS])?;
         let side =
@@ -194,28 +210,28 @@ impl X {
                 .map(drop)
         };
         let activate = || ask(atoms._NET_ACTIVE_WINDOW, [PAGER, 0, 0, 0, 0]);
-        let maximize = |is_so: bool| {
+        let maximize = |is_maximized: bool| {
             if window.is_minimized {
                 activate()?;
             }
             ask(
                 atoms._NET_WM_STATE,
-                [is_so.into(), atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT, PAGER, 0],
+                [is_maximized.into(), atoms._NET_WM_STATE_MAXIMIZED_HORZ, atoms._NET_WM_STATE_MAXIMIZED_VERT, PAGER, 0],
             )
         };
         let [left, right, top, bottom] = self.frame(id)?;
-        let flags = u32::from(Gravity::NORTH_WEST) | PAGER << 12;
+        let flags = u32::from(Gravity::NORTH_WEST) | FROM_PAGER;
         match change {
             WindowChange::Focus => activate()?,
             WindowChange::Move { x, y } => ask(
                 atoms._NET_MOVERESIZE_WINDOW,
-                [flags | 0x300, (x + left.min(0)) as u32, (y + top.min(0)) as u32, 0, 0],
+                [flags | HAS_X_AND_Y, (x + left.min(0)) as u32, (y + top.min(0)) as u32, 0, 0],
             )?,
             WindowChange::Resize { width, height } => {
                 let inner = |outer: u32, frame: i32| outer.saturating_add_signed(-frame).max(1);
                 ask(
                     atoms._NET_MOVERESIZE_WINDOW,
-                    [flags | 0xc00, 0, 0, inner(width, left + right), inner(height, top + bottom)],
+                    [flags | HAS_WIDTH_AND_HEIGHT, 0, 0, inner(width, left + right), inner(height, top + bottom)],
                 )?;
             }
             WindowChange::Minimize => ask(atoms.WM_CHANGE_STATE, [ICONIC, 0, 0, 0, 0])?,
@@ -248,12 +264,13 @@ impl X {
                 width: monitor.width.into(),
                 height: monitor.height.into(),
             };
+            let name = self.connection.get_atom_name(monitor.name)?.reply()?.name;
             displays.push(Display {
-                name: String::from_utf8_lossy(&self.connection.get_atom_name(monitor.name)?.reply()?.name).into_owned(),
+                name: String::from_utf8_lossy(&name).into_owned(),
                 area,
                 work_area: usable.and_then(|usable| usable.intersection(area)).unwrap_or(area),
                 scale: 1.0,
-                is_primary: monitor.primary || !has_primary && displays.is_empty(),
+                is_primary: monitor.primary || (!has_primary && displays.is_empty()),
             });
         }
         Ok(displays)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rdp_agent_protocol::ui::{Area, ElementState::*, Node, Role};
 use windows_sys::Win32::Foundation::RECT;
-use windows_sys::Win32::UI::Controls::PBM_GETPOS;
+use windows_sys::Win32::UI::Controls::{BST_CHECKED, BST_INDETERMINATE, PBM_GETPOS};
 use windows_sys::Win32::UI::WindowsAndMessaging::*;
 
 use super::hwnd::{Hwnd, Silent};
@@ -16,6 +16,32 @@ use crate::ui::backend::{BRIEF_VALUE, MAX_DEPTH, Reach, STEP_PATIENCE, Seen, Ste
 pub const TBM_GETPOS: u32 = WM_USER;
 /// An item may grow between the question for its length and that for its text.
 const SPARE_UNITS: usize = 4096;
+/// No row is lower than this.
+const MIN_ROW_PIXELS: usize = 12;
+/// The id that dialogs give to controls that need none.
+const IDC_STATIC: i32 = 0xffff;
+// The styles of static controls, from winuser.h.
+const SS_TYPEMASK: u32 = 0x1f;
+const SS_ICON: u32 = 0x03;
+const SS_BITMAP: u32 = 0x0e;
+const SS_NOPREFIX: u32 = 0x80;
+/// The bits of a combo box's style that say which kind it is.
+const COMBO_KIND_MASK: i32 = 3;
+/// Combo boxes use the same bits as list boxes.
+const OWNER_DRAWN: i32 = LBS_OWNERDRAWFIXED | LBS_OWNERDRAWVARIABLE;
+
+/// List boxes and combo boxes have different messages for the same questions.
+struct ListMessages {
+    count: u32,
+    top_index: u32,
+    text_length: u32,
+    text: u32,
+}
+
+const LIST_BOX_MESSAGES: ListMessages =
+    ListMessages { count: LB_GETCOUNT, top_index: LB_GETTOPINDEX, text_length: LB_GETTEXTLEN, text: LB_GETTEXT };
+const COMBO_BOX_MESSAGES: ListMessages =
+    ListMessages { count: CB_GETCOUNT, top_index: CB_GETTOPINDEX, text_length: CB_GETLBTEXTLEN, text: CB_GETLBTEXT };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -35,14 +61,15 @@ pub fn role(control: Hwnd) -> Role {
     let style = control.style();
     // Windows Forms names its classes after those that they are built on.
     let base = own.strip_prefix("windowsforms10.").and_then(|rest| rest.split('.').next()).map(str::to_owned);
-    match base.unwrap_or_else(|| control.base_class().to_lowercase()).as_str() {
+    let base = base.unwrap_or_else(|| control.base_class().to_lowercase());
+    match base.as_str() {
         "button" => match style as i32 & BS_TYPEMASK {
             BS_CHECKBOX | BS_AUTOCHECKBOX | BS_3STATE | BS_AUTO3STATE => Role::CheckBox,
             BS_RADIOBUTTON | BS_AUTORADIOBUTTON => Role::RadioButton,
             BS_GROUPBOX => Role::Group,
             _ => Role::Button,
         },
-        "static" if matches!(style & 0x1f, 3 | 0xe) => Role::Image,
+        "static" if matches!(style & SS_TYPEMASK, SS_ICON | SS_BITMAP) => Role::Image,
         "static" => Role::Text,
         "combobox" => Role::ComboBox,
         "listbox" => Role::List,
@@ -57,9 +84,14 @@ pub fn role(control: Hwnd) -> Role {
     }
 }
 
+/// Whether this is a classic edit control. An element that has no window of its own is not.
+pub fn is_edit(control: Hwnd) -> bool {
+    !control.is_null() && role(control) == Role::Edit
+}
+
 pub fn is_better_by_message(control: Hwnd, node: &Node, step: &Step) -> bool {
     match step {
-        _ if control.0 == 0 => false,
+        _ if control.is_null() => false,
         // Its Invoke would not return, and would hold up every other call, for as long as a dialog of its is open.
         Step::Invoke => node.role == Role::Button && role(control) == Role::Button,
         // The Value pattern neither tells the program of a change to several lines, nor gives them its line breaks.
@@ -70,7 +102,9 @@ pub fn is_better_by_message(control: Hwnd, node: &Node, step: &Step) -> bool {
 
 /// A closed combo box shows UI Automation no items.
 pub fn choices(control: Hwnd, depth: u32, reach: &Reach, walk: &mut Walk) -> Result<(), Silent> {
-    Parts { control, own: &describe(control, 0)?, depth, reach, walk }.items(Part::Whole).map(drop)
+    let own = describe(control, 0)?;
+    let mut parts = Parts { control, own: &own, depth, reach, walk };
+    parts.items(Part::Whole).map(drop)
 }
 
 /// Without the ampersand that marks an access key.
@@ -80,20 +114,23 @@ pub fn without_access_key(text: &str) -> String {
 
 fn caption(control: Hwnd) -> Result<String, Silent> {
     let text = control.text(BRIEF_VALUE)?;
-    let shows_ampersands = role(control) == Role::Text && control.style() & 0x80 != 0;
+    let shows_ampersands = role(control) == Role::Text && control.style() & SS_NOPREFIX != 0;
     Ok(if shows_ampersands { text } else { without_access_key(&text) })
 }
 
 /// By Windows' convention a field is named by the label that comes just before it.
 fn label(control: Hwnd) -> Result<String, Silent> {
-    let before = control.related(GW_HWNDPREV).filter(|before| role(*before) == Role::Text);
-    before.map_or(Ok(String::new()), caption)
+    match control.related(GW_HWNDPREV) {
+        Some(before) if role(before) == Role::Text => caption(before),
+        _ => Ok(String::new()),
+    }
 }
 
-fn describe(control: Hwnd, most: usize) -> Result<Node, Silent> {
+fn describe(control: Hwnd, max_units: usize) -> Result<Node, Silent> {
     let style = control.style() as i32;
     let id = control.number(GWL_ID) as i32;
-    let id = if style as u32 & WS_CHILD != 0 && id > 0 && id != 0xffff { id.to_string() } else { String::new() };
+    let has_id = style as u32 & WS_CHILD != 0 && id > 0 && id != IDC_STATIC;
+    let id = if has_id { id.to_string() } else { String::new() };
     let mut node =
         Node { role: role(control), id, class_name: control.class(), area: control.area(), ..Node::default() };
     let ancestors = || {
@@ -101,11 +138,8 @@ fn describe(control: Hwnd, most: usize) -> Result<Node, Silent> {
         std::iter::successors(Some(control), parent).take(MAX_DEPTH as usize)
     };
     let is_within = |outer: Hwnd| outer.area().zip(node.area).is_some_and(|(outer, own)| outer.contains(own.center()));
-    node.states.either(
-        ancestors().all(|window| window.is_enabled() || window.style() & WS_CHILD == 0),
-        Enabled,
-        Disabled,
-    );
+    let is_enabled = ancestors().all(|window| window.is_enabled() || window.style() & WS_CHILD == 0);
+    node.states.either(is_enabled, Enabled, Disabled);
     node.states.either(control.is_visible(), Visible, Hidden);
     node.states.set(Offscreen, control.is_visible() && !ancestors().all(is_within));
     node.states.set(Focused, control.has_focus());
@@ -119,21 +153,27 @@ fn describe(control: Hwnd, most: usize) -> Result<Node, Silent> {
         _ => caption(control)?,
     };
     match node.role {
-        Role::CheckBox | Role::RadioButton => match control.send(BM_GETCHECK, 0, 0)? {
-            2 => node.states.set(Mixed, true),
-            check => node.states.either(check == 1, Checked, Unchecked),
-        },
+        Role::CheckBox | Role::RadioButton => {
+            let check = control.send(BM_GETCHECK, 0, 0)?;
+            if check == BST_INDETERMINATE as isize {
+                node.states.set(Mixed, true);
+            } else {
+                node.states.either(check == BST_CHECKED as isize, Checked, Unchecked);
+            }
+        }
         Role::Edit => {
             node.states.either(style & ES_READONLY == 0, Editable, ReadOnly);
             node.states.set(Multiline, style & ES_MULTILINE != 0);
             node.states.set(Password, style & ES_PASSWORD != 0);
-            // One more than is wanted shows that there is more.
-            node.value = (!node.is(Password)).then(|| control.text(most + 1)).transpose()?;
+            if !node.is(Password) {
+                // Reading one unit more than is wanted shows whether the text goes on.
+                node.value = Some(control.text(max_units + 1)?);
+            }
         }
         Role::ComboBox => {
             node.states.either(control.send(CB_GETDROPPEDSTATE, 0, 0)? != 0, Expanded, Collapsed);
-            node.states.set(Editable, style & 3 != CBS_DROPDOWNLIST);
-            node.value = Some(control.text(most + 1)?);
+            node.states.set(Editable, style & COMBO_KIND_MASK != CBS_DROPDOWNLIST);
+            node.value = Some(control.text(max_units + 1)?);
         }
         Role::Slider => node.value = Some((control.send(TBM_GETPOS, 0, 0)? as i32).to_string()),
         Role::ProgressBar => node.value = Some(control.send(PBM_GETPOS, 0, 0)?.to_string()),
@@ -148,8 +188,11 @@ pub fn read(control: Hwnd, part: Part) -> Result<Option<Node>, Silent> {
     }
     let reach = Reach::brief(STEP_PATIENCE, usize::MAX);
     let mut walked = Walk::default();
-    walk(control, if let Part::Cell(row, _) = part { Part::Row(row) } else { part }, 0, &reach, &mut walked)?;
-    Ok(walked.elements.into_iter().find(|seen| seen.handle == Handle::Classic(control, part)).map(|seen| seen.node))
+    // A cell is read along with its row.
+    let root = if let Part::Cell(row, _) = part { Part::Row(row) } else { part };
+    walk(control, root, 0, &reach, &mut walked)?;
+    let found = walked.elements.into_iter().find(|seen| seen.handle == Handle::Classic(control, part));
+    Ok(found.map(|seen| seen.node))
 }
 
 pub fn walk(control: Hwnd, part: Part, depth: u32, reach: &Reach, walk: &mut Walk) -> Result<(), Silent> {
@@ -167,13 +210,22 @@ pub fn walk(control: Hwnd, part: Part, depth: u32, reach: &Reach, walk: &mut Wal
     let mut parts = Parts { control, own: &own, depth: depth + u32::from(part == Part::Whole), reach, walk };
     let omitted = match own.role {
         Role::ComboBox | Role::List => parts.items(part)?,
-        Role::Table => ListView::open(control).map_or(Ok(0), |view| view.parts(&mut parts, part))?,
-        Role::Tree => tree_view::parts(&mut parts, part).map(|()| 0)?,
+        Role::Table => match ListView::open(control) {
+            Some(view) => view.parts(&mut parts, part)?,
+            None => 0,
+        },
+        Role::Tree => {
+            tree_view::parts(&mut parts, part)?;
+            0
+        }
         Role::TabList if part != Part::Whole => return tabs::parts(&mut parts, part),
-        Role::TabList => return tabs::parts(&mut parts, part).and_then(|()| inside(control, depth + 1, reach, walk)),
+        Role::TabList => {
+            tabs::parts(&mut parts, part)?;
+            return walk_children(control, depth + 1, reach, walk);
+        }
         _ => {
-            return menus::walk(control, Part::Menu, depth + 1, walk)
-                .and_then(|()| inside(control, depth + 1, reach, walk));
+            menus::walk(control, Part::Menu, depth + 1, walk)?;
+            return walk_children(control, depth + 1, reach, walk);
         }
     };
     if part == Part::Whole {
@@ -182,7 +234,7 @@ pub fn walk(control: Hwnd, part: Part, depth: u32, reach: &Reach, walk: &mut Wal
     Ok(())
 }
 
-fn inside(control: Hwnd, depth: u32, reach: &Reach, walked: &mut Walk) -> Result<(), Silent> {
+fn walk_children(control: Hwnd, depth: u32, reach: &Reach, walked: &mut Walk) -> Result<(), Silent> {
     uia::own_children(control, depth, reach, walked)?;
     for child in control.children().filter(|child| depth < MAX_DEPTH && (reach.hidden || child.is_visible())) {
         walked.is_cut |= reach.is_spent(walked.elements.len());
@@ -194,7 +246,7 @@ fn inside(control: Hwnd, depth: u32, reach: &Reach, walked: &mut Walk) -> Result
     Ok(())
 }
 
-/// Where the items of a list go.
+/// Adds the parts of one control, such as its rows, cells or tabs, to a walk.
 pub struct Parts<'a> {
     pub control: Hwnd,
     own: &'a Node,
@@ -204,13 +256,16 @@ pub struct Parts<'a> {
 }
 
 impl Parts<'_> {
-    /// The rows to walk, of so many, given the first in view.
+    /// Which of `count` rows to walk. `top` is the first row in view.
     pub fn rows(&self, part: Part, count: usize, top: usize) -> Range<usize> {
         match part {
             Part::Row(row) | Part::Cell(row, _) => row..count.min(row + 1),
             Part::Header(_) | Part::Item(_) | Part::Menu | Part::MenuEntry(_) => 0..0,
             Part::Whole if self.reach.takes_every_row(count, self.depth.saturating_sub(1)) => 0..count,
-            Part::Whole => top..count.min(top + self.own.area.map_or(0, |area| area.height as usize / 12 + 1)),
+            Part::Whole => {
+                let max_in_view = self.own.area.map_or(0, |area| area.height as usize / MIN_ROW_PIXELS + 1);
+                top..count.min(top + max_in_view)
+            }
         }
     }
 
@@ -252,46 +307,44 @@ impl Parts<'_> {
         &mut self.walk.elements[at].node
     }
 
-    /// Of a list box or a combo box. Returns how many are left out.
+    /// Adds the items of a list box or a combo box. Returns how many are left out.
     fn items(&mut self, part: Part) -> Result<usize, Silent> {
         let list = self.control;
         let is_combo = self.own.role == Role::ComboBox;
         let style = self.control.style() as i32;
-        let [count, top, length, read] = match is_combo {
-            true => [CB_GETCOUNT, CB_GETTOPINDEX, CB_GETLBTEXTLEN, CB_GETLBTEXT],
-            false => [LB_GETCOUNT, LB_GETTOPINDEX, LB_GETTEXTLEN, LB_GETTEXT],
-        };
+        let messages = if is_combo { COMBO_BOX_MESSAGES } else { LIST_BOX_MESSAGES };
+        let has_strings_style = if is_combo { CBS_HASSTRINGS } else { LBS_HASSTRINGS };
         // A list that its program draws may hold no texts at all.
-        let has_texts = style & 0x30 == 0 || style & if is_combo { CBS_HASSTRINGS } else { LBS_HASSTRINGS } != 0;
-        let count = list.send(count, 0, 0)?.max(0) as usize;
+        let has_texts = style & OWNER_DRAWN == 0 || style & has_strings_style != 0;
+        let count = list.send(messages.count, 0, 0)?.max(0) as usize;
         if part == Part::Whole && self.own.is(Collapsed) && !self.reach.hidden {
             return Ok(0);
         }
-        let rows = self.rows(part, count, list.send(top, 0, 0)?.max(0) as usize);
+        let top = list.send(messages.top_index, 0, 0)?.max(0) as usize;
+        let rows = self.rows(part, count, top);
         let view = self.view();
         for row in rows.clone() {
             if self.is_spent() {
                 break;
             }
-            let mut units = vec![0_u16; list.send(length, row, 0)?.max(0) as usize + SPARE_UNITS];
+            let length = list.send(messages.text_length, row, 0)?.max(0) as usize;
+            let mut units = vec![0_u16; length + SPARE_UNITS];
+            if has_texts {
+                // SAFETY: the buffer has room for the item's text.
+                unsafe { list.send_with(messages.text, row, &mut units) }?;
+            }
             let mut rect = [RECT::default()];
-            // SAFETY: the first buffer has room for the item's text, and the second is a rectangle.
-            unsafe {
-                has_texts.then(|| list.send_with(read, row, &mut units)).transpose()?;
-                view.map(|view| view.send_with(LB_GETITEMRECT, row, &mut rect)).transpose()?;
+            if let Some(view) = view {
+                // SAFETY: the buffer is a rectangle.
+                unsafe { view.send_with(LB_GETITEMRECT, row, &mut rect) }?;
             }
             let is_selected = if is_combo {
                 list.send(CB_GETCURSEL, 0, 0)? == row as isize
             } else {
                 list.send(LB_GETSEL, row, 0)? > 0
             };
-            self.add(
-                Part::Row(row),
-                Role::ListItem,
-                text(&units),
-                view.and_then(|view| view.on_screen(rect[0])),
-                Some(is_selected),
-            );
+            let area = view.and_then(|view| view.on_screen(rect[0]));
+            self.add(Part::Row(row), Role::ListItem, text(&units), area, Some(is_selected));
         }
         Ok(count - rows.len())
     }

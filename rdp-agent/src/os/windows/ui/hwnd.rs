@@ -15,6 +15,8 @@ use crate::os::windows::text;
 use crate::ui::backend::{Hit, STEP_PATIENCE};
 
 const MAX_CHILDREN: usize = 10_000;
+/// The longest name of a class, and its NUL.
+const CLASS_NAME_UNITS: usize = 257;
 
 /// The window's thread did not answer in time.
 pub struct Silent;
@@ -41,31 +43,40 @@ impl Hwnd {
         self.0 as HWND
     }
 
+    pub fn is_null(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Turns the null handle, which Windows gives for "no window", into `None`.
+    pub fn non_null(self) -> Option<Self> {
+        if self.is_null() { None } else { Some(self) }
+    }
+
     pub fn ping(self, patience: Duration) -> Result<(), Silent> {
         // SAFETY: the message has no parameters.
         unsafe { self.send_within(WM_NULL, 0, 0, patience) }.map(drop)
     }
 
     /// For a message whose parameters are no addresses of ours. A window that has gone answers 0.
-    pub fn send(self, message: u32, first: usize, second: isize) -> Result<isize, Silent> {
+    pub fn send(self, message: u32, wparam: usize, lparam: isize) -> Result<isize, Silent> {
         // SAFETY: as the caller's choice of message says.
-        unsafe { self.send_within(message, first, second, STEP_PATIENCE) }
+        unsafe { self.send_within(message, wparam, lparam, STEP_PATIENCE) }
     }
 
     /// For a system message, whose buffer Windows copies between the processes.
     ///
     /// # Safety
     /// The buffer is of the type and size that the message needs.
-    pub unsafe fn send_with<T>(self, message: u32, first: usize, buffer: &mut [T]) -> Result<isize, Silent> {
+    pub unsafe fn send_with<T>(self, message: u32, wparam: usize, buffer: &mut [T]) -> Result<isize, Silent> {
         // SAFETY: as the caller promised.
-        unsafe { self.send_within(message, first, buffer.as_mut_ptr() as isize, STEP_PATIENCE) }
+        unsafe { self.send_within(message, wparam, buffer.as_mut_ptr() as isize, STEP_PATIENCE) }
     }
 
     unsafe fn send_within(
         self,
         message: u32,
-        first: usize,
-        second: isize,
+        wparam: usize,
+        lparam: isize,
         patience: Duration,
     ) -> Result<isize, Silent> {
         let mut answer = 0;
@@ -74,8 +85,8 @@ impl Hwnd {
             SendMessageTimeoutW(
                 self.raw(),
                 message,
-                first,
-                second,
+                wparam,
+                lparam,
                 SMTO_ABORTIFHUNG,
                 patience.as_millis() as u32,
                 &mut answer,
@@ -84,14 +95,16 @@ impl Hwnd {
         if is_answered == 0 && self.exists() { Err(Silent) } else { Ok(answer as isize) }
     }
 
-    pub fn post(self, message: u32, first: usize, second: isize) -> bool {
+    pub fn post(self, message: u32, wparam: usize, lparam: isize) -> bool {
         // SAFETY: Windows refuses to post a message that holds an address.
-        unsafe { PostMessageW(self.raw(), message, first, second) != 0 }
+        unsafe { PostMessageW(self.raw(), message, wparam, lparam) != 0 }
     }
 
     /// What the control holds, up to so many UTF-16 units.
-    pub fn text(self, most: usize) -> Result<String, Silent> {
-        let mut units = vec![0_u16; (self.send(WM_GETTEXTLENGTH, 0, 0)?.max(0) as usize).min(most) + 1];
+    pub fn text(self, max_units: usize) -> Result<String, Silent> {
+        let length = self.send(WM_GETTEXTLENGTH, 0, 0)?.max(0) as usize;
+        // The last unit is for the NUL.
+        let mut units = vec![0_u16; length.min(max_units) + 1];
         // SAFETY: the length is the buffer's.
         unsafe { self.send_with(WM_GETTEXT, units.len(), &mut units) }.map(|_| text(&units))
     }
@@ -105,7 +118,7 @@ impl Hwnd {
     }
 
     pub fn class(self) -> String {
-        let mut units = [0_u16; 257];
+        let mut units = [0_u16; CLASS_NAME_UNITS];
         // SAFETY: the length is the buffer's.
         unsafe { GetClassNameW(self.raw(), units.as_mut_ptr(), units.len() as i32) };
         text(&units)
@@ -113,7 +126,7 @@ impl Hwnd {
 
     /// The system's class that its own is built on.
     pub fn base_class(self) -> String {
-        let mut units = [0_u16; 257];
+        let mut units = [0_u16; CLASS_NAME_UNITS];
         // SAFETY: the length is the buffer's.
         unsafe { RealGetWindowClassW(self.raw(), units.as_mut_ptr(), units.len() as u32) };
         text(&units)
@@ -145,7 +158,7 @@ impl Hwnd {
 
     pub fn related(self, how: GET_WINDOW_CMD) -> Option<Self> {
         // SAFETY: the call takes no memory.
-        Some(Self::from(unsafe { GetWindow(self.raw(), how) })).filter(|other| other.0 != 0)
+        Self::from(unsafe { GetWindow(self.raw(), how) }).non_null()
     }
 
     pub fn ancestor(self, which: GET_ANCESTOR_FLAGS) -> Self {
@@ -158,11 +171,16 @@ impl Hwnd {
         std::iter::successors(self.related(GW_CHILD), |child| child.related(GW_HWNDNEXT)).take(MAX_CHILDREN)
     }
 
-    /// Its thread and its process.
-    pub fn owners(self) -> (u32, u32) {
+    pub fn thread_id(self) -> u32 {
+        // SAFETY: the call takes no memory, since the place for the process id may be null.
+        unsafe { GetWindowThreadProcessId(self.raw(), std::ptr::null_mut()) }
+    }
+
+    pub fn pid(self) -> u32 {
         let mut pid = 0;
         // SAFETY: the place is ours.
-        (unsafe { GetWindowThreadProcessId(self.raw(), &mut pid) }, pid)
+        unsafe { GetWindowThreadProcessId(self.raw(), &mut pid) };
+        pid
     }
 
     /// The window in which a combo box shows its items.
@@ -177,7 +195,7 @@ impl Hwnd {
         let mut info = GUITHREADINFO { cbSize: size_of::<GUITHREADINFO>() as u32, ..Default::default() };
         // SAFETY: the structure states its size. Thread 0 is the one in the foreground.
         unsafe { GetGUIThreadInfo(0, &mut info) };
-        Some(Self::from(info.hwndFocus)).filter(|control| control.0 != 0)
+        Self::from(info.hwndFocus).non_null()
     }
 
     pub fn has_focus(self) -> bool {
@@ -221,15 +239,15 @@ impl Hwnd {
             );
             GetDpiForWindow(self.raw())
         };
-        let real = |length: i32| {
+        let scaled = |length: i32| {
             if own_dpi == 0 || dpi == 0 {
                 length
             } else {
                 (i64::from(length) * i64::from(dpi) / i64::from(own_dpi)) as i32
             }
         };
-        let [left, right] = [rect.left, rect.right].map(|x| corner.x.saturating_add(real(x)));
-        let [top, bottom] = [rect.top, rect.bottom].map(|y| corner.y.saturating_add(real(y)));
+        let [left, right] = [rect.left, rect.right].map(|x| corner.x.saturating_add(scaled(x)));
+        let [top, bottom] = [rect.top, rect.bottom].map(|y| corner.y.saturating_add(scaled(y)));
         Area::reported_edges(left, top, right, bottom)
     }
 }

@@ -16,12 +16,14 @@ const TEXT_UNITS: usize = 512;
 /// The window's menu bar, or the menu that it shows.
 pub fn walk(window: Hwnd, part: Part, depth: u32, walk: &mut Walk) -> Result<(), Silent> {
     let is_popup = window.class() == POPUP_CLASS;
-    let menu = match is_popup {
-        true => window.send(MN_GETHMENU, 0, 0)? as HMENU,
-        // A child window has its id in that place.
-        false if window.style() & WS_CHILD != 0 => return Ok(()),
+    let menu = if is_popup {
+        window.send(MN_GETHMENU, 0, 0)? as HMENU
+    } else if window.style() & WS_CHILD != 0 {
+        // A child window has no menu. `GetMenu` would give its id instead.
+        return Ok(());
+    } else {
         // SAFETY: the call takes no memory.
-        false => unsafe { GetMenu(window.raw()) },
+        unsafe { GetMenu(window.raw()) }
     };
     // SAFETY: the same. Windows checks the handle.
     let count = unsafe { GetMenuItemCount(menu) }.max(0) as usize;
@@ -56,7 +58,11 @@ fn entry(window: Hwnd, menu: HMENU, index: usize) -> Option<Node> {
     };
     // SAFETY: the structure states its size and that of its buffer, and the rectangle is ours.
     unsafe {
-        (GetMenuItemInfoW(menu, index as u32, 1, &mut info) != 0 && info.fType & MFT_SEPARATOR == 0).then_some(())?;
+        let by_position = 1;
+        let is_read = GetMenuItemInfoW(menu, index as u32, by_position, &mut info) != 0;
+        if !is_read || info.fType & MFT_SEPARATOR != 0 {
+            return None;
+        }
         GetMenuItemRect(window.raw(), menu, index as u32, &mut rect);
     }
     // Its shortcut follows a tab.

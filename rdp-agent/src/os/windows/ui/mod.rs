@@ -111,15 +111,7 @@ impl Backend for UiBackend {
     fn text_length(&mut self, window: &Window, field: &Handle) -> Result<Option<usize>> {
         let outcome = match field {
             Handle::Java(top, place) => java::text_length(*top, place),
-            Handle::Classic(control, _) | Handle::Automated(Element { control, .. }) => {
-                match control.0 != 0 && classic::role(*control) == Role::Edit {
-                    // Windows may give 0 for another program's password, so that says nothing.
-                    true => control
-                        .send(WM_GETTEXTLENGTH, 0, 0)
-                        .map(|length| Some(length as usize).filter(|length| *length > 0)),
-                    false => Ok(None),
-                }
-            }
+            Handle::Classic(control, _) | Handle::Automated(Element { control, .. }) => edit_length(*control),
         };
         outcome.map_err(|Silent| unresponsive(window))
     }
@@ -142,7 +134,7 @@ impl Backend for UiBackend {
 
     fn focused(&mut self, window: &Window) -> Result<Option<Handle>> {
         let top = Hwnd::of(window);
-        let Some(control) = Hwnd::focused().filter(|control| control.owners().1 == window.pid) else { return Ok(None) };
+        let Some(control) = Hwnd::focused().filter(|control| control.pid() == window.pid) else { return Ok(None) };
         Ok(match classic::role(control) {
             _ if java::is_java(top) => Some(Handle::Java(top, java::Place::Editor)),
             Role::Edit => Some(Handle::Classic(control, Part::Whole)),
@@ -173,18 +165,27 @@ impl Backend for UiBackend {
                 by_message(automated.control, Part::Whole)
             }
             Handle::Automated(automated) => match patterns::perform(automated, step)? {
-                None if automated.control != Hwnd(0) => by_message(automated.control, Part::Whole),
+                None if !automated.control.is_null() => by_message(automated.control, Part::Whole),
                 performed => Ok(performed),
             },
         }
     }
 }
 
+fn edit_length(control: Hwnd) -> Result<Option<usize>, Silent> {
+    if !classic::is_edit(control) {
+        return Ok(None);
+    }
+    let length = control.send(WM_GETTEXTLENGTH, 0, 0)? as usize;
+    // Windows may give 0 for another program's password, so that says nothing.
+    Ok((length > 0).then_some(length))
+}
+
 fn walk_java(window: &Window, root: Option<&Handle>, reach: &Reach) -> Result<Walk> {
     let top = Hwnd::of(window);
     let place = if let Some(Handle::Java(_, place)) = root { place.clone() } else { java::Place::Child(Vec::new()) };
-    let walk =
-        top.ping(reach.patience).and_then(|()| java::walk(top, place, reach)).map_err(|Silent| unresponsive(window))?;
+    top.ping(reach.patience).map_err(|Silent| unresponsive(window))?;
+    let walk = java::walk(top, place, reach).map_err(|Silent| unresponsive(window))?;
     walk.ok_or_else(|| {
         let message = format!(
             "the window {:?} of {} offers no accessibility tree, which needs a 64-bit Java with its Access Bridge on; \

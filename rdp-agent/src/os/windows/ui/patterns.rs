@@ -70,17 +70,20 @@ fn call(Element { com, .. }: &Element, step: &Step) -> Outcome {
             Step::ScrollIntoView => {
                 pattern::<IUIAutomationScrollItemPattern>(com, UIA_ScrollItemPatternId)?.ScrollIntoView()
             }
-            Step::Scroll(heading, amount) => {
+            Step::Scroll(direction, amount) => {
                 let scroll = pattern::<IUIAutomationScrollPattern>(com, UIA_ScrollPatternId)?;
-                let can = if heading.is_vertical() {
+                let can_scroll = if direction.is_vertical() {
                     scroll.CurrentVerticallyScrollable()
                 } else {
                     scroll.CurrentHorizontallyScrollable()
                 };
-                can.is_ok_and(|can| can.as_bool()).then_some(())?;
-                let step = if heading.is_forward() { ScrollAmount_SmallIncrement } else { ScrollAmount_SmallDecrement };
+                if !can_scroll.is_ok_and(|flag| flag.as_bool()) {
+                    return None;
+                }
+                let step =
+                    if direction.is_forward() { ScrollAmount_SmallIncrement } else { ScrollAmount_SmallDecrement };
                 let (across, down) =
-                    if heading.is_vertical() { (ScrollAmount_NoAmount, step) } else { (step, ScrollAmount_NoAmount) };
+                    if direction.is_vertical() { (ScrollAmount_NoAmount, step) } else { (step, ScrollAmount_NoAmount) };
                 (0..*amount).try_for_each(|_| scroll.Scroll(across, down))
             }
         }

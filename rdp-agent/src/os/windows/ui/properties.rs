@@ -46,24 +46,21 @@ impl Cached<'_> {
     }
 
     fn flag(&self, property: UIA_PROPERTY_ID) -> Option<bool> {
+        let value = self.get(property).filter(|value| value.vt() == VT_BOOL)?;
         // SAFETY: the tag names this member.
-        self.get(property)
-            .filter(|value| value.vt() == VT_BOOL)
-            .map(|value| unsafe { value.Anonymous.Anonymous.Anonymous.boolVal.0 != 0 })
+        Some(unsafe { value.Anonymous.Anonymous.Anonymous.boolVal.0 != 0 })
     }
 
     pub fn integer(&self, property: UIA_PROPERTY_ID) -> Option<i32> {
+        let value = self.get(property).filter(|value| value.vt() == VT_I4)?;
         // SAFETY: the tag names this member.
-        self.get(property)
-            .filter(|value| value.vt() == VT_I4)
-            .map(|value| unsafe { value.Anonymous.Anonymous.Anonymous.lVal })
+        Some(unsafe { value.Anonymous.Anonymous.Anonymous.lVal })
     }
 
     fn number(&self, property: UIA_PROPERTY_ID) -> Option<f64> {
+        let value = self.get(property).filter(|value| value.vt() == VT_R8)?;
         // SAFETY: the tag names this member.
-        self.get(property)
-            .filter(|value| value.vt() == VT_R8)
-            .map(|value| unsafe { value.Anonymous.Anonymous.Anonymous.dblVal })
+        Some(unsafe { value.Anonymous.Anonymous.Anonymous.dblVal })
     }
 
     fn list<T: Copy>(&self, property: UIA_PROPERTY_ID) -> Option<Vec<T>> {
@@ -95,7 +92,7 @@ impl Cached<'_> {
         let [name, id, class_name] = [UIA_NamePropertyId, UIA_AutomationIdPropertyId, UIA_ClassNamePropertyId]
             .map(|property| self.text(property).unwrap_or_default());
         let mut node = Node { role: self.role(), name, id, class_name, area, ..Node::default() };
-        // Windows Forms' headings are headers, where others' are a header's items.
+        // Windows Forms gives a column heading the type Header, where other toolkits use HeaderItem.
         if self.integer(UIA_ControlTypePropertyId) == Some(UIA_HeaderControlTypeId.0)
             && parent.is_some_and(|parent| parent.role == Role::Row)
         {
@@ -103,16 +100,13 @@ impl Cached<'_> {
         }
         let is_on = |property| self.flag(property) == Some(true);
         let is_in_a_row = node.role.is_row() || node.role == Role::Cell;
-        // WPF calls offscreen what is invisible, and leaves it its place.
+        // WPF reports an invisible element as offscreen, and still gives it an area.
         let can_be_scrolled_to = is_in_a_row
             || self.text(UIA_FrameworkIdPropertyId).as_deref() != Some("WPF")
                 && (area.is_some() || is_on(UIA_IsScrollItemPatternAvailablePropertyId));
-        let is_folded_away = parent.is_some_and(|parent| {
-            parent.is(Hidden)
-                || parent.is(Collapsed)
-                    && (node.role.is_row() || matches!(node.role, Role::List | Role::Menu | Role::MenuItem))
-        });
-        let is_hidden = is_folded_away || is_on(UIA_IsOffscreenPropertyId) && !can_be_scrolled_to;
+        let can_fold_away = node.role.is_row() || matches!(node.role, Role::List | Role::Menu | Role::MenuItem);
+        let is_folded_away = parent.is_some_and(|parent| parent.is(Hidden) || (parent.is(Collapsed) && can_fold_away));
+        let is_hidden = is_folded_away || (is_on(UIA_IsOffscreenPropertyId) && !can_be_scrolled_to);
         node.states.either(is_hidden, Hidden, Visible);
         node.states.set(Offscreen, !is_hidden && is_on(UIA_IsOffscreenPropertyId));
         node.states.either(is_on(UIA_IsEnabledPropertyId), Enabled, Disabled);
@@ -131,7 +125,7 @@ impl Cached<'_> {
         }
         let has_lines = node.value.as_ref().is_some_and(|value| value.contains(['\r', '\n']));
         let is_made_for_lines =
-            node.role == Role::Edit && self.control().0 != 0 && self.control().style() & ES_MULTILINE != 0;
+            node.role == Role::Edit && !self.control().is_null() && self.control().style() & ES_MULTILINE != 0;
         node.states.set(Multiline, node.role == Role::Document || has_lines || is_made_for_lines);
         match self.integer(UIA_ToggleToggleStatePropertyId).map(ToggleState) {
             Some(state) if state == ToggleState_Indeterminate => node.states.set(Mixed, true),

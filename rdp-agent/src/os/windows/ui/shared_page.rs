@@ -21,6 +21,7 @@ use crate::os::windows::{own, text};
 
 /// Room for any of the structures. The text comes after it.
 const HEAD_WORDS: usize = 32;
+const PAGE_BYTES: usize = 4096;
 pub const TEXT_UNITS: u32 = 1024;
 
 pub struct SharedPage {
@@ -55,17 +56,16 @@ impl SharedPage {
         let mut is_32_bit = 0;
         // SAFETY: the handle and the place are ours, and the new page is in the other process.
         let (process, address) = unsafe {
-            let process = own(OpenProcess(rights, 0, control.owners().1)).ok()?;
+            let process = own(OpenProcess(rights, 0, control.pid())).ok()?;
             IsWow64Process(process.as_raw_handle(), &mut is_32_bit);
-            let page = VirtualAllocEx(process.as_raw_handle(), null(), 4096, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE);
+            let page =
+                VirtualAllocEx(process.as_raw_handle(), null(), PAGE_BYTES, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE);
             (process, page)
         };
-        (!address.is_null()).then(|| Self {
-            process,
-            address,
-            is_32_bit: is_32_bit != 0,
-            is_abandoned: Cell::new(false),
-        })
+        if address.is_null() {
+            return None;
+        }
+        Some(Self { process, address, is_32_bit: is_32_bit != 0, is_abandoned: Cell::new(false) })
     }
 
     /// Sends a structure that begins with these words. Gives the control's answer and what it left in the page.
@@ -85,6 +85,18 @@ impl SharedPage {
         }
     }
 
+    /// An exchange whose result is a text.
+    pub fn ask_text(&self, to: Hwnd, message: u32, index: usize, words: &[u32]) -> Result<String, Silent> {
+        let (_, reply) = self.exchange(to, message, index, words)?;
+        Ok(reply.text())
+    }
+
+    /// An exchange whose result is a rectangle.
+    pub fn ask_rect(&self, to: Hwnd, message: u32, index: usize, words: &[u32]) -> Result<RECT, Silent> {
+        let (_, reply) = self.exchange(to, message, index, words)?;
+        Ok(reply.rect())
+    }
+
     /// Appends a pointer or a handle to a structure, with the size and alignment that it has in the program.
     pub fn push_pointer(&self, words: &mut Vec<u32>, value: u64) {
         if self.is_32_bit {
@@ -97,7 +109,7 @@ impl SharedPage {
 
     /// Appends the address of the room for a text.
     pub fn push_text_pointer(&self, words: &mut Vec<u32>) {
-        self.push_pointer(words, self.address as u64 + 4 * HEAD_WORDS as u64);
+        self.push_pointer(words, self.address as u64 + size_of::<[u32; HEAD_WORDS]>() as u64);
     }
 }
 

@@ -17,8 +17,8 @@ pub fn parts(parts: &mut Parts, part: Part) -> Result<(), Silent> {
         let mut item = vec![TCIF_TEXT, 0, 0];
         page.push_text_pointer(&mut item);
         item.push(TEXT_UNITS);
-        let name = without_access_key(&page.exchange(control, TCM_GETITEMW, tab, &item)?.1.text());
-        let area = control.on_screen(page.exchange(control, TCM_GETITEMRECT, tab, &[])?.1.rect());
+        let name = without_access_key(&page.ask_text(control, TCM_GETITEMW, tab, &item)?);
+        let area = control.on_screen(page.ask_rect(control, TCM_GETITEMRECT, tab, &[])?);
         parts.add(Part::Row(tab), Role::Tab, name, area, Some(current == tab as isize));
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use rdp_agent_protocol::Result;
 use rdp_agent_protocol::ui::{Area, Display, Window, WindowChange, WindowKind};
-use windows_sys::Win32::Foundation::{HWND, LPARAM, POINT, RECT};
+use windows_sys::Win32::Foundation::{FALSE, HWND, LPARAM, POINT, RECT, TRUE};
 use windows_sys::Win32::Graphics::Dwm::{DWMWA_CLOAKED, DWMWA_EXTENDED_FRAME_BOUNDS, DwmGetWindowAttribute};
 use windows_sys::Win32::Graphics::Gdi::{EnumDisplayMonitors, GetMonitorInfoW, HDC, HMONITOR, MONITORINFOEXW};
 use windows_sys::Win32::System::Threading::{AttachThreadInput, GetCurrentThreadId};
@@ -20,18 +20,21 @@ use crate::os::windows::text;
 use crate::ui::backend::{STEP_PATIENCE, unresponsive};
 
 const MAX_SHELL_WINDOWS: usize = 64;
+const MENU_CLASS: &str = "#32768";
+const DIALOG_CLASS: &str = "#32770";
 
-pub fn windows() -> Vec<Window> {
+/// Every top-level window, whether it is shown or not.
+fn all_handles() -> Vec<Hwnd> {
     unsafe extern "system" fn collect(window: HWND, list: LPARAM) -> BOOL {
         // SAFETY: the list is the one that is given below, and outlives the enumeration.
         unsafe { &mut *(list as *mut Vec<Hwnd>) }.push(window.into());
-        1
+        TRUE
     }
     // EnumWindows leaves out the shell's own layers, which hold notifications.
     let next = |after: HWND| {
         // SAFETY: the class's name is a constant.
-        Some(Hwnd::from(unsafe { FindWindowExW(null_mut(), after, w!("Windows.UI.Core.CoreWindow"), null()) }))
-            .filter(|found| found.0 != 0)
+        let found = unsafe { FindWindowExW(null_mut(), after, w!("Windows.UI.Core.CoreWindow"), null()) };
+        Hwnd::from(found).non_null()
     };
     let mut handles =
         std::iter::successors(next(null_mut()), |last| next(last.raw())).take(MAX_SHELL_WINDOWS).collect::<Vec<_>>();
@@ -39,15 +42,21 @@ pub fn windows() -> Vec<Window> {
     // SAFETY: as `collect` needs.
     unsafe { EnumWindows(Some(collect), (&raw mut listed) as LPARAM) };
     handles.retain(|handle| !listed.contains(handle));
+    handles.extend(listed);
+    handles
+}
+
+pub fn windows() -> Vec<Window> {
+    let handles = all_handles();
     let mut programs = HashMap::new();
     let own_integrity = integrity(std::process::id());
     let describe = |handle: Hwnd| {
         let area = shown_area(handle)?;
         let class_name = handle.class();
-        let pid = handle.owners().1;
+        let pid = handle.pid();
         let (program, is_elevated) = programs
             .entry(pid)
-            .or_insert_with(|| (program_name(pid).unwrap_or_default(), is_above(handle, own_integrity)))
+            .or_insert_with(|| (program_name(pid).unwrap_or_default(), has_higher_integrity(handle, own_integrity)))
             .clone();
         Some(Window {
             number: 0,
@@ -65,7 +74,7 @@ pub fn windows() -> Vec<Window> {
             is_elevated,
         })
     };
-    handles.into_iter().chain(listed).filter(|handle| handle.is_visible()).filter_map(describe).collect()
+    handles.into_iter().filter(|handle| handle.is_visible()).filter_map(describe).collect()
 }
 
 fn foreground() -> Hwnd {
@@ -74,8 +83,8 @@ fn foreground() -> Hwnd {
 }
 
 /// Whether Windows keeps our messages from the window.
-fn is_above(window: Hwnd, own_integrity: Option<u32>) -> bool {
-    match integrity(window.owners().1) {
+fn has_higher_integrity(window: Hwnd, own_integrity: Option<u32>) -> bool {
+    match integrity(window.pid()) {
         Some(theirs) => own_integrity.is_some_and(|own| theirs > own),
         // SAFETY: the name is a constant. Nobody else knows this message, so it does nothing if it arrives.
         None => !window.post(unsafe { RegisterWindowMessageW(w!("rdp-agent probe")) }, 0, 0) && window.exists(),
@@ -88,7 +97,7 @@ fn shown_area(window: Hwnd) -> Option<Area> {
     let mut rect = RECT::default();
     // SAFETY: the lengths are those of the places.
     unsafe {
-        DwmGetWindowAttribute(window.raw(), DWMWA_CLOAKED as u32, (&raw mut cloaked).cast(), 4);
+        DwmGetWindowAttribute(window.raw(), DWMWA_CLOAKED as u32, (&raw mut cloaked).cast(), size_of::<u32>() as u32);
         DwmGetWindowAttribute(
             window.raw(),
             DWMWA_EXTENDED_FRAME_BOUNDS as u32,
@@ -96,7 +105,8 @@ fn shown_area(window: Hwnd) -> Option<Area> {
             size_of::<RECT>() as u32,
         );
     }
-    area(rect).or(window.area()).filter(|_| cloaked == 0)
+    let shown = area(rect).or(window.area());
+    if cloaked == 0 { shown } else { None }
 }
 
 fn kind(window: Hwnd, class: &str, program: &str) -> Option<WindowKind> {
@@ -109,17 +119,21 @@ fn kind(window: Hwnd, class: &str, program: &str) -> Option<WindowKind> {
         "Windows.UI.Core.CoreWindow" if program.eq_ignore_ascii_case("ShellExperienceHost.exe") => {
             WindowKind::Notification
         }
-        "#32768" | "ComboLBox" | "tooltips_class32" => WindowKind::Popup,
+        MENU_CLASS | "ComboLBox" | "tooltips_class32" => WindowKind::Popup,
         _ if is_bare => WindowKind::Popup,
-        _ if class == "#32770" || has_owner => WindowKind::Dialog,
+        _ if class == DIALOG_CLASS || has_owner => WindowKind::Dialog,
         _ => WindowKind::Normal,
     })
 }
 
 pub fn at((x, y): (i32, i32)) -> Option<u64> {
     let is_on_a_display = displays().iter().any(|display| display.area.contains((x, y).into()));
+    if !is_on_a_display {
+        return None;
+    }
     // SAFETY: the call takes no memory.
-    is_on_a_display.then(|| Hwnd::from(unsafe { WindowFromPoint(POINT { x, y }) }).ancestor(GA_ROOT).0 as u64)
+    let hit = Hwnd::from(unsafe { WindowFromPoint(POINT { x, y }) });
+    Some(hit.ancestor(GA_ROOT).0 as u64)
 }
 
 pub fn change(window: &Window, change: WindowChange) -> Result<()> {
@@ -174,24 +188,28 @@ pub fn focus(window: Hwnd, control: Option<Hwnd>) {
     let others = [Some(foreground()), control]
         .into_iter()
         .flatten()
-        .filter(|other| other.0 != 0 && other.ping(STEP_PATIENCE / 5).is_ok());
-    let threads = others.map(|other| other.owners().0).collect::<Vec<_>>();
+        .filter(|other| !other.is_null() && other.ping(STEP_PATIENCE / 5).is_ok());
+    let threads = others.map(|other| other.thread_id()).collect::<Vec<_>>();
     // SAFETY: the calls take no memory.
     unsafe {
-        let attach =
-            |is_on| threads.iter().for_each(|thread| _ = AttachThreadInput(GetCurrentThreadId(), *thread, is_on));
-        attach(1);
+        for thread in &threads {
+            AttachThreadInput(GetCurrentThreadId(), *thread, TRUE);
+        }
         SetWindowPos(window.raw(), HWND_TOP, 0, 0, 0, 0, SWP_NOMOVE | SWP_NOSIZE | SWP_ASYNCWINDOWPOS);
         SetForegroundWindow(window.raw());
-        control.map(|control| SetFocus(control.raw()));
-        attach(0);
+        if let Some(control) = control {
+            SetFocus(control.raw());
+        }
+        for thread in &threads {
+            AttachThreadInput(GetCurrentThreadId(), *thread, FALSE);
+        }
     }
 }
 
 pub fn displays() -> Vec<Display> {
     unsafe extern "system" fn collect(monitor: HMONITOR, _: HDC, _: *mut RECT, list: LPARAM) -> BOOL {
         let mut info = MONITORINFOEXW::default();
-        let mut dpi = 96;
+        let mut dpi = USER_DEFAULT_SCREEN_DPI;
         let mut unused = 0;
         info.monitorInfo.cbSize = size_of::<MONITORINFOEXW>() as u32;
         // SAFETY: the structure states its size, and the list is the one that is given below.
@@ -200,14 +218,16 @@ pub fn displays() -> Vec<Display> {
             GetDpiForMonitor(monitor, MDT_EFFECTIVE_DPI, &mut dpi, &mut unused);
             &mut *(list as *mut Vec<Display>)
         };
-        list.extend(area(info.monitorInfo.rcMonitor).map(|whole| Display {
-            name: text(&info.szDevice),
-            area: whole,
-            work_area: area(info.monitorInfo.rcWork).unwrap_or(whole),
-            scale: f64::from(dpi) / 96.0,
-            is_primary: info.monitorInfo.dwFlags & MONITORINFOF_PRIMARY != 0,
-        }));
-        1
+        if let Some(whole) = area(info.monitorInfo.rcMonitor) {
+            list.push(Display {
+                name: text(&info.szDevice),
+                area: whole,
+                work_area: area(info.monitorInfo.rcWork).unwrap_or(whole),
+                scale: f64::from(dpi) / f64::from(USER_DEFAULT_SCREEN_DPI),
+                is_primary: info.monitorInfo.dwFlags & MONITORINFOF_PRIMARY != 0,
+            });
+        }
+        TRUE
     }
     let mut displays = Vec::<Display>::new();
     // SAFETY: as `collect` needs.

@@ -14,7 +14,8 @@ use crate::ui::backend::{MAX_DEPTH, Step};
 const MAX_ITEMS: usize = 100_000;
 
 fn related(tree: Hwnd, item: usize, relation: u32) -> Result<Option<usize>, Silent> {
-    Ok(Some(tree.send(TVM_GETNEXTITEM, relation as usize, item as isize)? as usize).filter(|other| *other != 0))
+    let other = tree.send(TVM_GETNEXTITEM, relation as usize, item as isize)? as usize;
+    Ok((other != 0).then_some(other))
 }
 
 /// Whether the item is among those whose ancestors are all expanded.
@@ -40,7 +41,9 @@ pub fn parts(parts: &mut Parts, part: Part) -> Result<(), Silent> {
 }
 
 fn add_siblings(page: &SharedPage, parts: &mut Parts, mut next: Option<usize>, level: u32) -> Result<(), Silent> {
-    while let Some(item) = next.filter(|_| !parts.is_spent()) {
+    while let Some(item) = next
+        && !parts.is_spent()
+    {
         add(page, parts, item, level)?;
         next = related(parts.control, item, TVGN_NEXT)?;
     }
@@ -60,10 +63,11 @@ fn add(page: &SharedPage, parts: &mut Parts, item: usize, level: u32) -> Result<
     let (_, reply) = page.exchange(tree, TVM_GETITEMW, 0, &words)?;
     let is_expanded = reply.words[state_at] & TVIS_EXPANDED != 0;
 
-    // The item goes in where the rectangle of its text comes out.
+    // This message takes the item's handle in the buffer that it then fills with the rectangle.
     let mut words = Vec::new();
     page.push_pointer(&mut words, item as u64);
-    let (has_place, place) = page.exchange(tree, TVM_GETITEMRECT, 1, &words)?;
+    let text_only = 1;
+    let (has_place, place) = page.exchange(tree, TVM_GETITEMRECT, text_only, &words)?;
     let area = tree.on_screen(place.rect()).filter(|_| has_place != 0);
     let is_selected = reply.words[state_at] & TVIS_SELECTED != 0;
     let node = parts.add(Part::Item(item), Role::TreeItem, reply.text(), area, Some(is_selected));

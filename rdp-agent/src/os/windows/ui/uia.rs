@@ -70,7 +70,7 @@ struct Automation {
     controls: IUIAutomationCondition,
     walker: Option<IUIAutomationTreeWalker>,
     /// Asks for one element's properties.
-    one: IUIAutomationCacheRequest,
+    cache_request: IUIAutomationCacheRequest,
 }
 
 // SAFETY: as for an element, and none of these is changed after it has been made.
@@ -89,13 +89,13 @@ fn automation() -> Option<&'static Automation> {
             let _ = newer.SetConnectionTimeout(CONNECTION_MILLISECONDS);
             let _ = newer.SetTransactionTimeout(TRANSACTION_MILLISECONDS);
         }
-        let one = root.CreateCacheRequest()?;
+        let cache_request = root.CreateCacheRequest()?;
         for property in WANTED {
-            let _ = one.AddProperty(property);
+            let _ = cache_request.AddProperty(property);
         }
-        one.SetTreeScope(TreeScope_Element)?;
+        cache_request.SetTreeScope(TreeScope_Element)?;
         let controls = root.ControlViewCondition().or_else(|_| root.CreateTrueCondition())?;
-        windows::core::Result::Ok(Automation { walker: root.ControlViewWalker().ok(), one, controls, root })
+        windows::core::Result::Ok(Automation { walker: root.ControlViewWalker().ok(), cache_request, controls, root })
     };
     AUTOMATION.get_or_init(|| create().inspect_err(|cause| log!("there is no UI Automation: {cause}")).ok()).as_ref()
 }
@@ -104,7 +104,7 @@ fn automation() -> Option<&'static Automation> {
 pub fn window_element(window: Hwnd) -> Option<Element> {
     let automation = automation()?;
     // SAFETY: the call takes no memory.
-    let com = unsafe { automation.root.ElementFromHandleBuildCache(HWND(window.raw()), &automation.one) };
+    let com = unsafe { automation.root.ElementFromHandleBuildCache(HWND(window.raw()), &automation.cache_request) };
     com.ok().map(|com| Element::new(com, window))
 }
 
@@ -112,14 +112,13 @@ pub fn window_element(window: Hwnd) -> Option<Element> {
 /// After any other error there is no telling.
 fn present<T>(outcome: windows::core::Result<T>) -> Result<Option<T>, Silent> {
     match outcome {
-        Err(cause)
-            if cause.code().is_ok()
-                || cause.code() == E_POINTER
-                || cause.code().0 as u32 == UIA_E_ELEMENTNOTAVAILABLE =>
-        {
-            Ok(None)
+        Ok(value) => Ok(Some(value)),
+        Err(cause) => {
+            let code = cause.code();
+            let is_null = code.is_ok() || code == E_POINTER;
+            let has_gone = code.0 as u32 == UIA_E_ELEMENTNOTAVAILABLE;
+            if is_null || has_gone { Ok(None) } else { Err(Silent) }
         }
-        outcome => outcome.map(Some).map_err(|_| Silent),
     }
 }
 
@@ -131,14 +130,19 @@ pub fn hit_test(element: &Element, Point { x, y }: Point) -> Option<Hit> {
         let hit = root.ElementFromPoint(POINT { x, y }).ok()?;
         let walker = root.RawViewWalker().ok()?;
         let is_within = |inner: &IUIAutomationElement, outer: &IUIAutomationElement| {
-            let line = std::iter::successors(Some(inner.clone()), |child| walker.GetParentElement(child).ok());
-            line.take(MAX_DEPTH as usize)
+            let ancestors = std::iter::successors(Some(inner.clone()), |child| walker.GetParentElement(child).ok());
+            ancestors
+                .take(MAX_DEPTH as usize)
                 .any(|ancestor| root.CompareElements(&ancestor, outer).is_ok_and(|same| same.as_bool()))
         };
-        Some(match (is_within(&hit, &element.com), is_within(&element.com, &hit)) {
-            (true, _) => Hit::Element,
-            (_, true) => Hit::Unknown,
-            _ => Hit::Other,
+        let hit_is_in_element = is_within(&hit, &element.com);
+        let element_is_in_hit = is_within(&element.com, &hit);
+        Some(if hit_is_in_element {
+            Hit::Element
+        } else if element_is_in_hit {
+            Hit::Unknown
+        } else {
+            Hit::Other
         })
     }
 }
@@ -146,13 +150,15 @@ pub fn hit_test(element: &Element, Point { x, y }: Point) -> Option<Hit> {
 pub fn focused() -> Option<Element> {
     let automation = automation()?;
     // SAFETY: the call takes no memory.
-    unsafe { automation.root.GetFocusedElementBuildCache(&automation.one) }.ok().map(|com| Element::new(com, ()))
+    unsafe { automation.root.GetFocusedElementBuildCache(&automation.cache_request) }
+        .ok()
+        .map(|com| Element::new(com, ()))
 }
 
 pub fn trust(element: &Element, node: &Node, step: &Step) -> Trust {
     // SAFETY: the call takes no memory.
     let is_wpf = || unsafe { element.com.CurrentFrameworkId() }.is_ok_and(|framework| framework == "WPF");
-    let is_a_classic_field = element.control.0 != 0 && classic::role(element.control) == Role::Edit;
+    let is_a_classic_field = classic::is_edit(element.control);
     match step {
         // WPF changes the mark without running the click handler.
         Step::Toggle | Step::Select if matches!(node.role, Role::CheckBox | Role::RadioButton) && is_wpf() => {
@@ -166,66 +172,100 @@ pub fn trust(element: &Element, node: &Node, step: &Step) -> Trust {
 
 /// What a window's own provider offers, for a walk that otherwise goes by messages.
 pub fn own_children(window: Hwnd, depth: u32, reach: &Reach, walk: &mut Walk) -> Result<(), Silent> {
+    let Some(automation) = automation() else { return Ok(()) };
     // SAFETY: the call takes no memory.
-    let Some(automation) = automation().filter(|_| unsafe { UiaHasServerSideProvider(HWND(window.raw())) }.as_bool())
-    else {
+    let has_provider = unsafe { UiaHasServerSideProvider(HWND(window.raw())) }.as_bool();
+    if !has_provider {
         return Ok(());
-    };
+    }
     // SAFETY: the same.
     let root = present(unsafe {
-        automation.root.ElementFromHandle(HWND(window.raw())).and_then(|com| com.BuildUpdatedCache(&automation.one))
+        automation
+            .root
+            .ElementFromHandle(HWND(window.raw()))
+            .and_then(|com| com.BuildUpdatedCache(&automation.cache_request))
     })?;
     let Some(root) = root.map(|com| Element::new(com, window)) else { return Ok(()) };
-    let mut windowless = children(&root, reach, walk, usize::MAX)?.into_iter().filter(|child| child.control.0 == 0);
-    windowless.try_for_each(|child| visit(child, None, depth, reach, walk))
+    for child in children(&root, reach, walk, usize::MAX)? {
+        if child.control.is_null() {
+            visit(child, None, depth, reach, walk)?;
+        }
+    }
+    Ok(())
 }
 
 /// The element with a fresh cache, or `None` if it has gone.
 fn refreshed(element: &Element) -> Result<Option<Element>, Silent> {
     let Some(automation) = automation() else { return Ok(None) };
     // SAFETY: the call takes no memory.
-    let com = present(unsafe { element.com.BuildUpdatedCache(&automation.one) })?;
+    let com = present(unsafe { element.com.BuildUpdatedCache(&automation.cache_request) })?;
     Ok(com.map(|com| Element { com, ..element.clone() }))
 }
 
 pub fn walk(root: &Element, reach: &Reach, walk: &mut Walk) -> Result<(), Silent> {
-    refreshed(root)?.map_or(Ok(()), |root| visit(root, None, 0, reach, walk))
+    let Some(root) = refreshed(root)? else { return Ok(()) };
+    visit(root, None, 0, reach, walk)
 }
 
 pub fn read(element: &Element) -> Result<Option<Node>, Silent> {
     Ok(refreshed(element)?.map(|element| describe(&element, None, WHOLE_VALUE)))
 }
 
-fn describe(element: &Element, parent: Option<&Node>, most: usize) -> Node {
+fn describe(element: &Element, parent: Option<&Node>, max_units: usize) -> Node {
     let mut node = Cached(&element.com).node(parent);
     // Windows Forms calls a grid's rows custom controls.
     if element.is_in_table && node.role == Role::Custom {
         node.role = Role::Row;
     }
     // The Value pattern cuts a long text short.
-    if element.control.0 != 0 && classic::role(element.control) == Role::Edit && !node.is(ElementState::Password) {
-        node.value = element.control.text(most + 1).ok();
+    if classic::is_edit(element.control) && !node.is(ElementState::Password) {
+        node.value = element.control.text(max_units + 1).ok();
     }
     if node.value.is_none() && !node.is(ElementState::Password) {
-        // SAFETY: the calls take no memory.
-        node.value = unsafe {
-            match node.role {
-                Role::Edit | Role::Document => {
-                    (element.com.GetCurrentPatternAs::<IUIAutomationTextPattern>(UIA_TextPatternId))
-                        .and_then(|text| text.DocumentRange()?.GetText(most as i32 + 1))
-                        .ok()
-                }
-                Role::ComboBox => {
-                    (element.com.GetCurrentPatternAs::<IUIAutomationSelectionPattern>(UIA_SelectionPatternId))
-                        .and_then(|selection| selection.GetCurrentSelection()?.GetElement(0)?.CurrentName())
-                        .ok()
-                }
-                _ => None,
-            }
-        }
-        .map(|text| String::from_utf16_lossy(&text));
+        node.value = match node.role {
+            Role::Edit | Role::Document => document_text(element, max_units).ok(),
+            Role::ComboBox => selected_name(element).ok(),
+            _ => None,
+        };
     }
     node
+}
+
+fn document_text(element: &Element, max_units: usize) -> windows::core::Result<String> {
+    // SAFETY: the calls take no memory.
+    let text = unsafe {
+        let pattern = element.com.GetCurrentPatternAs::<IUIAutomationTextPattern>(UIA_TextPatternId)?;
+        pattern.DocumentRange()?.GetText(max_units as i32 + 1)?
+    };
+    Ok(String::from_utf16_lossy(&text))
+}
+
+/// The name of the first selected item.
+fn selected_name(element: &Element) -> windows::core::Result<String> {
+    // SAFETY: the calls take no memory.
+    let name = unsafe {
+        let pattern = element.com.GetCurrentPatternAs::<IUIAutomationSelectionPattern>(UIA_SelectionPatternId)?;
+        pattern.GetCurrentSelection()?.GetElement(0)?.CurrentName()?
+    };
+    Ok(String::from_utf16_lossy(&name))
+}
+
+fn is_row(element: &Element) -> bool {
+    describe(element, None, 0).role.is_row()
+}
+
+fn count_rows(elements: &[Element]) -> usize {
+    elements.iter().filter(|element| is_row(element)).count()
+}
+
+fn is_offscreen(com: &IUIAutomationElement) -> bool {
+    Cached(com).node(None).is(ElementState::Offscreen)
+}
+
+fn is_top_level_window(element: &Element) -> bool {
+    !element.control.is_null()
+        && element.control.ancestor(GA_ROOT) == element.control
+        && Cached(&element.com).node(None).role == Role::Window
 }
 
 pub fn visit(
@@ -237,40 +277,38 @@ pub fn visit(
 ) -> Result<(), Silent> {
     let mut node = Node { depth, ..describe(&element, parent, BRIEF_VALUE) };
     walk.is_cut |= depth > 0 && reach.is_spent(walk.elements.len());
-    if walk.is_cut || depth > 0 && node.is(ElementState::Hidden) && !reach.hidden {
+    let is_left_out = depth > 0 && node.is(ElementState::Hidden) && !reach.hidden;
+    if walk.is_cut || is_left_out {
         return Ok(());
     }
-    if node.role == Role::ComboBox && element.control.0 != 0 && classic::role(element.control) == Role::ComboBox {
+    if node.role == Role::ComboBox && !element.control.is_null() && classic::role(element.control) == Role::ComboBox {
         let control = element.control;
         walk.elements.push(Seen { handle: Handle::Automated(element), node });
         return classic::choices(control, depth + 1, reach, walk);
     }
     let is_a_list = matches!(node.role, Role::List | Role::Table);
-    let hidden_rows = match (is_a_list, reach.hidden) {
-        (true, false) => MAX_OFFSCREEN_ROWS,
-        (true, true) if depth > 0 => HUGE_TABLE,
-        _ => usize::MAX,
+    let max_offscreen = if is_a_list && !reach.hidden {
+        MAX_OFFSCREEN_ROWS
+    } else if is_a_list && depth > 0 {
+        HUGE_TABLE
+    } else {
+        usize::MAX
     };
-    let mut children =
-        match if depth < MAX_DEPTH { children(&element, reach, walk, hidden_rows) } else { Ok(Vec::new()) } {
-            Ok(children) => children,
-            Err(Silent) if depth == 0 => return Err(Silent),
-            // One control's faulty provider costs only what is in that control.
-            Err(Silent) => {
-                walk.has_gaps = true;
-                Vec::new()
-            }
-        };
+    let found = if depth < MAX_DEPTH { children(&element, reach, walk, max_offscreen) } else { Ok(Vec::new()) };
+    let mut children = match found {
+        Ok(children) => children,
+        Err(Silent) if depth == 0 => return Err(Silent),
+        // One control's faulty provider costs only what is in that control.
+        Err(Silent) => {
+            walk.has_gaps = true;
+            Vec::new()
+        }
+    };
     // A dialog is listed under its owner too, and is a window of its own to us.
-    children.retain(|child| {
-        child.control.0 == 0
-            || child.control.ancestor(GA_ROOT) != child.control
-            || Cached(&child.com).node(None).role != Role::Window
-    });
+    children.retain(|child| !is_top_level_window(child));
     for child in &mut children {
         child.is_in_table = node.role == Role::Table;
     }
-    let is_row = |child: &Element| describe(child, None, 0).role.is_row();
     let mut is_whole = true;
     if is_a_list
         && reach.hidden
@@ -282,14 +320,16 @@ pub fn visit(
     }
     if is_a_list {
         let claimed = Cached(&element.com).integer(UIA_GridRowCountPropertyId).unwrap_or(0).max(0) as usize;
-        let listed = children.iter().filter(|child| is_row(child)).count();
+        let listed = count_rows(&children);
         if listed > SHORT_TABLE && !reach.hidden {
-            children.retain(|child| !is_row(child) || !Cached(&child.com).node(None).is(ElementState::Offscreen));
+            children.retain(|child| !is_row(child) || !is_offscreen(&child.com));
         }
-        node.omitted = (claimed.max(listed) - children.iter().filter(|child| is_row(child)).count()) as u32;
+        node.omitted = (claimed.max(listed) - count_rows(&children)) as u32;
     }
     walk.elements.push(Seen { handle: Handle::Automated(element), node: node.clone() });
-    children.into_iter().try_for_each(|child| visit(child, Some(&node), depth + 1, reach, walk))?;
+    for child in children {
+        visit(child, Some(&node), depth + 1, reach, walk)?;
+    }
     walk.is_cut |= !is_whole;
     Ok(())
 }
@@ -299,9 +339,10 @@ fn children(parent: &Element, reach: &Reach, walk: &mut Walk, max_offscreen: usi
     let Some(automation) = automation() else { return Ok(Vec::new()) };
     let Some(walker) = &automation.walker else { return children_at_once(parent, automation) };
     let mut children = Vec::new();
+    // How many children have come since the last one in view. It is `None` until one has been in view.
     let mut offscreen = None::<usize>;
     // SAFETY: the call takes no memory.
-    let mut next = match unsafe { walker.GetFirstChildElementBuildCache(&parent.com, &automation.one) } {
+    let mut next = match unsafe { walker.GetFirstChildElementBuildCache(&parent.com, &automation.cache_request) } {
         Err(cause) if cause.code() == E_NOTIMPL => return children_at_once(parent, automation),
         first => present(first)?,
     };
@@ -310,13 +351,13 @@ fn children(parent: &Element, reach: &Reach, walk: &mut Walk, max_offscreen: usi
             walk.has_gaps = true;
             break;
         }
-        let is_in_view = !Cached(&com).node(None).is(ElementState::Offscreen);
+        let is_in_view = !is_offscreen(&com);
         offscreen = if is_in_view { Some(0) } else { offscreen.map(|count| count + 1) };
         if offscreen > Some(max_offscreen) {
             break;
         }
         // SAFETY: the call takes no memory.
-        next = present(unsafe { walker.GetNextSiblingElementBuildCache(&com, &automation.one) })?;
+        next = present(unsafe { walker.GetNextSiblingElementBuildCache(&com, &automation.cache_request) })?;
         children.push(Element::new(com, (parent.key, children.len() as i32)));
     }
     Ok(children)
@@ -326,7 +367,7 @@ fn children(parent: &Element, reach: &Reach, walk: &mut Walk, max_offscreen: usi
 fn children_at_once(parent: &Element, automation: &Automation) -> Result<Vec<Element>, Silent> {
     // SAFETY: the calls take no memory.
     unsafe {
-        let found = parent.com.FindAllBuildCache(TreeScope_Children, &automation.controls, &automation.one);
+        let found = parent.com.FindAllBuildCache(TreeScope_Children, &automation.controls, &automation.cache_request);
         let Some(array) = present(found)? else { return Ok(Vec::new()) };
         let child = |index| Some(Element::new(array.GetElement(index).ok()?, (parent.key, index)));
         Ok((0..array.Length().unwrap_or(0)).filter_map(child).collect())
@@ -347,13 +388,22 @@ fn every_item(list: &Element, reach: &Reach, is_whole: &mut bool) -> Option<Vec<
                 &VARIANT::default(),
             ))
         };
-        while let Ok(Some(item)) = next(&items).inspect_err(|Silent| *is_whole = items.is_empty()) {
+        loop {
+            let item = match next(&items) {
+                Ok(Some(item)) => item,
+                Ok(None) => break,
+                Err(Silent) => {
+                    // If not even one item came, the caller keeps the children that it has, and nothing is lost.
+                    *is_whole = items.is_empty();
+                    break;
+                }
+            };
             if let Ok(placeholder) =
                 item.GetCurrentPatternAs::<IUIAutomationVirtualizedItemPattern>(UIA_VirtualizedItemPatternId)
             {
                 let _ = placeholder.Realize();
             }
-            match item.BuildUpdatedCache(&automation()?.one) {
+            match item.BuildUpdatedCache(&automation()?.cache_request) {
                 Ok(item) if !reach.is_spent(items.len()) => items.push(Element::new(item, (list.key, items.len()))),
                 _ => {
                     *is_whole = false;
@@ -362,5 +412,5 @@ fn every_item(list: &Element, reach: &Reach, is_whole: &mut bool) -> Option<Vec<
             }
         }
     }
-    Some(items).filter(|items| !items.is_empty())
+    if items.is_empty() { None } else { Some(items) }
 }

@@ -38,9 +38,10 @@ pub fn complete(program: &mut Program, objects: &mut [(&Handle, &mut Node)]) -> 
     let shows_text = |role| matches!(role, Role::Text | Role::StatusBar | Role::Group | Role::Cell | Role::ListItem);
     facts::name_by_text(program, objects, shows_text)?;
     for (handle, node) in objects.iter_mut().filter(|(_, node)| node.role == Role::ComboBox) {
-        node.value = match node.is(Editable) {
-            true => program.bus.call(program.method(&handle.path, "Text", "GetText").with(0).with(-1))?.get(),
-            false => choice(program, &handle.path)?,
+        node.value = if node.is(Editable) {
+            program.bus.call(program.whole_text(&handle.path))?.get()
+        } else {
+            choice(program, &handle.path)?
         };
     }
     Ok(())

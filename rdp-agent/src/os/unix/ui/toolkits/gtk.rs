@@ -6,7 +6,7 @@ use super::super::facts::{Raw, state};
 use super::super::role;
 
 pub fn correct(node: &mut Node, raw: Raw) {
-    // A viewport that has scrolled far takes itself for being out of its own view.
+    // A viewport that has scrolled far wrongly reports that it is not showing.
     if raw.role == role::VIEWPORT && raw.has(state::VISIBLE) {
         node.states.either(true, ElementState::Visible, ElementState::Hidden);
     }
@@ -16,11 +16,8 @@ pub fn correct(node: &mut Node, raw: Raw) {
 pub fn correct_gtk4(node: &mut Node, raw: Raw) {
     // What is not shown keeps its place, so a place is no sign that it is only scrolled away.
     if !raw.has(state::SHOWING) {
-        node.states.either(
-            raw.role == role::VIEWPORT && raw.has(state::VISIBLE),
-            ElementState::Visible,
-            ElementState::Hidden,
-        );
+        let is_visible_viewport = raw.role == role::VIEWPORT && raw.has(state::VISIBLE);
+        node.states.either(is_visible_viewport, ElementState::Visible, ElementState::Hidden);
         node.states.set(ElementState::Offscreen, false);
     }
 }

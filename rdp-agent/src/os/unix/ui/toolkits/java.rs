@@ -84,9 +84,10 @@ pub fn complete(program: &mut Program, objects: &mut [(&Handle, &mut Node)]) -> 
 fn name_fields(program: &mut Program, objects: &mut [(&Handle, &mut Node)]) -> io::Result<()> {
     for (handle, node) in objects.iter_mut().filter(|(_, node)| node.name.is_empty() && node.role.takes_text()) {
         let index = program.ask(&handle.path, "Accessible", "GetIndexInParent")?.get::<i32>();
-        let (Some(index @ 1..), Some(parent), Some(own)) = (index, program.parent(&handle.path)?, node.area) else {
-            continue;
-        };
+        let parent = program.parent(&handle.path)?;
+        let Some(index @ 1..) = index else { continue };
+        let Some(parent) = parent else { continue };
+        let Some(own) = node.area else { continue };
         let before = program.bus.call(program.method(&parent, "Accessible", "GetChildAtIndex").with(index - 1))?;
         let Some(before) = before.get().and_then(path_of) else { continue };
         let Some(label) = facts::basics(program, &[&Handle::at(&before)])?.remove(0) else { continue };

@@ -71,11 +71,14 @@ pub fn sheet_bar(program: &mut Program, sheet: &str, is_vertical: bool) -> io::R
     let Some(view) = program.parent(&document)? else { return Ok(None) };
     let mut bars = Vec::new();
     for (_, path) in descendants(program, vec![view], BAR_DEPTH, role::SCROLL_BAR)? {
-        if let Some(bar) = Bar::read(program, &path, &path, is_vertical)?.filter(|bar| bar.is_showing) {
-            bars.extend(bar.pane.map(|area| (bar, area)));
+        if let Some(bar) = Bar::read(program, &path, &path, is_vertical)?
+            && bar.is_showing
+            && let Some(area) = bar.pane
+        {
+            bars.push((bar, area));
         }
     }
-    Ok(bars.into_iter().max_by_key(|(bar, _)| bar.range.1 as i64))
+    Ok(bars.into_iter().max_by_key(|(bar, _)| bar.maximum as i64))
 }
 
 pub fn correct(node: &mut Node, raw: Raw) {
@@ -94,7 +97,7 @@ pub fn correct(node: &mut Node, raw: Raw) {
 }
 
 /// Whether it is there a second time under its real role.
-pub fn is_a_double(node: &Node, handle: &Handle) -> bool {
+pub fn is_duplicate(node: &Node, handle: &Handle) -> bool {
     match node.role {
         // VCL keeps a menu bar of its own, without any height.
         Role::MenuBar => node.area.is_none() && node.is(Visible),
@@ -106,9 +109,8 @@ pub fn is_a_double(node: &Node, handle: &Handle) -> bool {
 
 pub fn complete(program: &mut Program, objects: &mut [(&Handle, &mut Node)], max_characters: usize) -> io::Result<()> {
     facts::name_by_text(program, objects, |role| role == Role::Text)?;
-    if let Some(shift) =
-        program.surface.as_ref().map(|surface| surface.shift).filter(|shift| *shift != Point::default())
-    {
+    let shift = program.surface.as_ref().map(|surface| surface.shift).unwrap_or_default();
+    if shift != Point::default() {
         let mut placed = objects.iter_mut().filter(|(_, node)| node.area.is_some()).collect::<Vec<_>>();
         let are_own = are_vcl(program, placed.iter().map(|(handle, _)| &*handle.path))?;
         for ((_, node), _) in placed.iter_mut().zip(are_own).filter(|(_, is_own)| *is_own) {
@@ -119,7 +121,7 @@ pub fn complete(program: &mut Program, objects: &mut [(&Handle, &mut Node)], max
         match node.role {
             // A sheet's cell is named after its address.
             Role::Cell if node.is(Editable) && node.is(Multiline) => {
-                node.value = program.bus.call(program.method(&handle.path, "Text", "GetText").with(0).with(-1))?.get();
+                node.value = program.bus.call(program.whole_text(&handle.path))?.get();
             }
             Role::Document if node.value.is_none() => read_document(program, &handle.path, node, max_characters)?,
             _ => {}
@@ -151,26 +153,28 @@ fn read_document(program: &mut Program, document: &str, node: &mut Node, max_cha
     else {
         return Ok(());
     };
-    let most = max_characters / PARAGRAPH_COST;
-    let mut is_whole = false;
-    for _ in 0..most {
+    let max_paragraphs = max_characters / PARAGRAPH_COST;
+    let mut has_found_start = false;
+    for _ in 0..max_paragraphs {
         match facts::related(program, &first, FLOWS_FROM)? {
             Some(earlier) => first = earlier,
             None => {
-                is_whole = true;
+                has_found_start = true;
                 break;
             }
         }
     }
     let mut paragraphs = Vec::<String>::new();
-    let mut next = Some(first).filter(|_| is_whole);
-    while let Some(paragraph) = next.take_if(|_| paragraphs.len() < most) {
-        let text = program.bus.call(program.method(&paragraph, "Text", "GetText").with(0).with(-1))?;
+    let mut next = if has_found_start { Some(first) } else { None };
+    while paragraphs.len() < max_paragraphs
+        && let Some(paragraph) = next.take()
+    {
+        let text = program.bus.call(program.whole_text(&paragraph))?;
         paragraphs.push(text.get().unwrap_or_default());
         next = facts::related(program, &paragraph, FLOWS_TO)?;
     }
     node.value = Some(paragraphs.join("\n"));
-    node.states.set(Truncated, !is_whole || next.is_some());
+    node.states.set(Truncated, !has_found_start || next.is_some());
     Ok(())
 }
 

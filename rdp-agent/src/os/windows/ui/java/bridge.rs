@@ -59,6 +59,15 @@ struct RawTable {
     table: i64,
 }
 
+/// `AccessibleTextInfo`.
+#[repr(C)]
+#[derive(Default)]
+struct RawTextInfo {
+    character_count: i32,
+    caret_index: i32,
+    index_at_point: i32,
+}
+
 pub struct Info {
     pub name: String,
     pub role: String,
@@ -137,7 +146,7 @@ pub fn with_root<T: Send + 'static>(
     let jobs = {
         let mut jobs = JOBS.lock();
         if jobs.is_none() {
-            *jobs = module_path(window.owners().1, JAVA_SIDE).and_then(|path| start(path.with_file_name(LIBRARY)));
+            *jobs = module_path(window.pid(), JAVA_SIDE).and_then(|path| start(path.with_file_name(LIBRARY)));
         }
         let Some(jobs) = jobs.clone() else { return Ok(None) };
         jobs
@@ -171,7 +180,11 @@ impl<'a> Runtime<'a> {
     }
 
     fn keep(&self, object: i64) -> Option<Object> {
-        (object != 0).then(|| self.objects.borrow_mut().push(object)).map(|()| Object(object))
+        if object == 0 {
+            return None;
+        }
+        self.objects.borrow_mut().push(object);
+        Some(Object(object))
     }
 
     pub fn info(&self, object: Object) -> Option<Info> {
@@ -199,15 +212,17 @@ impl<'a> Runtime<'a> {
     }
 
     pub fn text_length(&self, object: Object) -> Option<usize> {
-        // The number of characters, the caret, and the index at a point.
-        let mut facts = [0_i32; 3];
-        let is_read = call!(self.library, c"getAccessibleTextInfo"(self.id => i32, object.0 => i64, facts.as_mut_ptr() => *mut i32, 0 => i32, 0 => i32) -> i32)?;
-        usize::try_from(facts[0]).ok().filter(|_| is_read != 0)
+        let mut raw = RawTextInfo::default();
+        let is_read = call!(self.library, c"getAccessibleTextInfo"(self.id => i32, object.0 => i64, &raw mut raw => *mut RawTextInfo, 0 => i32, 0 => i32) -> i32)?;
+        if is_read == 0 {
+            return None;
+        }
+        usize::try_from(raw.character_count).ok()
     }
 
     /// Up to so many UTF-16 units.
-    pub fn text(&self, object: Object, most: usize) -> Option<String> {
-        let length = self.text_length(object)?.min(most);
+    pub fn text(&self, object: Object, max_units: usize) -> Option<String> {
+        let length = self.text_length(object)?.min(max_units);
         let mut units = Vec::new();
         while units.len() < length {
             let count = (length - units.len()).min(LONG_UNITS - 1);
@@ -215,7 +230,10 @@ impl<'a> Runtime<'a> {
             let first = units.len() as i32;
             let last = first + count as i32 - 1;
             let is_read = call!(self.library, c"getAccessibleTextRange"(self.id => i32, object.0 => i64, first => i32, last => i32, piece.as_mut_ptr() => *mut u16, LONG_UNITS as i16 => i16) -> i32)?;
-            (is_read != 0).then(|| units.extend_from_slice(&piece[..count]))?;
+            if is_read == 0 {
+                return None;
+            }
+            units.extend_from_slice(&piece[..count]);
         }
         Some(String::from_utf16_lossy(&units))
     }

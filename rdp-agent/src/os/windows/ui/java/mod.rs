@@ -13,8 +13,8 @@ use super::hwnd::{Hwnd, Silent};
 use crate::ui::backend::{Answer, BRIEF_VALUE, Performed, Reach, STEP_PATIENCE, Step, WHOLE_VALUE, Walk};
 
 /// How long a walk may overrun its limit before its program counts as hung.
-const LAST_ANSWER: Duration = Duration::from_secs(2);
-const READING: Duration = Duration::from_secs(5);
+const OVERRUN_PATIENCE: Duration = Duration::from_secs(2);
+const READ_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Where an object is. Java's own references would keep it alive, so it is looked up each time.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +40,7 @@ pub fn is_java(window: Hwnd) -> bool {
 
 /// `None` if the program's runtime does not have the bridge on.
 pub fn walk(window: Hwnd, root: Place, reach: &Reach) -> Result<Option<Walk>, Silent> {
-    let patience = reach.limit.until.saturating_duration_since(Instant::now()) + LAST_ANSWER;
+    let patience = reach.limit.until.saturating_duration_since(Instant::now()) + OVERRUN_PATIENCE;
     let reach = reach.clone();
     with_root(window, patience, move |runtime, top| Reader::new(runtime, window, top, &reach, BRIEF_VALUE).walk(&root))
 }
@@ -48,16 +48,17 @@ pub fn walk(window: Hwnd, root: Place, reach: &Reach) -> Result<Option<Walk>, Si
 pub fn read(window: Hwnd, place: &Place) -> Result<Option<Node>, Silent> {
     let place = place.clone();
     let read = move |runtime: &Runtime, top| {
-        let reach = Reach::brief(READING, 1);
+        let reach = Reach::brief(READ_PATIENCE, 1);
         Reader::new(runtime, window, top, &reach, WHOLE_VALUE).walk(&place).elements.into_iter().next()
     };
-    Ok(with_root(window, READING, read)?.flatten().map(|seen| seen.node))
+    Ok(with_root(window, READ_PATIENCE, read)?.flatten().map(|seen| seen.node))
 }
 
 pub fn text_length(window: Hwnd, place: &Place) -> Result<Option<usize>, Silent> {
     let Place::Child(route) = place.clone() else { return Ok(None) };
-    Ok(with_root(window, STEP_PATIENCE, move |runtime, top| runtime.text_length(follow(runtime, top, &route)?))?
-        .flatten())
+    let length =
+        with_root(window, STEP_PATIENCE, move |runtime, top| runtime.text_length(follow(runtime, top, &route)?))?;
+    Ok(length.flatten())
 }
 
 fn follow(runtime: &Runtime, top: Object, route: &[i32]) -> Option<Object> {
@@ -69,15 +70,16 @@ pub fn perform(window: Hwnd, place: &Place, node: &Node, step: &Step) -> Option<
     let place = place.clone();
     let node = node.clone();
     let step = step.clone();
-    let answer = match with_root(window, STEP_PATIENCE, move |runtime, top| take(runtime, top, &place, &node, &step)) {
-        Ok(Some(Some(true))) => Answer::Accepted,
-        Ok(_) => return None,
-        Err(Silent) => Answer::Missing,
-    };
+    let answer =
+        match with_root(window, STEP_PATIENCE, move |runtime, top| take_step(runtime, top, &place, &node, &step)) {
+            Ok(Some(Some(true))) => Answer::Accepted,
+            Ok(_) => return None,
+            Err(Silent) => Answer::Missing,
+        };
     Some(Performed { method: ActionMethod::Pattern, answer })
 }
 
-fn take(runtime: &Runtime, top: Object, place: &Place, node: &Node, step: &Step) -> Option<bool> {
+fn take_step(runtime: &Runtime, top: Object, place: &Place, node: &Node, step: &Step) -> Option<bool> {
     match (place, step) {
         (Place::Child(route), Step::SetText(text)) if node.role == Role::Edit && node.is(ElementState::Editable) => {
             Some(runtime.set_text(follow(runtime, top, route)?, text))
@@ -85,12 +87,13 @@ fn take(runtime: &Runtime, top: Object, place: &Place, node: &Node, step: &Step)
         (Place::Child(route), Step::Focus) => Some(runtime.focus(follow(runtime, top, route)?)),
         (Place::Child(route), Step::Select) => {
             let (index, outer) = route.split_last()?;
-            let is_a = |role: &str, length: usize| {
+            let ancestor_with_role = |role: &str, length: usize| {
                 let object = follow(runtime, top, &outer[..length])?;
                 (runtime.info(object)?.role == role).then_some(object)
             };
-            let combo_box = || (0..outer.len()).rev().find_map(|length| is_a("combo box", length));
-            runtime.select(is_a("page tab list", outer.len()).or_else(combo_box)?, *index);
+            let combo_box = || (0..outer.len()).rev().find_map(|length| ancestor_with_role("combo box", length));
+            let container = ancestor_with_role("page tab list", outer.len()).or_else(combo_box)?;
+            runtime.select(container, *index);
             Some(true)
         }
         // The bridge gives no places for cells, so they cannot be clicked.

@@ -52,12 +52,21 @@ fn our_role(role: &str, parent: Role) -> Role {
     }
 }
 
+fn role_of(parent: Option<(Object, Role)>) -> Role {
+    parent.map_or(Role::Custom, |(_, role)| role)
+}
+
 impl<'a> Reader<'a> {
     pub fn new(runtime: &'a Runtime<'a>, window: Hwnd, top: Object, reach: &'a Reach, max_characters: usize) -> Self {
-        let reported = runtime.info(top).map_or(0, |info| info.bounds[2]);
-        let real = window.area().filter(|_| reported > 0).map(|area| f64::from(area.width) / f64::from(reported));
-        // Windows scales in quarters, and a frame's invisible border must not pass for a scale.
-        let scale = real.map_or(1.0, |scale| ((4.0 * scale).round() / 4.0).max(1.0));
+        let [_x, _y, reported_width, _height] = runtime.info(top).map_or([0; 4], |info| info.bounds);
+        let scale = match window.area() {
+            Some(area) if reported_width > 0 => {
+                let ratio = f64::from(area.width) / f64::from(reported_width);
+                // Windows scales in quarters, and a frame's invisible border must not pass for a scale.
+                ((4.0 * ratio).round() / 4.0).max(1.0)
+            }
+            _ => 1.0,
+        };
         Self { runtime, window, top, reach, max_characters, scale, walk: Walk::default() }
     }
 
@@ -73,8 +82,7 @@ impl<'a> Reader<'a> {
                 let mut parent = None;
                 let mut object = self.top;
                 for index in route {
-                    let role =
-                        our_role(&self.runtime.info(object)?.role, parent.map_or(Role::Custom, |(_, role)| role));
+                    let role = our_role(&self.runtime.info(object)?.role, role_of(parent));
                     parent = Some((object, role));
                     object = self.runtime.child(object, *index)?;
                 }
@@ -83,7 +91,10 @@ impl<'a> Reader<'a> {
             Place::Row { table, row } | Place::Cell { table, row, .. } => {
                 let object = follow(self.runtime, self.top, table)?;
                 let (rows, columns) = self.runtime.table_size(object)?;
-                (*row < rows).then(|| self.add_row(object, table, *row, columns, 0))?;
+                if *row >= rows {
+                    return None;
+                }
+                self.add_row(object, table, *row, columns, 0);
                 if matches!(root, Place::Cell { .. }) {
                     let cell = Handle::Java(self.window, root.clone());
                     self.walk.elements.retain(|seen| seen.handle == cell);
@@ -93,7 +104,11 @@ impl<'a> Reader<'a> {
             Place::Editor => {
                 let object = self.runtime.focused(self.window)?;
                 let node = self.describe(object, &self.runtime.info(object)?, Role::Custom);
-                (node.role == Role::Edit).then(|| self.add(Place::Editor, node))
+                if node.role != Role::Edit {
+                    return None;
+                }
+                self.add(Place::Editor, node);
+                Some(())
             }
         }
     }
@@ -109,7 +124,7 @@ impl<'a> Reader<'a> {
 
     fn visit(&mut self, object: Object, parent: Option<(Object, Role)>, route: Vec<i32>, depth: u32) -> Option<()> {
         let info = self.runtime.info(object)?;
-        let mut node = Node { depth, ..self.describe(object, &info, parent.map_or(Role::Custom, |(_, role)| role)) };
+        let mut node = Node { depth, ..self.describe(object, &info, role_of(parent)) };
         if node.is(Hidden) && !self.reach.hidden && depth > 0 {
             return None;
         }
@@ -126,8 +141,8 @@ impl<'a> Reader<'a> {
         self.add(Place::Child(route.clone()), node);
 
         // An open menu or list is found where it is drawn, and would be there twice otherwise.
-        let is_an_opener = matches!(role, Role::MenuItem | Role::ComboBox);
-        if is_an_opener && !self.reach.hidden || depth >= MAX_DEPTH {
+        let opens_a_popup = matches!(role, Role::MenuItem | Role::ComboBox);
+        if (opens_a_popup && !self.reach.hidden) || depth >= MAX_DEPTH {
             return Some(());
         }
         for index in 0..count as i32 {
@@ -166,11 +181,14 @@ impl<'a> Reader<'a> {
 
     /// Few programs tie a label to its field, so a field without a name takes that of the label just before it.
     fn label(&self, parent: Option<(Object, Role)>, route: &[i32], field: &Node) -> Option<String> {
-        let before = self.runtime.child(parent?.0, route.last().filter(|index| **index > 0)? - 1)?;
+        let (parent, _) = parent?;
+        let index = route.last().copied().filter(|index| *index > 0)?;
+        let before = self.runtime.child(parent, index - 1)?;
         let label = self.runtime.info(before).filter(|info| info.role == "label")?;
         let place = self.area(&label)?;
         let own = field.area?;
-        (place.x < own.x && (own.y..own.bottom()).contains(&place.center().y)).then_some(label.name)
+        let is_on_its_left = place.x < own.x && (own.y..own.bottom()).contains(&place.center().y);
+        is_on_its_left.then_some(label.name)
     }
 
     fn area(&self, info: &Info) -> Option<Area> {
@@ -201,8 +219,10 @@ impl<'a> Reader<'a> {
                 node.states.either(has("editable") || role == Role::Spinner, Editable, ReadOnly);
                 node.states.set(Multiline, has("multiple line"));
                 node.states.set(Password, info.role == "password text");
-                // One more than is wanted shows that there is more.
-                node.value = (!node.is(Password)).then(|| self.runtime.text(object, self.max_characters + 1)).flatten();
+                if !node.is(Password) {
+                    // Reading one character more than is wanted shows whether the text goes on.
+                    node.value = self.runtime.text(object, self.max_characters + 1);
+                }
             }
             Role::ComboBox => node.value = self.runtime.choice(object),
             _ => {}
