@@ -106,44 +106,62 @@ impl Operation for StartAgent {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
         launch::check(&self)?;
-        let _turn = turn(session, deadline).await?;
+        let _turn = take_turn(session, deadline).await?;
         start(session, self, deadline).await
     }
 }
 
-async fn turn(session: &Session, deadline: Deadline) -> Result<tokio::sync::MutexGuard<'_, ()>> {
-    deadline.limit("another start or stop of the agent", async { Ok(session.keeper().turn.lock().await) }).await
+/// Waits until no other start or stop is under way.
+async fn take_turn(session: &Session, deadline: Deadline) -> Result<tokio::sync::MutexGuard<'_, ()>> {
+    let locking = async { Ok(session.keeper().turn.lock().await) };
+    deadline.limit("another start or stop of the agent", locking).await
+}
+
+/// Turns relaunching off when it is dropped, unless it has been disarmed.
+/// A start that is cancelled, or can never work, must not go on in the background.
+struct StartGuard<'a> {
+    session: &'a Session,
+    is_armed: bool,
+}
+
+impl StartGuard<'_> {
+    fn disarm(&mut self) {
+        self.is_armed = false;
+    }
+}
+
+impl Drop for StartGuard<'_> {
+    fn drop(&mut self) {
+        if self.is_armed {
+            self.session.keeper().state.send_modify(|state| state.is_wanted = false);
+        }
+    }
 }
 
 async fn start(session: &Session, options: StartAgent, deadline: Deadline) -> Result<AgentStatus> {
-    /// A start that is cancelled, or can never work, must not go on in the background.
-    struct Unwant<'a>(Option<&'a Session>);
-    impl Drop for Unwant<'_> {
-        fn drop(&mut self) {
-            self.0.inspect(|session| session.keeper().state.send_modify(|state| state.is_wanted = false));
-        }
-    }
-
     let keeper = session.keeper();
-    let mut unwant = Unwant(Some(session));
+    let mut guard = StartGuard { session, is_armed: true };
     keeper.state.send_modify(|state| {
         state.options = Some(options.clone());
         state.is_wanted = options.launch;
-        state.budget.forgive();
+        state.budget.clear_failures();
     });
     let adopted =
         keeper.wait(session, deadline, |state| if options.launch { state.expected_until } else { Some(deadline.at()) });
     let started = match adopted.await? {
         Some(_) => Ok(()),
         None if options.launch => launch::launch(session, &options, deadline).await,
-        None => Err(keeper
-            .state
-            .borrow()
-            .unavailable(session)
-            .with_hint("Start rdp-agent in the remote desktop, or allow launch")),
+        None => {
+            let error = keeper.state.borrow().unavailable(session);
+            Err(error.with_hint("Start rdp-agent in the remote desktop, or allow launch"))
+        }
     };
-    if started.as_ref().err().is_none_or(|error| error.code() == ErrorCode::AgentStartFailed) {
-        unwant.0 = None;
+    let may_relaunch = match &started {
+        Ok(()) => true,
+        Err(error) => error.code() == ErrorCode::AgentStartFailed,
+    };
+    if may_relaunch {
+        guard.disarm();
     }
     started?;
     Ok(status::describe(session, Deadline::after(status::PATIENCE)).await)
@@ -164,7 +182,7 @@ impl Operation for RestartAgent {
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
-        let _turn = turn(session, deadline).await?;
+        let _turn = take_turn(session, deadline).await?;
         let options = session.keeper().state.borrow().options.clone().unwrap_or_default().launch(true);
         let link = session.keeper().wait(session, deadline, |state| state.expected_until).await?;
         if let Some(link) = &link {
@@ -230,15 +248,14 @@ impl Operation for UninstallAgent {
     type Output = Stopped;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        end(session, true, Deadline::after(self.timeout))
-            .await?
-            .ok_or_else(|| session.keeper().state.borrow().unavailable(session))
+        let stopped = end(session, true, Deadline::after(self.timeout)).await?;
+        stopped.ok_or_else(|| session.keeper().state.borrow().unavailable(session))
     }
 }
 
 async fn end(session: &Session, uninstall: bool, deadline: Deadline) -> Result<Option<Stopped>> {
     let keeper = session.keeper();
-    let _turn = turn(session, deadline).await?;
+    let _turn = take_turn(session, deadline).await?;
     keeper.state.send_modify(|state| state.is_wanted = false);
     match keeper.wait(session, deadline, |state| state.expected_until).await? {
         Some(link) => stop(session, &link, uninstall, deadline).await.map(Some),
@@ -268,7 +285,7 @@ async fn stop(session: &Session, link: &Arc<Link>, uninstall: bool, deadline: De
     Ok(Stopped { delivery: Delivery::Verified, killed, survivors, remaining })
 }
 
-/// Does without an agent that is not expected back.
+/// Drops the link, and stops calls from waiting for that agent to come back.
 fn forget(session: &Session, link: &Arc<Link>, why: &str) {
     link.end(why);
     session.keeper().state.send_modify(|state| {

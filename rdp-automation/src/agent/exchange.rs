@@ -20,30 +20,31 @@ pub(crate) struct Exchange {
     link: Arc<Link>,
     mailbox: Arc<Mailbox>,
     deadline: Deadline,
-    outward: Window,
-    inward: Window,
+    send_window: Window,
+    receive_window: Window,
     is_open: bool,
-    farewell: Option<Kind>,
+    /// The frame to send when the exchange is dropped, if the agent still needs one.
+    closing_frame: Option<Kind>,
 }
 
 impl Exchange {
     pub(super) fn new(link: Arc<Link>, deadline: Deadline) -> Self {
         let mailbox = Arc::new(Mailbox::new());
-        let outward = Window::new(0);
-        let inward = Window::new(MIN_WINDOW_BYTES);
+        let send_window = Window::new(0);
+        let receive_window = Window::new(MIN_WINDOW_BYTES);
         Self {
             id: link.register(mailbox.clone()),
             link,
             mailbox,
             deadline,
-            outward,
-            inward,
+            send_window,
+            receive_window,
             is_open: false,
-            farewell: None,
+            closing_frame: None,
         }
     }
 
-    /// Tells the agent at the other end from every other.
+    /// The unique id of the agent process at the other end.
     pub fn instance(&self) -> &str {
         &self.link.hello.instance
     }
@@ -54,18 +55,19 @@ impl Exchange {
                 self.check()?;
                 let taken = std::mem::take(&mut self.mailbox.mail().taken);
                 if taken > 0 {
-                    self.outward.arrive(taken, Instant::now(), self.link.idle_trip());
+                    self.send_window.arrive(taken, Instant::now(), self.link.idle_trip());
                 }
-                if self.outward.room() >= piece.len() {
+                if self.send_window.room() >= piece.len() {
                     break;
                 }
-                self.news().await;
+                self.wait_for_mail().await;
             }
-            self.outward.start(piece.len(), Instant::now());
+            self.send_window.start(piece.len(), Instant::now());
             let mut frames = frame::encode(kind, self.id, piece);
-            if !std::mem::replace(&mut self.is_open, true) {
+            if !self.is_open {
+                self.is_open = true;
                 frames.splice(..0, frame::encode(Kind::Open, self.id, &[]));
-                self.farewell = Some(Kind::Cancel);
+                self.closing_frame = Some(Kind::Cancel);
             }
             self.link.send(frames);
         }
@@ -78,13 +80,13 @@ impl Exchange {
             let piece = self.mailbox.mail().pieces.pop_front();
             let Some(piece) = piece else {
                 self.check_after_pieces()?;
-                self.news().await;
+                self.wait_for_mail().await;
                 continue;
             };
-            self.inward.arrive(piece.body.len(), Instant::now(), self.link.idle_trip());
-            let room = self.inward.room();
+            self.receive_window.arrive(piece.body.len(), Instant::now(), self.link.idle_trip());
+            let room = self.receive_window.room();
             if room >= ACCOUNTING_BYTES {
-                self.inward.start(room, Instant::now());
+                self.receive_window.start(room, Instant::now());
                 self.mailbox.mail().credit += room;
                 self.link.send(frame::encode_count(Kind::Credit, self.id, room));
             }
@@ -103,13 +105,13 @@ impl Exchange {
     /// Receives the exchange's last message.
     pub async fn reply<T: DeserializeOwned>(&mut self) -> Result<T> {
         let reply = self.receive().await?;
-        self.farewell = None;
+        self.closing_frame = None;
         decode(&reply)
     }
 
     /// Tells the agent that the client has what it needs.
     pub fn leave(mut self) {
-        self.farewell = Some(Kind::Leave);
+        self.closing_frame = Some(Kind::Leave);
     }
 
     /// Runs disk work with the exchange, off the async threads. Dropping the future cancels that work.
@@ -129,22 +131,30 @@ impl Exchange {
         outcome.unwrap_or_else(|panic| Err(Failure::new(FailureKind::Internal, panic.to_string())))
     }
 
-    async fn news(&self) {
+    async fn wait_for_mail(&self) {
         let _ = timeout_at(self.deadline.at(), self.mailbox.changed.notified()).await;
     }
 
     /// A reply that arrived just before the link ended still counts.
     fn check_after_pieces(&mut self) -> Result<()> {
-        self.check().or_else(|failure| if self.mailbox.mail().pieces.is_empty() { Err(failure) } else { Ok(()) })
+        let outcome = self.check();
+        if outcome.is_err() && !self.mailbox.mail().pieces.is_empty() {
+            return Ok(());
+        }
+        outcome
     }
 
     fn check(&mut self) -> Result<()> {
         if let Some(ending) = self.mailbox.mail().ending.clone() {
-            self.farewell = self.farewell.filter(|_| ending.is_local);
+            if !ending.is_local {
+                self.closing_frame = None;
+            }
             return Err(ending);
         }
         if self.deadline.has_passed() {
-            self.farewell = self.farewell.and(Some(Kind::Leave));
+            if self.closing_frame.is_some() {
+                self.closing_frame = Some(Kind::Leave);
+            }
             let late = Failure::new(FailureKind::Timeout, format!("waited {} for the agent", self.deadline.allowed()));
             self.mailbox.close(late.clone());
             return Err(late);
@@ -156,8 +166,8 @@ impl Exchange {
 impl Drop for Exchange {
     fn drop(&mut self) {
         self.link.unregister(self.id);
-        if let Some(farewell) = self.farewell {
-            self.link.send(frame::encode(farewell, self.id, &[]));
+        if let Some(closing_frame) = self.closing_frame {
+            self.link.send(frame::encode(closing_frame, self.id, &[]));
         }
     }
 }

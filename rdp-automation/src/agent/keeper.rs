@@ -43,7 +43,7 @@ pub(super) struct State {
     pub stalled_until: Option<Instant>,
     /// Why no agent can come any more.
     pub ending: Option<Error>,
-    /// Those of the last start.
+    /// The options of the last start.
     pub options: Option<StartAgent>,
     /// The caller had an agent launched, and has not stopped it.
     pub is_wanted: bool,
@@ -71,10 +71,14 @@ impl State {
     /// When the agent is next to be launched unasked.
     pub fn relaunch_due(&self, session: &Session) -> Option<Instant> {
         let is_needed = self.is_wanted && self.link.is_none() && self.ending.is_none();
-        let options = self.options.as_ref().filter(|options| is_needed && options.relaunch)?;
-        let input_at = session.connection().last_input_at().filter(|at| Some(*at) > self.launch_ended_at);
-        let quiet_at = input_at.map(|at| at + options.relaunch_quiet.duration());
-        self.budget.due(self.expected_until.max(self.stalled_until).max(quiet_at)?)
+        let options = self.options.as_ref()?;
+        if !is_needed || !options.relaunch {
+            return None;
+        }
+        let caller_input_at = session.connection().last_input_at().filter(|at| Some(*at) > self.launch_ended_at);
+        let quiet_at = caller_input_at.map(|at| at + options.relaunch_quiet.duration());
+        let earliest = self.expected_until.max(self.stalled_until).max(quiet_at)?;
+        self.budget.due(earliest)
     }
 
     pub fn unavailable(&self, session: &Session) -> Error {
@@ -97,24 +101,31 @@ impl Keeper {
         let mut outcome = Ok(());
         self.state.send_if_modified(|state| {
             if state.expected_until.is_none() {
-                outcome = session.listen(CHANNEL).map(|listener| {
-                    let returned_by = session.connection().established_at() + RETURN_WAIT;
-                    state.expected_until = Some(returned_by.max(Instant::now() + OFFER_WAIT));
-                    rdp_core::spawn(accept(self.state.clone(), listener, state.generation));
-                    rdp_core::spawn(relaunch(self.state.subscribe(), session.downgrade(), state.generation));
-                    rdp_core::spawn(super::lock::watch(session.downgrade(), session.connection()));
-                });
+                outcome = self.start_tasks(session, state);
             }
             false
         });
         outcome
     }
 
+    /// Opens the channel, and starts the tasks that serve this connection.
+    fn start_tasks(&self, session: &Session, state: &mut State) -> Result<()> {
+        let listener = session.listen(CHANNEL)?;
+        let returned_by = session.connection().established_at() + RETURN_WAIT;
+        state.expected_until = Some(returned_by.max(Instant::now() + OFFER_WAIT));
+        rdp_core::spawn(accept(self.state.clone(), listener, state.generation));
+        rdp_core::spawn(relaunch(self.state.subscribe(), session.downgrade(), state.generation));
+        rdp_core::spawn(super::lock::watch(session.downgrade(), session.connection()));
+        Ok(())
+    }
+
     /// Looks for the agent again on a new connection, if it was looked for on the old one.
     pub(crate) fn resume(&self, session: &Session) {
         let mut was_listening = false;
         self.state.send_modify(|state| {
-            state.link.take().inspect(|link| link.end("the RDP connection ended"));
+            if let Some(link) = state.link.take() {
+                link.end("the RDP connection ended");
+            }
             state.generation += 1;
             state.ending = None;
             was_listening = state.expected_until.take().is_some();
@@ -153,7 +164,10 @@ impl Keeper {
                     (None, Some(link)) => return Ok(Some(link)),
                     // A link that has ended is about to be taken out.
                     (None, None) if state.link.is_some() => deadline.at(),
-                    (None, None) => patience(&state).map_or_else(Instant::now, |until| until.min(deadline.at())),
+                    (None, None) => match patience(&state) {
+                        Some(until) => until.min(deadline.at()),
+                        None => Instant::now(),
+                    },
                 }
             };
             if until <= Instant::now() {
@@ -185,7 +199,7 @@ async fn accept(state: watch::Sender<State>, mut listener: ChannelListener, gene
             Ok(channel) => {
                 while channels.try_join_next().is_some() {}
                 if channels.len() < MAX_CHANNELS {
-                    channels.spawn(attend(state.clone(), Offer::new(channel)));
+                    channels.spawn(serve_offer(state.clone(), Offer::new(channel)));
                 }
             }
             Err(error) if error.code() == ErrorCode::Timeout => {}
@@ -194,13 +208,15 @@ async fn accept(state: watch::Sender<State>, mut listener: ChannelListener, gene
     };
     state.send_modify(|state| {
         if state.generation == generation {
-            state.link.take().inspect(|link| link.end(ending.message()));
+            if let Some(link) = state.link.take() {
+                link.end(ending.message());
+            }
             state.ending.get_or_insert(ending);
         }
     });
 }
 
-async fn attend(state: watch::Sender<State>, mut offer: Offer) {
+async fn serve_offer(state: watch::Sender<State>, mut offer: Offer) {
     match offer.hello().await {
         Ok(hello) => adopt(&state, &mut offer, hello).await,
         Err(failure) => {
@@ -209,7 +225,7 @@ async fn attend(state: watch::Sender<State>, mut offer: Offer) {
             if failure.kind == FailureKind::Unsupported && state.borrow().is_wanted {
                 offer.dismiss().await;
             }
-            state.send_modify(|state| state.history.refuse(&failure));
+            state.send_modify(|state| state.history.record_refusal(&failure));
         }
     }
     offer.wait_for_close().await;
@@ -218,7 +234,8 @@ async fn attend(state: watch::Sender<State>, mut offer: Offer) {
 async fn adopt(state: &watch::Sender<State>, offer: &mut Offer, hello: Hello) {
     // An agent that has just died still seems to be there, so it keeps its place only by speaking again.
     let offered_at = Instant::now();
-    while state.borrow().rival_of(&hello).is_some_and(|rival| rival.silence() + HEARTBEAT > offered_at.elapsed()) {
+    let may_be_dead = |rival: Arc<Link>| rival.silence() + HEARTBEAT > offered_at.elapsed();
+    while state.borrow().rival_of(&hello).is_some_and(may_be_dead) {
         sleep(HEARTBEAT / 5).await;
     }
     let (link, frames) = Link::new(hello);
@@ -226,9 +243,11 @@ async fn adopt(state: &watch::Sender<State>, offer: &mut Offer, hello: Hello) {
         if state.rival_of(&link.hello).is_some() {
             return false;
         }
-        state.link.replace(link.clone()).inspect(|old| old.end("the agent opened a new channel"));
-        state.history.meet(&link.hello, state.launch == Some(launch::Stage::Entered));
-        state.budget.forgive();
+        if let Some(old) = state.link.replace(link.clone()) {
+            old.end("the agent opened a new channel");
+        }
+        state.history.record_link(&link.hello, state.launch == Some(launch::Stage::Entered));
+        state.budget.clear_failures();
         true
     });
     if !is_taken {
@@ -258,6 +277,7 @@ async fn relaunch(mut changes: watch::Receiver<State>, session: WeakSession, gen
             continue;
         }
         drop(session);
-        let _ = timeout_at(due.unwrap_or(Deadline::after(Duration::MAX).at()), changes.changed()).await;
+        let wake_at = due.unwrap_or(Deadline::after(Duration::MAX).at());
+        let _ = timeout_at(wake_at, changes.changed()).await;
     }
 }

@@ -84,7 +84,7 @@ async fn next_frame(reader: &mut (impl AsyncRead + Unpin), received: &mut BytesM
 
 pub(super) struct Link {
     pub hello: Hello,
-    /// Windows bound what exchanges can put here.
+    /// The channel needs no bound, because each exchange's flow-control window limits what it queues.
     outbox: mpsc::UnboundedSender<Vec<u8>>,
     queued_bytes: AtomicUsize,
     state: Mutex<State>,
@@ -98,7 +98,7 @@ struct State {
     last_ping: u32,
     unanswered_ping: Option<Instant>,
     last_trip: Option<Duration>,
-    /// Of pings that no transfer was ahead of.
+    /// The round-trip times of recent pings that did not queue behind a transfer, newest first.
     idle_trips: VecDeque<Duration>,
     has_moved_bulk: bool,
 }
@@ -127,9 +127,8 @@ impl Link {
         let (mut reader, writer) = tokio::io::split(&mut offer.channel);
         let reading = async {
             loop {
-                if let Err(failure) =
-                    next_frame(&mut reader, &mut offer.received).await.and_then(|frame| self.receive(frame))
-                {
+                let frame = next_frame(&mut reader, &mut offer.received).await;
+                if let Err(failure) = frame.and_then(|frame| self.receive(frame)) {
                     return failure;
                 }
             }
@@ -169,6 +168,7 @@ impl Link {
         let mut state = self.state.lock();
         // On a slow path several are under way, and the oldest is the one that is timed.
         if state.unanswered_ping.is_none() {
+            // Ping numbers count from 1, and skip 0 when they wrap.
             state.last_ping = state.last_ping % u32::MAX + 1;
             state.unanswered_ping = Some(Instant::now());
         }
@@ -183,7 +183,10 @@ impl Link {
         state.heard_at = Instant::now();
         if frame.kind != Kind::Pong {
             state.has_moved_bulk |= frame.kind == Kind::Taken || frame.body.len() >= frame::ACCOUNTING_BYTES;
-            return state.mailboxes.get(&frame.exchange).map_or(Ok(()), |mailbox| mailbox.deliver(frame));
+            return match state.mailboxes.get(&frame.exchange) {
+                Some(mailbox) => mailbox.deliver(frame),
+                None => Ok(()),
+            };
         }
         if frame.exchange == state.last_ping
             && let Some(trip) = state.unanswered_ping.take().map(|at| at.elapsed())

@@ -18,18 +18,19 @@ pub(super) async fn watch(session: WeakSession, connection: Arc<Connection>) -> 
     loop {
         let screen = connection.wait_for_change(Some(seq), None, Deadline::after(Duration::MAX)).await.ok()?.bounds();
         tokio::time::sleep(PAUSE).await;
-        let (now, changed) = connection
-            .frame_since(seq, screen)
-            .ok()
-            .map(|frame| (frame.seq(), frame.damage().iter().map(area).sum::<u64>()))?;
-        seq = now;
-        if changed * 4 >= area(&screen) {
+        let frame = connection.frame_since(seq, screen).ok()?;
+        seq = frame.seq();
+        let changed_area = frame.damage().iter().map(area).sum::<u64>();
+        drop(frame);
+        let has_a_quarter_changed = changed_area * 4 >= area(&screen);
+        if has_a_quarter_changed {
+            // Asking for the status also records whether the desktop is locked.
             status::describe(&session.upgrade()?, Deadline::after(PATIENCE)).await;
         }
     }
 }
 
-/// Takes what the agent has just said.
+/// Records what the agent has just reported, and announces a change as an event.
 pub(super) fn note(session: &Session, is_locked: bool) {
     let mut was_locked = None;
     session.keeper().state.send_if_modified(|state| {
@@ -44,6 +45,7 @@ pub(super) fn note(session: &Session, is_locked: bool) {
 impl Session {
     /// Waits for an agent that is expected back, and asks it.
     pub(crate) async fn ask_whether_locked(&self, deadline: Deadline) -> Option<bool> {
+        // If no agent has ever reported on the lock screen, there is none to wait for.
         self.keeper().state.borrow().is_locked?;
         self.keeper().wait(self, deadline, |state| state.expected_until).await.ok()??;
         status::describe(self, deadline).await.desktop_locked

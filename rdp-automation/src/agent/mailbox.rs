@@ -7,7 +7,7 @@ use rdp_agent_protocol::frame::{Frame, Kind, MIN_WINDOW_BYTES};
 use rdp_agent_protocol::{Failure, FailureKind, Result, decode};
 use tokio::sync::Notify;
 
-/// Credit does not count empty frames.
+/// Empty frames use no credit, so the number of frames needs a limit of its own.
 const MAX_PIECES: usize = 4096;
 
 pub(super) struct Mail {
@@ -16,7 +16,7 @@ pub(super) struct Mail {
     pub credit: usize,
     /// What the agent has taken since the caller last looked.
     pub taken: usize,
-    /// It comes after the pieces.
+    /// Why the exchange ended. The caller gets this only after the pieces that arrived before it.
     pub ending: Option<Failure>,
 }
 
@@ -40,9 +40,10 @@ impl Mailbox {
         match frame.kind {
             _ if mail.ending.is_some() => {}
             Kind::Part | Kind::Last => {
-                let left = mail.credit.checked_sub(frame.body.len()).filter(|_| mail.pieces.len() < MAX_PIECES);
-                mail.credit =
-                    left.ok_or_else(|| Failure::new(FailureKind::Protocol, "the agent sent more than it was let"))?;
+                if frame.body.len() > mail.credit || mail.pieces.len() >= MAX_PIECES {
+                    return Err(Failure::new(FailureKind::Protocol, "the agent sent more than it was let"));
+                }
+                mail.credit -= frame.body.len();
                 mail.pieces.push_back(frame);
             }
             Kind::Taken => mail.taken = mail.taken.saturating_add(frame.count()),

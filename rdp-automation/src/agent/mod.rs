@@ -58,7 +58,7 @@ pub(crate) struct Client {
 impl Part for Client {
     fn add_to_info(&self, info: &mut SessionInfo) {
         let state = self.keeper.state.borrow();
-        info.locked = state.live_link().and(state.is_locked);
+        info.locked = if state.live_link().is_some() { state.is_locked } else { None };
     }
 
     fn after_reconnect(&self, session: &Session) {

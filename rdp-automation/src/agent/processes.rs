@@ -50,12 +50,15 @@ impl Cursors {
     /// Takes out of a poll what a concurrent one has returned already, and moves the cursor past the rest.
     fn advance(&self, pid: u32, Poll { mut report, mut cursor }: Poll) -> RunReport {
         let mut cursors = self.0.lock();
-        let given = cursors.iter().position(|(known, _)| *known == pid).and_then(|index| cursors.remove(index));
-        if let Some((_, given)) = given.filter(|(_, given)| given.request_id == cursor.request_id) {
+        let position = cursors.iter().position(|(known, _)| *known == pid);
+        if let Some((_, given)) = position.and_then(|index| cursors.remove(index))
+            && given.request_id == cursor.request_id
+        {
             let texts = [&mut report.stdout.text, &mut report.stderr.text];
             for ((text, end), given) in texts.into_iter().zip(&mut cursor.offsets).zip(given.offsets) {
                 let new_bytes = end.saturating_sub(given).min(text.len() as u64) as usize;
-                text.drain(..text.floor_char_boundary(text.len() - new_bytes));
+                let repeated_bytes = text.floor_char_boundary(text.len() - new_bytes);
+                text.drain(..repeated_bytes);
                 *end = given.max(*end);
             }
         }
@@ -112,6 +115,6 @@ impl Operation for KillProcess {
             ErrorCode::ProcessNotFound => error,
             _ => error.with_delivery(Delivery::Uncertain),
         });
-        RunResult::new(report?, false).unless_survived()
+        RunResult::new(report?, false).fail_if_survivors()
     }
 }

@@ -55,7 +55,7 @@ impl Default for Transfers {
 }
 
 /// A transfer's place in the list, until it is dropped.
-pub(super) struct Listed<'a> {
+pub(super) struct ActiveTransfer<'a> {
     transfers: &'a Transfers,
     id: u64,
     _turn: Option<SemaphorePermit<'a>>,
@@ -68,19 +68,19 @@ impl Transfers {
         local: &Path,
         remote: &str,
         deadline: Deadline,
-    ) -> Result<Listed<'_>> {
+    ) -> Result<ActiveTransfer<'_>> {
         let turn = deadline.limit("other transfers to end", async { Ok(self.turns.acquire().await.ok()) }).await?;
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let local_path = local.display().to_string();
         self.list.send_modify(|list| {
             list.push(Transfer { id, direction, local_path, remote_path: remote.to_owned(), bytes: 0, size: None })
         });
-        Ok(Listed { transfers: self, id, _turn: turn })
+        Ok(ActiveTransfer { transfers: self, id, _turn: turn })
     }
 }
 
-impl Listed<'_> {
-    /// Takes the bytes so far and the size.
+impl ActiveTransfer<'_> {
+    /// Makes a function that publishes progress. It takes the bytes moved so far, and the file's size.
     pub fn reporter(&self) -> impl Fn(u64, u64) + Send + use<> {
         let list = self.transfers.list.clone();
         let id = self.id;
@@ -95,7 +95,7 @@ impl Listed<'_> {
     }
 }
 
-impl Drop for Listed<'_> {
+impl Drop for ActiveTransfer<'_> {
     fn drop(&mut self) {
         self.transfers.list.send_modify(|list| list.retain(|transfer| transfer.id != self.id));
     }

@@ -64,22 +64,37 @@ impl Operation for QueryResult {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let id = RequestId::try_from(self.request_id).map_err(request::error)?;
         let deadline = Deadline::after(self.wait.duration() + OVERHEAD);
-        let (state, reason, effect) =
-            match request::ask(session, Request::Query { id, wait: self.wait.into() }, deadline).await? {
-                Fate::NeverRan(failure) => (RequestState::NeverRan, failure.map(|failure| failure.message), None),
-                Fate::Running(effect) => (RequestState::Running, None, effect),
-                Fate::Finished(effect) => (RequestState::Finished, None, Some(effect)),
-                Fate::Unknown(why) => (RequestState::Unknown, Some(why), None),
-            };
-        let mut outcome = RequestOutcome { state, reason, run: None, push: None, action: None };
+        let fate: Fate = request::ask(session, Request::Query { id, wait: self.wait.into() }, deadline).await?;
+        let mut outcome =
+            RequestOutcome { state: RequestState::Unknown, reason: None, run: None, push: None, action: None };
+        let effect = match fate {
+            Fate::NeverRan(failure) => {
+                outcome.state = RequestState::NeverRan;
+                outcome.reason = failure.map(|failure| failure.message);
+                None
+            }
+            Fate::Running(effect) => {
+                outcome.state = RequestState::Running;
+                effect
+            }
+            Fate::Finished(effect) => {
+                outcome.state = RequestState::Finished;
+                Some(effect)
+            }
+            Fate::Unknown(why) => {
+                outcome.reason = Some(why);
+                None
+            }
+        };
         match effect {
             Some(Effect::Ran(report)) => outcome.run = Some(RunResult::new(*report, false)),
             Some(Effect::Pushed(report)) => outcome.push = Some(Pushed::new(report, false)),
             Some(Effect::Acted(acted)) => match UiAction::new(session, *acted, false) {
                 Ok(action) => outcome.action = Some(action),
                 Err(error) => {
-                    let is_in_doubt = error.delivery() == crate::Delivery::Uncertain;
-                    outcome.state = if is_in_doubt { RequestState::Unknown } else { state };
+                    if error.delivery() == crate::Delivery::Uncertain {
+                        outcome.state = RequestState::Unknown;
+                    }
                     outcome.reason = Some(error.message().to_owned());
                 }
             },

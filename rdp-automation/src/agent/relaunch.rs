@@ -25,9 +25,15 @@ impl Budget {
         if self.failures >= MAX_FAILURES_IN_A_ROW {
             return None;
         }
-        let backoff = self.failed_at.map(|at| at + LONGEST_BACKOFF.min(FIRST_BACKOFF * (1 << (self.failures - 1))));
-        let room = self.attempts.get(MAX_ATTEMPTS - 1).map(|oldest| *oldest + ATTEMPTS_COUNT_FOR);
-        [Some(earliest), backoff, room].into_iter().flatten().max()
+        let backoff_ends = self.failed_at.map(|at| at + self.backoff());
+        let oldest_expires = self.attempts.get(MAX_ATTEMPTS - 1).map(|oldest| *oldest + ATTEMPTS_COUNT_FOR);
+        [Some(earliest), backoff_ends, oldest_expires].into_iter().flatten().max()
+    }
+
+    /// The pause after a failure, which doubles with each failure in a row.
+    fn backoff(&self) -> Duration {
+        let doublings = self.failures - 1;
+        LONGEST_BACKOFF.min(FIRST_BACKOFF * (1 << doublings))
     }
 
     pub fn attempt(&mut self, now: Instant) {
@@ -40,7 +46,7 @@ impl Budget {
         self.failed_at = Some(now);
     }
 
-    pub fn forgive(&mut self) {
+    pub fn clear_failures(&mut self) {
         self.failures = 0;
         self.failed_at = None;
     }
@@ -56,7 +62,7 @@ mod tests {
         let next = |now: &Instant| {
             budget.attempt(*now);
             if starts {
-                budget.forgive()
+                budget.clear_failures()
             } else {
                 budget.fail(*now)
             }

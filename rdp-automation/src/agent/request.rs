@@ -12,8 +12,8 @@ use crate::{Deadline, Delivery, Error, ErrorCode, Result, Session};
 
 const MAX_KEY_BYTES: usize = 1024;
 /// How long asking what happened may take, beyond the call's own time.
-const INQUIRY: Duration = Duration::from_secs(10);
-const BY_SIGHT: &str = "locate, the mouse and the keyboard still reach it";
+const INQUIRY_TIMEOUT: Duration = Duration::from_secs(10);
+const USE_THE_SCREEN_HINT: &str = "locate, the mouse and the keyboard still reach it";
 
 type Outcome<T> = std::result::Result<T, Failure>;
 
@@ -46,23 +46,26 @@ pub(crate) fn error(failure: Failure) -> Error {
         FailureKind::ActionUnsupported => (ErrorCode::ActionUnsupported, None),
         FailureKind::ActionFailed => (ErrorCode::ActionFailed, None),
         FailureKind::Unresponsive => (ErrorCode::ProgramUnresponsive, None),
-        FailureKind::Elevated => (ErrorCode::ElevatedWindow, Some(BY_SIGHT)),
-        FailureKind::SecureDesktop => (ErrorCode::SecureDesktop, Some(BY_SIGHT)),
+        FailureKind::Elevated => (ErrorCode::ElevatedWindow, Some(USE_THE_SCREEN_HINT)),
+        FailureKind::SecureDesktop => (ErrorCode::SecureDesktop, Some(USE_THE_SCREEN_HINT)),
         FailureKind::Protected => (ErrorCode::ProtectedProcess, None),
         FailureKind::DialogPending => {
             (ErrorCode::DialogPending, Some("Answer the dialog, whose ref is in the details"))
         }
-        FailureKind::NoAccessibility => (ErrorCode::AccessibilityUnavailable, Some(BY_SIGHT)),
+        FailureKind::NoAccessibility => (ErrorCode::AccessibilityUnavailable, Some(USE_THE_SCREEN_HINT)),
         FailureKind::Internal => (ErrorCode::InternalError, None),
     };
     let mut error = Error::new(code, failure.message);
     if let Some(hint) = hint {
         error = error.with_hint(hint);
     }
-    failure.details.iter().fold(error, |error, (name, value)| error.with_detail(name, value))
+    for (name, value) in &failure.details {
+        error = error.with_detail(name, value);
+    }
+    error
 }
 
-/// For what can be repeated freely: it is, on each new link.
+/// Runs a request that is safe to repeat. If the link is lost, it is sent again on the next one.
 pub(crate) async fn repeatable<T, F: Future<Output = Outcome<T>>>(
     session: &Session,
     deadline: Deadline,
@@ -95,8 +98,8 @@ impl PointOfNoReturn {
     }
 }
 
-/// For what must happen at most once. After a lost link the same ticket is sent again, and the agent's journal decides
-/// whether that does the work or recalls it. Returns the effect, and whether it was an earlier call's.
+/// Runs a request that must take effect at most once. After a lost link the same ticket is sent again, and the agent's
+/// journal decides whether to do the work or replay its record. Returns the effect, and whether it was an earlier call's.
 pub(crate) async fn once<F: Future<Output = Outcome<Effect>>>(
     session: &Session,
     key: Option<String>,
@@ -120,7 +123,10 @@ pub(crate) async fn once<F: Future<Output = Outcome<Effect>>>(
             }
         };
         let is_repeat = sent.is_some();
-        let id = sent.take().map_or_else(|| RequestId::new(&link.hello.journal), Ok).map_err(error)?;
+        let id = match sent.take() {
+            Some(id) => id,
+            None => RequestId::new(&link.hello.journal).map_err(error)?,
+        };
         let ticket = Ticket { id: id.clone(), key: key.clone(), is_repeat };
         match attempt(Exchange::new(link, deadline), ticket, point.clone()).await {
             Ok(effect) => break (id, effect),
@@ -141,8 +147,9 @@ pub(crate) async fn once<F: Future<Output = Outcome<Effect>>>(
     Ok((effect, is_replay))
 }
 
+/// Asks the agent's journal what became of a request whose failure leaves that open.
 async fn inquire(session: &Session, id: RequestId, failure: Failure) -> Result<Effect> {
-    match ask(session, Request::Query { id: id.clone(), wait: 0.0 }, Deadline::after(INQUIRY)).await {
+    match ask(session, Request::Query { id: id.clone(), wait: 0.0 }, Deadline::after(INQUIRY_TIMEOUT)).await {
         Ok(Fate::Finished(effect) | Fate::Running(Some(effect)))
             if failure.kind != FailureKind::KeyReused || effect.request_id() == id.to_string() =>
         {

@@ -116,21 +116,19 @@ impl RunResult {
         }
     }
 
-    pub(super) fn unless_survived(self) -> Result<Self> {
-        let names =
-            self.survivors.iter().map(|process| format!("{} ({})", process.pid, process.name)).collect::<Vec<_>>();
-        match names.is_empty() {
-            true => Ok(self),
-            false => {
-                Err(self
-                    .error(ErrorCode::KillFailed, &format!("was killed, but these still run: {}", names.join(", "))))
-            }
+    pub(super) fn fail_if_survivors(self) -> Result<Self> {
+        if self.survivors.is_empty() {
+            return Ok(self);
         }
+        let names: Vec<String> =
+            self.survivors.iter().map(|process| format!("{} ({})", process.pid, process.name)).collect();
+        let what = format!("was killed, but these still run: {}", names.join(", "));
+        Err(self.error(ErrorCode::KillFailed, &what))
     }
 
     /// A command that was cut short has no exit code for a caller to check, so it is an error.
-    fn unless_cut_short(self) -> Result<Self> {
-        let result = self.unless_survived()?;
+    fn fail_if_cut_short(self) -> Result<Self> {
+        let result = self.fail_if_survivors()?;
         match result.state {
             ProcessState::TimedOut => {
                 Err(result
@@ -202,8 +200,12 @@ impl Operation for Run {
         let command = self.to_command()?;
         let input = self.input()?;
         Error::check_limit("max_output", self.max_output, MAX_OUTPUT_BYTES)?;
-        let timeout = self.timeout.or((self.mode == RunMode::Wait).then_some(DEFAULT_TIMEOUT));
-        let running = timeout.filter(|_| self.mode == RunMode::Wait).unwrap_or(self.watch);
+        let is_waited_for = self.mode == RunMode::Wait;
+        let timeout = if is_waited_for { self.timeout.or(Some(DEFAULT_TIMEOUT)) } else { self.timeout };
+        let running = match timeout {
+            Some(timeout) if is_waited_for => timeout,
+            _ => self.watch,
+        };
         let deadline = Deadline::after(running.duration() + OVERHEAD);
         let attempt = |mut exchange: super::exchange::Exchange, ticket, point: request::PointOfNoReturn| {
             let command = Box::new(command.clone());
@@ -217,22 +219,22 @@ impl Operation for Run {
                 exchange.reply().await.map(Effect::Ran)
             }
         };
-        match request::once(session, self.idempotency_key.clone(), deadline, attempt).await? {
-            (Effect::Ran(report), is_replay) => {
-                RunResult::new(*report, is_replay).unless_cut_short().inspect(|result| {
-                    if let Some(code) = result.exit_code.filter(|code| *code != 0) {
-                        crate::operation::remark(format!("the command ended with exit code {code}"), true);
-                    }
-                })
-            }
-            _ => Err(request::wrong_effect()),
+        let (effect, is_replay) = request::once(session, self.idempotency_key.clone(), deadline, attempt).await?;
+        let Effect::Ran(report) = effect else { return Err(request::wrong_effect()) };
+        let result = RunResult::new(*report, is_replay).fail_if_cut_short()?;
+        if let Some(code) = result.exit_code
+            && code != 0
+        {
+            crate::operation::remark(format!("the command ended with exit code {code}"), true);
         }
+        Ok(result)
     }
 }
 
 impl Run {
     fn to_command(&self) -> Result<Command> {
-        if self.command.as_ref().or(self.args.first()).is_none_or(|first| first.trim().is_empty()) {
+        let program = self.command.as_ref().or(self.args.first());
+        if program.is_none_or(|program| program.trim().is_empty()) {
             return Err(Error::invalid("there is no command to run"));
         }
         if self.command.is_none() && self.shell.is_some() {
@@ -268,6 +270,7 @@ impl Run {
             (Some(text), None) => text.expose().as_bytes(),
             (None, bytes) => bytes.as_deref().unwrap_or_default(),
         };
-        Error::check_limit("the size of standard input in bytes", input.len(), MAX_INPUT_BYTES).map(|()| input)
+        Error::check_limit("the size of standard input in bytes", input.len(), MAX_INPUT_BYTES)?;
+        Ok(input)
     }
 }

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::Platform;
 use super::exchange::Exchange;
+use super::keeper::State;
 use super::keyboard::to_keymap;
 use crate::operation::prelude::*;
 use crate::{Deadline, Seconds};
@@ -126,9 +127,12 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn meet(&mut self, hello: &Hello, is_launched: bool) {
+    pub fn record_link(&mut self, hello: &Hello, is_launched: bool) {
         match self.hello.replace(hello.clone()) {
-            Some(known) if known.instance == hello.instance => return self.has_returned = true,
+            Some(known) if known.instance == hello.instance => {
+                self.has_returned = true;
+                return;
+            }
             Some(previous) => {
                 self.previous_pids.truncate(REMEMBERED_PIDS - 1);
                 self.previous_pids.insert(0, previous.pid);
@@ -140,7 +144,7 @@ impl History {
         self.has_returned = false;
     }
 
-    pub fn refuse(&mut self, failure: &Failure) {
+    pub fn record_refusal(&mut self, failure: &Failure) {
         self.last_error = Some(failure.message.clone());
         self.has_refused = true;
     }
@@ -161,12 +165,29 @@ impl Operation for GetAgentStatus {
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
-        let first_adoption = session
-            .keeper()
-            .wait(session, deadline, |state| state.expected_until.filter(|_| state.history.hello.is_none()));
+        let first_adoption = session.keeper().wait(session, deadline, |state| {
+            let has_seen_an_agent = state.history.hello.is_some();
+            if has_seen_an_agent { None } else { state.expected_until }
+        });
         let failure = first_adoption.await.err().map(|error| error.message().to_owned());
         let status = describe(session, deadline).await;
         Ok(AgentStatus { last_error: failure.or(status.last_error.clone()), ..status })
+    }
+}
+
+fn survivor_outcome(state: &State, is_linked: bool) -> SurvivorOutcome {
+    let history = &state.history;
+    let has_lost_an_agent = history.changes > 0 || (history.hello.is_some() && !is_linked);
+    if state.ending.is_some() {
+        SurvivorOutcome::SessionGone
+    } else if is_linked && (history.is_adopted || history.has_returned) {
+        SurvivorOutcome::Adopted
+    } else if history.has_refused {
+        SurvivorOutcome::Evicted
+    } else if has_lost_an_agent {
+        SurvivorOutcome::WindowExpired
+    } else {
+        SurvivorOutcome::NeverSeen
     }
 }
 
@@ -187,13 +208,7 @@ pub(super) async fn describe(session: &Session, deadline: Deadline) -> AgentStat
     let hello = history.hello.as_ref();
     let desktop = health.as_ref().map(|health| &health.desktop);
     AgentStatus {
-        survivor_outcome: match link.is_some() {
-            _ if state.ending.is_some() => SurvivorOutcome::SessionGone,
-            true if history.is_adopted || history.has_returned => SurvivorOutcome::Adopted,
-            _ if history.has_refused => SurvivorOutcome::Evicted,
-            is_linked if history.changes > 0 || (hello.is_some() && !is_linked) => SurvivorOutcome::WindowExpired,
-            _ => SurvivorOutcome::NeverSeen,
-        },
+        survivor_outcome: survivor_outcome(&state, link.is_some()),
         state: match (&health, &link) {
             (Some(_), _) => AgentState::Up,
             (None, Some(_)) => AgentState::Unresponsive,

@@ -107,11 +107,11 @@ impl Operation for PushFile {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
         let transfers = &session.agent_client().transfers;
-        let listed = transfers.begin(TransferDirection::Push, &self.local_path, &self.remote_path, deadline).await?;
+        let transfer = transfers.begin(TransferDirection::Push, &self.local_path, &self.remote_path, deadline).await?;
         let digest = Arc::new(Mutex::new(String::new()));
         let attempt = |exchange: Exchange, ticket: Ticket, point| {
             let push = self.clone();
-            let progress = listed.reporter();
+            let progress = transfer.reporter();
             let digest = digest.clone();
             exchange.blocking(move |agent| {
                 let source = Source::open(&push.local_path)?;
@@ -184,12 +184,12 @@ impl Operation for PullFile {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
         let transfers = &session.agent_client().transfers;
-        let listed = transfers.begin(TransferDirection::Pull, &self.local_path, &self.remote_path, deadline).await?;
+        let transfer = transfers.begin(TransferDirection::Pull, &self.local_path, &self.remote_path, deadline).await?;
         let mut attempts = 0;
         loop {
             let attempt = |exchange: Exchange| {
                 let pull = self.clone();
-                let progress = listed.reporter();
+                let progress = transfer.reporter();
                 exchange.blocking(move |agent| {
                     agent.say(&Request::Pull { path: pull.remote_path, max_age: pull.max_age.map(f64::from) })?;
                     let file = agent.hear::<FileInfo>()?;
@@ -220,10 +220,10 @@ fn receive(
     agent: &mut Blocking,
     progress: impl FnMut(u64),
 ) -> Result<Pulled, Failure> {
-    let mut aside = PartFile::open(destination, create_directories, agent)?;
+    let mut part_file = PartFile::open(destination, create_directories, agent)?;
     let size = file.size.unwrap_or(0);
-    let copied = aside.receive(size, agent, progress)?;
-    aside.commit()?;
+    let copied = part_file.receive(size, agent, progress)?;
+    part_file.commit()?;
     Ok(Pulled {
         remote_path: file.path,
         local_path: destination.display().to_string(),

@@ -18,6 +18,7 @@ pub(crate) const ONE_LOOK: Duration = Duration::from_secs(60);
 pub(crate) const SHORTEST_LOOK: Duration = Duration::from_secs(5);
 /// What a request may take beyond its look: a slow program's last answer, and the way back.
 pub(super) const REPLY: Duration = Duration::from_secs(3);
+/// How many elements an error's message names.
 const LISTED: usize = 5;
 
 /// The agent stops looking at the deadline.
@@ -51,21 +52,27 @@ pub(crate) async fn windows(session: &Session, query: wire::WindowQuery, deadlin
 
 /// Turns the nodes in an agent's refusal into elements, and names the first few in its message.
 pub(super) fn with_elements(session: &Session, mut error: Error) -> Error {
-    for (name, lead) in
-        [("candidates", Some(": ")), ("nearest", Some("; the nearest: ")), ("element", None), ("dialog", None)]
-    {
-        let Some(Ok(nodes)) = error.details().get(name).cloned().map(serde_json::from_value::<Vec<Node>>) else {
+    for (name, lead) in [("candidates", ": "), ("nearest", "; the nearest: ")] {
+        let Some(elements) = elements_in(session, &error, name) else { continue };
+        if elements.is_empty() {
             continue;
-        };
-        let elements = nodes.into_iter().map(|node| Element::new(session, node)).collect::<Vec<_>>();
+        }
         let lines = elements.iter().take(LISTED).map(Element::to_string).collect::<Vec<_>>();
-        error = match lead {
-            Some(_) if lines.is_empty() => error,
-            Some(lead) => error.with_more(&format!("{lead}{}", lines.join(", "))).with_detail(name, elements),
-            None => error.with_detail(name, elements.first()),
-        };
+        error = error.with_more(&format!("{lead}{}", lines.join(", "))).with_detail(name, elements);
+    }
+    for name in ["element", "dialog"] {
+        if let Some(elements) = elements_in(session, &error, name) {
+            error = error.with_detail(name, elements.first());
+        }
     }
     error
+}
+
+/// The nodes in one of an error's details, as elements.
+fn elements_in(session: &Session, error: &Error, detail: &str) -> Option<Vec<Element>> {
+    let json = error.details().get(detail)?.clone();
+    let nodes = serde_json::from_value::<Vec<Node>>(json).ok()?;
+    Some(nodes.into_iter().map(|node| Element::new(session, node)).collect())
 }
 
 /// Whether the desktop may yet get ready, with nothing done so far.

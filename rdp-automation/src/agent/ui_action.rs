@@ -16,7 +16,7 @@ use crate::{Deadline, Delivery, Error, ErrorCode, Result};
 
 /// What an action may take beyond its look if the caller has set no timeout. Big programs on busy machines need it.
 const ACTING: Duration = Duration::from_secs(30);
-/// Input that follows a way that did nothing may wait this long for its turn, however late it is.
+/// When the agent falls back on real input, that may wait this long for its turn even after the deadline.
 const LATE_TURN: Duration = Duration::from_secs(1);
 const SHOWN_CHARACTERS: usize = 80;
 /// Longer text goes unpaced. The agent reads the field back either way.
@@ -31,16 +31,20 @@ impl UiAction {
             let disagrees = failure.kind == FailureKind::ActionFailed;
             let mut error = ui::with_elements(session, request::error(failure));
             if disagrees {
-                error = explained(error, element.as_ref(), method);
+                error = with_found_value(error, element.as_ref(), method);
             }
             let error = error.with_detail("request_id", request_id).with_detail("method", method);
-            return Err(match is_in_doubt {
-                true => error.with_delivery(Delivery::Uncertain).with_hint("Look at the program before you try again"),
-                false => error.with_delivery(Delivery::Delivered),
-            });
+            if is_in_doubt {
+                return Err(error
+                    .with_delivery(Delivery::Uncertain)
+                    .with_hint("Look at the program before you try again"));
+            }
+            return Err(error.with_delivery(Delivery::Delivered));
         }
         let element = element.map(|node| Element::new(session, node));
-        if let (Some(witness), Some(bounds)) = (point_witness(), element.as_ref().and_then(|element| element.bounds)) {
+        if let Some(witness) = point_witness()
+            && let Some(bounds) = element.as_ref().and_then(|element| element.bounds)
+        {
             witness(bounds.center());
         }
         Ok(Self {
@@ -56,9 +60,10 @@ impl UiAction {
 }
 
 /// Adds the value that was found, which the agent keeps out of its message because it records that.
-fn explained(mut error: Error, element: Option<&Node>, method: ActionMethod) -> Error {
+fn with_found_value(mut error: Error, element: Option<&Node>, method: ActionMethod) -> Error {
     if let Some(value) = element.and_then(|element| element.value.as_deref()) {
-        error = error.with_more(&format!("; it shows {:?}", String::from_iter(value.chars().take(SHOWN_CHARACTERS))));
+        let shown: String = value.chars().take(SHOWN_CHARACTERS).collect();
+        error = error.with_more(&format!("; it shows {shown:?}"));
     }
     match method {
         ActionMethod::Pattern | ActionMethod::Message => {
@@ -104,7 +109,7 @@ pub(crate) async fn perform(
         async move {
             point.pass();
             exchange.send(&encode(&request)).await?;
-            converse(session, command, exchange, (looking, acting), refusal).await.map(Effect::Acted)
+            serve_input_requests(session, command, exchange, looking, acting, refusal).await.map(Effect::Acted)
         }
     };
     match request::once(session, key, deadline, attempt).await {
@@ -125,11 +130,13 @@ pub(crate) async fn perform(
     }
 }
 
-async fn converse(
+/// Sends the input that the agent asks for, until it reports the outcome. A failure to send is left in `refusal`.
+async fn serve_input_requests(
     session: &Session,
     command: &UiCommand,
     mut exchange: Exchange,
-    (turn_deadline, input_deadline): (Deadline, Deadline),
+    turn_deadline: Deadline,
+    input_deadline: Deadline,
     refusal: &parking_lot::Mutex<Option<Error>>,
 ) -> std::result::Result<Box<Acted>, Failure> {
     let mut gesture = Err(Error::new(ErrorCode::ProtocolError, "the agent asked for input out of turn"));
@@ -151,7 +158,9 @@ async fn converse(
                 send(gesture, &strokes, command).await.err().map(|error| {
                     let kind =
                         if error.is_safe_to_retry() { FailureKind::ActionFailed } else { FailureKind::Indeterminate };
-                    Failure::new(kind, refusal.lock().insert(error).message())
+                    let failure = Failure::new(kind, error.message());
+                    *refusal.lock() = Some(error);
+                    failure
                 })
             }
         };

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 /// What is queued beyond two round trips' worth, to bridge the moments in which some process on the way is not running.
 const SLACK: Duration = Duration::from_millis(4);
 
-/// A moment at which bytes were let go.
+/// The totals at a moment when bytes were sent, for timing their round trip.
 struct Mark {
     at: Instant,
     started: u64,
@@ -52,11 +52,12 @@ impl Window {
             let trip = (now - mark.at).max(Duration::from_micros(1));
             self.shortest_trip = self.shortest_trip.min(trip);
             let rate = (self.arrived - mark.arrived) as f64 / trip.as_secs_f64();
+            let time_to_cover = 2 * self.shortest_trip.min(idle_trip) + SLACK;
             // Only whole frames are sent, so up to one of the window goes unused.
-            let wanted =
-                (rate * (2 * self.shortest_trip.min(idle_trip) + SLACK).as_secs_f64()) as usize + MAX_BODY_BYTES;
+            let wanted = (rate * time_to_cover.as_secs_f64()) as usize + MAX_BODY_BYTES;
             // It grows at once, and shrinks over about one window's worth of frames, so one late frame costs little.
-            let shrunk = self.size - self.size.saturating_sub(wanted) / (self.marks.len() + 4);
+            let excess = self.size.saturating_sub(wanted);
+            let shrunk = self.size - excess / (self.marks.len() + 4);
             self.size = wanted.max(shrunk).clamp(MIN_WINDOW_BYTES, MAX_WINDOW_BYTES);
         }
     }

@@ -30,7 +30,7 @@ pub(super) struct Opener<'a> {
     options: &'a StartAgent,
     deadline: Deadline,
     /// The screen from before the first try.
-    first: Option<Frame>,
+    first_frame: Option<Frame>,
     has_seen_a_window: bool,
     /// How many dialogs the shortcut may have opened that were not seen to close.
     maybe_open: u32,
@@ -60,7 +60,7 @@ impl<'a> Opener<'a> {
             shortcut,
             options,
             deadline,
-            first: None,
+            first_frame: None,
             has_seen_a_window: false,
             maybe_open: 0,
             before_shortcut: None,
@@ -78,12 +78,12 @@ impl<'a> Opener<'a> {
     }
 
     pub async fn open(&mut self, gesture: &mut Gesture) -> Result<Dialog<'a>> {
-        if self.first.is_some() {
+        if self.first_frame.is_some() {
             self.await_calm().await?;
         }
         let (screen, before) = Screen::watch(self.session, self.deadline).await?;
-        self.first.get_or_insert_with(|| before.clone());
-        let shown = self.summon(&screen, gesture, &before).await?;
+        self.first_frame.get_or_insert_with(|| before.clone());
+        let shown = self.open_with_shortcut(&screen, gesture, &before).await?;
         #[cfg(feature = "ocr")]
         if let Some(text) = &self.options.dialog_text {
             let patience = self.patience();
@@ -108,7 +108,12 @@ impl<'a> Opener<'a> {
     }
 
     /// Presses the shortcut, and gives what then appears.
-    async fn summon(&mut self, screen: &Screen<'_>, gesture: &mut Gesture, before: &Frame) -> Result<Change> {
+    async fn open_with_shortcut(
+        &mut self,
+        screen: &Screen<'_>,
+        gesture: &mut Gesture,
+        before: &Frame,
+    ) -> Result<Change> {
         let patience = self.patience();
         let repeats = self.shortcut == WINDOWS_SHORTCUT;
         loop {
@@ -118,7 +123,7 @@ impl<'a> Opener<'a> {
                 self.has_seen_a_window = true;
                 return Ok(shown);
             }
-            if self.has_stirred_since(screen, before).await? {
+            if self.has_focus_changed_since(screen, before).await? {
                 self.close_leftovers(screen, gesture).await?;
                 return Err(failure("a dialog from an earlier try was in the way".to_owned()));
             }
@@ -141,8 +146,12 @@ impl<'a> Opener<'a> {
 
     /// Closes what the last shortcut has opened, if the deadline cut that try short.
     pub async fn give_up(&mut self, gesture: &mut Gesture) {
+        let before = self.before_shortcut.take();
         // With `dialog_text`, a window that was not read gets no key.
-        let Some(before) = self.before_shortcut.take().filter(|_| self.options.dialog_text.is_none()) else { return };
+        if self.options.dialog_text.is_some() {
+            return;
+        }
+        let Some(before) = before else { return };
         let screen = Screen::still(self.session);
         let window = screen.window(&before, before.seq(), Deadline::after(CALM * 2)).await;
         if let Ok(Some(Change { frame, places })) = window {
@@ -152,14 +161,14 @@ impl<'a> Opener<'a> {
 
     /// Whether a window that has come since the first try has changed across its width, as its title or its field does
     /// with the focus. That is all there is to see of a dialog that was open already, or that gets a twin in its place.
-    async fn has_stirred_since(&self, screen: &Screen<'_>, before: &Frame) -> Result<bool> {
-        let Some(first) = &self.first else { return Ok(false) };
+    async fn has_focus_changed_since(&self, screen: &Screen<'_>, before: &Frame) -> Result<bool> {
+        let Some(first) = &self.first_frame else { return Ok(false) };
         let connection = self.session.connection();
-        let has_stirred = |place: &Rect| {
+        let has_changed_across = |place: &Rect| {
             let since = connection.frame_since(before.seq(), *place);
             since.is_ok_and(|since| since.damage().iter().any(|change| change.width * 2 > place.width))
         };
-        Ok(screen.windows(first, before).await?.iter().any(has_stirred))
+        Ok(screen.windows(first, before).await?.iter().any(has_changed_across))
     }
 
     /// Presses Escape for the dialogs that may be open, until a window goes or nothing reacts.
@@ -168,7 +177,7 @@ impl<'a> Opener<'a> {
             let before = screen.frame()?;
             self.press_escape(gesture).await?;
             let has_gone = screen.window(&before, before.seq(), self.deadline.within(CALM * 2)).await?.is_some();
-            if has_gone || !self.has_stirred_since(screen, &before).await? {
+            if has_gone || !self.has_focus_changed_since(screen, &before).await? {
                 break;
             }
         }
@@ -199,7 +208,8 @@ impl<'a> Opener<'a> {
                 self.maybe_open -= 1;
                 return Ok(Change { frame: next.frame, places: went });
             }
-            before = std::mem::replace(&mut shown, next).frame;
+            before = shown.frame;
+            shown = next;
         }
     }
 
@@ -254,10 +264,11 @@ impl Dialog<'_> {
             let hangs_on = |place: &Rect| touches(*place, *change) && change.width <= place.width && change.y > place.y;
             self.places.iter().any(hangs_on)
         };
-        match self.screen.windows(&self.frame, &self.screen.frame()?).await?.iter().all(is_a_list) {
-            true => Ok(()),
-            false => Err(failure("another window came before the dialog".to_owned())),
+        let changed = self.screen.windows(&self.frame, &self.screen.frame()?).await?;
+        if !changed.iter().all(is_a_list) {
+            return Err(failure("another window came before the dialog".to_owned()));
         }
+        Ok(())
     }
 
     /// Closes the dialog if it is still in front, also after the launch's deadline.
@@ -266,9 +277,14 @@ impl Dialog<'_> {
         gesture.renew(deadline);
         // The first Escape may close only the list of suggestions.
         for _ in 0..2 {
-            let (Ok(()), Ok(before)) = (self.check_in_front().await, self.screen.frame()) else { return };
-            let has_closed_something = press(gesture, "escape").await.is_ok()
-                && matches!(self.screen.window(&before, before.seq(), deadline).await, Ok(Some(_)));
+            if self.check_in_front().await.is_err() {
+                return;
+            }
+            let Ok(before) = self.screen.frame() else { return };
+            if press(gesture, "escape").await.is_err() {
+                return;
+            }
+            let has_closed_something = matches!(self.screen.window(&before, before.seq(), deadline).await, Ok(Some(_)));
             if !has_closed_something {
                 return;
             }

@@ -14,7 +14,7 @@ use rdp_core::{Gesture, LentDrive, run_blocking};
 use tokio::time::Instant;
 
 use self::dialog::{Dialog, Opener};
-use self::program::Parcel;
+use self::program::Payload;
 pub use self::program::set_packed_folder;
 pub use self::typing_check::type_into_run_dialog;
 use super::control::StartAgent;
@@ -28,6 +28,10 @@ const DRIVE_PATIENCE: Duration = Duration::from_secs(20);
 const COMMAND_PATIENCE: Duration = Duration::from_secs(10);
 const DIALOG_HINT: &str = "Check the shortcut, that the desktop is unlocked and allows a Run dialog, and that none is open already; or install \
      the agent beforehand";
+const COPY_HINT: &str = "Security software such as Microsoft Defender may stop a command from the Run dialog, and policy may forbid \
+     the shell or drives. On a managed host, install the agent beforehand. Else check keyboard_layout and drives_path";
+const HANDSHAKE_HINT: &str = "Security software such as Microsoft Defender, or a policy such as AppLocker, may block the program. On a \
+     managed host, have an administrator install and allow it beforehand";
 
 /// How far a launch has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,13 +42,13 @@ pub(super) enum Stage {
     Entered,
 }
 
-/// Counts a launch when it ends, however it does.
-struct Tally<'a> {
+/// Publishes a launch's stage, and counts its outcome when it is dropped, so that a cancelled launch counts too.
+struct LaunchTracker<'a> {
     session: &'a Session,
     has_agent: bool,
 }
 
-impl Tally<'_> {
+impl LaunchTracker<'_> {
     fn reach(&self, stage: Stage) {
         self.session.keeper().state.send_modify(|state| state.launch = Some(stage));
     }
@@ -54,7 +58,7 @@ impl Tally<'_> {
     }
 }
 
-impl Drop for Tally<'_> {
+impl Drop for LaunchTracker<'_> {
     fn drop(&mut self) {
         self.session.keeper().state.send_modify(|state| match state.launch.take() {
             Some(Stage::Preparing) | None => state.history.abandoned += 1,
@@ -74,7 +78,13 @@ pub(super) fn check(options: &StartAgent) -> Result<()> {
     if options.dialog_text.is_some() && cfg!(not(feature = "ocr")) {
         return Err(Error::new(ErrorCode::Unsupported, "dialog_text needs the ocr feature"));
     }
-    [&options.installed_path, &options.drives_path].into_iter().flatten().try_for_each(|path| program::check_path(path))
+    if let Some(path) = &options.installed_path {
+        program::check_path(path)?;
+    }
+    if let Some(path) = &options.drives_path {
+        program::check_path(path)?;
+    }
+    Ok(())
 }
 
 /// The caller holds the keeper's turn.
@@ -105,18 +115,19 @@ pub(super) async fn relaunch(session: &Session) {
     }
 }
 
-/// `begin` has the last word, at the moment at which the keyboard is the launch's.
+/// `begin` is called once the launch holds the keyboard, and calls the launch off by returning false.
 async fn attempt(
     session: &Session,
     options: &StartAgent,
     deadline: Deadline,
     begin: impl Fn(&mut keeper::State) -> bool,
 ) -> Result<()> {
-    let mut tally = Tally { session, has_agent: false };
-    tally.reach(Stage::Preparing);
-    let outcome = steps(&mut tally, options, deadline, begin).await;
-    let delivery = if tally.stage() == Some(Stage::Preparing) { Delivery::NotDelivered } else { Delivery::Uncertain };
-    let Err(mut error) = outcome.map_err(|error| error.with_delivery(delivery)) else { return Ok(()) };
+    let mut tracker = LaunchTracker { session, has_agent: false };
+    tracker.reach(Stage::Preparing);
+    let outcome = steps(&mut tracker, options, deadline, begin).await;
+    let delivery = if tracker.stage() == Some(Stage::Preparing) { Delivery::NotDelivered } else { Delivery::Uncertain };
+    let Err(error) = outcome else { return Ok(()) };
+    let mut error = error.with_delivery(delivery);
     if error.code() == ErrorCode::AgentStartFailed {
         error = error.with_detail("screenshot", keep_screenshot(session).await);
     }
@@ -128,26 +139,26 @@ async fn attempt(
 }
 
 async fn steps(
-    tally: &mut Tally<'_>,
+    tracker: &mut LaunchTracker<'_>,
     options: &StartAgent,
     deadline: Deadline,
     begin: impl Fn(&mut keeper::State) -> bool,
 ) -> Result<()> {
-    let session = tally.session;
+    let session = tracker.session;
     let _watching = session.connection().watch(deadline).await?;
     let platform = platform_of(session, options)?;
-    let parcel = Parcel::pack(platform, options).await?;
-    let drive = match parcel.drive() {
+    let payload = Payload::pack(platform, options).await?;
+    let drive = match payload.drive() {
         Some(drive) => {
             let lent = session.connection().lend_drive(drive, deadline.within(DRIVE_PATIENCE)).await;
-            Some(lent.map_err(at("drive", "Allow drive redirection, or install the agent beforehand"))?)
+            Some(lent.map_err(failed_at("drive", "Allow drive redirection, or install the agent beforehand"))?)
         }
         None => None,
     };
 
     // The turn lasts until the agent answers, so that no caller's keys land in the launch's windows.
     let mut gesture =
-        keyboard(session, deadline).await.map_err(at("keyboard", "Release all keys and buttons first"))?;
+        keyboard(session, deadline).await.map_err(failed_at("keyboard", "Release all keys and buttons first"))?;
     let mut may_begin = false;
     session.keeper().state.send_modify(|state| may_begin = state.live_link().is_none() && begin(state));
     if !may_begin {
@@ -155,23 +166,25 @@ async fn steps(
     }
     let shortcut = shortcut_for(platform, options);
     gesture.check_chord(shortcut)?;
-    tally.reach(Stage::PressingKeys);
+    tracker.reach(Stage::PressingKeys);
     let mut opener = Opener::new(session, shortcut, options, deadline);
-    let mut furthest = None;
+    // A try that got as far as the command explains more than one that found no dialog.
+    let mut command_failure = None;
     loop {
         gesture.renew(deadline);
         let failure = match opener.open(&mut gesture).await {
             Ok(dialog) => {
-                let outcome = run_command(tally, &dialog, &mut gesture, &parcel, drive.as_ref(), deadline).await;
+                let outcome = run_command(tracker, &dialog, &mut gesture, &payload, drive.as_ref(), deadline).await;
                 let Err(failure) = outcome else { return Ok(()) };
                 dialog.close(&mut gesture).await;
-                furthest.insert(failure).clone()
+                command_failure = Some(failure.clone());
+                failure
             }
-            Err(error) => at("dialog", DIALOG_HINT)(error),
+            Err(error) => failed_at("dialog", DIALOG_HINT)(error),
         };
         // An earlier try's command may have worked after all.
-        tally.has_agent = session.keeper().state.borrow().live_link().is_some();
-        if tally.has_agent {
+        tracker.has_agent = session.keeper().state.borrow().live_link().is_some();
+        if tracker.has_agent {
             return Ok(());
         }
         if failure.code() != ErrorCode::AgentStartFailed {
@@ -179,7 +192,7 @@ async fn steps(
         }
         if !opener.may_try_again() {
             opener.give_up(&mut gesture).await;
-            return Err(furthest.unwrap_or(failure));
+            return Err(command_failure.unwrap_or(failure));
         }
         tracing::info!("trying the Run dialog again: {}", failure.message());
     }
@@ -202,33 +215,35 @@ fn shortcut_for(platform: Platform, options: &StartAgent) -> &str {
 
 /// Has the dialog run the command, and waits for the agent.
 async fn run_command(
-    tally: &mut Tally<'_>,
+    tracker: &mut LaunchTracker<'_>,
     dialog: &Dialog<'_>,
     gesture: &mut Gesture,
-    parcel: &Parcel,
+    payload: &Payload,
     drive: Option<&LentDrive>,
     deadline: Deadline,
 ) -> Result<()> {
-    let session = tally.session;
-    dialog.try_typing(gesture, &parcel.command, deadline).await.map_err(at("typing", DIALOG_HINT))?;
-    tally.reach(Stage::Entered);
-    dialog.enter(gesture, &parcel.command).await.map_err(at("typing", DIALOG_HINT))?;
+    let session = tracker.session;
+    dialog.try_typing(gesture, &payload.command, deadline).await.map_err(failed_at("typing", DIALOG_HINT))?;
+    tracker.reach(Stage::Entered);
+    dialog.enter(gesture, &payload.command).await.map_err(failed_at("typing", DIALOG_HINT))?;
 
-    let answers = async |until: Deadline| session.keeper().wait(session, until, |_| Some(until.at())).await;
-    tally.has_agent = answers(deadline.within(COMMAND_PATIENCE)).await?.is_some();
-    if !tally.has_agent && dialog.check_in_front().await.is_ok() {
+    let wait_for_agent = async |until: Deadline| session.keeper().wait(session, until, |_| Some(until.at())).await;
+    tracker.has_agent = wait_for_agent(deadline.within(COMMAND_PATIENCE)).await?.is_some();
+    if !tracker.has_agent && dialog.check_in_front().await.is_ok() {
         let error = Error::new(ErrorCode::AgentStartFailed, "the dialog did not take the command");
-        return Err(at("typing", DIALOG_HINT)(error));
+        return Err(failed_at("typing", DIALOG_HINT)(error));
     }
-    tally.has_agent = tally.has_agent || answers(deadline.within(COMMAND_PATIENCE)).await?.is_some();
+    if !tracker.has_agent {
+        tracker.has_agent = wait_for_agent(deadline.within(COMMAND_PATIENCE)).await?.is_some();
+    }
     // A command that has not even begun to copy gets another try, as the drive may have been mounted too late for it.
-    if !tally.has_agent && drive.is_none_or(LentDrive::was_read) {
-        tally.has_agent = answers(deadline).await?.is_some();
+    if !tracker.has_agent && drive.is_none_or(LentDrive::was_read) {
+        tracker.has_agent = wait_for_agent(deadline).await?.is_some();
     }
-    match tally.has_agent {
-        true => Ok(()),
-        false => Err(no_answer(drive, deadline).with_detail("command", &parcel.command)),
+    if !tracker.has_agent {
+        return Err(no_answer(drive, deadline).with_detail("command", &payload.command));
     }
+    Ok(())
 }
 
 async fn keyboard(session: &Session, deadline: Deadline) -> Result<Gesture> {
@@ -240,24 +255,15 @@ async fn keyboard(session: &Session, deadline: Deadline) -> Result<Gesture> {
 }
 
 fn no_answer(drive: Option<&LentDrive>, deadline: Deadline) -> Error {
-    match drive {
-        Some(drive) if !drive.was_read() => {
-            at(
-                "copy",
-                "Security software such as Microsoft Defender may stop a command from the Run dialog, and policy may forbid \
-             the shell or drives. On a managed host, install the agent beforehand. Else check keyboard_layout and drives_path",
-            )(Error::new(ErrorCode::AgentStartFailed, "the command did not read the agent from its drive"))
-        }
-        _ => at(
-            "handshake",
-            "Security software such as Microsoft Defender, or a policy such as AppLocker, may block the program. On a \
-             managed host, have an administrator install and allow it beforehand",
-        )(deadline.missed("the agent to answer")),
+    if drive.is_some_and(|drive| !drive.was_read()) {
+        let error = Error::new(ErrorCode::AgentStartFailed, "the command did not read the agent from its drive");
+        return failed_at("copy", COPY_HINT)(error);
     }
+    failed_at("handshake", HANDSHAKE_HINT)(deadline.missed("the agent to answer"))
 }
 
-/// Names the step of a failure that lies with the remote desktop.
-fn at(step: &'static str, hint: &'static str) -> impl Fn(Error) -> Error {
+/// Makes a function that adds the step's name and a hint to a failure that the remote desktop caused.
+fn failed_at(step: &'static str, hint: &'static str) -> impl Fn(Error) -> Error {
     move |error| match error.code() {
         ErrorCode::Timeout | ErrorCode::Unsupported | ErrorCode::AgentStartFailed => {
             let message = format!("starting the agent failed at the step {step}: {}", error.message());
@@ -273,7 +279,8 @@ async fn keep_screenshot(session: &Session) -> Option<PathBuf> {
     let keep = move || {
         let mut file = tempfile::Builder::new().prefix("rdp-agent-start-").suffix(".png").tempfile().ok()?;
         file.write_all(&png).ok()?;
-        Some(file.keep().ok()?.1)
+        let (_, path) = file.keep().ok()?;
+        Some(path)
     };
     run_blocking(move || Ok(keep())).await.ok()?
 }

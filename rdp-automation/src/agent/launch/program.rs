@@ -15,8 +15,8 @@ const MAX_PROGRAM_BYTES: usize = 64 << 20;
 const MAX_WINDOWS_COMMAND_CHARACTERS: usize = 259;
 
 /// What a launch needs.
-pub(super) struct Parcel {
-    /// Holds nothing but a copy of the program. With its name as a drive.
+pub(super) struct Payload {
+    /// A folder that holds only a copy of the program, and the drive name under which it is shared.
     folder: Option<(TempDir, String)>,
     /// It begins with a double quote, which is no window's shortcut.
     pub command: String,
@@ -33,33 +33,31 @@ pub(super) fn check_path(path: &str) -> Result<()> {
     Ok(())
 }
 
-impl Parcel {
+impl Payload {
     pub async fn pack(platform: Platform, options: &StartAgent) -> Result<Self> {
         let options = options.clone();
-        let parcel = run_blocking(move || {
+        let payload = run_blocking(move || {
             let linger = format!("--linger {}", options.linger.duration().as_secs());
             if let Some(path) = &options.installed_path {
                 return Ok(Self { folder: None, command: format!("\"{path}\" {linger}") });
             }
             let program = read(platform, options.directory)?;
             // Under its digest, a new release does not have to replace a file that is running.
-            let name = format!("rdp-agent-{}{}", hex::encode(&Sha256::digest(&program)[..4]), extension(platform));
-            let uncopied = |cause| Error::file("copy the agent into", &env::temp_dir(), cause);
-            let folder = TempDir::new().map_err(uncopied)?;
-            fs::write(folder.path().join(&name), program).map_err(uncopied)?;
+            let short_digest = hex::encode(&Sha256::digest(&program)[..4]);
+            let name = format!("rdp-agent-{short_digest}{}", extension(platform));
+            let copy_error = |cause| Error::file("copy the agent into", &env::temp_dir(), cause);
+            let folder = TempDir::new().map_err(copy_error)?;
+            fs::write(folder.path().join(&name), program).map_err(copy_error)?;
             let drive = drive_name();
             let command = copy_and_start(platform, options.drives_path.as_deref(), &drive, &name, &linger);
             Ok(Self { folder: Some((folder, drive)), command })
         });
-        let parcel = parcel.await?;
+        let payload = payload.await?;
         if platform == Platform::Windows {
-            Error::check_limit(
-                "the length of the launch command",
-                parcel.command.chars().count(),
-                MAX_WINDOWS_COMMAND_CHARACTERS,
-            )?;
+            let length = payload.command.chars().count();
+            Error::check_limit("the length of the launch command", length, MAX_WINDOWS_COMMAND_CHARACTERS)?;
         }
-        Ok(parcel)
+        Ok(payload)
     }
 
     pub fn drive(&self) -> Option<Drive> {
@@ -100,15 +98,23 @@ fn extension(platform: Platform) -> &'static str {
     if platform == Platform::Windows { ".exe" } else { "" }
 }
 
-fn read(platform: Platform, directory: Option<PathBuf>) -> Result<Vec<u8>> {
-    let named =
-        directory.or_else(|| env::var_os("RDP_AGENT_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from));
+/// The folders in which to look for the agent. If the caller has named one, it is the only one.
+fn search_folders(directory: Option<PathBuf>) -> Vec<PathBuf> {
+    if let Some(directory) = directory {
+        return vec![directory];
+    }
+    if let Some(directory) = env::var_os("RDP_AGENT_DIR")
+        && !directory.is_empty()
+    {
+        return vec![PathBuf::from(directory)];
+    }
     let beside_this_program = env::current_exe().ok().and_then(|program| program.parent().map(Path::to_owned));
     let users_own = dirs::data_local_dir().map(|data| data.join("rdp-automation").join("agents"));
-    let folders = named.map_or_else(
-        || Vec::from_iter([PACKED.get().cloned(), beside_this_program, users_own].into_iter().flatten()),
-        |named| vec![named],
-    );
+    [PACKED.get().cloned(), beside_this_program, users_own].into_iter().flatten().collect()
+}
+
+fn read(platform: Platform, directory: Option<PathBuf>) -> Result<Vec<u8>> {
+    let folders = search_folders(directory);
     let name = format!("rdp-agent{}", extension(platform));
     let magic = if platform == Platform::Windows { &b"MZ"[..] } else { b"\x7fELF" };
     for path in folders.iter().map(|folder| folder.join(&name)) {
@@ -121,10 +127,8 @@ fn read(platform: Platform, directory: Option<PathBuf>) -> Result<Vec<u8>> {
         }
     }
     let places = folders.iter().map(|folder| folder.display().to_string()).collect::<Vec<_>>();
-    Err(Error::new(
-        ErrorCode::AgentMissing,
-        format!("there is no {platform:?} program {name} in {}", places.join(" or ")),
-    )
-    .with_detail("searched", places)
-    .with_hint("Run `cargo xtask agent` in the library's repository, or set RDP_AGENT_DIR to a folder that has it"))
+    let message = format!("there is no {platform:?} program {name} in {}", places.join(" or "));
+    Err(Error::new(ErrorCode::AgentMissing, message)
+        .with_detail("searched", places)
+        .with_hint("Run `cargo xtask agent` in the library's repository, or set RDP_AGENT_DIR to a folder that has it"))
 }

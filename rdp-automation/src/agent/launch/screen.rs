@@ -12,12 +12,12 @@ const BASELINE: Duration = Duration::from_millis(300);
 const QUIET: Duration = Duration::from_millis(200);
 /// A window that never rests, as one that a video shows through, is taken as it is after this long.
 const SETTLING: Duration = Duration::from_secs(2);
-const MAX_RESTLESS_PLACES: usize = 64;
+const MAX_ANIMATED_PLACES: usize = 64;
 
 pub(super) struct Screen<'a> {
     session: &'a Session,
-    /// What kept changing before any key was pressed.
-    restless: Vec<Rect>,
+    /// The places that kept changing before any key was pressed, as a video does. Changes there are ignored.
+    animated: Vec<Rect>,
 }
 
 /// A frame, and the window-sized places in which it differs from an earlier one.
@@ -29,7 +29,7 @@ pub(super) struct Change {
 impl<'a> Screen<'a> {
     /// A screen on which nothing is known to move by itself.
     pub fn still(session: &'a Session) -> Self {
-        Self { session, restless: Vec::new() }
+        Self { session, animated: Vec::new() }
     }
 
     /// Waits a moment for the screen to rest, and gives it as it is then.
@@ -39,16 +39,16 @@ impl<'a> Screen<'a> {
             return Ok((Self::still(session), frame));
         }
         let mut frame = session.frame()?;
-        let mut restless = Vec::new();
+        let mut animated = Vec::new();
         let until = deadline.within(BASELINE);
         while !until.has_passed()
             && let Ok(next) = connection.wait_for_change(Some(frame.seq()), None, until).await
         {
-            restless.retain(|old: &Rect| !next.damage().contains(old));
-            restless.extend(next.damage().iter().take(MAX_RESTLESS_PLACES));
+            animated.retain(|old: &Rect| !next.damage().contains(old));
+            animated.extend(next.damage().iter().take(MAX_ANIMATED_PLACES));
             frame = next;
         }
-        Ok((Self { session, restless }, frame))
+        Ok((Self { session, animated }, frame))
     }
 
     pub fn frame(&self) -> Result<Frame> {
@@ -59,16 +59,18 @@ impl<'a> Screen<'a> {
     pub async fn next(&self, seq: u64, deadline: Deadline) -> Result<Option<Frame>> {
         match self.session.connection().wait_for_change(Some(seq), None, deadline).await {
             Err(error) if error.code() == ErrorCode::Timeout => Ok(None),
+            Err(error) => Err(error),
             // A screen that never rests always has a next frame.
-            outcome => outcome.map(|frame| Some(frame).filter(|_| !deadline.has_passed())),
+            Ok(_) if deadline.has_passed() => Ok(None),
+            Ok(frame) => Ok(Some(frame)),
         }
     }
 
     pub async fn changes(&self, before: &Frame, after: &Frame) -> Result<Vec<Rect>> {
         let before = before.clone();
         let after = after.clone();
-        let restless = self.restless.clone();
-        run_blocking(move || Ok(windows_seen::changes(&before, &after, &restless))).await
+        let animated = self.animated.clone();
+        run_blocking(move || Ok(windows_seen::changes(&before, &after, &animated))).await
     }
 
     pub async fn windows(&self, before: &Frame, after: &Frame) -> Result<Vec<Rect>> {
@@ -78,7 +80,8 @@ impl<'a> Screen<'a> {
     /// Waits, from frame `seq` on, until a window has come or gone since `before` and is at rest.
     pub async fn window(&self, before: &Frame, mut seq: u64, deadline: Deadline) -> Result<Option<Change>> {
         while let Some(mut frame) = self.next(seq, deadline).await? {
-            if let Some(around) = self.windows(before, &frame).await?.into_iter().reduce(Rect::union) {
+            let changed = self.windows(before, &frame).await?;
+            if let Some(around) = changed.into_iter().reduce(Rect::union) {
                 let _ =
                     self.session.connection().wait_until_stable(QUIET, Some(around), Deadline::after(SETTLING)).await;
                 frame = self.frame()?;

@@ -2,6 +2,7 @@
 
 use crate::{Frame, Rect};
 
+/// Frames are compared in square cells with sides of this many pixels.
 const CELL: u32 = 8;
 /// More than a lossy codec alters a colour while it refines a picture.
 const TOLERANCE: u8 = 16;
@@ -22,13 +23,14 @@ pub(super) fn changes(before: &Frame, after: &Frame, ignored: &[Rect]) -> Vec<Re
         before.rows(cell).zip(after.rows(cell)).any(row_differs)
             && ignored.iter().all(|other| other.intersection(cell).is_none())
     };
-    let mut is_left = (0..columns * rows).map(|index| differs(place(index))).collect::<Vec<_>>();
+    let mut is_pending = (0..columns * rows).map(|index| differs(place(index))).collect::<Vec<_>>();
+    // A flood fill joins the changed cells that touch, and clears each cell as it takes it.
     let mut found = Vec::new();
     for first in 0..columns * rows {
         let mut frontier = vec![first];
         let mut bounds = None::<Rect>;
         while let Some(index) = frontier.pop() {
-            if std::mem::take(&mut is_left[index as usize]) {
+            if std::mem::take(&mut is_pending[index as usize]) {
                 bounds = Some(bounds.map_or(place(index), |bounds| bounds.union(place(index))));
                 let x = index % columns;
                 let y = index / columns;
@@ -46,6 +48,7 @@ pub(super) fn is_window_sized(place: &Rect) -> bool {
     place.width >= MIN_WIDTH && place.height >= MIN_HEIGHT
 }
 
+/// Whether the two share at least 80% of the rectangle around both.
 pub(super) fn are_the_same_place(a: Rect, b: Rect) -> bool {
     let area = |place: Rect| u64::from(place.width) * u64::from(place.height);
     a.intersection(b).is_some_and(|shared| 10 * area(shared) >= 8 * area(a.union(b)))
