@@ -78,7 +78,10 @@ impl Canvas {
 
     /// When a frame whose end has not come is ended for the server, so that the screen does not freeze.
     pub fn frame_due(&self) -> Option<Instant> {
-        self.frame.as_ref().map(|frame| (frame.painted_at + UNENDED_FRAME_LIMIT).min(frame.begun_at + LONGEST_FRAME))
+        let frame = self.frame.as_ref()?;
+        let idle_limit = frame.painted_at + UNENDED_FRAME_LIMIT;
+        let total_limit = frame.begun_at + LONGEST_FRAME;
+        Some(idle_limit.min(total_limit))
     }
 
     pub fn painted(&mut self, region: Rect) {
@@ -96,8 +99,10 @@ impl Canvas {
     pub fn follow_pipeline(&mut self) {
         if !self.damage.is_empty() {
             let size = self.picture.source().bounds;
-            let is_resized = std::mem::replace(&mut self.bounds, size) != size;
-            if std::mem::take(&mut self.is_reset) || is_resized || self.repaint.is_some() {
+            let is_resized = self.bounds != size;
+            self.bounds = size;
+            let was_reset = std::mem::take(&mut self.is_reset);
+            if was_reset || is_resized || self.repaint.is_some() {
                 self.finish_repaint();
             }
         }
@@ -111,13 +116,16 @@ impl Canvas {
     pub fn on_stall(&mut self, state: &mut State) -> bool {
         state.painted_percent = self.painted_percent();
         let Some(repaint) = &mut self.repaint else { return false };
-        if !std::mem::replace(&mut repaint.was_requested, true) {
+        if !repaint.was_requested {
+            repaint.was_requested = true;
             repaint.stall_at = Some(Instant::now() + STALL * 2);
             return true;
         }
         repaint.stall_at = None;
         // A server may never paint a sliver at the edge, and a picture with holes is truer than an outdated one.
-        if state.painted_percent >= 99 || (state.framebuffer.seq() > 0 && state.painted_percent > 0) {
+        let is_nearly_whole = state.painted_percent >= 99;
+        let replaces_old_picture = state.framebuffer.seq() > 0 && state.painted_percent > 0;
+        if is_nearly_whole || replaces_old_picture {
             state.has_holes = true;
             self.finish_repaint();
         }
@@ -143,7 +151,8 @@ impl Canvas {
                 self.repaint = Some(repaint);
             }
         }
-        let was_painted = std::mem::replace(&mut state.is_painted, self.repaint.is_none());
+        let was_painted = state.is_painted;
+        state.is_painted = self.repaint.is_none();
         if !state.is_painted || (self.damage.is_empty() && was_painted) {
             return was_painted != state.is_painted;
         }
@@ -170,7 +179,8 @@ impl Canvas {
     fn painted_percent(&self) -> u32 {
         let rows = self.repaint.iter().flat_map(|repaint| &repaint.unpainted_rows);
         let unpainted = rows.map(|y| self.unpainted_in(*y).count() as u64).sum::<u64>();
-        100 - (unpainted * 100).div_ceil((self.bounds.width * self.bounds.height).into()) as u32
+        let total = u64::from(self.bounds.width * self.bounds.height);
+        100 - (unpainted * 100).div_ceil(total) as u32
     }
 
     fn finish_repaint(&mut self) {

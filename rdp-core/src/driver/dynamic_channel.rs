@@ -23,6 +23,8 @@ use crate::{Connection, Deadline, Error, ErrorCode, Result};
 const BUFFER_BYTES: usize = 256 * 1024;
 /// The data of one PDU ([MS-RDPEDYC] 2.2.3).
 const PDU_DATA_BYTES: usize = 1590;
+/// The first byte of a Data PDU with a four-byte channel id (2.2.3.2).
+const DATA_PDU: u8 = 0x32;
 const MAX_UNACCEPTED: usize = 8;
 /// How long a reader may hold up the whole connection before its channel is given up.
 const STALL_LIMIT: Duration = Duration::from_secs(5);
@@ -39,8 +41,9 @@ impl Connection {
             return Err(Error::invalid(format!("the channel {name} belongs to RDP itself")));
         }
         drop(self.shared.live()?);
-        let no_channels = || Error::new(ErrorCode::Unsupported, "the server has dynamic channels turned off");
-        self.channel_port.as_ref().ok_or_else(no_channels)?;
+        if self.channel_port.is_none() {
+            return Err(Error::new(ErrorCode::Unsupported, "the server has dynamic channels turned off"));
+        }
         let (opened, accepted) = mpsc::channel(MAX_UNACCEPTED);
         let shared = Arc::new(Mutex::new(self.shared.clone()));
         Offer { name: name.to_owned(), opened, shared: shared.clone() }.move_to(self);
@@ -48,7 +51,7 @@ impl Connection {
     }
 }
 
-/// What a connection keeps of a listener, to hand it on to the next.
+/// What a connection keeps of a listener, to hand it on to the next connection after a reconnect.
 pub(crate) struct Offer {
     name: String,
     opened: mpsc::Sender<DynamicChannel>,
@@ -57,7 +60,10 @@ pub(crate) struct Offer {
 
 impl Offer {
     pub fn move_to(self, connection: &Connection) {
-        let Some(port) = connection.channel_port.clone().filter(|_| !self.opened.is_closed()) else { return };
+        let Some(port) = connection.channel_port.clone() else { return };
+        if self.opened.is_closed() {
+            return;
+        }
         *self.shared.lock() = connection.shared.clone();
         connection.shared.command(Command::Listen(Acceptor {
             name: self.name.clone(),
@@ -106,12 +112,11 @@ impl AsyncRead for DynamicChannel {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         let room = buffer.remaining();
         ready!(Pin::new(&mut self.stream).poll_read(cx, buffer))?;
-        Poll::Ready(match self.failure.get() {
-            Some(why) if room > 0 && buffer.remaining() == room => {
-                Err(io::Error::new(io::ErrorKind::ConnectionAborted, *why))
-            }
-            _ => Ok(()),
-        })
+        let is_at_end = room > 0 && buffer.remaining() == room;
+        if is_at_end && let Some(why) = self.failure.get() {
+            return Poll::Ready(Err(io::Error::new(io::ErrorKind::ConnectionAborted, *why)));
+        }
+        Poll::Ready(Ok(()))
     }
 }
 
@@ -212,8 +217,7 @@ impl Pump {
         let (mut outgoing, mut incoming) = tokio::io::split(stream);
         let sending = async {
             let mut buffer = vec![0; 40 * PDU_DATA_BYTES];
-            // A Data PDU with a four-byte channel id.
-            let header = [&[0x32][..], &self.channel_id.to_le_bytes()].concat();
+            let header = [&[DATA_PDU][..], &self.channel_id.to_le_bytes()].concat();
             while let Ok(length @ 1..) = outgoing.read(&mut buffer).await {
                 let pdus = buffer[..length].chunks(PDU_DATA_BYTES).map(|data| [&header, data].concat());
                 self.port.send_all(pdus.collect::<Vec<_>>(), Some(self.is_closed.clone())).await;
@@ -235,6 +239,8 @@ impl Pump {
             () = sending => {}
             () = receiving => {}
         }
-        let _ = self.port.bulk.send(Bulk::CloseDynamicChannel(self.channel_id, self.is_closed, close_written)).await;
+        let close =
+            Bulk::CloseDynamicChannel { id: self.channel_id, is_closed: self.is_closed, written: close_written };
+        let _ = self.port.bulk.send(close).await;
     }
 }

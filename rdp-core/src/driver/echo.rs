@@ -34,9 +34,12 @@ struct Request {
 impl Echoes {
     /// The place to ask for.
     pub fn ask(&mut self, framebuffer: &Framebuffer, now: Instant) -> Rect {
-        let [columns, rows] =
-            [framebuffer.bounds().width, framebuffer.bounds().height].map(|side| (side / TILE).max(1));
-        let place = Rect::new(self.count % columns * TILE, self.count / columns % rows * TILE, SIDE, SIDE);
+        let screen = framebuffer.bounds();
+        let columns = (screen.width / TILE).max(1);
+        let rows = (screen.height / TILE).max(1);
+        let column = self.count % columns;
+        let row = self.count / columns % rows;
+        let place = Rect::new(column * TILE, row * TILE, SIDE, SIDE);
         self.count = self.count.wrapping_add(1);
         self.is_newest_painted = false;
         self.open.truncate(MAX_OPEN - 1);
@@ -63,16 +66,20 @@ impl Echoes {
             let Some(region) = request.painted.take() else { continue };
             // FreeRDP's shadow server sends the whole screen again and again. One such picture may have been on its
             // way already, but the server reads between any two.
-            let is_telling = request.was_painted || region.width.max(region.height) <= 2 * TILE;
+            let may_be_answer = request.was_painted || region.width.max(region.height) <= 2 * TILE;
             request.was_painted = true;
-            self.is_newest_painted |= age == 0 && is_telling;
+            self.is_newest_painted |= age == 0 && may_be_answer;
             let tile = Rect { width: TILE, height: TILE, ..request.place };
-            if is_telling && framebuffer.changes_since(request.seq, tile).is_empty() {
+            if may_be_answer && framebuffer.changes_since(request.seq, tile).is_empty() {
                 newest = newest.or(Some(age));
             }
         }
         let moving = self.open.iter().take_while(|request| request.was_painted).count();
-        let newest = newest.or((moving >= MOVING_PLACES).then_some(MOVING_PLACES - 1))?;
+        if newest.is_none() && moving >= MOVING_PLACES {
+            newest = Some(MOVING_PLACES - 1);
+        }
+        // The answered request and all older ones are closed.
+        let newest = newest?;
         self.open.drain(newest..).next().map(|request| request.asked_at)
     }
 }

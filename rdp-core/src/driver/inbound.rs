@@ -8,7 +8,7 @@ use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
 use ironrdp_session::{ActiveStageOutput, SessionErrorKind, composite_graphics_pipeline};
 
 use super::bandwidth;
-use super::parts::{FrameMarker, Part, parts};
+use super::parts::{FrameMarker, Part, is_slow_path, parts};
 use super::peek::{Peek, peek};
 use super::picture::rect_of;
 use super::pipeline::Pipeline;
@@ -26,26 +26,26 @@ impl Protocol {
         if !bundles_a_picture && !parts.iter().any(Part::needs_rewriting) {
             return self.route(pdu);
         }
-        // One by one, as each may grow a thousandfold.
-        parts.iter().try_for_each(|part| part.expand(&mut self.history).and_then(|plain| self.route(&plain)))
+        // They are expanded one at a time, since each may grow a thousandfold.
+        for part in &parts {
+            let plain = part.expand(&mut self.history)?;
+            self.route(&plain)?;
+        }
+        Ok(())
     }
 
     fn route(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
         match peek(pdu, self.activations.io_channel_id()) {
             Peek::Channel(id, message) if Some(id) == self.message_channel_id => self.measure(id, message, pdu),
-            Peek::Channel(id, chunk) => match self.routes.iter_mut().find(|route| route.channel_id == id) {
-                Some(route) => route.receive(chunk),
-                None => {
-                    match self.channels.iter().find(|address| address.channel_id == id).map(|address| address.channel) {
-                        Some(Announced::Dynamic) => self.vetting.dynamic_chunk(chunk).and_then(|()| self.decode(pdu)),
-                        Some(_) => Ok(()),
-                        None => self.decode(pdu),
-                    }
-                }
-            },
+            Peek::Channel(id, chunk) => self.route_chunk(id, chunk, pdu),
+            Peek::ErrorInfo(0) => {
+                self.announced_ending = None;
+                Ok(())
+            }
             Peek::ErrorInfo(code) => {
-                self.announced_ending = (code != 0).then(|| Disconnect::from_error_info(code));
-                self.announced_ending.clone().map_or(Ok(()), Err)
+                let ending = Disconnect::from_error_info(code);
+                self.announced_ending = Some(ending.clone());
+                Err(ending)
             }
             Peek::Redirection(redirection) => Err(self.redirected(redirection)),
             Peek::ShutdownDenied => {
@@ -54,6 +54,22 @@ impl Protocol {
             }
             Peek::Other if self.reactivation.is_some() => self.reactivate(pdu),
             Peek::Other | Peek::Output | Peek::CompressedFontMap(_) => self.decode(pdu),
+        }
+    }
+
+    /// Gives a static channel's chunk to the task that serves the channel, or else the whole PDU to IronRDP.
+    fn route_chunk(&mut self, channel_id: u16, chunk: &[u8], pdu: &[u8]) -> Result<(), Disconnect> {
+        if let Some(route) = self.routes.iter_mut().find(|route| route.channel_id == channel_id) {
+            return route.receive(chunk);
+        }
+        let address = self.channels.iter().find(|address| address.channel_id == channel_id);
+        match address.map(|address| address.channel) {
+            Some(Announced::Dynamic) => {
+                self.vetting.dynamic_chunk(chunk)?;
+                self.decode(pdu)
+            }
+            Some(_) => Ok(()),
+            None => self.decode(pdu),
         }
     }
 
@@ -71,9 +87,9 @@ impl Protocol {
     }
 
     fn decode(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
-        if pdu[0] != 3 {
+        if !is_slow_path(pdu) {
             self.vetting.fast_path(pdu)?;
-            // A PDU with markers has no picture in it by now. IronRDP acknowledges them.
+            // `receive` has split up any PDU with both markers and a picture. IronRDP acknowledges the markers.
             for marker in super::parts::updates(pdu).filter_map(|part| part.frame_marker()) {
                 match marker {
                     FrameMarker::Begin => self.canvas.begin_frame(),
@@ -91,13 +107,16 @@ impl Protocol {
             Outcome::NoPicture => self.process(pdu),
             Outcome::Declined { held } => {
                 self.canvas.picture.hand_over(&mut self.stage).map_err(failed)?;
-                held.iter().map(Vec::as_slice).chain([pdu]).try_for_each(|pdu| self.process(pdu))
+                for earlier in &held {
+                    self.process(earlier)?;
+                }
+                self.process(pdu)
             }
         }
     }
 
     fn process(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
-        let action = if pdu[0] == 3 { Action::X224 } else { Action::FastPath };
+        let action = if is_slow_path(pdu) { Action::X224 } else { Action::FastPath };
         let outputs = match self.stage.process(&mut self.canvas.picture.image, action, pdu, None) {
             Ok(outputs) => outputs,
             // A beep or an input method's status, which IronRDP decodes but has no use for.
@@ -124,7 +143,10 @@ impl Protocol {
         if self.stage.take_bitmap_recovery_request() {
             self.request_redraw()?;
         }
-        outputs.into_iter().try_for_each(|output| self.act_on(output))
+        for output in outputs {
+            self.act_on(output)?;
+        }
+        Ok(())
     }
 
     fn painted(&mut self, region: Rect) {
@@ -188,7 +210,8 @@ impl Protocol {
         }
         if let Err(error) = step {
             // It may be the server's goodbye, which only the session's decoder understands.
-            return Err(self.decode(pdu).err().unwrap_or_else(|| Disconnect::unreadable(error.report())));
+            self.decode(pdu)?;
+            return Err(Disconnect::unreadable(error.report()));
         }
         self.shared.outbox().push_reply(reply.filled())?;
         match sequence.connection_activation_state() {

@@ -49,16 +49,22 @@ impl Liveness {
     }
 
     fn is_last_chance(&self) -> bool {
-        let counts = self.giving_up == GivingUp::Always || self.giving_up == GivingUp::OnceTrusted && self.is_trusted();
-        counts && self.unheard >= REQUESTS_BEFORE_VERDICT
+        let may_give_up = match self.giving_up {
+            GivingUp::Never => false,
+            GivingUp::OnceTrusted => self.is_trusted(),
+            GivingUp::Always => true,
+        };
+        may_give_up && self.unheard >= REQUESTS_BEFORE_VERDICT
     }
 
     pub fn due(&self) -> Instant {
-        match self.unheard {
-            0 if self.is_trusted() => self.heard_at + self.interval,
+        if self.unheard == 0 && self.is_trusted() {
+            self.heard_at + self.interval
+        } else if self.is_last_chance() {
             // A little early, so that late timers still keep the verdict within three intervals.
-            _ if self.is_last_chance() => self.next_request_at - self.interval / 5,
-            _ => self.next_request_at,
+            self.next_request_at - self.interval / 5
+        } else {
+            self.next_request_at
         }
     }
 
@@ -68,7 +74,11 @@ impl Liveness {
     }
 
     pub fn answered(&mut self, asked_at: Instant, now: Instant) {
-        if now - asked_at <= PROMPT && std::mem::take(&mut self.awaits_answer) && !self.is_trusted() {
+        if now - asked_at > PROMPT || !self.awaits_answer {
+            return;
+        }
+        self.awaits_answer = false;
+        if !self.is_trusted() {
             self.answers += 1;
             self.next_request_at = now;
         }
@@ -79,9 +89,10 @@ impl Liveness {
         if self.is_last_chance() {
             return Step::GiveUp(now - self.heard_at);
         }
-        if std::mem::replace(&mut self.awaits_answer, true) && !self.is_trusted() {
+        if self.awaits_answer && !self.is_trusted() {
             self.answers = 0;
         }
+        self.awaits_answer = true;
         self.unheard = self.unheard.saturating_add(1);
         self.next_request_at = now + self.interval;
         Step::Ask

@@ -127,16 +127,16 @@ impl Driver {
     pub async fn run(mut self) {
         let shared = self.protocol.shared.clone();
         // Also covers a runtime that shuts down, so that no caller waits for ever.
-        let last_word = EndOnDrop(shared.clone());
+        let end_on_drop = EndOnDrop(shared.clone());
         let serving = async { Ok(self.serve().await) };
         let panicked = |error: crate::Error| Err(Disconnect::new(DisconnectReason::ProtocolError, error.message()));
         match crate::containing_panics(serving).await.unwrap_or_else(panicked) {
-            // Its caller has been told that it failed, so it gets no more time to arrive.
-            Ok(done) if shared.state().receipts.is_input_stuck() => drop((self, last_word, done)),
+            // The caller has been told that its input failed, so that input gets no more time to arrive.
+            Ok(done) if shared.state().receipts.is_input_stuck() => drop((self, end_on_drop, done)),
             Ok(done) => {
-                let _ = self.let_input_land().await;
+                let _ = self.wait_for_input_to_be_read().await;
                 let _ = timeout(CLOSE_GRACE, self.say_goodbye()).await;
-                drop((self, last_word, done));
+                drop((self, end_on_drop, done));
             }
             Err(ending) => shared.end(self.protocol.announced_ending.take().unwrap_or(ending)),
         }
@@ -153,7 +153,7 @@ impl Driver {
             tokio::select! {
                 Some(command) = self.commands.recv() => match command {
                     Command::Close(done) => return Ok(done),
-                    command => self.obey(command)?,
+                    command => self.handle_command(command)?,
                 },
                 written = write_batch(&self.protocol.shared) => {
                     if let Err(error) = written {
@@ -163,12 +163,12 @@ impl Driver {
                 Some(bulk) = self.bulk.recv(), if wants_bulk => self.protocol.queue_bulk(bulk)?,
                 read = self.reader.read_buf(&mut self.unread), if !is_congested => {
                     // A flood must leave the thread to other sessions in between.
-                    if self.read_on(read)? >= READ_SLICE {
+                    if self.read_available(read)? >= READ_SLICE {
                         tokio::task::yield_now().await;
                     }
                 }
                 () = self.backlog.drained(), if is_congested => self.protocol.heard(),
-                // While reading pauses, the silence is our own.
+                // While we are not reading, silence says nothing about the server.
                 () = sleep_until(self.protocol.liveness.as_ref().map(Liveness::due)), if !is_congested => self.protocol.keep_alive()?,
                 () = sleep_until(self.protocol.pausing.due()) => self.protocol.pause_if_unwatched()?,
                 () = sleep_until(self.protocol.canvas.frame_due()) => self.protocol.end_frame(),
@@ -177,7 +177,7 @@ impl Driver {
         }
     }
 
-    fn obey(&mut self, command: Command) -> Result<(), Disconnect> {
+    fn handle_command(&mut self, command: Command) -> Result<(), Disconnect> {
         match command {
             Command::Resize(size) => self.protocol.request_size(size)?,
             Command::Listen(acceptor) => {
@@ -196,7 +196,7 @@ impl Driver {
     }
 
     /// Takes in all that has arrived before publishing, so that one update seldom becomes two frames. Gives the time taken.
-    fn read_on(&mut self, first: io::Result<usize>) -> Result<Duration, Disconnect> {
+    fn read_available(&mut self, first: io::Result<usize>) -> Result<Duration, Disconnect> {
         let started = Instant::now();
         let mut next = Some(first);
         while let Some(read) = next.take() {
@@ -232,7 +232,7 @@ impl Driver {
             loop {
                 self.unread.reserve(READ_BYTES);
                 let read = self.reader.read_buf(&mut self.unread).await;
-                if let Err(ending) = self.read_on(read) {
+                if let Err(ending) = self.read_available(read) {
                     return ending;
                 }
             }
@@ -242,7 +242,7 @@ impl Driver {
 
     /// xrdp discards input that its X server has not read when the connection ends. A repaint that is asked for
     /// after the input, and arrives, shows that it has been read.
-    async fn let_input_land(&mut self) -> Result<(), Disconnect> {
+    async fn wait_for_input_to_be_read(&mut self) -> Result<(), Disconnect> {
         self.protocol.shared.outbox().abandon_waiting();
         let started = Instant::now();
         {
@@ -266,7 +266,7 @@ impl Driver {
             self.unread.reserve(READ_BYTES);
             tokio::select! {
                 written = write_batch(&self.protocol.shared) => written.map_err(|error| Disconnect::lost(&error))?,
-                read = self.reader.read_buf(&mut self.unread) => self.read_on(read).map(drop)?,
+                read = self.reader.read_buf(&mut self.unread) => self.read_available(read).map(drop)?,
                 () = sleep_until(Some(started + limit)) => break,
             }
         }

@@ -11,14 +11,36 @@ pub(super) const ANY_FLAG: u8 = COMPRESSED | AT_FRONT | FLUSHED;
 
 struct Kind {
     history_bytes: usize,
-    /// For each prefix of a copy's offset, from `110` on: its bits, those of the value, and the least offset.
-    offsets: &'static [(u32, u32, usize)],
+    /// One for each prefix of a copy's offset, from `110` on.
+    offsets: &'static [OffsetCode],
+}
+
+/// How one range of offsets is written: a prefix, and then how far the offset is above the least of the range.
+struct OffsetCode {
+    prefix_bits: u32,
+    value_bits: u32,
+    least: usize,
 }
 
 /// RDP 4.0 (3.1.8.4.1) and RDP 5.0 (3.1.8.4.2).
 const KINDS: [Kind; 2] = [
-    Kind { history_bytes: 8 << 10, offsets: &[(3, 13, 320), (4, 8, 64), (4, 6, 0)] },
-    Kind { history_bytes: 64 << 10, offsets: &[(3, 16, 2368), (4, 11, 320), (5, 8, 64), (5, 6, 0)] },
+    Kind {
+        history_bytes: 8 << 10,
+        offsets: &[
+            OffsetCode { prefix_bits: 3, value_bits: 13, least: 320 },
+            OffsetCode { prefix_bits: 4, value_bits: 8, least: 64 },
+            OffsetCode { prefix_bits: 4, value_bits: 6, least: 0 },
+        ],
+    },
+    Kind {
+        history_bytes: 64 << 10,
+        offsets: &[
+            OffsetCode { prefix_bits: 3, value_bits: 16, least: 2368 },
+            OffsetCode { prefix_bits: 4, value_bits: 11, least: 320 },
+            OffsetCode { prefix_bits: 5, value_bits: 8, least: 64 },
+            OffsetCode { prefix_bits: 5, value_bits: 6, least: 0 },
+        ],
+    },
 ];
 
 /// What the server compressed last, which its next messages copy from.
@@ -64,13 +86,15 @@ impl Kind {
         while position + 8 <= data.len() * 8 {
             let mut bits = Bits::at(data, position);
             match bits.ones() {
+                // A literal: `0` or `10` gives its top bit, and seven bits follow.
                 ones @ 0..2 => {
                     *history.get_mut(end)? = (ones << 7 | bits.value_after(ones as u32 + 1, 7)) as u8;
                     end += 1;
                 }
+                // A copy: an offset, and then a length.
                 ones => {
-                    let (prefix, width, least) = self.offsets[(ones - 2).min(self.offsets.len() - 1)];
-                    let offset = least + bits.value_after(prefix, width);
+                    let code = &self.offsets[(ones - 2).min(self.offsets.len() - 1)];
+                    let offset = code.least + bits.value_after(code.prefix_bits, code.value_bits);
                     let length = bits.length()?;
                     if offset.max(length) >= history.len() {
                         return None;
@@ -100,7 +124,7 @@ fn repeat(history: &mut [u8], start: usize, offset: usize, length: usize) -> Opt
             at += count;
         }
     } else {
-        // Before the front lies the far end, with what was there before the history last began again.
+        // An offset that reaches past the front wraps to the far end, which still holds older data.
         for at in start..end {
             history[at] = history[at.wrapping_sub(offset) & (size - 1)];
         }

@@ -16,6 +16,7 @@ use crate::connect::Transport;
 
 /// The most bulk data that input can find ahead of it here.
 const BULK_SLICE_BYTES: usize = 64 * 1024;
+const MAX_QUEUED_BULK: usize = 4;
 const MAX_REPLY_BYTES: usize = 16 << 20;
 
 /// Lets the sender of input take it back, and learn when it is written.
@@ -29,14 +30,19 @@ pub(crate) struct Ticket {
 
 pub(crate) enum Bulk {
     /// Whole PDUs. They are dropped if the flag is set before their turn.
-    Pdus(Bytes, Option<Arc<AtomicBool>>),
-    /// A channel's id, whether the server has closed it, and whom to tell once the close is written.
-    CloseDynamicChannel(u32, Arc<AtomicBool>, oneshot::Sender<()>),
+    Pdus { pdus: Bytes, is_cancelled: Option<Arc<AtomicBool>> },
+    CloseDynamicChannel {
+        id: u32,
+        /// Whether the server has closed the channel already.
+        is_closed: Arc<AtomicBool>,
+        /// Told once the close is written.
+        written: oneshot::Sender<()>,
+    },
 }
 
 struct QueuedBulk {
     pdus: Bytes,
-    is_void: Option<Arc<AtomicBool>>,
+    is_cancelled: Option<Arc<AtomicBool>>,
     written: Option<oneshot::Sender<()>>,
 }
 
@@ -45,7 +51,7 @@ pub(crate) struct Outbox {
     /// Gone once the connection has ended.
     writer: Option<WriteHalf<Transport>>,
     driver: Waker,
-    /// What a caller's write met with, for the driver to act on.
+    /// The error from a caller's own write, for the driver to act on.
     failure: Option<io::Error>,
     /// A server ignores input while it is deactivated ([MS-RDPBCGR] 1.3.1.3), so input waits.
     pub holds_input: bool,
@@ -75,10 +81,10 @@ impl Outbox {
 
     pub fn push_reply(&mut self, pdus: &[u8]) -> Result<(), Disconnect> {
         self.replies.extend_from_slice(pdus);
-        match self.replies.len() {
-            ..=MAX_REPLY_BYTES => Ok(()),
-            _ => Err(Disconnect::unreadable("a flood of requests whose replies it does not read")),
+        if self.replies.len() > MAX_REPLY_BYTES {
+            return Err(Disconnect::unreadable("a flood of requests whose replies it does not read"));
         }
+        Ok(())
     }
 
     pub fn push_input(&mut self, pdus: Vec<u8>, ticket: Option<Ticket>) {
@@ -90,12 +96,17 @@ impl Outbox {
         self.input.push_back((pdus, ticket));
     }
 
-    pub fn push_bulk(&mut self, pdus: Bytes, is_void: Option<Arc<AtomicBool>>, written: Option<oneshot::Sender<()>>) {
-        self.bulk.push_back(QueuedBulk { pdus, is_void, written });
+    pub fn push_bulk(
+        &mut self,
+        pdus: Bytes,
+        is_cancelled: Option<Arc<AtomicBool>>,
+        written: Option<oneshot::Sender<()>>,
+    ) {
+        self.bulk.push_back(QueuedBulk { pdus, is_cancelled, written });
     }
 
     pub fn wants_bulk(&self) -> bool {
-        self.bulk.len() < 4
+        self.bulk.len() < MAX_QUEUED_BULK
     }
 
     /// Drops what callers still wait for, keeping only the releases of abandoned gestures.
@@ -134,19 +145,24 @@ impl Outbox {
         while self.has_work() {
             ready!(self.poll_write(cx))?;
         }
-        self.writer.as_mut().map_or(Poll::Ready(Ok(())), |writer| Pin::new(writer).poll_shutdown(cx))
+        match &mut self.writer {
+            Some(writer) => Pin::new(writer).poll_shutdown(cx),
+            None => Poll::Ready(Ok(())),
+        }
     }
 
     fn poll_batch(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         if let Some(error) = self.failure.take() {
             return Poll::Ready(Err(error));
         }
-        if self.has_work() && !std::mem::replace(&mut self.needs_flush, true) {
+        if self.has_work() && !self.needs_flush {
+            self.needs_flush = true;
             self.fill_batch();
         }
-        let Some(mut writer) = self.writer.as_mut().filter(|_| self.needs_flush).map(Pin::new) else {
+        if !self.needs_flush {
             return Poll::Pending;
-        };
+        }
+        let Some(mut writer) = self.writer.as_mut().map(Pin::new) else { return Poll::Pending };
         while !self.writing.is_empty() {
             match ready!(writer.as_mut().poll_write(cx, &self.writing))? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
@@ -167,17 +183,18 @@ impl Outbox {
         while !self.holds_input
             && let Some((pdus, ticket)) = self.input.pop_front()
         {
-            if !ticket.as_ref().is_some_and(|ticket| ticket.claimed.swap(true, Ordering::AcqRel)) {
+            let is_withdrawn = ticket.as_ref().is_some_and(|ticket| ticket.claimed.swap(true, Ordering::AcqRel));
+            if !is_withdrawn {
                 self.writing.extend_from_slice(&pdus);
                 self.awaiting_flush.extend(ticket.map(|ticket| ticket.written));
             }
         }
         while self.awaiting_flush.is_empty()
             && self.writing.len() < BULK_SLICE_BYTES
-            && let Some(QueuedBulk { pdus, is_void, written }) = self.bulk.front_mut()
+            && let Some(QueuedBulk { pdus, is_cancelled, written }) = self.bulk.front_mut()
         {
-            let is_cancelled = is_void.as_ref().is_some_and(|is_void| is_void.load(Ordering::Acquire));
-            if pdus.is_empty() || is_cancelled {
+            let is_withdrawn = is_cancelled.as_ref().is_some_and(|flag| flag.load(Ordering::Acquire));
+            if pdus.is_empty() || is_withdrawn {
                 self.awaiting_flush.extend(written.take());
                 self.bulk.pop_front();
                 continue;

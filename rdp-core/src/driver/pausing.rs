@@ -38,7 +38,8 @@ impl Pausing {
 
 impl Protocol {
     pub fn pause_if_unwatched(&mut self) -> Result<(), Disconnect> {
-        let (Pausing::Showing { after, .. }, now) = (self.pausing, Instant::now()) else { return Ok(()) };
+        let Pausing::Showing { after, .. } = self.pausing else { return Ok(()) };
+        let now = Instant::now();
         if !self.can_pause() {
             self.pausing = Pausing::Never;
             return Ok(());
@@ -56,7 +57,7 @@ impl Protocol {
         self.send_requests(vec![ShareDataPdu::SuppressOutput(SuppressOutputPdu { desktop_rect: None })])
     }
 
-    /// An empty canvas shows when every pixel has been painted anew.
+    /// Starts on an empty canvas, so that we can tell when every pixel has been painted again.
     pub fn resume(&mut self) -> Result<(), Disconnect> {
         let Pausing::Paused { after } = self.pausing else { return Ok(()) };
         self.canvas = Canvas::new(self.canvas.bounds().width, self.canvas.bounds().height);

@@ -1,10 +1,29 @@
 //! Telling what a PDU is without any protocol state, to route it where IronRDP's state machines would choke on it.
 
+use bytes::BufMut as _;
 use ironrdp_pdu::mcs::{SendDataIndication, decode_send_data_indication};
 use ironrdp_pdu::rdp::server_redirection::{ServerRedirectionPdu, decode_server_redirection};
 use ironrdp_pdu::x224::X224;
 
-use super::parts::share_data;
+use super::parts::{COMPRESSION_FLAGS_AT, DATA_TYPE_AT, SAVE_SESSION_INFO, UPDATE, is_slow_path, share_data};
+
+// Values of a Share Data Header's `pduType2` ([MS-RDPBCGR] 2.2.8.1.1.1.2).
+const POINTER: u8 = 27;
+const PLAY_SOUND: u8 = 34;
+const SHUTDOWN_DENIED: u8 = 37;
+const FONT_MAP: u8 = 40;
+const SET_KEYBOARD_INDICATORS: u8 = 41;
+const SET_KEYBOARD_IME_STATUS: u8 = 45;
+const SET_ERROR_INFO: u8 = 47;
+const STATUS_INFO: u8 = 54;
+
+// Bits of its `compressedType`. The low four name the kind of compression.
+const COMPRESSED: u8 = 0x20;
+const ALL_FLAGS: u8 = 0xf0;
+
+// A redirection's `pduType`. The specification wants version 0 in it, and FreeRDP's servers put 1 there.
+const REDIRECTION: u8 = 0x0a;
+const REDIRECTION_VERSION_1: u8 = 0x1a;
 
 pub(crate) enum Peek<'a> {
     /// A chunk for a channel other than the I/O channel.
@@ -23,11 +42,7 @@ pub(crate) enum Peek<'a> {
 }
 
 pub(crate) fn peek(pdu: &[u8], io_channel_id: u16) -> Peek<'_> {
-    const SHUTDOWN_DENIED: u8 = 37;
-    const FONT_MAP: u8 = 40;
-    const SET_ERROR_INFO: u8 = 47;
-    const COMPRESSED: u8 = 0x20;
-    if pdu[0] != 3 {
+    if !is_slow_path(pdu) {
         return Peek::Output;
     }
     let Ok(indication) = decode_send_data_indication(pdu) else { return Peek::Other };
@@ -35,26 +50,50 @@ pub(crate) fn peek(pdu: &[u8], io_channel_id: u16) -> Peek<'_> {
     if indication.channel_id != io_channel_id {
         return Peek::Channel(indication.channel_id, data);
     }
-    // The specification wants version 0 in a redirection's header, and FreeRDP's servers put 1 there.
-    if let [low, high, 0x0a | 0x1a, 0, rest @ ..] = data
-        && let Ok(Some(redirection)) = decode_server_redirection(&[&[*low, *high, 0x0a, 0], rest].concat())
+    if let [length_low, length_high, REDIRECTION | REDIRECTION_VERSION_1, 0, rest @ ..] = data
+        && let Ok(Some(redirection)) =
+            decode_server_redirection(&[&[*length_low, *length_high, REDIRECTION, 0], rest].concat())
     {
         return if redirection.is_informational() { Peek::Other } else { Peek::Redirection(redirection.into()) };
     }
     let Some((header, body)) = share_data(data) else { return Peek::Other };
-    match (header[14], header[15], body.first_chunk()) {
-        (SET_ERROR_INFO, flags, Some(code)) if flags & COMPRESSED == 0 => Peek::ErrorInfo(u32::from_le_bytes(*code)),
-        (SHUTDOWN_DENIED, ..) => Peek::ShutdownDenied,
-        (FONT_MAP, 0x10.., _) => {
-            let plain = [&[26, 0], &header[2..12], &[12, 0, FONT_MAP, 0, 0, 0], &[0, 0, 0, 0, 3, 0, 4, 0]].concat();
+    let is_compressed = header[COMPRESSION_FLAGS_AT] & COMPRESSED != 0;
+    let has_compression_flags = header[COMPRESSION_FLAGS_AT] & ALL_FLAGS != 0;
+    if header[DATA_TYPE_AT] == SET_ERROR_INFO
+        && !is_compressed
+        && let Some(code) = body.first_chunk()
+    {
+        return Peek::ErrorInfo(u32::from_le_bytes(*code));
+    }
+    match header[DATA_TYPE_AT] {
+        SHUTDOWN_DENIED => Peek::ShutdownDenied,
+        FONT_MAP if has_compression_flags => {
             let plain = SendDataIndication {
                 initiator_id: indication.initiator_id,
                 channel_id: io_channel_id,
-                user_data: plain.into(),
+                user_data: plain_font_map(header).into(),
             };
             ironrdp_core::encode_vec(&X224(plain)).map_or(Peek::Other, Peek::CompressedFontMap)
         }
-        (2 | 27 | 34 | 38 | 41 | 45 | 54, ..) | (_, 0x10.., _) => Peek::Output,
+        UPDATE | POINTER | PLAY_SOUND | SAVE_SESSION_INFO | STATUS_INFO => Peek::Output,
+        SET_KEYBOARD_INDICATORS | SET_KEYBOARD_IME_STATUS => Peek::Output,
+        _ if has_compression_flags => Peek::Output,
         _ => Peek::Other,
     }
+}
+
+/// An uncompressed Font Map PDU (2.2.1.22.1) from the same share as `header`.
+fn plain_font_map(header: &[u8; 18]) -> Vec<u8> {
+    let mut pdu = Vec::<u8>::new();
+    pdu.put_u16_le(26); // totalLength
+    pdu.put_slice(&header[2..12]); // pduType, pduSource, shareId, pad1 and streamId
+    pdu.put_u16_le(12); // uncompressedLength
+    pdu.put_u8(FONT_MAP); // pduType2
+    pdu.put_u8(0); // compressedType
+    pdu.put_u16_le(0); // compressedLength
+    pdu.put_u16_le(0); // numberEntries
+    pdu.put_u16_le(0); // totalNumEntries
+    pdu.put_u16_le(3); // mapFlags: first and last
+    pdu.put_u16_le(4); // entrySize
+    pdu
 }

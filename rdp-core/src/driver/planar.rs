@@ -4,7 +4,7 @@
 use ironrdp_graphics::rdp6::BitmapStreamDecoder;
 use ironrdp_pdu::bitmap::{BitmapData, BitmapUpdateData, Compression};
 
-use super::parts::{Part, Place, parts, updates};
+use super::parts::{Part, Place, is_slow_path, parts, updates};
 use super::picture::{OwnPixels, rect_of};
 use crate::Rect;
 
@@ -29,31 +29,44 @@ impl Planar {
     pub fn offer(&mut self, pdu: &[u8], io_channel_id: u16, pixels: Option<&mut OwnPixels>) -> Outcome {
         let parts = parts(pdu, io_channel_id);
         // Fragments are held only while they follow each other on the fast path, where their number is vetted.
-        let is_interrupting = pdu[0] != 3 && !self.held.is_empty();
+        let is_interrupting = !is_slow_path(pdu) && !self.held.is_empty();
         if !is_interrupting && !parts.iter().any(Part::may_draw) {
             return Outcome::NoPicture;
         }
-        let painted = match (parts.as_slice(), pixels) {
-            ([part], Some(pixels)) => match (part.bitmaps(), self.held.is_empty()) {
-                (Some((Place::Whole, update)), true) => self.paint(update, pixels),
-                (Some((Place::First, _)), true) | (Some((Place::Next, _)), false) => {
-                    self.held.push(pdu.to_vec());
-                    return Outcome::Taken(None);
+        let mut painted = None;
+        if let [part] = parts.as_slice()
+            && let Some(pixels) = pixels
+            && let Some((place, data)) = part.bitmaps()
+        {
+            let has_begun = !self.held.is_empty();
+            match place {
+                Place::Whole if !has_begun => painted = self.paint(data, pixels),
+                Place::First if !has_begun => return self.hold(pdu),
+                Place::Next if has_begun => return self.hold(pdu),
+                Place::Last if has_begun => {
+                    let update = self.join_fragments(data);
+                    painted = self.paint(&update, pixels);
                 }
-                (Some((Place::Last, last)), false) => {
-                    let earlier = self.held.iter().flat_map(|pdu| updates(pdu)).filter_map(|part| part.bitmaps());
-                    let fragments = Vec::from_iter(earlier.map(|(_, fragment)| fragment).chain([last]));
-                    self.paint(&fragments.concat(), pixels)
-                }
-                _ => None,
-            },
-            _ => None,
-        };
+                _ => {}
+            }
+        }
         let held = std::mem::take(&mut self.held);
         if painted.is_some() { Outcome::Taken(painted) } else { Outcome::Declined { held } }
     }
 
-    /// Stops at the first tile that is not for it. Painting the earlier ones again does no harm.
+    fn hold(&mut self, pdu: &[u8]) -> Outcome {
+        self.held.push(pdu.to_vec());
+        Outcome::Taken(None)
+    }
+
+    /// The whole update, from the fragments that are held and its last one.
+    fn join_fragments(&self, last: &[u8]) -> Vec<u8> {
+        let earlier = self.held.iter().flat_map(|pdu| updates(pdu)).filter_map(|part| part.bitmaps());
+        let fragments = Vec::from_iter(earlier.map(|(_, fragment)| fragment).chain([last]));
+        fragments.concat()
+    }
+
+    /// Gives up at the first tile that it cannot paint. IronRDP then paints the earlier ones again, which does no harm.
     fn paint(&mut self, update: &[u8], pixels: &mut OwnPixels) -> Option<Rect> {
         let mut painted = None;
         let mut rgb = Vec::new();
@@ -73,6 +86,10 @@ impl Planar {
 /// Where a planar tile goes. It may be wider than its place.
 fn region_of(tile: &BitmapData<'_>, pixels: &OwnPixels) -> Option<Rect> {
     let is_planar = tile.bits_per_pixel == 32 && tile.compression_flags.contains(Compression::BITMAP_COMPRESSION);
-    let region = (is_planar && pixels.holds(&tile.rectangle)).then(|| rect_of(&tile.rectangle))?;
-    (region.width <= tile.width.into() && region.height == u32::from(tile.height)).then_some(region)
+    if !is_planar || !pixels.holds(&tile.rectangle) {
+        return None;
+    }
+    let region = rect_of(&tile.rectangle);
+    let fills_region = region.width <= u32::from(tile.width) && region.height == u32::from(tile.height);
+    fills_region.then_some(region)
 }

@@ -123,8 +123,9 @@ impl Protocol {
             self.canvas.follow_pipeline();
         }
         let mut state = self.shared.state();
-        let has_news =
-            self.canvas.publish(&mut state) | (std::mem::replace(&mut state.can_resize, can_resize) != can_resize);
+        let has_new_picture = self.canvas.publish(&mut state);
+        let has_news = has_new_picture || state.can_resize != can_resize;
+        state.can_resize = can_resize;
         let has_resumed = match self.pausing {
             Pausing::Resuming { after } if state.is_painted => {
                 self.pausing = Pausing::showing(after);
@@ -137,13 +138,16 @@ impl Protocol {
         if let Some(asked_at) = answer {
             state.receipts.refresh_answered(asked_at);
         }
-        if state.is_painted && state.logon.is_confirmed && !std::mem::replace(&mut self.has_released_everything, true) {
+        if state.is_painted && state.logon.is_confirmed && !self.has_released_everything {
+            self.has_released_everything = true;
             // An earlier client may have died with something held down.
             let releases = state.devices.release_everything(self.server);
             state.receipts.sent_at = Some(Instant::now());
             self.shared.outbox().push_input(releases, None);
         }
-        if let (Some(asked_at), Some(liveness)) = (answer, &mut self.liveness) {
+        if let Some(asked_at) = answer
+            && let Some(liveness) = &mut self.liveness
+        {
             liveness.answered(asked_at, Instant::now());
             state.answers_keep_alive = liveness.is_trusted();
         }
@@ -174,8 +178,8 @@ impl Protocol {
     }
 
     pub fn probe_for_logon(&mut self) -> Result<(), Disconnect> {
-        let is_news = std::mem::take(&mut self.is_corner_painted);
-        if !is_news || self.server.kind != ServerKind::Xrdp || self.is_reactivating() {
+        let is_corner_painted = std::mem::take(&mut self.is_corner_painted);
+        if !is_corner_painted || self.server.kind != ServerKind::Xrdp || self.is_reactivating() {
             return Ok(());
         }
         let state = self.shared.state();
@@ -195,7 +199,8 @@ impl Protocol {
         if self.shared.state().logon.is_confirmed {
             return Ok(());
         }
-        if (self.can_refresh || self.can_suppress) && !self.codecs.is_pipeline_open() && !self.server.is_windows() {
+        let can_redraw = self.can_refresh || self.can_suppress;
+        if can_redraw && !self.codecs.is_pipeline_open() && !self.server.is_windows() {
             self.canvas.restart(self.canvas.bounds());
             self.request_redraw()?;
             self.publish();

@@ -36,11 +36,13 @@ impl Protocol {
             return Ok(());
         }
         let screen = self.canvas.bounds();
-        let requests = match (self.can_suppress, self.can_refresh) {
-            // Some versions of Windows ignore a refresh.
-            (true, _) => output_off_and_on(screen),
-            (_, true) => vec![refresh(screen)],
-            _ => Vec::new(),
+        // Some versions of Windows ignore a refresh, so that is the second choice.
+        let requests = if self.can_suppress {
+            output_off_and_on(screen)
+        } else if self.can_refresh {
+            vec![refresh(screen)]
+        } else {
+            Vec::new()
         };
         self.send_requests(requests)
     }
@@ -55,10 +57,9 @@ impl Protocol {
 
     pub fn send_requests(&mut self, requests: Vec<ShareDataPdu>) -> Result<(), Disconnect> {
         let mut pdus = WriteBuf::new();
-        requests
-            .into_iter()
-            .try_for_each(|request| self.stage.encode_static(&mut pdus, request).map(drop))
-            .map_err(failed)?;
+        for request in requests {
+            self.stage.encode_static(&mut pdus, request).map_err(failed)?;
+        }
         self.shared.outbox().push_reply(pdus.filled())
     }
 
@@ -71,10 +72,11 @@ impl Protocol {
     }
 
     pub fn keep_alive(&mut self) -> Result<(), Disconnect> {
-        let (Some(liveness), now) = (&mut self.liveness, Instant::now()) else { return Ok(()) };
+        let Some(liveness) = &mut self.liveness else { return Ok(()) };
+        let now = Instant::now();
         let mut state = self.shared.state();
         state.uptime.note_timer(now.saturating_duration_since(liveness.due()));
-        state.framebuffer.let_spare_go();
+        state.framebuffer.drop_spare();
         drop(state);
         // A server that was asked for no pictures cannot answer, so only TCP judges the path.
         if matches!(self.pausing, Pausing::Paused { .. }) {
@@ -109,8 +111,8 @@ impl Protocol {
 
     pub fn queue_bulk(&mut self, bulk: Bulk) -> Result<(), Disconnect> {
         match bulk {
-            Bulk::Pdus(pdus, is_void) => self.shared.outbox().push_bulk(pdus, is_void, None),
-            Bulk::CloseDynamicChannel(id, is_closed, written) if !is_closed.load(Ordering::Acquire) => {
+            Bulk::Pdus { pdus, is_cancelled } => self.shared.outbox().push_bulk(pdus, is_cancelled, None),
+            Bulk::CloseDynamicChannel { id, is_closed, written } if !is_closed.load(Ordering::Acquire) => {
                 let channels = self.stage.get_svc_processor_mut::<DrdynvcClient>();
                 let close = Vec::from_iter(channels.and_then(|channels| channels.close_channel(id)));
                 // The id stays ours until the server reads the close, so the data queued before it still goes out.
@@ -121,7 +123,7 @@ impl Protocol {
                     Some(written),
                 );
             }
-            Bulk::CloseDynamicChannel(..) => {}
+            Bulk::CloseDynamicChannel { .. } => {}
         }
         Ok(())
     }

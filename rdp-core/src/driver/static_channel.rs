@@ -3,19 +3,24 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use bytes::{BufMut as _, Bytes, BytesMut};
+use bytes::{Buf as _, BufMut as _, Bytes, BytesMut};
 use ironrdp_pdu::PduResult;
 use ironrdp_pdu::gcc::{ChannelName, ChannelOptions};
 use ironrdp_svc::{SvcClientProcessor, SvcMessage, SvcProcessor};
 use tokio::sync::{Notify, mpsc};
 
 use super::outbox::Bulk;
+use super::parts::TPKT_VERSION;
 use crate::Disconnect;
 
-const FIRST: u32 = 0x1;
-const LAST: u32 = 0x2;
+// The flags of a Channel PDU Header (2.2.6.1.1).
+pub(super) const FIRST: u32 = 0x1;
+pub(super) const LAST: u32 = 0x2;
 const SHOW_PROTOCOL: u32 = 0x10;
 const SUSPEND_OR_RESUME: u32 = 0x60;
+
+/// The most room that is set aside for a message before its bytes arrive.
+const MAX_RESERVED_BYTES: usize = 4 << 20;
 /// A longer message reaches its channel cut to its first chunk, and marked as such.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// With more than this waiting for channel tasks, the driver stops reading, which slows the server.
@@ -103,14 +108,31 @@ impl std::ops::Deref for Received {
 
 impl Drop for Received {
     fn drop(&mut self) {
-        if self.backlog.bytes.fetch_sub(self.bytes.len() + MESSAGE_OVERHEAD_BYTES, Ordering::AcqRel) > MAX_BACKLOG_BYTES
-        {
+        let cost = self.bytes.len() + MESSAGE_OVERHEAD_BYTES;
+        let backlog_before = self.backlog.bytes.fetch_sub(cost, Ordering::AcqRel);
+        if backlog_before > MAX_BACKLOG_BYTES {
             self.backlog.drained.notify_one();
         }
     }
 }
 
 pub(crate) type Inbox = mpsc::UnboundedReceiver<Received>;
+
+/// A Channel PDU Header (2.2.6.1.1) and the piece of a message that follows it.
+pub(super) struct Chunk<'a> {
+    /// The length of the whole message.
+    pub length: usize,
+    pub flags: u32,
+    pub data: &'a [u8],
+}
+
+impl<'a> Chunk<'a> {
+    pub fn parse(mut bytes: &'a [u8]) -> Option<Self> {
+        let length = bytes.try_get_u32_le().ok()? as usize;
+        let flags = bytes.try_get_u32_le().ok()?;
+        Some(Self { length, flags, data: bytes })
+    }
+}
 
 /// Puts one channel's chunks back together.
 pub(super) struct Route {
@@ -123,9 +145,7 @@ pub(super) struct Route {
 impl Route {
     pub fn receive(&mut self, chunk: &[u8]) -> Result<(), Disconnect> {
         let malformed = || Disconnect::unreadable("a channel message whose chunks do not add up");
-        let (&[a, b, c, d, flags, ..], data) = chunk.split_first_chunk::<8>().ok_or_else(malformed)?;
-        let length = u32::from_le_bytes([a, b, c, d]) as usize;
-        let flags = u32::from(flags);
+        let Chunk { length, flags, data } = Chunk::parse(chunk).ok_or_else(malformed)?;
         if flags & SUSPEND_OR_RESUME != 0 && data.is_empty() {
             return Ok(());
         }
@@ -134,7 +154,7 @@ impl Route {
         let is_cut = length > MAX_MESSAGE_BYTES;
         if flags & FIRST != 0 {
             self.message.clear();
-            self.message.reserve(length.min(4 << 20));
+            self.message.reserve(length.min(MAX_RESERVED_BYTES));
         }
         if !is_cut || flags & FIRST != 0 {
             self.message.extend_from_slice(data);
@@ -147,7 +167,7 @@ impl Route {
                 return Err(malformed());
             }
             let message = std::mem::take(&mut self.message);
-            // The backlog counts bytes, so room that was reserved in vain must not wait in it.
+            // The backlog counts only a message's length, so a buffer with much unused room is not kept.
             let message = if message.capacity() > 2 * message.len() {
                 Bytes::copy_from_slice(&message)
             } else {
@@ -193,34 +213,52 @@ impl ChannelPort {
     }
 
     /// The same for several messages, which are produced only once there is room.
-    pub async fn send_all(&self, messages: impl IntoIterator<Item: AsRef<[u8]>>, is_void: Option<Arc<AtomicBool>>) {
+    pub async fn send_all(
+        &self,
+        messages: impl IntoIterator<Item: AsRef<[u8]>>,
+        is_cancelled: Option<Arc<AtomicBool>>,
+    ) {
         if let Ok(room) = self.bulk.reserve().await {
             let mut pdus = BytesMut::new();
             for message in messages {
                 self.encode(message.as_ref(), &mut pdus);
             }
-            room.send(Bulk::Pdus(pdus.freeze(), is_void));
+            room.send(Bulk::Pdus { pdus: pdus.freeze(), is_cancelled });
         }
     }
 
     // Written out here because IronRDP allocates twice for each 1,600-byte chunk.
     fn encode(&self, message: &[u8], out: &mut BytesMut) {
         const HEADER_BYTES: usize = 23;
+        const X224_DATA: [u8; 3] = [0x02, 0xf0, 0x80];
+        const SEND_DATA_REQUEST: u8 = 0x64;
+        const FIRST_USER_ID: u16 = 1001;
+        const HIGH_PRIORITY_UNSEGMENTED: u8 = 0x70;
+        const TWO_BYTE_LENGTH: u16 = 0x8000;
+        const CHANNEL_HEADER_BYTES: usize = 8;
         let ChannelAddress { channel, user_id, channel_id, chunk_bytes } = self.address;
         let count = message.len().div_ceil(chunk_bytes);
         out.reserve(message.len() + count * HEADER_BYTES);
         for (index, chunk) in message.chunks(chunk_bytes).enumerate() {
-            let flag = |flag, is_set| if is_set { flag } else { 0 };
-            let flags = flag(FIRST, index == 0) | flag(LAST, index + 1 == count);
-            out.put_slice(&[3, 0]);
+            let first = if index == 0 { FIRST } else { 0 };
+            let last = if index + 1 == count { LAST } else { 0 };
+            let shown = if channel == Announced::Clipboard { SHOW_PROTOCOL } else { 0 };
+
+            // TPKT and X.224.
+            out.put_slice(&[TPKT_VERSION, 0]);
             out.put_u16((HEADER_BYTES + chunk.len()) as u16);
-            out.put_slice(&[0x02, 0xf0, 0x80, 0x64]); // X.224 Data, then MCS Send Data Request
-            out.put_u16(user_id - 1001);
+            out.put_slice(&X224_DATA);
+
+            // MCS.
+            out.put_u8(SEND_DATA_REQUEST);
+            out.put_u16(user_id - FIRST_USER_ID);
             out.put_u16(channel_id);
-            out.put_u8(0x70); // high priority, unsegmented
-            out.put_u16(0x8000 | (chunk.len() + 8) as u16);
+            out.put_u8(HIGH_PRIORITY_UNSEGMENTED);
+            out.put_u16(TWO_BYTE_LENGTH | (CHANNEL_HEADER_BYTES + chunk.len()) as u16);
+
+            // The Channel PDU Header.
             out.put_u32_le(message.len() as u32);
-            out.put_u32_le(flags | flag(SHOW_PROTOCOL, channel == Announced::Clipboard));
+            out.put_u32_le(first | last | shown);
             out.put_slice(chunk);
         }
     }

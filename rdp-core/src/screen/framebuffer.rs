@@ -148,7 +148,7 @@ impl Framebuffer {
     }
 
     /// A quiet session has no use for a second picture.
-    pub(crate) fn let_spare_go(&mut self) {
+    pub(crate) fn drop_spare(&mut self) {
         self.spare = None;
     }
 
