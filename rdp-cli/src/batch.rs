@@ -12,7 +12,8 @@ const MAX_COMMANDS: usize = 100_000;
 
 fn parse(line: &str, batch: &Invocation) -> Result<Invocation> {
     let words = grammar::split_words(line).ok_or_else(|| Failure::invalid("a quote is not closed"))?;
-    let words = &words[usize::from(words.first().is_some_and(|word| word == "rdpctl"))..];
+    let has_program_name = words.first().is_some_and(|word| word == "rdpctl");
+    let words = if has_program_name { &words[1..] } else { &words[..] };
     let Parsed::Command(mut invocation) = grammar::parse(words)? else {
         return Err(Failure::invalid("help is no step of a batch"));
     };
@@ -28,25 +29,45 @@ fn parse(line: &str, batch: &Invocation) -> Result<Invocation> {
     Ok(*invocation)
 }
 
-pub fn run(batch: &Invocation, printer: Printer) -> Result<Done> {
-    let given = many(&batch.matches, "commands");
-    let text = one(&batch.matches, "file").unwrap_or("-");
-    let text = if given.is_empty() { read_text(text, MAX_BYTES)? } else { String::new() };
-    let lines = (1..).zip(given.into_iter().chain(text.lines().flat_map(|line| line.split('\r'))).map(str::trim));
-    let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).collect::<Vec<(usize, _)>>();
+/// The commands with their line numbers, from the arguments or else from a file. Blank lines and comments are skipped.
+fn read_commands(batch: &Invocation) -> Result<Vec<(usize, Invocation)>> {
+    let arguments = many(&batch.matches, "commands");
+    let path = one(&batch.matches, "file").unwrap_or("-");
+    let text = if arguments.is_empty() { read_text(path, MAX_BYTES)? } else { String::new() };
+    let file_lines = text.lines().flat_map(|line| line.split('\r'));
+
+    let mut lines = Vec::new();
+    for (index, line) in arguments.into_iter().chain(file_lines).enumerate() {
+        let line = line.trim();
+        if !line.is_empty() && !line.starts_with('#') {
+            lines.push((index + 1, line));
+        }
+    }
     rdp_automation::Error::check_limit("the number of commands", lines.len(), MAX_COMMANDS)?;
-    let steps = lines.iter().map(|(number, line)| {
-        parse(line, batch).map(|step| (*number, step)).map_err(|failure| failure.within(format!("line {number}")))
-    });
+
+    let mut commands = Vec::new();
+    for (number, line) in lines {
+        let command = parse(line, batch).map_err(|failure| failure.within(format!("line {number}")))?;
+        commands.push((number, command));
+    }
+    Ok(commands)
+}
+
+pub fn run(batch: &Invocation, printer: Printer) -> Result<Done> {
+    let steps = read_commands(batch)?;
+    let total = steps.len();
 
     let mut results = Vec::new();
     let mut first_failure = None;
     let mut has_acted = false;
-    for (number, step) in steps.collect::<Result<Vec<_>>>()? {
+    for (number, step) in steps {
         let outcome = crate::run::run(&step, printer)
             .and_then(Done::unless_remote_failure)
             .map_err(|failure| failure.within(format!("line {number}")));
-        has_acted |= outcome.as_ref().map_or_else(|failure| !failure.safe_to_retry, |_| step.acts());
+        has_acted |= match &outcome {
+            Ok(_) => step.acts(),
+            Err(failure) => !failure.safe_to_retry,
+        };
         results.push(envelope(&outcome));
         if !printer.wants_json {
             printer.finish(&outcome);
@@ -58,7 +79,7 @@ pub fn run(batch: &Invocation, printer: Printer) -> Result<Done> {
     }
     let Some(failure) = first_failure else { return Ok(Done::new(batch, json!({ "results": results }))) };
     let failed = results.iter().filter(|result| result["success"] == false).count();
-    let summary = format!("{} of {} commands ran, and {failed} failed; the first", results.len(), lines.len());
+    let summary = format!("{} of {total} commands ran, and {failed} failed; the first", results.len());
     let failure = failure.within(summary).with_detail("results", results);
     Err(if has_acted { failure.uncertain() } else { failure })
 }

@@ -1,4 +1,4 @@
-//! `rdpctl connect`: options from the flags, the hosts file and the environment, in that order of weight.
+//! `rdpctl connect`: options from the flags, the hosts file and the environment, in that order of precedence.
 
 use clap::ArgMatches;
 use serde_json::{Value, json};
@@ -19,29 +19,31 @@ pub fn choose_host(target: Option<&str>, options: &mut Fields, matches: &ArgMatc
         .or(flagged)
         .or_else(|| variable("HOST").filter(|_| !options.contains_key("rdp_file")));
     let mut host = Host::default();
-    match target {
-        Some(file)
-            if file.to_lowercase().ends_with(".rdp")
-                && !Hosts::load(one(matches, "hosts-file"))?.named.contains_key(&file) =>
-        {
-            host.options.insert("rdp_file".to_owned(), json!(absolute(file)?));
+    let Some(target) = target else {
+        if options.contains_key("rdp_file") {
+            return Ok(host);
         }
-        Some(name) => match Hosts::load(one(matches, "hosts-file"))?.named.remove(&name) {
-            Some(named) => host = named,
-            None => {
-                let names_port = name.contains("]:") || name.trim_start_matches("rdp://").matches(':').count() == 1;
-                host.options.extend(
-                    environment::number::<u16>("PORT")?
-                        .filter(|_| !names_port)
-                        .map(|port| ("port".to_owned(), port.into())),
-                );
-                host.options.insert("host".to_owned(), name.into());
-            }
-        },
-        None if options.contains_key("rdp_file") => {}
-        None => return Err(Failure::invalid("a host is needed").with_hint("Name one, or set RDP_HOST")),
+        return Err(Failure::invalid("a host is needed").with_hint("Name one, or set RDP_HOST"));
+    };
+    if let Some(named) = Hosts::load(one(matches, "hosts-file"))?.named.remove(&target) {
+        return Ok(named);
     }
+    if target.to_lowercase().ends_with(".rdp") {
+        host.options.insert("rdp_file".to_owned(), json!(absolute(target)?));
+        return Ok(host);
+    }
+    if let Some(port) = environment::number::<u16>("PORT")?
+        && !has_port(&target)
+    {
+        host.options.insert("port".to_owned(), port.into());
+    }
+    host.options.insert("host".to_owned(), target.into());
     Ok(host)
+}
+
+/// Whether an address is like `[::1]:3390` or `host:3390`. A bare IPv6 address has more than one colon.
+fn has_port(address: &str) -> bool {
+    address.contains("]:") || address.trim_start_matches("rdp://").matches(':').count() == 1
 }
 
 /// Fills in what neither the flags nor the file gave.
@@ -53,9 +55,12 @@ pub fn complete_from_environment(options: &mut Fields) {
     }
 }
 
+/// Reads `PATH:NAME` or `PATH:NAME:ro`.
 fn drive(text: &str) -> Result<Value> {
-    let (rest, read_only) =
-        text.strip_suffix(":ro").filter(|rest| rest.contains(':')).map_or((text, false), |rest| (rest, true));
+    let (rest, read_only) = match text.strip_suffix(":ro") {
+        Some(rest) if rest.contains(':') => (rest, true),
+        _ => (text, false),
+    };
     let parts = rest.rsplit_once(':').filter(|(path, name)| !path.is_empty() && !name.contains(['/', '\\']));
     let (path, name) = parts.ok_or_else(|| Failure::invalid(format!("--drive: {text:?} is not PATH:NAME")))?;
     Ok(json!({ "path": absolute(path)?, "name": name, "read_only": read_only }))
@@ -64,7 +69,8 @@ fn drive(text: &str) -> Result<Value> {
 fn flagged_options(invocation: &Invocation) -> Result<Fields> {
     let matches = &invocation.matches;
     let mut request = invocation.request.clone();
-    if let drives @ [_, ..] = &many(matches, "drive")[..] {
+    let drives = many(matches, "drive");
+    if !drives.is_empty() {
         request.set("drives", drives.iter().map(|text| drive(text)).collect::<Result<Value>>()?);
     }
     if let Some(seconds) = one(matches, "keep-alive-secs") {
@@ -78,16 +84,23 @@ fn flagged_options(invocation: &Invocation) -> Result<Fields> {
     Ok(request.parameters)
 }
 
+fn flagged_password(matches: &ArgMatches) -> Result<Option<String>> {
+    if let Some(password) = one(matches, "password") {
+        Ok(Some(password.to_owned()))
+    } else if let Some(command) = one(matches, "password-command") {
+        Source::Command(command.to_owned()).read().map(Some)
+    } else if matches.get_flag("password-stdin") {
+        secrets::first_line(std::io::stdin().lock()).map(Some)
+    } else {
+        Ok(None)
+    }
+}
+
 /// All the options for a logon, and whether the host's entry asks for the agent. It may ask for the password.
 pub fn logon_options(invocation: &Invocation, mut flagged: Fields) -> Result<(Fields, bool)> {
     let matches = &invocation.matches;
-    let password = match (one(matches, "password"), one(matches, "password-command")) {
-        (Some(password), _) => Some(Ok(password.to_owned())),
-        (_, Some(command)) => Some(Source::Command(command.to_owned()).read()),
-        _ => matches.get_flag("password-stdin").then(|| secrets::first_line(std::io::stdin().lock())),
-    };
-    if let Some(password) = password {
-        flagged.insert("password".to_owned(), password.map_err(|failure| failure.within("the password"))?.into());
+    if let Some(password) = flagged_password(matches).map_err(|failure| failure.within("the password"))? {
+        flagged.insert("password".to_owned(), password.into());
     }
     let host = choose_host(one(matches, "target"), &mut flagged, matches)?;
     let mut options = host.with_secrets(flagged)?;
@@ -121,8 +134,8 @@ pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
     let mut client = daemon::start(&home, matches.get_flag("replace"), invocation.actor.clone(), printer)?;
     let mut info = client.call(&request)?;
     info["session"] = invocation.session.clone().into();
-    // The session stands whatever becomes of these, so their failures are warnings.
-    let mut also = |name: &str, request: Request| match client.call(&request) {
+    // The session is usable without the viewer and the agent, so their failures are only warnings.
+    let mut start_extra = |name: &str, request: Request| match client.call(&request) {
         Ok(result) => info[name] = result,
         Err(failure) => {
             if let Some(warnings) = info["warnings"].as_array_mut() {
@@ -132,30 +145,29 @@ pub fn connect(invocation: &Invocation, printer: Printer) -> Result<Value> {
         }
     };
     if let Some(request) = viewer {
-        also("viewer", request);
+        start_extra("viewer", request);
     }
     if matches.get_flag("defer-agent") {
-        also("agent", Request::new("agent.status", Value::Null));
+        start_extra("agent", Request::new("agent.status", Value::Null));
     } else if matches.get_flag("agent") || starts_agent {
-        also(
-            "agent",
-            Request::new(
-                "agent.start",
-                json!({ "relaunch": environment::switch("NO_AUTO_RELAUNCH") != Some(true), "timeout": 300 }),
-            ),
-        );
+        let relaunch = environment::switch("NO_AUTO_RELAUNCH") != Some(true);
+        start_extra("agent", Request::new("agent.start", json!({ "relaunch": relaunch, "timeout": 300 })));
     }
     Ok(info)
 }
 
 fn viewer_request(matches: &ArgMatches) -> Result<Option<Request>> {
-    let flagged = one(matches, "stream-port").map(|port| {
-        port.parse::<u16>().map_err(|_| Failure::invalid(format!("--stream-port: {port:?} is not a port")))
-    });
-    let port = flagged.transpose()?.map_or_else(|| environment::number("STREAM_PORT"), |port| Ok(Some(port)))?;
-    port.filter(|port| *port != 0)
-        .map(|port| with_stream_settings(Request::new("viewer.start", json!({ "port": port }))))
-        .transpose()
+    let port = match one(matches, "stream-port") {
+        Some(text) => {
+            let not_a_port = |_| Failure::invalid(format!("--stream-port: {text:?} is not a port"));
+            Some(text.parse::<u16>().map_err(not_a_port)?)
+        }
+        None => environment::number::<u16>("STREAM_PORT")?,
+    };
+    match port {
+        None | Some(0) => Ok(None),
+        Some(port) => with_stream_settings(Request::new("viewer.start", json!({ "port": port }))).map(Some),
+    }
 }
 
 pub fn with_stream_settings(mut request: Request) -> Result<Request> {

@@ -14,12 +14,18 @@ use crate::hosts::{Host, typed};
 pub const LOGIN: &str = "login";
 const MENU_WAIT: Duration = Duration::from_secs(5);
 
-/// `login` stands for both of its parts.
+/// Expands `login` into `login.username` and `login.password`.
 pub fn secret_names(listed: &[String]) -> Vec<String> {
-    let parts = |name: &String| {
-        if name == LOGIN { vec![format!("{LOGIN}.username"), format!("{LOGIN}.password")] } else { vec![name.clone()] }
-    };
-    listed.iter().flat_map(parts).collect()
+    let mut names = Vec::new();
+    for name in listed {
+        if name == LOGIN {
+            names.push(format!("{LOGIN}.username"));
+            names.push(format!("{LOGIN}.password"));
+        } else {
+            names.push(name.clone());
+        }
+    }
+    names
 }
 
 /// Connects with only those of the host's secrets that are listed, so that the others cannot be typed at all.
@@ -32,16 +38,18 @@ pub async fn connect(host: &Host, secrets: &[String], allows_session_keys: bool)
     complete_from_environment(&mut options);
     let mut options = typed::<ConnectOptions>(options.into())?.block_session_keys(!allows_session_keys);
     let login = [("username", options.username.as_ref().map(Into::into)), ("password", options.password.clone())];
-    options.secrets.extend(login.into_iter().filter_map(|(part, value)| Some((format!("{LOGIN}.{part}"), value?))));
+    for (part, value) in login {
+        if let Some(value) = value {
+            options.secrets.insert(format!("{LOGIN}.{part}"), value);
+        }
+    }
     options.secrets.retain(|name, _| names.contains(name));
     let session = Session::connect(options).await?;
     if host.starts_agent
         && let Err(error) = session.agent().start().await
     {
-        eprintln!(
-            "warning: going on without the agent: {}",
-            crate::output::escaped(&session.redactor().text(&error.to_string()))
-        );
+        let reason = crate::output::escaped(&session.redactor().text(&error.to_string()));
+        eprintln!("warning: going on without the agent: {reason}");
     }
     Ok(session)
 }
@@ -68,7 +76,8 @@ pub async fn search_for_app(session: &Session, name: &str) -> Result<String> {
     let _ = session.wait_until_stable().timeout(MENU_WAIT).await;
     let changed = session.wait_for_change().since(before.seq()).timeout(Duration::ZERO).await;
     let area = changed.map_or(0, |frame| frame.damage().iter().map(|region| region.width * region.height).sum::<u32>());
-    if area < before.width() * before.height() / 50 {
+    let min_area = before.width() * before.height() / 50;
+    if area < min_area {
         return Err(Failure::new("action_failed", "the Windows key opened no launcher, so nothing was typed")
             .with_hint("Click the app's icon or menu instead")
             .uncertain());

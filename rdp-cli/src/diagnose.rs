@@ -1,7 +1,7 @@
 //! `rdpctl diagnose`: what is on disk first, then what a live daemon adds.
 
 use std::io::Write as _;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rdp_automation::{Readers, write_whole};
@@ -20,31 +20,26 @@ pub fn write_zip(home: &Home, output: Option<&str>, mut client: Result<Client>) 
     let name = format!("rdpctl-diagnostics-{}-{}.zip", home.name, jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"));
     let path = absolute(output.unwrap_or(&name))?;
     let mut skipped = Vec::new();
-    let session = client
-        .as_mut()
-        .map_err(|failure| failure.clone())
-        .and_then(Client::about)
-        .ok()
-        .or_else(|| home.ending())
-        .unwrap_or_default();
-    let mut entries = from_disk(home, session["trace"].as_str().map_or(home.trace(), Into::into).as_path());
+    let about = client.as_mut().ok().and_then(|client| client.about().ok());
+    let session = about.or_else(|| home.ending()).unwrap_or_default();
+    let trace = session["trace"].as_str().map_or(home.trace(), PathBuf::from);
+    let mut entries = from_disk(home, &trace);
 
-    let mut ask = |name: &str, fetch: &dyn Fn(&mut Client) -> Result<Vec<u8>>| match client
-        .as_mut()
-        .map_err(|failure| failure.clone())
-        .and_then(fetch)
-    {
-        Ok(content) => entries.push((name.to_owned(), content)),
-        Err(failure) => {
-            skipped.push(json!({ "name": name, "reason": format!("{}: {}", failure.code, failure.message) }))
+    let mut add_from_daemon = |name: &str, fetch: &dyn Fn(&mut Client) -> Result<Vec<u8>>| {
+        let fetched = match &mut client {
+            Ok(client) => fetch(client),
+            Err(failure) => Err(failure.clone()),
+        };
+        match fetched {
+            Ok(content) => entries.push((name.to_owned(), content)),
+            Err(failure) => {
+                let reason = format!("{}: {}", failure.code, failure.message);
+                skipped.push(json!({ "name": name, "reason": reason }));
+            }
         }
     };
-    ask("screenshot.png", &|client| {
-        Ok(BASE64_STANDARD
-            .decode(client.call(&Request::new("screenshot", Value::Null))?["data"].as_str().unwrap_or_default())
-            .unwrap_or_default())
-    });
-    ask("agent.log", &|client| agent_log(client, home));
+    add_from_daemon("screenshot.png", &screenshot);
+    add_from_daemon("agent.log", &|client| agent_log(client, home));
 
     let variables = std::env::vars_os()
         .filter_map(|(name, _)| name.into_string().ok())
@@ -65,20 +60,31 @@ pub fn write_zip(home: &Home, output: Option<&str>, mut client: Result<Client>) 
 
 /// The names are those of a trace, so that `trace show` reads the unpacked folder.
 fn from_disk(home: &Home, trace: &Path) -> Entries {
-    let captures = trace
-        .join("captures")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| format!("captures/{}", entry.file_name().display()));
-    let traced = ["trace.1.jsonl", "trace.jsonl"]
-        .map(String::from)
-        .into_iter()
-        .chain(captures)
-        .map(|name| (trace.join(&name), format!("trace/{name}")));
-    let logs = ["daemon.log.prev", "daemon.log"].map(|name| (home.folder.join(name), name.to_owned()));
-    logs.into_iter().chain(traced).filter_map(|(path, name)| Some((name, std::fs::read(path).ok()?))).collect()
+    let mut trace_files = vec!["trace.1.jsonl".to_owned(), "trace.jsonl".to_owned()];
+    if let Ok(captures) = trace.join("captures").read_dir() {
+        for capture in captures.flatten() {
+            trace_files.push(format!("captures/{}", capture.file_name().display()));
+        }
+    }
+
+    let mut entries = Entries::new();
+    for name in ["daemon.log.prev", "daemon.log"] {
+        if let Ok(content) = std::fs::read(home.folder.join(name)) {
+            entries.push((name.to_owned(), content));
+        }
+    }
+    for name in trace_files {
+        if let Ok(content) = std::fs::read(trace.join(&name)) {
+            entries.push((format!("trace/{name}"), content));
+        }
+    }
+    entries
+}
+
+fn screenshot(client: &mut Client) -> Result<Vec<u8>> {
+    let reply = client.call(&Request::new("screenshot", Value::Null))?;
+    let encoded = reply["data"].as_str().unwrap_or_default();
+    Ok(BASE64_STANDARD.decode(encoded).unwrap_or_default())
 }
 
 fn agent_log(client: &mut Client, home: &Home) -> Result<Vec<u8>> {
@@ -103,9 +109,10 @@ fn write(path: &Path, entries: &Entries) -> zip::result::ZipResult<()> {
     let mut zip = ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, content) in entries {
         zip.start_file(name, SimpleFileOptions::default().unix_permissions(0o600))?;
-        match name.starts_with("daemon.log") {
-            true => zip.write_all(redactor.text(&String::from_utf8_lossy(content)).as_bytes())?,
-            false => zip.write_all(content)?,
+        if name.starts_with("daemon.log") {
+            zip.write_all(redactor.text(&String::from_utf8_lossy(content)).as_bytes())?;
+        } else {
+            zip.write_all(content)?;
         }
     }
     Ok(write_whole(path, zip.finish()?.get_ref(), Readers::Owner)?)

@@ -34,8 +34,8 @@ pub fn absolute(path: impl AsRef<Path>) -> Result<PathBuf> {
 pub fn sessions_folder() -> Result<PathBuf> {
     let own = || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("rdp-automation"));
     let state = variable("STATE_DIR").map(PathBuf::from).or_else(own);
-    Ok(absolute(state.ok_or_else(|| Failure::invalid("there is no home folder").with_hint("Set RDP_STATE_DIR"))?)?
-        .join("sessions"))
+    let state = state.ok_or_else(|| Failure::invalid("there is no home folder").with_hint("Set RDP_STATE_DIR"))?;
+    Ok(absolute(state)?.join("sessions"))
 }
 
 /// Tells the library where the packages put the agents, relative to this program: npm beside it, and pip under `share`.
@@ -75,8 +75,10 @@ pub fn read_input(path: &str, max_bytes: usize) -> Result<Vec<u8>> {
 
 /// The same as text, in UTF-8 or whatever its byte order mark says.
 pub fn read_text(path: &str, max_bytes: usize) -> Result<String> {
-    match encoding_rs::UTF_8.decode(&read_input(path, max_bytes)?) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Failure::invalid(format!("{path} is not UTF-8 text")).with_hint("Save it as UTF-8")),
+    let bytes = read_input(path, max_bytes)?;
+    let (text, _encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(Failure::invalid(format!("{path} is not UTF-8 text")).with_hint("Save it as UTF-8"));
     }
+    Ok(text.into_owned())
 }

@@ -64,7 +64,8 @@ impl Failure {
 
     /// Marks it as one after which something may have happened on the remote side.
     pub fn uncertain(mut self) -> Self {
-        if std::mem::take(&mut self.0.safe_to_retry) {
+        if self.safe_to_retry {
+            self.0.safe_to_retry = false;
             "uncertain".clone_into(&mut self.0.delivery);
         }
         self
@@ -90,6 +91,9 @@ impl From<Error> for Failure {
 impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}: {}", self.code, self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(f, ". {hint}"))
+        if let Some(hint) = &self.hint {
+            write!(f, ". {hint}")?;
+        }
+        Ok(())
     }
 }

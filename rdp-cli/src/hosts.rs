@@ -43,18 +43,20 @@ pub struct Hosts {
     pub named: BTreeMap<String, Host>,
 }
 
-/// Refuses a file of a later release before its unknown fields can confuse.
+/// Refuses a file from a later release. Call it first, or the error would be about some unknown field instead.
 pub fn check_version(version: Option<&Value>, newest: u32) -> Result<()> {
-    match version.map(|version| version.as_u64().filter(|version| *version > 0)) {
-        Some(None) => Err(Failure::invalid("version is not a whole number from 1, without quotes")),
-        Some(Some(version)) if version > newest.into() => {
-            Err(Failure::new("unsupported", format!("it has version {version}, and this release reads up to {newest}")))
-        }
-        _ => Ok(()),
+    let Some(version) = version else { return Ok(()) };
+    let Some(version) = version.as_u64().filter(|version| *version > 0) else {
+        return Err(Failure::invalid("version is not a whole number from 1, without quotes"));
+    };
+    if version > u64::from(newest) {
+        let message = format!("it has version {version}, and this release reads up to {newest}");
+        return Err(Failure::new("unsupported", message));
     }
+    Ok(())
 }
 
-/// Names the field that is wrong.
+/// Deserializes a value, with an error that names the field that is wrong.
 pub fn typed<T: serde::de::DeserializeOwned>(value: Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| Failure::invalid(error.to_string()))
 }
@@ -63,11 +65,8 @@ impl Hosts {
     /// The named file, or else the user's own if there is one.
     pub fn load(named: Option<&str>) -> Result<Self> {
         let own = || Some(dirs::config_dir()?.join("rdp-automation").join("hosts.toml")).filter(|path| path.exists());
-        let Some(path) =
-            named.map(String::from).or_else(|| environment::variable("HOSTS_FILE")).map(PathBuf::from).or_else(own)
-        else {
-            return Ok(Self::default());
-        };
+        let chosen = named.map(String::from).or_else(|| environment::variable("HOSTS_FILE"));
+        let Some(path) = chosen.map(PathBuf::from).or_else(own) else { return Ok(Self::default()) };
         let text = read_text(&path.to_string_lossy(), MAX_FILE_BYTES)?;
         Self::parse(&text, &absolute(&path)?.with_file_name("")).map_err(|failure| failure.within(path.display()))
     }
@@ -75,34 +74,37 @@ impl Hosts {
     fn parse(text: &str, folder: &Path) -> Result<Self> {
         let content = toml::from_str::<Value>(text).map_err(|error| {
             // The library's own report would quote the line, whatever is on it.
-            let line = text.get(..error.span().unwrap_or_default().start).unwrap_or_default().matches('\n').count() + 1;
+            let offset = error.span().unwrap_or_default().start;
+            let line = text.get(..offset).unwrap_or_default().matches('\n').count() + 1;
             Failure::invalid(format!("line {line}: {}", error.message()))
                 .with_hint(r"Text with backslashes goes in single quotes: 'CORP\alice'")
         })?;
         check_version(content.get("version"), VERSION)?;
         let File { defaults, hosts, .. } = typed(content)?;
         Host::new(defaults.clone(), folder).map_err(|failure| failure.within("defaults"))?;
-        let host = |(name, own): (String, Fields)| {
-            // A host's own way to a password replaces the usual one, of either kind.
-            let is_replaced = |key: &str| {
-                key.rsplit_once('_')
-                    .is_some_and(|(stem, _)| stem.ends_with("password") && own.keys().any(|own| own.starts_with(stem)))
-            };
-            let mut fields = defaults
-                .clone()
-                .into_iter()
-                .filter(|(key, _)| !is_replaced(key))
-                .chain(own.clone())
-                .collect::<Fields>();
+        let mut named = BTreeMap::new();
+        for (name, own) in hosts {
+            let mut fields = with_defaults(own, &defaults);
             if !fields.contains_key("rdp_file") {
                 fields.entry("host").or_insert(name.clone().into());
             }
-            Host::new(fields, folder)
-                .map(|host| (name.clone(), host))
-                .map_err(|failure| failure.within(format!("hosts.{name}")))
-        };
-        Ok(Self { named: hosts.into_iter().map(host).collect::<Result<_>>()? })
+            let host = Host::new(fields, folder).map_err(|failure| failure.within(format!("hosts.{name}")))?;
+            named.insert(name, host);
+        }
+        Ok(Self { named })
     }
+}
+
+/// A host's own `password_env` or `password_command` replaces both of them in the defaults. So does the gateway's.
+fn with_defaults(own: Fields, defaults: &Fields) -> Fields {
+    let is_replaced = |key: &str| {
+        let Some((stem, _)) = key.rsplit_once('_') else { return false };
+        stem.ends_with("password") && own.keys().any(|own_key| own_key.starts_with(stem))
+    };
+    let mut fields = defaults.clone();
+    fields.retain(|key, _| !is_replaced(key));
+    fields.extend(own);
+    fields
 }
 
 impl Host {
@@ -116,8 +118,10 @@ impl Host {
                 "each of secrets is { env = \"VARIABLE\" } or { command = \"...\" }, never the secret itself",
             )
         })?;
-        let starts_agent =
-            options.remove("agent").map(typed).transpose().map_err(|failure| failure.within("agent"))?.unwrap_or(false);
+        let starts_agent = match options.remove("agent") {
+            Some(value) => typed::<bool>(value).map_err(|failure| failure.within("agent"))?,
+            None => false,
+        };
         if options.get("username").and_then(Value::as_str).is_some_and(|name| name.contains(char::is_control)) {
             return Err(Failure::invalid("username has a control character")
                 .with_hint(r"In double quotes, a backslash is written twice: CORP\\tom"));
@@ -125,12 +129,15 @@ impl Host {
         for (name, value) in &mut options {
             match value {
                 Value::Array(drives) if name == "drives" => {
-                    drives.iter_mut().filter_map(|drive| drive.get_mut("path")).for_each(|path| resolve(path, folder))
+                    for path in drives.iter_mut().filter_map(|drive| drive.get_mut("path")) {
+                        resolve(path, folder);
+                    }
                 }
                 path if PATHS.contains(&name.as_str()) => resolve(path, folder),
                 _ => {}
             }
         }
+        // Preparing the call checks the options. It is never awaited, so nothing connects.
         drop(catalogue::find("connect")?.prepare(None, &Value::from(options.clone()).to_string(), Vec::new())?);
         Ok(Self { options, password, gateway_password, secrets: secrets.unwrap_or_default(), starts_agent })
     }
@@ -138,7 +145,9 @@ impl Host {
     /// Its options with every secret that it names, except those that `options` has already.
     pub fn with_secrets(&self, mut options: Fields) -> Result<Fields> {
         for (name, source) in [("password", &self.password), ("gateway_password", &self.gateway_password)] {
-            if let Some(source) = source.as_ref().filter(|_| !options.contains_key(name)) {
+            if let Some(source) = source
+                && !options.contains_key(name)
+            {
                 options.insert(name.to_owned(), source.read().map_err(|failure| failure.within(name))?.into());
             }
         }
@@ -152,6 +161,7 @@ impl Host {
     }
 }
 
+/// Takes `NAME_env` or `NAME_command` out of the options.
 fn source(options: &mut Fields, name: &str) -> Result<Option<Source>> {
     if options.contains_key(name) {
         return Err(Failure::invalid(format!("this file holds no {name}"))
@@ -172,8 +182,14 @@ fn source(options: &mut Fields, name: &str) -> Result<Option<Source>> {
 
 fn resolve(path: &mut Value, folder: &Path) {
     let Some(written) = path.as_str() else { return };
-    let at_home = written.strip_prefix("~/").zip(dirs::home_dir()).map(|(rest, home)| home.join(rest));
-    *path = at_home.unwrap_or_else(|| folder.join(written)).to_string_lossy().into();
+    let resolved = if let Some(rest) = written.strip_prefix("~/")
+        && let Some(home) = dirs::home_dir()
+    {
+        home.join(rest)
+    } else {
+        folder.join(written)
+    };
+    *path = resolved.to_string_lossy().into();
 }
 
 #[cfg(test)]

@@ -14,6 +14,8 @@ use crate::output::{Done, Printer};
 use crate::{batch, connect, diagnose, doctor, local};
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
+/// In seconds.
+const MILLISECOND: f64 = 0.001;
 
 pub fn run(invocation: &Invocation, printer: Printer) -> Result<Done> {
     let Invocation { form, matches, request, .. } = invocation;
@@ -45,7 +47,7 @@ pub fn run(invocation: &Invocation, printer: Printer) -> Result<Done> {
             viewer
         }
         Kind::Wait => {
-            let seconds = duration(one(matches, "duration").unwrap_or_default(), Some(0.001))?;
+            let seconds = duration(one(matches, "duration").unwrap_or_default(), Some(MILLISECOND))?;
             std::thread::sleep(rdp_automation::Seconds::try_from(seconds).map_err(Failure::invalid)?.duration());
             json!({})
         }
@@ -73,15 +75,13 @@ fn check(request: &Request) -> Result<()> {
 fn operate(Invocation { form, matches, request, .. }: &Invocation, client: &mut Client) -> Result<Value> {
     match request.operation.as_str() {
         "clipboard.get_image" => {
-            let Some(image) =
-                client.call(request)?["image"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok())
-            else {
-                return Ok(json!({ "path": null }));
-            };
+            let reply = client.call(request)?;
+            let image = reply["image"].as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
+            let Some(image) = image else { return Ok(json!({ "path": null })) };
             let path = absolute(one(matches, "output").unwrap_or("clipboard.png"))?;
             rdp_automation::write_whole(&path, &image, rdp_automation::Readers::Usual)
-                .map_err(|cause| Failure::file("write", &path, cause))
-                .map(|()| json!({ "path": path }))
+                .map_err(|cause| Failure::file("write", &path, cause))?;
+            Ok(json!({ "path": path }))
         }
         _ if form.is_compat => crate::compat::call(client, request),
         _ => client.call(request),
@@ -89,9 +89,11 @@ fn operate(Invocation { form, matches, request, .. }: &Invocation, client: &mut 
 }
 
 pub fn session_info(home: &Home, client: Result<Client>) -> Result<Value> {
-    let mut info = client
-        .and_then(|mut client| client.about())
-        .or_else(|failure| home.ending().filter(|_| failure.code == "not_connected").ok_or(failure))?;
+    let mut info = match client.and_then(|mut client| client.about()) {
+        Ok(info) => info,
+        Err(failure) if failure.code == "not_connected" => home.ending().ok_or(failure)?,
+        Err(failure) => return Err(failure),
+    };
     info["state"] = match info["connected"].as_bool() {
         None => "connecting",
         Some(true) => "connected",
@@ -109,23 +111,28 @@ fn poll(Invocation { matches, request, .. }: &Invocation, client: &mut Client, p
     if !matches.get_flag("follow") {
         return client.call(request);
     }
-    let allowed = one(matches, "follow-timeout").map(|text| duration(text, Some(0.001))).transpose()?;
+    let allowed = one(matches, "follow-timeout").map(|text| duration(text, Some(MILLISECOND))).transpose()?;
     let started = Instant::now();
     let mut request = request.clone();
-    let mut gathered = [String::new(), String::new()];
+    let mut all_stdout = String::new();
+    let mut all_stderr = String::new();
     loop {
         let left = allowed.map_or(f64::MAX, |allowed| (allowed - started.elapsed().as_secs_f64()).max(0.0));
         request.set("wait", left.min(LONGEST_POLL.as_secs_f64()));
         let mut state = client
             .call(&request)
-            .map_err(|failure| failure.with_detail("stdout", &gathered[0]).with_detail("stderr", &gathered[1]))?;
-        let outputs = ["stdout", "stderr"].map(|name| state[name].as_str().unwrap_or_default().to_owned());
-        match printer.wants_json {
-            true => gathered.iter_mut().zip(&outputs).for_each(|(all, new)| all.push_str(new)),
-            false => printer.relay(&outputs[0], &outputs[1]),
+            .map_err(|failure| failure.with_detail("stdout", &all_stdout).with_detail("stderr", &all_stderr))?;
+        let stdout = state["stdout"].as_str().unwrap_or_default();
+        let stderr = state["stderr"].as_str().unwrap_or_default();
+        if printer.wants_json {
+            all_stdout.push_str(stdout);
+            all_stderr.push_str(stderr);
+        } else {
+            printer.relay(stdout, stderr);
         }
         if state["state"] != "running" || left == 0.0 {
-            [state["stdout"], state["stderr"]] = gathered.map(Value::from);
+            state["stdout"] = all_stdout.into();
+            state["stderr"] = all_stderr.into();
             state["followed"] = true.into();
             return Ok(state);
         }

@@ -26,10 +26,11 @@ impl Source {
             Self::Command(command) => {
                 let mut shell = shell(command);
                 let ran = shell.stdin(Stdio::null()).stderr(Stdio::inherit()).output();
-                match ran.map_err(|cause| Failure::invalid(format!("its command did not start: {cause}")))? {
-                    ran if ran.status.success() => first_line(&ran.stdout[..]),
-                    ran => Err(Failure::invalid(format!("its command ended with {}", ran.status))),
+                let ran = ran.map_err(|cause| Failure::invalid(format!("its command did not start: {cause}")))?;
+                if !ran.status.success() {
+                    return Err(Failure::invalid(format!("its command ended with {}", ran.status)));
                 }
+                first_line(&ran.stdout[..])
             }
         }
     }
@@ -59,6 +60,9 @@ pub fn first_line(source: impl std::io::BufRead) -> Result<String> {
 /// Asks, if a person is there.
 pub fn prompt(account: &str) -> Result<Option<String>> {
     let is_attended = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
-    let typed = is_attended.then(|| rpassword::prompt_password(format!("Password for {account}: "))).transpose();
-    typed.map_err(|cause| Failure::invalid(format!("the password could not be read: {cause}")))
+    if !is_attended {
+        return Ok(None);
+    }
+    let typed = rpassword::prompt_password(format!("Password for {account}: "));
+    typed.map(Some).map_err(|cause| Failure::invalid(format!("the password could not be read: {cause}")))
 }

@@ -33,12 +33,16 @@ pub fn runtime() -> Result<&'static Runtime> {
 
 /// Runs the body of an exported function. `error` is null or writable.
 pub unsafe fn guard(error: *mut rdp_error, body: impl FnOnce() -> Result<()>) -> rdp_status {
-    let failure = match is_forked() {
-        true => Some(FORKED),
-        false => catch_unwind(AssertUnwindSafe(body))
-            .unwrap_or_else(|panic| Err(Error::panicked(&*panic)))
-            .err()
-            .map(|failure| if error.is_null() { 0 } else { handles::insert(Failure::new(&failure)) }),
+    let failure = if is_forked() {
+        Some(FORKED)
+    } else {
+        let outcome = catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(Error::panicked(&*panic)));
+        match outcome {
+            Ok(()) => None,
+            // The caller takes no error handle, so nobody would free one.
+            Err(_) if error.is_null() => Some(0),
+            Err(failure) => Some(handles::insert(Failure::new(&failure))),
+        }
     };
     // SAFETY: the caller's promise.
     if let Some(error) = unsafe { error.as_mut() } {
@@ -62,9 +66,12 @@ fn null(name: &str) -> Error {
 
 /// `pointer` is null or a terminated string.
 pub unsafe fn optional_text<'a>(pointer: *const c_char, name: &str) -> Result<Option<&'a str>> {
+    if pointer.is_null() {
+        return Ok(None);
+    }
     // SAFETY: the caller's promise.
-    let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_str()).transpose();
-    text.map_err(|cause| Error::invalid(format!("{name} is not UTF-8 from byte {}", cause.valid_up_to())))
+    let text = unsafe { CStr::from_ptr(pointer) }.to_str();
+    text.map(Some).map_err(|cause| Error::invalid(format!("{name} is not UTF-8 from byte {}", cause.valid_up_to())))
 }
 
 /// `pointer` is null or a terminated string.
@@ -75,12 +82,14 @@ pub unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str> {
 
 /// `pointer` is null or points to `length` values.
 pub unsafe fn slice<'a, T>(pointer: *const T, length: usize, name: &str) -> Result<&'a [T]> {
-    match (length, pointer.is_null()) {
-        (0, _) => Ok(&[]),
-        (_, true) => Err(null(name)),
-        // SAFETY: the caller's promise.
-        _ => Ok(unsafe { std::slice::from_raw_parts(pointer, length) }),
+    if length == 0 {
+        return Ok(&[]);
     }
+    if pointer.is_null() {
+        return Err(null(name));
+    }
+    // SAFETY: the caller's promise.
+    Ok(unsafe { std::slice::from_raw_parts(pointer, length) })
 }
 
 /// An output, zeroed so that a failure leaves no stray handle in it. `pointer` is null or writable, and `T` is plain data.

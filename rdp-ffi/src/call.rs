@@ -21,7 +21,10 @@ pub unsafe fn prepare(
     attachments: *const rdp_bytes,
     attachment_count: usize,
 ) -> Result<(Effect, impl Future<Output = Result<Reply>> + Send + use<>)> {
-    let session = (session != 0).then(|| handles::get::<Session>(session)).transpose()?.as_deref().cloned();
+    let session = match session {
+        0 => None,
+        handle => Some(Session::clone(&*handles::get::<Session>(handle)?)),
+    };
     Error::check_limit("the number of attachments", attachment_count, MAX_ATTACHMENTS)?;
     // SAFETY: the caller's promise.
     unsafe {
@@ -32,10 +35,8 @@ pub unsafe fn prepare(
         let attachments =
             slice(attachments, attachment_count, "attachments")?.iter().map(copy).collect::<Result<_>>()?;
         let row = catalogue::find(text(operation, "operation")?)?;
-        Ok((
-            row.effect(),
-            row.prepare(session, optional_text(parameters, "parameters")?.unwrap_or_default(), attachments)?,
-        ))
+        let parameters = optional_text(parameters, "parameters")?.unwrap_or_default();
+        Ok((row.effect(), row.prepare(session, parameters, attachments)?))
     }
 }
 
@@ -86,8 +87,9 @@ pub unsafe extern "C" fn rdp_call(
     unsafe {
         guard(error, || {
             let result = output(result, "result").ok();
-            let reply =
-                runtime()?.block_on(prepare(session, operation, parameters, attachments, attachment_count)?.1)?;
+            let runtime = runtime()?;
+            let (_effect, work) = prepare(session, operation, parameters, attachments, attachment_count)?;
+            let reply = runtime.block_on(work)?;
             if let Some(result) = result {
                 *result = result::hand_over(reply);
             }

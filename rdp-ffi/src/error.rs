@@ -69,8 +69,11 @@ pub unsafe extern "C" fn rdp_error_read(error: rdp_error, info: *mut rdp_error_i
         _ if is_forked() => None,
         _ => handles::get::<Failure>(error).ok(),
     };
+    let Some(failure) = failure else { return RDP_FAILED };
     // SAFETY: see the crate's contract.
-    let (Some(failure), Ok(())) = (failure, unsafe { check_size(info, "info") }) else { return RDP_FAILED };
+    if unsafe { check_size(info, "info") }.is_err() {
+        return RDP_FAILED;
+    }
     let content = rdp_error_info {
         size: size_of::<rdp_error_info>(),
         code: failure.code.as_ptr(),

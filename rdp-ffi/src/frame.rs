@@ -6,14 +6,14 @@ use crate::boundary::{check_size, free, guard, output};
 use crate::handles;
 use crate::types::{rdp_error, rdp_frame, rdp_session, rdp_status};
 
-pub struct Held {
+pub struct HeldFrame {
     frame: Frame,
     damage: Vec<rdp_rect>,
 }
 
 pub fn hand_over(frame: Frame) -> rdp_frame {
     let damage = frame.damage().iter().map(|&Rect { x, y, width, height }| rdp_rect { x, y, width, height }).collect();
-    handles::insert(Held { frame, damage })
+    handles::insert(HeldFrame { frame, damage })
 }
 
 /// A rectangle of pixels.
@@ -78,7 +78,7 @@ pub unsafe extern "C" fn rdp_frame_read(
     unsafe {
         guard(error, || {
             check_size(info, "info")?;
-            let Held { frame, damage } = &*handles::get(frame)?;
+            let HeldFrame { frame, damage } = &*handles::get(frame)?;
             info.write(rdp_frame_info {
                 size: size_of::<rdp_frame_info>(),
                 pixels: frame.pixels().as_ptr(),
@@ -100,7 +100,7 @@ pub unsafe extern "C" fn rdp_frame_hash(frame: rdp_frame, hash: *mut u64, error:
     // SAFETY: see the crate's contract.
     unsafe {
         guard(error, || {
-            *output(hash, "hash")? = handles::get::<Held>(frame)?.frame.hash();
+            *output(hash, "hash")? = handles::get::<HeldFrame>(frame)?.frame.hash();
             Ok(())
         })
     }
@@ -109,5 +109,5 @@ pub unsafe extern "C" fn rdp_frame_hash(frame: rdp_frame, hash: *mut u64, error:
 /// Frees a frame.
 #[unsafe(no_mangle)]
 pub extern "C" fn rdp_frame_free(frame: rdp_frame) -> rdp_status {
-    free::<Held>(frame, |_| Ok(()))
+    free::<HeldFrame>(frame, |_| Ok(()))
 }

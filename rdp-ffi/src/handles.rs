@@ -29,7 +29,7 @@ macro_rules! kinds {
 
 kinds! {
     1 => rdp_automation::Session,
-    2 => crate::frame::Held,
+    2 => crate::frame::HeldFrame,
     3 => crate::result::Outcome,
     4 => crate::error::Failure,
     5 => crate::queue::Queue,
@@ -37,7 +37,8 @@ kinds! {
 }
 
 pub fn insert<T: Kind>(object: impl Into<Arc<T>>) -> u64 {
-    let handle = u64::from(T::TAG) << KIND_SHIFT | GENERATION.fetch_add(1, Ordering::Relaxed);
+    let generation = GENERATION.fetch_add(1, Ordering::Relaxed);
+    let handle = (u64::from(T::TAG) << KIND_SHIFT) | generation;
     OBJECTS.write().insert(handle, object.into());
     handle
 }

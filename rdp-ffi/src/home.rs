@@ -14,8 +14,10 @@ fn own_file() -> Option<PathBuf> {
     // SAFETY: the structure is plain data, and the name that it is given lives as long as this library is loaded.
     let name = unsafe {
         let mut info = std::mem::zeroed::<libc::Dl_info>();
-        (libc::dladdr(own_file as *const _, &mut info) != 0 && !info.dli_fname.is_null())
-            .then(|| CStr::from_ptr(info.dli_fname))?
+        if libc::dladdr(own_file as *const _, &mut info) == 0 || info.dli_fname.is_null() {
+            return None;
+        }
+        CStr::from_ptr(info.dli_fname)
     };
     std::fs::canonicalize(OsStr::from_bytes(name.to_bytes())).ok()
 }
@@ -34,8 +36,10 @@ fn own_file() -> Option<PathBuf> {
     let flags = GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT;
     // SAFETY: with these flags the address is not read, and the length is the buffer's.
     let length = unsafe {
-        (GetModuleHandleExW(flags, own_file as *const _, &mut module) != 0)
-            .then(|| GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32))?
+        if GetModuleHandleExW(flags, own_file as *const _, &mut module) == 0 {
+            return None;
+        }
+        GetModuleFileNameW(module, name.as_mut_ptr(), name.len() as u32)
     };
     Some(std::ffi::OsString::from_wide(&name[..length as usize]).into())
 }

@@ -57,7 +57,13 @@ fn freed() -> Error {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rdp_queue_new(queue: *mut rdp_queue, error: *mut rdp_error) -> rdp_status {
     // SAFETY: see the crate's contract.
-    unsafe { guard(error, || output(queue, "queue").map(|queue| *queue = handles::insert(Queue::default()))) }
+    unsafe {
+        guard(error, || {
+            let queue = output(queue, "queue")?;
+            *queue = handles::insert(Queue::default());
+            Ok(())
+        })
+    }
 }
 
 /// Starts an operation as `rdp_call` does, without waiting. If this succeeds, the call completes on the queue exactly
@@ -78,7 +84,8 @@ pub unsafe extern "C" fn rdp_submit(
         guard(error, || {
             let call = output(call, "call")?;
             let (effect, work) = call::prepare(session, operation, parameters, attachments, attachment_count)?;
-            submit(handles::get(queue)?, effect, work).map(|id| *call = id)
+            *call = submit(handles::get(queue)?, effect, work)?;
+            Ok(())
         })
     }
 }
@@ -101,7 +108,9 @@ pub unsafe extern "C" fn rdp_submit_click(
             let queue = handles::get::<Queue>(queue)?;
             let click = handles::get::<Session>(session)?.mouse().click(x, y);
             let id = submit(queue.clone(), Effect::Changes, async move { Reply::of(&click.await?) })?;
-            queue.withdraw_success(id).map(|is_done| *call = if is_done { 0 } else { id })
+            let is_done = queue.withdraw_success(id)?;
+            *call = if is_done { 0 } else { id };
+            Ok(())
         })
     }
 }
@@ -116,7 +125,10 @@ fn submit(
     let id = {
         let mut calls = queue.calls.lock();
         Error::check_limit("the number of calls on the queue", calls.outstanding.len() + 1, MAX_OUTSTANDING_CALLS)?;
-        let id = (!calls.is_freed).then(|| handles::insert::<Pending>(pending.clone())).ok_or_else(freed)?;
+        if calls.is_freed {
+            return Err(freed());
+        }
+        let id = handles::insert::<Pending>(pending.clone());
         calls.outstanding.insert(id);
         id
     };
@@ -132,7 +144,8 @@ fn submit(
         queue.calls.lock().completed.push_back((id, outcome));
         queue.completed.notify_one();
     });
-    // Begun on this thread, calls take their turns in the order of submission, and one that need not wait wakes no other.
+    // The first poll is on this thread. So calls take their turns in the order of submission, and a call that need
+    // not wait wakes no other thread.
     let _entered = runtime.enter();
     if (&mut call).now_or_never().is_none() {
         runtime.spawn(call);
@@ -188,7 +201,9 @@ impl Queue {
         if calls.is_freed {
             return Err(freed());
         }
-        calls.completed.pop_front().map(|(id, outcome)| calls.forget(id).map(|()| (id, outcome))).transpose()
+        let Some((id, outcome)) = calls.completed.pop_front() else { return Ok(None) };
+        calls.forget(id)?;
+        Ok(Some((id, outcome)))
     }
 
     /// Takes a call's completion back if it is the newest and a success, and tells whether it was.
@@ -214,9 +229,9 @@ pub extern "C" fn rdp_queue_free(queue: rdp_queue) -> rdp_status {
     free::<Queue>(queue, |queue| {
         let calls = std::mem::replace(&mut *queue.calls.lock(), Calls { is_freed: true, ..Calls::default() });
         queue.completed.notify_all();
-        calls
-            .outstanding
-            .into_iter()
-            .try_for_each(|id| handles::remove::<Pending>(id).map(|pending| pending.cancelled.notify_one()))
+        for id in calls.outstanding {
+            handles::remove::<Pending>(id)?.cancelled.notify_one();
+        }
+        Ok(())
     })
 }

@@ -56,14 +56,19 @@ pub unsafe extern "C" fn rdp_connect(
             for (name, pointer) in
                 [("host", options.host), ("username", options.username), ("password", options.password)]
             {
-                parameters.extend(optional_text(pointer, name)?.map(|text| (name.to_owned(), json!(text))));
+                if let Some(text) = optional_text(pointer, name)? {
+                    parameters.insert(name.to_owned(), json!(text));
+                }
             }
-            let numbers =
-                [("port", json!(options.port)), ("width", json!(options.width)), ("height", json!(options.height))];
-            let numbers = numbers.into_iter().chain([("timeout", json!(f64::from(options.timeout_ms) / 1000.0))]);
-            parameters.extend(
-                numbers.filter(|(_, value)| value.as_f64() != Some(0.0)).map(|(name, value)| (name.to_owned(), value)),
-            );
+            for (name, number) in [("port", options.port), ("width", options.width), ("height", options.height)] {
+                if number != 0 {
+                    parameters.insert(name.to_owned(), json!(number));
+                }
+            }
+            if options.timeout_ms != 0 {
+                let seconds = f64::from(options.timeout_ms) / 1000.0;
+                parameters.insert("timeout".to_owned(), json!(seconds));
+            }
 
             let connecting =
                 catalogue::find("connect")?.prepare(None, &Value::Object(parameters).to_string(), Vec::new())?;
@@ -119,7 +124,8 @@ pub unsafe extern "C" fn rdp_keyboard_type(
     // SAFETY: see the crate's contract.
     unsafe {
         guard(error, || {
-            text(characters, "characters").and_then(|text| run(session, |session| session.keyboard().type_text(text)))
+            let characters = text(characters, "characters")?;
+            run(session, |session| session.keyboard().type_text(characters))
         })
     }
 }

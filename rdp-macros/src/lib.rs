@@ -26,18 +26,18 @@ fn expand(builder: &str, mut item: ItemStruct) -> syn::Result<Tokens> {
             quote!(impl<T> crate::Call<#name, T> { #(#setters)* })
         }
         "locator" => {
-            let setters = item.fields.iter().filter(|field| !has_mark(field, "no_setter")).map(locator_setter);
+            let setters = item.fields.iter().filter(|field| !has_attribute(field, "no_setter")).map(locator_setter);
             quote!(impl crate::locator::Locator<#name> { #(#setters)* })
         }
         _ => return Err(syn::Error::new_spanned(name, "write #[parameters] with `call`, `locator` or nothing")),
     };
     let own_setters = item.fields.iter().map(|field| setter(field, &quote!(self))).collect::<Vec<_>>();
-    let defaults = item.fields.iter().map(default).collect::<syn::Result<Vec<_>>>()?;
+    let defaults = item.fields.iter().map(default_initializer).collect::<syn::Result<Vec<_>>>()?;
 
     for field in &mut item.fields {
-        let kind = &field.ty;
+        let field_type = &field.ty;
         field.attrs.retain(|attribute| !["default", "no_setter"].iter().any(|own| attribute.path().is_ident(own)));
-        field.attrs.push(parse_quote!(#[schemars(transform = crate::mark_format::<#kind>)]));
+        field.attrs.push(parse_quote!(#[schemars(transform = crate::mark_format::<#field_type>)]));
     }
     Ok(quote! {
         #[derive(Clone, Debug, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
@@ -58,11 +58,12 @@ fn expand(builder: &str, mut item: ItemStruct) -> syn::Result<Tokens> {
     })
 }
 
-fn has_mark(field: &Field, mark: &str) -> bool {
-    field.attrs.iter().any(|attribute| attribute.path().is_ident(mark))
+fn has_attribute(field: &Field, name: &str) -> bool {
+    field.attrs.iter().any(|attribute| attribute.path().is_ident(name))
 }
 
-fn default(field: &Field) -> syn::Result<Tokens> {
+/// The field's initializer in `Default::default`.
+fn default_initializer(field: &Field) -> syn::Result<Tokens> {
     let name = &field.ident;
     let value = match field.attrs.iter().find(|attribute| attribute.path().is_ident("default")) {
         Some(attribute) => attribute.meta.require_list()?.tokens.clone(),
@@ -78,13 +79,13 @@ fn documentation(field: &Field) -> Tokens {
 
 /// `owner` is the expression that has the field.
 fn setter(field: &Field, owner: &Tokens) -> Tokens {
-    let Field { ident: name, ty: kind, .. } = field;
+    let Field { ident: name, ty: field_type, .. } = field;
     let documentation = documentation(field);
     quote! {
         #documentation
         #[allow(clippy::double_must_use)]
         #[must_use = "this returns the changed value"]
-        pub fn #name(mut self, #name: impl crate::IntoSetting<#kind>) -> Self {
+        pub fn #name(mut self, #name: impl crate::IntoSetting<#field_type>) -> Self {
             #owner.#name = #name.into_setting();
             self
         }
@@ -92,8 +93,8 @@ fn setter(field: &Field, owner: &Tokens) -> Tokens {
 }
 
 fn locator_setter(field: &Field) -> Tokens {
-    let Field { ident: name, ty: kind, .. } = field;
-    if quote!(#kind).to_string() != "bool" {
+    let Field { ident: name, ty: field_type, .. } = field;
+    if quote!(#field_type).to_string() != "bool" {
         return setter(field, &quote!(self.query));
     }
     let documentation = documentation(field);

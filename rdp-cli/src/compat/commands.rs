@@ -19,29 +19,30 @@ fn set(request: &mut Request, name: &str, value: impl Into<Value>) -> Result<()>
 }
 
 /// agent-rdp falls back to the real mouse and keyboard without being asked.
-fn with_input(_: &ArgMatches, request: &mut Request) -> Result<()> {
+fn allow_real_input(_: &ArgMatches, request: &mut Request) -> Result<()> {
     request.set_default("input", "allowed");
     Ok(())
 }
 
 fn acting(path: &str, operation: &'static str) -> Form {
-    Form { adapt: with_input, ..Form::of(path, operation) }
+    Form { adapt: allow_real_input, ..Form::of(path, operation) }
 }
 
-fn other_clicks(command: Command) -> Command {
+fn click_kind_flags(command: Command) -> Command {
     command.args([switch("double-click", "Clicks twice."), switch("right-click", "Clicks with the right button.")])
 }
 
-fn kind_of_click(matches: &ArgMatches, request: &mut Request) {
-    for (flag, name, value) in [("double-click", "count", Value::from(2)), ("right-click", "button", "right".into())] {
-        if matches.get_flag(flag) {
-            request.set(name, value);
-        }
+fn set_click_kind(matches: &ArgMatches, request: &mut Request) {
+    if matches.get_flag("double-click") {
+        request.set("count", 2);
+    }
+    if matches.get_flag("right-click") {
+        request.set("button", "right");
     }
 }
 
 fn locate_flags(command: Command) -> Command {
-    other_clicks(command.mut_arg("glob", |flag| flag.visible_alias("pattern")))
+    click_kind_flags(command.mut_arg("glob", |flag| flag.visible_alias("pattern")))
         .args([
             switch("all", "Gives every line on the screen, or every match.").conflicts_with_all(CLICKS),
             switch("click", "Clicks the one match. None, or several without --index, is an error."),
@@ -55,16 +56,16 @@ fn locate(matches: &ArgMatches, request: &mut Request) -> Result<()> {
     if let Some(wait) = one(matches, "wait") {
         request.set("timeout", duration(wait, MILLISECOND)?);
     }
-    kind_of_click(matches, request);
+    set_click_kind(matches, request);
     if !CLICKS.iter().any(|flag| matches.get_flag(flag)) {
         let reads_all = matches.get_flag("all") && !request.parameters.contains_key("text");
-        request.become_one(if reads_all { "read_lines" } else { "locate.all" });
+        request.set_operation(if reads_all { "read_lines" } else { "locate.all" });
     }
     Ok(())
 }
 
 fn click_at(matches: &ArgMatches, request: &mut Request) -> Result<()> {
-    kind_of_click(matches, request);
+    set_click_kind(matches, request);
     if let Some(size) = one(matches, "window") {
         let sides = integers(&size.replace(['x', 'X', '×'], ","), Some(2), "a size such as 400x160")?;
         request.set("window_width", sides[0]);
@@ -74,7 +75,8 @@ fn click_at(matches: &ArgMatches, request: &mut Request) -> Result<()> {
 }
 
 fn scroll(matches: &ArgMatches, request: &mut Request) -> Result<()> {
-    if let words @ [_, ..] = &many(matches, "at")[..] {
+    let words = many(matches, "at");
+    if !words.is_empty() {
         let point = integers(&words.join(","), Some(2), "X Y")?;
         request.set("x", point[0]);
         request.set("y", point[1]);
@@ -94,35 +96,69 @@ fn run(matches: &ArgMatches, request: &mut Request) -> Result<()> {
     if let Some(shell) = one(matches, "shell").and_then(|path| path.rsplit(['/', '\\']).next()) {
         request.set("shell", shell.to_lowercase().trim_end_matches(".exe"));
     }
-    set(request, "mode", ["wait", "stream"].into_iter().find(|mode| matches.get_flag(mode)).unwrap_or("detach"))
+    let mode = if matches.get_flag("wait") {
+        "wait"
+    } else if matches.get_flag("stream") {
+        "stream"
+    } else {
+        "detach"
+    };
+    set(request, "mode", mode)
 }
 
 fn click_element(matches: &ArgMatches, request: &mut Request) -> Result<()> {
     if matches.get_flag("double-click") {
         request.set("count", 2);
     }
-    with_input(matches, request)
+    allow_real_input(matches, request)
 }
 
 fn toggle(matches: &ArgMatches, request: &mut Request) -> Result<()> {
     if let Some(state) = one(matches, "state") {
-        request.become_one(if state == "on" { "element.check" } else { "element.uncheck" });
+        request.set_operation(if state == "on" { "element.check" } else { "element.uncheck" });
     }
-    with_input(matches, request)
+    allow_real_input(matches, request)
 }
 
 fn wait_for(matches: &ArgMatches, request: &mut Request) -> Result<()> {
     request.set_default("timeout", 30);
-    set(request, "state", one(matches, "state").unwrap_or("visible").replace("gone", "hidden").replace('-', "_"))
+    let state = one(matches, "state").unwrap_or("visible");
+    set(request, "state", state.replace("gone", "hidden").replace('-', "_"))
+}
+
+fn screenshot(matches: &ArgMatches, request: &mut Request) -> Result<()> {
+    if let Some(path) = one(matches, "output") {
+        request.set("path", Shape::Path.read(&[path], None)?);
+    }
+    Ok(())
+}
+
+fn set_clipboard(matches: &ArgMatches, request: &mut Request) -> Result<()> {
+    if let Some(path) = one(matches, "file") {
+        request.set("text", read_text(path, MAX_CLIPBOARD_FILE_BYTES)?);
+    }
+    Ok(())
+}
+
+fn snapshot_flags(command: Command) -> Command {
+    command
+        .mut_arg("interactive", |flag| flag.short('i'))
+        .mut_arg("compact", |flag| flag.short('c'))
+        .mut_arg("depth", |flag| flag.short('d'))
+        .mut_arg("selector", |flag| flag.short('s'))
+}
+
+fn scroll_element(matches: &ArgMatches, request: &mut Request) -> Result<()> {
+    allow_real_input(matches, request)?;
+    request.set_default("direction", "down");
+    Ok(())
 }
 
 pub fn forms() -> Vec<Form> {
     let mut forms = vec![
         Form {
             flags: |command| output_flag(command).mut_arg("output", |flag| flag.conflicts_with("path")),
-            adapt: |matches, request| {
-                one(matches, "output").map_or(Ok(()), |path| set(request, "path", Shape::Path.read(&[path], None)?))
-            },
+            adapt: screenshot,
             about: "Saves the newest frame as PNG or JPEG, to screenshot.png by default.",
             examples: &["screenshot -o desktop.png", "screenshot --region 100,380,600,30 -o row.png"],
             ..Form::of("screenshot", "screenshot")
@@ -164,10 +200,7 @@ pub fn forms() -> Vec<Form> {
                         .conflicts_with("text"),
                 )
             },
-            adapt: |matches, request| {
-                one(matches, "file")
-                    .map_or(Ok(()), |path| set(request, "text", read_text(path, MAX_CLIPBOARD_FILE_BYTES)?))
-            },
+            adapt: set_clipboard,
             ..Form::of("clipboard set", "clipboard.set")
         },
         Form {
@@ -185,7 +218,8 @@ pub fn forms() -> Vec<Form> {
         },
         Form {
             flags: |command| {
-                other_clicks(command).arg(option("window", "WxH", "The size of the window in which text is detected."))
+                let window = option("window", "WxH", "The size of the window in which text is detected.");
+                click_kind_flags(command).arg(window)
             },
             adapt: click_at,
             ..Form::of("click-at", "click_at")
@@ -200,15 +234,7 @@ pub fn forms() -> Vec<Form> {
             examples: &["automate run Get-Process --wait --process-timeout 5000"],
             ..Form::of("automate run", "run")
         },
-        Form {
-            positional: Some(&[]),
-            flags: |command| {
-                [("interactive", 'i'), ("compact", 'c'), ("depth", 'd'), ("selector", 's')]
-                    .into_iter()
-                    .fold(command, |command, (name, short)| command.mut_arg(name, |flag| flag.short(short)))
-            },
-            ..Form::of("automate snapshot", "ui.snapshot")
-        },
+        Form { positional: Some(&[]), flags: snapshot_flags, ..Form::of("automate snapshot", "ui.snapshot") },
         Form {
             flags: |command| command.arg(switch("double-click", "Clicks twice.").short('d')),
             adapt: click_element,
@@ -224,7 +250,7 @@ pub fn forms() -> Vec<Form> {
         },
         Form {
             positional: Some(&["selector"]),
-            adapt: |matches, request| with_input(matches, request).map(|()| request.set_default("direction", "down")),
+            adapt: scroll_element,
             ..Form::of("automate scroll", "element.scroll")
         },
         Form {

@@ -18,9 +18,11 @@ pub fn add_fields(path: &str, operation: &str, data: &mut Value) {
     let milliseconds = |name| scaled(&data[name], 1000.0);
     let seconds = |name| scaled(&data[name], 1.0);
     let added = match operation {
-        "screenshot" => {
-            json!({ "frame_age_ms": milliseconds("frame_age"), "offset_x": data["region"]["x"], "offset_y": data["region"]["y"] })
-        }
+        "screenshot" => json!({
+            "frame_age_ms": milliseconds("frame_age"),
+            "offset_x": data["region"]["x"],
+            "offset_y": data["region"]["y"],
+        }),
         "locate.click" if path == "locate" => json!({ "matches": [data["target"]], "clicked": true }),
         "click_at" => json!({ "clicked": true }),
         "files.pull" | "files.stat" => {

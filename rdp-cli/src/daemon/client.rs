@@ -1,4 +1,4 @@
-//! A caller's end. It uses no runtime, since starting one would cost more than the command.
+//! The client side of the daemon's socket. It uses no async runtime, which would cost more to start than the command.
 
 use std::io::{self, BufRead as _, BufReader, Write as _};
 use std::process::{Command, Stdio};
@@ -16,7 +16,7 @@ use crate::failure::{Failure, Result};
 use crate::grammar::Request;
 use crate::output::{Bar, Printer};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 const LOG_LINES: usize = 5;
 
 pub struct Client {
@@ -46,45 +46,60 @@ fn not_running(home: &Home) -> Failure {
 
 fn unresponsive(home: &Home) -> Failure {
     let log = std::fs::read_to_string(home.log()).unwrap_or_default();
+    let skipped = log.lines().count().saturating_sub(LOG_LINES);
+    let last_lines = log.lines().skip(skipped).collect::<Vec<_>>();
     let message = format!(
         "the daemon of the session {} is running, but has not answered for {} s",
         home.name,
-        PATIENCE.as_secs()
+        ANSWER_TIMEOUT.as_secs()
     );
     Failure::new("daemon_unresponsive", message)
         .with_hint("Wait and try again. Only connect --replace ends it")
-        .with_detail("log", log.lines().skip(log.lines().count().saturating_sub(LOG_LINES)).collect::<Vec<_>>())
+        .with_detail("log", last_lines)
 }
 
-fn is_silence(error: &io::Error) -> bool {
+fn is_timeout(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut)
+}
+
+fn connection_lost(home: &Home, cause: &io::Error) -> Failure {
+    if is_timeout(cause) {
+        return unresponsive(home);
+    }
+    home.wait_until_free();
+    not_running(home)
+}
+
+fn version_mismatch(home: &Home, greeting: Greeting) -> Failure {
+    let Greeting { version, pid } = greeting;
+    let message = format!("the session {} is held by rdpctl {version}, and this is {VERSION}", home.name);
+    Failure::new("daemon_version_mismatch", message)
+        .with_hint("Go on with that release, or end the session with connect --replace")
+        .with_detail("daemon_version", version)
+        .with_detail("cli_version", VERSION)
+        .with_detail("daemon_pid", pid)
 }
 
 impl Client {
     pub fn open(home: &Home, actor: Option<String>, printer: Printer) -> Result<Self> {
         // A daemon that is starting or ending holds the lock without listening.
-        let opened = retry_for(PATIENCE, || {
+        let opened = retry_for(ANSWER_TIMEOUT, || {
             if !home.is_running() {
                 return Some(Err(not_running(home)));
             }
-            let stream = system::Stream::open(&home.endpoint()?.address, PATIENCE).ok()?;
+            let stream = system::Stream::open(&home.endpoint()?.address, ANSWER_TIMEOUT).ok()?;
             let mut client = Self { home: home.clone(), stream: BufReader::new(stream), actor: actor.clone(), printer };
             match client.read::<Greeting>() {
                 Ok(greeting) => Some(Ok((client, greeting))),
-                Err(cause) => is_silence(&cause).then(|| Err(unresponsive(home))),
+                Err(cause) if is_timeout(&cause) => Some(Err(unresponsive(home))),
+                Err(_) => None,
             }
         });
-        match opened.unwrap_or_else(|| Err(unresponsive(home)))? {
-            (client, Greeting { version, .. }) if version == VERSION => Ok(client),
-            (_, Greeting { version, pid }) => Err(Failure::new(
-                "daemon_version_mismatch",
-                format!("the session {} is held by rdpctl {version}, and this is {VERSION}", home.name),
-            )
-            .with_hint("Go on with that release, or end the session with connect --replace")
-            .with_detail("daemon_version", version)
-            .with_detail("cli_version", VERSION)
-            .with_detail("daemon_pid", pid)),
+        let (client, greeting) = opened.unwrap_or_else(|| Err(unresponsive(home)))?;
+        if greeting.version != VERSION {
+            return Err(version_mismatch(home, greeting));
         }
+        Ok(client)
     }
 
     fn read<T: DeserializeOwned>(&mut self) -> io::Result<T> {
@@ -95,24 +110,19 @@ impl Client {
 
     pub fn call(&mut self, request: &Request) -> Result<Value> {
         let order = line(&Order { request: request.clone(), actor: self.actor.clone() });
-        let lost = |home: &Home, cause: &io::Error| match is_silence(cause) {
-            true => unresponsive(home),
-            false => {
-                home.wait_until_free();
-                not_running(home)
-            }
-        };
-        self.stream.get_mut().write_all(&order).map_err(|cause| lost(&self.home, &cause))?;
+        self.stream.get_mut().write_all(&order).map_err(|cause| connection_lost(&self.home, &cause))?;
         let mut bar = Bar::new(self.printer);
         loop {
             match self.read() {
                 Ok(Answer::Working(progress)) => bar.show(progress),
                 Ok(Answer::Done(result)) => return Ok(result),
                 Ok(Answer::Failed(failure)) => return Err(failure),
-                Err(cause) if catalogue::find(&request.operation).is_ok_and(|row| row.effect() == Effect::Changes) => {
-                    return Err(lost(&self.home, &cause).uncertain());
+                Err(cause) => {
+                    let may_have_acted =
+                        catalogue::find(&request.operation).is_ok_and(|row| row.effect() == Effect::Changes);
+                    let failure = connection_lost(&self.home, &cause);
+                    return Err(if may_have_acted { failure.uncertain() } else { failure });
                 }
-                Err(cause) => return Err(lost(&self.home, &cause)),
             }
         }
     }
@@ -122,7 +132,7 @@ impl Client {
     }
 }
 
-/// Starts a daemon for the name. One that is there already goes only if it `may_replace`, or has lost its connection.
+/// Starts a daemon for the name. A running one is ended only if `may_replace` is set or its connection is lost.
 pub fn start(home: &Home, may_replace: bool, actor: Option<String>, printer: Printer) -> Result<Client> {
     home.create()?;
     if home.is_running() && !may_replace {
@@ -159,9 +169,10 @@ fn spawn(home: &Home) -> io::Result<String> {
     let mut daemon = Command::new(std::env::current_exe()?);
     daemon.args(["daemon", "--session", &home.name]).current_dir(&home.folder);
     for name in ["STATE_DIR", "MODELS_DIR", "AGENT_DIR", "KNOWN_HOSTS"] {
-        daemon.envs(
-            environment::variable(name).map(std::path::absolute).transpose()?.map(|path| (format!("RDP_{name}"), path)),
-        );
+        // The daemon has another working folder, so it needs absolute paths.
+        if let Some(path) = environment::variable(name) {
+            daemon.env(format!("RDP_{name}"), std::path::absolute(path)?);
+        }
     }
     for name in ["RDP_PASSWORD", "RDP_GATEWAY_PASSWORD", "AGENT_RDP_PASSWORD"] {
         daemon.env_remove(name);
@@ -173,6 +184,8 @@ fn spawn(home: &Home) -> io::Result<String> {
         .stdout(Stdio::piped())
         .stderr(private_file().append(true).open(home.log())?)
         .spawn()?;
-    let mut word = String::new();
-    BufReader::new(started.stdout.ok_or(io::ErrorKind::BrokenPipe)?).read_line(&mut word).map(|_| word)
+    let stdout = started.stdout.ok_or(io::ErrorKind::BrokenPipe)?;
+    let mut first_line = String::new();
+    BufReader::new(stdout).read_line(&mut first_line)?;
+    Ok(first_line)
 }

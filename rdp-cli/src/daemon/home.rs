@@ -13,8 +13,8 @@ use crate::environment::sessions_folder;
 use crate::failure::{Failure, Result};
 
 const MAX_NAME_BYTES: usize = 64;
-/// A lock can only be tried, not waited for with a limit.
-const RETRY: Duration = Duration::from_millis(5);
+/// A file lock cannot be waited for with a timeout, so it is polled at this interval.
+const RETRY_INTERVAL: Duration = Duration::from_millis(5);
 const EXIT_WAIT: Duration = Duration::from_secs(6);
 
 #[derive(Clone)]
@@ -34,11 +34,11 @@ impl Home {
     pub fn new(name: &str) -> Result<Self> {
         let is_allowed = |character: char| character.is_alphanumeric() || "-_.".contains(character);
         let is_plain = name.chars().all(is_allowed) && !name.starts_with('.');
-        match is_plain && (1..=MAX_NAME_BYTES).contains(&name.len()) {
-            true => Ok(Self { name: name.to_owned(), folder: sessions_folder()?.join(name) }),
-            false => Err(Failure::invalid(format!("{name:?} is not a session name"))
-                .with_hint("Use up to 64 letters, digits, dots, - or _")),
+        if !is_plain || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
+            return Err(Failure::invalid(format!("{name:?} is not a session name"))
+                .with_hint("Use up to 64 letters, digits, dots, - or _"));
         }
+        Ok(Self { name: name.to_owned(), folder: sessions_folder()?.join(name) })
     }
 
     pub fn all() -> Result<Vec<Self>> {
@@ -69,7 +69,7 @@ impl Home {
         retry_for(EXIT_WAIT, || (!self.is_running()).then_some(()));
     }
 
-    /// `None` if another daemon has it. Callers that only look hold it for a moment, too.
+    /// Gives `None` if another daemon has the lock. It retries, because `is_running` also holds the lock for a moment.
     pub(super) fn lock(&self) -> Result<Option<File>> {
         let path = self.folder.join("lock");
         let lock = private_file().truncate(false).open(&path).map_err(|cause| Failure::file("open", &path, cause))?;
@@ -104,11 +104,11 @@ impl Home {
     }
 }
 
-pub(super) fn retry_for<T>(patience: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+pub(super) fn retry_for<T>(timeout: Duration, mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
     let started = Instant::now();
     loop {
         match attempt() {
-            None if started.elapsed() < patience => std::thread::sleep(RETRY),
+            None if started.elapsed() < timeout => std::thread::sleep(RETRY_INTERVAL),
             outcome => return outcome,
         }
     }

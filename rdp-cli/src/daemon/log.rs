@@ -25,17 +25,17 @@ impl Log {
     }
 
     pub fn write(&self, message: &str) {
-        let line =
-            format!("{:.3} {}\n", jiff::Timestamp::now(), crate::output::escaped(&self.redactor.lock().text(message)));
+        let message = crate::output::escaped(&self.redactor.lock().text(message));
+        let line = format!("{:.3} {message}\n", jiff::Timestamp::now());
         if self.path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
             let _ = std::fs::rename(&self.path, self.path.with_extension("log.prev"));
         }
         let _ = private_file().append(true).open(&self.path).and_then(|mut file| file.write_all(line.as_bytes()));
     }
 
-    /// Writes what the library has logged, waiting up to `patience` for there to be anything.
-    pub async fn copy(&self, patience: Seconds) {
-        for record in logs::read(ReadLog::default().timeout(patience)).await.records {
+    /// Writes what the library has logged, waiting up to `timeout` for there to be anything.
+    pub async fn copy(&self, timeout: Seconds) {
+        for record in logs::read(ReadLog::default().timeout(timeout)).await.records {
             self.write(&format!("{:?} {}: {}", record.level, record.target, record.message));
         }
     }

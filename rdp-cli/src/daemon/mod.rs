@@ -32,14 +32,14 @@ struct Greeting {
     pid: u32,
 }
 
-/// A caller's line.
+/// One request from a client, sent as a line of JSON.
 #[derive(Serialize, Deserialize)]
 struct Order {
     request: Request,
     actor: Option<String>,
 }
 
-/// The daemon's lines in reply, of which the last is not `Working`.
+/// The daemon replies with any number of `Working` lines, and then one `Done` or `Failed`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Answer {

@@ -12,7 +12,7 @@ use rdp_automation::{ConnectOptions, ErrorCode, Operation as _, Redactor, Second
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt as _, AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _, BufReader};
 use tokio::sync::{Mutex, Notify, RwLock, watch};
-use tokio::time::{Instant, interval_at, timeout};
+use tokio::time::{Instant, Interval, interval_at, timeout};
 
 use super::home::{Endpoint, Home};
 use super::log::Log;
@@ -66,7 +66,7 @@ pub async fn serve(home: Home) -> Result<()> {
     let accepting = async {
         loop {
             match listener.accept().await {
-                Ok(stream) => drop(tokio::spawn(daemon.clone().attend(stream))),
+                Ok(stream) => drop(tokio::spawn(daemon.clone().serve_client(stream))),
                 // Descriptors may have run out for a moment.
                 Err(_) => tokio::time::sleep(PROGRESS_PAUSE).await,
             }
@@ -78,7 +78,7 @@ pub async fn serve(home: Home) -> Result<()> {
         }
     };
     let why = tokio::select! {
-        why = daemon.outlive_session() => why,
+        why = daemon.wait_for_session_end() => why,
         () = daemon.must_exit.notified() => "its session was closed, or never came about",
         () = system::told_to_end() => "it was told to",
         () = accepting => unreachable!(),
@@ -98,17 +98,26 @@ fn announce(word: &str) -> Result<()> {
     writeln!(std::io::stdout(), "{word}").map_err(|_| Failure::new("cancelled", "the caller has gone"))
 }
 
+/// The timer is made on first use, so a request that is answered at once needs none.
+async fn next_progress_tick(ticks: &mut Option<Interval>) {
+    let ticks = ticks.get_or_insert_with(|| interval_at(Instant::now() + PROGRESS_PAUSE, PROGRESS_PAUSE));
+    ticks.tick().await;
+}
+
 impl Daemon {
-    async fn outlive_session(&self) -> &'static str {
+    async fn wait_for_session_end(&self) -> &'static str {
         let _ = timeout(CONNECT_WAIT, self.has_connected.subscribe().wait_for(|has| *has)).await;
+        // A connection attempt that is still running gets to finish.
         drop(self.connecting.lock().await);
         let Some(session) = self.session.get() else { return "nobody asked it to connect" };
         // Run directly, these waits stay out of the trace.
         let next_event = || rdp_automation::lifecycle::WaitForEvent::default().timeout(A_DAY).run(session, ());
         while next_event().await.err().is_none_or(|error| error.code() == ErrorCode::Timeout) {}
         let about = self.about();
-        if about["disconnect"]["reason"] != "closed" {
-            self.home.keep_ending(&about).unwrap_or_else(|failure| self.log.write(&failure.to_string()));
+        if about["disconnect"]["reason"] != "closed"
+            && let Err(failure) = self.home.keep_ending(&about)
+        {
+            self.log.write(&failure.to_string());
         }
         "its session has ended"
     }
@@ -121,7 +130,7 @@ impl Daemon {
         about
     }
 
-    async fn attend(self: Arc<Self>, stream: impl AsyncRead + AsyncWrite) -> std::io::Result<()> {
+    async fn serve_client(self: Arc<Self>, stream: impl AsyncRead + AsyncWrite) -> std::io::Result<()> {
         let (reader, mut writer) = tokio::io::split(stream);
         let mut reader = BufReader::new(reader);
         writer.write_all(&line(&Greeting { version: VERSION.to_owned(), pid: std::process::id() })).await?;
@@ -132,17 +141,19 @@ impl Daemon {
             let _answering = self.answering.read().await;
             let mut work = Box::pin(self.carry_out(&order));
             let mut ticks = None;
-            let mut told = (None, Instant::now());
+            let mut last_progress = None;
+            let mut last_sent = Instant::now();
             let answer = loop {
                 tokio::select! {
                     biased;
                     outcome = &mut work => break outcome.map_or_else(Answer::Failed, Answer::Done),
                     // A caller that has gone, as by Ctrl-C, cancels its call.
                     _ = reader.fill_buf() => return Ok(()),
-                    _ = async { ticks.get_or_insert_with(|| interval_at(Instant::now() + PROGRESS_PAUSE, PROGRESS_PAUSE)).tick().await } => {
+                    () = next_progress_tick(&mut ticks) => {
                         let progress = progress(self.session.get(), &order.request).await;
-                        if progress != told.0 || told.1.elapsed() >= HEARTBEAT {
-                            told = (progress.clone(), Instant::now());
+                        if progress != last_progress || last_sent.elapsed() >= HEARTBEAT {
+                            last_progress = progress.clone();
+                            last_sent = Instant::now();
                             // A caller that is suspended must not hold up a gesture.
                             timeout(HEARTBEAT, writer.write_all(&line(&Answer::Working(progress)))).await??;
                         }
@@ -156,12 +167,10 @@ impl Daemon {
     async fn carry_out(&self, Order { request, actor }: &Order) -> Result<Value> {
         match (request.operation.as_str(), self.session.get()) {
             (ABOUT, _) => Ok(self.about()),
-            (REDACT, _) => Ok(self
-                .log
-                .redactor
-                .lock()
-                .text(request.parameters.get("text").and_then(Value::as_str).unwrap_or_default())
-                .into()),
+            (REDACT, _) => {
+                let text = request.parameters.get("text").and_then(Value::as_str).unwrap_or_default();
+                Ok(self.log.redactor.lock().text(text).into())
+            }
             ("connect", _) => self.connect(request).await,
             ("close", None) => {
                 self.must_exit.notify_one();
@@ -169,14 +178,17 @@ impl Daemon {
             }
             (_, None) => Err(Failure::new("not_connected", "the session is still connecting")),
             (_, Some(session)) => {
-                execute(Some(actor.as_deref().map_or(Ok(session.clone()), |actor| session.as_actor(actor))?), request)
-                    .await
+                let session = match actor.as_deref() {
+                    Some(actor) => session.as_actor(actor)?,
+                    None => session.clone(),
+                };
+                execute(Some(session), request).await
             }
         }
     }
 
     async fn connect(&self, request: &Request) -> Result<Value> {
-        /// Also when the caller is interrupted.
+        /// Ends the daemon if connecting fails, and also if the caller is interrupted and this call is dropped.
         struct ExitUnlessConnected<'a>(&'a Daemon);
         impl Drop for ExitUnlessConnected<'_> {
             fn drop(&mut self) {
@@ -236,11 +248,8 @@ pub async fn execute(session: Option<Session>, request: &Request) -> Result<Valu
 pub async fn progress(session: Option<&Session>, request: &Request) -> Option<Progress> {
     let Some(local) = request.parameters.get("local_path") else {
         let models = models::status();
-        return models.downloading.map(|name| Progress {
-            name,
-            bytes: models.received_bytes,
-            total: models.total_bytes,
-        });
+        let name = models.downloading?;
+        return Some(Progress { name, bytes: models.received_bytes, total: models.total_bytes });
     };
     let transfers = ListTransfers::default().run(session?, ()).await.ok()?;
     let transfer = transfers

@@ -40,11 +40,12 @@ impl Listener {
 pub struct Stream(UnixStream);
 
 impl Stream {
-    /// Reads and writes give up after `patience`.
-    pub fn open(address: &Path, patience: Duration) -> io::Result<Self> {
+    /// Reads and writes give up after `timeout`.
+    pub fn open(address: &Path, timeout: Duration) -> io::Result<Self> {
         let stream = UnixStream::connect(address)?;
-        stream.set_read_timeout(Some(patience))?;
-        stream.set_write_timeout(Some(patience)).map(|()| Self(stream))
+        stream.set_read_timeout(Some(timeout))?;
+        stream.set_write_timeout(Some(timeout))?;
+        Ok(Self(stream))
     }
 }
 
@@ -64,7 +65,7 @@ impl Write for Stream {
     }
 }
 
-/// The daemon does it itself, in `leave_terminal`.
+/// On Unix the daemon detaches itself, in `leave_terminal`.
 pub fn detach(_: &mut Command) {}
 
 pub fn leave_terminal() {
@@ -79,5 +80,8 @@ pub async fn told_to_end() {
 }
 
 pub fn end(pid: u32, by_force: bool) {
-    let _ = Pid::from_raw(pid as i32).map(|pid| kill_process(pid, if by_force { Signal::KILL } else { Signal::TERM }));
+    let signal = if by_force { Signal::KILL } else { Signal::TERM };
+    if let Some(pid) = Pid::from_raw(pid as i32) {
+        let _ = kill_process(pid, signal);
+    }
 }

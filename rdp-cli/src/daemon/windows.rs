@@ -17,6 +17,7 @@ use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 const DETACHED_PROCESS: u32 = 0x8;
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 const SECURITY_IDENTIFICATION: u32 = 1 << 16;
+const MAX_WRITE_BYTES: usize = 1 << 20;
 
 pub struct Listener {
     name: String,
@@ -42,33 +43,33 @@ impl Listener {
 
 pub struct Stream {
     pipe: Arc<File>,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Stream {
-    /// Reads and writes give up after `patience`.
-    pub fn open(address: &Path, patience: Duration) -> io::Result<Self> {
+    /// Reads and writes give up after `timeout`.
+    pub fn open(address: &Path, timeout: Duration) -> io::Result<Self> {
         let pipe =
             OpenOptions::new().read(true).write(true).security_qos_flags(SECURITY_IDENTIFICATION).open(address)?;
-        Ok(Self { pipe: pipe.into(), patience })
+        Ok(Self { pipe: pipe.into(), timeout })
     }
 
     /// A pipe has no timeouts, so a thread does the waiting. One that is left behind ends with this process.
-    fn patiently<T: Send + 'static>(
+    fn with_timeout<T: Send + 'static>(
         &self,
         work: impl FnOnce(&File) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
         let (done, outcome) = mpsc::channel();
         let pipe = self.pipe.clone();
         std::thread::spawn(move || done.send(work(&pipe)));
-        outcome.recv_timeout(self.patience).map_err(|_| io::ErrorKind::TimedOut)?
+        outcome.recv_timeout(self.timeout).map_err(|_| io::ErrorKind::TimedOut)?
     }
 }
 
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut bytes = vec![0; buffer.len()];
-        let (length, bytes) = self.patiently(move |mut pipe| pipe.read(&mut bytes).map(|length| (length, bytes)))?;
+        let (length, bytes) = self.with_timeout(move |mut pipe| pipe.read(&mut bytes).map(|length| (length, bytes)))?;
         buffer.copy_from_slice(&bytes);
         Ok(length)
     }
@@ -76,8 +77,8 @@ impl Read for Stream {
 
 impl Write for Stream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let bytes = bytes[..bytes.len().min(1 << 20)].to_vec();
-        self.patiently(move |mut pipe| pipe.write(&bytes))
+        let bytes = bytes[..bytes.len().min(MAX_WRITE_BYTES)].to_vec();
+        self.with_timeout(move |mut pipe| pipe.write(&bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -31,15 +31,16 @@ pub fn announcement(options: &ConnectOptions) -> String {
     )
 }
 
-fn lacking(why: &str) -> Error {
+fn unsupported(why: &str) -> Error {
     Error::new(ErrorCode::Unsupported, why)
 }
 
-fn compared(what: &str, actual: Option<&str>, expected: &str) -> Result<String> {
-    match actual == Some(expected) {
-        true => Ok(format!("{what} as it was sent")),
-        // What came instead may be the user's own.
-        false => Err(Error::new(ErrorCode::ActionFailed, format!("{what} differently from how it was sent"))),
+fn check_unchanged(what: &str, actual: Option<&str>, expected: &str) -> Result<String> {
+    if actual == Some(expected) {
+        Ok(format!("{what} as it was sent"))
+    } else {
+        // The text that came instead is not shown, because it may be the user's own.
+        Err(Error::new(ErrorCode::ActionFailed, format!("{what} differently from how it was sent")))
     }
 }
 
@@ -93,7 +94,7 @@ async fn with_the_clipboard(session: &Session, check: impl Future<Output = Resul
         status => status?.formats,
     };
     if formats.iter().any(|format| *format != ClipboardFormat::Text) {
-        return Err(lacking("the clipboard holds more than text, so it was left alone"));
+        return Err(unsupported("the clipboard holds more than text, so it was left alone"));
     }
     let before = session.clipboard().get().await?;
     let finding = check.await;
@@ -110,16 +111,18 @@ async fn clipboard(session: &Session) -> Result<String> {
 }
 
 async fn drives(session: &Session) -> Result<String> {
-    match session.drives().list().await?.iter().all(|drive| drive.accepted) {
-        true => Ok("the server has accepted a folder".to_owned()),
-        false => Err(lacking("the server does not take drives")),
+    let drives = session.drives().list().await?;
+    if drives.iter().all(|drive| drive.accepted) {
+        Ok("the server has accepted a folder".to_owned())
+    } else {
+        Err(unsupported("the server does not take drives"))
     }
 }
 
 async fn resize(session: &Session) -> Result<String> {
     let size = session.frame()?.bounds();
     if size.width % 2 == 1 {
-        return Err(lacking("an odd width could not be put back"));
+        return Err(unsupported("an odd width could not be put back"));
     }
     session.resize(size.width, size.height + 16).await?;
     session.resize(size.width, size.height).await?;
@@ -129,7 +132,7 @@ async fn resize(session: &Session) -> Result<String> {
 async fn typing(session: &Session) -> Result<String> {
     match agent::type_into_run_dialog(session, SAMPLE, &StartAgent::default()).await? {
         None => Ok("the Run dialog showed typed text, which could not be copied without a clipboard".to_owned()),
-        copied => compared("the typed text was copied back", copied.as_deref(), SAMPLE),
+        copied => check_unchanged("the typed text was copied back", copied.as_deref(), SAMPLE),
     }
 }
 
@@ -145,7 +148,7 @@ async fn check_agent(session: &Session, folder: &Path, report: &mut Report) {
 
     let running = async {
         let printed = session.run("echo 'Grüße'").await?.stdout;
-        compared("a command printed its text", Some(printed.trim()), "Grüße")
+        check_unchanged("a command printed its text", Some(printed.trim()), "Grüße")
     };
     report.check("commands", running).await;
     let agents_folder = status.log_path.as_deref().and_then(|log| log.strip_suffix("agent.log")).unwrap_or_default();
@@ -162,12 +165,13 @@ async fn check_agent(session: &Session, folder: &Path, report: &mut Report) {
 }
 
 async fn files(session: &Session, folder: &Path, remote: &str, is_windows: bool) -> Result<String> {
-    let [sent, fetched] = ["sent", "fetched"].map(|name| folder.join(name));
+    let sent = folder.join("sent");
+    let fetched = folder.join("fetched");
     std::fs::write(&sent, SAMPLE).map_err(|cause| Error::file("write", &sent, cause))?;
     session.files().push(&sent, remote).await?;
     let pulled = session.files().pull(remote, &fetched).await;
     let removal = if is_windows { &["cmd", "/d", "/c", "del"][..] } else { &["rm", "--"] };
     session.run_program(removal.iter().copied().chain([remote])).await?;
     pulled?;
-    compared("a file came back", std::fs::read_to_string(&fetched).ok().as_deref(), SAMPLE)
+    check_unchanged("a file came back", std::fs::read_to_string(&fetched).ok().as_deref(), SAMPLE)
 }

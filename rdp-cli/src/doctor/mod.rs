@@ -18,21 +18,21 @@ use crate::local;
 use crate::output::{self, Printer};
 
 pub fn doctor(invocation: &Invocation, printer: Printer) -> Result<Value> {
-    let found = match invocation.matches.get_flag("logon") {
-        true => check_features(invocation, printer)?,
-        false => examine(invocation, printer)?,
-    };
+    let logs_on = invocation.matches.get_flag("logon");
+    let found = if logs_on { check_features(invocation, printer)? } else { examine(invocation, printer)? };
     let Some(failed) = found["checks"].as_array().into_iter().flatten().find(|check| check["passed"] == false) else {
         return Ok(found);
     };
-    printer.aside(&output::examination(&found));
+    printer.print_unless_json(&output::examination(&found));
     let text = |name: &str| failed[name].as_str().unwrap_or_default();
     let mut failure = Failure::new(text("code"), text("finding"));
     if let Some(hint) = failed["hint"].as_str() {
         failure = failure.with_hint(hint);
     }
-    let details = found.as_object().into_iter().flatten();
-    Err(details.fold(failure, |failure, (name, value)| failure.with_detail(name, value)))
+    for (name, value) in found.as_object().into_iter().flatten() {
+        failure = failure.with_detail(name, value);
+    }
+    Err(failure)
 }
 
 fn examine(invocation: &Invocation, printer: Printer) -> Result<Value> {

@@ -10,7 +10,7 @@ use crate::failure::{Failure, Result};
 
 pub struct Report {
     path: PathBuf,
-    /// Names that the file leaves out, each with what it has instead.
+    /// Host and account names that must not be in the file, each with the placeholder that replaces it.
     names: Vec<(String, &'static str)>,
     facts: Value,
     checks: Vec<Value>,
@@ -35,10 +35,10 @@ impl Report {
         Ok(report)
     }
 
-    fn leave_out(&mut self, name: Option<&str>, stand_in: &'static str) {
+    fn leave_out(&mut self, name: Option<&str>, placeholder: &'static str) {
         let without_domain = name.and_then(|name| name.rsplit('\\').next()).unwrap_or_default();
         if !without_domain.is_empty() {
-            self.names.push((without_domain.to_owned(), stand_in));
+            self.names.push((without_domain.to_owned(), placeholder));
         }
     }
 
@@ -80,23 +80,25 @@ impl Report {
         self.facts["passed"] = self.checks.iter().all(|check| check["passed"] != false).into();
         self.facts["checks"] = std::mem::take(&mut self.checks).into();
         let mut shared = self.facts.clone();
-        let checks = shared["checks"].as_array_mut().into_iter().flatten();
-        let fields = checks.flat_map(|check| check.as_object_mut().into_iter().flatten());
-        for (_, text) in fields.filter(|(name, _)| ["finding", "hint"].contains(&name.as_str())) {
-            self.take_names_out_of(text);
+        for check in shared["checks"].as_array_mut().into_iter().flatten() {
+            for field in ["finding", "hint"] {
+                if let Some(text) = check.get_mut(field) {
+                    self.redact_names(text);
+                }
+            }
         }
         for warning in shared["warnings"].as_array_mut().into_iter().flatten() {
-            self.take_names_out_of(warning);
+            self.redact_names(warning);
         }
         write_whole(&self.path, format!("{shared:#}\n").as_bytes(), Readers::Owner)
             .map_err(|cause| Failure::file("write", &self.path, cause))?;
         Ok(self.facts)
     }
 
-    fn take_names_out_of(&self, text: &mut Value) {
+    fn redact_names(&self, text: &mut Value) {
         let Value::String(text) = text else { return };
-        for (name, stand_in) in &self.names {
-            *text = text.replace(name, stand_in).replace(&name.to_lowercase(), stand_in);
+        for (name, placeholder) in &self.names {
+            *text = text.replace(name, placeholder).replace(&name.to_lowercase(), placeholder);
         }
     }
 }

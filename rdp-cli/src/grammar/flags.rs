@@ -41,15 +41,17 @@ impl Request {
         self.parameters.entry(name).or_insert(value.into());
     }
 
-    pub fn become_one(&mut self, operation: &str) {
+    pub fn set_operation(&mut self, operation: &str) {
         operation.clone_into(&mut self.operation);
     }
 }
 
+/// The value of an argument that takes one.
 pub fn one<'a>(matches: &'a ArgMatches, id: &str) -> Option<&'a str> {
     matches.get_one::<String>(id).map(String::as_str)
 }
 
+/// All the values of an argument that takes several.
 pub fn many<'a>(matches: &'a ArgMatches, id: &str) -> Vec<&'a str> {
     matches.get_many::<String>(id).into_iter().flatten().map(String::as_str).collect()
 }
@@ -62,8 +64,15 @@ struct Parameter {
     help: String,
     default: Value,
     shape: Shape,
-    /// Whether it is required, if it is given by position.
-    position: Option<bool>,
+    position: Position,
+}
+
+/// Whether a parameter is given as a flag or by its position.
+#[derive(Clone, Copy, PartialEq)]
+enum Position {
+    Flag,
+    Optional,
+    Required,
 }
 
 impl Parameter {
@@ -87,7 +96,11 @@ fn parameters(form: &Form) -> (String, Vec<Parameter>) {
         help: field.description.clone(),
         default: field.default.clone().unwrap_or_default(),
         shape: Shape::of(&field.kind, &field.choices),
-        position: positional.iter().find(|(key, _)| *key == field.key).map(|(_, is_required)| *is_required),
+        position: match positional.iter().find(|(key, _)| *key == field.key) {
+            Some((_, true)) => Position::Required,
+            Some((_, false)) => Position::Optional,
+            None => Position::Flag,
+        },
     };
     let shown = signature.fields().filter(|field| !form.without.contains(&field.key.as_str()));
     let mut all = shown.map(parameter).collect::<Vec<_>>();
@@ -104,9 +117,9 @@ pub(super) fn describe(command: Command, form: &Form) -> Command {
     let mut command = command.about(summary).long_about(about).hide(form.is_hidden).allow_negative_numbers(true);
     for parameter in &parameters {
         // clap wants no required argument after an optional one. `request` sorts those out.
-        may_be_missing |= parameter.position == Some(false);
+        may_be_missing |= parameter.position == Position::Optional;
         command = command.args(arguments(parameter, !may_be_missing));
-        if parameter.position.is_some() {
+        if parameter.position != Position::Flag {
             example = format!("{example} {}", parameter.shape.example(&parameter.key));
         }
     }
@@ -118,34 +131,47 @@ pub(super) fn describe(command: Command, form: &Form) -> Command {
     (form.flags)(command.after_help(format!("Examples:\n  {}", examples.join("\n  "))))
 }
 
-fn arguments(parameter: &Parameter, may_be_required: bool) -> Vec<Arg> {
-    let Parameter { key: name, long, default, shape, position, .. } = parameter;
-    let mut help = parameter.help.clone();
-    let argument = Arg::new(name.clone());
-    if *shape == Shape::Switch {
-        let on = argument.long(long.clone()).action(ArgAction::SetTrue).help(help.clone());
-        let off = Arg::new(format!("no_{name}"))
-            .long(format!("no-{long}"))
-            .action(ArgAction::SetTrue)
-            .conflicts_with(name.clone());
-        return match default {
-            Value::Bool(false) => vec![on, off.hide(true)],
-            Value::Bool(true) => vec![on.hide(true), off.help(format!("Turns off: {help}"))],
-            _ => vec![on, off.help(format!("The opposite of --{long}."))],
-        };
-    }
+/// `--name` and `--no-name`. Help hides the one that only repeats the default.
+fn switch_arguments(parameter: &Parameter) -> Vec<Arg> {
+    let Parameter { key: name, long, help, default, .. } = parameter;
+    let on = Arg::new(name.clone()).long(long.clone()).action(ArgAction::SetTrue).help(help.clone());
+    let off = Arg::new(format!("no_{name}"))
+        .long(format!("no-{long}"))
+        .action(ArgAction::SetTrue)
+        .conflicts_with(name.clone());
     match default {
-        Value::Number(number) if number.as_f64() != Some(0.0) && *shape == Shape::Duration => {
-            help += &format!(" [default: {}s]", number.as_f64().unwrap_or_default())
-        }
-        Value::Number(number) if number.as_f64() != Some(0.0) => help += &format!(" [default: {number}]"),
-        Value::String(text) if !text.is_empty() && *position != Some(true) => help += &format!(" [default: {text}]"),
-        _ => {}
+        Value::Bool(false) => vec![on, off.hide(true)],
+        Value::Bool(true) => vec![on.hide(true), off.help(format!("Turns off: {help}"))],
+        _ => vec![on, off.help(format!("The opposite of --{long}."))],
     }
-    let mut argument = argument.help(help).action(if shape.is_many() { ArgAction::Append } else { ArgAction::Set });
-    argument = match position {
-        Some(is_required) => argument.value_name(name.to_uppercase()).required(*is_required && may_be_required),
-        None => argument.long(long.clone()).value_name(shape.placeholder()),
+}
+
+fn help_with_default(parameter: &Parameter) -> String {
+    let Parameter { help, default, shape, position, .. } = parameter;
+    match default {
+        Value::Number(number) if number.as_f64() == Some(0.0) => help.clone(),
+        Value::Number(number) if *shape == Shape::Duration => {
+            format!("{help} [default: {}s]", number.as_f64().unwrap_or_default())
+        }
+        Value::Number(number) => format!("{help} [default: {number}]"),
+        Value::String(text) if !text.is_empty() && *position != Position::Required => {
+            format!("{help} [default: {text}]")
+        }
+        _ => help.clone(),
+    }
+}
+
+fn arguments(parameter: &Parameter, may_be_required: bool) -> Vec<Arg> {
+    let Parameter { key: name, long, shape, position, .. } = parameter;
+    if *shape == Shape::Switch {
+        return switch_arguments(parameter);
+    }
+    let action = if shape.is_many() { ArgAction::Append } else { ArgAction::Set };
+    let argument = Arg::new(name.clone()).help(help_with_default(parameter)).action(action);
+    let argument = match position {
+        Position::Flag => argument.long(long.clone()).value_name(shape.placeholder()),
+        Position::Optional => argument.value_name(name.to_uppercase()).required(false),
+        Position::Required => argument.value_name(name.to_uppercase()).required(may_be_required),
     };
     if *shape == Shape::Anchor {
         let by_locator = Arg::new(parameter.locator_id()).long(parameter.locator_id()).value_name("LOCATOR");
@@ -155,13 +181,13 @@ fn arguments(parameter: &Parameter, may_be_required: bool) -> Vec<Arg> {
         ];
     }
     vec![match shape.item() {
-        Shape::Choice(choices) if *position != Some(true) || may_be_required => {
+        Shape::Choice(choices) if *position != Position::Required || may_be_required => {
             let choices =
                 choices.iter().map(|choice| PossibleValue::new(choice.clone()).alias(choice.replace('_', "-")));
             argument.value_parser(PossibleValuesParser::new(choices)).ignore_case(true)
         }
         Shape::Path | Shape::Bytes => argument.value_hint(ValueHint::AnyPath),
-        Shape::Point if position.is_none() => argument.allow_hyphen_values(true),
+        Shape::Point if *position == Position::Flag => argument.allow_hyphen_values(true),
         _ => argument,
     }]
 }
@@ -174,10 +200,10 @@ pub(super) fn request(form: &Form, matches: &ArgMatches) -> Result<Request> {
         .map(|parameter| if parameter.shape == Shape::Switch { Vec::new() } else { many(matches, &parameter.key) })
         .collect::<Vec<_>>();
     // In `window move 10 20`, it is the optional selector that was left out.
-    let count = parameters.iter().filter(|parameter| parameter.position.is_some()).count();
+    let count = parameters.iter().filter(|parameter| parameter.position != Position::Flag).count();
     if count > 1
-        && parameters[0].position == Some(false)
-        && parameters[count - 1].position == Some(true)
+        && parameters[0].position == Position::Optional
+        && parameters[count - 1].position == Position::Required
         && given[count - 1].is_empty()
     {
         given[..count].rotate_right(1);
@@ -196,23 +222,29 @@ pub(super) fn request(form: &Form, matches: &ArgMatches) -> Result<Request> {
                 json!({ "attachment": request.attachments.len() - 1 })
             }
             _ => {
-                let label = if position.is_some() { name.to_uppercase() } else { format!("--{long}") };
+                let label = if *position == Position::Flag { format!("--{long}") } else { name.to_uppercase() };
                 let bare_unit = crate::compat::bare_unit(form, name, words[0]);
                 shape.read(&words, bare_unit).map_err(|failure| failure.within(label))?
             }
         };
         request.set(name, value);
     }
-    // The daemon has another working folder, and a picture has no place in a terminal.
-    let file = if form.operation == "trace.write_page" {
-        Some("trace.html")
-    } else {
-        form.operation.ends_with("screenshot").then_some("screenshot.png")
-    };
     (form.adapt)(matches, &mut request)?;
-    if let Some(file) = file {
+    // The daemon has another working folder, and a picture has no place in a terminal.
+    if let Some(file) = default_output_file(form.operation) {
         let is_jpeg = request.parameters.get("format").is_some_and(|format| format == "jpeg");
-        request.set_default("path", Shape::Path.read(&[if is_jpeg { "screenshot.jpg" } else { file }], None)?);
+        let file = if is_jpeg { "screenshot.jpg" } else { file };
+        request.set_default("path", Shape::Path.read(&[file], None)?);
     }
     Ok(request)
+}
+
+fn default_output_file(operation: &str) -> Option<&'static str> {
+    if operation == "trace.write_page" {
+        Some("trace.html")
+    } else if operation.ends_with("screenshot") {
+        Some("screenshot.png")
+    } else {
+        None
+    }
 }

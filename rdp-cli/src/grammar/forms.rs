@@ -36,21 +36,22 @@ impl Kind {
     }
 }
 
+/// The definition of one command: its words, its flags, and the operation that it runs.
 pub struct Form {
     /// Its words, such as `mouse click`.
     pub path: String,
     /// The operation whose parameters are its flags, if any.
     pub operation: &'static str,
     pub kind: Kind,
-    /// The operation's own description by default.
+    /// Its help text. If it is empty, the operation's description is used.
     pub about: &'static str,
-    /// The row's own by default.
+    /// The parameters that are given by position, with `?` after an optional one. `None` uses the catalogue's list.
     pub positional: Option<&'static [&'static str]>,
     /// Parameters that get no flag.
     pub without: &'static [&'static str],
     /// Adds flags of its own.
     pub flags: fn(Command) -> Command,
-    /// Puts those into the request.
+    /// Puts the values of those flags into the request.
     pub adapt: fn(&ArgMatches, &mut Request) -> Result<()>,
     pub examples: &'static [&'static str],
     pub is_hidden: bool,
@@ -60,14 +61,11 @@ pub struct Form {
 
 impl Form {
     pub fn of(path: impl Into<String>, operation: &'static str) -> Self {
+        let is_local = ["ocr.read", "trace.write_page", "hosts.examine", "hosts.trust"].contains(&operation);
         Self {
             path: path.into(),
             operation,
-            kind: if ["ocr.read", "trace.write_page", "hosts.examine", "hosts.trust"].contains(&operation) {
-                Kind::Local
-            } else {
-                Kind::Operation
-            },
+            kind: if is_local { Kind::Local } else { Kind::Operation },
             about: "",
             positional: None,
             without: &[],
@@ -79,6 +77,7 @@ impl Form {
         }
     }
 
+    /// A command that has no operation in the catalogue.
     pub(super) fn own(path: &str, kind: Kind, about: &'static str) -> Self {
         Self { kind, about, ..Self::of(path, "") }
     }

@@ -66,12 +66,12 @@ pub fn all_forms(first_word: Option<&str>) -> Vec<Form> {
         .chain(models::forms())
         .filter(|form| is_wanted(&form.path))
         .collect::<Vec<_>>();
-    for (row, path) in catalogue::rows().iter().map(|row| (row, path_of(row))) {
+    for row in catalogue::rows() {
+        let path = path_of(row);
+        let group = path.split(' ').next().unwrap_or_default();
         // A frame's pixels stay in the daemon, and the daemon keeps the log in a file.
-        if is_wanted(&path)
-            && !["close", "frame", "logs"].contains(&path.split(' ').next().unwrap_or_default())
-            && all.iter().all(|form| form.path != path)
-        {
+        let has_no_command = ["close", "frame", "logs"].contains(&group);
+        if is_wanted(&path) && !has_no_command && all.iter().all(|form| form.path != path) {
             all.push(Form::of(path, row.name()));
         }
     }
@@ -94,7 +94,7 @@ fn globals() -> [Arg; 4] {
 }
 
 /// The commands under `parent`. Only those that `is_needed` accepts get their flags, which take time to work out.
-fn branch(mut command: Command, parent: &str, forms: &[Form], is_needed: &dyn Fn(&str) -> bool) -> Command {
+fn add_subcommands(mut command: Command, parent: &str, forms: &[Form], is_needed: &dyn Fn(&str) -> bool) -> Command {
     let mut words =
         forms.iter().filter_map(|form| form.path.strip_prefix(parent)?.split(' ').next()).collect::<Vec<_>>();
     words.dedup();
@@ -104,7 +104,7 @@ fn branch(mut command: Command, parent: &str, forms: &[Form], is_needed: &dyn Fn
         command = command.subcommand(match forms.iter().find(|form| form.path == path) {
             Some(form) if is_needed(&path) => flags::describe(child, form),
             Some(_) => child,
-            None => branch(child.about(forms::about_group(&path)), &format!("{path} "), forms, is_needed),
+            None => add_subcommands(child.about(forms::about_group(&path)), &format!("{path} "), forms, is_needed),
         });
     }
     command.subcommand_required(true).arg_required_else_help(true).disable_help_subcommand(!parent.is_empty())
@@ -116,7 +116,7 @@ fn tree(forms: &[Form], is_needed: &dyn Fn(&str) -> bool) -> Command {
         .about(ABOUT)
         .after_help(AFTER_HELP)
         .max_term_width(120);
-    branch(root.no_binary_name(true).bin_name("rdpctl").args(globals()), "", forms, is_needed)
+    add_subcommands(root.no_binary_name(true).bin_name("rdpctl").args(globals()), "", forms, is_needed)
 }
 
 pub fn whole_tree() -> Command {
@@ -160,24 +160,19 @@ pub fn parse(arguments: &[OsString]) -> Result<Parsed> {
         |flag: &str, variable: &str| one(&matches, flag).map(str::to_owned).or_else(|| environment::variable(variable));
     let session = given("session", "SESSION").unwrap_or("default".to_owned());
     let actor = given("agent-id", "AGENT_ID");
-    Ok(Parsed::Command(Box::new(Invocation {
-        request: flags::request(&form, &matches)?,
-        form,
-        matches,
-        session,
-        actor,
-    })))
+    let request = flags::request(&form, &matches)?;
+    Ok(Parsed::Command(Box::new(Invocation { form, matches, request, session, actor })))
 }
 
 /// Quotes group words as in a shell. `\` and `#` are plain characters, since paths and selectors are full of them.
 pub fn split_words(line: &str) -> Option<Vec<OsString>> {
-    let hidden = line.replace('\\', "\u{fdd0}").replace('#', "\u{fdd1}");
-    Some(
-        shlex::split(&hidden)?
-            .into_iter()
-            .map(|word| word.replace('\u{fdd0}', "\\").replace('\u{fdd1}', "#").into())
-            .collect(),
-    )
+    // Unicode noncharacters take their place while shlex splits the line.
+    const BACKSLASH: &str = "\u{fdd0}";
+    const HASH: &str = "\u{fdd1}";
+    let hidden = line.replace('\\', BACKSLASH).replace('#', HASH);
+    let words = shlex::split(&hidden)?;
+    let restore = |word: String| OsString::from(word.replace(BACKSLASH, "\\").replace(HASH, "#"));
+    Some(words.into_iter().map(restore).collect())
 }
 
 fn usage_failure(error: &clap::Error) -> Failure {

@@ -117,9 +117,8 @@ impl Shape {
                 let mut pairs = Map::new();
                 for word in words {
                     let (name, value) = word.split_once('=').ok_or_else(|| Failure::invalid("write NAME=VALUE"))?;
-                    if pairs.insert(name.to_owned(), item.read(&[value], bare_unit)?).is_some()
-                        && **item == Self::Locator
-                    {
+                    let replaced = pairs.insert(name.to_owned(), item.read(&[value], bare_unit)?);
+                    if replaced.is_some() && **item == Self::Locator {
                         return Err(Failure::invalid(format!("two locators are called {name:?}")));
                     }
                 }
@@ -162,7 +161,9 @@ pub fn integers(text: &str, count: Option<usize>, form: &str) -> Result<Vec<i64>
 
 /// In seconds. Without a unit it is refused, unless it is zero or `bare_unit` gives one.
 pub fn duration(text: &str, bare_unit: Option<f64>) -> Result<f64> {
-    let (number, unit) = text.trim().split_at(text.trim().trim_end_matches(char::is_alphabetic).len());
+    let trimmed = text.trim();
+    let unit_start = trimmed.trim_end_matches(char::is_alphabetic).len();
+    let (number, unit) = trimmed.split_at(unit_start);
     let unreadable = || Failure::invalid(format!("{text:?} is not a duration such as 500ms, 30s, 2m or 1h"));
     let number = number
         .trim()

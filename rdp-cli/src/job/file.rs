@@ -14,7 +14,7 @@ use crate::hosts::{Fields, Host, check_version, typed};
 const VERSION: u32 = 1;
 const MAX_FILE_BYTES: usize = 16 << 20;
 
-/// They stand in the job file, or in a file of their own.
+/// A job's settings, from the job file or from a separate config file.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
@@ -50,7 +50,7 @@ pub struct Job {
 }
 
 impl Task {
-    /// One that is only a sentence may use the host's login.
+    /// A task that is written as just a sentence. It may use the host's login.
     pub fn plain(goal: &str) -> Self {
         Self { goal: goal.to_owned(), secrets: vec![LOGIN.to_owned()], expect: None }
     }
@@ -100,7 +100,9 @@ fn host(entry: Value, folder: &Path, known: &BTreeMap<String, Host>) -> Result<(
         return Err(Failure::invalid("password is not text: put it in quotes"));
     }
     let mut host = Host::new(fields, folder)?;
-    host.options.extend(password.map(|password| ("password".to_owned(), password)));
+    if let Some(password) = password {
+        host.options.insert("password".to_owned(), password);
+    }
     Ok((name.ok_or_else(|| Failure::invalid("it needs a host"))?, host))
 }
 
@@ -109,7 +111,8 @@ fn action(entry: Value) -> Result<Task> {
         Some(goal) => Task::plain(goal),
         None => typed(entry)?,
     };
-    if action.expect.iter().chain([&action.goal]).any(|text| text.trim().is_empty()) {
+    let is_blank = |text: &str| text.trim().is_empty();
+    if is_blank(&action.goal) || action.expect.as_deref().is_some_and(is_blank) {
         return Err(Failure::invalid("its text is empty"));
     }
     Ok(action)
@@ -123,13 +126,10 @@ impl Job {
         let hosts =
             list(&mut fields, "hosts", |entry| host(entry, &folder, known)).map_err(|failure| failure.within(path))?;
         let actions = list(&mut fields, "actions", action).map_err(|failure| failure.within(path))?;
-        let beside =
-            Some(folder.join("config.json").to_string_lossy().into_owned()).filter(|beside| Path::new(beside).exists());
-        let mut job = Self {
-            hosts,
-            actions,
-            ..Self::configured(config.or(beside.as_deref()), fields).map_err(|failure| failure.within(path))?
-        };
+        let beside = folder.join("config.json").to_string_lossy().into_owned();
+        let beside = Path::new(&beside).exists().then_some(beside.as_str());
+        let configured = Self::configured(config.or(beside), fields).map_err(|failure| failure.within(path))?;
+        let mut job = Self { hosts, actions, ..configured };
         let mut names = std::collections::BTreeSet::new();
         if let Some((name, _)) = job.hosts.iter().find(|(name, _)| !names.insert(name)) {
             return Err(Failure::invalid(format!("{path}: {name} is listed twice"))

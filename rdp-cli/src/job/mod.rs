@@ -5,6 +5,7 @@ mod model;
 mod prompt;
 mod turns;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -60,10 +61,11 @@ struct Runner {
     /// For each host, one for each action.
     records: Mutex<Vec<Record>>,
     sessions: Mutex<Vec<Session>>,
-    places: Semaphore,
+    /// Limits how many hosts are worked on at once.
+    slots: Semaphore,
 }
 
-/// Where an attempt tells of its steps.
+/// Where an attempt reports its steps.
 #[derive(Clone, Copy)]
 pub struct Progress<'a> {
     runner: &'a Runner,
@@ -77,7 +79,7 @@ impl Progress<'_> {
         let [screen, result] = ["screen", "result"].map(|name| escaped(step[name].as_str().unwrap_or_default()));
         let seconds = step["seconds"].as_f64().unwrap_or_default();
         let action = escaped(&step["action"].to_string());
-        self.runner.printer.aside(&format!(
+        self.runner.printer.print_unless_json(&format!(
             "[{} {}] ({seconds:.1}s) {action}\n      screen: {screen}\n      -> {result}\n",
             escaped(self.host),
             step["step"]
@@ -86,12 +88,17 @@ impl Progress<'_> {
     }
 
     fn conclude(self, verdict: Verdict, report: String) {
-        self.update(|record| (record.verdict, record.report) = (verdict, report));
+        self.update(|record| {
+            record.verdict = verdict;
+            record.report = report;
+        });
     }
 
     fn update(self, change: impl FnOnce(&mut Record)) {
         change(&mut self.runner.records.lock()[self.index]);
-        self.runner.save().unwrap_or_else(|failure| eprintln!("warning: {failure}"));
+        if let Err(failure) = self.runner.save() {
+            eprintln!("warning: {failure}");
+        }
     }
 }
 
@@ -146,13 +153,14 @@ impl Plan {
 fn chosen_job(matches: &ArgMatches) -> Result<Job> {
     let known = Hosts::load(one(matches, "hosts-file"))?.named;
     let config = one(matches, "config");
-    let mut job = one(matches, "file")
-        .or(one(matches, "job"))
-        .map_or_else(|| Job::configured(config, Default::default()), |path| Job::load(path, config, &known))?;
-    if let names @ [_, ..] = &many(matches, "host")[..] {
+    let mut job = match one(matches, "file").or(one(matches, "job")) {
+        Some(path) => Job::load(path, config, &known)?,
+        None => Job::configured(config, Default::default())?,
+    };
+    let names = BTreeSet::from_iter(many(matches, "host"));
+    if !names.is_empty() {
         let known = known.into_iter().chain(job.hosts).collect();
-        job.hosts =
-            std::collections::BTreeSet::from_iter(names).into_iter().map(|name| named_host(name, &known)).collect();
+        job.hosts = names.into_iter().map(|name| named_host(name, &known)).collect();
         job.apply_defaults();
     }
     if let Some(goal) = one(matches, "goal") {
@@ -163,18 +171,22 @@ fn chosen_job(matches: &ArgMatches) -> Result<Job> {
             Failure::invalid("a job needs a host and an action").with_hint("Give a job file, or --host and --goal")
         );
     }
-    for (secret, (name, host)) in job
-        .actions
-        .iter()
-        .flat_map(|action| &action.secrets)
-        .flat_map(|secret| job.hosts.iter().map(move |host| (secret, host)))
-    {
-        if secret.split('.').next() != Some(desk::LOGIN) && !host.secrets.contains_key(secret) {
-            return Err(Failure::invalid(format!("an action lists a secret that {name} does not have"))
-                .with_hint("Name it in that host's secrets"));
+    check_secrets(&job)?;
+    Ok(job)
+}
+
+/// Every host must have every secret that an action lists. The login needs no entry.
+fn check_secrets(job: &Job) -> Result<()> {
+    for secret in job.actions.iter().flat_map(|action| &action.secrets) {
+        let is_login = secret.split('.').next() == Some(desk::LOGIN);
+        for (name, host) in &job.hosts {
+            if !is_login && !host.secrets.contains_key(secret) {
+                return Err(Failure::invalid(format!("an action lists a secret that {name} does not have"))
+                    .with_hint("Name it in that host's secrets"));
+            }
         }
     }
-    Ok(job)
+    Ok(())
 }
 
 pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
@@ -187,19 +199,22 @@ pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
     } else {
         job.actions
     };
-    let record = |host: &String, action: &Task| Record {
-        host: host.clone(),
-        action: action.goal.clone(),
-        verdict: Verdict::Skipped,
-        report: String::new(),
-        steps: Vec::new(),
-    };
+    let mut records = Vec::new();
+    for (name, _) in &job.hosts {
+        for action in &actions {
+            records.push(Record {
+                host: name.clone(),
+                action: action.goal.clone(),
+                verdict: Verdict::Skipped,
+                report: String::new(),
+                steps: Vec::new(),
+            });
+        }
+    }
     let runner = Arc::new(Runner {
-        records: Mutex::new(
-            job.hosts.iter().flat_map(|(name, _)| actions.iter().map(|action| record(name, action))).collect(),
-        ),
+        records: Mutex::new(records),
         transcript: one(matches, "transcript").map(environment::absolute).transpose()?,
-        places: Semaphore::new(number::<u16>(matches, "parallel")?.unwrap_or(4).max(1).into()),
+        slots: Semaphore::new(number::<u16>(matches, "parallel")?.unwrap_or(4).max(1).into()),
         sessions: Mutex::default(),
         plan,
         actions,
@@ -207,14 +222,14 @@ pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
     });
     runner.save()?;
     if is_selftest {
-        printer.aside(&format!("{}\n", runner.plan.model.check().await?));
+        printer.print_unless_json(&format!("{}\n", runner.plan.model.check().await?));
     }
 
     let keeps_going = matches.get_flag("keep-going");
     let mut hosts = JoinSet::new();
     for (position, (name, host)) in job.hosts.into_iter().enumerate() {
         let runner = runner.clone();
-        hosts.spawn(async move { runner.work_through(position, &name, &host, is_selftest, keeps_going).await });
+        hosts.spawn(async move { runner.run_host(position, &name, &host, is_selftest, keeps_going).await });
     }
     let is_interrupted = tokio::select! {
         () = async { while hosts.join_next().await.is_some() {} } => false,
@@ -227,8 +242,8 @@ pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
 }
 
 impl Runner {
-    async fn work_through(&self, position: usize, name: &str, host: &Host, only_looks: bool, keeps_going: bool) {
-        let _place = self.places.acquire().await;
+    async fn run_host(&self, position: usize, name: &str, host: &Host, is_selftest: bool, keeps_going: bool) {
+        let _slot = self.slots.acquire().await;
         let progress =
             |action: usize| Progress { runner: self, host: name, index: position * self.actions.len() + action };
         progress(0).conclude(Verdict::Failed, "it was interrupted".to_owned());
@@ -239,13 +254,15 @@ impl Runner {
         };
         self.sessions.lock().push(session.clone());
         for (index, action) in self.actions.iter().enumerate() {
+            // This verdict stays in the record if the task is cancelled before the action ends.
             progress(index).conclude(Verdict::Failed, "it was interrupted".to_owned());
             progress(index).update(|record| record.action = session.redactor().text(&record.action));
-            let outcome = match only_looks {
-                true => desk::look_after_acting(&session, &self.plan.view)
-                    .await
-                    .map(|seen| (Verdict::Verified, format!("{} items are on the screen", seen.marks.len()))),
-                false => Attempt { plan: &self.plan, session: &session, action, progress: progress(index) }.run().await,
+            let outcome = if is_selftest {
+                let seen = desk::look_after_acting(&session, &self.plan.view).await;
+                seen.map(|seen| (Verdict::Verified, format!("{} items are on the screen", seen.marks.len())))
+            } else {
+                let attempt = Attempt { plan: &self.plan, session: &session, action, progress: progress(index) };
+                attempt.run().await
             };
             let (verdict, report) = outcome.unwrap_or_else(|failure| (Verdict::Failed, failure.to_string()));
             progress(index).conclude(verdict, session.redactor().text(&report));
@@ -272,23 +289,19 @@ impl Runner {
     fn summary(&self, is_interrupted: bool) -> Result<Value> {
         let records = self.records.lock();
         let count = |verdict| records.iter().filter(|record| record.verdict == verdict).count();
-        let [verified, claimed, failed, skipped] =
-            [Verdict::Verified, Verdict::Claimed, Verdict::Failed, Verdict::Skipped].map(count);
+        let verified = count(Verdict::Verified);
+        let claimed = count(Verdict::Claimed);
+        let failed = count(Verdict::Failed);
+        let skipped = count(Verdict::Skipped);
         let line = |record: &Record| {
             let verdict = json!(record.verdict).as_str().unwrap_or_default().to_uppercase();
-            format!(
-                "  [{verdict:<8}] {}\n",
-                escaped(&format!(
-                    "{}  {}  ({} steps) {}",
-                    record.host,
-                    record.action,
-                    record.steps.len(),
-                    record.report
-                ))
-            )
+            let Record { host, action, steps, report, .. } = record;
+            let text = format!("{host}  {action}  ({} steps) {report}", steps.len());
+            format!("  [{verdict:<8}] {}\n", escaped(&text))
         };
         let tally = format!("{verified} verified, {claimed} only claimed, {failed} failed, {skipped} skipped");
-        self.printer.aside(&format!("\nSUMMARY\n{}  {tally}\n", records.iter().map(line).collect::<String>()));
+        let lines = records.iter().map(line).collect::<String>();
+        self.printer.print_unless_json(&format!("\nSUMMARY\n{lines}  {tally}\n"));
         if failed + skipped == 0 && !is_interrupted {
             return Ok(json!({ "verified": verified, "claimed": claimed, "results": *records }));
         }

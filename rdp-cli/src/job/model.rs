@@ -11,6 +11,7 @@ use crate::failure::{Failure, Result};
 
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 const MAX_REPLY_BYTES: u64 = 4 << 20;
+const MAX_ERROR_TEXT_BYTES: usize = 300;
 pub const MAX_REPLY_TOKENS: u32 = 512;
 pub const UNAVAILABLE: &str = "model_unavailable";
 pub const CONTEXT_FULL: &str = "context_full";
@@ -21,6 +22,12 @@ pub struct Model {
     base_url: String,
     timeout: Duration,
     agent: ureq::Agent,
+}
+
+struct RequestError {
+    failure: Failure,
+    /// Whether the same request may succeed a little later.
+    is_transient: bool,
 }
 
 impl Model {
@@ -38,15 +45,16 @@ impl Model {
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
         // A proxy from the environment must not be shown the screens that are meant for this machine.
-        let proxy =
-            ureq::Proxy::try_from_env().filter(|_| !matches!(parsed.host(), Some("localhost" | "127.0.0.1" | "[::1]")));
+        let is_local = matches!(parsed.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
+        let proxy = ureq::Proxy::try_from_env().filter(|_| !is_local);
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
             .timeout_global(Some(timeout))
             .proxy(proxy)
             .tls_config(tls.build());
-        let base_url = format!("{}{}", base_url.trim_end_matches('/'), if parsed.path() == "/" { "/v1" } else { "" });
+        let default_path = if parsed.path() == "/" { "/v1" } else { "" };
+        let base_url = format!("{}{default_path}", base_url.trim_end_matches('/'));
         Ok(Self { name, base_url, timeout, agent: config.build().into() })
     }
 
@@ -59,31 +67,35 @@ impl Model {
             .flatten()
             .filter_map(|model| model["id"].as_str())
             .collect::<Vec<_>>();
-        // llama.cpp serves its one model under any name.
-        let is_there =
+        let is_listed =
             names.iter().any(|name| name.trim_end_matches(":latest") == self.name.trim_end_matches(":latest"));
-        match is_there || listed["data"][0]["owned_by"] == "llamacpp" {
-            true => Ok(format!("The model server at {} has {}", self.base_url, self.name)),
-            false => Err(Failure::new(
-                UNAVAILABLE,
-                format!("the model server has no {}, only: {}", self.name, names.join(", ")),
-            )
-            .with_hint("Pull it, or choose another with --model")),
+        // llama.cpp serves its one model under any name.
+        if is_listed || listed["data"][0]["owned_by"] == "llamacpp" {
+            return Ok(format!("The model server at {} has {}", self.base_url, self.name));
         }
+        let message = format!("the model server has no {}, only: {}", self.name, names.join(", "));
+        Err(Failure::new(UNAVAILABLE, message).with_hint("Pull it, or choose another with --model"))
     }
 
     /// The text of the model's reply.
     pub async fn reply(&self, messages: Vec<Value>, schema: &Value) -> Result<String> {
         let format =
             json!({ "type": "json_schema", "json_schema": { "name": "step", "strict": true, "schema": schema } });
-        let body = json!({ "model": self.name, "messages": messages, "response_format": format, "temperature": 0, "max_tokens": MAX_REPLY_TOKENS }).to_string();
-        match self.exchange("chat/completions", Some(body.into())).await?["choices"][0].get("message") {
+        let body = json!({
+            "model": self.name,
+            "messages": messages,
+            "response_format": format,
+            "temperature": 0,
+            "max_tokens": MAX_REPLY_TOKENS,
+        });
+        let completion = self.exchange("chat/completions", Some(body.to_string().into())).await?;
+        match completion["choices"][0].get("message") {
             Some(message) => Ok(message["content"].as_str().unwrap_or_default().to_owned()),
             None => Err(Failure::new(UNAVAILABLE, format!("what {} answered is no chat completion", self.base_url))),
         }
     }
 
-    /// Asking changes nothing, so passing trouble is tried again.
+    /// A request has no side effects, so it is repeated after a transient failure.
     async fn exchange(&self, path: &'static str, body: Option<Arc<str>>) -> Result<Value> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
@@ -92,27 +104,32 @@ impl Model {
             let posted = tokio::task::spawn_blocking(move || model.request(path, body.as_deref()))
                 .await
                 .map_err(|cause| Failure::new("internal_error", cause.to_string()))?;
-            match (posted, pauses.next()) {
-                (Err((_, true)), Some(pause)) => tokio::time::sleep(pause).await,
-                (posted, _) => return posted.map_err(|(failure, _)| failure),
+            let error = match posted {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            match pauses.next() {
+                Some(pause) if error.is_transient => tokio::time::sleep(pause).await,
+                _ => return Err(error.failure),
             }
         }
     }
 
-    /// A failure comes with whether it may pass.
-    fn request(&self, path: &str, body: Option<&str>) -> Result<Value, (Failure, bool)> {
-        let failed = |what: String| Failure::new(UNAVAILABLE, format!("the model server at {} {what}", self.base_url));
-        let broken = |cause: ureq::Error| match cause {
-            ureq::Error::Timeout(_) => (
-                failed(format!("did not answer within {} s", self.timeout.as_secs_f64()))
-                    .with_hint("Raise --model-timeout"),
-                false,
-            ),
-            cause => (
-                failed(format!("could not be asked: {cause}")).with_hint("Check that it is running, and --base-url"),
-                true,
-            ),
-        };
+    fn unavailable(&self, what: &str) -> Failure {
+        Failure::new(UNAVAILABLE, format!("the model server at {} {what}", self.base_url))
+    }
+
+    fn transport_error(&self, cause: ureq::Error) -> RequestError {
+        if matches!(cause, ureq::Error::Timeout(_)) {
+            let failure = self.unavailable(&format!("did not answer within {} s", self.timeout.as_secs_f64()));
+            return RequestError { failure: failure.with_hint("Raise --model-timeout"), is_transient: false };
+        }
+        let failure = self.unavailable(&format!("could not be asked: {cause}"));
+        RequestError { failure: failure.with_hint("Check that it is running, and --base-url"), is_transient: true }
+    }
+
+    fn request(&self, path: &str, body: Option<&str>) -> Result<Value, RequestError> {
+        let broken = |cause: ureq::Error| self.transport_error(cause);
         let mut request = ureq::http::Request::builder().uri(format!("{}/{path}", self.base_url));
         if let Some(key) = environment::variable("MODEL_API_KEY") {
             request = request.header("Authorization", format!("Bearer {key}"));
@@ -143,9 +160,10 @@ impl Model {
             .or(reply["error"].as_str())
             .or(reply["message"].as_str())
             .unwrap_or(&text);
-        let failure = failed(format!("answered {status}: {}", &said[..said.floor_char_boundary(300)]));
+        let excerpt = &said[..said.floor_char_boundary(MAX_ERROR_TEXT_BYTES)];
+        let failure = self.unavailable(&format!("answered {status}: {excerpt}"));
         let lower = said.to_lowercase();
-        Err(match status.as_u16() {
+        let (failure, is_transient) = match status.as_u16() {
             400 | 413 | 500 if lower.contains("context") => {
                 (Failure::new(CONTEXT_FULL, &failure.message).with_hint("Lower --num-ctx or --scale"), false)
             }
@@ -153,6 +171,7 @@ impl Model {
                 (failure.with_hint("For a model that cannot see, add --no-images"), false)
             }
             code => (failure, matches!(code, 408 | 429 | 500..)),
-        })
+        };
+        Err(RequestError { failure, is_transient })
     }
 }

@@ -30,77 +30,105 @@ pub struct Abilities {
     pub secrets: Vec<String>,
 }
 
+/// Actions that the model may choose, and that take the same fields.
+struct OfferedAction {
+    names: &'static [&'static str],
+    meaning: &'static str,
+    /// The JSON schema of each field, by name.
+    fields: Value,
+}
+
 impl Abilities {
-    /// Each action's names, its meaning, and its fields.
-    fn actions(&self, mark_count: usize) -> Vec<(&'static [&'static str], &'static str, Value)> {
+    fn actions(&self, mark_count: usize) -> Vec<OfferedAction> {
         const CLICKS: &[&str] = &["click", "double_click", "right_click"];
         let text = json!({ "type": "string", "minLength": 1 });
         let pixel = json!({ "type": "integer", "minimum": 0 });
         let mark = json!({ "type": "integer", "minimum": 0, "maximum": mark_count.saturating_sub(1) });
         let note = json!({ "type": "string", "maxLength": 300 });
-        let all = [
-            (self.sees_marks && mark_count > 0, CLICKS, "the item with this number", json!({ "mark": mark })),
-            (self.sees_pictures, CLICKS, "a point of the screenshot", json!({ "x": pixel, "y": pixel })),
-            (self.sees_pictures, &["move"], "hover over a point", json!({ "x": pixel, "y": pixel })),
-            (true, &["type"], "type into the field that has the focus", json!({ "text": text })),
-            (
-                !self.secrets.is_empty(),
-                &["type_secret"],
-                "type a saved secret, whose value you never see",
-                json!({ "secret": { "enum": self.secrets } }),
-            ),
-            (
-                true,
-                &["press"],
-                "press a key or a chord, with + between its keys",
-                json!({ "keys": { "type": "string", "minLength": 1, "maxLength": 60 } }),
-            ),
-            (true, &["scroll"], "turn the wheel", json!({ "direction": { "enum": ["up", "down", "left", "right"] } })),
-            (
-                true,
-                &["open_app"],
-                "search the Start menu for an app",
-                json!({ "name": { "type": "string", "minLength": 1, "maxLength": 60 } }),
-            ),
-            (self.runs_commands, &["run"], "run a shell command", json!({ "command": text })),
-            (
-                true,
-                &["wait"],
-                "let something slow finish",
-                json!({ "seconds": { "type": "integer", "minimum": 1, "maximum": 60 } }),
-            ),
-            (true, &["done", "fail"], "end, and report the result or the obstacle", json!({ "report": note })),
-        ];
-        all.into_iter()
-            .filter_map(|(is_offered, names, meaning, fields)| is_offered.then_some((names, meaning, fields)))
-            .collect()
+        let short_text = json!({ "type": "string", "minLength": 1, "maxLength": 60 });
+        let direction = json!({ "enum": ["up", "down", "left", "right"] });
+        let seconds = json!({ "type": "integer", "minimum": 1, "maximum": 60 });
+
+        let mut actions = Vec::new();
+        let mut offer = |names: &'static [&'static str], meaning: &'static str, fields: Value| {
+            actions.push(OfferedAction { names, meaning, fields });
+        };
+        if self.sees_marks && mark_count > 0 {
+            offer(CLICKS, "the item with this number", json!({ "mark": mark }));
+        }
+        if self.sees_pictures {
+            offer(CLICKS, "a point of the screenshot", json!({ "x": pixel, "y": pixel }));
+            offer(&["move"], "hover over a point", json!({ "x": pixel, "y": pixel }));
+        }
+        offer(&["type"], "type into the field that has the focus", json!({ "text": text }));
+        if !self.secrets.is_empty() {
+            let secret = json!({ "enum": self.secrets });
+            offer(&["type_secret"], "type a saved secret, whose value you never see", json!({ "secret": secret }));
+        }
+        offer(&["press"], "press a key or a chord, with + between its keys", json!({ "keys": short_text }));
+        offer(&["scroll"], "turn the wheel", json!({ "direction": direction }));
+        offer(&["open_app"], "search the Start menu for an app", json!({ "name": short_text }));
+        if self.runs_commands {
+            offer(&["run"], "run a shell command", json!({ "command": text }));
+        }
+        offer(&["wait"], "let something slow finish", json!({ "seconds": seconds }));
+        offer(&["done", "fail"], "end, and report the result or the obstacle", json!({ "report": note }));
+        actions
     }
 
     /// Every field is required, because constrained decoding guarantees no other.
     pub fn schema(&self, mark_count: usize) -> Value {
-        let shape = |(names, _, own): (&[&str], _, Value)| {
-            let first = [
-                ("screen".to_owned(), json!({ "type": "string", "maxLength": 240 })),
-                ("action".to_owned(), json!({ "enum": names })),
-            ];
-            let fields = first.into_iter().chain(own.as_object().cloned().unwrap_or_default()).collect::<Map<_, _>>();
-            json!({ "type": "object", "properties": fields, "required": fields.keys().collect::<Vec<_>>(), "additionalProperties": false })
+        let shape = |action: OfferedAction| {
+            let mut fields = Map::new();
+            fields.insert("screen".to_owned(), json!({ "type": "string", "maxLength": 240 }));
+            fields.insert("action".to_owned(), json!({ "enum": action.names }));
+            fields.extend(action.fields.as_object().cloned().unwrap_or_default());
+            let required = fields.keys().collect::<Vec<_>>();
+            json!({ "type": "object", "properties": fields, "required": required, "additionalProperties": false })
         };
         json!({ "anyOf": self.actions(mark_count).into_iter().map(shape).collect::<Vec<_>>() })
     }
 
     fn instructions(&self) -> String {
-        let line = |(names, meaning, fields): (&[&str], _, Value)| {
+        let mut text = RULES.to_owned();
+        for OfferedAction { names, meaning, fields } in self.actions(1) {
             let fields = fields.as_object().into_iter().flat_map(Map::keys).cloned().collect::<Vec<_>>();
-            format!("\n- {} ({}): {meaning}", names.join(", "), fields.join(", "))
-        };
-        let secrets = if self.secrets.is_empty() {
-            String::new()
-        } else {
-            format!("\nSaved secrets: {}", self.secrets.join(", "))
-        };
-        format!("{RULES}{}{secrets}", self.actions(1).into_iter().map(line).collect::<String>())
+            text += &format!("\n- {} ({}): {meaning}", names.join(", "), fields.join(", "));
+        }
+        if !self.secrets.is_empty() {
+            text += &format!("\nSaved secrets: {}", self.secrets.join(", "));
+        }
+        text
     }
+}
+
+/// Takes lines until one does not fit in `max_bytes`.
+fn lines_that_fit(lines: impl Iterator<Item = String>, max_bytes: usize) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut used = 0;
+    for line in lines {
+        used += line.len() + 1;
+        if used > max_bytes {
+            break;
+        }
+        kept.push(line);
+    }
+    kept
+}
+
+/// The bytes that the lines take, with their line breaks.
+fn size_of_lines(lines: &[String]) -> usize {
+    lines.iter().map(|line| line.len() + 1).sum()
+}
+
+/// A list under a heading, which says how many of the `total` lines were left out.
+fn section(heading: &str, lines: &[String], total: usize) -> String {
+    if total == 0 {
+        return String::new();
+    }
+    let omitted =
+        if lines.len() < total { format!(" ({} more are left out)", total - lines.len()) } else { String::new() };
+    format!("\n{heading}{omitted}:\n{}\n", lines.join("\n"))
 }
 
 /// The whole of one request. Earlier turns are a line each, and only the newest screen is shown.
@@ -114,38 +142,23 @@ pub fn messages(
 ) -> Vec<Value> {
     let instructions = abilities.instructions();
     let picture = seen.screenshot.as_ref().filter(|_| abilities.sees_pictures);
-    let reserved = MAX_REPLY_TOKENS as usize + picture.map_or(0, |_| TOKENS_PER_PICTURE);
+    let reserved = MAX_REPLY_TOKENS as usize + if picture.is_some() { TOKENS_PER_PICTURE } else { 0 };
     let mut room =
         (context_tokens.saturating_sub(reserved) * BYTES_PER_TOKEN).saturating_sub(instructions.len() + goal.len());
 
     // The last result matters most, then the screen, then what went before.
-    let mut fitting = |lines: &mut dyn Iterator<Item = String>, share: usize| {
-        let mut left = room / share;
-        let kept = lines
-            .take_while(|line| left.checked_sub(line.len() + 1).map(|rest| left = rest).is_some())
-            .collect::<Vec<_>>();
-        room -= kept.iter().map(|line| line.len() + 1).sum::<usize>();
-        kept
-    };
-    let mut earlier = history.iter().rev().cloned();
-    let mut steps = fitting(&mut earlier.by_ref().take(1), 1);
-    let marks = fitting(&mut seen.marks.iter().map(ToString::to_string), if history.len() > 1 { 2 } else { 1 });
-    steps.extend(fitting(&mut earlier, 1));
+    let mut newest_first = history.iter().rev().cloned();
+    let mut steps = lines_that_fit(newest_first.by_ref().take(1), room);
+    room -= size_of_lines(&steps);
+    let room_for_marks = if history.len() > 1 { room / 2 } else { room };
+    let marks = lines_that_fit(seen.marks.iter().map(ToString::to_string), room_for_marks);
+    room -= size_of_lines(&marks);
+    steps.extend(lines_that_fit(newest_first, room));
     steps.reverse();
 
     let mut text = format!("Goal: {goal}\n");
-    for (heading, lines, total) in
-        [("Your steps so far", steps, history.len()), ("Items on the screen now", marks, seen.marks.len())]
-    {
-        if total > 0 {
-            let omitted = if lines.len() < total {
-                format!(" ({} more are left out)", total - lines.len())
-            } else {
-                String::new()
-            };
-            text += &format!("\n{heading}{omitted}:\n{}\n", lines.join("\n"));
-        }
-    }
+    text += &section("Your steps so far", &steps, history.len());
+    text += &section("Items on the screen now", &marks, seen.marks.len());
     let content = match picture.and_then(|shot| Some((shot, shot.data.as_ref()?))) {
         Some((shot, file)) => json!([
             { "type": "text", "text": redact(&format!("{text}\nThe screenshot is {}x{}.", shot.width, shot.height)) },

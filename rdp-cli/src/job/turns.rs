@@ -48,6 +48,7 @@ struct LoopGuard {
 }
 
 impl LoopGuard {
+    /// Records a step, and gives how many times in a row its action has now been chosen.
     fn count(&mut self, step: &Map<String, Value>, screen: &str) -> u32 {
         let action = step
             .iter()
@@ -64,7 +65,7 @@ impl LoopGuard {
 }
 
 impl Attempt<'_> {
-    /// With the model's report, or the reason for failing.
+    /// Gives the verdict, with the model's report or the reason for failing.
     pub async fn run(&self) -> Result<(Verdict, String)> {
         let Self { plan, session, action, .. } = self;
         let abilities = Abilities {
@@ -73,10 +74,10 @@ impl Attempt<'_> {
             runs_commands: plan.runs_commands,
             secrets: desk::secret_names(&action.secrets),
         };
-        let goal = action
-            .expect
-            .as_ref()
-            .map_or(action.goal.clone(), |text| format!("{}\nAt the end, the screen has to show: {text}", action.goal));
+        let goal = match &action.expect {
+            Some(text) => format!("{}\nAt the end, the screen has to show: {text}", action.goal),
+            None => action.goal.clone(),
+        };
         let mut history = Vec::new();
         let mut guard = LoopGuard::default();
         let mut context = plan.context_tokens;
@@ -91,48 +92,56 @@ impl Attempt<'_> {
                     reply => break reply?,
                 }
             };
-            let step = serde_json::from_str::<Map<_, _>>(reply.trim().trim_start_matches("```json").trim_matches('`'))
-                .unwrap_or_default();
+            let unfenced = reply.trim().trim_start_matches("```json").trim_matches('`');
+            let step = serde_json::from_str::<Map<_, _>>(unfenced).unwrap_or_default();
             let thinking = started.elapsed();
             let said = |name: &str| step.get(name).and_then(Value::as_str).unwrap_or_default().to_owned();
             let repeats = guard.count(&step, seen.screenshot.as_ref().map_or("", |shot| &shot.frame_hash));
-            let (outcome, ending) = match said("action").as_str() {
-                "fail" => (
-                    Ok("the model gave up".to_owned()),
-                    Some((Verdict::Failed, format!("the model gave up: {}", said("report")))),
-                ),
+            // It is set by a step that ends the attempt.
+            let mut ending = None;
+            let outcome = match said("action").as_str() {
+                "fail" => {
+                    ending = Some((Verdict::Failed, format!("the model gave up: {}", said("report"))));
+                    Ok("the model gave up".to_owned())
+                }
                 "done" => match self.verify().await {
-                    Ok(verdict) => (Ok("done".to_owned()), Some((verdict, said("report")))),
-                    Err(failure) if repeats >= 2 => (
-                        Err(failure.clone()),
-                        Some((Verdict::Failed, format!("the model claimed to be done, but {}", failure.message))),
-                    ),
-                    Err(failure) => (Err(failure), None),
+                    Ok(verdict) => {
+                        ending = Some((verdict, said("report")));
+                        Ok("done".to_owned())
+                    }
+                    Err(failure) => {
+                        if repeats >= 2 {
+                            let report = format!("the model claimed to be done, but {}", failure.message);
+                            ending = Some((Verdict::Failed, report));
+                        }
+                        Err(failure)
+                    }
                 },
                 _ if repeats > INTERRUPT_AT => {
-                    (Ok("stopped".to_owned()), Some((Verdict::Failed, "the model was stuck in a loop".to_owned())))
+                    ending = Some((Verdict::Failed, "the model was stuck in a loop".to_owned()));
+                    Ok("stopped".to_owned())
                 }
-                _ if repeats == INTERRUPT_AT => (
-                    Err(Failure::new(
-                        "loop",
-                        "you have chosen this three times in a row. Look at the screen again, and choose something else",
-                    )),
-                    None,
-                ),
-                _ => (self.carry_out(&step, &abilities).await, None),
+                _ if repeats == INTERRUPT_AT => Err(Failure::new(
+                    "loop",
+                    "you have chosen this three times in a row. Look at the screen again, and choose something else",
+                )),
+                _ => self.carry_out(&step, &abilities).await,
             };
-            let result = outcome.as_ref().map_or_else(
-                |failure| {
-                    format!(
-                        "{}: {}",
-                        if failure.safe_to_retry { "NOT DONE" } else { "MAY HAVE BEEN DONE" },
-                        failure.message
-                    )
-                },
-                Clone::clone,
-            );
+            let result = match outcome {
+                Ok(status) => status,
+                Err(failure) if failure.safe_to_retry => format!("NOT DONE: {}", failure.message),
+                Err(failure) => format!("MAY HAVE BEEN DONE: {}", failure.message),
+            };
             let summary = if step.is_empty() { "(not a JSON object)".to_owned() } else { guard.last.to_string() };
-            self.progress.step(session, json!({ "step": number, "seconds": thinking.as_secs_f64(), "screen": said("screen"), "action": guard.last, "result": result, "reply": reply }));
+            let record = json!({
+                "step": number,
+                "seconds": thinking.as_secs_f64(),
+                "screen": said("screen"),
+                "action": guard.last,
+                "result": result,
+                "reply": reply,
+            });
+            self.progress.step(session, record);
             history.push(format!("{number}. {summary} -> {result}"));
             if let Some(ending) = ending {
                 return Ok(ending);
@@ -152,16 +161,8 @@ impl Attempt<'_> {
 
     async fn verify(&self) -> Result<Verdict> {
         let Some(text) = &self.action.expect else { return Ok(Verdict::Claimed) };
-        match self
-            .session
-            .locate(text)
-            .whole_words()
-            .index(0)
-            .find()
-            .timeout(EXPECTED_TEXT_WAIT)
-            .await
-            .map_err(Failure::from)
-        {
+        let found = self.session.locate(text).whole_words().index(0).find().timeout(EXPECTED_TEXT_WAIT).await;
+        match found.map_err(Failure::from) {
             Err(failure) if failure.code == "text_not_found" => {
                 Err(Failure::new(&failure.code, format!("{text:?} is not on the screen")))
             }
@@ -200,11 +201,8 @@ impl Attempt<'_> {
             "run" if abilities.runs_commands => {
                 let ran = session.run(text("command")?).await?;
                 let output = session.redactor().text(&(ran.stdout + &ran.stderr));
-                return Ok(format!(
-                    "exit code {}: {:?}",
-                    json!(ran.exit_code),
-                    &output[..output.floor_char_boundary(MAX_OUTPUT_BYTES)]
-                ));
+                let excerpt = &output[..output.floor_char_boundary(MAX_OUTPUT_BYTES)];
+                return Ok(format!("exit code {}: {excerpt:?}", json!(ran.exit_code)));
             }
             _ => return Err(Failure::invalid("the reply has to be one JSON object with one of the listed actions")),
         };

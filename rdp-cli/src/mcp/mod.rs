@@ -39,10 +39,9 @@ pub async fn serve(invocation: &Invocation) -> Result<()> {
 
 async fn over_stdio(server: Server) -> Result<()> {
     let running = server.serve(rmcp::transport::stdio()).await;
-    let _ = running
-        .map_err(|cause| Failure::new("protocol_error", format!("the MCP client did not introduce itself: {cause}")))?
-        .waiting()
-        .await;
+    let running = running
+        .map_err(|cause| Failure::new("protocol_error", format!("the MCP client did not introduce itself: {cause}")))?;
+    let _ = running.waiting().await;
     Ok(())
 }
 
@@ -67,10 +66,13 @@ async fn over_http(server: Server, port: &str) -> Result<()> {
     let answer = async move |request: Request| {
         let given =
             request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
-        match given.is_some_and(|given| is_token(given, &token)) {
-            _ if !is_local_request(request.headers()) => StatusCode::FORBIDDEN.into_response(),
-            false => (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")]).into_response(),
-            true => service.handle(request).await.into_response(),
+        let is_authorized = given.is_some_and(|given| is_token(given, &token));
+        if !is_local_request(request.headers()) {
+            StatusCode::FORBIDDEN.into_response()
+        } else if !is_authorized {
+            (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")]).into_response()
+        } else {
+            service.handle(request).await.into_response()
         }
     };
     axum::serve(listener, axum::Router::new().route("/mcp", axum::routing::any(answer))).await.map_err(cannot_listen)

@@ -71,7 +71,7 @@ impl Policy {
             };
             for item in items {
                 match (format_of(field).as_str(), &self.files) {
-                    (Some("path"), Some(folder)) => inside(folder, item)?,
+                    (Some("path"), Some(folder)) => confine_path(folder, item)?,
                     (Some("locator" | "anchor"), _) => self.confine_locator(item)?,
                     _ => {}
                 }
@@ -101,7 +101,8 @@ fn explain_locators(field: &mut Value) {
     }
 }
 
-fn inside(folder: &Path, path: &mut Value) -> Result<()> {
+/// Makes a relative path absolute under `folder`, and refuses one that would leave it.
+fn confine_path(folder: &Path, path: &mut Value) -> Result<()> {
     let Some(relative) = path.as_str().map(Path::new) else { return Ok(()) };
     let whole = folder.join(relative);
     let is_plain = relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));

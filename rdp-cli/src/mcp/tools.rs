@@ -50,21 +50,89 @@ pub fn offers(secrets: &[String]) -> Vec<Offer> {
         typing["secret"] = json!({ "enum": secrets, "description": "Types this saved secret instead. You never see its value." });
     }
     vec![
-        Offer::acting("rdp_connect", "Opens a session on a host, or reuses the open one. The login is configured already.", json!({ "width": typed("integer", "The desktop's width."), "height": typed("integer", "Its height.") }), &[]),
+        Offer::acting(
+            "rdp_connect",
+            "Opens a session on a host, or reuses the open one. The login is configured already.",
+            json!({ "width": typed("integer", "The desktop's width."), "height": typed("integer", "Its height.") }),
+            &[],
+        ),
         Offer::looking("rdp_status", "Lists the hosts, and which are connected.", json!({})),
         Offer::acting("rdp_disconnect", "Closes a host's session. Its desktop stays logged on.", json!({}), &[]),
         Offer::looking("remote_screenshot", "Shows the screen.", json!({})),
-        Offer::looking("remote_read", "Lists the screen's texts and controls with numbers, which remote_click takes as mark.", json!({})),
-        Offer::acting("remote_click_text", "Clicks the one thing that has this text, or the one control that a selector names. Prefer it to clicking a point. Several matches are an error that lists them.",
-            json!({ "text": typed("string", "A control's whole name, or a whole line on the screen."), "near": typed("string", "Of several matches, the one nearest to this text."),
-                    "selector": typed("string", "Instead of text, with the agent: #id, ~wild*card, or role=button \"Post\"."), "button": button, "double": double, "wait_seconds": wait }), &[]),
-        Offer::acting("remote_click", "Clicks a mark from the latest remote_read, or a point.", json!({ "mark": typed("integer", "A number from remote_read, instead of x and y."), "x": x, "y": y, "button": button, "double": double, "wait_seconds": wait }), &[]),
-        Offer::acting("remote_move", "Moves the pointer without clicking, to show menus and tooltips.", json!({ "x": x, "y": y }), &["x", "y"]),
-        Offer::acting("remote_scroll", "Turns the wheel.", json!({ "direction": { "enum": ["up", "down", "left", "right"] }, "amount": typed("integer", "Notches. 3 by default."), "x": x, "y": y }), &["direction"]),
-        Offer::acting("remote_type", "Types into whatever has the focus, so click the field first. It types all of the text or none.", typing, &[]),
-        Offer::acting("remote_press", "Presses keys.", json!({ "keys": typed("string", "Such as enter, ctrl+a or win+e. Several are separated by spaces.") }), &["keys"]),
-        Offer::acting("remote_open_app", "Opens the Start menu and searches it. Then click the result.", json!({ "name": typed("string", "The app's name.") }), &["name"]),
-        Offer::looking("remote_wait", "Lets time pass, or waits for a text, and then shows the screen.", json!({ "seconds": typed("number", "2 by default, or 10 with a text. At most 120."), "text": typed("string", "Stops waiting once this is on the screen.") })),
+        Offer::looking(
+            "remote_read",
+            "Lists the screen's texts and controls with numbers, which remote_click takes as mark.",
+            json!({}),
+        ),
+        Offer::acting(
+            "remote_click_text",
+            "Clicks the one thing that has this text, or the one control that a selector names. Prefer it to clicking a point. Several matches are an error that lists them.",
+            json!({
+                "text": typed("string", "A control's whole name, or a whole line on the screen."),
+                "near": typed("string", "Of several matches, the one nearest to this text."),
+                "selector": typed("string", "Instead of text, with the agent: #id, ~wild*card, or role=button \"Post\"."),
+                "button": button,
+                "double": double,
+                "wait_seconds": wait,
+            }),
+            &[],
+        ),
+        Offer::acting(
+            "remote_click",
+            "Clicks a mark from the latest remote_read, or a point.",
+            json!({
+                "mark": typed("integer", "A number from remote_read, instead of x and y."),
+                "x": x,
+                "y": y,
+                "button": button,
+                "double": double,
+                "wait_seconds": wait,
+            }),
+            &[],
+        ),
+        Offer::acting(
+            "remote_move",
+            "Moves the pointer without clicking, to show menus and tooltips.",
+            json!({ "x": x, "y": y }),
+            &["x", "y"],
+        ),
+        Offer::acting(
+            "remote_scroll",
+            "Turns the wheel.",
+            json!({
+                "direction": { "enum": ["up", "down", "left", "right"] },
+                "amount": typed("integer", "Notches. 3 by default."),
+                "x": x,
+                "y": y,
+            }),
+            &["direction"],
+        ),
+        Offer::acting(
+            "remote_type",
+            "Types into whatever has the focus, so click the field first. It types all of the text or none.",
+            typing,
+            &[],
+        ),
+        Offer::acting(
+            "remote_press",
+            "Presses keys.",
+            json!({ "keys": typed("string", "Such as enter, ctrl+a or win+e. Several are separated by spaces.") }),
+            &["keys"],
+        ),
+        Offer::acting(
+            "remote_open_app",
+            "Opens the Start menu and searches it. Then click the result.",
+            json!({ "name": typed("string", "The app's name.") }),
+            &["name"],
+        ),
+        Offer::looking(
+            "remote_wait",
+            "Lets time pass, or waits for a text, and then shows the screen.",
+            json!({
+                "seconds": typed("number", "2 by default, or 10 with a text. At most 120."),
+                "text": typed("string", "Stops waiting once this is on the screen."),
+            }),
+        ),
     ]
 }
 
@@ -99,37 +167,43 @@ pub async fn run(tool: &str, arguments: Arguments, session: &Session, view: &Act
     let call = match tool {
         "remote_read" => return act(session, &view.clone().marks(true), json!({ "action": "screenshot" })).await,
         "remote_click_text" => {
-            return reported(click_text(&arguments, session).await?, *wait_seconds, session, view).await;
+            return observe_after(click_text(&arguments, session).await?, *wait_seconds, session, view).await;
         }
         "remote_open_app" => {
-            return reported(desk::search_for_app(session, &arguments.name).await?, None, session, view).await;
+            return observe_after(desk::search_for_app(session, &arguments.name).await?, None, session, view).await;
         }
         "remote_wait" if let Some(text) = text => {
             session.locate(text).index(0).find().timeout(seconds.unwrap_or(Seconds::new(10))).await?;
-            return reported(format!("{text:?} is on the screen"), None, session, view).await;
+            return observe_after(format!("{text:?} is on the screen"), None, session, view).await;
         }
         "remote_wait" => json!({ "action": "wait", "duration": seconds }),
         "remote_click" if x.is_none() && mark.is_none() => {
             return Err(Failure::invalid("a click needs a mark, or x and y"));
         }
         "remote_click" => {
-            json!({ "action": if *double { "double_click" } else { "click" }, "x": x, "y": y, "mark": mark, "button": button })
+            let action = if *double { "double_click" } else { "click" };
+            json!({ "action": action, "x": x, "y": y, "mark": mark, "button": button })
         }
         "remote_move" => json!({ "action": "move", "x": x, "y": y }),
         "remote_scroll" => {
-            json!({ "action": "scroll", "x": x, "y": y, "scroll_direction": arguments.direction, "scroll_amount": arguments.amount })
+            let Arguments { direction, amount, .. } = &arguments;
+            json!({ "action": "scroll", "x": x, "y": y, "scroll_direction": direction, "scroll_amount": amount })
         }
         "remote_type" if arguments.secret.is_some() && text.is_some() => {
             return Err(Failure::invalid("give text or secret, not both"));
         }
         "remote_type" => {
-            json!({ "action": if arguments.secret.is_some() { "type_secret" } else { "type" }, "text": text, "secret": arguments.secret })
+            let action = if arguments.secret.is_some() { "type_secret" } else { "type" };
+            json!({ "action": action, "text": text, "secret": arguments.secret })
         }
         "remote_press" => json!({ "action": "key", "text": arguments.keys }),
         _ => json!({ "action": "screenshot" }),
     };
-    act(session, view, wait_seconds.map_or(call.clone(), |time| json!([call, { "action": "wait", "duration": time }])))
-        .await
+    let call = match wait_seconds {
+        Some(time) => json!([call, { "action": "wait", "duration": time }]),
+        None => call,
+    };
+    act(session, view, call).await
 }
 
 async fn click_text(
@@ -137,7 +211,7 @@ async fn click_text(
     session: &Session,
 ) -> Result<String> {
     let button = button.unwrap_or(Button::Left);
-    let count = 1 + u32::from(*double);
+    let count = if *double { 2_u32 } else { 1 };
     match (text, selector) {
         (Some(text), None) => _ = session.target(text).near(near.clone()).click().button(button).count(count).await?,
         (None, Some(selector)) => {
@@ -155,8 +229,13 @@ async fn click_text(
     Ok(format!("Clicked {:?}", text.as_ref().or(selector.as_ref()).map_or("", String::as_str)))
 }
 
-/// Something has been done, so a failure to look at it must not read as if nothing had.
-pub async fn reported(status: String, pause: Option<Seconds>, session: &Session, view: &Act) -> Result<Observation> {
+/// Looks at the screen after an action. If that fails, the error says that the action itself was done.
+pub async fn observe_after(
+    status: String,
+    pause: Option<Seconds>,
+    session: &Session,
+    view: &Act,
+) -> Result<Observation> {
     tokio::time::sleep(pause.map_or(Duration::ZERO, Seconds::duration)).await;
     let mut seen = desk::look_after_acting(session, view)
         .await

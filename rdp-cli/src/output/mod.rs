@@ -6,7 +6,7 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub use self::people::{examination, timestamp};
 use crate::daemon::Progress;
@@ -46,12 +46,11 @@ impl Done {
 
     /// In a batch, what follows a failed command must not run as if it had worked.
     pub fn unless_remote_failure(self) -> Result<Self> {
-        match self.is_remote_failure() {
-            true => Err(Failure::new("command_failed", people::ending(&self.data))
-                .with_detail("run", self.data)
-                .uncertain()),
-            false => Ok(self),
+        if !self.is_remote_failure() {
+            return Ok(self);
         }
+        let failure = Failure::new("command_failed", people::ending(&self.data));
+        Err(failure.with_detail("run", self.data).uncertain())
     }
 }
 
@@ -62,34 +61,44 @@ pub fn envelope(outcome: &Result<Done>) -> Value {
             if let Some(path) = compat_path {
                 crate::compat::add_fields(path, operation, &mut data);
             }
-            let fields = [("type".to_owned(), kind.clone().into())]
-                .into_iter()
-                .chain(data.as_object().cloned().unwrap_or_default());
-            json!({ "success": true, "data": fields.collect::<Value>() })
+            let mut fields = Map::new();
+            fields.insert("type".to_owned(), kind.clone().into());
+            fields.extend(data.as_object().cloned().unwrap_or_default());
+            json!({ "success": true, "data": fields })
         }
         Err(failure) => json!({ "success": false, "error": failure }),
     }
 }
 
-fn is_hazard(character: char) -> bool {
+/// Control characters can command a terminal, and the bidirectional ones can reorder what it shows.
+fn is_unsafe_in_terminal(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn escaping(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
-    text.chars().flat_map(|c| if is_escaped(c) { c.escape_default().collect() } else { vec![c] }).collect()
+fn escape_where(text: &str, is_escaped: impl Fn(char) -> bool) -> String {
+    let mut result = String::new();
+    for character in text.chars() {
+        if is_escaped(character) {
+            result.extend(character.escape_default());
+        } else {
+            result.push(character);
+        }
+    }
+    result
 }
 
 /// Remote text on one line, and unable to command a terminal.
 pub fn escaped(text: &str) -> String {
-    escaping(text, is_hazard)
+    escape_where(text, is_unsafe_in_terminal)
 }
 
 /// A pipe gets text as it is. A reader that has gone, such as `head`, is no failure.
-fn put(mut stream: impl Write + IsTerminal, text: &str) {
-    let _ = match !text.is_empty() && stream.is_terminal() {
-        true => stream
-            .write_all(escaping(&text.replace("\r\n", "\n"), |c| is_hazard(c) && !matches!(c, '\n' | '\t')).as_bytes()),
-        false => stream.write_all(text.as_bytes()),
+fn write_text(mut stream: impl Write + IsTerminal, text: &str) {
+    let _ = if !text.is_empty() && stream.is_terminal() {
+        let is_escaped = |character: char| is_unsafe_in_terminal(character) && !matches!(character, '\n' | '\t');
+        stream.write_all(escape_where(&text.replace("\r\n", "\n"), is_escaped).as_bytes())
+    } else {
+        stream.write_all(text.as_bytes())
     };
     let _ = stream.flush();
 }
@@ -105,12 +114,12 @@ impl Printer {
     }
 
     pub fn relay(self, output: &str, errors: &str) {
-        put(std::io::stdout(), output);
-        put(std::io::stderr(), errors);
+        write_text(std::io::stdout(), output);
+        write_text(std::io::stderr(), errors);
     }
 
-    /// Something for people, which JSON has in its envelope.
-    pub fn aside(self, text: &str) {
+    /// Prints nothing with `--json`, where the envelope carries the same information.
+    pub fn print_unless_json(self, text: &str) {
         if !self.wants_json {
             self.relay(text, "");
         }
@@ -134,18 +143,21 @@ impl Printer {
 }
 
 /// A progress bar, which is there only while there is progress to show to a person.
-pub struct Bar(Printer, Option<ProgressBar>);
+pub struct Bar {
+    printer: Printer,
+    bar: Option<ProgressBar>,
+}
 
 impl Bar {
     pub fn new(printer: Printer) -> Self {
-        Self(printer, None)
+        Self { printer, bar: None }
     }
 
     pub fn show(&mut self, progress: Option<Progress>) {
-        let Some(Progress { name, bytes, total }) = progress.filter(|_| self.0.is_for_a_person()) else { return };
+        let Some(Progress { name, bytes, total }) = progress.filter(|_| self.printer.is_for_a_person()) else { return };
         let style = ProgressStyle::with_template("{wide_msg} {bar:30} {bytes}/{total_bytes} {bytes_per_sec} {eta}")
             .expect("a fixed template");
-        let bar = self.1.get_or_insert_with(|| ProgressBar::no_length().with_style(style));
+        let bar = self.bar.get_or_insert_with(|| ProgressBar::no_length().with_style(style));
         if let Some(total) = total {
             bar.set_length(total);
         }
@@ -156,7 +168,7 @@ impl Bar {
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        if let Some(bar) = &self.1 {
+        if let Some(bar) = &self.bar {
             bar.finish_and_clear();
         }
     }

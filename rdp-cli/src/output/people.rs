@@ -25,28 +25,24 @@ fn inline(value: &Value) -> String {
     match value {
         Value::String(text) => escaped(text),
         Value::Number(number) if number.is_f64() => {
-            ((number.as_f64().unwrap_or_default() * 1000.0).round() / 1000.0).to_string()
+            let thousandths = (number.as_f64().unwrap_or_default() * 1000.0).round();
+            (thousandths / 1000.0).to_string()
         }
         Value::Array(_) => items(value).map(inline).collect::<Vec<_>>().join(", "),
-        Value::Object(_) if value.get("center_x").is_some() => found(value),
+        Value::Object(_) if value.get("center_x").is_some() => text_with_position(value),
         Value::Object(fields) => {
             let shown = fields.iter().filter(|(_, value)| !is_blank(value) && **value != false);
-            shown
-                .map(|(name, value)| {
-                    if value.is_string() {
-                        format!("{name}={:?}", value.as_str().unwrap_or_default())
-                    } else {
-                        format!("{name}={}", inline(value))
-                    }
-                })
-                .collect::<Vec<_>>()
-                .join(" ")
+            let field = |(name, value): (&String, &Value)| match value.as_str() {
+                Some(text) => format!("{name}={text:?}"),
+                None => format!("{name}={}", inline(value)),
+            };
+            shown.map(field).collect::<Vec<_>>().join(" ")
         }
         _ => value.to_string(),
     }
 }
 
-fn found(place: &Value) -> String {
+fn text_with_position(place: &Value) -> String {
     let [text, x, y, width, height, center_x, center_y] =
         ["text", "x", "y", "width", "height", "center_x", "center_y"].map(|name| &place[name]);
     let text = text.as_str().map(|text| format!("'{}' ", escaped(text))).unwrap_or_default();
@@ -70,7 +66,7 @@ fn listing(data: &Value) -> String {
     data.as_object().into_iter().flatten().filter(|(_, value)| !is_blank(value)).map(field).collect()
 }
 
-fn lines(text: &Value) -> String {
+fn with_newline(text: &Value) -> String {
     let text = text.as_str().unwrap_or_default();
     format!("{text}{}", if text.is_empty() || text.ends_with('\n') { "" } else { "\n" })
 }
@@ -91,74 +87,118 @@ fn run(is_poll: bool, run: &Value) -> (String, String) {
             "(running: that is its process id, and its output is not shown here)\n".to_owned(),
         );
     }
-    let notes = [
-        (run["replayed"] == true).then(|| "replayed: nothing was run now".to_owned()),
-        (run["truncated"] == true).then(|| "the output was cut".to_owned()),
-        (run["early_exit"] == true).then(|| "it ended straight after its start".to_owned()),
-        (!is_poll && output.is_empty() && errors.is_empty()).then(|| "no output".to_owned()),
-        (is_poll || run["exit_code"] != 0).then(|| ending(run)),
-    ];
-    (output, errors + &notes.into_iter().flatten().map(|note| format!("({note})\n")).collect::<String>())
+    let mut notes = String::new();
+    if run["replayed"] == true {
+        notes += "(replayed: nothing was run now)\n";
+    }
+    if run["truncated"] == true {
+        notes += "(the output was cut)\n";
+    }
+    if run["early_exit"] == true {
+        notes += "(it ended straight after its start)\n";
+    }
+    if !is_poll && output.is_empty() && errors.is_empty() {
+        notes += "(no output)\n";
+    }
+    if is_poll || run["exit_code"] != 0 {
+        notes += &format!("({})\n", ending(run));
+    }
+    (output, errors + &notes)
 }
 
 pub fn examination(found: &Value) -> String {
-    let check = |check: &Value| {
-        format!(
-            "{:<6} {:<12} {}\n",
-            check["passed"].as_bool().map_or("none", |has_passed| if has_passed { "ok" } else { "FAILED" }),
-            inline(&check["name"]),
-            inline(&check["finding"])
-        )
-    };
-    let certificate =
-        listing(&found["certificate"]).lines().map(|line| format!("{:20}{line}\n", "")).collect::<String>();
-    let report =
-        found["report"].as_str().map(|path| format!("The report is in {path}. Read it before you share it.\n"));
-    items(&found["checks"]).map(check).collect::<String>() + &certificate + &report.unwrap_or_default()
+    let mut text = String::new();
+    for check in items(&found["checks"]) {
+        let verdict = match check["passed"].as_bool() {
+            Some(true) => "ok",
+            Some(false) => "FAILED",
+            None => "none",
+        };
+        text += &format!("{verdict:<6} {:<12} {}\n", inline(&check["name"]), inline(&check["finding"]));
+    }
+    for line in listing(&found["certificate"]).lines() {
+        text += &format!("{:20}{line}\n", "");
+    }
+    if let Some(path) = found["report"].as_str() {
+        text += &format!("The report is in {path}. Read it before you share it.\n");
+    }
+    text
+}
+
+/// The result of `connect`, and its warnings.
+fn connection(info: &Value) -> (String, String) {
+    let mut output = format!(
+        "Connected to {} as {} ({}x{}), in the session {}\n",
+        inline(&info["host"]),
+        inline(&info["username"]),
+        info["width"],
+        info["height"],
+        inline(&info["session"])
+    );
+    for (name, value) in [("Viewer", &info["viewer"]["url"]), ("Agent", &info["agent"]["state"])] {
+        if !value.is_null() {
+            output += &format!("{name}: {}\n", inline(value));
+        }
+    }
+    let warnings = items(&info["warnings"]).map(|warning| format!("warning: {}\n", inline(warning))).collect();
+    (output, warnings)
+}
+
+/// One line, with tabs between the cells.
+fn table_row(row: &Value, cell_text: impl Fn(&Value) -> String) -> String {
+    items(row).map(cell_text).collect::<Vec<_>>().join("\t") + "\n"
+}
+
+fn table_with_headers(table: &Value) -> String {
+    let mut text = String::new();
+    if !is_blank(&table["headers"]) {
+        text += &table_row(&table["headers"], inline);
+    }
+    for row in items(&table["rows"]) {
+        text += &table_row(row, inline);
+    }
+    text
+}
+
+fn session_row(session: &Value) -> String {
+    let cell = |name: &str| session[name].as_str().map(escaped).unwrap_or_default();
+    ["name", "state", "host", "username"].map(cell).join("\t") + "\n"
+}
+
+/// The text for a result that has no format of its own.
+fn any_result(data: &Value) -> String {
+    let listed = listing(data);
+    if !listed.is_empty() {
+        listed
+    } else if data.as_object().is_some_and(|fields| fields.is_empty()) {
+        "Done\n".to_owned()
+    } else {
+        "None\n".to_owned()
+    }
 }
 
 /// What goes to standard output, and the notes that go to standard error.
 pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
     let text = |name: &str| inline(&data[name]);
-    let table = |rows: &Value, cell: &dyn Fn(&Value) -> String| {
-        items(rows).map(|row| items(row).map(cell).collect::<Vec<_>>().join("\t") + "\n").collect::<String>()
-    };
     let output = match operation {
         "run" | "processes.poll" => return run(operation != "run", data),
-        "connect" => {
-            let extras = [("Viewer", &data["viewer"]["url"]), ("Agent", &data["agent"]["state"])]
-                .into_iter()
-                .filter(|(_, value)| !value.is_null());
-            let said = format!(
-                "Connected to {} as {} ({}x{}), in the session {}\n",
-                text("host"),
-                text("username"),
-                data["width"],
-                data["height"],
-                text("session")
-            );
-            let warnings = items(&data["warnings"]).map(|warning| format!("warning: {}\n", inline(warning))).collect();
-            return (
-                said + &extras.map(|(name, value)| format!("{name}: {}\n", inline(value))).collect::<String>(),
-                warnings,
-            );
-        }
+        "connect" => return connection(data),
         "ui.snapshot" => {
-            return (
-                lines(&data["text"]),
-                items(&data["gaps"]).map(|gap| format!("(incomplete: {})\n", inline(gap))).collect(),
-            );
+            let gaps = items(&data["gaps"]).map(|gap| format!("(incomplete: {})\n", inline(gap))).collect();
+            return (with_newline(&data["text"]), gaps);
         }
         "close" => format!("Disconnected the session {}\n", text("session")),
         "batch" | "job_run" | "wait" | "daemon" => String::new(),
-        "text" | "clipboard.get" | "read_text" | "element.text" | "target.text" | "ui.diff" => lines(&data["text"]),
-        "clipboard.get_html" => lines(&data["html"]),
+        "text" | "clipboard.get" | "read_text" | "element.text" | "target.text" | "ui.diff" => {
+            with_newline(&data["text"])
+        }
+        "clipboard.get_html" => with_newline(&data["html"]),
         "doctor" if data["report"].is_string() => examination(data),
         "doctor" | "hosts.examine" => examination(data) + "Nothing stands in the way of a logon.\n",
         "computer.act" => {
-            lines(&data["status"]) + &items(&data["marks"]).map(|mark| inline(mark) + "\n").collect::<String>()
+            with_newline(&data["status"]) + &items(&data["marks"]).map(|mark| inline(mark) + "\n").collect::<String>()
         }
-        "viewer.start" => lines(&data["url"]),
+        "viewer.start" => with_newline(&data["url"]),
         "screenshot" => format!(
             "Saved {} ({}x{}, from ({}, {}))\n",
             text("path"),
@@ -167,40 +207,18 @@ pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
             data["region"]["x"],
             data["region"]["y"]
         ),
-        "read_table" => table(&data["rows"], &|cell| inline(&cell["text"])),
-        "element.table" | "target.table" => table(
-            &Value::Array(
-                [&data["headers"]]
-                    .into_iter()
-                    .filter(|row| !is_blank(row))
-                    .chain(items(&data["rows"]))
-                    .cloned()
-                    .collect(),
-            ),
-            &inline,
-        ),
-        "locate.click" | "locate_image.click" => format!("Clicked {}\n", found(&data["target"])),
+        "read_table" => items(&data["rows"]).map(|row| table_row(row, |cell| inline(&cell["text"]))).collect(),
+        "element.table" | "target.table" => table_with_headers(data),
+        "locate.click" | "locate_image.click" => format!("Clicked {}\n", text_with_position(&data["target"])),
         "wait_for_any" => format!("{}\n", text("name")),
         "locate.all" | "locate_image.all" | "read_lines" | "ocr.read" => {
             let all = data.get("matches").unwrap_or(&data["lines"]);
-            format!(
-                "Found {}:\n{}",
-                items(all).count(),
-                items(all).map(|place| format!("  {}\n", found(place))).collect::<String>()
-            )
+            let places = items(all).map(|place| format!("  {}\n", text_with_position(place))).collect::<String>();
+            format!("Found {}:\n{places}", items(all).count())
         }
         "session_list" if is_blank(&data["sessions"]) => "No session is running.\n".to_owned(),
-        "session_list" => items(&data["sessions"])
-            .map(|session| {
-                ["name", "state", "host", "username"]
-                    .map(|name| session[name].as_str().map(escaped).unwrap_or_default())
-                    .join("\t")
-                    + "\n"
-            })
-            .collect(),
-        _ => Some(listing(data)).filter(|listed| !listed.is_empty()).unwrap_or_else(|| {
-            if data.as_object().is_some_and(|fields| fields.is_empty()) { "Done\n" } else { "None\n" }.to_owned()
-        }),
+        "session_list" => items(&data["sessions"]).map(session_row).collect(),
+        _ => any_result(data),
     };
     (output, String::new())
 }
@@ -208,19 +226,22 @@ pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
 pub(super) fn failure(failure: &Failure) -> String {
     let detail = |name: &str| failure.details.get(name).unwrap_or(&Value::Null);
     let mut text = format!("error: {} [{}]\n", escaped(&failure.message), failure.code);
-    text.extend(
-        items(detail("candidates"))
-            .take(MAX_CANDIDATES)
-            .enumerate()
-            .map(|(index, candidate)| format!("  {index}: {}\n", inline(candidate))),
-    );
-    text.extend(items(detail("call_log")).map(|line| format!("  {}\n", inline(line))));
-    text.extend(items(detail("log")).map(|line| format!("  {}\n", inline(line))));
-    text.extend(failure.hint.iter().map(|hint| format!("hint: {}\n", escaped(hint))));
+    for (index, candidate) in items(detail("candidates")).take(MAX_CANDIDATES).enumerate() {
+        text += &format!("  {index}: {}\n", inline(candidate));
+    }
+    for line in items(detail("call_log")).chain(items(detail("log"))) {
+        text += &format!("  {}\n", inline(line));
+    }
+    if let Some(hint) = &failure.hint {
+        text += &format!("hint: {}\n", escaped(hint));
+    }
     if !failure.safe_to_retry {
         text += &format!("delivery: {}. Look before you repeat it.\n", failure.delivery);
     }
-    text + &lines(&detail("run")["stdout"])
-        + &lines(&detail("run")["stderr"])
-        + &detail("usage").as_str().map(|usage| format!("\n{usage}\n")).unwrap_or_default()
+    text += &with_newline(&detail("run")["stdout"]);
+    text += &with_newline(&detail("run")["stderr"]);
+    if let Some(usage) = detail("usage").as_str() {
+        text += &format!("\n{usage}\n");
+    }
+    text
 }
