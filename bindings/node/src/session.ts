@@ -9,6 +9,12 @@ import { bind } from './values.js';
 const A_DAY_MS = 86_400_000;
 const POLL_MS = 60_000;
 
+/** Node ends the process for a rejection that nobody awaits yet. This one waits until its iterator is first read. */
+function awaitedLater<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => undefined);
+  return promise;
+}
+
 /** A remote desktop. Any number of callers may use it at once. */
 export class Session extends Operations implements AsyncDisposable {
   /** The newest picture of the desktop. It copies no pixels. */
@@ -18,7 +24,7 @@ export class Session extends Operations implements AsyncDisposable {
 
   /** The events after number `since`, or from this call on, until the session ends. */
   events(options: CallOptions & { kind?: EventKind; since?: number } = {}): AsyncGenerator<Event, void> {
-    const start = options.since ?? this.info().then((info) => info.eventSeq);
+    const start = options.since ?? awaitedLater(this.info().then((info) => info.eventSeq));
     return this.#eventsAfter(start, options);
   }
 
@@ -77,7 +83,7 @@ export async function connect(...args: unknown[]): Promise<Session> {
 
 /** The log of every session in this process, until the signal aborts. It keeps the process alive meanwhile. */
 export function followLog(level: LogLevel, options: CallOptions = {}): AsyncGenerator<LogRecord, void> {
-  const started = logs.setLevel(level);
+  const started = awaitedLater(logs.setLevel(level));
   return (async function* () {
     await started;
     try {

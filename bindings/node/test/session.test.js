@@ -83,6 +83,12 @@ test('events, output and the log are async iterators', async (context) => {
   assert.deepEqual(kinds.filter((kind) => kind !== 'clipboard_changed'), ['resized', 'disconnected']);
 });
 
+test('an iterator that could not begin fails when it is read, and does not end the process', async (context) => {
+  const log = followLog('loud');
+  await open(context);
+  await assert.rejects(log.next(), { code: 'invalid_request' });
+});
+
 test('a process exits by itself with a session open, and so does a worker thread', async () => {
   const script = `import(${JSON.stringify(import.meta.resolve('rdp-automation'))})
     .then((rdp) => rdp.connect(${JSON.stringify(options)})).then((session) => session.frame()).then((frame) => console.log(frame.width))`;

@@ -11,7 +11,7 @@ use rdp_agent_protocol::{Failure, FailureKind, Result};
 use super::backend::{Backend as _, Reach, Seen, Step};
 use super::command::Execution;
 use super::effect::{REACTION, first_offered};
-use super::input::{clearing, presses, send, take_focus};
+use super::input::{keys_to_clear, presses, send, take_focus};
 use super::look::FoundElement;
 
 const MAX_EDITOR_PARTS: usize = 16;

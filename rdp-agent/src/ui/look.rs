@@ -24,6 +24,22 @@ const MAX_BUDGET: Duration = Duration::from_secs(24 * 3600);
 #[derive(Default)]
 pub struct SlowPrograms(Mutex<HashMap<u32, Instant>>);
 
+impl SlowPrograms {
+    fn add(&self, pid: u32, now: Instant) {
+        let mut programs = self.0.lock();
+        programs.retain(|_, since| now - *since < SLOW_FOR);
+        programs.insert(pid, now);
+    }
+
+    /// How long to wait for the program's first answer. It is slow again only if it misses that too.
+    fn take_patience(&self, pid: u32, now: Instant) -> Duration {
+        match self.0.lock().remove(&pid) {
+            Some(since) if now - since < SLOW_FOR => SHORT_PATIENCE,
+            _ => PATIENCE,
+        }
+    }
+}
+
 pub struct Look<'a> {
     pub ui: &'a Ui,
     pub backend: UiBackend,
@@ -96,14 +112,11 @@ impl<'a> Look<'a> {
         hidden: bool,
         max_nodes: usize,
     ) -> Result<WindowTree> {
-        let was_slow = self.ui.slow_programs.0.lock().remove(&window.pid).is_some();
-        let patience = if was_slow { SHORT_PATIENCE } else { PATIENCE };
+        let patience = self.ui.slow_programs.take_patience(window.pid, Instant::now());
         let reach = Reach { hidden, wanted, max_nodes, limit: self.limit.clone(), patience };
         let walk = self.backend.walk(window, root, &reach);
         if walk.as_ref().is_err_and(|failure| failure.kind == FailureKind::Unresponsive) {
-            let mut slow_programs = self.ui.slow_programs.0.lock();
-            slow_programs.retain(|_, since| since.elapsed() < SLOW_FOR);
-            slow_programs.insert(window.pid, Instant::now());
+            self.ui.slow_programs.add(window.pid, Instant::now());
         }
         let walk = walk?;
         if walk.is_cut {
@@ -219,5 +232,20 @@ impl<'a> Look<'a> {
             node.cut(WHOLE_VALUE, WHOLE_VALUE);
         }
         Ok(node)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_was_slow_long_ago_gets_the_usual_time() {
+        let programs = SlowPrograms::default();
+        let start = Instant::now();
+        programs.add(1, start);
+        programs.add(2, start);
+        assert_eq!(programs.take_patience(1, start + SLOW_FOR / 2), SHORT_PATIENCE);
+        assert_eq!(programs.take_patience(2, start + SLOW_FOR), PATIENCE);
     }
 }

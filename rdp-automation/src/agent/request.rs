@@ -59,7 +59,7 @@ pub(crate) fn error(failure: Failure) -> Error {
     if let Some(hint) = hint {
         error = error.with_hint(hint);
     }
-    for (name, value) in &failure.details {
+    for (name, value) in failure.details.iter() {
         error = error.with_detail(name, value);
     }
     error
