@@ -121,14 +121,13 @@ impl Row {
         let mut schemas = SchemaSettings::draft2020_12().into_generator();
         let locator = self.locator_schema(&mut schemas);
         let own = self.own_schema(&mut schemas);
-        let positional = self.positional();
-        let keys = positional.iter().map(|(key, _)| key.clone()).collect::<Vec<_>>();
-        let required = positional.into_iter().filter_map(|(key, is_required)| is_required.then_some(key)).collect();
+        let positional = self.positional_keys();
+        let required = Value::from(self.required_keys());
         let parameters = |schema: &Value| {
-            let mut all = fields(schema, &required, &keys);
+            let mut all = fields(schema, &required, &positional);
             for field in &mut all {
                 field.choices = choices(&field.kind, schemas.definitions());
-                // The struct needs a default for it, but a caller has no use for one.
+                // A required field may be an `Option` only to give its struct a default. Callers see the plain type.
                 if field.default.is_none() {
                     field.kind = field.kind.present().clone();
                 }
@@ -189,12 +188,10 @@ fn description(schema: &Value) -> String {
 fn choices(kind: &Type, definitions: &Map<String, Value>) -> Vec<String> {
     match kind {
         Type::Optional(inner) | Type::List(inner) => choices(inner, definitions),
-        Type::Named(name) => definitions
-            .get(name)
-            .iter()
-            .flat_map(|schema| items(&schema["oneOf"]))
-            .map(|variant| text(&variant["const"]))
-            .collect(),
+        Type::Named(name) => match definitions.get(name) {
+            Some(schema) => items(&schema["oneOf"]).map(|variant| text(&variant["const"])).collect(),
+            None => Vec::new(),
+        },
         _ => Vec::new(),
     }
 }
@@ -230,14 +227,17 @@ fn definition((name, schema): (&String, &Value)) -> Definition {
 
 /// Positional fields come first, in their order.
 fn fields(schema: &Value, required: &Value, positional: &[String]) -> Vec<Field> {
-    let field = |(key, schema): (&String, &Value)| Field {
-        name: schema["title"].as_str().unwrap_or(key).to_owned(),
-        key: key.clone(),
-        description: description(schema),
-        kind: kind(schema),
-        default: (!items(required).any(|required| required == key)).then(|| schema["default"].clone()),
-        is_positional: positional.contains(key),
-        choices: Vec::new(),
+    let field = |(key, schema): (&String, &Value)| {
+        let is_required = items(required).any(|required| required == key);
+        Field {
+            name: schema["title"].as_str().unwrap_or(key).to_owned(),
+            key: key.clone(),
+            description: description(schema),
+            kind: kind(schema),
+            default: if is_required { None } else { Some(schema["default"].clone()) },
+            is_positional: positional.contains(key),
+            choices: Vec::new(),
+        }
     };
     let mut fields = schema["properties"].as_object().into_iter().flatten().map(field).collect::<Vec<_>>();
     fields.sort_by_key(|field| positional.iter().position(|key| *key == field.key).unwrap_or(usize::MAX));
@@ -251,6 +251,7 @@ fn kind(schema: &Value) -> Type {
     if let Some(inner) = items(&schema["anyOf"]).next() {
         return Type::Optional(kind(inner).into());
     }
+    // The type of an optional value is a list, such as `["string", "null"]`.
     let name = items(&schema["type"]).next().unwrap_or(&schema["type"]);
     let plain = match (name.as_str(), schema["format"].as_str()) {
         (_, Some("seconds")) => Type::Seconds,

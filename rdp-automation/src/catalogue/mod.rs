@@ -15,7 +15,7 @@ pub use self::shape::Reply;
 pub use crate::operation::{Changes, Effect, Metadata, Permission, Screen};
 use crate::{Error, ErrorCode, Result};
 
-/// Other languages have no type parameters to spare, so each use of a generic result has a name of its own there.
+/// The bindings have no generic result types, so each use of a generic result gets a name of its own there.
 const NAMES_OF_GENERIC_RESULTS: [(&str, &str); 8] = [
     ("ActionResultOfMatch", "Clicked"),
     ("ActionResultOfImageMatch", "ImageClicked"),
@@ -47,15 +47,13 @@ pub fn describe() -> Value {
     let mut inputs = SchemaSettings::draft2020_12().into_generator();
     let mut outputs = SchemaSettings::draft2020_12().for_serialize().into_generator();
     let describe_row = |row: &Row| {
-        let positional = row.positional();
-        let required = positional.iter().filter(|(_, is_required)| *is_required);
         json!({
             "name": row.name(),
             "effect": row.effect(),
             "changes": row.metadata().changes,
             "needs_session": row.needs_session(),
-            "positional": positional.iter().map(|(key, _)| key).collect::<Vec<_>>(),
-            "required": required.map(|(key, _)| key).collect::<Vec<_>>(),
+            "positional": row.positional_keys(),
+            "required": row.required_keys(),
             "secret": row.metadata().secret,
             "target": row.locator_schema(&mut inputs),
             "parameters": row.own_schema(&mut inputs),
@@ -71,9 +69,11 @@ pub fn describe() -> Value {
         "errors": errors.collect::<Vec<_>>(),
         "$defs": types.collect::<Map<_, _>>(),
     });
-    let renamed =
-        NAMES_OF_GENERIC_RESULTS.iter().fold(catalogue.to_string(), |text, (from, to)| text.replace(from, to));
-    serde_json::from_str(&renamed).expect("only names have changed")
+    let mut text = catalogue.to_string();
+    for (generic_name, own_name) in NAMES_OF_GENERIC_RESULTS {
+        text = text.replace(generic_name, own_name);
+    }
+    serde_json::from_str(&text).expect("only names have changed")
 }
 
 #[cfg(test)]

@@ -51,7 +51,7 @@ impl Row {
     pub(super) fn of<P: Operation + Fields>(shape: Shape<P::Output>) -> Self {
         Self::new::<P, _>(P::METADATA, shape, |row, session, fields| {
             let parameters = parse::<P>(fields)?;
-            Ok(row.needed(session)?.call(parameters).into_future())
+            Ok(row.require_session(session)?.call(parameters).into_future())
         })
     }
 
@@ -61,7 +61,7 @@ impl Row {
             let (of_locator, own) = row.split(fields)?;
             let subject = parse::<Q>(of_locator)?;
             let parameters = parse::<P>(own)?;
-            Ok(Call { session: row.needed(session)?, subject, parameters }.into_future())
+            Ok(Call { session: row.require_session(session)?, subject, parameters }.into_future())
         });
         let locator = LocatorPart {
             fields: Q::json_schema,
@@ -120,10 +120,27 @@ impl Row {
 
     /// The JSON keys of the parameters that may be given by position, each with whether it is required.
     pub fn positional(&self) -> Vec<(String, bool)> {
-        let read = |name: &&'static str| (name.trim_end_matches('?'), !name.ends_with('?'));
-        let of_locator = self.locator.iter().flat_map(|locator| locator.positional).map(read);
-        let own = self.metadata.positional.iter().map(read).map(|(name, is_required)| (self.key_of(name), is_required));
-        of_locator.map(|(name, is_required)| (name.to_owned(), is_required)).chain(own).collect()
+        let name_and_is_required = |name: &'static str| (name.trim_end_matches('?'), !name.ends_with('?'));
+        let mut positional = Vec::new();
+        if let Some(locator) = &self.locator {
+            for &entry in locator.positional {
+                let (name, is_required) = name_and_is_required(entry);
+                positional.push((name.to_owned(), is_required));
+            }
+        }
+        for &entry in self.metadata.positional {
+            let (name, is_required) = name_and_is_required(entry);
+            positional.push((self.key_of(name), is_required));
+        }
+        positional
+    }
+
+    pub(super) fn positional_keys(&self) -> Vec<String> {
+        self.positional().into_iter().map(|(key, _)| key).collect()
+    }
+
+    pub(super) fn required_keys(&self) -> Vec<String> {
+        self.positional().into_iter().filter(|(_, is_required)| *is_required).map(|(key, _)| key).collect()
     }
 
     /// The JSON schema of all its parameters, with no references in it.
@@ -134,8 +151,7 @@ impl Row {
         let mut schema = self.own_schema(&mut schemas);
         let fields = [&locator, &schema].map(|part| part["properties"].as_object().cloned().unwrap_or_default());
         schema["properties"] = fields.into_iter().flatten().collect();
-        schema["required"] =
-            self.positional().into_iter().filter_map(|(key, is_required)| is_required.then_some(key)).collect();
+        schema["required"] = self.required_keys().into();
         schema
     }
 
@@ -172,23 +188,25 @@ impl Row {
 
     /// What one of its own parameters is called in JSON.
     fn key_of(&self, parameter: &str) -> String {
-        match self.is_field_of_locator(parameter) {
-            true => self.metadata.key_beside_locator(parameter),
-            false => parameter.to_owned(),
+        if self.is_field_of_locator(parameter) {
+            self.metadata.key_beside_locator(parameter)
+        } else {
+            parameter.to_owned()
         }
     }
 
-    /// The locator's fields, and the verb's own under their names.
+    /// Separates the locator's fields from the verb's own, and turns the JSON keys of the verb's back into their names.
     fn split(&self, fields: Object) -> Result<(Object, Object)> {
         let (of_locator, own): (Object, Object) =
             fields.into_iter().partition(|(key, _)| self.is_field_of_locator(key));
         let prefix = self.metadata.key_beside_locator("");
         let mut named = Object::new();
         for (key, value) in own {
-            if self.locator.as_ref().is_some_and(|locator| locator.unused_parameters.contains(&key.as_str())) {
-                return Err(
-                    Error::invalid(format!("{} has no parameter {key}", self.name)).with_detail("parameter", key)
-                );
+            if let Some(locator) = &self.locator
+                && locator.unused_parameters.contains(&key.as_str())
+            {
+                let message = format!("{} has no parameter {key}", self.name);
+                return Err(Error::invalid(message).with_detail("parameter", key));
             }
             let name = key.strip_prefix(&prefix).filter(|name| self.is_field_of_locator(name)).unwrap_or(&key);
             named.insert(name.to_owned(), value);
@@ -204,7 +222,8 @@ impl Row {
         attachments: Vec<Bytes>,
     ) -> Result<impl Future<Output = Result<Reply>> + Send + use<>> {
         Error::check_limit("the size of the parameters in bytes", json.len(), MAX_JSON_BYTES)?;
-        let mut fields = match serde_json::from_str(if json.trim().is_empty() { "{}" } else { json }) {
+        let json = if json.trim().is_empty() { "{}" } else { json };
+        let mut fields = match serde_json::from_str(json) {
             Ok(Value::Object(fields)) => fields,
             Ok(_) => return Err(Error::invalid("the parameters must be a JSON object")),
             Err(cause) => return Err(Error::invalid(format!("the parameters are not JSON: {cause}"))),
@@ -214,20 +233,22 @@ impl Row {
         if let Some((key, _)) = self.positional().into_iter().find(is_missing) {
             return Err(Error::invalid(format!("{} needs {key}", self.name)).with_detail("parameter", key));
         }
-        with_attachments(attachments, || (self.start)(self, session, fields)).0.map_err(|error| self.redacted(error))
+        let (started, _) = with_attachments(attachments, || (self.start)(self, session, fields));
+        started.map_err(|error| self.redacted(error))
     }
 
-    /// A message about a malformed value quotes it.
+    /// A message about a malformed value quotes the value, so for a secret parameter it is replaced.
     fn redacted(&self, error: Error) -> Error {
         let path = error.details().get("parameter").and_then(Value::as_str).unwrap_or_default();
         let parameter = path.split('.').next().unwrap_or_default();
-        match self.metadata.secret.contains(&parameter) {
-            true => Error::invalid(format!("{path} has the wrong type")).with_detail("parameter", path),
-            false => error,
+        if self.metadata.secret.contains(&parameter) {
+            Error::invalid(format!("{path} has the wrong type")).with_detail("parameter", path)
+        } else {
+            error
         }
     }
 
-    fn needed(&self, session: Option<Session>) -> Result<Session> {
+    fn require_session(&self, session: Option<Session>) -> Result<Session> {
         session.ok_or_else(|| Error::invalid(format!("{} needs a session", self.name)))
     }
 }

@@ -39,7 +39,10 @@ pub(super) struct Shape<T> {
 
 /// A result that is an object already.
 pub(super) fn object<T: Serialize + JsonSchema>() -> Shape<T> {
-    let describe = |field, schemas: &mut SchemaGenerator| json!({ "kind": "data", "field": field, "schema": schemas.subschema_for::<T>() });
+    let describe = |field, schemas: &mut SchemaGenerator| {
+        let schema = schemas.subschema_for::<T>();
+        json!({ "kind": "data", "field": field, "schema": schema })
+    };
     Shape { field: None, describe, reply: |field, value| data_reply(field, &value) }
 }
 
@@ -64,7 +67,8 @@ pub(super) fn frame() -> Shape<Frame> {
 
 pub(super) fn session() -> Shape<Session> {
     let reply = |_, session: Session| {
-        Ok(Reply { json: Reply::of(&session.info())?.json, session: Some(session), ..Reply::default() })
+        let json = Reply::of(&session.info())?.json;
+        Ok(Reply { json, session: Some(session), ..Reply::default() })
     };
     Shape { field: None, describe: |_, _| json!({ "kind": "session" }), reply }
 }

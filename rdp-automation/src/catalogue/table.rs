@@ -16,9 +16,9 @@ pub(super) fn rows() -> Vec<Row> {
         #[cfg(feature = "agent")]
         agent_rows(),
         #[cfg(all(feature = "agent", feature = "ocr"))]
-        rows_for_both(),
+        agent_and_ocr_rows(),
         #[cfg(any(feature = "agent", feature = "ocr"))]
-        rows_over_locators(),
+        any_locator_rows(),
         #[cfg(feature = "viewer")]
         viewer_rows(),
     ];
@@ -83,7 +83,7 @@ fn finding_verbs<Q: locator::Kind + super::row::Fields>() -> Vec<Row> {
     ]
 }
 
-/// Those, and the verbs of the mouse.
+/// The finding verbs, and the verbs of the mouse.
 #[cfg(any(feature = "agent", feature = "ocr"))]
 fn pointing_verbs<Q: Pointable + super::row::Fields>() -> Vec<Row> {
     let mut rows = finding_verbs::<Q>();
@@ -96,7 +96,7 @@ fn pointing_verbs<Q: Pointable + super::row::Fields>() -> Vec<Row> {
     rows
 }
 
-/// Those, and the verbs of controls.
+/// The pointing verbs, and the verbs of controls. `found` names the field that holds the match in a result.
 #[cfg(feature = "agent")]
 fn control_verbs<Q: Control + super::row::Fields>(found: &'static str) -> Vec<Row> {
     let mut rows = pointing_verbs::<Q>();
@@ -188,14 +188,14 @@ fn agent_rows() -> Vec<Row> {
 }
 
 #[cfg(all(feature = "agent", feature = "ocr"))]
-fn rows_for_both() -> Vec<Row> {
+fn agent_and_ocr_rows() -> Vec<Row> {
     let mut rows = control_verbs::<locator::TargetQuery>("target");
     rows.push(Row::of::<crate::computer::Act>(object()));
     rows
 }
 
 #[cfg(any(feature = "agent", feature = "ocr"))]
-fn rows_over_locators() -> Vec<Row> {
+fn any_locator_rows() -> Vec<Row> {
     vec![
         Row::of::<locator::WaitForAny>(object()),
         Row::of::<locator::OnPopup>(object()),

@@ -8,8 +8,10 @@ use crate::{Button, Direction, Error, Result, Seconds};
 const MAX_ACTIONS: usize = 1000;
 const MAX_REPEATS: u32 = 100;
 const LONGEST_PAUSE: Seconds = Seconds::new(300);
-/// OpenAI gives a distance, and a wheel has notches.
+/// OpenAI gives the distance to scroll in pixels, but a wheel turns in notches.
 const PIXELS_PER_NOTCH: f64 = 120.0;
+const DEFAULT_NOTCHES: u32 = 3;
+const DEFAULT_WAIT: Seconds = Seconds::new(2);
 
 /// A point of the screenshot.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -20,9 +22,9 @@ pub(super) struct Spot {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum ModelAction {
-    Look,
+    Screenshot,
     Zoom(Spot, Spot),
-    TellPointer,
+    CursorPosition,
     Wait(Seconds),
     Move(Spot),
     Click {
@@ -54,6 +56,13 @@ pub(super) enum ModelAction {
     /// Chords, separated by spaces.
     Press(String),
     Hold(String, Seconds),
+}
+
+impl ModelAction {
+    /// Whether it sends input to the desktop, rather than only looking or waiting.
+    pub fn is_input(&self) -> bool {
+        !matches!(self, Self::Screenshot | Self::Zoom(..) | Self::CursorPosition | Self::Wait(_))
+    }
 }
 
 /// Every field of either maker's actions. Others are ignored, since the makers add to them.
@@ -92,23 +101,46 @@ fn gather(call: &Value, tool: Option<&str>, actions: &mut Vec<ModelAction>) -> R
             .with_hint("Once a person has seen to them, pass its actions alone"));
     }
     if let Some(list) = call.as_array().or(call["actions"].as_array()) {
-        return list.iter().try_for_each(|each| gather(each, None, actions));
+        for item in list {
+            gather(item, None, actions)?;
+        }
+        return Ok(());
     }
     if let Some(inner) = [&call["input"], &call["action"]].into_iter().find(|inner| inner.is_object()) {
         return gather(inner, call["name"].as_str(), actions);
     }
     Error::check_limit("the number of actions", actions.len() + 1, MAX_ACTIONS)?;
-    let name = call["action"].as_str().or(tool).or(call["type"].as_str());
-    let name =
-        name.ok_or_else(|| Error::invalid("an action is an object that is named by action, type, or its tool's name"))?;
+    let Some(name) = call["action"].as_str().or(tool).or(call["type"].as_str()) else {
+        return Err(Error::invalid("an action is an object that is named by action, type, or its tool's name"));
+    };
     let fields = serde_path_to_error::deserialize(call).map_err(|error| Error::invalid(format!("{name}: {error}")))?;
     actions.push(action(name, fields)?);
     Ok(())
 }
 
 /// OpenAI writes keys in capitals, and means no shift by that.
-fn key_names(keys: Vec<String>) -> Vec<String> {
-    keys.into_iter().map(|key| if key == " " { "space".to_owned() } else { key.to_lowercase() }).collect()
+fn key_names(keys: &[String]) -> Vec<String> {
+    keys.iter().map(|key| if key == " " { "space".to_owned() } else { key.to_lowercase() }).collect()
+}
+
+/// Anthropic gives a direction and a number of notches. OpenAI gives a distance along each axis.
+fn wheel_turns(fields: &Fields) -> Vec<(Direction, u32)> {
+    let mut turns = Vec::new();
+    if let Some(direction) = fields.scroll_direction {
+        turns.push((direction, fields.scroll_amount.unwrap_or(DEFAULT_NOTCHES)));
+    }
+    let axes =
+        [(fields.scroll_y, Direction::Down, Direction::Up), (fields.scroll_x, Direction::Right, Direction::Left)];
+    for (distance, forward, backward) in axes {
+        if let Some(distance) = distance
+            && distance != 0.0
+        {
+            let direction = if distance > 0.0 { forward } else { backward };
+            let notches = (distance.abs() / PIXELS_PER_NOTCH).round().max(1.0) as u32;
+            turns.push((direction, notches));
+        }
+    }
+    turns
 }
 
 fn action(name: &str, fields: Fields) -> Result<ModelAction> {
@@ -119,7 +151,8 @@ fn action(name: &str, fields: Fields) -> Result<ModelAction> {
         _ => return Err(needs("both x and y")),
     };
     let text = fields.text.clone().filter(|text| !text.is_empty());
-    let keys = key_names(fields.keys.unwrap_or_default());
+    let keys = key_names(fields.keys.as_deref().unwrap_or_default());
+    // OpenAI names the keys to hold in `keys`, and Anthropic in `text`.
     let modifiers = keys.iter().cloned().chain(text.clone()).collect::<Vec<_>>();
     let button = match fields.button.as_deref().unwrap_or("left") {
         "wheel" => Button::Middle,
@@ -135,13 +168,13 @@ fn action(name: &str, fields: Fields) -> Result<ModelAction> {
         None => Ok(ModelAction::Click { at, button, count, modifiers: modifiers.clone() }),
     };
     Ok(match name {
-        "screenshot" => ModelAction::Look,
-        "cursor_position" => ModelAction::TellPointer,
-        "zoom" => fields
-            .region
-            .map(|[left, top, right, bottom]| ModelAction::Zoom(Spot { x: left, y: top }, Spot { x: right, y: bottom }))
-            .ok_or_else(|| needs("region"))?,
-        "wait" => ModelAction::Wait(fields.duration.unwrap_or(Seconds::new(2))),
+        "screenshot" => ModelAction::Screenshot,
+        "cursor_position" => ModelAction::CursorPosition,
+        "zoom" => {
+            let [left, top, right, bottom] = fields.region.ok_or_else(|| needs("region"))?;
+            ModelAction::Zoom(Spot { x: left, y: top }, Spot { x: right, y: bottom })
+        }
+        "wait" => ModelAction::Wait(fields.duration.unwrap_or(DEFAULT_WAIT)),
         "mouse_move" | "move" => ModelAction::Move(at.ok_or_else(|| needs("a point"))?),
         // Only Anthropic's clicks may mean where the pointer is.
         "click" if at.is_none() && fields.mark.is_none() => return Err(needs("x and y")),
@@ -151,51 +184,35 @@ fn action(name: &str, fields: Fields) -> Result<ModelAction> {
         "double_click" => click(button, 2)?,
         "triple_click" => click(button, 3)?,
         "left_mouse_down" | "left_mouse_up" => ModelAction::Button { at, is_down: name == "left_mouse_down" },
-        "left_click_drag" => ModelAction::Drag {
-            path: fields
-                .start_coordinate
-                .zip(at)
-                .map(|(from, to)| vec![from, to])
-                .ok_or_else(|| needs("start_coordinate and coordinate"))?,
-            modifiers,
-        },
-        "drag" => ModelAction::Drag {
-            path: fields.path.filter(|path| path.len() > 1).ok_or_else(|| needs("a path of two points or more"))?,
-            modifiers,
-        },
-        "scroll" => {
-            let by_distance = [
-                (fields.scroll_y, Direction::Down, Direction::Up),
-                (fields.scroll_x, Direction::Right, Direction::Left),
-            ]
-            .map(|(distance, on, back)| {
-                let distance = distance.filter(|distance| *distance != 0.0)?;
-                Some((
-                    if distance > 0.0 { on } else { back },
-                    (distance.abs() / PIXELS_PER_NOTCH).round().max(1.0) as u32,
-                ))
-            });
-            let turns = fields
-                .scroll_direction
-                .map(|direction| (direction, fields.scroll_amount.unwrap_or(3)))
-                .into_iter()
-                .chain(by_distance.into_iter().flatten())
-                .collect::<Vec<_>>();
-            ModelAction::Scroll {
-                at,
-                modifiers,
-                turns: Some(turns)
-                    .filter(|turns| !turns.is_empty())
-                    .ok_or_else(|| needs("a direction or a distance"))?,
+        "left_click_drag" => {
+            let (Some(from), Some(to)) = (fields.start_coordinate, at) else {
+                return Err(needs("start_coordinate and coordinate"));
+            };
+            ModelAction::Drag { path: vec![from, to], modifiers }
+        }
+        "drag" => {
+            let path = fields.path.unwrap_or_default();
+            if path.len() < 2 {
+                return Err(needs("a path of two points or more"));
             }
+            ModelAction::Drag { path, modifiers }
+        }
+        "scroll" => {
+            let turns = wheel_turns(&fields);
+            if turns.is_empty() {
+                return Err(needs("a direction or a distance"));
+            }
+            ModelAction::Scroll { at, turns, modifiers }
         }
         "type" => ModelAction::Type(fields.text.ok_or_else(|| needs("text"))?),
         "type_secret" => ModelAction::TypeSecret(fields.secret.ok_or_else(|| needs("secret"))?),
         "key" => {
-            let repeats = Some(fields.repeat.unwrap_or(1))
-                .filter(|repeats| (1..=MAX_REPEATS).contains(repeats))
-                .ok_or_else(|| needs("a repeat of 1 to 100"))?;
-            ModelAction::Press(vec![text.ok_or_else(|| needs("text"))?; repeats as usize].join(" "))
+            let repeats = fields.repeat.unwrap_or(1);
+            if !(1..=MAX_REPEATS).contains(&repeats) {
+                return Err(needs("a repeat of 1 to 100"));
+            }
+            let chord = text.ok_or_else(|| needs("text"))?;
+            ModelAction::Press(vec![chord; repeats as usize].join(" "))
         }
         "keypress" => {
             let chord = keys.join("+");
@@ -205,7 +222,9 @@ fn action(name: &str, fields: Fields) -> Result<ModelAction> {
             ModelAction::Press(chord)
         }
         "hold_key" => {
-            ModelAction::Hold(text.ok_or_else(|| needs("text"))?, fields.duration.ok_or_else(|| needs("duration"))?)
+            let chord = text.ok_or_else(|| needs("text"))?;
+            let duration = fields.duration.ok_or_else(|| needs("duration"))?;
+            ModelAction::Hold(chord, duration)
         }
         _ => return Err(Error::invalid(format!("there is no action {name:?}"))),
     })
@@ -225,10 +244,8 @@ mod tests {
             count: 1,
             modifiers: vec!["ctrl".to_owned()],
         };
-        let (anthropic, openai) = (
-            json!({ "action": "left_click", "coordinate": [1, 2], "text": "ctrl" }),
-            json!({ "type": "click", "x": 1, "y": 2, "button": "left", "keys": ["CTRL"] }),
-        );
+        let anthropic = json!({ "action": "left_click", "coordinate": [1, 2], "text": "ctrl" });
+        let openai = json!({ "type": "click", "x": 1, "y": 2, "button": "left", "keys": ["CTRL"] });
         for call in [
             json!({ "type": "tool_use", "id": "a", "name": "computer", "input": anthropic }),
             json!({ "type": "tool_use", "name": "left_click", "input": { "coordinate": [1, 2], "text": "ctrl" } }),

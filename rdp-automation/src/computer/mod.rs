@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use self::action::ModelAction;
+use self::action::{ModelAction, Spot};
 pub use self::view::Mark;
 use self::view::Scaling;
 use crate::operation::prelude::*;
@@ -49,6 +49,16 @@ impl Computer<'_> {
 pub(crate) struct LastView(Mutex<Option<Shown>>);
 
 impl Part for LastView {}
+
+impl LastView {
+    /// The mark of this number, with the `seq` of the frame in which it was shown.
+    fn mark(&self, number: usize) -> Option<(u64, Mark)> {
+        let last = self.0.lock();
+        let shown = last.as_ref()?;
+        let mark = shown.marks.get(number)?;
+        Some((shown.seq, mark.clone()))
+    }
+}
 
 struct Shown {
     desktop: crate::Rect,
@@ -116,33 +126,30 @@ impl Operation for Act {
         let scaling = self.scaling(session.frame()?.bounds())?;
         let mut statuses = Vec::new();
         let mut has_acted = false;
-        let owning_up = |error: Error, has_acted: bool| {
-            if has_acted && error.is_safe_to_retry() { error.with_delivery(Delivery::Uncertain) } else { error }
-        };
         for action in &actions {
             match perform(session, action, scaling).await {
                 Ok(status) => statuses.push(status),
                 Err(error) if actions.len() == 1 => return Err(error),
                 Err(error) => {
-                    let error = error.with_more(&format!(
-                        " (in action {} of {}; those before it were done)",
-                        statuses.len() + 1,
-                        actions.len()
-                    ));
-                    return Err(owning_up(error, has_acted).with_detail("completed", statuses.len()));
+                    let completed = statuses.len();
+                    let position =
+                        format!(" (in action {} of {}; those before it were done)", completed + 1, actions.len());
+                    let mut error = error.with_more(&position);
+                    // Repeating the call would repeat the input that came before the failure.
+                    if has_acted && error.is_safe_to_retry() {
+                        error = error.with_delivery(Delivery::Uncertain);
+                    }
+                    return Err(error.with_detail("completed", completed));
                 }
             }
-            has_acted |= !matches!(
-                action,
-                ModelAction::Look | ModelAction::Zoom(..) | ModelAction::TellPointer | ModelAction::Wait(_)
-            );
+            has_acted |= action.is_input();
         }
         let delivery = if has_acted { Delivery::Delivered } else { Delivery::NotDelivered };
         let mut observation =
             Observation { delivery, status: statuses.join("\n"), screenshot: None, settled: false, marks: Vec::new() };
         crate::operation::remark(observation.status.clone(), false);
         if self.screenshot {
-            let shown = self.show(session, actions.last(), scaling, has_acted, &mut observation).await;
+            let shown = self.add_screenshot(session, actions.last(), scaling, has_acted, &mut observation).await;
             shown.map_err(|error| error.with_delivery(delivery).with_detail("completed", actions.len()))?;
         }
         Ok(observation)
@@ -150,158 +157,154 @@ impl Operation for Act {
 }
 
 impl Act {
-    async fn show(
+    async fn add_screenshot(
         &self,
         session: &Session,
         last: Option<&ModelAction>,
         scaling: Scaling,
         has_acted: bool,
-        into: &mut Observation,
+        observation: &mut Observation,
     ) -> Result<()> {
         // A screen that nothing was done to has been settling since its last change.
         let rested = if has_acted { Duration::ZERO } else { session.frame()?.age() };
-        let (screenshot, marks, settled) = self.observe(session, self.settle.duration().saturating_sub(rested)).await?;
-        into.settled = settled;
+        let quiet = self.settle.duration().saturating_sub(rested);
+        let (screenshot, marks, settled) = self.observe(session, quiet).await?;
+        observation.settled = settled;
         if let Some(ModelAction::Zoom(from, to)) = last {
-            into.screenshot = Some(self.zoom(session.frame()?, scaling.region(*from, *to)?).await?);
+            observation.screenshot = Some(self.zoom(session.frame()?, scaling.desktop_region(*from, *to)?).await?);
             return Ok(());
         }
         *session.part::<LastView>().0.lock() =
             Some(Shown { desktop: screenshot.region, seq: screenshot.frame_seq, marks: marks.clone() });
-        into.screenshot = Some(screenshot);
-        into.marks = marks;
+        observation.screenshot = Some(screenshot);
+        observation.marks = marks;
         Ok(())
     }
 }
 
-fn look_again(what: &str) -> Error {
+fn changed_since_screenshot(what: &str) -> Error {
     Error::new(ErrorCode::TargetChanged, format!("{what} has changed since the last screenshot"))
         .with_hint("Take a new one")
 }
 
 fn describe_click(button: Button, count: u32) -> String {
     let times = ["", "Double-", "Triple-"][count as usize - 1];
-    format!("{times}{button:?}-clicked").replace("Left-c", "C").replace("-C", "-c")
+    match (button, count) {
+        (Button::Left, 1) => "Clicked".to_owned(),
+        (Button::Left, _) => format!("{times}clicked"),
+        _ => format!("{times}{button:?}-clicked"),
+    }
 }
 
-/// Gives the status line.
+fn describe_place(at: Option<Spot>) -> String {
+    match at {
+        Some(Spot { x, y }) => format!("at ({x}, {y})"),
+        None => "where the pointer is".to_owned(),
+    }
+}
+
+/// Carries out one action, and gives its status line.
 async fn perform(session: &Session, action: &ModelAction, scaling: Scaling) -> Result<String> {
     let is_resized = session.part::<LastView>().0.lock().as_ref().is_some_and(|shown| shown.desktop != scaling.desktop);
-    let point = |spot| if is_resized { Err(look_again("the desktop's size")) } else { scaling.point(spot) };
+    let point =
+        |spot| if is_resized { Err(changed_since_screenshot("the desktop's size")) } else { scaling.to_desktop(spot) };
     let coordinates = |at: &Option<_>| match *at {
         Some(spot) => point(spot).map(|Point { x, y }| (Some(x), Some(y))),
         None => Ok((None, None)),
     };
-    let place = |at: &Option<action::Spot>| {
-        at.map_or("where the pointer is".to_owned(), |at| format!("at ({}, {})", at.x, at.y))
-    };
     Ok(match action {
-        ModelAction::Look => "Took a screenshot".to_owned(),
-        ModelAction::Zoom(from, to) => scaling
-            .region(*from, *to)
-            .map(|_| "Zoomed in. Coordinates still refer to the whole screenshot".to_owned())?,
-        ModelAction::TellPointer => {
-            match session.connection().pointer()?.position.map(|position| scaling.shown(position)) {
-                Some(Point { x, y }) => format!("X={x},Y={y}"),
-                None => "The pointer has not been placed yet".to_owned(),
-            }
+        ModelAction::Screenshot => "Took a screenshot".to_owned(),
+        ModelAction::Zoom(from, to) => {
+            // The region is only checked here. Its picture is taken after the last action.
+            scaling.desktop_region(*from, *to)?;
+            "Zoomed in. Coordinates still refer to the whole screenshot".to_owned()
         }
+        ModelAction::CursorPosition => match session.connection().pointer()?.position {
+            Some(position) => {
+                let Point { x, y } = scaling.to_screenshot(position);
+                format!("X={x},Y={y}")
+            }
+            None => "The pointer has not been placed yet".to_owned(),
+        },
         ModelAction::Wait(time) => {
             tokio::time::sleep(time.duration()).await;
             format!("Waited {time}")
         }
         ModelAction::Move(spot) => {
             let Point { x, y } = point(*spot)?;
-            session.mouse().move_to(x, y).await.map(|_| format!("The pointer is {}", place(&Some(*spot))))?
+            session.mouse().move_to(x, y).await?;
+            format!("The pointer is {}", describe_place(Some(*spot)))
         }
         ModelAction::Click { at, button, count, modifiers } => {
             let (x, y) = coordinates(at)?;
-            session
-                .call(mouse::Click {
-                    x,
-                    y,
-                    button: *button,
-                    count: *count,
-                    modifiers: modifiers.clone(),
-                    ..Default::default()
-                })
-                .await?;
-            format!("{} {}", describe_click(*button, *count), place(at))
+            let modifiers = modifiers.clone();
+            let click = mouse::Click { x, y, button: *button, count: *count, modifiers, ..Default::default() };
+            session.call(click).await?;
+            format!("{} {}", describe_click(*button, *count), describe_place(*at))
         }
         ModelAction::ClickMark { mark, button, count } => {
-            format!("{} {:?}", describe_click(*button, *count), click_mark(session, *mark, *button, *count).await?)
+            let text = click_mark(session, *mark, *button, *count).await?;
+            format!("{} {text:?}", describe_click(*button, *count))
         }
         ModelAction::Button { at, is_down } => {
             let (x, y) = coordinates(at)?;
-            match is_down {
-                true => session.mouse().down().x(x).y(y).await.map(|_| "The left button is down".to_owned())?,
-                false => session.mouse().up().x(x).y(y).await.map(|_| "The left button is up".to_owned())?,
+            if *is_down {
+                session.mouse().down().x(x).y(y).await?;
+                "The left button is down".to_owned()
+            } else {
+                session.mouse().up().x(x).y(y).await?;
+                "The left button is up".to_owned()
             }
         }
         ModelAction::Drag { path, modifiers } => {
             let points = path.iter().copied().map(point).collect::<Result<Vec<_>>>()?;
-            session
-                .mouse()
-                .drag(points)
-                .modifiers(modifiers.clone())
-                .await
-                .map(|_| format!("Dragged, and let go {}", place(&path.last().copied())))?
+            session.mouse().drag(points).modifiers(modifiers.clone()).await?;
+            format!("Dragged, and let go {}", describe_place(path.last().copied()))
         }
         ModelAction::Scroll { at, turns, modifiers } => {
             let mut gesture = session.gesture(INPUT_TIMEOUT).await?;
-            let target = at
-                .map(point)
-                .transpose()?
-                .or(session.connection().pointer()?.position)
-                .unwrap_or(scaling.desktop.center());
+            let given = at.map(point).transpose()?;
+            let pointer = session.connection().pointer()?.position;
+            let target = given.or(pointer).unwrap_or(scaling.desktop.center());
             for (index, (direction, notches)) in turns.iter().enumerate() {
                 let scrolled = gesture.scroll(target, *direction, *notches, modifiers).await;
                 scrolled.map_err(|error| if index > 0 { error.with_delivery(Delivery::Uncertain) } else { error })?;
             }
-            format!("Scrolled {}", place(at))
+            format!("Scrolled {}", describe_place(*at))
         }
         ModelAction::Type(text) => {
-            session.keyboard().type_text(text).await.map(|_| format!("Typed {} characters", text.chars().count()))?
+            session.keyboard().type_text(text).await?;
+            format!("Typed {} characters", text.chars().count())
         }
-        ModelAction::TypeSecret(name) => session
-            .keyboard()
-            .type_secret(name)
-            .await
-            .map(|_| format!("Typed the secret {name} (its value is hidden)"))?,
-        ModelAction::Press(keys) => session.keyboard().send(keys).await.map(|_| format!("Pressed {keys}"))?,
+        ModelAction::TypeSecret(name) => {
+            session.keyboard().type_secret(name).await?;
+            format!("Typed the secret {name} (its value is hidden)")
+        }
+        ModelAction::Press(keys) => {
+            session.keyboard().send(keys).await?;
+            format!("Pressed {keys}")
+        }
         ModelAction::Hold(keys, time) => {
             let timeout = (time.duration() + INPUT_TIMEOUT.duration()).into();
-            session
-                .call(keyboard::Press { keys: keys.clone(), hold: *time, timeout })
-                .await
-                .map(|_| format!("Held {keys} for {time}"))?
+            session.call(keyboard::Press { keys: keys.clone(), hold: *time, timeout }).await?;
+            format!("Held {keys} for {time}")
         }
     })
 }
 
 /// Clicks only if it is still what the model was shown, however long the model has thought. Gives its text.
 async fn click_mark(session: &Session, number: usize, button: Button, count: u32) -> Result<String> {
-    let found = session
-        .part::<LastView>()
-        .0
-        .lock()
-        .as_ref()
-        .and_then(|shown| Some((shown.seq, shown.marks.get(number)?.clone())));
+    let found = session.part::<LastView>().mark(number);
     let (seq, mark) = found.ok_or_else(|| Error::invalid(format!("the last screenshot has no mark {number}")))?;
     if let Some(reference) = mark.reference {
-        return session
-            .element(reference)
-            .click()
-            .button(button)
-            .count(count)
-            .input(RealInput::Allowed)
-            .await
-            .map(|_| mark.text);
+        session.element(reference).click().button(button).count(count).input(RealInput::Allowed).await?;
+        return Ok(mark.text);
     }
     let mut gesture = session.gesture_by(Deadline::after(INPUT_TIMEOUT)).await?;
     gesture.let_pointer_rest().await;
     if session.connection().has_changed_since(seq, mark.bounds)? {
-        return Err(look_again(&format!("the place of mark {number}")));
+        return Err(changed_since_screenshot(&format!("the place of mark {number}")));
     }
-    gesture.click(Some(mark.bounds.center()), button, count, &[]).await.map(|()| mark.text)
+    gesture.click(Some(mark.bounds.center()), button, count, &[]).await?;
+    Ok(mark.text)
 }

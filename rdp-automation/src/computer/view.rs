@@ -12,6 +12,10 @@ use crate::screen::screenshot::{Screenshot, TakeScreenshot};
 use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result, Session};
 
 const MAX_MARKS: usize = 500;
+const MAX_VALUE_BYTES: usize = 200;
+/// Marks are numbered row by row, in rows of this many pixels.
+const ROW_HEIGHT: i32 = 16;
+const MAX_ZOOM: f64 = 4.0;
 
 /// Something numbered in a screenshot.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -35,18 +39,35 @@ pub struct Mark {
     pub(super) reference: Option<String>,
 }
 
+impl Mark {
+    /// A mark for plain text, which has no number yet.
+    fn new(text: String, bounds: Rect, scaling: Scaling) -> Self {
+        let center = scaling.to_screenshot(bounds.center());
+        Self { number: 0, text, role: None, value: None, states: Vec::new(), center, bounds, reference: None }
+    }
+
+    /// Whether its name or its value contains the text.
+    fn shows(&self, text: &str) -> bool {
+        self.text.contains(text) || self.value.as_ref().is_some_and(|value| value.contains(text))
+    }
+}
+
 impl std::fmt::Display for Mark {
     /// As a line for a model to read.
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let role = self.role.map_or("text".to_owned(), |role| format!("{role:?}").to_lowercase());
         write!(f, "[{}] {role} {:?}", self.number, self.text)?;
-        self.value.iter().try_for_each(|value| write!(f, " value={:?}", &value[..value.floor_char_boundary(200)]))?;
-        self.states.iter().try_for_each(|state| write!(f, " {}", format!("{state:?}").to_lowercase()))?;
+        if let Some(value) = &self.value {
+            write!(f, " value={:?}", &value[..value.floor_char_boundary(MAX_VALUE_BYTES)])?;
+        }
+        for state in &self.states {
+            write!(f, " {}", format!("{state:?}").to_lowercase())?;
+        }
         write!(f, " at ({}, {})", self.center.x, self.center.y)
     }
 }
 
-/// Between the desktop's pixels and a screenshot's.
+/// Converts between the desktop's pixels and a screenshot's.
 #[derive(Clone, Copy)]
 pub(super) struct Scaling {
     pub desktop: Rect,
@@ -55,12 +76,15 @@ pub(super) struct Scaling {
 }
 
 impl Scaling {
+    /// How many desktop pixels one screenshot pixel covers, across and down.
     fn factors(self) -> (f64, f64) {
-        (f64::from(self.desktop.width) / f64::from(self.width), f64::from(self.desktop.height) / f64::from(self.height))
+        let across = f64::from(self.desktop.width) / f64::from(self.width);
+        let down = f64::from(self.desktop.height) / f64::from(self.height);
+        (across, down)
     }
 
     /// The middle of what that pixel shows. A point outside is an error, since moving it in would click something else.
-    pub fn point(self, Spot { x, y }: Spot) -> Result<Point> {
+    pub fn to_desktop(self, Spot { x, y }: Spot) -> Result<Point> {
         if !(0.0..f64::from(self.width)).contains(&x) || !(0.0..f64::from(self.height)).contains(&y) {
             return Err(Error::invalid(format!("({x}, {y}) is outside the {}x{} screenshot", self.width, self.height)));
         }
@@ -68,7 +92,7 @@ impl Scaling {
         Ok(Point { x: ((x.floor() + 0.5) * across) as i32, y: ((y.floor() + 0.5) * down) as i32 })
     }
 
-    pub fn region(self, from: Spot, to: Spot) -> Result<Rect> {
+    pub fn desktop_region(self, from: Spot, to: Spot) -> Result<Rect> {
         let (across, down) = self.factors();
         let region = Rect::from_edges(
             (from.x * across) as u32,
@@ -81,14 +105,14 @@ impl Scaling {
             .ok_or_else(|| Error::invalid("the region is empty, or outside the screenshot"))
     }
 
-    pub fn shown(self, point: Point) -> Point {
+    pub fn to_screenshot(self, point: Point) -> Point {
         let (across, down) = self.factors();
         Point { x: ((f64::from(point.x) + 0.5) / across) as i32, y: ((f64::from(point.y) + 0.5) / down) as i32 }
     }
 }
 
 impl Act {
-    fn picture(&self) -> TakeScreenshot {
+    fn screenshot_options(&self) -> TakeScreenshot {
         TakeScreenshot::default()
             .scale(self.scale)
             .max_width(self.max_width)
@@ -97,32 +121,35 @@ impl Act {
     }
 
     pub(super) fn scaling(&self, desktop: Rect) -> Result<Scaling> {
-        let (width, height) = self.picture().scaled_size(desktop)?;
+        let (width, height) = self.screenshot_options().scaled_size(desktop)?;
         Ok(Scaling { desktop, width, height })
     }
 
     pub(super) async fn zoom(&self, frame: Frame, region: Rect) -> Result<Screenshot> {
         let Scaling { width, height, .. } = self.scaling(frame.bounds())?;
-        self.picture().region(region).scale(4.0).max_width(width).max_height(height).of(frame, None).await
-    }
-
-    async fn shoot(&self, frame: Frame, marks: &[Mark]) -> Result<Screenshot> {
-        self.picture()
-            .grid(self.grid)
-            .marks(marks.iter().map(|mark| mark.bounds).collect::<Vec<_>>())
-            .for_a_model(frame)
+        self.screenshot_options()
+            .region(region)
+            .scale(MAX_ZOOM)
+            .max_width(width)
+            .max_height(height)
+            .of(frame, None)
             .await
     }
 
-    /// With whether the screen had come to rest.
+    async fn encode(&self, frame: Frame, marks: &[Mark]) -> Result<Screenshot> {
+        let boxes = marks.iter().map(|mark| mark.bounds).collect::<Vec<_>>();
+        self.screenshot_options().grid(self.grid).marks(boxes).for_a_model(frame).await
+    }
+
+    /// Waits for the screen to settle. Gives its screenshot, the marks in it, and whether it did settle.
     pub(super) async fn observe(&self, session: &Session, quiet: Duration) -> Result<(Screenshot, Vec<Mark>, bool)> {
         let connection = session.connection();
         let deadline = Deadline::after(self.settle_timeout.duration().max(quiet));
         let mut early = None;
-        // The time in which nothing happens is enough to encode what will most likely be the picture.
+        // A frame that has been still for a moment will most likely be the last, so it is encoded during the wait.
         let encoding_early = async {
             while let Ok(frame) = connection.wait_until_stable(quiet / 4, None, deadline).await {
-                early = self.shoot(frame.clone(), &[]).await.ok();
+                early = self.encode(frame.clone(), &[]).await.ok();
                 if connection.wait_for_change(Some(frame.seq()), None, deadline).await.is_err() {
                     break;
                 }
@@ -139,61 +166,56 @@ impl Act {
         let marks = if self.marks { marks(session, self.scaling(frame.bounds())?).await? } else { Vec::new() };
         match early.filter(|early| early.frame_seq == frame.seq()) {
             Some(early) => Ok((early, marks, is_settled)),
-            None => Ok((self.shoot(frame, &marks).await?, marks, is_settled)),
+            None => Ok((self.encode(frame, &marks).await?, marks, is_settled)),
         }
     }
 }
 
-/// The controls, if an agent is there, and the texts that are not their names, from the top down.
+/// The controls and the texts that do not belong to a control, numbered from the top down.
 async fn marks(session: &Session, scaling: Scaling) -> Result<Vec<Mark>> {
-    use ElementState::{Checked, Disabled, Expanded, Focused, Offscreen, Selected};
-    let elements = match session.has_agent() {
-        true => {
-            session.ui().snapshot().interactive(true).max_elements(MAX_MARKS).await.map(|snapshot| snapshot.elements)
-        }
-        false => Ok(Vec::new()),
-    };
-    let elements =
-        elements.or_else(|error| if error.code() == ErrorCode::NotConnected { Err(error) } else { Ok(Vec::new()) })?;
-    let mark = |text, bounds: Rect| Mark {
-        number: 0,
-        text,
-        role: None,
-        value: None,
-        states: Vec::new(),
-        center: scaling.shown(bounds.center()),
-        bounds,
-        reference: None,
-    };
-    let controls = elements
-        .into_iter()
-        .filter(|element| !matches!(element.role, Role::Window | Role::Dialog) && !element.states.contains(&Offscreen))
-        .filter_map(|element| {
-            let states = element
-                .states
-                .into_iter()
-                .filter(|state| [Disabled, Focused, Checked, Selected, Expanded].contains(state))
-                .collect();
-            let bounds = element.bounds?.intersection(scaling.desktop)?;
-            Some(Mark {
-                role: Some(element.role),
-                value: element.value,
-                states,
-                reference: Some(element.reference),
-                ..mark(element.name, bounds)
-            })
-        });
-    let mut marks = controls.collect::<Vec<_>>();
+    let mut marks = control_marks(session, scaling).await?;
     for line in session.read_lines().await? {
-        let says_it = |control: &Mark| {
-            [Some(&control.text), control.value.as_ref()].into_iter().flatten().any(|text| text.contains(&line.text))
-        };
-        if !marks.iter().any(|control| control.bounds.contains(line.center()) && says_it(control)) {
-            marks.push(mark(line.text.clone(), line.bounds()));
+        let is_marked = marks.iter().any(|mark| mark.bounds.contains(line.center()) && mark.shows(&line.text));
+        if !is_marked {
+            marks.push(Mark::new(line.text.clone(), line.bounds(), scaling));
         }
     }
-    marks.sort_by_key(|mark| (mark.bounds.center().y / 16, mark.bounds.x));
-    Ok(marks.into_iter().take(MAX_MARKS).enumerate().map(|(number, mark)| Mark { number, ..mark }).collect())
+    marks.sort_by_key(|mark| (mark.bounds.center().y / ROW_HEIGHT, mark.bounds.x));
+    marks.truncate(MAX_MARKS);
+    for (number, mark) in marks.iter_mut().enumerate() {
+        mark.number = number;
+    }
+    Ok(marks)
+}
+
+/// The controls that are on the screen. There are none if no agent is there, or if it cannot list them.
+async fn control_marks(session: &Session, scaling: Scaling) -> Result<Vec<Mark>> {
+    use ElementState::{Checked, Disabled, Expanded, Focused, Offscreen, Selected};
+    if !session.has_agent() {
+        return Ok(Vec::new());
+    }
+    let elements = match session.ui().snapshot().interactive(true).max_elements(MAX_MARKS).await {
+        Ok(snapshot) => snapshot.elements,
+        Err(error) if error.code() == ErrorCode::NotConnected => return Err(error),
+        Err(_) => return Ok(Vec::new()),
+    };
+    let mut marks = Vec::new();
+    for element in elements {
+        if matches!(element.role, Role::Window | Role::Dialog) || element.states.contains(&Offscreen) {
+            continue;
+        }
+        let Some(bounds) = element.bounds.and_then(|bounds| bounds.intersection(scaling.desktop)) else { continue };
+        let mut states = element.states;
+        states.retain(|state| [Disabled, Focused, Checked, Selected, Expanded].contains(state));
+        marks.push(Mark {
+            role: Some(element.role),
+            value: element.value,
+            states,
+            reference: Some(element.reference),
+            ..Mark::new(element.name, bounds, scaling)
+        });
+    }
+    Ok(marks)
 }
 
 #[cfg(test)]
@@ -205,13 +227,14 @@ mod tests {
         for (width, height) in [(1920, 1080), (1280, 720), (1365, 767), (447, 251)] {
             let scaling = Scaling { desktop: Rect::new(0, 0, 1920, 1080), width, height };
             for shown in (0..width as i32).map(|x| Point { x, y: x % height as i32 }) {
-                let point = scaling.point(Spot { x: shown.x.into(), y: shown.y.into() }).unwrap();
-                assert!(scaling.desktop.contains(point) && scaling.shown(point) == shown, "{shown:?} at {width}");
+                let point = scaling.to_desktop(Spot { x: shown.x.into(), y: shown.y.into() }).unwrap();
+                assert!(
+                    scaling.desktop.contains(point) && scaling.to_screenshot(point) == shown,
+                    "{shown:?} at {width}"
+                );
             }
-            assert!(
-                scaling.point(Spot { x: width.into(), y: 0.0 }).is_err()
-                    && scaling.point(Spot { x: 0.0, y: -1.0 }).is_err()
-            );
+            assert!(scaling.to_desktop(Spot { x: width.into(), y: 0.0 }).is_err());
+            assert!(scaling.to_desktop(Spot { x: 0.0, y: -1.0 }).is_err());
         }
     }
 }

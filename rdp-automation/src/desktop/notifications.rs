@@ -61,15 +61,14 @@ pub struct Notification {
 
 async fn list(session: &Session) -> Result<Vec<Notification>> {
     let notification = |Notice { number, texts, actions }| {
-        let (title, body) =
-            texts.split_first().map(|(title, rest)| (title.clone(), rest.join("\n"))).unwrap_or_default();
+        let (title, body) = match texts.split_first() {
+            Some((title, rest)) => (title.clone(), rest.join("\n")),
+            None => (String::new(), String::new()),
+        };
         Notification { reference: session.part::<Refs>().give(number), title, body, actions }
     };
-    Ok(ui::ask::<Vec<_>>(session, Ask::Notices, Deadline::after(ui::ONE_LOOK))
-        .await?
-        .into_iter()
-        .map(notification)
-        .collect())
+    let notices = ui::ask::<Vec<Notice>>(session, Ask::Notices, Deadline::after(ui::ONE_LOOK)).await?;
+    Ok(notices.into_iter().map(notification).collect())
 }
 
 /// Lists the notifications that are on the screen.

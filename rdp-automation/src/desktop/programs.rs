@@ -74,17 +74,13 @@ impl Operation for ListPrograms {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let mut programs = Vec::<Program>::new();
         for window in ui::windows(session, wire::WindowQuery::default(), Deadline::after(ui::ONE_LOOK)).await? {
-            let at = programs.iter().position(|program| program.pid == window.pid).unwrap_or(programs.len());
-            if at == programs.len() {
-                programs.push(Program {
-                    pid: window.pid,
-                    name: window.program.clone(),
-                    focused: false,
-                    windows: Vec::new(),
-                });
+            if let Some(program) = programs.iter_mut().find(|program| program.pid == window.pid) {
+                program.focused |= window.focused;
+                program.windows.push(window);
+            } else {
+                let name = window.program.clone();
+                programs.push(Program { pid: window.pid, name, focused: window.focused, windows: vec![window] });
             }
-            programs[at].focused |= window.focused;
-            programs[at].windows.push(window);
         }
         Ok(programs)
     }
@@ -158,7 +154,7 @@ impl Operation for LaunchProgram {
     }
 }
 
-/// The goal of a program that has been started showing a window.
+/// The goal of `programs.launch`: the program that was started shows a new window.
 struct NewWindow {
     session: Session,
     context: Context,
@@ -196,21 +192,24 @@ impl Goal for NewWindow {
                 return Ok(Attempt::Done(window));
             }
         }
-        // A launcher ends with 0 once it has handed over.
+        // The launcher of a Store app exits with 0 once it has handed over.
         let exit_code = self.session.processes().poll(self.pid).await?.exit_code;
         if exit_code == Some(0) && self.launch.window.is_none() {
             let framed =
                 wire::WindowQuery { program: Some(STORE_APP_FRAME.to_owned()), ..wire::WindowQuery::default() };
-            // Of two, either could be this program's.
+            // If there are several, there is no telling which one is this program's.
             if let [only] = &self.new_windows(framed).await?[..] {
                 return Ok(Attempt::Done(only.clone()));
             }
         }
-        if let Some(code) = exit_code.filter(|code| *code != 0) {
+        if let Some(code) = exit_code
+            && code != 0
+        {
             let message = format!("{} ended with exit code {code} before it showed a window", self.launch.program);
             return Err(Error::new(ErrorCode::ActionFailed, message).with_detail("exit_code", code));
         }
-        Ok(Attempt::NotYet(Pending::new("no new window".to_owned(), self.context.deadline().missed(&self.describe()))))
+        let timed_out = self.context.deadline().missed(&self.describe());
+        Ok(Attempt::NotYet(Pending::new("no new window".to_owned(), timed_out)))
     }
 }
 

@@ -17,7 +17,8 @@ use crate::operation::prelude::*;
 use crate::session::Part;
 use crate::{Deadline, Error, ErrorCode, Seconds};
 
-const REMEMBERED: usize = 16;
+const KEPT_SNAPSHOTS: usize = 16;
+const MAX_INDENTED_DEPTH: u32 = 256;
 
 /// The desktop's accessibility tree, from [`Session::ui`].
 #[derive(Clone, Copy, Debug)]
@@ -91,16 +92,16 @@ pub struct SnapshotDiff {
     pub complete: bool,
 }
 
-struct Taken {
+struct KeptSnapshot {
     id: u64,
     options: TakeSnapshot,
     elements: Vec<Element>,
     complete: bool,
 }
 
-/// Oldest first.
+/// A session's last snapshots, oldest first, for `ui.diff` to compare with.
 #[derive(Default)]
-pub(crate) struct Snapshots(Mutex<VecDeque<Arc<Taken>>>);
+pub(crate) struct Snapshots(Mutex<VecDeque<Arc<KeptSnapshot>>>);
 
 impl Part for Snapshots {}
 
@@ -138,17 +139,20 @@ impl Operation for TakeSnapshot {
         let (taken, gaps) = self.take(session).await?;
         let mut text = String::new();
         for element in &taken.elements {
-            let _ = writeln!(text, "{:indent$}- {element}", "", indent = 2 * element.depth.min(256) as usize);
+            let indent = 2 * element.depth.min(MAX_INDENTED_DEPTH) as usize;
+            let _ = writeln!(text, "{:indent$}- {element}", "");
         }
         for gap in &gaps {
-            let _ = writeln!(text, "# {}", gap.escape_debug().to_string().replace("\\\"", "\""));
+            // Escaping keeps a gap on one line, but its quotes read better without backslashes.
+            let line = gap.escape_debug().to_string().replace("\\\"", "\"");
+            let _ = writeln!(text, "# {line}");
         }
         Ok(Snapshot { id: taken.id, elements: taken.elements.clone(), text, complete: taken.complete, gaps })
     }
 }
 
 impl TakeSnapshot {
-    async fn take(self, session: &Session) -> Result<(Arc<Taken>, Vec<String>)> {
+    async fn take(self, session: &Session) -> Result<(Arc<KeptSnapshot>, Vec<String>)> {
         Error::check_limit("max_elements", self.max_elements, MAX_NODES)?;
         let Self { interactive, compact, skeleton, depth, hidden, .. } = self;
         let query = match &self.selector {
@@ -164,9 +168,9 @@ impl TakeSnapshot {
         let elements = nodes.into_iter().map(|node| Element::new(session, node)).collect();
 
         let mut snapshots = session.part::<Snapshots>().0.lock();
-        let taken =
-            Arc::new(Taken { id: snapshots.back().map_or(1, |last| last.id + 1), options: self, elements, complete });
-        if snapshots.len() == REMEMBERED {
+        let id = snapshots.back().map_or(1, |last| last.id + 1);
+        let taken = Arc::new(KeptSnapshot { id, options: self, elements, complete });
+        if snapshots.len() == KEPT_SNAPSHOTS {
             snapshots.pop_front();
         }
         snapshots.push_back(taken.clone());
@@ -188,17 +192,16 @@ impl Operation for DiffSnapshot {
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let before = session.part::<Snapshots>().0.lock().iter().find(|taken| taken.id == self.snapshot).cloned();
-        let before = before.ok_or_else(|| {
-            Error::new(
-                ErrorCode::StaleRef,
-                format!("snapshot {} is not among this session's last {REMEMBERED}", self.snapshot),
-            )
-        })?;
-        Ok(difference(&before, &before.options.clone().take(session).await?.0))
+        let Some(before) = before else {
+            let message = format!("snapshot {} is not among this session's last {KEPT_SNAPSHOTS}", self.snapshot);
+            return Err(Error::new(ErrorCode::StaleRef, message));
+        };
+        let (after, _) = before.options.clone().take(session).await?;
+        Ok(difference(&before, &after))
     }
 }
 
-fn difference(before: &Taken, after: &Taken) -> SnapshotDiff {
+fn difference(before: &KeptSnapshot, after: &KeptSnapshot) -> SnapshotDiff {
     let mut earlier = before.elements.iter().map(|element| (&element.reference, element)).collect::<HashMap<_, _>>();
     let mut added = Vec::new();
     let mut changed = Vec::new();
@@ -219,7 +222,7 @@ fn difference(before: &Taken, after: &Taken) -> SnapshotDiff {
     let removed =
         before.elements.iter().filter(|element| earlier.contains_key(&element.reference)).cloned().collect::<Vec<_>>();
     for gone in &removed {
-        _ = writeln!(text, "- {gone}");
+        let _ = writeln!(text, "- {gone}");
     }
     SnapshotDiff { id: after.id, added, removed, changed, text, complete: before.complete && after.complete }
 }
@@ -234,8 +237,7 @@ impl Operation for GetFocused {
     type Output = Option<Element>;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        Ok(ask::<Option<Node>>(session, Ask::Focused, Deadline::after(ONE_LOOK))
-            .await?
-            .map(|node| Element::new(session, node)))
+        let node = ask::<Option<Node>>(session, Ask::Focused, Deadline::after(ONE_LOOK)).await?;
+        Ok(node.map(|node| Element::new(session, node)))
     }
 }

@@ -33,7 +33,7 @@ pub enum SystemSurface {
     QuickSettings,
 }
 
-/// How a surface is opened, and known.
+/// How a surface is opened, and how its window is recognised.
 struct Recipe {
     /// A later one is for releases on which the earlier one does nothing.
     shortcuts: &'static [&'static str],
@@ -68,7 +68,8 @@ impl SystemSurface {
 }
 
 impl Recipe {
-    /// The surface among the windows that are there `now`. A program in the foreground may take the shortcut for its own.
+    /// The surface among the windows that are there `now`. The program in the foreground may handle the shortcut
+    /// itself, so its new windows do not count.
     fn find(&self, before: &[Window], now: Vec<Window>) -> Option<Window> {
         let in_front = before.iter().find(|window| window.focused && window.kind != WindowKind::Shell);
         let is_another_program = |window: &Window| {
@@ -130,14 +131,14 @@ impl Operation for OpenSystemSurface {
         let before = windows().await?;
         for (tried, shortcut) in recipe.shortcuts.iter().enumerate() {
             let is_last = tried + 1 == recipe.shortcuts.len();
-            let patience = if is_last { deadline } else { deadline.halfway() };
+            let shortcut_deadline = if is_last { deadline } else { deadline.halfway() };
             gesture.press(&[shortcut], Duration::ZERO, Duration::ZERO).await?;
             loop {
                 let now = windows().await.map_err(|error| error.with_delivery(Delivery::Delivered))?;
                 if let Some(window) = recipe.find(&before, now) {
                     return Ok(window);
                 }
-                if patience.has_passed() {
+                if shortcut_deadline.has_passed() {
                     break;
                 }
                 tokio::time::sleep(POLL_INTERVAL).await;

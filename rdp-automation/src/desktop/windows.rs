@@ -19,11 +19,11 @@ use crate::{Deadline, Error, ErrorCode, Rect, Seconds};
 
 /// X and Windows both keep coordinates in 16 bits.
 const MAX_PIXELS: u32 = 32_767;
-/// How long the picture of a window that was just raised has to rest, and how long that is waited for.
+/// How long the screen has to be still before a window that was just raised counts as painted.
 const QUIET: Duration = Duration::from_millis(150);
-const PAINTING: Duration = Duration::from_secs(2);
+const PAINT_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The goal of the agent having changed the one match.
+/// The goal of the verbs that change a window: the agent has made the change to the one window that matches.
 struct Change {
     session: Session,
     context: Context,
@@ -47,9 +47,8 @@ impl Goal for Change {
         self.session.await_control(deadline).await?;
         let wait = deadline.remaining().as_secs_f64();
         let command = UiCommand::Window { query: Box::new(self.query.clone()), change: self.change, wait };
-        match ui_action::perform(&self.session, &command, None, deadline.at_least(ui::SHORTEST_LOOK), Overrun::OneLook)
-            .await
-        {
+        let action_deadline = deadline.at_least(ui::SHORTEST_LOOK);
+        match ui_action::perform(&self.session, &command, None, action_deadline, Overrun::OneLook).await {
             Err(error) if ui::is_too_early(&error) => Ok(Attempt::NotYet(Pending::refused(error))),
             outcome => outcome.map(Attempt::Done),
         }
@@ -182,9 +181,9 @@ impl Operation<WindowQuery> for MoveWindow {
     type Output = UiAction;
 
     async fn run(self, session: &Session, query: WindowQuery) -> Result<Self::Output> {
-        within_reach(self.x.unsigned_abs(), self.y.unsigned_abs())?;
-        change(session, &query, WindowChange::Move { x: self.x, y: self.y }, &Progress::begin(session, self.timeout))
-            .await
+        check_pixel_limit(self.x.unsigned_abs(), self.y.unsigned_abs())?;
+        let progress = Progress::begin(session, self.timeout);
+        change(session, &query, WindowChange::Move { x: self.x, y: self.y }, &progress).await
     }
 }
 
@@ -205,14 +204,9 @@ impl Operation<WindowQuery> for ResizeWindow {
     type Output = UiAction;
 
     async fn run(self, session: &Session, query: WindowQuery) -> Result<Self::Output> {
-        within_reach(self.width, self.height)?;
-        change(
-            session,
-            &query,
-            WindowChange::Resize { width: self.width, height: self.height },
-            &Progress::begin(session, self.timeout),
-        )
-        .await
+        check_pixel_limit(self.width, self.height)?;
+        let progress = Progress::begin(session, self.timeout);
+        change(session, &query, WindowChange::Resize { width: self.width, height: self.height }, &progress).await
     }
 }
 
@@ -280,7 +274,7 @@ impl Operation<WindowQuery> for CloseWindow {
     }
 }
 
-fn within_reach(across: u32, down: u32) -> Result<()> {
+fn check_pixel_limit(across: u32, down: u32) -> Result<()> {
     Error::check_limit("a window's place or size in pixels", across.max(down) as usize, MAX_PIXELS as usize)
 }
 
@@ -308,27 +302,20 @@ impl Operation<WindowQuery> for ScreenshotWindow {
         let context = Context::begin(session, self.timeout);
         let mut window = WindowQuery::found(find_one(&Finder::open(&context, query).await?, 0.0).await?);
         if self.focus {
-            let raised = change(
-                session,
-                &WindowQuery::default().selector(&window.reference),
-                WindowChange::Focus,
-                &context.progress,
-            )
-            .await?;
+            let this_window = WindowQuery::default().selector(&window.reference);
+            let raised = change(session, &this_window, WindowChange::Focus, &context.progress).await?;
             window = raised.window.unwrap_or(window);
             if raised.method != ActionMethod::None {
-                // The agent's answer can overtake the picture.
+                // The agent's answer can arrive before the picture of the raised window.
                 tokio::time::sleep(QUIET).await;
-                let _ = session.connection().wait_until_stable(QUIET, None, Deadline::after(PAINTING)).await;
+                let _ = session.connection().wait_until_stable(QUIET, None, Deadline::after(PAINT_TIMEOUT)).await;
             }
         }
         let frame = session.frame()?;
-        let region = window.bounds().and_then(|bounds| bounds.intersection(frame.bounds())).ok_or_else(|| {
-            Error::new(
-                ErrorCode::ElementNotReady,
-                format!("the window {:?} is minimized or off the desktop", window.title),
-            )
-        })?;
+        let Some(region) = window.bounds().and_then(|bounds| bounds.intersection(frame.bounds())) else {
+            let message = format!("the window {:?} is minimized or off the desktop", window.title);
+            return Err(Error::new(ErrorCode::ElementNotReady, message));
+        };
         let Self { path, max_width, max_height, .. } = self;
         TakeScreenshot { path, region: Some(region), max_width, max_height, ..Default::default() }.of(frame, None).await
     }
@@ -367,10 +354,7 @@ impl Operation for ListDisplays {
             scale,
             primary: is_primary,
         };
-        Ok(ui::ask::<Vec<_>>(session, Ask::Displays, Deadline::after(ui::ONE_LOOK))
-            .await?
-            .into_iter()
-            .map(display)
-            .collect())
+        let displays = ui::ask::<Vec<wire::Display>>(session, Ask::Displays, Deadline::after(ui::ONE_LOOK)).await?;
+        Ok(displays.into_iter().map(display).collect())
     }
 }

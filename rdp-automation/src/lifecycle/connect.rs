@@ -1,5 +1,6 @@
 //! Opening a session, and putting its parts together.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rdp_core::Connection;
@@ -46,14 +47,15 @@ impl Session {
         open: impl FnOnce(ConnectOptions) -> F,
     ) -> Result<Self> {
         let number = LAST_SESSION_NUMBER.fetch_add(1, Ordering::Relaxed) + 1;
-        // At the level of errors, the span shows with any line that is logged at all.
+        // The span has the error level, so that it is enabled whenever anything is logged.
         let span = tracing::error_span!(parent: None, "session", number, host = options.host.as_deref());
         let activity = Activity::start(&options).await?;
-        let mut recording = activity.is_active().then(|| {
+        let mut recording = None;
+        if activity.is_active() {
             let parameters = serde_json::to_value(&options).unwrap_or_default();
             let request = Request { metadata: ConnectOptions::METADATA, group: None, subject: ().into(), parameters };
-            activity.begin_request(request, None)
-        });
+            recording = Some(activity.begin_request(request, None));
+        }
 
         let opened = match open(options).instrument(span.clone()).await {
             Ok(connection) => Ok(connection),
@@ -63,27 +65,32 @@ impl Session {
             recording.conclude(opened.as_ref().err());
         }
 
-        let parts: Vec<Box<dyn Part>> = vec![
-            Box::new(Observers(activity.clone())),
-            Box::new(activity),
-            Box::<crate::screen::screenshot::LastBands>::default(),
-            Box::<TypingHelp>::default(),
-            Box::<crate::found::Refs>::default(),
-            #[cfg(any(feature = "agent", feature = "ocr"))]
-            Box::<crate::locator::PopupHandlers>::default(),
-            #[cfg(feature = "ocr")]
-            Box::<crate::ocr::LastReading>::default(),
-            #[cfg(feature = "agent")]
-            Box::<crate::agent::Client>::default(),
-            #[cfg(feature = "agent")]
-            Box::<crate::desktop::Snapshots>::default(),
-            #[cfg(all(feature = "agent", feature = "ocr"))]
-            Box::<crate::computer::LastView>::default(),
-            #[cfg(feature = "viewer")]
-            Box::<crate::observe::viewer::Slot>::default(),
-        ];
+        let parts = new_parts(activity);
         Ok(Self::new(opened?, span, parts))
     }
+}
+
+/// The state that each folder keeps for a session.
+fn new_parts(activity: Arc<Activity>) -> Vec<Box<dyn Part>> {
+    vec![
+        Box::new(Observers(activity.clone())),
+        Box::new(activity),
+        Box::<crate::screen::screenshot::LastBands>::default(),
+        Box::<TypingHelp>::default(),
+        Box::<crate::found::Refs>::default(),
+        #[cfg(any(feature = "agent", feature = "ocr"))]
+        Box::<crate::locator::PopupHandlers>::default(),
+        #[cfg(feature = "ocr")]
+        Box::<crate::ocr::LastReading>::default(),
+        #[cfg(feature = "agent")]
+        Box::<crate::agent::Client>::default(),
+        #[cfg(feature = "agent")]
+        Box::<crate::desktop::Snapshots>::default(),
+        #[cfg(all(feature = "agent", feature = "ocr"))]
+        Box::<crate::computer::LastView>::default(),
+        #[cfg(feature = "viewer")]
+        Box::<crate::observe::viewer::Slot>::default(),
+    ]
 }
 
 impl LibraryOperation for ConnectOptions {

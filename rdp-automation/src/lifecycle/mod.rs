@@ -124,9 +124,8 @@ impl Operation for WaitUntilConnected {
     type Output = SessionInfo;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        Deadline::after(self.timeout)
-            .limit("the session to reconnect", session.recovery().wait_until_connected())
-            .await?;
+        let deadline = Deadline::after(self.timeout);
+        deadline.limit("the session to reconnect", session.recovery().wait_until_connected()).await?;
         Ok(session.info())
     }
 }
@@ -170,8 +169,11 @@ impl Operation for Unlock {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
         let _turn = session.gesture_by(deadline).await?;
-        let logging_on = tokio::time::timeout_at(deadline.at(), session.recovery().log_on_again(session.downgrade()));
-        logging_on.await.map_err(|_| deadline.missed("the new logon").with_delivery(Delivery::Uncertain))??;
+        let logging_on = session.recovery().log_on_again(session.downgrade());
+        match tokio::time::timeout_at(deadline.at(), logging_on).await {
+            Ok(outcome) => outcome?,
+            Err(_) => return Err(deadline.missed("the new logon").with_delivery(Delivery::Uncertain)),
+        }
         match session.ask_whether_locked(deadline).await {
             Some(true) => Err(Error::new(ErrorCode::SecureDesktop, "the desktop is still locked after a new logon")
                 .with_hint("This lock screen wants its password typed: use keyboard.type_secret")

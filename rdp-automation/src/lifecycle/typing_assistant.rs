@@ -37,8 +37,8 @@ struct TypingAssistant(WeakSession);
 impl Assistant for TypingAssistant {
     fn keymap(&self, deadline: Deadline) -> BoxFuture<'_, Option<Keymap>> {
         /// An agent that is stuck must not hold up keys, which do not need it.
-        const PATIENCE: Duration = Duration::from_secs(2);
-        let deadline = deadline.halfway().within(PATIENCE);
+        const KEYMAP_TIMEOUT: Duration = Duration::from_secs(2);
+        let deadline = deadline.halfway().within(KEYMAP_TIMEOUT);
         #[cfg(feature = "agent")]
         return Box::pin(async move { crate::agent::keymap(&self.0.upgrade()?, deadline).await });
         #[cfg(not(feature = "agent"))]

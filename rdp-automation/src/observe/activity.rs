@@ -67,7 +67,7 @@ impl Activity {
     pub fn begin_request(self: &Arc<Self>, request: Request, actor: Option<&str>) -> OpenStep {
         let metadata = request.metadata;
         let mut open = self.begin_named(&metadata.name_in(request.group), metadata.effect(), actor);
-        open.step.parameters = self.shown(masked(request));
+        open.step.parameters = self.redacted_and_cut(masked(request));
         open.is_polling = metadata.is_polling;
         open
     }
@@ -92,8 +92,8 @@ impl Activity {
         OpenStep { activity: self.clone(), step, started: Instant::now(), notes: Arc::default(), is_polling: false }
     }
 
-    /// Cut only after redacting, or half a secret would stay.
-    fn shown(&self, mut json: Value) -> Value {
+    /// Long texts are cut only after redacting, because half a secret would not be recognised.
+    fn redacted_and_cut(&self, mut json: Value) -> Value {
         self.redactor.json(&mut json);
         each_string(&mut json, &mut |text| {
             if text.len() > MAX_TEXT_BYTES {
@@ -118,8 +118,8 @@ impl Observer for Activity {
 
 /// The locator's fields and the operation's own, without those that say nothing, and with only the length of typed text.
 fn masked(Request { metadata, subject, parameters, .. }: Request) -> Value {
-    let mut shown = telling_fields(subject);
-    for (name, value) in telling_fields(parameters) {
+    let mut shown = nonempty_fields(subject);
+    for (name, value) in nonempty_fields(parameters) {
         let Some(value) = mask(&metadata, &name, value) else { continue };
         let key = if shown.contains_key(&name) { metadata.key_beside_locator(&name) } else { name };
         shown.insert(key, value);
@@ -136,16 +136,17 @@ fn mask(metadata: &Metadata, name: &str, value: Value) -> Option<Value> {
     }
 }
 
-fn telling_fields(json: Value) -> Map<String, Value> {
+/// The fields of an object, without those that are null, false or empty.
+fn nonempty_fields(json: Value) -> Map<String, Value> {
     let Value::Object(fields) = json else { return Map::new() };
-    let telling = |(name, value)| match value {
+    let nonempty = |(name, value)| match value {
         Value::Null | Value::Bool(false) => None,
         Value::Array(items) if items.is_empty() => None,
         Value::Object(fields) if fields.is_empty() => None,
-        nested @ Value::Object(_) => Some((name, telling_fields(nested).into())),
+        nested @ Value::Object(_) => Some((name, nonempty_fields(nested).into())),
         value => Some((name, value)),
     };
-    fields.into_iter().filter_map(telling).collect()
+    fields.into_iter().filter_map(nonempty).collect()
 }
 
 /// A step that is under way. Dropping it records it.
@@ -164,7 +165,9 @@ impl Recording for OpenStep {
 
     fn before<'a>(&'a mut self, session: &'a Session) -> BoxFuture<'a, ()> {
         Box::pin(async move {
-            if let Some(trace) = self.activity.trace.as_ref().filter(|_| self.step.effect == Effect::Changes) {
+            if self.step.effect == Effect::Changes
+                && let Some(trace) = &self.activity.trace
+            {
                 self.step.before = trace.keep_screen(session, false).await;
                 self.started = Instant::now();
             }
@@ -177,15 +180,16 @@ impl Recording for OpenStep {
 }
 
 impl OpenStep {
-    /// Notes the outcome, and gives whether it is worth a capture.
+    /// Notes the outcome, and gives whether the trace should capture the screen for it.
     pub fn conclude(&mut self, error: Option<&Error>) -> bool {
         let activity = &self.activity;
         let notes = self.notes.lock();
         self.step.seconds = self.started.elapsed().as_secs_f64();
         self.step.outcome = error.map_or("ok", |error| error.code().as_str());
         self.step.remark = notes.remark.as_ref().map(|remark| activity.redactor.text(remark));
-        self.step.error =
-            error.map(|error| activity.shown(json!({ "message": error.message(), "delivery": error.delivery() })));
+        self.step.error = error.map(|error| {
+            activity.redacted_and_cut(json!({ "message": error.message(), "delivery": error.delivery() }))
+        });
         (error.is_some() && !self.is_polling) || notes.is_trouble
     }
 
@@ -197,7 +201,7 @@ impl OpenStep {
             self.step.after = trace.keep_screen(session, true).await;
         }
         if is_trouble {
-            let error = error.map(|error| activity.shown(json!(error)));
+            let error = error.map(|error| activity.redacted_and_cut(json!(error)));
             let mut facts = json!({ "step": self.step, "error": error, "read": last_lines(session) });
             activity.redactor.readings(&mut facts);
             self.step.capture = trace.capture(session, &self.step, facts).await;

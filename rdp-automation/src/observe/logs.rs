@@ -20,13 +20,20 @@ const KEPT_RECORDS: usize = 4096;
 const MAX_MESSAGE_BYTES: usize = 4096;
 
 static LEVEL: RwLock<LogLevel> = RwLock::new(LogLevel::Off);
-static QUEUE: Mutex<(VecDeque<LogRecord>, u64)> = Mutex::new((VecDeque::new(), 0));
+static QUEUE: Mutex<Queue> = Mutex::new(Queue { records: VecDeque::new(), dropped: 0 });
 static ARRIVAL: Notify = Notify::const_new();
 static SPAN_METADATA: OnceLock<&'static tracing::Metadata<'static>> = OnceLock::new();
 
 thread_local! {
     /// The numbers of the sessions whose spans this thread is in, innermost last.
     static ENTERED: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+}
+
+#[derive(Default)]
+struct Queue {
+    records: VecDeque<LogRecord>,
+    /// How many records were dropped since the queue was last read.
+    dropped: u64,
 }
 
 /// How much is logged. Each level includes those before it.
@@ -122,7 +129,7 @@ pub async fn read(options: ReadLog) -> LogBatch {
     let deadline = Deadline::after(options.timeout);
     loop {
         let arrival = ARRIVAL.notified();
-        let (records, dropped) = std::mem::take(&mut *QUEUE.lock());
+        let Queue { records, dropped } = std::mem::take(&mut *QUEUE.lock());
         if !records.is_empty() || tokio::time::timeout_at(deadline.at(), arrival).await.is_err() {
             return LogBatch { records: records.into(), dropped };
         }
@@ -138,6 +145,10 @@ fn level(metadata: &tracing::Metadata) -> LogLevel {
         Level::INFO => LogLevel::Info,
         _ => LogLevel::Debug,
     }
+}
+
+fn current_session() -> Option<u64> {
+    ENTERED.with_borrow(|numbers| numbers.last().copied())
 }
 
 /// Dependencies are left out, because some of them log credentials.
@@ -166,8 +177,8 @@ impl Subscriber for Collector {
         let time_unix = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
         let level = level(event.metadata());
         let target = event.metadata().target().to_owned();
-        let session = ENTERED.with_borrow(|numbers| numbers.last().copied());
-        let (records, dropped) = &mut *QUEUE.lock();
+        let session = current_session();
+        let Queue { records, dropped } = &mut *QUEUE.lock();
         if records.len() == KEPT_RECORDS {
             records.pop_front();
             *dropped += 1;
@@ -189,10 +200,9 @@ impl Subscriber for Collector {
     }
 
     fn current_span(&self) -> tracing_core::span::Current {
-        let current = ENTERED.with_borrow(|numbers| numbers.last().copied()).zip(SPAN_METADATA.get());
-        match current {
-            Some((number, metadata)) => tracing_core::span::Current::new(span::Id::from_u64(number), metadata),
-            None => tracing_core::span::Current::none(),
+        match (current_session(), SPAN_METADATA.get()) {
+            (Some(number), Some(metadata)) => tracing_core::span::Current::new(span::Id::from_u64(number), metadata),
+            _ => tracing_core::span::Current::none(),
         }
     }
 

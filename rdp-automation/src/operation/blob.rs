@@ -24,7 +24,9 @@ struct Reference {
 /// Runs a conversion with these attachments, and returns them with any that it added.
 pub(crate) fn with_attachments<T>(attachments: Vec<Bytes>, convert: impl FnOnce() -> T) -> (T, Vec<Bytes>) {
     ATTACHMENTS.set(Some(attachments));
-    (convert(), ATTACHMENTS.take().unwrap_or_default())
+    let converted = convert();
+    let attachments = ATTACHMENTS.take().unwrap_or_default();
+    (converted, attachments)
 }
 
 /// Runs a conversion to JSON in which bytes become mere references.

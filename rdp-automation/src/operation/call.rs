@@ -32,12 +32,14 @@ impl<P: Operation<T>, T: Subject> IntoFuture for Call<P, T> {
         let span = self.session.span().clone();
         let running = async move {
             let Self { session, subject, parameters } = self;
-            let recording = Request::is_wanted_by(&session).then(|| {
+            let request = if Request::is_wanted_by(&session) {
                 let (subject, parameters) = blob::as_references(|| (json(&subject), json(&parameters)));
-                Request { metadata: P::METADATA, group: T::GROUP, subject, parameters }
-            });
+                Some(Request { metadata: P::METADATA, group: T::GROUP, subject, parameters })
+            } else {
+                None
+            };
             let work = Box::pin(parameters.run(&session, subject));
-            observed(&session, recording, Box::pin(guarded(&session, P::METADATA.screen, work))).await
+            observed(&session, request, Box::pin(guarded(&session, P::METADATA.screen, work))).await
         };
         Box::pin(running.instrument(span))
     }

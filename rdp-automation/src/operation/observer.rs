@@ -14,7 +14,7 @@ use crate::{Error, Point, Result};
 const MAX_POINTS: usize = 64;
 
 tokio::task_local! {
-    /// There while a recorded operation runs. Operations that it makes in turn are part of its step.
+    /// It is set while a recorded operation runs. Operations that this one calls are part of its step.
     static NOTES: Arc<Mutex<Notes>>;
 }
 
@@ -65,7 +65,8 @@ impl Part for Observers {
 impl Request {
     /// Whether an operation that begins now is a step of its own.
     pub fn is_wanted_by(session: &Session) -> bool {
-        Self::is_observed_by(session) && NOTES.try_with(|_| ()).is_err()
+        let is_inside_step = NOTES.try_with(|_| ()).is_ok();
+        Self::is_observed_by(session) && !is_inside_step
     }
 
     pub fn is_observed_by(session: &Session) -> bool {
@@ -87,7 +88,7 @@ pub(crate) async fn observed<T>(
     outcome
 }
 
-/// Gives what notes a point at which the current operation acts.
+/// Gives a callback that notes each point at which the current operation acts, if the operation is being recorded.
 pub(crate) fn point_witness() -> Option<impl Fn(Point) + Send + Sync + use<>> {
     let notes = NOTES.try_with(Arc::clone).ok()?;
     Some(move |point| {
@@ -98,7 +99,7 @@ pub(crate) fn point_witness() -> Option<impl Fn(Point) + Send + Sync + use<>> {
     })
 }
 
-/// Says more about the current operation. Trouble is captured as an error is.
+/// Adds a remark to the current operation's step. With `is_trouble`, the trace captures the screen as for an error.
 pub(crate) fn remark(remark: String, is_trouble: bool) {
     let _ = NOTES.try_with(|notes| {
         let mut notes = notes.lock();

@@ -84,7 +84,7 @@ impl Progress {
 
     /// The error with the log in its details.
     pub fn explain(&self, error: Error) -> Error {
-        // A line is left out whole, since half a secret would not be known for one.
+        // A long line is left out rather than cut, because the redactor would not recognise half a secret.
         let shown = |(seconds, line): &(f64, String)| match line.len() {
             ..=MAX_LINE_BYTES => format!("{seconds:.1} s: {line}"),
             length => format!("{seconds:.1} s: (a line of {length} bytes)"),

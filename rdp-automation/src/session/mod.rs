@@ -162,7 +162,7 @@ impl Session {
         Ok(secret)
     }
 
-    /// Follows a new connection's arrival.
+    /// Tells the parts that a new connection has replaced the old one.
     fn resume(&self) {
         for part in &self.shared.parts {
             part.after_reconnect(self);
@@ -171,8 +171,12 @@ impl Session {
 
     /// Whatever acts on the desktop waits here while a person has control.
     pub(crate) async fn await_control(&self, deadline: Deadline) -> Result<()> {
-        let given_back = async { Ok(self.control().subscribe().wait_for(|is_taken| !is_taken).await.is_ok()) };
-        deadline.limit("the person at the viewer to give back control", given_back).await.map(drop)
+        let given_back = async {
+            let mut control = self.control().subscribe();
+            let _ = control.wait_for(|is_taken| !is_taken).await;
+            Ok(())
+        };
+        deadline.limit("the person at the viewer to give back control", given_back).await
     }
 
     /// Lets the parts clear the screen of whatever is in the way. Gives whether anything was.
@@ -186,14 +190,15 @@ impl Session {
         Ok(has_acted)
     }
 
-    /// The turn at the input for a call that begins with it, once nothing is in the way.
+    /// Clears the screen of whatever is in the way, then waits for a turn at the mouse and keyboard.
     pub(crate) async fn gesture(&self, timeout: Seconds) -> Result<Gesture> {
         let deadline = Deadline::after(timeout);
         self.clear_the_way(deadline).await?;
         self.gesture_by(deadline).await
     }
 
-    /// The connection is taken before any waiting, so that input meant for one never goes out on the next.
+    /// Waits for a turn at the mouse and keyboard. The connection is taken before any waiting, so that input meant for
+    /// one connection never goes out on the next.
     pub(crate) async fn gesture_by(&self, deadline: Deadline) -> Result<Gesture> {
         let connection = self.connection();
         self.await_control(deadline).await?;

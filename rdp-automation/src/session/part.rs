@@ -8,7 +8,7 @@ use rdp_core::Gesture;
 use super::Session;
 use crate::{Deadline, Result, SessionInfo};
 
-/// A folder's state for one session, with the moments in the session's life at which it wants a say.
+/// A folder's state for one session, with hooks that the session calls at certain moments of its life.
 pub(crate) trait Part: Any + Send + Sync {
     fn add_to_info(&self, _info: &mut SessionInfo) {}
 

@@ -11,7 +11,7 @@ const MIN_FRAGMENT_CHARACTERS: usize = 4;
 /// A reading is taken for a secret if no more than one in so many of its characters is wrong.
 const CHARACTERS_PER_MISREADING: usize = 4;
 /// What OCR confuses, in lower case.
-const ALIKE: [&str; 7] = ["il1|!", "o0", "s5$", "b8", "z2", "g9q", ".,"];
+const LOOK_ALIKES: [&str; 7] = ["il1|!", "o0", "s5$", "b8", "z2", "g9q", ".,"];
 
 /// Blanks the passwords and named secrets of some options, wherever they turn up.
 #[derive(Clone, Debug, Default)]
@@ -25,12 +25,18 @@ impl Redactor {
 
     /// One for these secrets.
     pub fn of<'a>(secrets: impl IntoIterator<Item = &'a Secret>) -> Self {
-        let quoted =
-            |text: &str| format!("{text:?}").get(1..).and_then(|rest| rest.strip_suffix('"')).map(Secret::from);
-        let secrets = secrets.into_iter().filter(|secret| !secret.expose().is_empty());
-        // Errors quote text with its escapes.
-        let mut forms =
-            secrets.flat_map(|secret| [Some(secret.clone()), quoted(secret.expose())]).flatten().collect::<Vec<_>>();
+        let mut forms = Vec::<Secret>::new();
+        for secret in secrets {
+            if secret.expose().is_empty() {
+                continue;
+            }
+            forms.push(secret.clone());
+            // Errors quote text with its escapes, so the escaped form is blanked too.
+            let quoted = format!("{:?}", secret.expose());
+            let escaped = &quoted[1..quoted.len() - 1];
+            forms.push(Secret::from(escaped));
+        }
+        // The longest goes first, since one secret may contain another.
         forms.sort_by_key(|form| std::cmp::Reverse(form.expose().len()));
         Self(forms)
     }
@@ -51,22 +57,28 @@ impl Redactor {
 
     /// The error without any secret, also as OCR may have read it: in part, or with a few characters wrong.
     pub fn error(&self, error: Error) -> Error {
-        error.rewritten(|text| self.quotations(&self.text(text)), |detail| self.readings(detail))
+        error.rewritten(|text| self.blank_quotations(&self.text(text)), |detail| self.readings(detail))
     }
 
     /// As [`Redactor::json`], and it also blanks each reading of the screen that resembles a secret.
     pub(crate) fn readings(&self, json: &mut Value) {
         match json {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.readings(item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.readings(item);
+                }
+            }
             Value::Object(fields) => {
                 let is_revealing = |name: &&str| {
                     fields.get(*name).and_then(Value::as_str).is_some_and(|read| self.resembles_secret(read))
                 };
-                // A word of a revealing line may be too short to be known by itself.
-                let blanked = if READ_FIELDS.iter().any(is_revealing) { &READ_FIELDS[..] } else { &[] };
+                // One word of a revealing line may be too short to be recognised, so both fields are blanked.
+                let reveals_secret = READ_FIELDS.iter().any(is_revealing);
                 for (name, field) in fields {
                     match field {
-                        Value::String(_) if blanked.contains(&name.as_str()) => *field = Secret::PLACEHOLDER.into(),
+                        Value::String(_) if reveals_secret && READ_FIELDS.contains(&name.as_str()) => {
+                            *field = Secret::PLACEHOLDER.into();
+                        }
                         _ => self.readings(field),
                     }
                 }
@@ -75,11 +87,12 @@ impl Redactor {
         }
     }
 
-    /// Messages put what was read in quotes, with a backslash before any quote inside.
-    fn quotations(&self, message: &str) -> String {
+    /// Blanks each quotation that resembles a secret. Messages put what was read in quotes, with a backslash before
+    /// any quote inside.
+    fn blank_quotations(&self, message: &str) -> String {
         let mut is_escaped = false;
         let is_quote = |character: char| {
-            let was_escaped = std::mem::replace(&mut is_escaped, false);
+            let was_escaped = is_escaped;
             is_escaped = character == '\\' && !was_escaped;
             character == '"' && !was_escaped
         };
@@ -92,22 +105,27 @@ impl Redactor {
 
     /// Whether the reading holds something like a secret, or is something like a part of one.
     fn resembles_secret(&self, reading: &str) -> bool {
-        let reading = look_of(&reading.replace(Secret::PLACEHOLDER, ""));
-        self.0.iter().map(|secret| look_of(secret.expose())).any(|secret| {
+        let reading = normalized(&reading.replace(Secret::PLACEHOLDER, ""));
+        self.0.iter().map(|secret| normalized(secret.expose())).any(|secret| {
             let (part, whole) = if secret.len() <= reading.len() { (&secret, &reading) } else { (&reading, &secret) };
             // A short fragment has to be exact.
-            let allowed = (part.len().saturating_sub(2)) / CHARACTERS_PER_MISREADING;
+            let allowed = part.len().saturating_sub(2) / CHARACTERS_PER_MISREADING;
             part.len() >= MIN_FRAGMENT_CHARACTERS && edits_to_find(part, whole) <= allowed
         })
     }
 }
 
-fn look_of(text: &str) -> Vec<char> {
-    let look = |character: char| {
-        let look_alikes = ALIKE.iter().find(|group| group.contains(character));
+/// The text in lower case and without spaces, with one character standing for each group of look-alikes.
+fn normalized(text: &str) -> Vec<char> {
+    let representative = |character: char| {
+        let look_alikes = LOOK_ALIKES.iter().find(|group| group.contains(character));
         look_alikes.and_then(|group| group.chars().next()).unwrap_or(character)
     };
-    text.chars().filter(|character| !character.is_whitespace()).flat_map(char::to_lowercase).map(look).collect()
+    text.chars()
+        .filter(|character| !character.is_whitespace())
+        .flat_map(char::to_lowercase)
+        .map(representative)
+        .collect()
 }
 
 /// The fewest edits that turn `part` into some stretch of `whole`.
@@ -116,7 +134,10 @@ fn edits_to_find(part: &[char], whole: &[char]) -> usize {
     for (done, wanted) in part.iter().enumerate() {
         let mut row = vec![done + 1; whole.len() + 1];
         for (at, found) in whole.iter().enumerate() {
-            row[at + 1] = (above[at] + usize::from(found != wanted)).min(above[at + 1] + 1).min(row[at] + 1);
+            let by_substitution = above[at] + usize::from(found != wanted);
+            let by_deletion = above[at + 1] + 1;
+            let by_insertion = row[at] + 1;
+            row[at + 1] = by_substitution.min(by_deletion).min(by_insertion);
         }
         above = row;
     }
@@ -126,8 +147,16 @@ fn edits_to_find(part: &[char], whole: &[char]) -> usize {
 pub(crate) fn each_string(json: &mut Value, visit: &mut impl FnMut(&mut String)) {
     match json {
         Value::String(text) => visit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, visit)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, visit)),
+        Value::Array(items) => {
+            for item in items {
+                each_string(item, visit);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                each_string(field, visit);
+            }
+        }
         _ => {}
     }
 }

@@ -12,6 +12,9 @@ use super::create_private_folder;
 use crate::Error;
 use crate::{Readers, write_whole};
 
+/// A file's name begins with the milliseconds since 1970, which have this many digits.
+const STAMP_DIGITS: usize = 13;
+
 pub(super) struct BoundedFolder {
     name: &'static str,
     folder: PathBuf,
@@ -20,10 +23,11 @@ pub(super) struct BoundedFolder {
     sizes: Mutex<BTreeMap<String, u64>>,
 }
 
-/// Whatever else is in the folder is somebody's own, and is never removed.
+/// Whether a trace could have written a file of this name. Any other file in the folder is never removed.
 pub(super) fn is_ours(name: &str) -> bool {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    let is_stamped = name.split_once('-').is_some_and(|(stamp, _)| stamp.len() == 13 && stamp.parse::<u64>().is_ok());
+    let is_stamped =
+        name.split_once('-').is_some_and(|(stamp, _)| stamp.len() == STAMP_DIGITS && stamp.parse::<u64>().is_ok());
     is_plain && is_stamped && (name.ends_with(".png") || name.ends_with(".json"))
 }
 
@@ -42,24 +46,32 @@ impl BoundedFolder {
     /// Gives the file's path within the trace.
     pub async fn put(self: &Arc<Self>, name: String, content: Vec<u8>) -> Option<String> {
         let bounded_folder = self.clone();
-        let kept = run_blocking(move || {
-            let written = bounded_folder
-                .write(&name, &content)
-                .map_err(|cause| Error::file("write", &bounded_folder.folder.join(&name), cause));
-            written.map(|()| format!("{}/{name}", bounded_folder.name))
+        let writing = run_blocking(move || match bounded_folder.write(&name, &content) {
+            Ok(()) => Ok(format!("{}/{name}", bounded_folder.name)),
+            Err(cause) => Err(Error::file("write", &bounded_folder.folder.join(&name), cause)),
         });
-        kept.await.inspect_err(|error| tracing::warn!(%error, "a file of the trace was lost")).ok()
+        match writing.await {
+            Ok(path) => Some(path),
+            Err(error) => {
+                tracing::warn!(%error, "a file of the trace was lost");
+                None
+            }
+        }
     }
 
     fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {
         let mut sizes = self.sizes.lock();
-        while (sizes.len() >= self.max_files || sizes.values().sum::<u64>() + content.len() as u64 > self.max_bytes)
+        while !self.has_room(&sizes, content.len() as u64)
             && let Some((oldest, _)) = sizes.pop_first()
         {
             let _ = std::fs::remove_file(self.folder.join(oldest));
         }
         sizes.insert(name.to_owned(), content.len() as u64);
         write_whole(&self.folder.join(name), content, Readers::Owner)
+    }
+
+    fn has_room(&self, sizes: &BTreeMap<String, u64>, new_bytes: u64) -> bool {
+        sizes.len() < self.max_files && sizes.values().sum::<u64>() + new_bytes <= self.max_bytes
     }
 }
 

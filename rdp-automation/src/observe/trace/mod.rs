@@ -22,22 +22,34 @@ use crate::screen::screenshot::TakeScreenshot;
 use crate::{Deadline, Error, Frame, Result, Session};
 
 const VERSION: u32 = 1;
-/// The older lines, and the newer ones.
-const LINES: [&str; 2] = ["trace.1.jsonl", "trace.jsonl"];
+const LINES_FILE: &str = "trace.jsonl";
+/// What the file of lines is renamed to when it is full.
+const OLDER_LINES_FILE: &str = "trace.1.jsonl";
 const MAX_LINES_BYTES: u64 = 8 << 20;
+/// Each capture is two files.
+const MAX_CAPTURE_FILES: usize = 40;
+const MAX_CAPTURES_BYTES: u64 = 128 << 20;
+const MAX_SCREEN_FILES: usize = 2000;
+const MAX_SCREENS_BYTES: u64 = 256 << 20;
+/// The shortest time between two captures.
 const CAPTURE_PAUSE: Duration = Duration::from_secs(5);
+/// How long the screen has to be still after an action before it is kept.
 const REACTION_QUIET: Duration = Duration::from_millis(150);
 const REACTION_LIMIT: Duration = Duration::from_secs(1);
 
 pub(crate) struct Trace {
     folder: PathBuf,
-    /// With its length.
-    lines: Mutex<(File, u64)>,
+    lines: Mutex<LinesFile>,
     captures: Arc<BoundedFolder>,
     last_capture: Mutex<Option<Instant>>,
     screens: Option<Arc<BoundedFolder>>,
     /// The newest kept frame's `seq` and name.
     last_screen: Mutex<Option<(u64, String)>>,
+}
+
+struct LinesFile {
+    file: File,
+    length: u64,
 }
 
 #[derive(Serialize)]
@@ -65,49 +77,61 @@ pub fn private_file() -> OpenOptions {
     options.create(true).write(true).clone()
 }
 
-fn open_lines(folder: &Path) -> io::Result<(File, u64)> {
-    let mut file = private_file().append(true).open(folder.join(LINES[1]))?;
+fn open_lines(folder: &Path) -> io::Result<LinesFile> {
+    let mut file = private_file().append(true).open(folder.join(LINES_FILE))?;
     let length = file.metadata()?.len();
     // The last writer may have been killed in mid-line.
-    file.write_all(if length > 0 { b"\n" } else { b"" }).map(|()| (file, length))
+    if length > 0 {
+        file.write_all(b"\n")?;
+    }
+    Ok(LinesFile { file, length })
 }
 
 impl Trace {
     pub async fn open(folder: PathBuf, keeps_screens: bool) -> Result<Self> {
-        let open = move |folder: &Path| {
-            let folder = std::path::absolute(folder)?;
-            create_private_folder(&folder)?;
-            io::Result::Ok(Self {
-                lines: Mutex::new(open_lines(&folder)?),
-                // Each capture is two files.
-                captures: BoundedFolder::open(&folder, "captures", 40, 128 << 20)?.into(),
-                last_capture: Mutex::default(),
-                screens: keeps_screens
-                    .then(|| BoundedFolder::open(&folder, "screens", 2000, 256 << 20).map(Arc::new))
-                    .transpose()?,
-                last_screen: Mutex::default(),
-                folder,
-            })
-        };
-        run_blocking(move || open(&folder).map_err(|cause| Error::file("keep a trace in", &folder, cause))).await
+        run_blocking(move || {
+            Self::open_blocking(&folder, keeps_screens).map_err(|cause| Error::file("keep a trace in", &folder, cause))
+        })
+        .await
     }
 
-    /// One small write to the system's cache, made in place so that the line is there even if the process dies next.
-    pub fn append(&self, step: &Step) {
-        let append = || {
-            let mut line = serde_json::to_vec(&Versioned { version: VERSION, content: step })?;
-            line.push(b'\n');
-            let mut lines = self.lines.lock();
-            if lines.1 + line.len() as u64 > MAX_LINES_BYTES {
-                let renamed = std::fs::rename(self.folder.join(LINES[1]), self.folder.join(LINES[0]));
-                renamed.or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) })?;
-                *lines = open_lines(&self.folder)?;
-            }
-            lines.1 += line.len() as u64;
-            lines.0.write_all(&line)
+    fn open_blocking(folder: &Path, keeps_screens: bool) -> io::Result<Self> {
+        let folder = std::path::absolute(folder)?;
+        create_private_folder(&folder)?;
+        let lines = Mutex::new(open_lines(&folder)?);
+        let captures = Arc::new(BoundedFolder::open(&folder, "captures", MAX_CAPTURE_FILES, MAX_CAPTURES_BYTES)?);
+        let screens = if keeps_screens {
+            Some(Arc::new(BoundedFolder::open(&folder, "screens", MAX_SCREEN_FILES, MAX_SCREENS_BYTES)?))
+        } else {
+            None
         };
+        Ok(Self { folder, lines, captures, last_capture: Mutex::default(), screens, last_screen: Mutex::default() })
+    }
+
+    /// Writes the step's line on the calling thread, so that it is there even if the process dies next. That is only
+    /// one small write to the system's cache.
+    pub fn append(&self, step: &Step) {
         // A full disk must not turn an action that happened into a failure.
-        append().unwrap_or_else(|cause| tracing::warn!(%cause, "a line of the trace was lost"));
+        if let Err(cause) = self.write_line(step) {
+            tracing::warn!(%cause, "a line of the trace was lost");
+        }
+    }
+
+    fn write_line(&self, step: &Step) -> io::Result<()> {
+        let mut line = serde_json::to_vec(&Versioned { version: VERSION, content: step })?;
+        line.push(b'\n');
+        let mut lines = self.lines.lock();
+        if lines.length + line.len() as u64 > MAX_LINES_BYTES {
+            let renamed = std::fs::rename(self.folder.join(LINES_FILE), self.folder.join(OLDER_LINES_FILE));
+            if let Err(cause) = renamed
+                && cause.kind() != io::ErrorKind::NotFound
+            {
+                return Err(cause);
+            }
+            *lines = open_lines(&self.folder)?;
+        }
+        lines.length += line.len() as u64;
+        lines.file.write_all(&line)
     }
 
     /// Keeps the screen, if that was asked for, and gives its name.
@@ -119,7 +143,9 @@ impl Trace {
         let frame = session.frame().ok()?;
         let seq = frame.seq();
         let last = self.last_screen.lock().clone();
-        if let Some((_, name)) = last.filter(|(kept, _)| *kept == seq) {
+        if let Some((kept_seq, name)) = last
+            && kept_seq == seq
+        {
             return Some(name);
         }
         let name = screens.put(format!("{}-{seq}.png", stamp()), png(frame).await?).await?;
@@ -129,23 +155,30 @@ impl Trace {
 
     /// Keeps the facts of a failure, and the screen if there is one. Gives their name without an ending.
     pub async fn capture(&self, session: &Session, step: &Step, facts: Value) -> Option<String> {
-        {
-            let mut last = self.last_capture.lock();
-            if last.is_some_and(|last| last.elapsed() < CAPTURE_PAUSE) {
-                return None;
-            }
-            *last = Some(Instant::now());
+        if !self.claim_capture() {
+            return None;
         }
         let stem = format!("{}-{}-{}", stamp(), step.operation, step.outcome);
         if let Ok(frame) = session.frame() {
             self.captures.put(format!("{stem}.png"), png(frame).await?).await;
         }
         let facts = serde_json::to_vec_pretty(&Versioned { version: VERSION, content: &facts }).ok()?;
-        self.captures.put(format!("{stem}.json"), facts).await?.strip_suffix(".json").map(str::to_owned)
+        let path = self.captures.put(format!("{stem}.json"), facts).await?;
+        path.strip_suffix(".json").map(str::to_owned)
+    }
+
+    /// Whether enough time has passed since the last capture. If so, the next pause begins now.
+    fn claim_capture(&self) -> bool {
+        let mut last = self.last_capture.lock();
+        if last.is_some_and(|last| last.elapsed() < CAPTURE_PAUSE) {
+            return false;
+        }
+        *last = Some(Instant::now());
+        true
     }
 }
 
-/// Names that begin with this sort by age.
+/// The milliseconds since 1970. File names begin with it, so that they sort by age.
 fn stamp() -> u64 {
     (rdp_core::unix_now() * 1000.0) as u64
 }

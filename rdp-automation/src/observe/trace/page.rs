@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{LINES, VERSION, bounded_folder};
+use super::{LINES_FILE, OLDER_LINES_FILE, VERSION, bounded_folder};
 use crate::operation::prelude::*;
 use crate::{Error, ErrorCode, Readers, write_whole};
 
@@ -56,50 +56,72 @@ pub async fn write_page(options: WritePage) -> Result<TracePage> {
     run_blocking(move || {
         let WritePage { directory, path } = options;
         let (mut steps, damaged_lines) = read_steps(&directory)?;
-        let mut pictures = Map::new();
-        let mut room = MAX_PICTURE_BYTES;
-        for step in steps.iter_mut().rev() {
-            let capture = step["capture"].as_str().map(str::to_owned);
-            let facts =
-                capture.as_ref().and_then(|stem| std::fs::read(kept(&directory, &format!("{stem}.json"))?).ok());
-            step["facts"] = facts.and_then(|facts| serde_json::from_slice(&facts).ok()).unwrap_or_default();
-            let screens = ["before", "after"].map(|name| step[name].as_str().map(str::to_owned));
-            for name in screens.into_iter().chain([capture.map(|stem| stem + ".png")]).flatten() {
-                let fits = |file: &PathBuf| {
-                    !pictures.contains_key(&name) && file.metadata().is_ok_and(|facts| facts.len() <= room)
-                };
-                if let Some(picture) = kept(&directory, &name).filter(fits).and_then(|file| std::fs::read(file).ok()) {
-                    room = room.saturating_sub(picture.len() as u64);
-                    pictures.insert(name, BASE64_STANDARD.encode(picture).into());
-                }
-            }
+        for step in &mut steps {
+            step["facts"] = read_facts(&directory, step).unwrap_or_default();
         }
+        let pictures = read_pictures(&directory, &steps);
         let page = TracePage { path, steps: steps.len(), pictures: pictures.len(), damaged_lines };
-        // With no `<` in it, no text can end the element that holds it.
-        let data = json!({ "steps": steps, "pictures": pictures }).to_string().replace('<', "\\u003c");
-        let style = concat!(include_str!("../pages/shared.css"), include_str!("../pages/trace.css"));
-        let script = concat!(include_str!("../pages/steps.js"), include_str!("../pages/trace.js"));
-        let html = include_str!("../pages/trace.html")
-            .replace("/*STYLE*/", style)
-            .replace("/*SCRIPT*/", script)
-            .replacen("/*DATA*/", &data, 1);
-        let written = write_whole(&page.path, html.as_bytes(), Readers::Owner);
-        written.map_err(|cause| Error::file("write", &page.path, cause)).map(|()| page)
+        let html = render(&json!({ "steps": steps, "pictures": pictures }));
+        write_whole(&page.path, html.as_bytes(), Readers::Owner)
+            .map_err(|cause| Error::file("write", &page.path, cause))?;
+        Ok(page)
     })
     .await
 }
 
-/// A trace may come from someone else, so it names only files on its own shelves.
-fn kept(folder: &Path, name: &str) -> Option<PathBuf> {
-    let (bounded_folder, file) = name.split_once('/')?;
-    (["captures", "screens"].contains(&bounded_folder) && bounded_folder::is_ours(file))
-        .then(|| folder.join(bounded_folder).join(file))
+fn render(data: &Value) -> String {
+    // With no `<` in it, no text can end the element that holds it.
+    let data = data.to_string().replace('<', "\\u003c");
+    let style = concat!(include_str!("../pages/shared.css"), include_str!("../pages/trace.css"));
+    let script = concat!(include_str!("../pages/steps.js"), include_str!("../pages/trace.js"));
+    let template = include_str!("../pages/trace.html");
+    template.replace("/*STYLE*/", style).replace("/*SCRIPT*/", script).replacen("/*DATA*/", &data, 1)
 }
 
+/// The facts that were captured for a step, if there are any.
+fn read_facts(folder: &Path, step: &Value) -> Option<Value> {
+    let stem = step["capture"].as_str()?;
+    let file = path_in_trace(folder, &format!("{stem}.json"))?;
+    let facts = std::fs::read(file).ok()?;
+    serde_json::from_slice(&facts).ok()
+}
+
+/// The pictures of the steps in Base64, by name. The newest steps get room first.
+fn read_pictures(folder: &Path, steps: &[Value]) -> Map<String, Value> {
+    let mut pictures = Map::new();
+    let mut room = MAX_PICTURE_BYTES;
+    for step in steps.iter().rev() {
+        let before = step["before"].as_str().map(str::to_owned);
+        let after = step["after"].as_str().map(str::to_owned);
+        let capture = step["capture"].as_str().map(|stem| format!("{stem}.png"));
+        for name in [before, after, capture].into_iter().flatten() {
+            if !pictures.contains_key(&name)
+                && let Some(file) = path_in_trace(folder, &name)
+                && file.metadata().is_ok_and(|metadata| metadata.len() <= room)
+                && let Ok(picture) = std::fs::read(&file)
+            {
+                room = room.saturating_sub(picture.len() as u64);
+                pictures.insert(name, BASE64_STANDARD.encode(picture).into());
+            }
+        }
+    }
+    pictures
+}
+
+/// The path of a file that a step names. A trace may come from someone else, so only files in its own two subfolders
+/// are allowed.
+fn path_in_trace(folder: &Path, name: &str) -> Option<PathBuf> {
+    let (subfolder, file) = name.split_once('/')?;
+    let is_allowed = ["captures", "screens"].contains(&subfolder) && bounded_folder::is_ours(file);
+    if is_allowed { Some(folder.join(subfolder).join(file)) } else { None }
+}
+
+/// The newest steps, and the number of lines that were damaged.
 fn read_steps(folder: &Path) -> Result<(Vec<Value>, usize)> {
     let mut steps = Vec::new();
     let mut damaged = 0;
-    let [older, newer] = LINES.map(|name| folder.join(name));
+    let older = folder.join(OLDER_LINES_FILE);
+    let newer = folder.join(LINES_FILE);
     let paths = if older.exists() { vec![older, newer] } else { vec![newer] };
     for path in &paths {
         let text =

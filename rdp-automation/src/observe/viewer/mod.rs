@@ -75,7 +75,7 @@ struct ViewerState {
     activity: Arc<Activity>,
     is_controlled: watch::Sender<bool>,
     is_stopped: watch::Sender<bool>,
-    seats: Arc<Semaphore>,
+    page_permits: Arc<Semaphore>,
 }
 
 impl ViewerState {
@@ -85,7 +85,7 @@ impl ViewerState {
             url: format!("http://{address}/{token}/"),
             stream_url: format!("ws://{address}/{token}/stream"),
             port: address.port(),
-            pages: MAX_PAGES - self.seats.available_permits(),
+            pages: MAX_PAGES - self.page_permits.available_permits(),
             controlled: *self.is_controlled.borrow(),
         }
     }
@@ -97,7 +97,12 @@ impl ViewerState {
 
 /// A session's place for its viewer.
 #[derive(Default)]
-pub(crate) struct Slot(Mutex<Option<(Arc<ViewerState>, tokio::task::JoinHandle<()>)>>);
+pub(crate) struct Slot(Mutex<Option<RunningViewer>>);
+
+struct RunningViewer {
+    viewer: Arc<ViewerState>,
+    serving: tokio::task::JoinHandle<()>,
+}
 
 impl Part for Slot {
     fn stop(&self) {
@@ -108,9 +113,9 @@ impl Part for Slot {
 impl Slot {
     /// Stops the viewer, and gives the server's task, which ends once the port is free.
     fn take_server(&self) -> Option<tokio::task::JoinHandle<()>> {
-        let (stage, serving) = self.0.lock().take()?;
-        stage.activity.has_viewer.store(false, Ordering::Relaxed);
-        stage.is_stopped.send_replace(true);
+        let RunningViewer { viewer, serving } = self.0.lock().take()?;
+        viewer.activity.has_viewer.store(false, Ordering::Relaxed);
+        viewer.is_stopped.send_replace(true);
         serving.abort();
         Some(serving)
     }
@@ -142,22 +147,18 @@ impl Operation for StartViewer {
         let address = self.checked_address()?;
         session.frame()?;
         let mut slot = session.part::<Slot>().0.lock();
-        if let Some((stage, _)) = &*slot {
-            return match self.port.is_none_or(|port| port == stage.address.port())
-                && (stage.options.view_only || !self.view_only)
-            {
-                true => Ok(stage.status()),
-                false => {
-                    Err(Error::invalid(format!("a viewer with other options is at port {}", stage.address.port()))
-                        .with_hint("Stop it first"))
-                }
-            };
+        if let Some(RunningViewer { viewer, .. }) = &*slot {
+            if self.is_satisfied_by(viewer) {
+                return Ok(viewer.status());
+            }
+            let message = format!("a viewer with other options is at port {}", viewer.address.port());
+            return Err(Error::invalid(message).with_hint("Stop it first"));
         }
         let (listener, address) = listen(address).map_err(|cause| {
             Error::invalid(format!("the viewer cannot listen at {address}: {cause}"))
                 .with_hint("Choose another port, or none")
         })?;
-        let stage = Arc::new(ViewerState {
+        let viewer = Arc::new(ViewerState {
             options: self,
             address,
             token: new_token()?,
@@ -165,24 +166,34 @@ impl Operation for StartViewer {
             activity: session.part::<Arc<Activity>>().clone(),
             is_controlled: session.control().clone(),
             is_stopped: watch::Sender::new(false),
-            seats: Arc::new(Semaphore::new(MAX_PAGES)),
+            page_permits: Arc::new(Semaphore::new(MAX_PAGES)),
         });
-        stage.activity.has_viewer.store(true, Ordering::Relaxed);
-        *slot = Some((stage.clone(), rdp_core::spawn(server::serve(listener, stage.clone()))));
-        Ok(stage.status())
+        viewer.activity.has_viewer.store(true, Ordering::Relaxed);
+        let serving = rdp_core::spawn(server::serve(listener, viewer.clone()));
+        *slot = Some(RunningViewer { viewer: viewer.clone(), serving });
+        Ok(viewer.status())
     }
 }
 
 impl StartViewer {
+    /// Whether a viewer that is already being served will do for these options.
+    fn is_satisfied_by(&self, viewer: &ViewerState) -> bool {
+        let is_same_port = self.port.is_none_or(|port| port == viewer.address.port());
+        let is_strict_enough = viewer.options.view_only || !self.view_only;
+        is_same_port && is_strict_enough
+    }
+
     fn checked_address(&self) -> Result<SocketAddr> {
         if !(1..=120).contains(&self.max_fps) || self.quality.is_some_and(|quality| !(1..=100).contains(&quality)) {
             return Err(Error::invalid("max_fps is 1 to 120, and quality is 1 to 100"));
         }
-        let address = self.bind.replace("localhost", "127.0.0.1").parse().ok().filter(IpAddr::is_loopback);
-        address.map(|address| (address, self.port.unwrap_or(0)).into()).ok_or_else(|| {
-            Error::invalid(format!("{:?} is not a loopback address, and the viewer has no TLS", self.bind))
-                .with_hint("To watch from another machine, forward the port over SSH")
-        })
+        match self.bind.replace("localhost", "127.0.0.1").parse::<IpAddr>() {
+            Ok(address) if address.is_loopback() => Ok(SocketAddr::new(address, self.port.unwrap_or(0))),
+            _ => {
+                let message = format!("{:?} is not a loopback address, and the viewer has no TLS", self.bind);
+                Err(Error::invalid(message).with_hint("To watch from another machine, forward the port over SSH"))
+            }
+        }
     }
 }
 
@@ -190,15 +201,16 @@ fn listen(address: SocketAddr) -> std::io::Result<(TcpListener, SocketAddr)> {
     let listener = std::net::TcpListener::bind(address)?;
     listener.set_nonblocking(true)?;
     let address = listener.local_addr()?;
-    TcpListener::from_std(listener).map(|listener| (listener, address))
+    Ok((TcpListener::from_std(listener)?, address))
 }
 
 /// 128 random bits as text.
 #[doc(hidden)]
 pub fn new_token() -> Result<String> {
     let mut bytes = [0; 16];
-    let filled = getrandom::fill(&mut bytes).map(|()| hex::encode(bytes));
-    filled.map_err(|cause| Error::new(ErrorCode::InternalError, format!("there are no random numbers: {cause}")))
+    getrandom::fill(&mut bytes)
+        .map_err(|cause| Error::new(ErrorCode::InternalError, format!("there are no random numbers: {cause}")))?;
+    Ok(hex::encode(bytes))
 }
 
 #[doc(hidden)]
@@ -213,7 +225,7 @@ impl Operation for GetViewerStatus {
     type Output = Option<ViewerStatus>;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        Ok(session.part::<Slot>().0.lock().as_ref().map(|(stage, _)| stage.status()))
+        Ok(session.part::<Slot>().0.lock().as_ref().map(|running| running.viewer.status()))
     }
 }
 

@@ -16,15 +16,15 @@ use tokio::net::TcpListener;
 use super::{ViewerState, stream};
 
 const MAX_MESSAGE_BYTES: usize = 4 << 20;
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; frame-ancestors 'none'";
+const SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; frame-ancestors 'none'";
 const PAGE: &str = include_str!("../pages/viewer.html");
 const STYLE: &str = concat!(include_str!("../pages/shared.css"), include_str!("../pages/viewer.css"));
 const SCRIPT: &str = concat!(include_str!("../pages/steps.js"), include_str!("../pages/viewer.js"));
 
 /// Gives sockets whose writes cannot raise SIGPIPE in a host that has not blocked it.
-struct Door(TcpListener);
+struct SocketListener(TcpListener);
 
-impl Listener for Door {
+impl Listener for SocketListener {
     type Io = Socket;
     type Addr = SocketAddr;
 
@@ -39,8 +39,8 @@ impl Listener for Door {
     }
 }
 
-pub(super) async fn serve(listener: TcpListener, stage: Arc<ViewerState>) {
-    let _ = axum::serve(Door(listener), Router::new().fallback(answer).with_state(stage)).await;
+pub(super) async fn serve(listener: TcpListener, viewer: Arc<ViewerState>) {
+    let _ = axum::serve(SocketListener(listener), Router::new().fallback(answer).with_state(viewer)).await;
 }
 
 /// Whether a request names this machine, which one from a rebound DNS name does not, and comes from no other site.
@@ -59,38 +59,39 @@ pub fn is_token(given: &str, token: &str) -> bool {
     given.as_bytes().ct_eq(token.as_bytes()).into()
 }
 
-async fn answer(State(stage): State<Arc<ViewerState>>, request: Request) -> Response {
+async fn answer(State(viewer): State<Arc<ViewerState>>, request: Request) -> Response {
     let (mut request, _) = request.into_parts();
     if !is_local_request(&request.headers) {
         return (StatusCode::FORBIDDEN, "The viewer answers only its own page, at a loopback address.").into_response();
     }
     let path = request.uri.path().trim_start_matches('/').split_once('/');
-    let Some((_, name)) = path.filter(|(token, _)| is_token(token, &stage.token) && !*stage.is_stopped.borrow()) else {
-        return (StatusCode::FORBIDDEN, "This address lacks the viewer's token.").into_response();
+    let name = match path {
+        Some((token, name)) if is_token(token, &viewer.token) && !*viewer.is_stopped.borrow() => name,
+        _ => return (StatusCode::FORBIDDEN, "This address lacks the viewer's token.").into_response(),
     };
-    let (kind, content) = match name {
+    let (content_type, content) = match name {
         "" => ("text/html; charset=utf-8", PAGE),
         "viewer.css" => ("text/css; charset=utf-8", STYLE),
         "viewer.js" => ("text/javascript; charset=utf-8", SCRIPT),
         "stream" => {
-            let Ok(seat) = stage.seats.clone().try_acquire_owned() else {
+            let Ok(permit) = viewer.page_permits.clone().try_acquire_owned() else {
                 return (StatusCode::SERVICE_UNAVAILABLE, "The viewer has as many pages open as it takes.")
                     .into_response();
             };
-            let attend = async move |socket| {
-                stream::attend(socket, &stage).await;
-                drop(seat);
+            let serve_page = async move |socket| {
+                stream::serve_page(socket, &viewer).await;
+                drop(permit);
             };
             let upgrade = WebSocketUpgrade::from_request_parts(&mut request, &()).await;
             return upgrade
-                .map(|upgrade| upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(attend))
+                .map(|upgrade| upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(serve_page))
                 .into_response();
         }
         _ => return StatusCode::NOT_FOUND.into_response(),
     };
     let headers = [
-        (header::CONTENT_TYPE, kind),
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_TYPE, content_type),
+        (header::CONTENT_SECURITY_POLICY, SECURITY_POLICY),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -16,29 +16,32 @@ use crate::{Deadline, Frame, Rect};
 /// More regions than this cost more as separate pictures than as one.
 const MAX_REGIONS: usize = 24;
 const MAX_WAITING_ORDERS: usize = 256;
+const MAX_WAITING_MESSAGES: usize = 4;
 
 pub(super) struct Page<'a> {
-    pub stage: &'a ViewerState,
+    pub viewer: &'a ViewerState,
     pub has_control: watch::Sender<bool>,
     outbox: mpsc::Sender<Message>,
 }
 
 impl Page<'_> {
-    pub async fn tell(&self, message: Value) {
+    pub async fn send(&self, message: Value) {
         let _ = self.outbox.send(Message::text(message.to_string())).await;
     }
 }
 
-pub(super) async fn attend(socket: WebSocket, stage: &ViewerState) {
+pub(super) async fn serve_page(socket: WebSocket, viewer: &ViewerState) {
     let (mut sink, mut messages) = socket.split();
-    let (outbox, mut queued) = mpsc::channel(4);
-    let page = Page { stage, has_control: watch::Sender::new(false), outbox };
+    let (outbox, mut queued) = mpsc::channel(MAX_WAITING_MESSAGES);
+    let page = Page { viewer, has_control: watch::Sender::new(false), outbox };
     let drawn = Notify::new();
-    let (orders, ordered) = mpsc::channel(MAX_WAITING_ORDERS);
+    let (orders, received_orders) = mpsc::channel(MAX_WAITING_ORDERS);
     let writing = async {
-        while let Some(message) = queued.recv().await
-            && sink.send(message).await.is_ok()
-        {}
+        while let Some(message) = queued.recv().await {
+            if sink.send(message).await.is_err() {
+                break;
+            }
+        }
     };
     let reading = async {
         while let Some(Ok(message)) = messages.next().await {
@@ -46,26 +49,26 @@ pub(super) async fn attend(socket: WebSocket, stage: &ViewerState) {
             match serde_json::from_str(&text) {
                 Ok(Order::Drawn) => drawn.notify_one(),
                 Ok(order) => _ = orders.send(order).await,
-                Err(cause) => page.tell(json!({ "type": "error", "message": format!("not a message: {cause}") })).await,
+                Err(cause) => page.send(json!({ "type": "error", "message": format!("not a message: {cause}") })).await,
             }
         }
     };
     tokio::select! {
         () = writing => {}
         () = reading => {}
-        () = pictures(&page, &drawn) => {}
-        () = states(&page) => {}
-        () = steps(&page) => {}
-        () = control::obey(&page, ordered) => {}
-        () = stage.stopped() => {}
+        () = send_pictures(&page, &drawn) => {}
+        () = send_states(&page) => {}
+        () = send_steps(&page) => {}
+        () = control::handle_orders(&page, received_orders) => {}
+        () = viewer.stopped() => {}
     }
 }
 
 /// Sends what has changed, and no more until the page has drawn that. A slow page just gets fewer, larger changes.
-async fn pictures(page: &Page<'_>, drawn: &Notify) {
-    let options = &page.stage.options;
+async fn send_pictures(page: &Page<'_>, drawn: &Notify) {
+    let options = &page.viewer.options;
     let mut seq = 0;
-    while let Ok(connection) = page.stage.recovery.wait_until_connected().await {
+    while let Ok(connection) = page.viewer.recovery.wait_until_connected().await {
         let Ok(_watching) = connection.watch(Deadline::after(Duration::MAX)).await else { continue };
         while let Ok(frame) = connection.wait_for_change(Some(seq), None, Deadline::after(Duration::MAX)).await {
             let next_at = Instant::now() + Duration::from_secs(1) / options.max_fps;
@@ -80,6 +83,7 @@ async fn pictures(page: &Page<'_>, drawn: &Notify) {
     std::future::pending().await
 }
 
+/// An update is the desktop's width and height, then a header and a picture file for each region that has changed.
 async fn encode(frame: Frame, quality: Option<u8>) -> Option<Vec<u8>> {
     let regions = match frame.damage() {
         many if many.len() > MAX_REGIONS => many.iter().copied().reduce(Rect::union).into_iter().collect(),
@@ -92,16 +96,15 @@ async fn encode(frame: Frame, quality: Option<u8>) -> Option<Vec<u8>> {
             .format(quality.map(|_| ImageFormat::Jpeg))
             .quality(quality.unwrap_or(100));
         let file = options.file_of(frame.clone()).await.ok()?;
-        update.extend(
-            [region.x, region.y, region.width, region.height, file.len() as u32].map(u32::to_le_bytes).concat(),
-        );
+        let header = [region.x, region.y, region.width, region.height, file.len() as u32];
+        update.extend(header.map(u32::to_le_bytes).concat());
         update.extend(file);
     }
     Some(update)
 }
 
-async fn states(page: &Page<'_>) {
-    let ViewerState { recovery, is_controlled, options, .. } = page.stage;
+async fn send_states(page: &Page<'_>) {
+    let ViewerState { recovery, is_controlled, options, .. } = page.viewer;
     let mut session = recovery.subscribe();
     let mut anyone = is_controlled.subscribe();
     let mut own = page.has_control.subscribe();
@@ -123,7 +126,7 @@ async fn states(page: &Page<'_>) {
             "reason": info.disconnect.map(|ending| ending.message),
             "control": control,
         });
-        page.tell(state).await;
+        page.send(state).await;
         tokio::select! {
             _ = session.changed() => {}
             _ = anyone.changed() => {}
@@ -133,14 +136,15 @@ async fn states(page: &Page<'_>) {
     }
 }
 
-async fn steps(page: &Page<'_>) {
-    let mut recent = page.stage.activity.recent.subscribe();
-    let mut told = 0;
+async fn send_steps(page: &Page<'_>) {
+    let mut recent = page.viewer.activity.recent.subscribe();
+    let mut last_sent = 0;
     loop {
-        let news = recent.borrow_and_update().iter().take_while(|step| step.number > told).cloned().collect::<Vec<_>>();
+        let news =
+            recent.borrow_and_update().iter().take_while(|step| step.number > last_sent).cloned().collect::<Vec<_>>();
         for step in news.iter().rev() {
-            told = step.number;
-            page.tell(json!({ "type": "step", "step": **step })).await;
+            last_sent = step.number;
+            page.send(json!({ "type": "step", "step": **step })).await;
         }
         let _ = recent.changed().await;
     }

@@ -30,7 +30,12 @@ pub(crate) struct State {
 impl State {
     /// Whether a connection may follow this one.
     fn may_resume(&self) -> bool {
-        !self.is_closed && (self.is_logging_on || self.status.as_ref().is_some_and(|status| status.armed))
+        !self.is_closed && (self.is_logging_on || self.is_armed())
+    }
+
+    /// Whether the session reconnects by itself when its connection drops.
+    fn is_armed(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.armed)
     }
 }
 
@@ -65,7 +70,9 @@ impl Recovery {
     pub fn finish(&self) -> Arc<Connection> {
         self.state.send_modify(|state| {
             state.is_closed = true;
-            if let Some(status) = state.status.as_mut().filter(|status| status.armed) {
+            if let Some(status) = &mut state.status
+                && status.armed
+            {
                 stop(status, ReconnectStop::Closed);
             }
         });
@@ -73,7 +80,7 @@ impl Recovery {
     }
 
     /// Runs `work` on the connection. While that fails because it has ended and another may follow, it is run again
-    /// whenever there is news.
+    /// whenever the state changes.
     async fn across_outages<T, F: Future<Output = Result<T>>>(&self, work: impl Fn(Arc<Connection>) -> F) -> Result<T> {
         let mut changes = self.state.subscribe();
         loop {
@@ -102,19 +109,21 @@ impl Recovery {
     }
 
     pub async fn wait_until_connected(&self) -> Result<Arc<Connection>> {
-        self.across_outages(
-            |connection: Arc<Connection>| async move { connection.check_connected().map(|()| connection) },
-        )
-        .await
+        let if_connected =
+            |connection: Arc<Connection>| async move { connection.check_connected().map(|()| connection) };
+        self.across_outages(if_connected).await
     }
 
     /// Reconnects after each drop, until the policy or the caller says otherwise.
     pub async fn supervise(self, session: WeakSession) {
         let mut changes = self.state.subscribe();
         let policy = Policy::new(self.connection().options().reconnect_delay.duration());
+        let disarmed = async {
+            let _ = changes.wait_for(|state| !state.is_armed()).await;
+        };
         tokio::select! {
             biased;
-            _ = async { changes.wait_for(|state| !state.status.as_ref().is_some_and(|status| status.armed)).await.is_ok() } => {}
+            () = disarmed => {}
             Err(reason) = self.keep_connected(&session, policy) => self.give_up(reason),
         }
     }
@@ -128,6 +137,7 @@ impl Recovery {
             let old = self.connection();
             let ending = old.ended().await;
             let _turn = self.turn.lock().await;
+            // A new logon may have replaced the connection meanwhile.
             if !Arc::ptr_eq(&old, &self.connection()) {
                 continue;
             }
@@ -135,13 +145,18 @@ impl Recovery {
             let mut pause = policy.dropped(ending.reason, Duration::from_secs_f64(before.uptime_seconds))?;
             old.advise("The session is reconnecting; wait_until_connected waits for that");
             old.announce(EventKind::Reconnecting);
-            self.update(|status| (status.attempts, status.outage_since_unix) = (0, Some(ending.time_unix)));
+            self.update(|status| {
+                status.attempts = 0;
+                status.outage_since_unix = Some(ending.time_unix);
+            });
             loop {
-                // Sessions that lost one server together should not all come back in the same moment.
-                let spread = pause.mul_f64(1.0 + (unix_now() * 1e3).fract() / 5.0);
-                self.update(|status| status.next_attempt_unix = Some(unix_now() + spread.as_secs_f64()));
-                tokio::time::sleep(spread).await;
-                self.update(|status| (status.attempts, status.next_attempt_unix) = (status.attempts + 1, None));
+                let delay = with_jitter(pause);
+                self.update(|status| status.next_attempt_unix = Some(unix_now() + delay.as_secs_f64()));
+                tokio::time::sleep(delay).await;
+                self.update(|status| {
+                    status.attempts += 1;
+                    status.next_attempt_unix = None;
+                });
                 let Err(error) = self.replace(session, &old, true).await else { break };
                 tracing::info!(%error, "reconnecting failed");
                 self.update(|status| status.last_error = Some(error.to_string()));
@@ -155,21 +170,25 @@ impl Recovery {
         let recovery = self.clone();
         let turn = self.turn.clone().lock_owned().await;
         let old = self.connection();
-        old.check_connected().and_then(|()| old.check_can_reopen())?;
+        old.check_connected()?;
+        old.check_can_reopen()?;
         self.state.send_modify(|state| state.is_logging_on = true);
         let logging_on = rdp_core::spawn(async move {
             old.close().await;
             let outcome = recovery.replace(&session, &old, false).await;
-            if let Some(reason) = outcome.as_ref().err().and_then(policy::incurable) {
+            if let Err(error) = &outcome
+                && let Some(reason) = policy::reason_to_stop(error)
+            {
                 recovery.give_up(reason);
             }
             recovery.state.send_modify(|state| state.is_logging_on = false);
             drop(turn);
             outcome
         });
-        let outcome = logging_on
-            .await
-            .unwrap_or_else(|cause| Err(Error::new(crate::ErrorCode::InternalError, cause.to_string())));
+        let outcome = match logging_on.await {
+            Ok(outcome) => outcome,
+            Err(cause) => Err(Error::new(crate::ErrorCode::InternalError, cause.to_string())),
+        };
         outcome.map_err(|error| error.with_delivery(crate::Delivery::Uncertain))
     }
 
@@ -183,19 +202,19 @@ impl Recovery {
             new.succeed(old);
             state.connection = new.clone();
             state.previous = old.info().disconnect;
-            if let Some(status) = state.status.as_mut().filter(|_| resumes) {
+            if resumes && let Some(status) = &mut state.status {
                 status.reconnects += 1;
                 status.attempts = 0;
                 status.outage_since_unix = None;
             }
             true
         });
-        match session.filter(|_| is_installed) {
-            Some(session) => {
+        match session {
+            Some(session) if is_installed => {
                 session.resume();
                 Ok(())
             }
-            None => old.check_connected(),
+            _ => old.check_connected(),
         }
     }
 
@@ -210,8 +229,19 @@ impl Recovery {
     }
 
     fn update(&self, change: impl FnOnce(&mut ReconnectStatus)) {
-        self.state.send_modify(|state| _ = state.status.as_mut().map(change));
+        self.state.send_modify(|state| {
+            if let Some(status) = &mut state.status {
+                change(status);
+            }
+        });
     }
+}
+
+/// Makes a pause up to a fifth longer, so that sessions that lost one server together do not all come back at once.
+fn with_jitter(pause: Duration) -> Duration {
+    // The clock's fraction of a millisecond is random enough for that.
+    let random = (unix_now() * 1e3).fract();
+    pause.mul_f64(1.0 + random / 5.0)
 }
 
 fn stop(status: &mut ReconnectStatus, reason: ReconnectStop) {

@@ -8,6 +8,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 /// A connection that lasts this long was a real recovery.
 const STABLE: Duration = Duration::from_secs(120);
+/// After this many reconnections in a row that did not last, the session counts as flapping.
 const MAX_SHORT_LIVES: u32 = 3;
 /// Without NLA a broken logon may have been a refused one, and those count against the account.
 const MAX_DOUBTFUL_LOGONS: u32 = 3;
@@ -30,14 +31,15 @@ impl Policy {
     pub fn dropped(&mut self, reason: DisconnectReason, lasted: Duration) -> Result<Duration, ReconnectStop> {
         use DisconnectReason::*;
         match reason {
-            // It is closed by us only for a new logon that then failed.
+            // `Closed` is seen here only when we closed the connection for a new logon, and that logon failed.
             Closed | ConnectionLost | Unresponsive | TimeLimit | ServerShutdown | ServerError | ProtocolError => {}
             TakenOver => return Err(ReconnectStop::TakenOver),
             Logoff => return Err(ReconnectStop::Logoff),
             AccessDenied => return Err(ReconnectStop::AuthenticationFailed),
             _ => return Err(ReconnectStop::EndedByServer),
         }
-        let was_short = std::mem::replace(&mut self.has_reconnected, true) && lasted < STABLE;
+        let was_short = self.has_reconnected && lasted < STABLE;
+        self.has_reconnected = true;
         self.short_lives = if was_short { self.short_lives + 1 } else { 0 };
         self.pause = self.first_pause;
         self.doubtful_logons = 0;
@@ -46,17 +48,22 @@ impl Policy {
 
     /// The pause before the next attempt.
     pub fn failed(&mut self, error: &Error, uses_nla: bool) -> Result<Duration, ReconnectStop> {
-        self.doubtful_logons += u32::from(!uses_nla && error.delivery() != Delivery::NotDelivered);
+        if !uses_nla && error.delivery() != Delivery::NotDelivered {
+            self.doubtful_logons += 1;
+        }
         if self.doubtful_logons >= MAX_DOUBTFUL_LOGONS {
             return Err(ReconnectStop::LogonUnconfirmed);
         }
         self.pause = (self.pause * 2).min(LONGEST_PAUSE.max(self.first_pause));
-        incurable(error).map_or(Ok(self.pause), Err)
+        match reason_to_stop(error) {
+            Some(reason) => Err(reason),
+            None => Ok(self.pause),
+        }
     }
 }
 
-/// What it means for reconnecting if another attempt would fail the same way, or do harm.
-pub(super) fn incurable(error: &Error) -> Option<ReconnectStop> {
+/// The reason to stop reconnecting, if another attempt would fail the same way, or do harm.
+pub(super) fn reason_to_stop(error: &Error) -> Option<ReconnectStop> {
     use ErrorCode::*;
     match error.code() {
         AuthenticationFailed => Some(ReconnectStop::AuthenticationFailed),
@@ -76,7 +83,8 @@ mod tests {
 
     #[test]
     fn pauses_double_up_to_a_minute_and_start_afresh() {
-        let (mut policy, refused) = (Policy::new(SECOND * 5), Error::new(ErrorCode::ConnectionFailed, "refused"));
+        let mut policy = Policy::new(SECOND * 5);
+        let refused = Error::new(ErrorCode::ConnectionFailed, "refused");
         assert_eq!(policy.dropped(LOST, SECOND), Ok(SECOND * 5));
         assert_eq!([(); 5].map(|()| policy.failed(&refused, false).unwrap().as_secs()), [10, 20, 40, 60, 60]);
         assert_eq!(policy.dropped(LOST, STABLE), Ok(SECOND * 5));
