@@ -11,12 +11,12 @@ use super::{Attempt, Finder, Goal, Pending};
 use crate::found::{Target, listing, with_candidates};
 use crate::{Deadline, Rect, Result};
 
-/// Programs blank a label for up to half this long while they redraw it.
+/// How long the match's place must stay unchanged. Programs blank a label for up to half this long to redraw it.
 const STILL_FOR: Duration = Duration::from_millis(600);
-/// Where the screen never rests, this many looks over this long have to miss it instead.
-const LOOKS: u32 = 3;
+/// If the place never stops changing, this many looks over `MISSED_FOR` must miss the match instead.
+const MIN_MISSES: u32 = 3;
 const MISSED_FOR: Duration = Duration::from_secs(1);
-const CATCHING_UP: Duration = Duration::from_secs(1);
+const CATCH_UP_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The goal of there being no match.
 pub(super) struct Gone {
@@ -26,13 +26,18 @@ pub(super) struct Gone {
     last_seen: Option<LastSeen>,
     /// The windows of the last matches from the tree.
     last_windows: Vec<String>,
-    /// When the first of an unbroken run of looks missed it, and how many have.
-    missed: Option<(Instant, u32)>,
+    misses: Option<Misses>,
+}
+
+/// An unbroken run of looks that missed the match.
+struct Misses {
+    first_at: Instant,
+    count: u32,
 }
 
 impl Gone {
     pub fn new(finder: &Finder, ignores_hidden: bool) -> Self {
-        Self { finder: finder.clone(), ignores_hidden, last_seen: None, last_windows: Vec::new(), missed: None }
+        Self { finder: finder.clone(), ignores_hidden, last_seen: None, last_windows: Vec::new(), misses: None }
     }
 
     fn timeout(&self, seen: String, places: &str) -> Pending {
@@ -40,13 +45,13 @@ impl Gone {
         Pending::new(seen, self.finder.context().deadline().missed(&awaited))
     }
 
-    /// Why this look is no evidence that the match has gone, if it is none.
-    async fn objection(&mut self, look: &Look) -> Result<Option<Pending>> {
+    /// Why this look does not show that the match has gone. `None` if it does show that.
+    async fn reason_to_wait(&mut self, look: &Look) -> Result<Option<Pending>> {
         let mut left = self.finder.picked(look).to_vec();
         left.retain(|found| !self.ignores_hidden || is_shown(found));
         if !left.is_empty() {
-            let pending =
-                self.timeout(format!("still there: {}", listing(&left)), &format!(" from {}", listing(&left)));
+            let listed = listing(&left);
+            let pending = self.timeout(format!("still there: {listed}"), &format!(" from {listed}"));
             self.last_seen = Some(LastSeen { frame: look.frame().clone(), matches: left.clone() });
             self.last_windows.clone_from(&look.matches.windows);
             return Ok(Some(pending.map_failure(move |error| with_candidates(error, &left))));
@@ -57,17 +62,17 @@ impl Gone {
             let hint = "Name the window, if the element is not in that program";
             return Ok(Some(Pending::refused(doubt.clone().with_hint(hint))));
         }
-        // An anchor that went along with the match is one thing. One that was never found may just be misspelt.
+        // An anchor may have gone along with the match, but one that was never found may just be misspelt.
         if look.matches.missing_anchor.is_some() && self.last_seen.is_none() {
             let pending = Pending::not_found(&self.finder, look.clone());
             let hint = "If the anchor goes too, wait for the anchor itself to go";
             return Ok(Some(pending.map_failure(move |error| error.with_hint(hint))));
         }
-        let place = self.finder.overlooked(look, self.last_seen.as_ref()).await?;
-        Ok(place.map(|place| self.timeout(format!("not read, but still drawn in {place}"), &format!(" from {place}"))))
+        let Some(place) = self.finder.overlooked(look, self.last_seen.as_ref()).await? else { return Ok(None) };
+        Ok(Some(self.timeout(format!("not read, but still drawn in {place}"), &format!(" from {place}"))))
     }
 
-    /// Once it is known which window had the element, no other program's silence can hold the wait up.
+    /// Once it is known which window had the element, other programs that do not answer no longer matter.
     #[cfg(feature = "agent")]
     async fn has_gone_from_its_window(&self) -> Result<bool> {
         let [window] = &self.last_windows[..] else { return Ok(false) };
@@ -102,31 +107,33 @@ impl Goal for Gone {
     async fn attempt(&mut self) -> Result<Attempt<()>> {
         let looked_at = Instant::now();
         let look = self.finder.look().await?;
-        if let Some(pending) = self.objection(&look).await? {
-            self.missed = None;
+        if let Some(pending) = self.reason_to_wait(&look).await? {
+            self.misses = None;
             return Ok(Attempt::NotYet(pending));
         }
-        let (first_missed_at, looks) = self.missed.map_or((looked_at, 1), |(at, looks)| (at, looks + 1));
-        self.missed = Some((first_missed_at, looks));
-        if looks >= LOOKS && looked_at - first_missed_at >= MISSED_FOR {
+        let misses = self.misses.get_or_insert(Misses { first_at: looked_at, count: 0 });
+        misses.count += 1;
+        if misses.count >= MIN_MISSES && looked_at - misses.first_at >= MISSED_FOR {
             return Ok(Attempt::Done(()));
         }
 
         // A server that is busy may be holding back the picture in which the match returns.
         let backend = &self.finder.context().backend;
-        backend.catch_up(Deadline::after(CATCHING_UP)).await;
+        backend.catch_up(Deadline::after(CATCH_UP_TIMEOUT)).await;
         let place = self.place(&look);
         let still_at = backend.recent_changes(place).last().map(|change| change.at + STILL_FOR);
         let is_current = !backend.has_changed(look.frame().seq(), place)?;
         if is_current && still_at.is_none_or(|moment| moment <= Instant::now()) {
             return Ok(Attempt::Done(()));
         }
-        let next_look_at = still_at.unwrap_or(looked_at).min(looked_at + MISSED_FOR / (LOOKS - 1));
-        Ok(Attempt::NotYet(self.timeout("no match, which has yet to last".to_owned(), "").confirm_at(next_look_at)))
+        let between_looks = MISSED_FOR / (MIN_MISSES - 1);
+        let next_look_at = still_at.unwrap_or(looked_at).min(looked_at + between_looks);
+        let pending = self.timeout("no match, which has yet to last".to_owned(), "");
+        Ok(Attempt::NotYet(pending.confirm_at(next_look_at)))
     }
 }
 
-/// Whether a match is shown. Whatever the pixels have is.
+/// Whether a match is shown. A match in the pixels always is.
 pub(super) fn is_shown(target: &Target) -> bool {
     target.element.as_ref().is_none_or(|element| element.is(ElementState::Visible))
 }

@@ -11,7 +11,7 @@ use crate::{Error, ErrorCode, Rect, Result};
 
 pub(super) struct Act {
     finder: Finder,
-    one: OneMatch,
+    one_match: OneMatch,
     action: ElementAction,
     options: ActOptions,
     pointing: Pointing,
@@ -35,8 +35,8 @@ type Outcome = Result<Attempt<ActionResult<Target>>>;
 
 impl Act {
     pub fn new(finder: &Finder, action: ElementAction, options: ActOptions) -> Result<Self> {
-        let one = OneMatch::new(finder, options.min_confidence)?;
-        Ok(Self { finder: finder.clone(), one, action, options, pointing: Pointing::default() })
+        let one_match = OneMatch::new(finder, options.min_confidence)?;
+        Ok(Self { finder: finder.clone(), one_match, action, options, pointing: Pointing::default() })
     }
 
     /// Puts a drag's destination into the action, and gives the pixels that it was recognised by.
@@ -64,11 +64,11 @@ impl Act {
             wire::UiCommand::Element { query: Box::new(query), action: self.action.clone(), input: self.options.input };
         let key = self.options.idempotency_key.clone();
         let has_container = look.scope.container.is_some();
-        let looking = super::source::look_deadline(context);
-        match context.backend.agent().act(command, key, looking, context.progress.overrun()).await {
+        let deadline = super::source::look_deadline(context);
+        match context.backend.agent().act(command, key, deadline, context.progress.overrun()).await {
             Ok(done) => Ok(Attempt::Done(done.map(Target::from))),
             Err(error) if !error.is_safe_to_retry() => Err(error),
-            // The container's ref is only as old as this attempt.
+            // The container was found in this attempt, so the next attempt can find it again under a new ref.
             Err(error) if error.code() == ErrorCode::StaleRef && has_container => {
                 Ok(Attempt::NotYet(Pending::refused(error)))
             }
@@ -91,27 +91,32 @@ impl Act {
         Pending::refused(error)
     }
 
-    async fn with_the_mouse(&mut self, found: (Target, Look), also: &[Rect]) -> Outcome {
-        let needs_agent = match (&self.action, &self.options) {
-            (_, ActOptions { idempotency_key: Some(_), .. }) => Some("an idempotency key needs"),
-            (_, ActOptions { input: RealInput::Never, .. }) => Some("acting without real input needs"),
-            (
-                ElementAction::Click(_)
-                | ElementAction::ClickBeside { .. }
-                | ElementAction::Hover
-                | ElementAction::Drag { .. },
-                _,
-            ) => None,
+    /// Why the mouse alone will not do, as words that go before "the accessibility tree".
+    fn what_needs_the_tree(&self) -> Option<&'static str> {
+        if self.options.idempotency_key.is_some() {
+            return Some("an idempotency key needs");
+        }
+        if matches!(self.options.input, RealInput::Never) {
+            return Some("acting without real input needs");
+        }
+        match self.action {
+            ElementAction::Click(_)
+            | ElementAction::ClickBeside { .. }
+            | ElementAction::Hover
+            | ElementAction::Drag { .. } => None,
             _ => Some("that action needs"),
-        };
-        if let Some(what) = needs_agent {
+        }
+    }
+
+    async fn with_the_mouse(&mut self, found: (Target, Look), destination_pixels: &[Rect]) -> Outcome {
+        if let Some(what) = self.what_needs_the_tree() {
             let message =
                 format!("{} was found only in the pixels, and {what} the accessibility tree", self.finder.describe());
             let error =
                 Error::new(ErrorCode::ActionUnsupported, message).with_hint("Start the agent, or click and type");
             return Ok(Attempt::NotYet(Pending::refused(error)));
         }
-        Ok(match self.pointing.attempt(&self.finder, found, &self.action, also).await? {
+        Ok(match self.pointing.attempt(&self.finder, found, &self.action, destination_pixels).await? {
             Attempt::Done(target) => Attempt::Done(ActionResult::by_input(target)),
             Attempt::NotYet(pending) => Attempt::NotYet(pending),
         })
@@ -126,31 +131,38 @@ impl Goal for Act {
     }
 
     fn finders(&self) -> Vec<Finder> {
-        [self.finder.clone()].into_iter().chain(self.options.destination.clone()).collect()
+        let mut finders = vec![self.finder.clone()];
+        finders.extend(self.options.destination.clone());
+        finders
     }
 
     async fn attempt(&mut self) -> Outcome {
         let context = self.finder.context().clone();
         context.backend.await_control(context.deadline()).await?;
-        let destination = match self.aim_drag().await? {
+        let destination_pixels = match self.aim_drag().await? {
             Attempt::Done(evidence) => evidence,
             Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
         };
 
-        // The agent finds and acts in one request. That is quicker, and a key's record is given even if the match has gone.
+        // The agent finds and acts in one request. That is quicker, and a repeated idempotency key gets its recorded
+        // result even if the match has gone.
         let prepared = self.finder.prepare(context.backend.frame()?).await?;
         if let Some(query) = self.finder.for_the_agent(&prepared) {
             return self.through_the_agent(query, prepared).await;
         }
 
-        let (target, look) = match self.one.judge(self.finder.complete(prepared).await?).await? {
+        let look = self.finder.complete(prepared).await?;
+        let (target, look) = match self.one_match.judge(look).await? {
             Attempt::Done(found) => found,
             Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
         };
         if target.found_by != FoundBy::Tree {
-            return self.with_the_mouse((target, look), &destination).await;
+            return self.with_the_mouse((target, look), &destination_pixels).await;
         }
-        let query = self.finder.for_the_agent(&look).map_or_else(|| by_ref(&self.finder, &target), Ok)?;
+        let query = match self.finder.for_the_agent(&look) {
+            Some(query) => query,
+            None => by_ref(&self.finder, &target)?,
+        };
         self.through_the_agent(query, look).await
     }
 }

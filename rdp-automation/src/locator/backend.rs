@@ -187,7 +187,10 @@ impl Backend for Session {
         pack: Option<crate::ocr::models::Pack>,
         characters: String,
     ) -> BoxFuture<'_, Result<Arc<dyn crate::ocr::ReadsText>>> {
-        Box::pin(async move { Ok(Arc::new(crate::ocr::TextReader::open(self, pack, &characters).await?) as Arc<_>) })
+        Box::pin(async move {
+            let reader = crate::ocr::TextReader::open(self, pack, &characters).await?;
+            Ok(Arc::new(reader) as Arc<_>)
+        })
     }
 
     #[cfg(feature = "agent")]

@@ -162,7 +162,7 @@ impl Finder {
         Ok(Look { scope, matches, missing: Some((anchor.clone(), missed.into())) })
     }
 
-    /// Where other windows lie over a match. The pixels there are theirs, although the place is the match's.
+    /// Where other windows lie over a match. The pixels there show those windows, and not the match.
     #[cfg(feature = "agent")]
     pub(super) async fn covering(&self, look: &Look, target: &Target) -> Result<Vec<Rect>> {
         let window = match (&target.window, &look.matches.windows[..]) {
@@ -192,14 +192,17 @@ impl Finder {
         match self.picked(look) {
             [] => Ok(None),
             [only] => Ok(Some(only.clone())),
-            several => Err(self.ambiguity(look, several).await),
+            several => Err(self.ambiguity_error(look, several).await),
         }
     }
 
     /// The query with which the agent finds the one match itself. Before a look, only some sources have one.
     pub(super) fn for_the_agent(&self, look: &Look) -> Option<wire::Query> {
-        let without_a_look = || self.0.source.for_the_agent(&look.scope).filter(|_| look.missing.is_none());
-        let query = look.matches.query.clone().or_else(without_a_look)?;
+        let query = match &look.matches.query {
+            Some(query) => query.clone(),
+            None if look.missing.is_some() => return None,
+            None => self.0.source.for_the_agent(&look.scope)?,
+        };
         Some(wire::Query { label: self.describe().to_owned(), index: self.0.index, ..query })
     }
 
@@ -226,12 +229,18 @@ impl Finder {
 
     /// What a look saw, for the call's log.
     pub(super) fn summary(&self, look: &Look) -> String {
-        match (&look.missing, &look.matches) {
-            (Some((finder, missed)), _) => format!("{}: {}", finder.describe(), finder.summary(missed)),
-            (_, Matches { missing_anchor: Some(anchor), .. }) => format!("the anchor {anchor:?} is not there"),
-            (_, Matches { all, doubt: Some(doubt), .. }) if all.is_empty() => format!("no match; {}", doubt.message()),
-            (_, Matches { all, .. }) if all.is_empty() => "no match".to_owned(),
-            (_, Matches { all, .. }) => format!("found {}", listing(all)),
+        if let Some((finder, missed)) = &look.missing {
+            return format!("{}: {}", finder.describe(), finder.summary(missed));
+        }
+        if let Some(anchor) = &look.matches.missing_anchor {
+            return format!("the anchor {anchor:?} is not there");
+        }
+        if !look.matches.all.is_empty() {
+            return format!("found {}", listing(&look.matches.all));
+        }
+        match &look.matches.doubt {
+            Some(doubt) => format!("no match; {}", doubt.message()),
+            None => "no match".to_owned(),
         }
     }
 
@@ -244,16 +253,24 @@ impl Finder {
             }
             match self.0.source.explain(&look.scope, self.describe()).await {
                 Ok(Explanation::Whole(error)) if look.matches.all.is_empty() => error,
-                Ok(Explanation::Whole(_)) => self.absent(look, code_for(&look.matches.all[0]), None, &[]),
+                Ok(Explanation::Whole(_)) => {
+                    self.not_found_error(look, not_found_code(&look.matches.all[0]), None, &[])
+                }
                 Ok(Explanation::Parts { code, missing_anchor, nearest }) => {
-                    self.absent(look, code, missing_anchor, &nearest)
+                    self.not_found_error(look, code, missing_anchor, &nearest)
                 }
                 Err(error) => error,
             }
         })
     }
 
-    fn absent(&self, look: &Look, code: ErrorCode, missing_anchor: Option<String>, nearest: &[Target]) -> Error {
+    fn not_found_error(
+        &self,
+        look: &Look,
+        code: ErrorCode,
+        missing_anchor: Option<String>,
+        nearest: &[Target],
+    ) -> Error {
         let wanted = self.describe();
         let all = &look.matches.all;
         let seen = match (self.picked(look).first(), self.0.index, &missing_anchor) {
@@ -277,7 +294,7 @@ impl Finder {
         }
     }
 
-    async fn ambiguity(&self, look: &Look, all: &[Target]) -> Error {
+    async fn ambiguity_error(&self, look: &Look, all: &[Target]) -> Error {
         let (unit, hint) = match &all[0] {
             Target { element: Some(_), .. } => ("elements", "Narrow it, or choose one by its ref or by index"),
             Target { window: Some(_), .. } => ("windows", "Narrow it, or choose one by its ref or by index"),
@@ -313,7 +330,7 @@ pub(super) fn is_in_view(target: &Target) -> bool {
     target.bounds.is_some() && !target.element.as_ref().is_some_and(is_out_of_view)
 }
 
-fn code_for(target: &Target) -> ErrorCode {
+fn not_found_code(target: &Target) -> ErrorCode {
     if target.window.is_some() { ErrorCode::WindowNotFound } else { ErrorCode::ElementNotFound }
 }
 

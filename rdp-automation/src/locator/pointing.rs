@@ -1,4 +1,4 @@
-//! Aiming the mouse from the pixels: only at a match that stays where it is, and owning up if it moved after all.
+//! Aiming the mouse from the pixels: only at a match that stays where it is, with an error if it moved after all.
 
 use std::time::Duration;
 
@@ -11,9 +11,9 @@ use super::{Attempt, Finder, Pending};
 use crate::found::{Target, with_candidates};
 use crate::{Deadline, Delivery, Error, ErrorCode, Rect, Result};
 
-/// Input that is sent as the deadline falls still has this long for the server's receipt.
+/// Input that is sent just before the deadline still has this long for the server to confirm it.
 pub(super) const INPUT_GRACE: Duration = Duration::from_secs(3);
-/// A window that is still being drawn may be about to get a second match.
+/// The screen must be still for this long, since a window that is being drawn may be about to get a second match.
 const QUIET: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(300);
 const MAX_CHECKS: usize = 3;
@@ -22,12 +22,12 @@ const MARGIN: u32 = 2;
 
 /// Changes that are further apart than this are separate events, and not the stages of one repaint.
 const BETWEEN_EVENTS: Duration = Duration::from_millis(60);
-/// A place that has changed by itself this often keeps changing.
-const RESTLESS_EVENTS: usize = 3;
-/// It is refused only if those events were this close together. Slower ones leave time for a click.
-const RESTLESS_WITHIN: Duration = Duration::from_millis(1200);
+/// A place that has changed by itself this many times counts as unstable.
+const UNSTABLE_EVENTS: usize = 3;
+/// A click there is put off only if those events were this close together. Slower ones leave time for a click.
+const UNSTABLE_WITHIN: Duration = Duration::from_millis(1200);
 const SHORTEST_REST: Duration = Duration::from_millis(400);
-/// How long a program takes to draw a change that it made just before it had the click.
+/// How long a program takes to draw a change that it made just before it received the click.
 const DRAWING_DELAY: Duration = Duration::from_millis(100);
 
 /// One call's attempts to use the mouse on a match.
@@ -38,19 +38,21 @@ pub(super) struct Pointing {
 }
 
 impl Pointing {
-    /// `also` are the pixels that a drag's destination was recognised by.
+    /// `destination_pixels` are the pixels that a drag's destination was recognised by.
     pub async fn attempt(
         &mut self,
         finder: &Finder,
         (target, look): (Target, Look),
         action: &ElementAction,
-        also: &[Rect],
+        destination_pixels: &[Rect],
     ) -> Result<Attempt<Target>> {
         let context = finder.context();
         let backend = &context.backend;
-        let events = own_events(&changes_in(finder, &look));
-        if let Some(rested_at) = rested_at(&events).filter(|moment| *moment > Instant::now()) {
-            return Ok(Attempt::NotYet(kept_changing(finder, target).retry_at(rested_at)));
+        let events = spontaneous_events(&changes_in(finder, &look));
+        if let Some(moment) = stable_at(&events)
+            && moment > Instant::now()
+        {
+            return Ok(Attempt::NotYet(kept_changing(finder, target).retry_at(moment)));
         }
 
         // Other callers' gestures may change the screen, so they end before the last check begins.
@@ -60,7 +62,7 @@ impl Pointing {
             self.has_moved = true;
             return Ok(Attempt::NotYet(kept_changing(finder, target)));
         };
-        for place in also {
+        for place in destination_pixels {
             if backend.has_changed(first_seq, place.grown(MARGIN))? {
                 return Ok(Attempt::NotYet(kept_changing(finder, target)));
             }
@@ -73,21 +75,16 @@ impl Pointing {
             ElementAction::Drag { seconds, .. } => grace += Duration::from_secs_f64(*seconds),
             _ => {}
         }
-        let is_restless = self.has_moved || own_events(&changes_in(finder, &look)).len() >= RESTLESS_EVENTS;
+        let is_unstable = self.has_moved || spontaneous_events(&changes_in(finder, &look)).len() >= UNSTABLE_EVENTS;
         let sent_at = Instant::now();
         mouse.perform(action, point, context.deadline().at_least(grace)).await?;
 
-        // A drag moves its target on purpose, and nothing comes of hovering over the wrong thing.
+        // A drag moves its target on purpose, and hovering over the wrong thing does no harm.
         let is_click = matches!(action, ElementAction::Click(_) | ElementAction::ClickBeside { .. });
-        let is_crossed = *action != ElementAction::Hover && was_on_the_wire(finder, &look, sent_at);
-        if is_crossed || (is_click && is_restless && has_just_moved(finder, &confirmed, &look).await) {
-            let message = format!(
-                "{} changed while the input was on its way, which may have hit something else",
-                finder.describe()
-            );
-            let error =
-                Error::new(ErrorCode::TargetChanged, message).with_hint("Look at the program before you try again");
-            return Err(with_candidates(error, &[confirmed]).with_delivery(Delivery::Uncertain));
+        let changed_in_transit =
+            *action != ElementAction::Hover && changed_before_input_arrived(finder, &look, sent_at);
+        if changed_in_transit || (is_click && is_unstable && has_just_moved(finder, &confirmed, &look).await) {
+            return Err(may_have_missed(finder, confirmed));
         }
         Ok(Attempt::Done(confirmed))
     }
@@ -107,7 +104,14 @@ fn kept_changing(finder: &Finder, target: Target) -> Pending {
     Pending::new("found, but its place keeps changing".to_owned(), with_candidates(error, &[target]))
 }
 
-/// The recent changes of the pixels that a look rests on, oldest first.
+fn may_have_missed(finder: &Finder, target: Target) -> Error {
+    let message =
+        format!("{} changed while the input was on its way, which may have hit something else", finder.describe());
+    let error = Error::new(ErrorCode::TargetChanged, message).with_hint("Look at the program before you try again");
+    with_candidates(error, &[target]).with_delivery(Delivery::Uncertain)
+}
+
+/// The recent changes of the pixels that a look's matches were recognised by, oldest first.
 fn changes_in(finder: &Finder, look: &Look) -> Vec<Change> {
     let backend = &finder.context().backend;
     let mut changes = look.evidence().flat_map(|place| backend.recent_changes(place)).collect::<Vec<_>>();
@@ -115,25 +119,30 @@ fn changes_in(finder: &Finder, look: &Look) -> Vec<Change> {
     changes
 }
 
-/// The first and last moment of each event that our own input did not cause.
-fn own_events(changes: &[Change]) -> Vec<(Instant, Instant)> {
-    let mut events = Vec::<(Instant, Instant)>::new();
+/// A run of changes that follow each other closely, such as the stages of one repaint.
+struct Event {
+    start: Instant,
+    end: Instant,
+}
+
+/// The events that our own input did not cause.
+fn spontaneous_events(changes: &[Change]) -> Vec<Event> {
+    let mut events = Vec::<Event>::new();
     for change in changes.iter().filter(|change| !change.follows_input) {
         match events.last_mut() {
-            Some((_, end)) if change.at - *end < BETWEEN_EVENTS => *end = change.at,
-            _ => events.push((change.at, change.at)),
+            Some(event) if change.at - event.end < BETWEEN_EVENTS => event.end = change.at,
+            _ => events.push(Event { start: change.at, end: change.at }),
         }
     }
     events
 }
 
-/// If a place keeps changing: when it will have been still for clearly longer than between its changes.
-fn rested_at(events: &[(Instant, Instant)]) -> Option<Instant> {
-    let last_few = events.last_chunk::<RESTLESS_EVENTS>()?;
-    let (_, first_end) = last_few[0];
-    let (last_start, last_end) = last_few[RESTLESS_EVENTS - 1];
-    let span = last_start - first_end;
-    (span <= RESTLESS_WITHIN).then(|| last_end + span.max(SHORTEST_REST))
+/// When a place that keeps changing will have been still for clearly longer than between its changes. `None` if it
+/// does not keep changing.
+fn stable_at(events: &[Event]) -> Option<Instant> {
+    let [first, .., last] = events.last_chunk::<UNSTABLE_EVENTS>()?;
+    let span = last.start - first.end;
+    (span <= UNSTABLE_WITHIN).then(|| last.end + span.max(SHORTEST_REST))
 }
 
 /// The match as it is now, if it is still the only one, in the same place, and has not changed since it was read.
@@ -142,18 +151,18 @@ async fn confirm(finder: &Finder, target: &Target, mut look: Look) -> Result<Opt
     let mut target = target.clone();
     let mut has_looked_again = false;
     for _ in 0..MAX_CHECKS {
-        let unrested = QUIET.saturating_sub(backend.frame()?.age());
-        if !unrested.is_zero() {
-            backend.let_drawing_pause(unrested, look.scope.region, Deadline::after(LONGEST_PAUSE)).await;
+        let quiet_left = QUIET.saturating_sub(backend.frame()?.age());
+        if !quiet_left.is_zero() {
+            backend.let_drawing_pause(quiet_left, look.scope.region, Deadline::after(LONGEST_PAUSE)).await;
         }
         let seq = look.frame().seq();
         let mut has_changed = false;
         for place in look.evidence() {
             has_changed |= backend.has_changed(seq, place.grown(MARGIN))?;
         }
-        // A change anywhere could be a second match. Once one has proved not to be, it is taken for an animation.
-        let may_have_rival = !has_looked_again && backend.has_changed(seq, look.frame().bounds())?;
-        if !has_changed && !may_have_rival {
+        // A change anywhere could be a second match. If a second look finds none, it is taken for an animation.
+        let may_have_second_match = !has_looked_again && backend.has_changed(seq, look.frame().bounds())?;
+        if !has_changed && !may_have_second_match {
             return Ok(Some((target, look)));
         }
 
@@ -168,13 +177,13 @@ async fn confirm(finder: &Finder, target: &Target, mut look: Look) -> Result<Opt
 }
 
 /// Whether the match changed in a picture that left the server before the input can have reached it.
-fn was_on_the_wire(finder: &Finder, look: &Look, sent_at: Instant) -> bool {
+fn changed_before_input_arrived(finder: &Finder, look: &Look, sent_at: Instant) -> bool {
     let reaction_at = sent_at + finder.context().backend.quickest_reaction();
     changes_in(finder, look).iter().any(|change| change.seq > look.frame().seq() && change.at < reaction_at)
 }
 
 /// Whether a match that is known to move has left its place just around the click. That could be the program's
-/// reaction, but nothing tells it from a change that came first.
+/// reaction, but it cannot be told apart from a change that came before the click.
 async fn has_just_moved(finder: &Finder, target: &Target, before: &Look) -> bool {
     let backend = &finder.context().backend;
     tokio::time::sleep(DRAWING_DELAY).await;

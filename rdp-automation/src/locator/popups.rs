@@ -22,7 +22,7 @@ const MAX_POPUPS: usize = 32;
 /// The tree can lag behind the picture, so a frame counts as free of pop-ups only once it is this old.
 const TREE_LAG: Duration = Duration::from_millis(300);
 /// How long a pop-up has to go after its click. If it is still there then, it is taken for another one.
-const CLOSING: Duration = Duration::from_secs(3);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The step with which the trace shows a dismissal.
 const DISMISSAL: Metadata = Metadata::new("popup.dismiss", Changes::Desktop, Screen::Needed, Permission::Never);
@@ -46,6 +46,13 @@ struct Handler {
     click: AnyQuery,
 }
 
+impl Handler {
+    /// Whether its pop-up may still be dismissed.
+    fn is_armed(&self) -> bool {
+        self.popup.dismissed < self.popup.times
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Popups {
     handlers: Mutex<Vec<Handler>>,
@@ -61,7 +68,10 @@ pub(crate) struct PopupHandlers(pub(super) Arc<Popups>);
 
 impl Part for PopupHandlers {
     fn clear_the_way(&self, session: &Session, deadline: Deadline) -> Option<BoxFuture<'static, Result<bool>>> {
-        let context = self.0.are_armed().then(|| Context::with_progress(session, Progress::until(deadline)))?;
+        if !self.0.are_armed() {
+            return None;
+        }
+        let context = Context::with_progress(session, Progress::until(deadline));
         let popups = self.0.clone();
         Some(Box::pin(async move { popups.dismiss(&context).await }))
     }
@@ -92,7 +102,7 @@ impl Popups {
 
     /// Whether any pop-up may still be dismissed.
     pub(super) fn are_armed(&self) -> bool {
-        self.handlers.lock().iter().any(|handler| handler.popup.dismissed < handler.popup.times)
+        self.handlers.lock().iter().any(Handler::is_armed)
     }
 
     /// Whether this frame has yet to be searched for them.
@@ -103,13 +113,13 @@ impl Popups {
     /// Dismisses pop-ups until none is left. Gives whether there was any.
     pub(super) fn dismiss<'a>(&'a self, context: &'a Context) -> BoxFuture<'a, Result<bool>> {
         Box::pin(async move {
-            // A click in the middle of a drag or a chord would be something else than a click.
+            // A click in the middle of a drag or a chord would not act as a plain click.
             if !self.are_due(context.backend.frame()?.seq()) || context.backend.holds_input() {
                 return Ok(false);
             }
             let taking_turn = async { Ok(self.turn.lock().await) };
-            let _turn =
-                context.deadline().at_least(CLOSING).limit("another call to dismiss a pop-up", taking_turn).await?;
+            let turn_deadline = context.deadline().at_least(CLOSE_TIMEOUT);
+            let _turn = turn_deadline.limit("another call to dismiss a pop-up", taking_turn).await?;
             let context = Context { popups: None, ..context.clone() };
             let mut has_dismissed = false;
             while let Some((handler, when)) = self.first_shown(&context).await? {
@@ -128,7 +138,7 @@ impl Popups {
         let frame = context.backend.frame()?;
         let is_settled = frame.age() >= TREE_LAG;
         let handlers = self.handlers.lock().clone();
-        for handler in handlers.into_iter().filter(|handler| handler.popup.dismissed < handler.popup.times) {
+        for handler in handlers.into_iter().filter(Handler::is_armed) {
             let when = Finder::open(context, handler.when.clone()).await?;
             let look = when.look_at(frame.clone()).await.map_err(|error| in_popup(error, &handler))?;
             if when.picked(&look).iter().any(is_shown) {
@@ -145,10 +155,12 @@ impl Popups {
         let button = Finder::open(context, handler.click.clone()).await?;
         let dismissing = async {
             let clicked = resolve(context, Dismissal::new(when, &button)?).await;
-            let may_have_clicked =
-                clicked.as_ref().map_or_else(|error| !error.is_safe_to_retry(), |has_clicked| *has_clicked);
+            let may_have_clicked = match &clicked {
+                Ok(has_clicked) => *has_clicked,
+                Err(error) => !error.is_safe_to_retry(),
+            };
             if may_have_clicked {
-                self.count(name);
+                self.count_dismissal(name);
             }
             clicked?;
             await_closing(when).await
@@ -158,7 +170,7 @@ impl Popups {
         context.backend.traced(request, Box::pin(dismissing)).await.map_err(|error| in_popup(error, handler))
     }
 
-    fn count(&self, name: &str) {
+    fn count_dismissal(&self, name: &str) {
         if let Some(handler) = self.handlers.lock().iter_mut().find(|handler| handler.popup.name == name) {
             handler.popup.dismissed += 1;
         }
@@ -174,7 +186,7 @@ fn in_popup(error: Error, handler: &Handler) -> Error {
 
 /// Waits for one look without the pop-up. If that was only a flicker, the next check finds it again.
 async fn await_closing(when: &Finder) -> Result<()> {
-    let deadline = Deadline::after(CLOSING);
+    let deadline = Deadline::after(CLOSE_TIMEOUT);
     loop {
         let look = when.look().await?;
         let has_gone = !when.picked(&look).iter().any(is_shown);
@@ -196,7 +208,8 @@ struct Dismissal {
 impl Dismissal {
     fn new(when: &Finder, button: &Finder) -> Result<Self> {
         let click = ElementAction::Click(Click { button: Button::Left, count: 1, modifiers: Vec::new() });
-        Ok(Self { when: when.clone(), click: Act::new(button, click, ActOptions::with_input(RealInput::Allowed))? })
+        let click = Act::new(button, click, ActOptions::with_input(RealInput::Allowed))?;
+        Ok(Self { when: when.clone(), click })
     }
 }
 
@@ -212,10 +225,11 @@ impl Goal for Dismissal {
     }
 
     async fn attempt(&mut self) -> Result<Attempt<bool>> {
-        // Without the pop-up, a button of the same name belongs to something else.
         let context = self.when.context();
         context.backend.await_control(context.deadline()).await?;
-        if !self.when.picked(&self.when.look().await?).iter().any(is_shown) {
+        // Without the pop-up, a button of the same name belongs to something else.
+        let look = self.when.look().await?;
+        if !self.when.picked(&look).iter().any(is_shown) {
             return Ok(Attempt::Done(false));
         }
         Ok(match self.click.attempt().await? {

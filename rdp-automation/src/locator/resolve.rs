@@ -10,7 +10,7 @@ use super::{Context, Finder};
 use crate::found::Target;
 use crate::{Deadline, Error, Result};
 
-/// The agent reports no changes. Most show on the screen, and for the others it is asked again after this long.
+/// The agent does not report changes. Most show on the screen, and for the others it is asked again after this long.
 const POLL: Duration = Duration::from_millis(250);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(15);
 
@@ -138,7 +138,9 @@ pub(super) async fn poll(context: &Context, since: u64, deadline: Deadline) -> R
 
 /// Waits for the one match.
 pub(crate) async fn find_one(finder: &Finder, min_confidence: f32) -> Result<Target> {
-    resolve(finder.context(), OneMatch::new(finder, min_confidence)?).await.map(|(target, _)| target)
+    let goal = OneMatch::new(finder, min_confidence)?;
+    let (target, _) = resolve(finder.context(), goal).await?;
+    Ok(target)
 }
 
 /// The goal of there being exactly one match.
@@ -160,7 +162,8 @@ impl OneMatch {
         if let Some(error) = look.matches.dead_end {
             return Err(error);
         }
-        Ok(match self.finder.choose(&look).await?.filter(|target| target.confidence() >= self.min_confidence) {
+        let chosen = self.finder.choose(&look).await?;
+        Ok(match chosen.filter(|target| target.confidence() >= self.min_confidence) {
             Some(target) => Attempt::Done((target, look)),
             None => Attempt::NotYet(Pending::not_found(&self.finder, look)),
         })

@@ -16,8 +16,7 @@ pub fn parse(selector: &str) -> Result<Vec<Part>> {
     let mut parts = Vec::new();
     let mut rest = Some(selector);
     while let Some(text) = rest {
-        let part;
-        (part, rest) = first_part(text.trim_start()).map_err(|why| {
+        let (part, after) = first_part(text.trim_start()).map_err(|why| {
             Error::invalid(format!("the selector {selector:?} {why}"))
                 .with_hint("For a name that only looks like a selector, put it in double quotes or pass it as name")
         })?;
@@ -25,11 +24,13 @@ pub fn parse(selector: &str) -> Result<Vec<Part>> {
             return Err(Error::invalid(format!("in {selector:?} a ref is not first; it needs nothing before it")));
         }
         parts.push(part);
+        rest = after;
     }
-    Error::check_limit("the number of parts in a selector", parts.len(), MAX_PARTS).map(|()| parts)
+    Error::check_limit("the number of parts in a selector", parts.len(), MAX_PARTS)?;
+    Ok(parts)
 }
 
-/// With what follows its `>>`.
+/// Reads the first part, and gives it with the text that follows its `>>`.
 fn first_part(mut text: &str) -> std::result::Result<(Part, Option<&str>), String> {
     let mut part = Part::default();
     if let Some(rest) = text.strip_prefix("role=") {
@@ -44,11 +45,9 @@ fn first_part(mut text: &str) -> std::result::Result<(Part, Option<&str>), Strin
         let (name, rest) = cell(place)?;
         return Ok((Part { name: Some(name), ..part }, rest));
     }
-    let sigil = text.chars().next().filter(|first| "@#.~".contains(*first));
-    // `...` and `#` are names of buttons and columns.
-    let sigil = sigil
-        .filter(|sigil| !text[1..].starts_with(*sigil) && !text[1..].starts_with(INSIDE) && text.trim_end().len() > 1);
-    let (word, rest) = word(&text[usize::from(sigil.is_some())..])?;
+    let sigil = leading_sigil(text);
+    let after_sigil = if sigil.is_some() { &text[1..] } else { text };
+    let (word, rest) = word(after_sigil)?;
     match sigil {
         Some('@') => {
             let number = word.strip_prefix('e').and_then(|digits| digits.parse().ok());
@@ -62,7 +61,17 @@ fn first_part(mut text: &str) -> std::result::Result<(Part, Option<&str>), Strin
     Ok((part, rest))
 }
 
-/// `B3`, `2,1` or `2,Amount`, with what follows its `>>`.
+/// The character that marks a part as a ref, an id, a class or a wildcard.
+fn leading_sigil(text: &str) -> Option<char> {
+    let sigil = text.chars().next().filter(|first| "@#.~".contains(*first))?;
+    let after = &text[1..];
+    // A doubled or lone one is part of a name, since `...` and `#` are names of buttons and columns.
+    let is_doubled = after.starts_with(sigil);
+    let is_alone = after.starts_with(INSIDE) || after.trim_end().is_empty();
+    if is_doubled || is_alone { None } else { Some(sigil) }
+}
+
+/// Reads `B3`, `2,1` or `2,Amount`, and gives it with the text that follows its `>>`.
 fn cell(text: &str) -> std::result::Result<(Name, Option<&str>), String> {
     const WHY: &str = "has a cell that is not like cell=B3, cell=2,1 or cell=2,Amount";
     if let Some((row, after)) = text.split_once(',')
@@ -70,32 +79,46 @@ fn cell(text: &str) -> std::result::Result<(Name, Option<&str>), String> {
     {
         let is_quoted = after.trim_start().starts_with('"');
         let (column, rest) = word(after.trim_start())?;
-        let index = column.parse().ok().filter(|_| !is_quoted);
-        return Ok((Name::Cell { row, column: index.map_or(Column::Heading(column), Column::Index) }, rest));
+        let column = match column.parse() {
+            Ok(index) if !is_quoted => Column::Index(index),
+            _ => Column::Heading(column),
+        };
+        return Ok((Name::Cell { row, column }, rest));
     }
     let (address, rest) = word(text)?;
     let (row, column) = cell_address(&address.to_uppercase()).ok_or(WHY)?;
     Ok((Name::Cell { row, column: Column::Index(column) }, rest))
 }
 
+/// Reads a name, quoted or not, and gives it with the text that follows its `>>`.
 fn word(text: &str) -> std::result::Result<(String, Option<&str>), String> {
-    if !text.starts_with('"') {
-        let (word, rest) = text.split_once(INSIDE).map_or((text, None), |(word, rest)| (word, Some(rest)));
-        return if word.trim().is_empty() || word.starts_with(INSIDE.trim_start()) {
-            Err("has an empty part".to_owned())
-        } else {
-            Ok((word.trim().to_owned(), rest))
-        };
+    if text.starts_with('"') {
+        return quoted_word(text);
     }
-    let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
-    let word = strings.next().and_then(std::result::Result::ok).ok_or("has a quoted text that is not a JSON string")?;
-    match &text[strings.byte_offset()..] {
-        after if after.trim().is_empty() => Ok((word, None)),
-        after => Ok((word, Some(after.strip_prefix(INSIDE).ok_or("has more after a quoted text")?))),
+    let (word, rest) = match text.split_once(INSIDE) {
+        Some((word, rest)) => (word, Some(rest)),
+        None => (text, None),
+    };
+    if word.trim().is_empty() || word.starts_with(INSIDE.trim_start()) {
+        return Err("has an empty part".to_owned());
     }
+    Ok((word.trim().to_owned(), rest))
 }
 
-/// As a parameter spells it, or as a snapshot does.
+fn quoted_word(text: &str) -> std::result::Result<(String, Option<&str>), String> {
+    let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
+    let Some(Ok(word)) = strings.next() else {
+        return Err("has a quoted text that is not a JSON string".to_owned());
+    };
+    let after = &text[strings.byte_offset()..];
+    if after.trim().is_empty() {
+        return Ok((word, None));
+    }
+    let rest = after.strip_prefix(INSIDE).ok_or("has more after a quoted text")?;
+    Ok((word, Some(rest)))
+}
+
+/// Reads a role as a parameter spells it (`check_box`), or as a snapshot does (`CheckBox`).
 fn role(name: &str) -> std::result::Result<Role, String> {
     let wanted = name.replace(['_', '-'], "");
     Role::ALL.iter().copied().find(|role| format!("{role:?}").eq_ignore_ascii_case(&wanted)).ok_or_else(|| {

@@ -1,4 +1,4 @@
-//! Second opinions on a text that one reading has missed.
+//! Further checks for a text that one reading has missed.
 //!
 //! The edge of a progress bar or of a selection puts half of a line on another background, and that spoils its reading.
 
@@ -14,6 +14,8 @@ const MIN_INK_STEP: f32 = 24.0;
 const MIN_CORRELATION: f32 = 0.6;
 /// A bar's own border hides this many columns. A changed character alters more.
 const MAX_CHANGED_COLUMNS: usize = 2;
+/// A place with less ink than this is too small to be recognised again.
+const MIN_INKED_COLUMNS: usize = 4 * MAX_CHANGED_COLUMNS + 1;
 /// The rows above and below a line that show its background.
 const PADDING: u32 = 1;
 /// The blank border around a picture that is read again.
@@ -30,6 +32,7 @@ fn columns(frame: &Frame, place: Rect) -> Vec<Vec<f32>> {
     columns
 }
 
+/// The differences in brightness between neighbouring pixels.
 fn steps(column: &[f32]) -> Vec<f32> {
     column.windows(2).map(|pair| pair[1] - pair[0]).collect()
 }
@@ -55,14 +58,18 @@ pub(crate) fn is_still_drawn(before: &Frame, now: &Frame, place: Rect) -> bool {
     for (old, new) in columns(before, place).iter().zip(&columns(now, place)) {
         let old = steps(old);
         let new = steps(new);
-        inked += usize::from(has_ink(&old));
+        if has_ink(&old) {
+            inked += 1;
+        }
         let is_same = correlation(&old, &new).abs() >= MIN_CORRELATION;
-        changed += usize::from((has_ink(&old) || has_ink(&new)) && !is_same);
+        if (has_ink(&old) || has_ink(&new)) && !is_same {
+            changed += 1;
+        }
     }
-    inked > 4 * MAX_CHANGED_COLUMNS && changed <= MAX_CHANGED_COLUMNS
+    inked >= MIN_INKED_COLUMNS && changed <= MAX_CHANGED_COLUMNS
 }
 
-/// Whether the background on a line's left is another than on its right.
+/// Whether the background on a line's left differs from that on its right.
 pub(crate) fn is_on_two_backgrounds(frame: &Frame, line: Rect) -> bool {
     let columns = columns(frame, line.grown_by(line.height / 2, PADDING).clipped_to(frame.bounds()));
     let Some((left, right)) = columns.first().zip(columns.last()) else { return false };
@@ -98,7 +105,11 @@ pub(crate) fn reread_on_plain_background(
 
 /// RGBA pixels with a margin, in which each column's own background is white. `None` if that would change nothing.
 fn on_white(columns: &[Vec<f32>]) -> Option<Vec<u8>> {
-    let height = columns.first()?.len().checked_sub(1).filter(|rest| *rest > 0)? + 1;
+    let height = columns.first()?.len();
+    if height < 2 {
+        return None;
+    }
+    // The background is taken to blend evenly from a column's top pixel to its bottom one.
     let background =
         |column: &[f32], y: usize| column[0] + (column[height - 1] - column[0]) * y as f32 / (height - 1) as f32;
     let middles = columns.iter().map(|column| background(column, height / 2)).collect::<Vec<_>>();
@@ -108,15 +119,16 @@ fn on_white(columns: &[Vec<f32>]) -> Option<Vec<u8>> {
 
     // Each stretch of one background has its own contrast, which is stretched to black.
     let ink = |column: &[f32], y: usize| (column[y] - background(column, y)).abs();
-    let numbers = (0..columns.len()).collect::<Vec<_>>();
+    let column_indices = (0..columns.len()).collect::<Vec<_>>();
     let width = columns.len() + 2 * MARGIN as usize;
     let mut pixels = vec![255; width * (height + 2 * MARGIN as usize) * 4];
-    for stretch in numbers.chunk_by(|a, b| (middles[*a] - middles[*b]).abs() < MIN_INK_STEP) {
+    for stretch in column_indices.chunk_by(|a, b| (middles[*a] - middles[*b]).abs() < MIN_INK_STEP) {
         let places = || stretch.iter().flat_map(|x| (0..height).map(move |y| (*x, y)));
         let contrast = places().map(|(x, y)| ink(&columns[x], y)).fold(2.0 * MIN_INK_STEP, f32::max);
         for (x, y) in places() {
             let start = ((y + MARGIN as usize) * width + x + MARGIN as usize) * 4;
-            pixels[start..start + 3].fill((255.0 * (1.0 - ink(&columns[x], y) / contrast)) as u8);
+            let darkness = ink(&columns[x], y) / contrast;
+            pixels[start..start + 3].fill((255.0 * (1.0 - darkness)) as u8);
         }
     }
     Some(pixels)

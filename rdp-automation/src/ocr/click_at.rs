@@ -93,12 +93,13 @@ impl Operation for ClickAt {
         let detecting = run_cancellable(move |cancel| finder.find(&picture(&frame)?, window, cancel).map_err(explain));
         let mut nearby = deadline.limit("text to be detected", detecting).await?;
         nearby.sort_by(|a, b| a.distance_to(spot).total_cmp(&b.distance_to(spot)));
-        let target = self.one_text(&mut nearby, spot)?;
+        let target = self.take_close_text(&mut nearby, spot)?;
 
         let mut gesture = session.gesture_by(deadline).await?;
         gesture.let_pointer_rest().await;
         let around = spot.grown(self.min_gap.max(MIN_WATCHED_PIXELS));
-        if session.connection().has_changed_since(since, target.map_or(around, |text| text.union(around)))? {
+        let watched = target.map_or(around, |text| text.union(around));
+        if session.connection().has_changed_since(since, watched)? {
             let message = format!("the screen around ({}, {}) has changed since frame {since}", point.x, point.y);
             return Err(
                 Error::new(ErrorCode::TargetChanged, message).with_hint("Take a new screenshot and measure again")
@@ -110,9 +111,11 @@ impl Operation for ClickAt {
 }
 
 impl ClickAt {
+    /// The point to click, and the distance between the measurements if there are two.
     fn agreed_point(&self, screen: Rect) -> Result<(Point, Option<f64>)> {
         let first = Point { x: self.x, y: self.y };
-        if let Some(Point { x, y }) = [first].into_iter().chain(self.confirm).find(|point| !screen.contains(*point)) {
+        let mut measured = std::iter::once(first).chain(self.confirm);
+        if let Some(Point { x, y }) = measured.find(|point| !screen.contains(*point)) {
             return Err(Error::invalid(format!("({x}, {y}) is not on the {}x{} screen", screen.width, screen.height)));
         }
         let Some(second) = self.confirm else { return Ok((first, None)) };
@@ -130,7 +133,7 @@ impl ClickAt {
     }
 
     /// Takes the text that is close to the spot out of `texts`.
-    fn one_text(&self, texts: &mut Vec<Rect>, spot: Rect) -> Result<Option<Rect>> {
+    fn take_close_text(&self, texts: &mut Vec<Rect>, spot: Rect) -> Result<Option<Rect>> {
         let is_close =
             |text: &mut Rect| text.contains(spot.center()) || text.distance_to(spot) < f64::from(self.min_gap);
         let close = texts.extract_if(.., is_close).collect::<Vec<_>>();
@@ -140,7 +143,7 @@ impl ClickAt {
                 .with_hint("Aim at the middle of one of them, or lower min_gap");
             return Err(error.with_detail("candidates", &close));
         }
-        // Half-way between two rows is a third, which neither measurement meant.
+        // The point half-way between two rows can be on a third row, which neither measurement meant.
         let measured = self.confirm.into_iter().flat_map(|second| [Point { x: self.x, y: self.y }, second]);
         let is_hit = |text: &Rect| measured.clone().any(|point| text.contains(point));
         let others = texts.iter().copied().filter(is_hit).collect::<Vec<_>>();
@@ -154,7 +157,7 @@ impl ClickAt {
         Ok(close.first().copied())
     }
 
-    /// It always takes in all that is within `min_gap`.
+    /// The part of the screen in which text is detected. It always includes everything within `min_gap`.
     fn window(&self, spot: Rect, frame: &Frame) -> Result<Rect> {
         let across = self.window_width / 2;
         let down = self.window_height / 2;
@@ -164,9 +167,7 @@ impl ClickAt {
             spot.x.saturating_add(across),
             spot.y.saturating_add(down),
         );
-        rdp_core::checked_region(
-            frame.bounds(),
-            window.union(spot.grown(self.min_gap)).intersection(frame.bounds()).or(Some(spot)),
-        )
+        let on_screen = window.union(spot.grown(self.min_gap)).intersection(frame.bounds());
+        rdp_core::checked_region(frame.bounds(), on_screen.or(Some(spot)))
     }
 }

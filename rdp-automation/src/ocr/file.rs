@@ -85,10 +85,7 @@ pub(crate) fn decode_picture(path: Option<&Path>, data: Option<Blob>, max_bytes:
     let file = match (path, data) {
         (None, Some(data)) => data,
         (Some(path), None) => {
-            let mut bytes = Vec::new();
-            let read =
-                std::fs::File::open(path).and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes));
-            read.map_err(|cause| Error::file("read", path, cause)).map(|_| bytes.into())?
+            read_up_to(path, max_bytes as u64 + 1).map_err(|cause| Error::file("read", path, cause))?.into()
         }
         _ => return Err(Error::invalid("give either image or data")),
     };
@@ -98,18 +95,27 @@ pub(crate) fn decode_picture(path: Option<&Path>, data: Option<Blob>, max_bytes:
     Ok(picture.into_rgba8())
 }
 
+fn read_up_to(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 /// Puts the picture on white, or on black if what borders on its transparent parts is light, as white text is.
 fn made_opaque(picture: image::RgbaImage) -> image::RgbaImage {
+    const MID_GREY: i64 = 128;
     let mut lightness = 0;
     for pair in picture.as_chunks::<4>().0.windows(2) {
         let [red, green, blue, alpha] = pair[1].map(i64::from);
-        let gained_opacity = (alpha - i64::from(pair[0][3])).max(0);
-        lightness += gained_opacity * (red + green + blue - 3 * 128);
+        let [.., previous_alpha] = pair[0].map(i64::from);
+        let gained_opacity = (alpha - previous_alpha).max(0);
+        lightness += gained_opacity * (red + green + blue - 3 * MID_GREY);
     }
     let shade = if lightness > 0 { 0 } else { 255 };
-    let mut ground = image::RgbaImage::from_pixel(picture.width(), picture.height(), [shade, shade, shade, 255].into());
-    image::imageops::overlay(&mut ground, &picture, 0, 0);
-    ground
+    let mut background =
+        image::RgbaImage::from_pixel(picture.width(), picture.height(), [shade, shade, shade, 255].into());
+    image::imageops::overlay(&mut background, &picture, 0, 0);
+    background
 }
 
 #[cfg(test)]
@@ -118,14 +124,14 @@ mod tests {
 
     #[test]
     fn light_and_dark_strokes_on_transparency_both_stay_visible() {
-        for (ink, ground) in [(255, 0), (0, 255)] {
+        for (ink, background) in [(255, 0), (0, 255)] {
             // The solid half has the other colour, and far more pixels than the strokes.
             let pixel = |x, _| match x {
-                20.. => [ground, ground, ground, 255].into(),
+                20.. => [background, background, background, 255].into(),
                 _ => [ink, ink, ink, if x % 4 == 1 { 255 } else { 0 }].into(),
             };
             let picture = made_opaque(image::RgbaImage::from_fn(40, 4, pixel));
-            assert_eq!([picture[(0, 0)][0], picture[(1, 0)][0]], [ground, ink]);
+            assert_eq!([picture[(0, 0)][0], picture[(1, 0)][0]], [background, ink]);
         }
     }
 }

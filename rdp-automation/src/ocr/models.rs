@@ -14,7 +14,7 @@ use crate::{Deadline, Error, ErrorCode, Seconds};
 
 const LOADING_TIMEOUT: Seconds = Seconds::new(900);
 
-/// The models in use, and the pack that reads whatever calls for no other.
+/// The models in use, and the pack that is used unless a text's script needs another.
 static IN_USE: Mutex<Option<(Arc<Models>, rdp_ocr::Pack)>> = Mutex::new(None);
 static DOWNLOAD: Mutex<Option<Progress>> = Mutex::new(None);
 
@@ -170,9 +170,10 @@ pub async fn load(options: LoadModels) -> Result<ModelStatus> {
     source.quantize = options.quantize;
     source.recognizers.extend(options.recognizer.map(|path| (pack, path)));
     source.offline |= options.offline;
-    let same = IN_USE.lock().clone().map(|(models, _)| models).filter(|models| *models.source() == source);
-    let models = same.unwrap_or_else(|| Models::new(source).into());
-    loading(models.clone(), options.timeout, move |models, cancel| models.reader(pack, &report, cancel)).await?;
+    let reusable = IN_USE.lock().clone().map(|(models, _)| models).filter(|models| *models.source() == source);
+    let models = reusable.unwrap_or_else(|| Models::new(source).into());
+    run_loader(models.clone(), options.timeout, move |models, cancel| models.reader(pack, &note_progress, cancel))
+        .await?;
     *IN_USE.lock() = Some((models, pack));
     Ok(status())
 }
@@ -200,7 +201,9 @@ pub(crate) async fn reader(pack: rdp_ocr::Pack) -> Result<Reader> {
     let models = in_use().0;
     match models.loaded(pack) {
         Some(reader) => Ok(reader),
-        None => loading(models, LOADING_TIMEOUT, move |models, cancel| models.reader(pack, &report, cancel)).await,
+        None => {
+            run_loader(models, LOADING_TIMEOUT, move |models, cancel| models.reader(pack, &note_progress, cancel)).await
+        }
     }
 }
 
@@ -212,19 +215,20 @@ pub(crate) async fn reader_at_hand() -> Result<Reader> {
     }
     let mut source = models.source().clone();
     source.offline = true;
-    loading(Models::new(source).into(), LOADING_TIMEOUT, move |models, cancel| models.reader(pack, &|_| {}, cancel))
-        .await
+    let offline_models = Arc::new(Models::new(source));
+    run_loader(offline_models, LOADING_TIMEOUT, move |models, cancel| models.reader(pack, &|_| {}, cancel)).await
 }
 
 pub(crate) async fn finder() -> Result<Finder> {
-    loading(in_use().0, LOADING_TIMEOUT, |models, cancel| models.finder(&report, cancel)).await
+    run_loader(in_use().0, LOADING_TIMEOUT, |models, cancel| models.finder(&note_progress, cancel)).await
 }
 
-fn report(progress: Progress) {
-    *DOWNLOAD.lock() = Some(progress).filter(|progress| Some(progress.received) != progress.total);
+fn note_progress(progress: Progress) {
+    let is_complete = progress.total == Some(progress.received);
+    *DOWNLOAD.lock() = if is_complete { None } else { Some(progress) };
 }
 
-async fn loading<T: Send + 'static>(
+async fn run_loader<T: Send + 'static>(
     models: Arc<Models>,
     timeout: Seconds,
     load: impl FnOnce(&Models, &Cancel) -> rdp_ocr::Result<T> + Send + 'static,
@@ -252,6 +256,7 @@ pub(crate) async fn run_cancellable<T: Send + 'static>(
     run_blocking(move || work(&cancel)).await
 }
 
+/// Turns an error of the OCR crate into one of ours.
 pub(crate) fn explain(error: rdp_ocr::Error) -> Error {
     let unavailable = Error::new(ErrorCode::ModelsUnavailable, error.to_string())
         .with_hint("Put the model files that docs/ocr.md lists in a folder, and set RDP_MODELS_DIR to it");

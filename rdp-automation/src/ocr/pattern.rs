@@ -14,6 +14,11 @@ use crate::{Error, Result};
 
 const MAX_QUERY_CHARACTERS: usize = 1000;
 const MAX_REGEX_BYTES: usize = 4 << 20;
+/// The byte order mark, the soft hyphen, the zero-width space and the two direction marks. They come along unseen when
+/// text is copied from a document or read from a file.
+const INVISIBLE: [char; 5] = ['\u{feff}', '\u{ad}', '\u{200b}', '\u{200e}', '\u{200f}'];
+/// A line that is less like the text than this, from 0 to 1, is not a near miss.
+const MIN_SIMILARITY: f64 = 0.5;
 
 /// How much of a line a match has to be.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,28 +54,22 @@ pub(crate) struct Pattern {
 
 impl Pattern {
     pub fn new(text: &str, query: Matching) -> Result<Self> {
-        let mut pattern = Self::literal(
-            text,
-            match (query.exact, query.whole_words) {
-                (true, _) => Extent::Line,
-                (_, true) => Extent::Words,
-                _ => Extent::Part,
-            },
-        )?;
+        let extent = if query.exact {
+            Extent::Line
+        } else if query.whole_words {
+            Extent::Words
+        } else {
+            Extent::Part
+        };
+        let mut pattern = Self::literal(text, extent)?;
         pattern.form = match (query.glob, query.regex, query.look_alike) {
             (false, false, look_alike) => Form::Literal { look_alike },
-            (true, false, false) => Form::Glob(compile(&glob_as_regex(
-                &Spelling::as_written(pattern.characters.iter().copied()).in_lower_case().text,
-            ))?),
+            (true, false, false) => {
+                let glob = Spelling::as_written(pattern.characters.iter().copied()).in_lower_case();
+                Form::Glob(compile(&glob_as_regex(&glob.text))?)
+            }
             (false, true, false) => {
-                let written = text.nfc().flat_map(|character| plain(character).map(move |plain| (character, plain)));
-                let written =
-                    written.map(
-                        |(typed, plain)| {
-                            if typed == plain { plain.to_string() } else { regex::escape(&plain.to_string()) }
-                        },
-                    );
-                let written = written.collect::<String>();
+                let written = plain_regex(text);
                 let partial = compile(&written)?;
                 pattern.characters =
                     regex_syntax::parse(&written).map(|parsed| needed_characters(&parsed)).unwrap_or_default();
@@ -84,17 +83,16 @@ impl Pattern {
         Ok(pattern)
     }
 
-    /// For the text that another is placed by, which is whole words.
+    /// The pattern for an anchor's text, which matches only whole words.
     pub fn anchor(text: &str) -> Result<Self> {
         Self::literal(text, Extent::Words)
     }
 
     fn literal(text: &str, extent: Extent) -> Result<Self> {
         Error::check_limit("the length of the text to find", text.chars().count(), MAX_QUERY_CHARACTERS)?;
-        // These come along unseen when text is copied from a document or read from a file.
-        let text = text.replace(['\u{feff}', '\u{ad}', '\u{200b}', '\u{200e}', '\u{200f}'], "");
-        let characters =
-            text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().flat_map(plain).collect::<Vec<_>>();
+        let visible = text.replace(INVISIBLE, "");
+        let single_spaced = visible.split_whitespace().collect::<Vec<_>>().join(" ");
+        let characters = single_spaced.nfc().flat_map(plain).collect::<Vec<_>>();
         if characters.is_empty() {
             return Err(Error::invalid("the text to find is empty"));
         }
@@ -123,34 +121,39 @@ impl Pattern {
     /// The same for a line whose sign may have been read as one of the `others`.
     pub fn matches_among(&self, line: &Line, others: &[Line]) -> Vec<Match> {
         let written = Spelling::as_written(line.glyphs.iter().map(|glyph| glyph.character));
-        let found = |spelling: &Spelling, spans: Vec<Range<usize>>, look_alike: bool| {
-            let spans = spans.into_iter().filter(|span| self.is_cut_cleanly(spelling, span));
-            let spans = spans.filter(|span| !signs::loses_sign(&spelling.text, span, &Neighbours::of(line, others)));
-            let spans = spans.map(|span| spelling.origins[span.start]..spelling.origins[span.end - 1] + 1);
-            spans.map(|span| Match { look_alike, ..words_around(line, span) }).collect::<Vec<_>>()
+        let to_matches = |spelling: &Spelling, spans: Vec<Range<usize>>, look_alike: bool| {
+            let mut matches = Vec::new();
+            for span in spans {
+                if self.is_cut_cleanly(spelling, &span)
+                    && !signs::loses_sign(&spelling.text, &span, &Neighbours::of(line, others))
+                {
+                    let glyphs = spelling.origins[span.start]..spelling.origins[span.end - 1] + 1;
+                    matches.push(Match { look_alike, ..words_around(line, glyphs) });
+                }
+            }
+            matches
         };
         let seen = match self.form {
             Form::Literal { .. } => written.folded(),
             Form::Glob(_) => written.in_lower_case(),
             Form::Regex(_) => written,
         };
-        let mut matches = match &self.form {
-            Form::Glob(regex) | Form::Regex(regex) => found(&seen, regex_spans(regex, &seen.text), false),
-            Form::Literal { .. } => {
-                found(&seen, spans(&seen, &self.folded, |at, wanted| seen.text[at] == wanted), false)
-            }
+        let spans = match &self.form {
+            Form::Glob(regex) | Form::Regex(regex) => regex_spans(regex, &seen.text),
+            Form::Literal { .. } => literal_spans(&seen, &self.folded, |at, wanted| seen.text[at] == wanted),
         };
+        let mut matches = to_matches(&seen, spans, false);
         if let Form::Literal { look_alike: true } = self.form {
             let loose = seen.unspaced();
-            let alike =
-                found(&loose, spans(&loose, &self.folded.unspaced(), |at, wanted| loose.looks_like(at, wanted)), true);
-            matches.extend(alike);
+            let spans = literal_spans(&loose, &self.folded.unspaced(), |at, wanted| loose.looks_like(at, wanted));
+            matches.extend(to_matches(&loose, spans, true));
             matches.sort_by_key(|found| (found.x, found.look_alike));
         }
         matches.dedup_by_key(|found| found.bounds());
         matches
     }
 
+    /// Whether a span shows something, splits no number, and is as much of the line as the extent asks for.
     fn is_cut_cleanly(&self, seen: &Spelling, span: &Range<usize>) -> bool {
         let is_clean = |at: usize| !seen.splits_number(at) && (self.extent == Extent::Part || !seen.splits_word(at));
         let is_visible = seen.text[span.clone()].iter().any(|character| *character != ' ');
@@ -179,21 +182,30 @@ impl Pattern {
     fn most_alike<'a>(&self, lines: &'a [Line], shorter_by: usize) -> Vec<&'a Line> {
         let wanted = self.folded.text.iter().filter(|character| !"*^$\\".contains(**character)).collect::<String>();
         let length = wanted.chars().count();
-        let likeness = |line: &Line| {
-            let text = Spelling::as_written(line.glyphs.iter().map(|glyph| glyph.character)).folded().text;
-            // A long query is compared at fewer places, which keeps the cost in proportion to its length.
-            let windows = text.windows(length.min(text.len()).max(1)).step_by(1 + length / 16);
-            windows
-                .map(|window| strsim::normalized_levenshtein(&String::from_iter(window), &wanted))
-                .fold(0.0, f64::max)
-        };
-        let misses =
-            lines.iter().filter(|line| shorter_by * line.glyphs.len() + 2 >= length && self.matches(line).is_empty());
-        let mut scored =
-            misses.map(|line| (likeness(line), line)).filter(|(score, _)| *score >= 0.5).collect::<Vec<_>>();
+        let mut scored = Vec::new();
+        for line in lines {
+            let is_long_enough = shorter_by * line.glyphs.len() + 2 >= length;
+            if is_long_enough && self.matches(line).is_empty() {
+                let score = similarity(line, &wanted);
+                if score >= MIN_SIMILARITY {
+                    scored.push((score, line));
+                }
+            }
+        }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         scored.into_iter().map(|(_, line)| line).collect()
     }
+}
+
+/// How alike the text is to the part of the line that fits it best, from 0 to 1.
+fn similarity(line: &Line, wanted: &str) -> f64 {
+    let text = Spelling::as_written(line.glyphs.iter().map(|glyph| glyph.character)).folded().text;
+    let length = wanted.chars().count();
+    let window_length = length.min(text.len()).max(1);
+    // A long query is compared at fewer places, which keeps the cost in proportion to its length.
+    let windows = text.windows(window_length).step_by(1 + length / 16);
+    let scores = windows.map(|window| strsim::normalized_levenshtein(&String::from_iter(window), wanted));
+    scores.fold(0.0, f64::max)
 }
 
 pub(super) fn whole_line(line: &Line) -> Match {
@@ -213,7 +225,8 @@ fn words_around(line: &Line, glyphs: Range<usize>) -> Match {
     Match::new(words.area, words.text(), line.text(), confidence, false)
 }
 
-fn spans(seen: &Spelling, wanted: &Spelling, agrees: impl Fn(usize, char) -> bool) -> Vec<Range<usize>> {
+/// Every span of `seen` in which each character `agrees` with the one that is wanted there.
+fn literal_spans(seen: &Spelling, wanted: &Spelling, agrees: impl Fn(usize, char) -> bool) -> Vec<Range<usize>> {
     let all = (wanted.text.len()..=seen.text.len()).map(|end| end - wanted.text.len()..end);
     let is_a_match = |span: &Range<usize>| span.clone().zip(&wanted.text).all(|(at, wanted)| agrees(at, *wanted));
     all.filter(is_a_match).collect()
@@ -223,14 +236,33 @@ fn regex_spans(regex: &Regex, text: &[char]) -> Vec<Range<usize>> {
     let joined = String::from_iter(text);
     let index = |byte: usize| joined[..byte].chars().count();
     let trimmed = |span: Range<usize>| {
-        Some(span.clone().find(|at| text[*at] != ' ')?..span.clone().rfind(|at| text[*at] != ' ')? + 1)
+        let first = span.clone().find(|at| text[*at] != ' ')?;
+        let last = span.clone().rfind(|at| text[*at] != ' ')?;
+        Some(first..last + 1)
     };
     let spans = regex.find_iter(&joined).map(|found| index(found.start())..index(found.end()));
     spans.filter_map(trimmed).collect()
 }
 
+/// A regular expression with its characters in their plain form. What replaces a character is escaped, so that `…`
+/// becomes three dots and not three wildcards.
+fn plain_regex(text: &str) -> String {
+    let mut regex = String::new();
+    for typed in text.nfc() {
+        for character in plain(typed) {
+            if character == typed {
+                regex.push(character);
+            } else {
+                regex.push_str(&regex::escape(&character.to_string()));
+            }
+        }
+    }
+    regex
+}
+
 /// The characters that a regular expression spells out, and one for each class that has no ASCII in it.
 fn needed_characters(regex: &Hir) -> Vec<char> {
+    // One letter of each script that a pack reads.
     const TYPICAL: &str = "aаά가กあ中é";
     match regex.kind() {
         HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).chars().collect(),

@@ -128,7 +128,8 @@ pub(crate) async fn find_now(session: &Session, text: &str) -> Result<Vec<Match>
     let reader = TextReader::open(session, None, &String::from_iter(pattern.characters())).await?;
     let frame = session.frame()?;
     let search = move |cancel: &_| {
-        Ok(reader.read(&frame, frame.bounds(), cancel)?.iter().flat_map(|line| pattern.matches(line)).collect())
+        let lines = reader.read(&frame, frame.bounds(), cancel)?;
+        Ok(lines.iter().flat_map(|line| pattern.matches(line)).collect())
     };
     run_cancellable(search).await
 }

@@ -54,7 +54,7 @@ impl TextReader {
     pub async fn open(session: &Session, pack: Option<Pack>, text: &str) -> Result<Self> {
         let chosen = pack.map_or_else(|| models::pack_for(text), Pack::into);
         let reader = models::reader(chosen).await?;
-        // A case that takes two letters, as SS does for ß, is another text.
+        // The reader may know a character in either case, unless that case takes two letters, as SS does for ß.
         let is_readable = |c: &char| {
             let cases = [c.to_string(), c.to_uppercase().to_string(), c.to_lowercase().to_string()];
             cases.iter().any(|case| case.parse().is_ok_and(|single| reader.can_read(single)))
@@ -63,23 +63,27 @@ impl TextReader {
         if unreadable.is_empty() {
             return Ok(Self { reader, last: session.part::<LastReading>().clone() });
         }
-        let error =
-            Error::new(ErrorCode::Unsupported, format!("the {} pack cannot read {unreadable:?}", chosen.name()));
-        Err(match rdp_ocr::Pack::for_text(&unreadable) {
-            needed if needed != chosen && (pack.is_some() || needed != rdp_ocr::Pack::Standard) => error
-                .with_hint(format!("That is for the {} pack; one search uses one pack", needed.name()))
-                .with_detail("pack", needed.name()),
-            _ => error
-                .with_hint("Search for a part without these, or use look_alike to ignore accents, or locate_image")
-                .with_detail("pack", chosen.name()),
-        })
+        Err(unreadable_error(&unreadable, chosen, pack.is_some()))
+    }
+}
+
+/// The error for characters that the chosen pack lacks. It names another pack if that would help.
+fn unreadable_error(unreadable: &str, chosen: rdp_ocr::Pack, was_requested: bool) -> Error {
+    let error = Error::new(ErrorCode::Unsupported, format!("the {} pack cannot read {unreadable:?}", chosen.name()));
+    let needed = rdp_ocr::Pack::for_text(unreadable);
+    if needed != chosen && (was_requested || needed != rdp_ocr::Pack::Standard) {
+        let hint = format!("That is for the {} pack; one search uses one pack", needed.name());
+        error.with_hint(hint).with_detail("pack", needed.name())
+    } else {
+        let hint = "Search for a part without these, or use look_alike to ignore accents, or locate_image";
+        error.with_hint(hint).with_detail("pack", chosen.name())
     }
 }
 
 impl ReadsText for TextReader {
     fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
         let seq = frame.seq();
-        let is_same = |last: &&Remembered| (last.seq, last.region) == (seq, region) && last.reader.is(&self.reader);
+        let is_same = |last: &&Remembered| last.seq == seq && last.region == region && last.reader.is(&self.reader);
         if let Some(last) = self.last.0.lock().as_ref().filter(is_same) {
             return Ok(last.lines.clone());
         }

@@ -21,16 +21,19 @@ pub(super) struct Neighbours {
 impl Neighbours {
     pub fn of(line: &Line, others: &[Line]) -> Self {
         let mut neighbours = Self::default();
-        let is_close =
-            |other: &&Line| other.area.is_level_with(line.area) && other.area.gaps_to(line.area).0 <= line.area.height;
-        for other in others.iter().filter(is_close).filter(|other| !other.area.overlaps(line.area)) {
+        let is_beside = |other: &&Line| {
+            let (horizontal_gap, _) = other.area.gaps_to(line.area);
+            other.area.is_level_with(line.area) && horizontal_gap <= line.area.height && !other.area.overlaps(line.area)
+        };
+        for other in others.iter().filter(is_beside) {
             let text = other.text().to_lowercase().chars().flat_map(plain).collect::<Vec<_>>();
             // Only a sign counts, with or without its currency. Anything else is the next cell.
             let rest = String::from_iter(text.iter().filter(|character| **character != '-'));
             if rest.trim().is_empty() || is_currency(rest.trim()) {
-                match other.area.x < line.area.x {
-                    true => neighbours.before = [text, vec![' ']].concat(),
-                    false => neighbours.after = [vec![' '], text].concat(),
+                if other.area.x < line.area.x {
+                    neighbours.before = [text, vec![' ']].concat();
+                } else {
+                    neighbours.after = [vec![' '], text].concat();
                 }
             }
         }
@@ -73,20 +76,32 @@ fn has_decimals(text: &[char], number: &Range<usize>) -> bool {
     text[number.clone()].iter().any(|character| ".,".contains(*character))
 }
 
-/// Whether only spaces and a currency are between a sign and its number, and if so, whether there is a currency.
-fn bridge(between: &[char]) -> Option<bool> {
-    let between = String::from_iter(between);
-    let between = between.trim();
-    (between.is_empty() || is_currency(between)).then_some(!between.is_empty())
+/// What may stand between a sign and its number.
+#[derive(PartialEq)]
+enum Gap {
+    Blank,
+    Currency,
 }
 
+/// `None` if the characters are anything but spaces and a currency.
+fn gap(characters: &[char]) -> Option<Gap> {
+    let text = String::from_iter(characters);
+    let text = text.trim();
+    if text.is_empty() {
+        return Some(Gap::Blank);
+    }
+    is_currency(text).then_some(Gap::Currency)
+}
+
+/// The index of the minus before a number, or of the bracket that marks an amount as negative.
 fn leading_sign(text: &[char], number: &Range<usize>) -> Option<usize> {
     let at = text[..number.start].iter().rposition(|character| "-(".contains(*character))?;
-    let has_currency = bridge(&text[at + 1..number.start])?;
+    let has_currency = gap(&text[at + 1..number.start])? == Gap::Currency;
     let is_amount = has_currency || has_decimals(text, number);
     if text[at] == '(' {
         let closing = number.end + text[number.end..].iter().position(|character| *character == ')')?;
-        return bridge(&text[number.end..closing]).filter(|_| is_amount).map(|_| at);
+        let closes_after_number = gap(&text[number.end..closing]).is_some();
+        return (is_amount && closes_after_number).then_some(at);
     }
     let before = String::from_iter(&text[..at]);
     let last_word = before.trim_end().rsplit(' ').next().unwrap_or_default();
@@ -102,11 +117,12 @@ fn leading_sign(text: &[char], number: &Range<usize>) -> Option<usize> {
     is_sign.then_some(at)
 }
 
+/// The index of the minus after a number.
 fn trailing_sign(text: &[char], number: &Range<usize>) -> Option<usize> {
     let at = number.end + text[number.end..].iter().position(|character| *character == '-')?;
-    let has_currency = bridge(&text[number.end..at])?;
+    let has_currency = gap(&text[number.end..at])? == Gap::Currency;
     // In `1,250.00 - paid` the dash leads on to something else.
-    let ends_there = bridge(&text[at + 1..]).is_some();
+    let ends_there = gap(&text[at + 1..]).is_some();
     let is_attached = text[at - 1] != ' ' && text.get(at + 1).is_none_or(|next| *next == ' ');
     let is_amount = has_currency || has_decimals(text, number);
     (is_attached || (ends_there && is_amount)).then_some(at)

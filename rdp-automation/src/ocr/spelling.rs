@@ -20,24 +20,26 @@ pub(super) fn plain(character: char) -> impl Iterator<Item = char> {
         _ if character.is_whitespace() => ' ',
         other => other,
     };
-    // A superscript two is no 2.
+    // Normalising would turn a superscript two into 2, so among numerals only the full-width digits are normalised.
     let is_kept = plain.is_numeric() && !('０'..='９').contains(&plain);
-    std::iter::once(plain).nfkc().filter(move |_| !is_kept).chain(is_kept.then_some(plain))
+    let kept = is_kept.then_some(plain);
+    let to_normalise = if is_kept { None } else { Some(plain) };
+    to_normalise.into_iter().nfkc().chain(kept)
 }
 
 /// Pixels cannot tell a Cyrillic capital from the Latin one of the same shape, so neither do searches.
 fn latin_twin(lower_case: char) -> char {
-    "авекмнорстухіјѕ"
-        .chars()
-        .zip("abekmhopctyxijs".chars())
-        .find(|(twin, _)| *twin == lower_case)
-        .map_or(lower_case, |(_, latin)| latin)
+    const CYRILLIC: &str = "авекмнорстухіјѕ";
+    const LATIN: &str = "abekmhopctyxijs";
+    let mut twins = CYRILLIC.chars().zip(LATIN.chars());
+    twins.find(|(cyrillic, _)| *cyrillic == lower_case).map_or(lower_case, |(_, latin)| latin)
 }
 
-/// A letter or digit of a script that parts its words by spaces.
+/// A letter or digit of a script that separates its words by spaces.
 pub(super) fn is_spaced_letter(character: char) -> bool {
-    character.is_alphanumeric()
-        && !matches!(character, '\u{e00}'..='\u{eff}' | '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')
+    let is_thai_or_lao = matches!(character, '\u{e00}'..='\u{eff}');
+    let is_han_or_kana = matches!(character, '\u{2e80}'..='\u{9fff}' | '\u{f900}'..='\u{faff}');
+    character.is_alphanumeric() && !is_thai_or_lao && !is_han_or_kana
 }
 
 pub(super) fn unaccented(character: char) -> char {
@@ -69,10 +71,10 @@ impl Spelling {
         self.without(|at| groups_digits(&self.text, at) || is_before_sign(at)).in_lower_case()
     }
 
-    /// Without the spaces that do not part two numbers.
+    /// Without spaces, except those next to a digit.
     pub fn unspaced(&self) -> Self {
-        let parts_numbers = |at: usize| self.is_digit(at.checked_sub(1)) || self.is_digit(Some(at + 1));
-        self.without(|at| self.text[at] == ' ' && !parts_numbers(at))
+        let is_beside_digit = |at: usize| self.is_digit(at.checked_sub(1)) || self.is_digit(Some(at + 1));
+        self.without(|at| self.text[at] == ' ' && !is_beside_digit(at))
     }
 
     fn without(&self, is_dropped: impl Fn(usize) -> bool) -> Self {
@@ -100,33 +102,42 @@ impl Spelling {
     /// Whether a cut before `at` falls inside a number. Invoice 12 is not invoice 123, 12A or 12/3, and 250,00 is not
     /// 1 250,00, -250,00, 250,00- or (250,00).
     pub fn splits_number(&self, at: usize) -> bool {
-        let (before, after) = self.text.split_at(at);
         let joins = |at: usize| {
             let is_separator = self.text.get(at).is_some_and(|character| ".,'-/:".contains(*character));
-            groups_digits(&self.text, at)
-                || is_separator && self.is_digit(at.checked_sub(1)) && self.is_digit(Some(at + 1))
+            let is_between_digits = self.is_digit(at.checked_sub(1)) && self.is_digit(Some(at + 1));
+            groups_digits(&self.text, at) || (is_separator && is_between_digits)
         };
-        let ends_word = |rest: &[char]| rest.last().is_none_or(|last| !last.is_alphanumeric());
-        let is_bracketed_amount = |amount: &mut dyn Iterator<Item = &char>, bracket: char| {
-            let inside = amount.take_while(|character| **character != bracket).collect::<String>();
-            inside.contains(['.', ',']) && !inside.contains(char::is_alphabetic)
-        };
+        self.cuts_off_number_start(at) || self.cuts_off_number_end(at) || is_beside(at, joins)
+    }
+
+    /// Whether a cut before `at` separates a number from its leading minus, decimal point or opening bracket.
+    fn cuts_off_number_start(&self, at: usize) -> bool {
+        let (before, after) = self.text.split_at(at);
         let is_currency = |character: &char| "$€£¥₹".contains(*character);
         let amount_follows = after.iter().find(|next| !is_currency(next)).is_some_and(|next| next.is_numeric());
-        let unpriced = before.split_last().filter(|(last, _)| is_currency(last)).map_or(before, |(_, rest)| rest);
-        let cuts_start = match unpriced {
-            [rest @ .., '-' | '.' | ','] => amount_follows && ends_word(rest),
-            [.., '('] => amount_follows && is_bracketed_amount(&mut after.iter(), ')'),
-            _ => false,
+        let before_currency = match before {
+            [rest @ .., last] if is_currency(last) => rest,
+            _ => before,
         };
-        let cuts_end = self.is_digit(at.checked_sub(1))
-            && match after {
-                ['-'] | ['-', ' ', ..] => true,
-                [')', ..] => is_bracketed_amount(&mut before.iter().rev(), '('),
-                [next, ..] => is_spaced_letter(*next),
-                [] => false,
-            };
-        cuts_start || cuts_end || is_beside(at, joins)
+        match before_currency {
+            [rest @ .., '-' | '.' | ','] => amount_follows && rest.last().is_none_or(|last| !last.is_alphanumeric()),
+            [.., '('] => amount_follows && is_amount_up_to(after.iter(), ')'),
+            _ => false,
+        }
+    }
+
+    /// Whether a cut before `at` separates a number from its trailing minus, its closing bracket, or a letter or digit.
+    fn cuts_off_number_end(&self, at: usize) -> bool {
+        if !self.is_digit(at.checked_sub(1)) {
+            return false;
+        }
+        let (before, after) = self.text.split_at(at);
+        match after {
+            ['-'] | ['-', ' ', ..] => true,
+            [')', ..] => is_amount_up_to(before.iter().rev(), '('),
+            [next, ..] => is_spaced_letter(*next),
+            [] => false,
+        }
     }
 
     /// Whether a cut before `at` falls inside a word, or inside a compound such as `INV-12-B`.
@@ -144,6 +155,12 @@ impl Spelling {
     fn is_digit(&self, at: Option<usize>) -> bool {
         at.and_then(|at| self.text.get(at)).is_some_and(|character| character.is_numeric())
     }
+}
+
+/// Whether the characters up to a bracket are an amount: they have a decimal separator and no letters.
+fn is_amount_up_to<'a>(characters: impl Iterator<Item = &'a char>, bracket: char) -> bool {
+    let inside = characters.take_while(|character| **character != bracket).collect::<String>();
+    inside.contains(['.', ',']) && !inside.contains(char::is_alphabetic)
 }
 
 /// Whether a cut before `at` has a character that `joins` on either side.

@@ -9,14 +9,15 @@ use super::reading::picture;
 use crate::ocr::models::{self, explain, run_cancellable};
 use crate::{Deadline, Frame, Rect, Result};
 
-/// After the models could not be had, typing goes unchecked for this long, rather than wait for them in every call.
+/// After the models have failed to load, typing goes unchecked for this long, rather than wait for them in every call.
 const RETRY_AFTER: Duration = Duration::from_secs(600);
-/// Typing changes a few places. With more, only those that are most like a line of text are read.
+/// Typing changes a few places. With more, only the widest are read, since they are most like a line of text.
 const MAX_REGIONS: usize = 6;
 
 static FAILED_AT: Mutex<Option<Instant>> = Mutex::new(None);
 
-/// The characters that are drawn in the regions, line by line, with where each line is. `None` if they cannot be read in time.
+/// The characters that are drawn in the regions, line by line, with where each line is. `None` if they cannot be read
+/// in time.
 pub(crate) async fn read_typed(
     note_availability: impl FnOnce(bool),
     frame: Frame,
@@ -37,7 +38,10 @@ async fn reader(deadline: Deadline) -> Option<Reader> {
     }
     // The download goes on if this call cannot wait for it.
     let loading = tokio::spawn(models::reader(models::pack_for("")));
-    let reader = tokio::time::timeout_at(deadline.at(), loading).await.ok().and_then(|joined| joined.ok()?.ok());
+    let reader = match tokio::time::timeout_at(deadline.at(), loading).await {
+        Ok(Ok(loaded)) => loaded.ok(),
+        _ => None,
+    };
     *FAILED_AT.lock() = reader.is_none().then(Instant::now);
     reader
 }
@@ -57,7 +61,7 @@ fn read(reader: &Reader, frame: &Frame, mut regions: Vec<Rect>, cancel: &Cancel)
     Ok(lines.iter().map(|line| (line.area, new_part(line, &regions))).collect())
 }
 
-/// What was in the line before is no evidence of what these keys gave.
+/// The characters of a line that are in the changed regions. The others were there before the keys were pressed.
 fn new_part(line: &Line, changed: &[Rect]) -> String {
     let is_new = |glyph: &&rdp_ocr::Glyph| {
         let middle = Rect::new((glyph.left + glyph.right) / 2, line.area.y, 1, line.area.height);

@@ -100,30 +100,31 @@ impl ElementQuery {
 
     /// The selector's parts. The name, the role and the states are added to its last.
     fn parts(&self) -> Result<Vec<Part>> {
-        let mut parts = self.selector.as_deref().map(selector::parse).transpose()?.unwrap_or_default();
+        let mut parts = match &self.selector {
+            Some(text) => selector::parse(text)?,
+            None => Vec::new(),
+        };
         let own = Part {
             name: self.name.clone().map(Name::Exact),
             role: self.role,
             states: self.states.iter().copied().collect(),
             ..Part::default()
         };
-        match parts.last_mut() {
-            None if own == Part::default() => {
+        let Some(last) = parts.last_mut() else {
+            if own == Part::default() {
                 return Err(Error::invalid("an element needs a selector, a name, a role or a state"));
             }
-            None => parts.push(own),
-            Some(last)
-                if (last.name.is_some() && own.name.is_some()) || (last.role.is_some() && own.role.is_some()) =>
-            {
-                return Err(Error::invalid("the selector ends in a name or a role, and a parameter gives another")
-                    .with_hint("To look inside what the selector means, end it with `>> ~*`, or add the role to it"));
-            }
-            Some(last) => {
-                last.name = last.name.take().or(own.name);
-                last.role = last.role.or(own.role);
-                last.states = own.states;
-            }
+            return Ok(vec![own]);
+        };
+        let has_two_names = last.name.is_some() && own.name.is_some();
+        let has_two_roles = last.role.is_some() && own.role.is_some();
+        if has_two_names || has_two_roles {
+            return Err(Error::invalid("the selector ends in a name or a role, and a parameter gives another")
+                .with_hint("To look inside what the selector means, end it with `>> ~*`, or add the role to it"));
         }
+        last.name = last.name.take().or(own.name);
+        last.role = last.role.or(own.role);
+        last.states = own.states;
         Ok(parts)
     }
 }

@@ -46,7 +46,10 @@ impl Session {
 impl WindowQuery {
     /// An empty query means every window.
     pub(crate) fn to_wire(&self) -> Result<wire::WindowQuery> {
-        let mut parts = self.selector.as_deref().map(selector::parse).transpose()?.unwrap_or_default();
+        let mut parts = match &self.selector {
+            Some(text) => selector::parse(text)?,
+            None => Vec::new(),
+        };
         let has_an_id = parts.iter().any(|part| part.id.is_some());
         if parts.len() > 1 || has_an_id {
             return Err(Error::invalid(

@@ -15,7 +15,7 @@ use crate::ocr::ReadsText;
 use crate::ocr::models::{Pack, run_cancellable};
 use crate::{Deadline, ErrorCode, Frame, Rect, Result};
 
-/// A window that is still being drawn may lack a match that it is about to have.
+/// After a change, the screen must be still for this long, since a half-drawn window may not show the match yet.
 const QUIET: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_millis(300);
 const REGION_MARGIN: u32 = 16;
@@ -76,7 +76,8 @@ impl<S: Search> PixelSource<S> {
             (None, None) => None,
             (own, of_anchors) => {
                 let characters = own.unwrap_or_default() + &of_anchors.unwrap_or_default();
-                Some(context.progress.without_counting(context.backend.text_reader(pack, characters)).await?)
+                let loading = context.backend.text_reader(pack, characters);
+                Some(context.progress.without_counting(loading).await?)
             }
         };
         let searcher = Arc::new(Searcher { search, anchors, reader });
@@ -93,7 +94,10 @@ impl<S: Search> PixelSource<S> {
         run_cancellable(move |cancel| {
             let region = rdp_core::checked_region(scope.frame.bounds(), scope.region)?;
             let reader = searcher.reader.as_deref();
-            let lines = reader.map(|reader| reader.read(&scope.frame, region, cancel)).transpose()?.unwrap_or_default();
+            let lines = match reader {
+                Some(reader) => reader.read(&scope.frame, region, cancel)?,
+                None => Arc::default(),
+            };
             work(&searcher, Page { frame: &scope.frame, region, lines, reader, cancel }, &scope)
         })
         .await
@@ -105,7 +109,8 @@ impl<S: Search> Searcher<S> {
         let placing = self.anchors.place(page, scope)?;
         let mut candidates = self.search.candidates(page, &placing)?;
         let is_in_scope = |bounds: Rect| {
-            page.region.contains(bounds.center()) && !scope.covered.iter().any(|cover| cover.contains(bounds.center()))
+            let is_covered = scope.covered.iter().any(|cover| cover.contains(bounds.center()));
+            page.region.contains(bounds.center()) && !is_covered
         };
         candidates.retain(|candidate| candidate.bounds.is_some_and(is_in_scope));
         Ok(placing.select(candidates))
@@ -117,7 +122,7 @@ impl<S: Search> Searcher<S> {
             nearest.truncate(LISTED_MISSES);
             return Ok(Explanation::Parts { code: ErrorCode::TextNotFound, missing_anchor: Some(anchor), nearest });
         }
-        // The thing itself, standing where it was not asked for, is the nearest miss of all.
+        // A candidate that only the anchors ruled out is the nearest miss, so it is listed first.
         let mut nearest = Vec::new();
         if !scope.anchors.is_empty() {
             nearest = self.search.candidates(page, &Placing::default())?;

@@ -21,7 +21,7 @@ const CAPTION_MARGIN: u32 = 8;
 pub(super) struct TargetSource {
     context: Context,
     query: TargetQuery,
-    /// Without a name or a role.
+    /// The query for the agent. Each search puts its own name and role into it.
     tree_query: wire::Query,
     /// Opened only when it is needed, since that loads the models.
     ocr: OnceCell<PixelSource<TextSearch>>,
@@ -89,17 +89,17 @@ impl TargetSource {
         }
         // Wildcards ignore case. A star or a question mark of the text itself then stands for any one character.
         let mut caseless = self.tree(Name::Wildcard(wanted.replace('*', "?")), role).query(scope).await?;
-        let is_named_so = |found: &Target| {
+        let has_wanted_name = |found: &Target| {
             found.element.as_ref().is_some_and(|element| fold(&element.name).to_lowercase() == wanted.to_lowercase())
         };
-        if !caseless.all.iter().all(is_named_so) {
-            caseless.all.retain(is_named_so);
+        if !caseless.all.iter().all(has_wanted_name) {
+            caseless.all.retain(has_wanted_name);
             caseless.query = None;
         }
         Ok(caseless)
     }
 
-    /// Where OCR may look. It reads whatever is on top, and of a named window only the foreground one is sure to be.
+    /// Where OCR may look. It reads whatever is on top, so a named window has to be in the foreground.
     async fn scope_for_ocr(&self, scope: &Scope) -> Result<Option<Scope>> {
         if self.query.window.is_none() {
             return Ok(Some(scope.clone()));
@@ -107,7 +107,8 @@ impl TargetSource {
         let agent = self.context.backend.agent();
         let windows = agent.windows(self.tree_query.window.clone(), look_deadline(&self.context)).await?;
         let in_front = windows.iter().find(|window| window.focused).and_then(|window| window.bounds());
-        let region = in_front.and_then(|bounds| bounds.intersection(scope.region.unwrap_or(scope.frame.bounds())));
+        let allowed = scope.region.unwrap_or(scope.frame.bounds());
+        let region = in_front.and_then(|bounds| bounds.intersection(allowed));
         Ok(region.map(|region| Scope { region: Some(region), ..scope.clone() }))
     }
 
@@ -119,17 +120,19 @@ impl TargetSource {
         let found = self.context.backend.agent().elements(query, look_deadline(&self.context)).await.ok()?;
         let has_caption = [Role::Button, Role::MenuItem, Role::CheckBox, Role::RadioButton, Role::Tab, Role::Link];
         let mut controls = found.elements.into_iter().filter(|element| has_caption.contains(&element.role));
-        controls
-            .find(|element| element.bounds.is_some_and(|bounds| bounds.contains(text.center())))
-            .map(|found| Some(found).into())
+        let control = controls.find(|element| element.bounds.is_some_and(|bounds| bounds.contains(text.center())))?;
+        Some(Target::from(Some(control)))
     }
 
     async fn look(&self, scope: &Scope) -> Result<Matches> {
         let in_tree = self.in_tree(scope).await?;
         let has_tree = in_tree.is_some();
         let in_tree = in_tree.unwrap_or_default();
-        if !in_tree.all.is_empty() || self.needs_the_tree() {
-            self.is_in_tree.fetch_or(!in_tree.all.is_empty(), Ordering::Relaxed);
+        if !in_tree.all.is_empty() {
+            self.is_in_tree.store(true, Ordering::Relaxed);
+            return Ok(in_tree);
+        }
+        if self.needs_the_tree() {
             return Ok(in_tree);
         }
         // A program without a tree leaves no doubt here, since OCR sees it. One that does not answer still does.
@@ -175,7 +178,10 @@ impl Source for TargetSource {
         last_seen: Option<&'a LastSeen>,
     ) -> BoxFuture<'a, Result<Option<Rect>>> {
         Box::pin(async move {
-            let Some(ocr) = self.ocr.get().filter(|_| !self.needs_the_tree()) else { return Ok(None) };
+            let Some(ocr) = self.ocr.get() else { return Ok(None) };
+            if self.needs_the_tree() {
+                return Ok(None);
+            }
             match self.scope_for_ocr(scope).await? {
                 Some(scope) => ocr.confirm_absence(&scope, last_seen).await,
                 None => Ok(None),

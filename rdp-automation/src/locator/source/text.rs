@@ -59,27 +59,27 @@ impl Search for TextSearch {
         let Some(reader) = page.reader else { return Ok(None) };
         let last_places = last_seen.iter().flat_map(|seen| &seen.matches).flat_map(|found| found.bounds);
         let resembling = self.pattern.resembling(&page.lines).into_iter().map(|line| line.area);
-        // What is left of a spoilt line can be a scrap that resembles nothing.
+        // A line on two backgrounds can be so badly misread that it resembles nothing.
         let areas = page.lines.iter().map(|line| line.area);
-        let cut = areas.filter(|area| ocr::is_on_two_backgrounds(page.frame, *area));
+        let on_two_backgrounds = areas.filter(|area| ocr::is_on_two_backgrounds(page.frame, *area));
 
         let mut places = last_places.take(MAX_REREAD_LINES).collect::<Vec<_>>();
         places.extend(resembling.take(MAX_REREAD_LINES));
-        places.extend(cut.take(MAX_REREAD_LINES));
+        places.extend(on_two_backgrounds.take(MAX_REREAD_LINES));
         places.dedup();
-        let mut extra = Vec::new();
+        let mut reread = Vec::new();
         for place in places {
             // The part that was not read may lie on either side of the part that was.
             let reach = place.height * self.pattern.characters().len() as u32;
-            extra.extend(ocr::reread_on_plain_background(reader, page.frame, place, reach, page.cancel)?);
+            reread.extend(ocr::reread_on_plain_background(reader, page.frame, place, reach, page.cancel)?);
         }
-        // A second reading only adds matches. Its other lines would double the anchors.
-        extra.retain(|line| !self.pattern.matches(line).is_empty());
-        if extra.is_empty() {
+        // A second reading only adds matches. Its other lines would make anchors appear twice.
+        reread.retain(|line| !self.pattern.matches(line).is_empty());
+        if reread.is_empty() {
             return Ok(None);
         }
-        let is_replaced = |line: &&Line| extra.iter().any(|new| new.area.contains(line.area.center()));
+        let is_replaced = |line: &&Line| reread.iter().any(|new| new.area.contains(line.area.center()));
         let kept = page.lines.iter().filter(|line| !is_replaced(line)).cloned().collect::<Vec<_>>();
-        Ok(Some([kept, extra].concat()))
+        Ok(Some([kept, reread].concat()))
     }
 }

@@ -1,6 +1,6 @@
 //! Finding the texts that a search of the pixels is placed by.
 
-use rdp_ocr::Line;
+use rdp_ocr::{Glyph, Line};
 use rdp_types::anchor::{self, Relation};
 
 use super::pixels::Page;
@@ -99,15 +99,15 @@ impl Placing {
             *relation == Relation::RightOf && line.area.contains(bounds.center())
         };
         let (_, anchor) = self.found.iter().find(is_in_line)?;
-        let start =
-            line.glyphs.iter().position(|glyph| glyph.left >= anchor.right() && !" :".contains(glyph.character))?;
+        let is_value = |glyph: &Glyph| glyph.left >= anchor.right() && !" :".contains(glyph.character);
+        let start = line.glyphs.iter().position(is_value)?;
         line.part(start..line.glyphs.len())
     }
 
-    /// The candidates that stand as asked.
+    /// Keeps the candidates that stand where the anchors ask.
     pub fn select(&self, mut candidates: Vec<Target>) -> Matches {
         if self.missing.is_some() {
-            let missing_anchor = self.missing.clone().filter(|_| !candidates.is_empty());
+            let missing_anchor = if candidates.is_empty() { None } else { self.missing.clone() };
             return Matches { missing_anchor, ..Matches::default() };
         }
         let labels = self.lines.iter().map(|line| line.signed()).collect::<Vec<_>>();
@@ -116,9 +116,9 @@ impl Placing {
                 anchor::Anchor { relation, bounds: bounds.signed(), max_distance: self.max_distance, labels: &labels };
             anchor.select(&mut candidates, |candidate| candidate.bounds.unwrap_or_default().signed());
         }
-        let places =
-            candidates.iter().flat_map(|found| found.bounds).chain(self.found.iter().map(|(_, bounds)| *bounds));
-        let evidence = places.map(|place| self.with_its_line(place)).collect();
+        let match_places = candidates.iter().flat_map(|found| found.bounds);
+        let anchor_places = self.found.iter().map(|(_, bounds)| *bounds);
+        let evidence = match_places.chain(anchor_places).map(|place| self.with_its_line(place)).collect();
         Matches { all: candidates, evidence, ..Matches::default() }
     }
 

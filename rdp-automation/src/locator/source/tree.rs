@@ -13,7 +13,7 @@ use crate::locator::{Context, ref_number};
 use crate::{Deadline, ErrorCode, Rect, Result};
 
 /// How long the agent may search for near misses, once the call has failed.
-const EXPLAINING: Duration = Duration::from_secs(1);
+const EXPLAIN_TIMEOUT: Duration = Duration::from_secs(1);
 
 pub(super) struct TreeSource {
     context: Context,
@@ -34,21 +34,21 @@ impl TreeSource {
                 PlacedAnchor::Text(text) => wire::Anchor::Text(text.clone()),
                 PlacedAnchor::Found(target) => wire::Anchor::Place {
                     bounds: target.bounds.unwrap_or_default().signed(),
-                    number: number_of(target),
+                    number: ref_number_of(target),
                 },
             };
             query.anchors.push((*relation, anchor));
         }
         // By place alone, a control of the window behind a dialog would count as inside it.
         let begins_with_ref = query.parts.first().is_some_and(|part| part.number.is_some());
-        if let Some(number) = scope.container.as_ref().and_then(number_of).filter(|_| !begins_with_ref) {
+        if !begins_with_ref && let Some(number) = scope.container.as_ref().and_then(ref_number_of) {
             query.parts.insert(0, Part { number: Some(number), ..Part::default() });
         }
         query
     }
 }
 
-fn number_of(target: &Target) -> Option<u64> {
+fn ref_number_of(target: &Target) -> Option<u64> {
     let of_element = target.element.as_ref().map(|element| &element.reference);
     let reference = of_element.or(target.window.as_ref().map(|window| &window.reference))?;
     ref_number(reference).ok()
@@ -60,7 +60,7 @@ pub(in crate::locator) fn look_deadline(context: &Context) -> Deadline {
 }
 
 pub(super) fn explaining_deadline() -> Deadline {
-    Deadline::after(EXPLAINING)
+    Deadline::after(EXPLAIN_TIMEOUT)
 }
 
 /// The boxes of the windows that lie over the window with this ref.
@@ -91,7 +91,7 @@ impl Source for TreeSource {
                     ..nothing
                 }),
                 Err(error) => match error.code() {
-                    // The container's ref is only as old as this look.
+                    // The container was found in this look, so the next look can find it again under a new ref.
                     ErrorCode::StaleRef if scope.container.is_some() => Ok(nothing),
                     ErrorCode::StaleRef => Ok(Matches { dead_end: Some(error), ..nothing }),
                     ErrorCode::WindowNotFound => Ok(nothing),

@@ -7,6 +7,12 @@ fn rows(first: &str, second: &str) -> Vec<Item> {
     vec![item(first, 40, 30), item(second, 40, 60)]
 }
 
+/// Scenes in which the two rows change places every so many milliseconds.
+fn swapping_rows(times: u32, milliseconds: u64) -> Vec<(u64, Vec<Item>)> {
+    let scene = |step: u32| if step.is_multiple_of(2) { rows("Quit", "Post") } else { rows("Post", "Quit") };
+    (0..times).map(|step| (milliseconds, scene(step))).collect()
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_match_on_a_still_screen_is_clicked_once_and_at_once_even_with_no_time_left() {
     for source in POINTABLE {
@@ -62,11 +68,7 @@ async fn a_disabled_control_is_waited_for_however_its_name_is_cased() {
 async fn a_list_that_keeps_sorting_itself_is_refused_until_it_rests() {
     for source in PIXELS {
         let fake = source.showing(&rows("Post", "Quit")).await;
-        fake.play(
-            (0..40)
-                .map(|step| (150, if step % 2 == 0 { rows("Quit", "Post") } else { rows("Post", "Quit") }))
-                .collect(),
-        );
+        fake.play(swapping_rows(40, 150));
         tokio::time::sleep(Duration::from_millis(520)).await;
         let error = fake.click(source.query("Post"), 3.0).await.unwrap_err();
         assert!(
@@ -97,11 +99,7 @@ async fn a_click_that_a_change_has_crossed_is_uncertain_and_a_reaction_is_no_suc
 async fn a_match_that_is_known_to_move_is_looked_at_again_after_the_click() {
     for source in PIXELS {
         let fake = source.showing(&rows("Post", "Quit")).await;
-        fake.play(
-            (0..4)
-                .map(|step| (1000, if step % 2 == 0 { rows("Quit", "Post") } else { rows("Post", "Quit") }))
-                .collect(),
-        );
+        fake.play(swapping_rows(4, 1000));
         tokio::time::sleep(Duration::from_millis(3960)).await;
         assert_eq!(fake.click(source.query("Post"), 5.0).await.unwrap_err().delivery(), Delivery::Uncertain);
     }

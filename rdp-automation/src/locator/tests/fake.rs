@@ -23,7 +23,8 @@ use crate::operation::{Progress, Request};
 use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result};
 
 const SCREEN: Rect = Rect::new(0, 0, 480, 200);
-const GLYPH: (u32, u32) = (8, 12);
+const GLYPH_WIDTH: u32 = 8;
+const GLYPH_HEIGHT: u32 = 12;
 
 /// Something that every source can find: a text, a picture of that text, an element and a window.
 #[derive(Clone, Debug)]
@@ -36,14 +37,15 @@ pub struct Item {
 }
 
 pub fn item(text: &str, x: u32, y: u32) -> Item {
-    let bounds = Rect::new(x, y, GLYPH.0 * text.len() as u32, GLYPH.1);
+    let bounds = Rect::new(x, y, GLYPH_WIDTH * text.len() as u32, GLYPH_HEIGHT);
     Item { text: text.to_owned(), bounds, is_disabled: false, bar_edge: None }
 }
 
 /// Whether a pixel of a text is ink. Each character has a pattern of its own.
 fn is_ink(text: &str, x: u32, y: u32) -> bool {
-    let character = u32::from(text.as_bytes()[(x / GLYPH.0) as usize]);
-    let noise = (character * 977 + x % GLYPH.0 * 131 + y * 31).wrapping_mul(2_654_435_761);
+    let character = u32::from(text.as_bytes()[(x / GLYPH_WIDTH) as usize]);
+    // Any hash would do. This one mixes the character and the position, and takes the top bit.
+    let noise = (character * 977 + x % GLYPH_WIDTH * 131 + y * 31).wrapping_mul(2_654_435_761);
     (noise ^ noise >> 15).wrapping_mul(2_246_822_519) >> 31 == 1
 }
 
@@ -126,8 +128,10 @@ impl Fake {
         let mut pixels = vec![255; (SCREEN.width * SCREEN.height * 4) as usize];
         for Item { text, bounds, bar_edge, .. } in items {
             for (x, y) in bounds.columns().flat_map(|x| bounds.rows().map(move |y| (x, y))) {
-                let is_dark = is_ink(text, x - bounds.x, y - bounds.y) != bar_edge.is_some_and(|edge| x < edge);
-                pixels[((y * SCREEN.width + x) * 4) as usize..][..3].fill(if is_dark { 0 } else { 255 });
+                let is_inverted = bar_edge.is_some_and(|edge| x < edge);
+                let is_dark = is_ink(text, x - bounds.x, y - bounds.y) != is_inverted;
+                let start = ((y * SCREEN.width + x) * 4) as usize;
+                pixels[start..start + 3].fill(if is_dark { 0 } else { 255 });
             }
         }
         let readable = items.iter().filter(|item| item.bar_edge.is_none());

@@ -42,10 +42,8 @@ async fn a_count_is_retried_and_fails_with_what_was_last_seen() {
             error.code() == ErrorCode::ExpectationFailed && error.message().contains("it matches 2 times"),
             "{error}"
         );
-        assert_eq!(
-            (error.details()["candidates"].as_array().unwrap().len(), &error.details()["expected"]["count"]),
-            (2, &json!(3))
-        );
+        assert_eq!(error.details()["candidates"].as_array().unwrap().len(), 2);
+        assert_eq!(error.details()["expected"]["count"], json!(3));
         expect(3, 5.0).await.unwrap();
         assert_eq!(expect(0, 1.0).await.unwrap_err().code(), ErrorCode::ExpectationFailed);
         expect(0, 5.0).await.unwrap();
@@ -84,7 +82,8 @@ async fn a_state_that_a_source_cannot_tell_is_never_guessed() {
 #[tokio::test(start_paused = true)]
 async fn whichever_comes_first_is_named_and_both_at_once_are_no_answer() {
     for source in EVERY {
-        let (booked, closed) = (item("Booked", 40, 30), item("Closed", 40, 90));
+        let booked = item("Booked", 40, 30);
+        let closed = item("Closed", 40, 90);
         for (first, name) in [(&booked, "posted"), (&closed, "refused")] {
             let fake = source.showing(&[]).await;
             fake.play(vec![(2000, vec![first.clone()]), (1000, vec![booked.clone(), closed.clone()])]);
@@ -111,7 +110,8 @@ async fn a_pop_up_is_dismissed_before_an_action_as_often_as_allowed() {
             tokio::time::sleep(Duration::from_secs(6)).await;
         }
         assert_eq!(fake.hit_texts(), ["Dismiss", "Post", "Dismiss", "Post", "Post"]);
-        assert_eq!((fake.popups().list()[0].dismissed, fake.state().traced.clone()), (2, vec!["popup.dismiss"; 2]));
+        assert_eq!(fake.popups().list()[0].dismissed, 2);
+        assert_eq!(fake.state().traced, ["popup.dismiss"; 2]);
     }
 }
 

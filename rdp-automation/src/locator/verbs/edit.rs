@@ -104,7 +104,7 @@ fn options(input: Option<RealInput>, idempotency_key: Option<String>) -> ActOpti
     ActOptions { idempotency_key, ..ActOptions::with_input(input.unwrap_or(RealInput::Allowed)) }
 }
 
-fn checked(text: String) -> Result<String> {
+fn checked_text(text: String) -> Result<String> {
     Error::check_limit("the length of the text in bytes", text.len(), MAX_TEXT_BYTES)?;
     if text.contains('\0') { Err(Error::invalid("no field can hold a NUL character")) } else { Ok(text) }
 }
@@ -132,9 +132,10 @@ impl<Q: Control> Operation<Q> for Fill {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = match (self.text, self.secret) {
-            (Some(text), None) => ElementAction::Fill { text: checked(text)?, is_secret: false },
+            (Some(text), None) => ElementAction::Fill { text: checked_text(text)?, is_secret: false },
             (text, Some(name)) if text.as_deref().is_none_or(str::is_empty) => {
-                ElementAction::Fill { text: checked(session.use_secret(&name)?.expose().to_owned())?, is_secret: true }
+                let secret = session.use_secret(&name)?.expose().to_owned();
+                ElementAction::Fill { text: checked_text(secret)?, is_secret: true }
             }
             _ => return Err(Error::invalid("fill needs either a text or a secret")),
         };
@@ -162,7 +163,7 @@ impl<Q: Control> Operation<Q> for TypeInto {
     type Output = ActionResult<Q::Acted>;
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
-        let action = ElementAction::Append { text: checked(self.text)? };
+        let action = ElementAction::Append { text: checked_text(self.text)? };
         act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
     }
 }

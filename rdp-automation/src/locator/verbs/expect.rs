@@ -66,7 +66,7 @@ impl<Q: Kind> Operation<Q> for Expect {
 pub(in crate::locator) struct Expectation {
     finder: Finder,
     expected: Expect,
-    /// There if no match is expected, which takes evidence.
+    /// Set if no match is expected, since one look that misses it does not prove that.
     gone: Option<Gone>,
 }
 
@@ -76,7 +76,7 @@ impl Expectation {
         let expects_none = expects_hidden || expected.count == Some(0);
         let describes_a_match = expected.text.is_some()
             || expected.count.is_some_and(|count| count > 0)
-            || expected.state.is_some() && !expects_hidden;
+            || (expected.state.is_some() && !expects_hidden);
         if expects_none && describes_a_match {
             return Err(Error::invalid(
                 "a count of 0 or the state hidden cannot go with a text, a state or another count",
@@ -87,21 +87,22 @@ impl Expectation {
     }
 
     /// Such as `show "1,250.50" and be enabled`.
-    fn wish(&self) -> String {
+    fn condition(&self) -> String {
         let Expect { text, state, count, .. } = &self.expected;
-        let wishes = [
+        let conditions = [
             count.map(|count| format!("match {count} times")),
             text.as_ref().map(|text| format!("show {}", quoted(text))),
             state.map(|state| format!("be {}", spelling(&state))),
         ];
-        let wishes = wishes.into_iter().flatten().collect::<Vec<_>>();
-        if wishes.is_empty() { "be visible".to_owned() } else { wishes.join(" and ") }
+        let conditions = conditions.into_iter().flatten().collect::<Vec<_>>();
+        if conditions.is_empty() { "be visible".to_owned() } else { conditions.join(" and ") }
     }
 
     fn failure(&self, seen: &str) -> Error {
         let Expect { text, state, count, .. } = &self.expected;
         let allowed = self.finder.context().deadline().allowed();
-        let message = format!("expected {} to {}, and after {allowed}: {seen}", self.finder.describe(), self.wish());
+        let message =
+            format!("expected {} to {}, and after {allowed}: {seen}", self.finder.describe(), self.condition());
         Error::new(ErrorCode::ExpectationFailed, message)
             .with_detail("expected", json!({ "text": text, "state": state, "count": count }))
     }
@@ -111,25 +112,32 @@ impl Expectation {
         let failure = self.failure(pending.seen());
         Attempt::NotYet(pending.map_failure(move |cause| {
             let nearest = cause.message().split_once("; the nearest").map(|(_, rest)| format!("; the nearest{rest}"));
-            let failure = failure.with_more(&nearest.unwrap_or_default());
-            cause.details().iter().fold(failure, |failure, (name, value)| failure.with_detail(name, value))
+            let mut failure = failure.with_more(&nearest.unwrap_or_default());
+            for (name, value) in cause.details() {
+                failure = failure.with_detail(name, value);
+            }
+            failure
         }))
     }
 
     /// What is wrong with the matches of a look, if anything is.
-    async fn objection(&self, look: &Look) -> Result<Option<String>> {
+    async fn mismatch(&self, look: &Look) -> Result<Option<String>> {
         let Expect { text, state, count, .. } = &self.expected;
         let mut matches = self.finder.picked(look).to_vec();
-        match (count, &look.matches.doubt) {
-            (Some(_), Some(doubt)) => return Ok(Some(doubt.message().to_owned())),
-            (Some(count), _) if matches.len() != *count => {
+        let expects_only_visible = text.is_none() && state.is_none_or(|state| state == ElementState::Visible);
+        if let Some(count) = count {
+            if let Some(doubt) = &look.matches.doubt {
+                return Ok(Some(doubt.message().to_owned()));
+            }
+            if matches.len() != *count {
                 return Ok(Some(format!("it matches {} times: {}", matches.len(), listing(&matches))));
             }
-            (Some(_), _) => {}
-            (None, _) if text.is_none() && state.is_none_or(|state| state == ElementState::Visible) => {
-                return Ok((!matches.iter().any(is_shown)).then(|| "it is not shown".to_owned()));
-            }
-            (None, _) => matches = Vec::from_iter(self.finder.choose(look).await?),
+        } else if expects_only_visible {
+            let is_any_shown = matches.iter().any(is_shown);
+            return Ok(if is_any_shown { None } else { Some("it is not shown".to_owned()) });
+        } else {
+            // Without a count, several matches are an error.
+            matches = Vec::from_iter(self.finder.choose(look).await?);
         }
         for target in matches {
             if let Some(state) = state
@@ -152,7 +160,7 @@ impl Goal for Expectation {
     type Output = ();
 
     fn describe(&self) -> String {
-        format!("{} to {}", self.finder.describe(), self.wish())
+        format!("{} to {}", self.finder.describe(), self.condition())
     }
 
     fn finders(&self) -> Vec<Finder> {
@@ -173,7 +181,7 @@ impl Goal for Expectation {
         if self.finder.picked(&look).is_empty() {
             return Ok(self.unmet(Pending::not_found(&self.finder, look)));
         }
-        Ok(match self.objection(&look).await? {
+        Ok(match self.mismatch(&look).await? {
             None => Attempt::Done(()),
             Some(seen) => {
                 let failure = with_candidates(self.failure(&seen), self.finder.picked(&look));
@@ -183,7 +191,7 @@ impl Goal for Expectation {
     }
 }
 
-/// A long text is not cut, since half a secret would not be known for one.
+/// A long text is left out rather than cut, since half of a secret would not be recognised and hidden.
 fn quoted(text: &str) -> String {
     match text.chars().count() {
         ..=QUOTED_CHARACTERS => format!("{text:?}"),

@@ -14,7 +14,7 @@ use crate::locator::{AnyQuery, Context, Finder, Kind, Locator, Pointable, find_o
 use crate::operation::prelude::*;
 use crate::screen::screenshot::{Screenshot, TakeScreenshot};
 
-const ONE_LOOK: Seconds = Seconds::new(120);
+const LOOK_TIMEOUT: Seconds = Seconds::new(120);
 
 impl<Q: Kind> Locator<Q> {
     /// Waits for the one match.
@@ -95,14 +95,15 @@ impl<Q: Kind> Operation<Q> for Find {
     }
 }
 
-/// A search gives only the beginning of a long value.
+/// Fetches the rest of a long value, of which a search gives only the beginning.
 pub(super) async fn with_whole_value(context: &Context, target: Target) -> Result<Target> {
     #[cfg(feature = "agent")]
     if let Some(element) = target.element.as_ref().filter(|element| element.is(ElementState::Truncated)) {
         let mut query = crate::locator::ElementQuery::default().selector(&element.reference).to_wire()?;
         query.hidden = element.is(ElementState::Hidden);
         let deadline = crate::locator::source::look_deadline(context);
-        return Ok(Some(context.backend.agent().element(query, deadline).await?).into());
+        let whole = context.backend.agent().element(query, deadline).await?;
+        return Ok(Target::from(Some(whole)));
     }
     let _ = context;
     Ok(target)
@@ -122,7 +123,7 @@ async fn look_once(finder: &Finder) -> Result<Look> {
 #[parameters(call)]
 pub struct FindAll {
     /// How long the one look may take.
-    #[default(ONE_LOOK)]
+    #[default(LOOK_TIMEOUT)]
     pub timeout: Seconds,
 }
 
@@ -141,7 +142,7 @@ impl<Q: Kind> Operation<Q> for FindAll {
 #[parameters(call)]
 pub struct IsVisible {
     /// How long the one look may take.
-    #[default(ONE_LOOK)]
+    #[default(LOOK_TIMEOUT)]
     pub timeout: Seconds,
 }
 
@@ -150,7 +151,8 @@ impl<Q: Kind> Operation<Q> for IsVisible {
     type Output = bool;
 
     async fn run(self, session: &Session, query: Q) -> Result<bool> {
-        is_visible(&Finder::open(&Context::begin(session, Some(self.timeout)), query).await?).await
+        let finder = Finder::open(&Context::begin(session, Some(self.timeout)), query).await?;
+        is_visible(&finder).await
     }
 }
 
@@ -208,7 +210,7 @@ pub struct Annotate {
     /// Shrinks it if it would be taller.
     pub max_height: Option<u32>,
     /// How long the look and the encoding may take.
-    #[default(ONE_LOOK)]
+    #[default(LOOK_TIMEOUT)]
     pub timeout: Seconds,
 }
 

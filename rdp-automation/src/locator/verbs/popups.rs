@@ -66,8 +66,8 @@ impl Operation for OnPopup {
         let description = Finder::open(&context, when.clone()).await?.describe().replace('"', "");
         Finder::open(&context, click.clone()).await?;
 
-        let name =
-            self.name.unwrap_or_else(|| description[..description.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
+        let default_name = &description[..description.floor_char_boundary(MAX_NAME_BYTES)];
+        let name = self.name.unwrap_or_else(|| default_name.to_owned());
         Error::check_limit("the length of a pop-up's name in bytes", name.len(), MAX_NAME_BYTES)?;
         let popup = Popup { name, times: self.times, dismissed: 0 };
         session.part::<PopupHandlers>().0.add(popup.clone(), when, click)?;

@@ -14,8 +14,8 @@ use crate::locator::{Attempt, Context, Control, Finder, Goal, Locator, Pending, 
 use crate::operation::prelude::*;
 use crate::{Error, ErrorCode, Seconds};
 
-/// Reading every row is the one look that may take this long, however little of the timeout is left.
-const READING_ROWS: std::time::Duration = std::time::Duration::from_secs(60);
+/// Reading all the rows may take this long, however little of the call's timeout is left.
+const READ_ROWS_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
 
 impl<Q: Control> Locator<Q> {
     /// What the one match shows.
@@ -61,7 +61,8 @@ impl<Q: Control> Operation<Q> for GetText {
 
     async fn run(self, session: &Session, query: Q) -> Result<String> {
         let context = Context::begin(session, self.timeout);
-        let target = find_one(&Finder::open(&context, query).await?, 0.0).await?;
+        let finder = Finder::open(&context, query).await?;
+        let target = find_one(&finder, 0.0).await?;
         text_of(&with_whole_value(&context, target).await?)
     }
 }
@@ -111,16 +112,18 @@ impl<Q: Control> Operation<Q> for WaitForState {
         let context = Context::begin(session, self.timeout);
         let finder = Finder::open(&context, query).await?;
         if self.state == ElementState::Hidden {
-            return resolve(&context, Gone::new(&finder, true)).await.map(|()| None);
+            resolve(&context, Gone::new(&finder, true)).await?;
+            return Ok(None);
         }
-        let goal = InState { one: OneMatch::new(&finder, 0.0)?, context: context.clone(), state: self.state };
+        let goal = InState { one_match: OneMatch::new(&finder, 0.0)?, context: context.clone(), state: self.state };
         let target = resolve(&context, goal).await?;
         Ok(Some(Q::found(with_whole_value(&context, target).await?)))
     }
 }
 
+/// The goal of the one match having a state.
 struct InState {
-    one: OneMatch,
+    one_match: OneMatch,
     context: Context,
     state: ElementState,
 }
@@ -129,15 +132,15 @@ impl Goal for InState {
     type Output = Target;
 
     fn describe(&self) -> String {
-        format!("{} to be {}", self.one.describe(), spelling(&self.state))
+        format!("{} to be {}", self.one_match.describe(), spelling(&self.state))
     }
 
     fn finders(&self) -> Vec<Finder> {
-        self.one.finders()
+        self.one_match.finders()
     }
 
     async fn attempt(&mut self) -> Result<Attempt<Target>> {
-        Ok(match self.one.attempt().await? {
+        Ok(match self.one_match.attempt().await? {
             Attempt::Done((target, _)) if has_state(&target, self.state)? => Attempt::Done(target),
             Attempt::Done((target, _)) => {
                 let timeout = self.context.deadline().missed(&format!("{target} to be {}", spelling(&self.state)));
@@ -179,7 +182,7 @@ impl<Q: Control> Operation<Q> for ReadTable {
     async fn run(self, session: &Session, query: Q) -> Result<ElementTable> {
         let context = Context::begin(session, self.timeout);
         let finder = Finder::open(&context, query).await?;
-        let goal = Rows { session: session.clone(), one: OneMatch::new(&finder, 0.0)?, finder };
+        let goal = Rows { session: session.clone(), one_match: OneMatch::new(&finder, 0.0)?, finder };
         let Grid { headers, rows, is_complete } = resolve(&context, goal).await?;
         let selected = rows.iter().enumerate().filter(|(_, row)| row.is_selected).map(|(index, _)| index).collect();
         let rows = rows.into_iter().map(|row| row.cells).collect();
@@ -187,25 +190,26 @@ impl<Q: Control> Operation<Q> for ReadTable {
     }
 }
 
+/// The goal of reading the one match's rows.
 struct Rows {
     session: Session,
     finder: Finder,
-    one: OneMatch,
+    one_match: OneMatch,
 }
 
 impl Goal for Rows {
     type Output = Grid;
 
     fn describe(&self) -> String {
-        self.one.describe()
+        self.one_match.describe()
     }
 
     fn finders(&self) -> Vec<Finder> {
-        self.one.finders()
+        self.one_match.finders()
     }
 
     async fn attempt(&mut self) -> Result<Attempt<Grid>> {
-        let look = match self.one.attempt().await? {
+        let look = match self.one_match.attempt().await? {
             Attempt::Done((_, look)) => look,
             Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
         };
@@ -214,7 +218,7 @@ impl Goal for Rows {
                 format!("{} was found only in the pixels, and its rows need the tree", self.finder.describe());
             return Err(Error::new(ErrorCode::ActionUnsupported, message).with_hint("Use read_table with its region"));
         };
-        let deadline = self.finder.context().deadline().at_least(READING_ROWS);
+        let deadline = self.finder.context().deadline().at_least(READ_ROWS_TIMEOUT);
         match ask(&self.session, Ask::Table { query }, deadline).await {
             Err(error) if is_too_early(&error) => Ok(Attempt::NotYet(Pending::refused(error))),
             outcome => outcome.map(Attempt::Done),
