@@ -98,15 +98,17 @@ impl Anchor<'_> {
     /// Whether a candidate has a label of its own in the anchor's column. If the anchor's row lacks its button, the
     /// next row's must not take its place.
     fn is_in_another_row(&self, candidate: Rect<i32>) -> bool {
-        let holding = self.labels.iter().copied().filter(|label| label.contains(self.bounds.center()));
-        let own = holding.min_by_key(|label| label.width).unwrap_or(self.bounds);
-        let slack = own.height / 2;
+        let around_anchor = self.labels.iter().copied().filter(|label| label.contains(self.bounds.center()));
+        let anchor_label = around_anchor.min_by_key(|label| label.width).unwrap_or(self.bounds);
+        let slack = anchor_label.height / 2;
         let is_its_label = |label: Rect<i32>| {
             // The candidate's own text is no label, unless other words come before it in that line.
             let begins_before = label.x.saturating_add_unsigned(label.height) < candidate.x;
             let is_other_text = !label.contains(candidate.center()) || begins_before;
-            let is_aligned = label.x.abs_diff(own.x) <= slack || label.right().abs_diff(own.right()) <= slack;
-            let is_in_column = is_aligned || (shares_columns(label, own) && !shares_columns(candidate, own));
+            let is_aligned =
+                label.x.abs_diff(anchor_label.x) <= slack || label.right().abs_diff(anchor_label.right()) <= slack;
+            let is_in_column =
+                is_aligned || (shares_columns(label, anchor_label) && !shares_columns(candidate, anchor_label));
             label.is_level_with(candidate) && is_other_text && is_in_column
         };
         self.labels.iter().copied().any(is_its_label)

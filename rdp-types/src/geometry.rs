@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-/// Toolkits put what has no place at least this far off the desktop.
+/// Toolkits report a control that has no position as being at least this far off the desktop.
 const FAR_OFF: u32 = 1 << 26;
 
 /// A pixel, counted from the top left corner of the desktop.
@@ -136,7 +136,9 @@ impl<C: Coordinate> Rect<C> {
 
     /// The middle pixel.
     pub fn center(self) -> Point {
-        Point { x: self.x.plus(self.width / 2).into() as i32, y: self.y.plus(self.height / 2).into() as i32 }
+        let x: i64 = self.x.plus(self.width / 2).into();
+        let y: i64 = self.y.plus(self.height / 2).into();
+        Point { x: x as i32, y: y as i32 }
     }
 
     /// Whether the pixel is inside.
@@ -157,7 +159,8 @@ impl<C: Coordinate> Rect<C> {
     /// The pixels that are in both, if any.
     #[inline]
     pub fn intersection(self, other: Self) -> Option<Self> {
-        Some(self.clipped_to(other)).filter(|shared| !shared.is_empty())
+        let shared = self.clipped_to(other);
+        if shared.is_empty() { None } else { Some(shared) }
     }
 
     /// Whether a pixel is in both.
@@ -259,7 +262,8 @@ impl Rect<i32> {
     /// The part that is not past the desktop's left or top edge, if any.
     pub fn on_desktop(self) -> Option<Rect> {
         let [left, top, right, bottom] = [self.x, self.y, self.right(), self.bottom()].map(|edge| edge.max(0) as u32);
-        Some(Rect::from_edges(left, top, right, bottom)).filter(|part| !part.is_empty())
+        let part = Rect::from_edges(left, top, right, bottom);
+        if part.is_empty() { None } else { Some(part) }
     }
 }
 

@@ -47,14 +47,14 @@ pub(crate) fn spelling(word: &impl Serialize) -> String {
 
 impl Element {
     pub(crate) fn new(session: &Session, node: Node) -> Self {
-        let present = |text: String| Some(text).filter(|text| !text.is_empty());
+        let non_empty = |text: String| if text.is_empty() { None } else { Some(text) };
         Self {
             reference: session.part::<Refs>().give(node.number),
             role: node.role,
             name: node.name,
             value: node.value,
-            id: present(node.id),
-            class_name: present(node.class_name),
+            id: non_empty(node.id),
+            class_name: non_empty(node.class_name),
             states: node.states.iter().collect(),
             bounds: node.area.and_then(Area::on_desktop),
             depth: node.depth,
@@ -74,7 +74,7 @@ impl Element {
     }
 }
 
-/// As a JSON string, so that no remote text can pass for another line or another fact.
+/// Writes the text as a JSON string, so that remote text cannot fake another line or another attribute.
 fn quoted(text: &str) -> String {
     let shown = match text.char_indices().nth(SHOWN_CHARACTERS) {
         Some((end, _)) => format!("{}…", &text[..end]),

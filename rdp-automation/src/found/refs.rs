@@ -9,9 +9,11 @@ pub(crate) struct Refs(Mutex<Given>);
 
 #[derive(Default)]
 struct Given {
+    /// Identifies the agent that is running now.
     instance: String,
     /// The highest number that earlier agents gave.
     floor: u64,
+    /// The highest number that any agent has given.
     highest: u64,
 }
 

@@ -48,7 +48,8 @@ impl Target {
 
     pub(crate) fn confidence(&self) -> f32 {
         let of_text = self.text.as_ref().map(|text| text.confidence);
-        of_text.or(self.image.as_ref().map(|image| image.confidence)).unwrap_or(1.0)
+        let of_image = self.image.as_ref().map(|image| image.confidence);
+        of_text.or(of_image).unwrap_or(1.0)
     }
 
     /// The match in the form that its own kind of locator gives.
@@ -115,5 +116,6 @@ pub(crate) fn listing(found: &[impl ToString]) -> String {
 }
 
 pub(crate) fn with_candidates(error: Error, found: &[Target]) -> Error {
-    error.with_detail("candidates", found.iter().take(LISTED_IN_DETAILS).map(Target::details).collect::<Vec<_>>())
+    let candidates = found.iter().take(LISTED_IN_DETAILS).map(Target::details).collect::<Vec<_>>();
+    error.with_detail("candidates", candidates)
 }

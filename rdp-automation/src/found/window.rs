@@ -47,19 +47,17 @@ pub struct Window {
 
 impl Window {
     pub(crate) fn new(session: &Session, window: wire::Window) -> Self {
-        let wire::Window { title, kind, pid, program, class_name, area: wire::Area { x, y, width, height }, .. } =
-            window;
         Self {
             reference: session.part::<Refs>().give(window.number),
-            title,
-            kind,
-            pid,
-            program,
-            class_name,
-            x,
-            y,
-            width,
-            height,
+            title: window.title,
+            kind: window.kind,
+            pid: window.pid,
+            program: window.program,
+            class_name: window.class_name,
+            x: window.area.x,
+            y: window.area.y,
+            width: window.area.width,
+            height: window.area.height,
             focused: window.is_focused,
             minimized: window.is_minimized,
             maximized: window.is_maximized,
@@ -70,8 +68,9 @@ impl Window {
 
     /// Its part of the desktop, up to the left and top edges.
     pub fn bounds(&self) -> Option<Rect> {
-        wire::Area { x: self.x, y: self.y, width: self.width, height: self.height }
-            .on_desktop()
-            .filter(|_| !self.minimized)
+        if self.minimized {
+            return None;
+        }
+        wire::Area { x: self.x, y: self.y, width: self.width, height: self.height }.on_desktop()
     }
 }

@@ -121,8 +121,9 @@ impl Operation for Set {
         }
         let has_others = self.html.is_some() || self.image.is_some() || !self.files.is_empty();
         let text = self.text.filter(|text| !(text.is_empty() && has_others));
-        let content = ClipboardContent::default().text(text).html(self.html).files(self.files);
-        replace(session, content.image(self.image.map(|image| image.to_vec())), self.timeout).await
+        let image = self.image.map(|image| image.to_vec());
+        let content = ClipboardContent::default().text(text).html(self.html).files(self.files).image(image);
+        replace(session, content, self.timeout).await
     }
 }
 
@@ -224,7 +225,8 @@ impl Operation for GetImage {
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let deadline = Deadline::after(self.timeout);
-        session.connection().clipboard().image(self.since, deadline).await.map(|image| image.map(Blob::from))
+        let image = session.connection().clipboard().image(self.since, deadline).await?;
+        Ok(image.map(Blob::from))
     }
 }
 

@@ -138,7 +138,8 @@ impl Operation for TypeSecret {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let typing =
             Typing { method: self.method, delay: self.delay.map(Seconds::duration), is_secret: true, paste_key: None };
-        type_with(session, session.use_secret(&self.name)?.expose(), typing, self.timeout).await
+        let secret = session.use_secret(&self.name)?;
+        type_with(session, secret.expose(), typing, self.timeout).await
     }
 }
 

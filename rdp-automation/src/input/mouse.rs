@@ -56,9 +56,10 @@ impl Mouse<'_> {
 }
 
 fn point(x: Option<i32>, y: Option<i32>) -> Result<Option<Point>> {
-    match x.is_some() == y.is_some() {
-        true => Ok(x.zip(y).map(Point::from)),
-        false => Err(Error::invalid("give both x and y, or neither")),
+    match (x, y) {
+        (Some(x), Some(y)) => Ok(Some(Point { x, y })),
+        (None, None) => Ok(None),
+        _ => Err(Error::invalid("give both x and y, or neither")),
     }
 }
 
@@ -88,12 +89,8 @@ impl Operation for Click {
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let at = point(self.x, self.y)?;
-        session
-            .gesture(self.timeout)
-            .await?
-            .click(at, self.button, self.count, &self.modifiers)
-            .await
-            .map(Action::delivered)
+        let mut gesture = session.gesture(self.timeout).await?;
+        gesture.click(at, self.button, self.count, &self.modifiers).await.map(Action::delivered)
     }
 }
 
@@ -115,7 +112,8 @@ impl Operation for Move {
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        session.gesture(self.timeout).await?.move_to(Point { x: self.x, y: self.y }).await.map(Action::delivered)
+        let mut gesture = session.gesture(self.timeout).await?;
+        gesture.move_to(Point { x: self.x, y: self.y }).await.map(Action::delivered)
     }
 }
 
@@ -139,12 +137,9 @@ impl Operation for ButtonDown {
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        session
-            .gesture(self.timeout)
-            .await?
-            .button_down(point(self.x, self.y)?, self.button)
-            .await
-            .map(Action::delivered)
+        let gesture = session.gesture(self.timeout).await?;
+        let at = point(self.x, self.y)?;
+        gesture.button_down(at, self.button).await.map(Action::delivered)
     }
 }
 
@@ -168,7 +163,9 @@ impl Operation for ButtonUp {
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        session.gesture(self.timeout).await?.button_up(point(self.x, self.y)?, self.button).await.map(Action::delivered)
+        let gesture = session.gesture(self.timeout).await?;
+        let at = point(self.x, self.y)?;
+        gesture.button_up(at, self.button).await.map(Action::delivered)
     }
 }
 

@@ -85,7 +85,7 @@ impl Operation for WaitUntilStable {
         let deadline = Deadline::after(self.timeout);
         loop {
             let frame = session.connection().wait_until_stable(self.quiet.duration(), self.region, deadline).await?;
-            // A screen that a pop-up has just left has to settle again.
+            // If a pop-up has just been dismissed, the screen has to settle again.
             if !session.clear_the_way(deadline).await? {
                 return Ok(frame);
             }

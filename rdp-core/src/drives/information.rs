@@ -10,14 +10,17 @@ use crate::windows_files::{ATTRIBUTE_ARCHIVE, ATTRIBUTE_DIRECTORY, ATTRIBUTE_REA
 
 const SECTOR_BYTES: u32 = 512;
 const CLUSTER_BYTES: u64 = 4096;
+const TIME_BYTES: usize = 8;
 
 pub(super) const BASIC: u32 = 4;
 
 fn attributes(metadata: &Metadata) -> u32 {
-    match metadata {
-        _ if metadata.is_dir() => ATTRIBUTE_DIRECTORY,
-        _ if metadata.permissions().readonly() => ATTRIBUTE_ARCHIVE | ATTRIBUTE_READ_ONLY,
-        _ => ATTRIBUTE_ARCHIVE,
+    if metadata.is_dir() {
+        ATTRIBUTE_DIRECTORY
+    } else if metadata.permissions().readonly() {
+        ATTRIBUTE_ARCHIVE | ATTRIBUTE_READ_ONLY
+    } else {
+        ATTRIBUTE_ARCHIVE
     }
 }
 
@@ -27,6 +30,7 @@ fn sizes(metadata: &Metadata) -> (u64, u64) {
     (size, size.next_multiple_of(CLUSTER_BYTES))
 }
 
+/// Writes CreationTime, LastAccessTime, LastWriteTime and ChangeTime.
 fn put_times(out: &mut Vec<u8>, metadata: &Metadata) {
     for time in [metadata.created(), metadata.accessed(), metadata.modified(), metadata.modified()] {
         // Some file systems keep only the time of the last change.
@@ -48,10 +52,14 @@ pub(super) fn of_file(class: u32, metadata: &Metadata, is_delete_pending: bool) 
             let (size, allocated) = sizes(metadata);
             out.put_u64_le(allocated);
             out.put_u64_le(size);
-            out.put_u32_le(1);
-            out.put_slice(&[is_delete_pending.into(), metadata.is_dir().into()]);
+            out.put_u32_le(1); // NumberOfLinks
+            out.put_u8(is_delete_pending.into());
+            out.put_u8(metadata.is_dir().into());
         }
-        ATTRIBUTE_TAG => out.put_u64_le(attributes(metadata).into()),
+        ATTRIBUTE_TAG => {
+            out.put_u32_le(attributes(metadata));
+            out.put_u32_le(0); // ReparseTag
+        }
         _ => return Err(Status::NOT_SUPPORTED),
     }
     Ok(out)
@@ -62,14 +70,18 @@ pub(super) fn of_entry(class: u32, name: &str, metadata: &Metadata) -> Result<Ve
     const FULL: u32 = 2;
     const BOTH: u32 = 3;
     const NAMES: u32 = 12;
-    // Extended attributes and short names, which no file here has.
+    const EA_SIZE_BYTES: usize = 4;
+    const SHORT_NAME_FIELDS_BYTES: usize = 1 + 24;
+    // No file here has extended attributes or a short name, so those fields are zero.
     let empty_fields = match class {
         DIRECTORY | NAMES => 0,
-        FULL => 4,
-        BOTH => 4 + 1 + 24,
+        FULL => EA_SIZE_BYTES,
+        BOTH => EA_SIZE_BYTES + SHORT_NAME_FIELDS_BYTES,
         _ => return Err(Status::NOT_SUPPORTED),
     };
-    let mut out = vec![0; 8];
+    let mut out = Vec::new();
+    out.put_u32_le(0); // NextEntryOffset
+    out.put_u32_le(0); // FileIndex
     let name = utf16::encode(name);
     if class != NAMES {
         let (size, allocated) = sizes(metadata);
@@ -99,10 +111,10 @@ pub(super) fn of_volume(class: u32, root: &Root) -> Result<Vec<u8>, Status> {
         VOLUME => {
             let label = utf16::encode(&root.drive.name);
             put_times(&mut out, &root.folder.dir_metadata()?);
-            out.truncate(8);
-            out.put_u32_le(xxhash_rust::xxh3::xxh3_64(&label) as u32);
+            out.truncate(TIME_BYTES); // Only the first is wanted, as VolumeCreationTime.
+            out.put_u32_le(xxhash_rust::xxh3::xxh3_64(&label) as u32); // VolumeSerialNumber
             out.put_u32_le(label.len() as u32);
-            out.put_u8(0);
+            out.put_u8(0); // SupportsObjects
             out.put_slice(&label);
         }
         SIZE | FULL_SIZE => {
@@ -124,8 +136,9 @@ pub(super) fn of_volume(class: u32, root: &Root) -> Result<Vec<u8>, Status> {
         ATTRIBUTE => {
             // Explorer will not copy a file of 4 GiB or more to something that calls itself FAT32.
             let name = utf16::encode("NTFS");
-            out.put_u32_le(PRESERVES_UNICODE_NAMES | if root.drive.read_only { READ_ONLY_VOLUME } else { 0 });
-            out.put_u32_le(255);
+            let read_only = if root.drive.read_only { READ_ONLY_VOLUME } else { 0 };
+            out.put_u32_le(PRESERVES_UNICODE_NAMES | read_only);
+            out.put_u32_le(255); // MaximumComponentNameLength
             out.put_u32_le(name.len() as u32);
             out.put_slice(&name);
         }

@@ -24,10 +24,14 @@ impl Connection {
         let (answered, answer) = mpsc::channel(1);
         let mut lent = LentDrive { answer, orders: self.drive_orders.clone(), was_read: root.was_read.clone() };
         let _ = self.drive_orders.send(Order::Lend(root, answered));
-        match deadline.limit("the server to take a drive", async { Ok(lent.answer.recv().await) }).await? {
-            Some(true) => Ok(lent),
-            _ => self.shared.live().and(Err(Error::new(ErrorCode::Unsupported, "the server does not take drives"))),
+        let answering = async { Ok(lent.answer.recv().await) };
+        let is_accepted = deadline.limit("the server to take a drive", answering).await?;
+        if is_accepted == Some(true) {
+            return Ok(lent);
         }
+        // If the connection has ended, that is the error to report.
+        drop(self.shared.live()?);
+        Err(Error::new(ErrorCode::Unsupported, "the server does not take drives"))
     }
 }
 
@@ -41,6 +45,6 @@ impl LentDrive {
 impl Drop for LentDrive {
     fn drop(&mut self) {
         self.answer.close();
-        let _ = self.orders.send(Order::Tidy);
+        let _ = self.orders.send(Order::RemoveReturned);
     }
 }

@@ -73,7 +73,11 @@ pub struct DriveStatus {
 /// Checks the drives and opens their folders. Touches the disk.
 pub(crate) fn open_roots(drives: &[Drive]) -> Result<Vec<Root>> {
     Error::check_limit("the number of drives", drives.len(), MAX_DRIVES)?;
-    drives.iter().enumerate().map(|(index, drive)| open_root(drive, &drives[..index])).collect()
+    let mut roots = Vec::new();
+    for (index, drive) in drives.iter().enumerate() {
+        roots.push(open_root(drive, &drives[..index])?);
+    }
+    Ok(roots)
 }
 
 fn open_root(drive: &Drive, others: &[Drive]) -> Result<Root> {

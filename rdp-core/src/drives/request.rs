@@ -8,8 +8,12 @@ use super::channel::CORE;
 use crate::driver::Received;
 
 const IO_COMPLETION: u16 = 0x4943;
+/// The component and the packet id, with which every message of the channel begins.
+const SHARED_HEADER_BYTES: usize = 4;
 const HEADER_BYTES: usize = 24;
+const FIELDS_BYTES: usize = 32;
 
+// The major functions.
 pub(super) const CREATE: u32 = 0x0;
 pub(super) const CLOSE: u32 = 0x2;
 pub(super) const READ: u32 = 0x3;
@@ -93,8 +97,12 @@ pub(super) struct Request {
 
 impl Request {
     pub fn parse(message: Received) -> Option<Self> {
-        let mut header = message.get(4..HEADER_BYTES)?;
-        let [device_id, file_id, completion_id, major, minor] = std::array::from_fn(|_| header.get_u32_le());
+        let mut header = message.get(SHARED_HEADER_BYTES..HEADER_BYTES)?;
+        let device_id = header.get_u32_le();
+        let file_id = header.get_u32_le();
+        let completion_id = header.get_u32_le();
+        let major = header.get_u32_le();
+        let minor = header.get_u32_le();
         Some(Self { device_id, file_id, completion_id, major, minor, message })
     }
 
@@ -105,8 +113,9 @@ impl Request {
 
     /// The data that follows the fields.
     pub fn data(&self, length: u32) -> Result<Bytes, Status> {
-        let data = self.fields().get(32..).and_then(|data| data.get(..length as usize));
-        data.map(|data| self.message.slice_ref(data)).ok_or(Status::INVALID_PARAMETER)
+        let rest = self.fields().get(FIELDS_BYTES..).ok_or(Status::INVALID_PARAMETER)?;
+        let data = rest.get(..length as usize).ok_or(Status::INVALID_PARAMETER)?;
+        Ok(self.message.slice_ref(data))
     }
 
     /// The start of the completion, for its own fields to be added to.
@@ -129,10 +138,11 @@ impl Request {
         self.success(&[&(buffer.len() as u32).to_le_bytes(), buffer].concat())
     }
 
-    /// A completion with nothing to tell still has its kind's fixed fields.
+    /// A completion without data. It still has the fixed fields that its major function calls for.
     pub fn failure(&self, status: Status) -> Vec<u8> {
         let mut reply = self.reply(status);
         match self.major {
+            // These repeat the request's Length field.
             SET_INFORMATION | SET_VOLUME => reply.put_slice(self.fields().get(4..8).unwrap_or(&[0; 4])),
             CREATE | WRITE | DIRECTORY_CONTROL | LOCK_CONTROL => reply.put_bytes(0, 5),
             _ => reply.put_bytes(0, 4),

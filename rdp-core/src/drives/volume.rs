@@ -4,16 +4,16 @@
 use std::collections::HashMap;
 use std::mem::take;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bytes::Buf as _;
+use bytes::{Buf as _, BufMut as _};
 use cap_std::fs::Dir;
 use notify::{RecursiveMode, Watcher as _};
 use tokio::sync::mpsc::WeakUnboundedSender;
 
-use super::open::{Create, Open, Watch};
+use super::open::{Create, OpenFile, Watch};
 use super::request::{self, Request, Status};
 use super::{Drive, information, names};
 use crate::utf16;
@@ -49,7 +49,7 @@ pub(super) struct Volume {
     root: Root,
     is_windows: bool,
     jobs: WeakUnboundedSender<Job>,
-    open: HashMap<u32, Open>,
+    open: HashMap<u32, OpenFile>,
     last_id: u32,
     replies: Vec<Vec<u8>>,
 }
@@ -64,36 +64,46 @@ impl Volume {
         const NOTIFY_CHANGE: u32 = 2;
         match job {
             Job::Request(request) if (request.major, request.minor) == (request::DIRECTORY_CONTROL, NOTIFY_CHANGE) => {
-                match self.watch(&request) {
-                    Ok(watch) if !watch.has_news => {
-                        let displaced = watch.waiting.replace(request);
-                        self.replies.extend(displaced.map(|request| request.failure(Status::NOTIFY_ENUM_DIR)));
-                    }
-                    Ok(watch) => {
-                        watch.has_news = false;
-                        self.replies.push(request.failure(Status::NOTIFY_ENUM_DIR));
-                    }
-                    Err(status) => self.replies.push(request.failure(status)),
-                }
+                self.await_change(request);
             }
             Job::Request(request) => {
-                let reply = self.answer(&request).unwrap_or_else(|status| {
-                    tracing::debug!(request.major, "a drive request failed with {status:x?}");
-                    // xrdp reports any other way of saying "not there" as an I/O error.
-                    let is_absent = matches!(status, Status::NAME_NOT_FOUND | Status::PATH_NOT_FOUND);
-                    request.failure(if is_absent && !self.is_windows { Status::NO_SUCH_FILE } else { status })
-                });
+                let reply = self.answer(&request).unwrap_or_else(|status| self.failure(&request, status));
                 self.replies.push(reply);
             }
-            // The status tells the remote side to list the folder again.
-            Job::Changed(id) => {
-                if let Some(watch) = self.open.get_mut(&id).and_then(|open| open.watch.as_mut()) {
-                    watch.has_news = watch.waiting.is_none();
-                    self.replies.extend(watch.waiting.take().map(|request| request.failure(Status::NOTIFY_ENUM_DIR)));
-                }
-            }
+            Job::Changed(id) => self.report_change(id),
         }
         take(&mut self.replies)
+    }
+
+    fn failure(&self, request: &Request, status: Status) -> Vec<u8> {
+        tracing::debug!(request.major, "a drive request failed with {status:x?}");
+        // xrdp reports any other way of saying "not there" as an I/O error.
+        let is_absent = matches!(status, Status::NAME_NOT_FOUND | Status::PATH_NOT_FOUND);
+        request.failure(if is_absent && !self.is_windows { Status::NO_SUCH_FILE } else { status })
+    }
+
+    /// Keeps the request until its folder changes. `NOTIFY_ENUM_DIR` tells the remote side to list the folder again.
+    fn await_change(&mut self, request: Request) {
+        match self.watch(&request) {
+            Ok(watch) if watch.has_unreported_change => {
+                watch.has_unreported_change = false;
+                self.replies.push(request.failure(Status::NOTIFY_ENUM_DIR));
+            }
+            Ok(watch) => {
+                if let Some(displaced) = watch.waiting.replace(request) {
+                    self.replies.push(displaced.failure(Status::NOTIFY_ENUM_DIR));
+                }
+            }
+            Err(status) => self.replies.push(request.failure(status)),
+        }
+    }
+
+    fn report_change(&mut self, id: u32) {
+        let Some(watch) = self.open.get_mut(&id).and_then(|open| open.watch.as_mut()) else { return };
+        watch.has_unreported_change = watch.waiting.is_none();
+        if let Some(request) = watch.waiting.take() {
+            self.replies.push(request.failure(Status::NOTIFY_ENUM_DIR));
+        }
     }
 
     fn answer(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
@@ -101,44 +111,29 @@ impl Volume {
         let root = &*self.root.folder;
         let class = request.fields().try_get_u32_le();
         if matches!(request.major, request::READ | request::WRITE) {
-            let mut fields = request.fields();
-            let length = fields.try_get_u32_le()?;
-            let offset = fields.try_get_u64_le()?;
-            if self.is_locked(
-                request.file_id,
-                &(offset..offset.saturating_add(length.into())),
-                request.major == request::WRITE,
-            ) {
-                return Err(Status::LOCK_CONFLICT);
-            }
+            self.check_unlocked(request)?;
         }
         let open = self.open.get_mut(&request.file_id).ok_or(Status::INVALID_HANDLE);
         match request.major {
             request::CREATE => self.create(request),
-            request::CLOSE => {
-                let mut open = self.open.remove(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
-                let waiting = open.watch.take().and_then(|watch| watch.waiting);
-                self.replies.extend(waiting.map(|request| request.failure(Status::NOTIFY_CLEANUP)));
-                if let Some(other) = self.open.values_mut().find(|other| self.is_windows && other.path == open.path) {
-                    other.is_delete_pending |= take(&mut open.deletes_on_close) | take(&mut open.is_delete_pending);
-                }
-                open.close(root).map(|()| request.success(&[0; 4]))
+            request::CLOSE => self.close(request),
+            request::READ => {
+                let reply = open?.read(request)?;
+                self.root.was_read.store(true, Ordering::Relaxed);
+                Ok(reply)
             }
-            request::READ => open?.read(request).inspect(|_| self.root.was_read.store(true, Ordering::Relaxed)),
             request::WRITE | request::SET_INFORMATION if self.root.drive.read_only => Err(Status::ACCESS_DENIED),
             request::WRITE => open?.write(request),
             request::SET_INFORMATION => self.set_information(request),
             request::QUERY_INFORMATION => {
                 let open = open?;
-                Ok(request.success_with_buffer(&information::of_file(
-                    class?,
-                    &open.metadata(root)?,
-                    open.is_delete_pending,
-                )?))
+                let buffer = information::of_file(class?, &open.metadata(root)?, open.is_delete_pending)?;
+                Ok(request.success_with_buffer(&buffer))
             }
             request::QUERY_VOLUME => Ok(request.success_with_buffer(&information::of_volume(class?, &self.root)?)),
             request::SET_VOLUME => Err(Status::ACCESS_DENIED),
             request::DIRECTORY_CONTROL => open?.list(root, request, self.is_windows),
+            // These bytes are the IoControlCode.
             request::DEVICE_CONTROL if request.fields().get(8..12) == Some(&GET_REPARSE_POINT) => {
                 Err(Status::NOT_A_REPARSE_POINT)
             }
@@ -148,14 +143,27 @@ impl Volume {
         }
     }
 
+    /// Refuses a read or write of bytes that another handle has locked.
+    fn check_unlocked(&self, request: &Request) -> Result<(), Status> {
+        let mut fields = request.fields();
+        let length = fields.try_get_u32_le()?;
+        let offset = fields.try_get_u64_le()?;
+        let range = offset..offset.saturating_add(length.into());
+        if self.is_locked(request.file_id, &range, request.major == request::WRITE) {
+            return Err(Status::LOCK_CONFLICT);
+        }
+        Ok(())
+    }
+
     fn create(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
         let create = Create::parse(request)?;
         let path = names::resolve(&self.root.folder, &create.path, self.is_windows)?;
         if self.open.len() >= MAX_OPEN_FILES {
             return Err(Status::TOO_MANY_OPENED_FILES);
         }
-        let conflicts = |other: &Open| {
-            other.path == path && other.uses != 0 && (create.uses & !other.shares | other.uses & !create.shares) != 0
+        let conflicts = |other: &OpenFile| {
+            let unshared_uses = (create.uses & !other.shares) | (other.uses & !create.shares);
+            other.path == path && other.uses != 0 && unshared_uses != 0
         };
         if self.is_windows && create.uses != 0 && self.open.values().any(conflicts) {
             return Err(Status::SHARING_VIOLATION);
@@ -163,16 +171,39 @@ impl Volume {
         if self.is_windows && self.open.values().any(|other| other.path == path && other.is_delete_pending) {
             return Err(Status::DELETE_PENDING);
         }
-        let open = Open::new(&self.root.folder, path, &create, self.root.drive.read_only)?;
+        let open = OpenFile::new(&self.root.folder, path, &create, self.root.drive.read_only)?;
         if open.deletes_on_close {
             open.check_deletable(&self.root.folder, self.is_windows)?;
         }
-        self.last_id =
-            (self.last_id..u32::MAX).chain(0..).map(|id| id + 1).find(|id| !self.open.contains_key(id)).unwrap_or(1);
+        self.last_id = self.next_free_id();
         self.open.insert(self.last_id, open);
-        // [MS-RDPEFS] 2.2.1.5.1 ties this to the disposition: opened for "open if", overwritten for "overwrite if".
-        let information = [0, 0, 0, 1, 0, 3][create.disposition as usize];
-        Ok(request.success(&[&self.last_id.to_le_bytes()[..], &[information]].concat()))
+        let mut reply = request.reply(Status::SUCCESS);
+        reply.put_u32_le(self.last_id);
+        reply.put_u8(create.information());
+        Ok(reply)
+    }
+
+    /// Ids count upwards, and wrap around to 1.
+    fn next_free_id(&self) -> u32 {
+        let mut ids = (self.last_id..u32::MAX).chain(0..).map(|id| id + 1);
+        ids.find(|id| !self.open.contains_key(id)).unwrap_or(1)
+    }
+
+    fn close(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
+        let mut open = self.open.remove(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
+        if let Some(waiting) = open.watch.take().and_then(|watch| watch.waiting) {
+            self.replies.push(waiting.failure(Status::NOTIFY_CLEANUP));
+        }
+        // Windows deletes a file only when its last handle closes, so another handle inherits the deletion.
+        if self.is_windows
+            && let Some(other) = self.open.values_mut().find(|other| other.path == open.path)
+        {
+            other.is_delete_pending |= open.deletes_on_close || open.is_delete_pending;
+            open.deletes_on_close = false;
+            open.is_delete_pending = false;
+        }
+        open.close(&self.root.folder)?;
+        Ok(request.success(&[0; 4])) // Padding
     }
 
     fn set_information(&mut self, request: &Request) -> Result<Vec<u8>, Status> {
@@ -187,22 +218,22 @@ impl Volume {
         let mut data = request.data(length)?;
         let open = self.open.get_mut(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
         match class {
-            information::BASIC => open.set_basics(root, &data),
-            END_OF_FILE | ALLOCATION => open.set_length(data.try_get_u64_le()?, class == ALLOCATION),
-            DISPOSITION if data.first() == Some(&0) => {
-                open.is_delete_pending = false;
-                Ok(())
+            information::BASIC => open.set_basics(root, &data)?,
+            END_OF_FILE | ALLOCATION => open.set_length(data.try_get_u64_le()?, class == ALLOCATION)?,
+            DISPOSITION if data.first() == Some(&0) => open.is_delete_pending = false,
+            DISPOSITION => {
+                open.check_deletable(root, self.is_windows)?;
+                open.is_delete_pending = true;
             }
-            DISPOSITION => open.check_deletable(root, self.is_windows).map(|()| open.is_delete_pending = true),
             RENAME => {
                 let replaces = data.try_get_u8()? != 0;
                 let _root = data.try_get_u8()?;
                 let _length = data.try_get_u32_le()?;
                 let from = open.path.clone();
-                self.rename(from, &utf16::decode_terminated(&data), replaces)
+                self.rename(from, &utf16::decode_terminated(&data), replaces)?;
             }
-            _ => Err(Status::NOT_SUPPORTED),
-        }?;
+            _ => return Err(Status::NOT_SUPPORTED),
+        }
         Ok(request.success(&length.to_le_bytes()))
     }
 
@@ -211,7 +242,8 @@ impl Volume {
         let mut to = names::resolve(root, remote, self.is_windows)?;
         if to == from {
             // Only the case of the name changes.
-            to.set_file_name(remote.rsplit(['\\', '/']).find(|name| !name.is_empty()).ok_or(Status::NAME_INVALID)?);
+            let name = remote.rsplit(['\\', '/']).find(|name| !name.is_empty()).ok_or(Status::NAME_INVALID)?;
+            to.set_file_name(name);
         } else if !replaces && root.symlink_metadata(&to).is_ok() {
             return Err(Status::NAME_COLLISION);
         } else if self.is_windows && (root.is_dir(&to) || self.open.values().any(|open| open.path == to)) {
@@ -230,19 +262,24 @@ impl Volume {
     fn lock(&mut self, request: &Request) -> Result<(), Status> {
         const SHARED: u32 = 2;
         const EXCLUSIVE: u32 = 3;
+        const LOCK_BYTES: u32 = 16;
         let mut fields = request.fields();
         let operation = fields.try_get_u32_le()?;
         let _waits = fields.try_get_u32_le()?;
         let count = fields.try_get_u32_le()?;
         let open = self.open.get(&request.file_id).ok_or(Status::INVALID_HANDLE)?;
+        // The changes are made to a copy, so that either all of them take effect or none does.
         let mut locks = open.locks.clone();
-        for mut lock in request.data(count.saturating_mul(16))?.chunks(16) {
+        let data = request.data(count.saturating_mul(LOCK_BYTES))?;
+        for mut lock in data.chunks(LOCK_BYTES as usize) {
             let length = lock.get_u64_le();
             let offset = lock.get_u64_le();
             let range = offset..offset.saturating_add(length);
             let is_exclusive = operation == EXCLUSIVE;
-            if !matches!(operation, SHARED | EXCLUSIVE) {
-                locks.remove(locks.iter().position(|(held, _)| *held == range).ok_or(Status::RANGE_NOT_LOCKED)?);
+            let is_unlock = !matches!(operation, SHARED | EXCLUSIVE);
+            if is_unlock {
+                let index = locks.iter().position(|(held, _)| *held == range).ok_or(Status::RANGE_NOT_LOCKED)?;
+                locks.remove(index);
                 continue;
             }
             if self.is_locked(request.file_id, &range, is_exclusive) || locks.len() >= MAX_LOCKS_PER_FILE {
@@ -250,7 +287,9 @@ impl Volume {
             }
             locks.push((range, is_exclusive));
         }
-        self.open.entry(request.file_id).and_modify(|open| open.locks = locks);
+        if let Some(open) = self.open.get_mut(&request.file_id) {
+            open.locks = locks;
+        }
         Ok(())
     }
 
@@ -273,30 +312,33 @@ impl Volume {
             Some(watch) => watch,
             None if watches >= MAX_WATCHES => return Err(Status::INSUFFICIENT_RESOURCES),
             None => {
-                let jobs = self.jobs.clone();
-                let report = move |event: notify::Result<notify::Event>| {
-                    let is_only_a_read = event.is_ok_and(|event| event.kind.is_access());
-                    if !is_only_a_read && let Some(jobs) = jobs.upgrade() {
-                        let _ = jobs.send(Job::Changed(id));
-                    }
-                };
-                let depth = if request.fields().try_get_u8()? != 0 {
-                    RecursiveMode::Recursive
-                } else {
-                    RecursiveMode::NonRecursive
-                };
-                let mut watcher =
-                    notify::RecommendedWatcher::new(report, notify::Config::default().with_follow_symlinks(false));
-                let started = watcher
-                    .as_mut()
-                    .is_ok_and(|watcher| watcher.watch(&self.root.location.join(&open.path), depth).is_ok());
-                Watch {
-                    _watcher: watcher.ok().filter(|_| started).ok_or(Status::NOT_SUPPORTED)?,
-                    waiting: None,
-                    has_news: false,
-                }
+                let watches_tree = request.fields().try_get_u8()? != 0;
+                let folder = self.root.location.join(&open.path);
+                let watcher =
+                    start_watcher(&folder, watches_tree, id, self.jobs.clone()).ok_or(Status::NOT_SUPPORTED)?;
+                Watch { _watcher: watcher, waiting: None, has_unreported_change: false }
             }
         };
         Ok(open.watch.insert(watch))
     }
+}
+
+/// Sends [`Job::Changed`] for each change in the folder, until the watcher is dropped.
+fn start_watcher(
+    folder: &Path,
+    watches_tree: bool,
+    id: u32,
+    jobs: WeakUnboundedSender<Job>,
+) -> Option<notify::RecommendedWatcher> {
+    let report = move |event: notify::Result<notify::Event>| {
+        let is_only_a_read = event.is_ok_and(|event| event.kind.is_access());
+        if !is_only_a_read && let Some(jobs) = jobs.upgrade() {
+            let _ = jobs.send(Job::Changed(id));
+        }
+    };
+    let config = notify::Config::default().with_follow_symlinks(false);
+    let mut watcher = notify::RecommendedWatcher::new(report, config).ok()?;
+    let depth = if watches_tree { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+    watcher.watch(folder, depth).ok()?;
+    Some(watcher)
 }

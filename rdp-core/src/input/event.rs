@@ -7,7 +7,7 @@ use ironrdp_pdu::input::mouse::{MousePdu, PointerFlags};
 use ironrdp_pdu::input::mouse_x::{MouseXPdu, PointerXFlags};
 use tokio::time::Instant;
 
-use super::keys::Scancode;
+use super::keys::{EXTENDED_PREFIX, PAUSE_PREFIX, Scancode};
 use super::layout::Stroke;
 use crate::connect::ServerTraits;
 use crate::{Button, Direction, Point, ServerKind};
@@ -62,7 +62,7 @@ pub(crate) struct Devices {
     pub position: Option<Point>,
     pub locks: SynchronizeFlags,
     pub is_synchronized: bool,
-    /// What was last released when, if the press could have arrived without that release.
+    /// The time of each control's last release, if a broken connection could lose the release but not the press.
     released: Vec<(Control, Instant)>,
 }
 
@@ -96,9 +96,11 @@ impl Devices {
             ServerKind::Windows => vec![Event::Synchronize, Event::Up(Control::Button(Button::Left))],
             // X11 and Wayland pass on only the release of what is down, and lift no key for a synchronization.
             _ => {
-                let side_buttons = [Button::Back, Button::Forward].into_iter().filter(|_| server.has_side_buttons);
-                let buttons = [Button::Left, Button::Middle, Button::Right].into_iter().chain(side_buttons);
-                let controls = buttons.map(Control::Button).chain(Scancode::all().map(Control::Key));
+                let mut buttons = vec![Button::Left, Button::Middle, Button::Right];
+                if server.has_side_buttons {
+                    buttons.extend([Button::Back, Button::Forward]);
+                }
+                let controls = buttons.into_iter().map(Control::Button).chain(Scancode::all().map(Control::Key));
                 controls.map(Event::Up).collect()
             }
         };
@@ -109,9 +111,14 @@ impl Devices {
 
     /// The events that release what may still be down on the remote side after the connection has broken.
     pub fn take_doubtful_releases(&mut self, heard_at: Option<Instant>) -> Vec<Event> {
-        let is_doubtful = |at: &Instant| heard_at.is_none_or(|heard_at| heard_at < *at + RELEASE_ARRIVES_WITHIN);
-        let released = self.released.drain(..).filter(|(control, at)| is_doubtful(at) && !self.held.contains(control));
-        let mut controls = released.map(|(control, _)| control).chain(self.held.iter().copied()).collect::<Vec<_>>();
+        let mut controls = Vec::new();
+        for (control, released_at) in self.released.drain(..) {
+            let may_be_lost = heard_at.is_none_or(|heard_at| heard_at < released_at + RELEASE_ARRIVES_WITHIN);
+            if may_be_lost && !self.held.contains(&control) {
+                controls.push(control);
+            }
+        }
+        controls.extend_from_slice(&self.held);
         // Buttons go first, so that a drag ends with the modifiers that it began with.
         controls.sort_by_key(|control| matches!(control, Control::Key(_)));
         controls.into_iter().map(Event::Up).collect()
@@ -119,17 +126,7 @@ impl Devices {
 
     /// Applies the events, and returns them as PDUs.
     pub fn encode(&mut self, events: &[Event]) -> Vec<u8> {
-        // A click is one PDU. Releasing its button again could open a context menu, while a key's release does nothing.
-        for (index, event) in events.iter().enumerate() {
-            let is_pressed_here =
-                |control| events[..index].iter().any(|event| matches!(event, Event::Down(down) if *down == control));
-            if let Event::Up(control) = *event
-                && (matches!(control, Control::Key(_)) || !is_pressed_here(control))
-            {
-                self.released.retain(|(other, _)| *other != control);
-                self.released.push((control, Instant::now()));
-            }
-        }
+        self.note_releases(events);
         let mut encoded = Vec::with_capacity(events.len());
         for event in events {
             self.apply(*event, &mut encoded);
@@ -141,24 +138,39 @@ impl Devices {
         encoded.chunks(EVENTS_PER_PDU).flat_map(pdu).collect()
     }
 
+    /// Remembers the releases that may have to be repeated after a reconnect. That of a click is left out: a click is
+    /// one PDU, and releasing its button again could open a context menu. Releasing a key again does nothing.
+    fn note_releases(&mut self, events: &[Event]) {
+        for (index, event) in events.iter().enumerate() {
+            let Event::Up(control) = *event else { continue };
+            let is_its_press = |event: &Event| matches!(event, Event::Down(down) if *down == control);
+            let ends_a_click = matches!(control, Control::Button(_)) && events[..index].iter().any(is_its_press);
+            if !ends_a_click {
+                self.released.retain(|(other, _)| *other != control);
+                self.released.push((control, Instant::now()));
+            }
+        }
+    }
+
     fn apply(&mut self, event: Event, out: &mut Vec<FastPathInputEvent>) {
         match event {
             Event::Down(control) | Event::Up(control) => {
                 let is_down = matches!(event, Event::Down(_));
-                if is_down && !self.held.contains(&control) {
+                if !is_down {
+                    self.held.retain(|held| *held != control);
+                } else if !self.held.contains(&control) {
                     self.locks.toggle(lock_of(control));
                     self.held.push(control);
                 }
-                self.held.retain(|held| is_down || *held != control);
                 match control {
                     Control::Key(key) => encode_key(key, is_down, out),
                     Control::Button(button) => out.push(self.button(button, is_down)),
                 }
             }
-            Event::Unicode(unit) => out.extend(
-                [KeyboardFlags::empty(), KeyboardFlags::RELEASE]
-                    .map(|flags| FastPathInputEvent::UnicodeKeyboardEvent(flags, unit)),
-            ),
+            Event::Unicode(unit) => {
+                out.push(FastPathInputEvent::UnicodeKeyboardEvent(KeyboardFlags::empty(), unit));
+                out.push(FastPathInputEvent::UnicodeKeyboardEvent(KeyboardFlags::RELEASE, unit));
+            }
             Event::Move(point) => {
                 self.position = Some(point);
                 out.push(self.mouse(PointerFlags::MOVE, 0));
@@ -220,8 +232,8 @@ fn encode_key(key: Scancode, is_down: bool, out: &mut Vec<FastPathInputEvent>) {
     let [prefix, code] = key.0.to_be_bytes();
     let action = if is_down { KeyboardFlags::empty() } else { KeyboardFlags::RELEASE };
     let prefix = match prefix {
-        0xe0 => KeyboardFlags::EXTENDED,
-        0xe1 => KeyboardFlags::EXTENDED1,
+        EXTENDED_PREFIX => KeyboardFlags::EXTENDED,
+        PAUSE_PREFIX => KeyboardFlags::EXTENDED1,
         _ => KeyboardFlags::empty(),
     };
     out.push(FastPathInputEvent::KeyboardEvent(action | prefix, code));

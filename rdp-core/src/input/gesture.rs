@@ -13,7 +13,8 @@ use super::typing::Assistant;
 use crate::driver::Ticket;
 use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds};
 
-/// How long the pointer stays where it has clicked. A server that answers late is busy, and so is its window manager.
+/// How long the pointer stays where it has clicked. A multiple of the server's lag is added, because a server that
+/// answers late has a busy window manager too.
 const CLICK_REST: Duration = Duration::from_millis(100);
 const RESTS_PER_LAG: u32 = 3;
 const MAX_CLICK_REST: Duration = Duration::from_secs(3);
@@ -32,25 +33,31 @@ pub struct Gesture {
     pub(super) deadline: Deadline,
     /// What stays down when this gesture ends.
     kept: Vec<Control>,
-    /// Events that wait to be written: whoever sets the flag first decides their fate. With the state before them.
-    unwritten: Option<(Arc<AtomicBool>, Devices)>,
+    unwritten: Option<Unwritten>,
     has_sent: bool,
     pub(super) witness: Option<Box<dyn Fn(Point) + Send + Sync>>,
     pub(super) assistant: Option<Arc<dyn Assistant>>,
     pub(super) turn: Turn,
     /// Whether methods wait for the server's receipt, or only until their events are written.
-    confirms: bool,
+    awaits_receipts: bool,
+}
+
+/// Events that wait to be written to the connection.
+struct Unwritten {
+    /// Whoever sets this first wins: the driver writes the events, or the gesture withdraws them.
+    claimed: Arc<AtomicBool>,
+    /// The state to go back to if they are withdrawn.
+    devices_before: Devices,
 }
 
 impl Connection {
     /// Waits for earlier gestures to end. The deadline covers this wait and the gesture itself.
     pub async fn gesture(self: &Arc<Self>, deadline: Deadline) -> Result<Gesture> {
-        let turn = deadline
-            .limit("another caller's gesture to end", async { Ok(self.input_turn.clone().lock_owned().await) })
-            .await?;
-        let confirms = self.options().confirm_input;
+        let taking_turn = async { Ok(self.input_turn.clone().lock_owned().await) };
+        let turn = deadline.limit("another caller's gesture to end", taking_turn).await?;
+        let awaits_receipts = self.options().confirm_input;
         // Input must not pile up in a dead link, to arrive all at once if it comes back.
-        if confirms && self.shared.live()?.receipts.are_possible() {
+        if awaits_receipts && self.shared.live()?.receipts.are_possible() {
             deadline.limit("the server to show that it has the input from before", self.shared.await_receipt()).await?;
         }
         let kept = self.shared.live()?.devices.held.clone();
@@ -63,7 +70,7 @@ impl Connection {
             witness: None,
             assistant: None,
             turn: Arc::new(turn),
-            confirms,
+            awaits_receipts,
         })
     }
 }
@@ -87,7 +94,7 @@ impl Gesture {
     /// Makes methods return once their events are written. It is for a person, who sees for themselves what arrives.
     #[must_use]
     pub fn unconfirmed(mut self) -> Self {
-        self.confirms = false;
+        self.awaits_receipts = false;
         self
     }
 
@@ -118,7 +125,7 @@ impl Gesture {
     pub(super) async fn send_confirmed(&mut self, events: &[Event]) -> Result<()> {
         self.send(events).await?;
         self.confirm().await?;
-        // A busy server reads late, and the pointer's rest counts from then.
+        // A busy server reads the release late, so the pointer's rest counts from when it was read.
         let mut state = self.connection.shared.state();
         let delay = state.receipts.last_delay;
         if events.iter().any(|event| matches!(event, Event::Up(Control::Button(_)))) {
@@ -129,7 +136,7 @@ impl Gesture {
 
     /// Waits until the server is known to have received all that was sent.
     pub(super) async fn confirm(&self) -> Result<()> {
-        if !self.confirms {
+        if !self.awaits_receipts {
             return Ok(());
         }
         let receipt = self.connection.shared.await_receipt();
@@ -157,7 +164,7 @@ impl Gesture {
         let (written, is_written) = oneshot::channel();
         {
             let mut state = shared.live().map_err(|error| self.interrupted(error))?;
-            if self.confirms && !state.receipts.are_possible() {
+            if self.awaits_receipts && !state.receipts.are_possible() {
                 return Err(crate::receipts::impossible());
             }
             if releases {
@@ -168,14 +175,18 @@ impl Gesture {
                 state.last_enter = Some((Instant::now(), state.framebuffer.seq()));
             }
             let claimed = Arc::new(AtomicBool::new(false));
-            self.unwritten = Some((claimed.clone(), state.devices.clone()));
+            self.unwritten = Some(Unwritten { claimed: claimed.clone(), devices_before: state.devices.clone() });
             let pdus = state.devices.encode(events);
             let is_aimed =
                 events.iter().any(|event| matches!(event, Event::Down(Control::Button(_)) | Event::Wheel(_)));
-            if let (true, Some(witness), Some(point)) = (is_aimed, &self.witness, state.devices.position) {
+            if is_aimed
+                && let Some(witness) = &self.witness
+                && let Some(point) = state.devices.position
+            {
                 witness(point);
             }
-            shared.send_input(state, pdus, Some(Ticket { claimed, written, wants_receipt: self.confirms }));
+            let ticket = Ticket { claimed, written, wants_receipt: self.awaits_receipts };
+            shared.send_input(state, pdus, Some(ticket));
         }
         let writing = async {
             match is_written.await {
@@ -198,9 +209,10 @@ impl Gesture {
     /// rests for a moment. Gestures wait for that by themselves, but a caller who checks a target should wait first.
     pub async fn let_pointer_rest(&self) {
         let shared = &self.connection.shared;
-        let rest = (CLICK_REST + shared.state().receipts.lag * RESTS_PER_LAG).min(MAX_CLICK_REST);
+        let lag = shared.state().receipts.lag;
+        let rest = (CLICK_REST + lag * RESTS_PER_LAG).min(MAX_CLICK_REST);
         let Some(until) = shared.state().released_at.map(|at| at + rest) else { return };
-        if until <= Instant::now() || !self.confirms || self.connection.server.is_windows() {
+        if until <= Instant::now() || !self.awaits_receipts || self.connection.server.is_windows() {
             return;
         }
         // xrdp's receipt does not show that its X server has had the click.
@@ -214,7 +226,10 @@ impl Gesture {
     /// So keys that follow a click closely wait for the screen's reaction to it to end.
     pub(super) async fn let_click_land(&self) {
         let last_click = self.connection.shared.state().last_click.take();
-        let Some((clicked_at, seq)) = last_click.filter(|_| !self.connection.server.is_windows()) else { return };
+        let Some((clicked_at, seq)) = last_click else { return };
+        if self.connection.server.is_windows() {
+            return;
+        }
         let at_most = self.deadline.within(CLICK_REACTION_LIMIT.saturating_sub(clicked_at.elapsed()));
         let _ = self.connection.wait_for_change(Some(seq), None, at_most).await;
         let _ = self.connection.wait_until_stable(CLICK_REACTION_QUIET, None, at_most).await;
@@ -248,10 +263,12 @@ impl Gesture {
     }
 
     fn withdraw_unwritten(&mut self) {
-        match self.unwritten.take() {
-            Some((claimed, _)) if claimed.swap(true, Ordering::AcqRel) => self.has_sent = true,
-            Some((_, before)) => self.connection.shared.state().devices = before,
-            None => {}
+        let Some(unwritten) = self.unwritten.take() else { return };
+        let driver_has_claimed = unwritten.claimed.swap(true, Ordering::AcqRel);
+        if driver_has_claimed {
+            self.has_sent = true;
+        } else {
+            self.connection.shared.state().devices = unwritten.devices_before;
         }
     }
 

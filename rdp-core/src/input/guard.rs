@@ -1,30 +1,36 @@
 //! The shortcuts that lock, end or leave a session. They are known by their keys, however those were named or held.
 
 use super::event::{Control, Event};
+use super::keys::Scancode;
 use crate::{Error, ErrorCode, Result};
 
-const CTRL: [u16; 2] = [0x1d, 0xe01d];
-const ALT: [u16; 2] = [0x38, 0xe038];
-const WIN: [u16; 2] = [0xe05b, 0xe05c];
-const L: u16 = 0x26;
+const CTRL: [Scancode; 2] = [Scancode::CTRL, Scancode::RIGHT_CTRL];
+const ALT: [Scancode; 2] = [Scancode::ALT, Scancode::ALT_GR];
+const WIN: [Scancode; 2] = [Scancode::WIN, Scancode::RIGHT_WIN];
+const L: Scancode = Scancode(0x26);
 
-/// Delete, End, Backspace, L, and the function keys that switch to another console.
-fn ends_with_ctrl_alt(key: u16) -> bool {
-    matches!(key, 0x53 | 0xe053 | 0x4f | 0xe04f | 0x0e | L | 0x3b..=0x44 | 0x57 | 0x58)
+/// Whether Ctrl and Alt with this key can lock, end or leave the session. The function keys switch to another console.
+fn ends_with_ctrl_alt(key: Scancode) -> bool {
+    let is_delete = matches!(key.0, 0x53 | 0xe053);
+    let is_end = matches!(key.0, 0x4f | 0xe04f);
+    let is_f1_to_f12 = matches!(key.0, 0x3b..=0x44 | 0x57 | 0x58);
+    is_delete || is_end || is_f1_to_f12 || key == Scancode::BACKSPACE || key == L
 }
 
 pub(super) fn check(held: &[Control], events: &[Event]) -> Result<()> {
-    let mut down = held
-        .iter()
-        .filter_map(|control| if let Control::Key(key) = control { Some(key.0) } else { None })
-        .collect::<Vec<_>>();
+    let mut down = Vec::<Scancode>::new();
+    for control in held {
+        if let Control::Key(key) = control {
+            down.push(*key);
+        }
+    }
     for event in events {
         match event {
-            Event::Down(Control::Key(key)) => down.push(key.0),
-            Event::Up(Control::Key(key)) => down.retain(|other| *other != key.0),
+            Event::Down(Control::Key(key)) => down.push(*key),
+            Event::Up(Control::Key(key)) => down.retain(|other| other != key),
             _ => continue,
         }
-        let has = |keys: [u16; 2]| keys.iter().any(|key| down.contains(key));
+        let has = |keys: [Scancode; 2]| keys.iter().any(|key| down.contains(key));
         let locks = has(WIN) && down.contains(&L);
         let interrupts = has(CTRL) && has(ALT) && down.iter().copied().any(ends_with_ctrl_alt);
         if locks || interrupts {

@@ -17,26 +17,36 @@ impl Gesture {
         if chords.is_empty() {
             return Err(Error::invalid("there is no key to press"));
         }
-        self.place_characters(chords).await?;
+        self.check_layout_of_chords(chords).await?;
         let chords = chords.iter().map(|chord| self.tap(chord.as_ref())).collect::<Result<Vec<_>>>()?;
-        self.check_fits(hold * chords.len() as u32 + interval * (chords.len() as u32 - 1), 1)?;
+        let count = chords.len() as u32;
+        let pauses = hold * count + interval * (count - 1);
+        self.check_fits(pauses, 1)?;
 
         let mut events = self.first_synchronization();
         for (index, chord) in chords.iter().enumerate() {
             let (down, up) = chord.split_at(chord.len() / 2);
-            for (pause, half) in [(if index == 0 { Duration::ZERO } else { interval }, down), (hold, up)] {
-                if !pause.is_zero() {
-                    self.send(&std::mem::take(&mut events)).await?;
-                    self.pause(pause).await?;
-                }
-                events.extend(half);
+            if index > 0 {
+                self.pause_after(&mut events, interval).await?;
             }
+            events.extend(down);
+            self.pause_after(&mut events, hold).await?;
+            events.extend(up);
         }
         self.send_confirmed(&events).await
     }
 
+    /// Sends the pending events and waits. If there is no pause, they stay pending, to go out with what follows.
+    async fn pause_after(&mut self, pending: &mut Vec<Event>, pause: Duration) -> Result<()> {
+        if pause.is_zero() {
+            return Ok(());
+        }
+        self.send(&std::mem::take(pending)).await?;
+        self.pause(pause).await
+    }
+
     /// Makes sure of the layout, as far as that can be known, if a chord names a key by its character.
-    async fn place_characters(&self, chords: &[impl AsRef<str>]) -> Result<()> {
+    async fn check_layout_of_chords(&self, chords: &[impl AsRef<str>]) -> Result<()> {
         let characters = chords.iter().flat_map(|chord| characters_in(chord.as_ref())).collect::<Vec<_>>();
         if characters.is_empty() {
             return Ok(());
@@ -54,7 +64,7 @@ impl Gesture {
 
     /// Presses a key or chord and leaves it down.
     pub async fn key_down(mut self, chord: &str) -> Result<()> {
-        self.place_characters(&[chord]).await?;
+        self.check_layout_of_chords(&[chord]).await?;
         let mut events = self.first_synchronization();
         events.extend(self.keys_of(chord)?.into_iter().map(Control::Key).map(Event::Down));
         self.send_confirmed(&events).await?;
@@ -65,7 +75,8 @@ impl Gesture {
     /// Releases a key or chord.
     pub async fn key_up(mut self, chord: &str) -> Result<()> {
         let keys = parse_chord(chord, self.layout())?;
-        self.send_confirmed(&keys.into_iter().rev().map(Control::Key).map(Event::Up).collect::<Vec<_>>()).await
+        let releases = keys.into_iter().rev().map(Control::Key).map(Event::Up).collect::<Vec<_>>();
+        self.send_confirmed(&releases).await
     }
 
     /// The keys of a chord, if the server takes them all.
@@ -97,7 +108,8 @@ impl Gesture {
         Ok(keys)
     }
 
-    /// A session may inherit Caps Lock from whoever used the desktop last. Looking at a desktop leaves that alone.
+    /// A session may inherit Caps Lock from whoever used the desktop last. The lock keys are set just before the first
+    /// key, so that a session which only looks at the desktop leaves them alone.
     fn first_synchronization(&self) -> Vec<Event> {
         if self.devices().is_synchronized { Vec::new() } else { vec![Event::Synchronize] }
     }

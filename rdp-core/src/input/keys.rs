@@ -4,6 +4,10 @@ use super::layout::{Layout, LayoutName, Stroke};
 use crate::{Error, Result};
 
 const MAX_CHORD_KEYS: usize = 8;
+const MAX_CHORD_BYTES: usize = 256;
+
+pub(super) const EXTENDED_PREFIX: u8 = 0xe0;
+pub(super) const PAUSE_PREFIX: u8 = 0xe1;
 
 /// A set 1 scancode, with its 0xE0 or 0xE1 prefix in the high byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,24 +17,32 @@ impl Scancode {
     pub const BACKSPACE: Self = Self(0x0e);
     pub const TAB: Self = Self(0x0f);
     pub const ENTER: Self = Self(0x1c);
+    pub const CTRL: Self = Self(0x1d);
     pub const SHIFT: Self = Self(0x2a);
+    pub const ALT: Self = Self(0x38);
     pub const SPACE: Self = Self(0x39);
     pub const CAPS_LOCK: Self = Self(0x3a);
     pub const NUM_LOCK: Self = Self(0x45);
     pub const SCROLL_LOCK: Self = Self(0x46);
     pub const YEN: Self = Self(0x7d);
+    pub const RIGHT_CTRL: Self = Self(0xe01d);
     pub const ALT_GR: Self = Self(0xe038);
+    pub const WIN: Self = Self(0xe05b);
+    pub const RIGHT_WIN: Self = Self(0xe05c);
     pub const PAUSE: Self = Self(0xe11d);
 
     /// Every key that a client can hold down.
     pub fn all() -> impl Iterator<Item = Self> {
-        let extended = KEY_NAMES.iter().map(|(code, _)| *code).filter(|code| code >> 8 == 0xe0);
-        (0x01..=0x58).chain(0x64..=0x6e).chain([0x73, 0x76, 0x7d]).chain(extended).map(Self)
+        let standard = 0x01..=0x58;
+        let f13_to_f23 = 0x64..=0x6e;
+        let ro_f24_and_yen = [0x73, 0x76, 0x7d];
+        let extended = KEY_NAMES.iter().map(|(code, _)| *code).filter(|code| code >> 8 == u16::from(EXTENDED_PREFIX));
+        standard.chain(f13_to_f23).chain(ro_f24_and_yen).chain(extended).map(Self)
     }
 
     /// Ctrl, Alt or Win: a key that makes the others a shortcut.
     fn is_command(self) -> bool {
-        matches!(self.0, 0x1d | 0xe01d | 0x38 | 0xe05b | 0xe05c)
+        matches!(self, Self::CTRL | Self::RIGHT_CTRL | Self::ALT | Self::WIN | Self::RIGHT_WIN)
     }
 }
 
@@ -178,7 +190,10 @@ fn names_in(chord: &str) -> Option<Vec<&str>> {
     let mut names = Vec::new();
     let mut rest = chord;
     loop {
-        rest = if rest == " " { rest } else { rest.trim() };
+        // A single space names the space bar.
+        if rest != " " {
+            rest = rest.trim();
+        }
         let first = rest.chars().next()?.len_utf8();
         let Some(plus) = rest[first..].find('+').map(|at| at + first) else {
             names.push(rest);
@@ -191,20 +206,28 @@ fn names_in(chord: &str) -> Option<Vec<&str>> {
 
 /// The characters that a chord names, whose keys depend on the layout.
 pub(super) fn characters_in(chord: &str) -> Vec<char> {
-    let character = |name| if let Key::Character(character) = key_named(name)? { Some(character) } else { None };
-    names_in(chord).into_iter().flatten().take(MAX_CHORD_KEYS).filter_map(character).collect()
+    let mut characters = Vec::new();
+    for name in names_in(chord).unwrap_or_default().into_iter().take(MAX_CHORD_KEYS) {
+        if let Some(Key::Character(character)) = key_named(name) {
+            characters.push(character);
+        }
+    }
+    characters
 }
 
 /// The keys of a chord such as `ctrl+shift+s`, in the order in which they go down.
 pub(crate) fn parse_chord(chord: &str, layout: &Layout) -> Result<Vec<Scancode>> {
-    Error::check_limit("the length of a chord", chord.len(), 256)?;
+    Error::check_limit("the length of a chord", chord.len(), MAX_CHORD_BYTES)?;
     let names = names_in(chord).ok_or_else(|| Error::invalid(format!("a key is missing from {chord:?}")))?;
     Error::check_limit("the number of keys in a chord", names.len(), MAX_CHORD_KEYS)?;
     let mut keys = Vec::<Scancode>::new();
     for name in names {
         let stroke = match key_named(name) {
             Some(Key::Fixed(key)) => key.into(),
-            Some(Key::Character(character)) => place(character, keys.iter().any(|key| key.is_command()), layout)?,
+            Some(Key::Character(character)) => {
+                let in_shortcut = keys.iter().any(|key| key.is_command());
+                stroke_for(character, in_shortcut, layout)?
+            }
             None => {
                 return Err(Error::invalid(format!("there is no key named {name:?}"))
                     .with_hint("Join key names with +, as in ctrl+shift+s; use type for text"));
@@ -219,7 +242,7 @@ pub(crate) fn parse_chord(chord: &str, layout: &Layout) -> Result<Vec<Scancode>>
     Ok(keys)
 }
 
-fn place(character: char, in_shortcut: bool, layout: &Layout) -> Result<Stroke> {
+fn stroke_for(character: char, in_shortcut: bool, layout: &Layout) -> Result<Stroke> {
     // People write Ctrl+S without meaning Shift.
     let character = if in_shortcut { character.to_lowercase().next().unwrap_or(character) } else { character };
     let single = |layout: &Layout| match layout.strokes(character) {
@@ -228,8 +251,11 @@ fn place(character: char, in_shortcut: bool, layout: &Layout) -> Result<Stroke> 
     };
     // On a layout without Latin letters, shortcuts sit where the US layout has them.
     let is_latin_shortcut = in_shortcut && layout.strokes('a').is_none();
-    let fallback = || is_latin_shortcut.then(|| single(Layout::load(LayoutName::US, true))).flatten();
-    single(layout).or_else(fallback).ok_or_else(|| {
+    let mut stroke = single(layout);
+    if stroke.is_none() && is_latin_shortcut {
+        stroke = single(Layout::load(LayoutName::US, true));
+    }
+    stroke.ok_or_else(|| {
         Error::invalid(format!("no single key gives {character:?} on the {} layout", layout.name.as_str()))
             .with_hint("Use type for text")
     })

@@ -120,25 +120,7 @@ impl Layout {
     }
 
     fn parse(name: LayoutName, lines: &str) -> Self {
-        let mut symbols = vec![(Stroke::from(Scancode::SPACE), Symbol::Character(' '))];
-        let mut compositions = Vec::new();
-        for line in lines.lines() {
-            let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
-            let words = rest.split_whitespace().map(|word| word.chars().collect::<Vec<_>>());
-            if let Ok(code) = u16::from_str_radix(first, 16) {
-                for (level, word) in (0..).zip(words) {
-                    let stroke = Stroke { key: Scancode(code), level };
-                    match word[..] {
-                        [DEAD, accent] => symbols.push((stroke, Symbol::Dead(accent))),
-                        [character] if character != NOTHING => symbols.push((stroke, Symbol::Character(character))),
-                        _ => {}
-                    }
-                }
-            } else if let Some(accent) = first.chars().nth(1) {
-                let base = |written: char| if written == SPACE { ' ' } else { written };
-                compositions.extend(words.map(|pair| ((accent, base(pair[0])), pair[1])));
-            }
-        }
+        let (mut symbols, compositions) = parse_lines(lines);
 
         // Where there are several ways to a character, the plainest one wins.
         symbols.sort_by_key(|(stroke, _)| (stroke.key.0 >= FIRST_EXTRA_KEY, stroke.level));
@@ -150,7 +132,9 @@ impl Layout {
             }
         }
         for ((accent, base), composed) in &compositions {
-            if let Some((dead_key, key)) = stroke_for(Symbol::Dead(*accent)).zip(stroke_for(Symbol::Character(*base))) {
+            if let Some(dead_key) = stroke_for(Symbol::Dead(*accent))
+                && let Some(key) = stroke_for(Symbol::Character(*base))
+            {
                 strokes.entry(*composed).or_insert(vec![dead_key, key]);
             }
         }
@@ -194,6 +178,36 @@ impl Layout {
         }
         text
     }
+}
+
+/// A dead key's accent with the character that follows it, and the character that they make.
+type Composition = ((char, char), char);
+
+fn parse_lines(lines: &str) -> (Vec<(Stroke, Symbol)>, Vec<Composition>) {
+    let mut symbols = vec![(Stroke::from(Scancode::SPACE), Symbol::Character(' '))];
+    let mut compositions = Vec::new();
+    for line in lines.lines() {
+        let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let words = rest.split_whitespace().map(|word| word.chars().collect::<Vec<_>>());
+        if let Ok(code) = u16::from_str_radix(first, 16) {
+            // A key's line, such as `10 q Q @`.
+            for (level, word) in (0..).zip(words) {
+                let stroke = Stroke { key: Scancode(code), level };
+                match word[..] {
+                    [DEAD, accent] => symbols.push((stroke, Symbol::Dead(accent))),
+                    [character] if character != NOTHING => symbols.push((stroke, Symbol::Character(character))),
+                    _ => {}
+                }
+            }
+        } else if let Some(accent) = first.chars().nth(1) {
+            // A dead key's line, such as `◌^ ␣^ aâ`.
+            for pair in words {
+                let base = if pair[0] == SPACE { ' ' } else { pair[0] };
+                compositions.push(((accent, base), pair[1]));
+            }
+        }
+    }
+    (symbols, compositions)
 }
 
 #[cfg(test)]

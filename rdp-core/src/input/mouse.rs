@@ -15,7 +15,7 @@ const MIN_DRAG_MOVES: usize = 10;
 impl Gesture {
     /// Moves the pointer.
     pub async fn move_to(&mut self, point: Point) -> Result<()> {
-        self.send_confirmed(&[self.reach(Some(point), Button::Left)?]).await
+        self.send_confirmed(&[self.checked_move(Some(point), Button::Left)?]).await
     }
 
     /// Clicks one to three times, holding the `modifiers` keys. Without a point, clicks where the pointer is.
@@ -23,34 +23,40 @@ impl Gesture {
         if !(1..=MAX_CLICKS).contains(&count) {
             return Err(Error::invalid(format!("a click count is 1 to {MAX_CLICKS}, not {count}")));
         }
-        let control = self.released(button)?;
+        let control = self.unheld_button(button)?;
         let clicks = (0..count).flat_map(|_| [Event::Down(control), Event::Up(control)]);
-        self.send_confirmed(&holding(&self.modifiers(modifiers)?, [self.reach(at, button)?].into_iter().chain(clicks)))
-            .await
+        let keys = self.modifiers(modifiers)?;
+        let movement = self.checked_move(at, button)?;
+        let events = holding(&keys, [movement].into_iter().chain(clicks));
+        self.send_confirmed(&events).await
     }
 
     /// Presses a button and leaves it down.
     pub async fn button_down(mut self, at: Option<Point>, button: Button) -> Result<()> {
-        self.send_confirmed(&[self.reach(at, button)?, Event::Down(self.released(button)?)]).await?;
+        let movement = self.checked_move(at, button)?;
+        let control = self.unheld_button(button)?;
+        self.send_confirmed(&[movement, Event::Down(control)]).await?;
         self.keep_held();
         Ok(())
     }
 
     /// Releases a button.
     pub async fn button_up(mut self, at: Option<Point>, button: Button) -> Result<()> {
-        self.send_confirmed(&[self.reach(at, button)?, Event::Up(Control::Button(button))]).await
+        let movement = self.checked_move(at, button)?;
+        self.send_confirmed(&[movement, Event::Up(Control::Button(button))]).await
     }
 
     /// Presses a button with the `modifiers` keys until the gesture ends, or else releases all that is down.
     pub async fn set_button(&mut self, at: Point, button: Button, is_down: bool, modifiers: &[String]) -> Result<()> {
-        let reach = self.reach(Some(at), button)?;
-        let events = match is_down {
-            true => {
-                let keys = self.modifiers(modifiers)?.into_iter().map(Control::Key);
-                [reach].into_iter().chain(keys.chain([self.released(button)?]).map(Event::Down)).collect::<Vec<_>>()
+        let mut events = vec![self.checked_move(Some(at), button)?];
+        if is_down {
+            for key in self.modifiers(modifiers)? {
+                events.push(Event::Down(Control::Key(key)));
             }
-            false => [reach].into_iter().chain(self.devices().releases(&[])).collect(),
-        };
+            events.push(Event::Down(self.unheld_button(button)?));
+        } else {
+            events.extend(self.devices().releases(&[]));
+        }
         self.send_confirmed(&events).await
     }
 
@@ -66,18 +72,18 @@ impl Gesture {
         if path.len() < 2 {
             return Err(Error::invalid("a drag needs at least two points"));
         }
-        let start = path.iter().map(|point| self.reach(Some(*point), button)).collect::<Result<Vec<_>>>()?[0];
+        let start = self.checked_move(Some(path[0]), button)?;
+        for point in &path[1..] {
+            self.checked_move(Some(*point), button)?;
+        }
         self.check_fits(duration, 1)?;
-        let control = self.released(button)?;
-        let mut press = holding(&self.modifiers(modifiers)?, [start, Event::Down(control), Event::Up(control)]);
-        let release = press.split_off(press.len() / 2 + 1);
+        let control = self.unheld_button(button)?;
+        let keys = self.modifiers(modifiers)?;
+        let mut press = holding(&keys, [start, Event::Down(control), Event::Up(control)]);
+        // The press is the modifiers, the move to the start, and the button going down.
+        let release = press.split_off(keys.len() + 2);
 
-        let parts = MIN_DRAG_MOVES.div_ceil(path.len() - 1) as i32;
-        let between = |from: i32, to: i32, part: i32| from + (to - from) * part / parts;
-        let moves = path.windows(2).flat_map(|leg| {
-            (1..=parts).map(|part| Point { x: between(leg[0].x, leg[1].x, part), y: between(leg[0].y, leg[1].y, part) })
-        });
-        let moves = moves.collect::<Vec<_>>();
+        let moves = drag_steps(path);
         let pause = duration / (moves.len() as u32 + 1);
 
         self.send(&press).await?;
@@ -99,12 +105,14 @@ impl Gesture {
                 .with_hint("Most programs scroll sideways when shift is held during a scroll up or down"));
         }
         let turns = (0..notches).map(|_| Event::Wheel(direction));
-        let events = [self.reach(Some(at), Button::Middle)?].into_iter().chain(turns);
-        self.send_confirmed(&holding(&self.modifiers(modifiers)?, events)).await
+        let movement = self.checked_move(Some(at), Button::Middle)?;
+        let keys = self.modifiers(modifiers)?;
+        let events = holding(&keys, [movement].into_iter().chain(turns));
+        self.send_confirmed(&events).await
     }
 
-    /// The move to where `button` is to be used.
-    fn reach(&self, point: Option<Point>, button: Button) -> Result<Event> {
+    /// The move to where `button` is to be used. Fails if the server lacks the button, or the point is off the screen.
+    fn checked_move(&self, point: Option<Point>, button: Button) -> Result<Event> {
         if matches!(button, Button::Back | Button::Forward) && !self.connection.server.has_side_buttons {
             return Err(Error::new(ErrorCode::Unsupported, "the server has no back and forward buttons"));
         }
@@ -120,12 +128,27 @@ impl Gesture {
     }
 
     /// Servers ignore a press of a button that is down, so the click would not happen.
-    fn released(&self, button: Button) -> Result<Control> {
-        match Control::Button(button) {
-            control if self.devices().held.contains(&control) => {
-                Err(Error::invalid("that button is already held down").with_hint("Release it first"))
-            }
-            control => Ok(control),
+    fn unheld_button(&self, button: Button) -> Result<Control> {
+        let control = Control::Button(button);
+        if self.devices().held.contains(&control) {
+            return Err(Error::invalid("that button is already held down").with_hint("Release it first"));
+        }
+        Ok(control)
+    }
+}
+
+/// The points that a drag moves to after its start. Each leg of the path is cut into the same number of steps.
+fn drag_steps(path: &[Point]) -> Vec<Point> {
+    let steps_per_leg = MIN_DRAG_MOVES.div_ceil(path.len() - 1) as i32;
+    let mut points = Vec::new();
+    for leg in path.windows(2) {
+        let from = leg[0];
+        let to = leg[1];
+        for step in 1..=steps_per_leg {
+            let x = from.x + (to.x - from.x) * step / steps_per_leg;
+            let y = from.y + (to.y - from.y) * step / steps_per_leg;
+            points.push(Point { x, y });
         }
     }
+    points
 }

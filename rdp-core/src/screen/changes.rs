@@ -4,18 +4,19 @@ use crate::Rect;
 
 /// The side of a tile: one `u32` holds a bit for each pixel of a row.
 pub(super) const TILE: u32 = 32;
-/// Past this, a tile's oldest pixels count as changed when the next oldest did.
+/// When a tile would have more layers than this, its oldest layer is merged into the next one.
 const MAX_LAYERS: usize = 6;
 /// Past this, merging boxes costs more than it tells, and one box around all of them is reported.
 const MAX_BOXES: usize = 256;
 
+/// A set of a tile's pixels: one `u32` for each row, with the leftmost pixel in the lowest bit.
 pub(super) type Mask = [u32; TILE as usize];
 
 pub(super) struct Changes {
     bounds: Rect,
     /// The frame that first had this size.
     first_seq: u64,
-    /// For each tile, disjoint sets of pixels with the frame that last changed them, oldest first.
+    /// The layers of each tile, oldest first. A layer is a frame's `seq` and the pixels that last changed in it.
     tiles: Vec<Vec<(u64, Mask)>>,
 }
 
@@ -73,11 +74,13 @@ impl Changes {
         let mut changed = 0;
         for (tile, part) in self.tiles_in(region) {
             for (_, mask) in self.tiles[tile].iter().filter(|(changed_in, _)| *changed_in > seq) {
-                changed +=
-                    part.rows().map(|y| (mask[(y % TILE) as usize] & columns_of(part)).count_ones()).sum::<u32>();
+                for y in part.rows() {
+                    let bits = mask[(y % TILE) as usize] & columns_of(part);
+                    changed += bits.count_ones();
+                }
             }
         }
-        // Where a caret lies over a letter, a few pixels keep their colour.
+        // Four fifths are enough, since a few pixels keep their colour where a caret lies over a letter.
         5 * changed >= 4 * region.width * region.height
     }
 }
@@ -95,8 +98,10 @@ pub(super) fn box_around(mask: &Mask, part: Rect) -> Option<Rect> {
     let top = rows().find(|y| bits(*y) != 0)?;
     let bottom = rows().rfind(|y| bits(*y) != 0)?;
     let columns = rows().fold(0, |all, y| all | bits(y));
-    let left = part.x - part.x % TILE;
-    Some(Rect::from_edges(left + columns.trailing_zeros(), top, left + TILE - columns.leading_zeros(), bottom + 1))
+    let tile_left = part.x - part.x % TILE;
+    let left = tile_left + columns.trailing_zeros();
+    let right = tile_left + TILE - columns.leading_zeros();
+    Some(Rect::from_edges(left, top, right, bottom + 1))
 }
 
 pub(super) fn merge_touching(boxes: impl Iterator<Item = Rect>) -> Vec<Rect> {

@@ -12,7 +12,11 @@ use crate::Rect;
 
 /// A picture of the desktop. It never changes, clones share its pixels, and it outlives its session.
 #[derive(Clone)]
-pub struct Frame(pub(super) Arc<Snapshot>, pub(super) Option<Arc<[Rect]>>);
+pub struct Frame {
+    pub(super) snapshot: Arc<Snapshot>,
+    /// Replaces the snapshot's damage if the caller asked for the changes since an earlier frame.
+    pub(super) requested_damage: Option<Arc<[Rect]>>,
+}
 
 #[derive(Clone)]
 pub(super) struct Snapshot {
@@ -21,53 +25,54 @@ pub(super) struct Snapshot {
     pub seq: u64,
     pub damage: Vec<Rect>,
     pub changed_at: Instant,
-    /// For each row of tiles, so that a small change leaves little to hash again.
+    /// One hash for each row of tiles, so that a small change leaves little to hash again.
     pub hashes: Vec<OnceLock<u64>>,
 }
 
 impl Frame {
     /// The width in pixels.
     pub fn width(&self) -> u32 {
-        self.0.bounds.width
+        self.snapshot.bounds.width
     }
 
     /// The height in pixels.
     pub fn height(&self) -> u32 {
-        self.0.bounds.height
+        self.snapshot.bounds.height
     }
 
     /// The whole screen as a rectangle.
     pub fn bounds(&self) -> Rect {
-        self.0.bounds
+        self.snapshot.bounds
     }
 
     /// Opaque RGBA, top row first, with no padding between rows.
     pub fn pixels(&self) -> &[u8] {
-        &self.0.pixels
+        &self.snapshot.pixels
     }
 
     /// Goes up by one each time pixels change, and at no other time.
     pub fn seq(&self) -> u64 {
-        self.0.seq
+        self.snapshot.seq
     }
 
     /// Boxes around the pixels that differ from frame `seq - 1`. For a frame that was asked for together
     /// with what changed since an earlier one, boxes around those changes.
     pub fn damage(&self) -> &[Rect] {
-        self.1.as_deref().unwrap_or(&self.0.damage)
+        self.requested_damage.as_deref().unwrap_or(&self.snapshot.damage)
     }
 
     /// How long ago this picture appeared.
     pub fn age(&self) -> Duration {
-        self.0.changed_at.elapsed()
+        self.snapshot.changed_at.elapsed()
     }
 
     /// A 64-bit hash of the size and pixels, computed on first use. It is not cryptographic.
     pub fn hash(&self) -> u64 {
         let mut hasher = Xxh3::new();
-        for (index, hash) in (0..).zip(&self.0.hashes) {
+        for (index, hash) in (0..).zip(&self.snapshot.hashes) {
             let strip = Rect { y: index * TILE, height: TILE, ..self.bounds() };
-            hasher.update(&hash.get_or_init(|| self.hash_of(strip)).to_le_bytes());
+            let hash = hash.get_or_init(|| self.hash_of(strip));
+            hasher.update(&hash.to_le_bytes());
         }
         hasher.digest()
     }
@@ -75,7 +80,7 @@ impl Frame {
     /// The RGBA rows of the part of `region` that is on the screen.
     pub fn rows(&self, region: Rect) -> impl Iterator<Item = &[u8]> {
         let region = self.bounds().intersection(region).unwrap_or_default();
-        row_ranges(self.width(), region).map(|row| &self.0.pixels[row])
+        row_ranges(self.width(), region).map(|row| &self.snapshot.pixels[row])
     }
 
     /// Whether both frames have the same size, and the same pixels in `region`.
@@ -83,7 +88,7 @@ impl Frame {
         if self.bounds() != other.bounds() {
             return false;
         }
-        Arc::ptr_eq(&self.0, &other.0) || self.rows(region).eq(other.rows(region))
+        Arc::ptr_eq(&self.snapshot, &other.snapshot) || self.rows(region).eq(other.rows(region))
     }
 
     pub(super) fn hash_of(&self, region: Rect) -> u64 {

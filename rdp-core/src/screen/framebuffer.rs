@@ -66,12 +66,12 @@ impl Framebuffer {
 
     /// The newest frame.
     pub fn frame(&self) -> Frame {
-        Frame(self.current.clone(), None)
+        Frame { snapshot: self.current.clone(), requested_damage: None }
     }
 
     /// The current frame, with what changed in `region` after frame `seq` as its damage.
     pub(crate) fn frame_since(&self, seq: u64, region: Rect) -> Frame {
-        Frame(self.current.clone(), Some(self.changes_since(seq, region).into()))
+        Frame { snapshot: self.current.clone(), requested_damage: Some(self.changes_since(seq, region).into()) }
     }
 
     pub(crate) fn bounds(&self) -> Rect {
@@ -98,8 +98,10 @@ impl Framebuffer {
     /// The changes of the last few seconds in `region`, apart from carets, oldest first.
     pub fn recent_changes(&self, region: Rect) -> Vec<Change> {
         let mut changes = self.history.changes(|change| change.overlaps(region) && !has_caret_shape(change));
-        // A box can lie around the region, as that of a frame does, without a pixel in it having changed.
-        while changes.pop_if(|change| self.changes_since(change.seq - 1, region).is_empty()).is_some() {}
+        // A change's box can surround the region, as a window's border does, without a pixel in it having changed.
+        while changes.last().is_some_and(|change| self.changes_since(change.seq - 1, region).is_empty()) {
+            changes.pop();
+        }
         changes
     }
 
@@ -125,9 +127,11 @@ impl Framebuffer {
         }
         let mut damage = Vec::new();
         let area = |region: &Rect| u64::from(region.width) * u64::from(region.height);
-        let painted =
-            if painted.iter().map(area).sum::<u64>() > area(&source.bounds) { &[source.bounds] } else { painted };
-        for (tile, part) in painted.iter().flat_map(|region| self.changes.tiles_in(*region)).collect::<Vec<_>>() {
+        // If the painted regions overlap a lot, comparing the whole screen once is cheaper.
+        let painted_area = painted.iter().map(area).sum::<u64>();
+        let painted = if painted_area > area(&source.bounds) { &[source.bounds] } else { painted };
+        let tiles = painted.iter().flat_map(|region| self.changes.tiles_in(*region)).collect::<Vec<_>>();
+        for (tile, part) in tiles {
             let mask = differences(&self.current, source, part);
             let Some(changed) = box_around(&mask, part) else { continue };
             source.copy_opaque(changed, &mut self.writable().pixels);
@@ -187,15 +191,17 @@ fn has_caret_shape(change: Rect) -> bool {
     CARET_HEIGHTS.contains(&change.height) && change.width <= CARET_WIDTH.min(change.height / 6)
 }
 
+/// The pixels of `part`, which lies in one tile, in which the two pictures differ.
 fn differences(old: &Snapshot, source: Source<'_>, part: Rect) -> Mask {
     let mut mask = Mask::default();
     for ((y, row), new) in (part.y..).zip(row_ranges(old.bounds.width, part)).zip(source.rows(part)) {
         let old = &old.pixels[row];
         if old != new {
-            let pairs = old.as_chunks().0.iter().zip(new.as_chunks().0).enumerate();
-            let bits = pairs.fold(0, |bits, (x, (old, new))| {
-                bits | u32::from(u32::from_ne_bytes(*old) != u32::from_ne_bytes(*new) | OPAQUE) << x
-            });
+            let mut bits: u32 = 0;
+            for (x, (old, new)) in old.as_chunks().0.iter().zip(new.as_chunks().0).enumerate() {
+                let differs = u32::from_ne_bytes(*old) != (u32::from_ne_bytes(*new) | OPAQUE);
+                bits |= u32::from(differs) << x;
+            }
             mask[(y % TILE) as usize] = bits << (part.x % TILE);
         }
     }
@@ -241,7 +247,8 @@ pub(crate) mod tests {
     #[test]
     fn a_change_around_a_region_is_no_change_in_it() {
         let mut desktop = Desktop::new();
-        let (inside, seq) = (Rect::new(10, 10, 5, 5), desktop.framebuffer.seq());
+        let inside = Rect::new(10, 10, 5, 5);
+        let seq = desktop.framebuffer.seq();
         for row in row_ranges(BOUNDS.width, inside.grown(1)) {
             desktop.picture[row].fill(9);
         }
@@ -278,7 +285,8 @@ pub(crate) mod tests {
         let mut held = Vec::<(Frame, Vec<u8>)>::new();
         for _ in 0..1000 {
             let region = Rect::new(random(131), random(67), 1 + random(70), 1 + random(40));
-            let (region, before) = (BOUNDS.intersection(region).unwrap(), desktop.framebuffer.seq());
+            let region = BOUNDS.intersection(region).unwrap();
+            let before = desktop.framebuffer.seq();
             let changed = desktop.fill(region, random(4) as u8);
 
             let frame = desktop.framebuffer.frame();

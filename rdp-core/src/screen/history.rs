@@ -10,7 +10,7 @@ use crate::Rect;
 const KEPT_FOR: Duration = Duration::from_secs(5);
 const MAX_FRAMES: usize = 512;
 /// A change that comes this soon after our own input is taken for the reaction to it.
-const REACTION: Duration = Duration::from_millis(250);
+const REACTION_TIME: Duration = Duration::from_millis(250);
 
 /// One change of the screen.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +30,7 @@ pub(super) struct History(VecDeque<(Change, Vec<Rect>)>);
 impl History {
     pub fn add(&mut self, seq: u64, boxes: Vec<Rect>, last_input_at: Option<Instant>) {
         let at = Instant::now();
-        let follows_input = last_input_at.is_some_and(|input| at - input < REACTION);
+        let follows_input = last_input_at.is_some_and(|input| at - input < REACTION_TIME);
         while self.0.len() == MAX_FRAMES || self.0.front().is_some_and(|(oldest, _)| at - oldest.at > KEPT_FOR) {
             self.0.pop_front();
         }

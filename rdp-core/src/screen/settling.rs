@@ -11,21 +11,22 @@ use crate::Rect;
 /// A line caret, at up to 400% scale. It may fade through many shades.
 const LINE_THICKNESS: u32 = 4;
 const LINE_LENGTH: u32 = 96;
-/// A block caret, at up to 200% scale. It has two looks, which tells it from a spinner.
-const BLOCK: (u32, u32) = (20, 48);
-const REMEMBERED_LOOKS: usize = 64;
+/// A block caret, at up to 200% scale. It has only two appearances, whereas a spinner has more.
+const BLOCK_WIDTH: u32 = 20;
+const BLOCK_HEIGHT: u32 = 48;
+const REMEMBERED_HASHES: usize = 64;
 
 pub(crate) struct Settling {
     quiet: Duration,
     quiet_since: Instant,
     last: Frame,
-    /// What small places looked like before they changed, newest first.
-    looks: VecDeque<(Rect, u64)>,
+    /// Small places, each with the hash of its pixels before it changed, newest first.
+    earlier_hashes: VecDeque<(Rect, u64)>,
 }
 
 impl Settling {
     pub fn new(frame: Frame, quiet: Duration, now: Instant) -> Self {
-        Self { quiet, quiet_since: now, last: frame, looks: VecDeque::new() }
+        Self { quiet, quiet_since: now, last: frame, earlier_hashes: VecDeque::new() }
     }
 
     pub fn last_seq(&self) -> u64 {
@@ -47,21 +48,22 @@ impl Settling {
         self.last = frame;
     }
 
-    /// A blink is a caret-sized place going back to a look that it had. Progress never goes back.
+    /// A blink is a caret-sized place going back to an earlier appearance. Progress never goes back.
     fn is_blink(&mut self, frame: &Frame, place: Rect) -> bool {
         let thickness = place.width.min(place.height);
         let length = place.width.max(place.height);
-        let looks_allowed = match place {
-            _ if thickness <= LINE_THICKNESS && length <= LINE_LENGTH => REMEMBERED_LOOKS,
-            Rect { width, height, .. } if width < height && width <= BLOCK.0 && height <= BLOCK.1 => 1,
-            _ => return false,
-        };
-        let look = frame.hash_of(place);
-        let earlier = self.looks.iter().filter(|(at, _)| *at == place);
-        let is_return = earlier.take(looks_allowed).any(|(_, earlier)| *earlier == look);
-        self.looks.truncate(REMEMBERED_LOOKS - 1);
-        self.looks.push_front((place, self.last.hash_of(place)));
-        is_return
+        let is_line = thickness <= LINE_THICKNESS && length <= LINE_LENGTH;
+        let is_block = place.width < place.height && place.width <= BLOCK_WIDTH && place.height <= BLOCK_HEIGHT;
+        if !is_line && !is_block {
+            return false;
+        }
+        let steps_back = if is_line { REMEMBERED_HASHES } else { 1 };
+        let hash = frame.hash_of(place);
+        let earlier = self.earlier_hashes.iter().filter(|(at, _)| *at == place);
+        let has_gone_back = earlier.take(steps_back).any(|(_, earlier)| *earlier == hash);
+        self.earlier_hashes.truncate(REMEMBERED_HASHES - 1);
+        self.earlier_hashes.push_front((place, self.last.hash_of(place)));
+        has_gone_back
     }
 }
 
@@ -72,7 +74,8 @@ mod tests {
 
     /// Paints one step every second, and returns the last step that counted as a change.
     fn last_change(steps: impl Iterator<Item = (Rect, u8)>) -> u64 {
-        let (mut desktop, start) = (Desktop::new(), Instant::now());
+        let mut desktop = Desktop::new();
+        let start = Instant::now();
         let mut settling = Settling::new(desktop.framebuffer.frame(), Duration::ZERO, start);
         for (second, (place, grey)) in (1..).zip(steps) {
             desktop.fill(place, grey);

@@ -14,9 +14,16 @@ const BAND_ROWS: u32 = 32;
 const ADLER_MODULUS: u64 = 65_521;
 /// Deflate with a window of 32 KiB, at the fastest level (RFC 1950, 2.2).
 const ZLIB_HEADER: [u8; 2] = [0x78, 1];
-const EMPTY_LAST_BLOCK: [u8; 5] = [1, 0, 0, 0xff, 0xff];
+/// The bit of a deflate block's first byte that marks it as the last one (RFC 1951, 3.2.3).
+const FINAL_BLOCK: u8 = 1;
+const BLOCK_HEADER_BITS: u32 = 3;
+/// A stored block: a byte for its header, then the length and its complement.
+const EMPTY_BLOCK: [u8; 5] = [0, 0, 0, 0xff, 0xff];
+const EMPTY_LAST_BLOCK: [u8; 5] = [FINAL_BLOCK, 0, 0, 0xff, 0xff];
+const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 /// Eight bits a channel, RGB, deflate, the usual filters, and no interlacing.
 const PIXEL_FORMAT: [u8; 5] = [8, 2, 0, 0, 0];
+// PNG's filter types.
 const SUB: u8 = 1;
 const UP: u8 = 2;
 const PAETH: u8 = 4;
@@ -38,14 +45,14 @@ pub(crate) struct Bands {
     bands: Vec<Band>,
 }
 
-/// A session's newest.
+/// The bands of a session's newest screenshot.
 #[derive(Default)]
 pub(crate) struct LastBands(pub(super) Mutex<Arc<Bands>>);
 
 impl Part for LastBands {}
 
 impl Bands {
-    /// The frame's damage has to be what changed since these bands' frame.
+    /// The bands of a later frame, whose damage has to be what changed since these bands' frame.
     pub fn following(&self, frame: &Frame) -> Self {
         let bounds = frame.bounds();
         let band = |index: u32| {
@@ -59,9 +66,9 @@ impl Bands {
 
     fn joined(frame: &Frame, mut bands: Vec<Band>) -> Self {
         let header = [&frame.width().to_be_bytes()[..], &frame.height().to_be_bytes(), &PIXEL_FORMAT].concat();
-        let start = [&b"\x89PNG\r\n\x1a\n"[..], &chunk(b"IHDR", &header), &chunk(b"IDAT", &ZLIB_HEADER)].concat();
+        let start = [PNG_SIGNATURE, &chunk(b"IHDR", &header), &chunk(b"IDAT", &ZLIB_HEADER)].concat();
         // An empty last block, and the checksum of all that was compressed.
-        let last_block = [&EMPTY_LAST_BLOCK[..], &adler(&bands).to_be_bytes()].concat();
+        let last_block = [&EMPTY_LAST_BLOCK[..], &combined_adler(&bands).to_be_bytes()].concat();
         let end = [chunk(b"IDAT", &last_block), chunk(b"IEND", &[])].concat();
         let parts = [&start[..]].into_iter().chain(bands.iter().map(|band| &band.chunk[..])).chain([&end[..]]);
         let file = Bytes::from(parts.collect::<Vec<_>>().concat());
@@ -73,13 +80,17 @@ impl Bands {
     }
 }
 
-fn adler(bands: &[Band]) -> u32 {
-    let (low, high) = bands.iter().fold((1, 0), |(low, high), band| {
+/// The Adler-32 checksum of all the bands' data, worked out from each band's own.
+fn combined_adler(bands: &[Band]) -> u32 {
+    let mut low: u64 = 1;
+    let mut high: u64 = 0;
+    for band in bands {
         let own_low = u64::from(band.adler & 0xffff);
         let own_high = u64::from(band.adler >> 16);
         let carried = low + ADLER_MODULUS - 1;
-        ((carried + own_low) % ADLER_MODULUS, (high + own_high + band.raw_bytes * carried) % ADLER_MODULUS)
-    });
+        low = (carried + own_low) % ADLER_MODULUS;
+        high = (high + own_high + band.raw_bytes * carried) % ADLER_MODULUS;
+    }
     (high << 16 | low) as u32
 }
 
@@ -98,9 +109,10 @@ fn compress(data: &[u8]) -> (Vec<u8>, u32) {
         compressed[ZLIB_HEADER.len()..].split_last_chunk().expect("a zlib stream ends with its checksum");
     // fdeflate writes one last block, whose end code ends with a set bit, so the zeros after it are padding. They
     // become the header of an empty stored block, after which the next band can begin on a byte (RFC 1951, 3.2.4).
-    let has_room = block[block.len() - 1].leading_zeros() >= 3;
-    let mut open = [block, &[0, 0, 0, 0xff, 0xff][usize::from(has_room)..]].concat();
-    open[0] &= !1;
+    let header_fits_in_padding = block[block.len() - 1].leading_zeros() >= BLOCK_HEADER_BITS;
+    let empty_block = if header_fits_in_padding { &EMPTY_BLOCK[1..] } else { &EMPTY_BLOCK[..] };
+    let mut open = [block, empty_block].concat();
+    open[0] &= !FINAL_BLOCK;
     (open, u32::from_be_bytes(*adler))
 }
 
@@ -126,9 +138,15 @@ fn filter<S: Simd>(_: S, frame: &Frame, rows: Rect) -> Vec<u8> {
     let mut row = vec![0; 3 + length];
     let mut above = vec![0; 3 + length];
     let mut filtered = vec![0; (1 + length) * frame.rows(rows).count()];
-    let mut previous = None;
+    let mut previous: Option<&[u8]> = None;
     for (pixels, line) in frame.rows(rows).zip(filtered.chunks_exact_mut(1 + length)) {
-        line[0] = previous.replace(pixels).map_or(SUB, |previous| if previous == pixels { UP } else { PAETH });
+        line[0] = match previous {
+            None => SUB,
+            Some(previous) if previous == pixels => UP,
+            Some(_) => PAETH,
+        };
+        previous = Some(pixels);
+        // Against an equal row, the Up filter gives zeros, which the line holds already.
         if line[0] == UP {
             continue;
         }
@@ -145,7 +163,7 @@ fn filter<S: Simd>(_: S, frame: &Frame, rows: Rect) -> Vec<u8> {
     filtered
 }
 
-/// In bytes throughout, so that it is vectorised as widely as can be.
+/// PNG's Paeth predictor. It uses only bytes, so that it is vectorised as widely as possible.
 #[inline(always)]
 fn paeth(left: u8, up: u8, corner: u8) -> u8 {
     let to_left = up.abs_diff(corner);
@@ -155,6 +173,7 @@ fn paeth(left: u8, up: u8, corner: u8) -> u8 {
     if to_left <= to_up.min(to_corner) { left } else { other }
 }
 
+/// A PNG chunk: the length, the type, the data, and a CRC of the type and data.
 fn chunk(kind: &[u8; 4], data: &[u8]) -> Vec<u8> {
     let mut chunk = [&(data.len() as u32).to_be_bytes()[..], kind, data, &[0; 4]].concat();
     let (checked, checksum) = chunk[4..].split_at_mut(data.len() + 4);

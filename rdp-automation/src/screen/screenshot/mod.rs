@@ -101,9 +101,9 @@ impl Operation for TakeScreenshot {
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let frame = session.frame()?;
         if self.is_plain_png_of(frame.bounds())? && bands::can_be_joined() {
-            return self.in_bands(session).await;
+            return self.encode_in_bands(session).await;
         }
-        let pointer = self.pointer.then(|| session.connection().pointer()).transpose()?;
+        let pointer = if self.pointer { Some(session.connection().pointer()?) } else { None };
         self.of(frame, pointer).await
     }
 }
@@ -118,9 +118,8 @@ enum Grid {
 impl TakeScreenshot {
     pub(crate) async fn of(self, frame: Frame, pointer: Option<Pointer>) -> Result<Screenshot> {
         let deadline = Deadline::after(self.timeout);
-        deadline
-            .limit("the screenshot to be encoded", run_blocking(move || self.encode(&frame, pointer, Grid::OfDesktop)))
-            .await
+        let encoding = run_blocking(move || self.encode(&frame, pointer, Grid::OfDesktop));
+        deadline.limit("the screenshot to be encoded", encoding).await
     }
 
     fn is_plain_png_of(&self, desktop: Rect) -> Result<bool> {
@@ -129,17 +128,18 @@ impl TakeScreenshot {
         Ok(is_bare && is_png && self.scaled_size(desktop)? == (desktop.width, desktop.height))
     }
 
-    async fn in_bands(self, session: &Session) -> Result<Screenshot> {
+    async fn encode_in_bands(self, session: &Session) -> Result<Screenshot> {
         let deadline = Deadline::after(self.timeout);
         let last = session.part::<LastBands>().0.lock().clone();
         let frame = session.connection().frame_since(last.seq, Rect::new(0, 0, u32::MAX, u32::MAX))?;
         if last.seq == frame.seq() && self.path.is_none() {
-            return self.delivered(&frame, frame.age(), last.file.clone());
+            return self.finish(&frame, frame.age(), last.file.clone());
         }
         let encoding = run_blocking(move || {
             let age = frame.age();
             let bands = last.following(&frame);
-            Ok((self.delivered(&frame, age, bands.file.clone())?, bands))
+            let screenshot = self.finish(&frame, age, bands.file.clone())?;
+            Ok((screenshot, bands))
         });
         let (screenshot, bands) = deadline.limit("the screenshot to be encoded", encoding).await?;
         *session.part::<LastBands>().0.lock() = bands.into();
@@ -161,21 +161,18 @@ impl TakeScreenshot {
         let region = rdp_core::checked_region(frame.bounds(), self.region)?;
         let format = self.chosen_format()?;
         let (width, height) = self.scaled_size(region)?;
-        let mut image = RgbImage::new(region.width, region.height);
-        for (to, from) in image.chunks_exact_mut(region.width as usize * 3).zip(frame.rows(region)) {
-            for (to, [r, g, b, _]) in to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0) {
-                *to = [*r, *g, *b];
-            }
-        }
+        let mut image = crop_to_rgb(frame, region);
         if let Some(pointer) = pointer {
             draw_pointer(&mut image, &pointer, region);
         }
         if image.dimensions() != (width, height) {
             image = resize(&image, width, height, FilterType::CatmullRom);
         }
-        let measured = if grid == Grid::OfPicture { Rect::new(0, 0, width, height) } else { region };
-        self.grid.map(|spacing| annotate::Sheet { image: &mut image, region: measured }.grid(spacing)).transpose()?;
-        annotate::Sheet { image: &mut image, region }.marks(&self.marks)?;
+        if let Some(spacing) = self.grid {
+            let measured = if grid == Grid::OfPicture { Rect::new(0, 0, width, height) } else { region };
+            annotate::Canvas { image: &mut image, region: measured }.grid(spacing)?;
+        }
+        annotate::Canvas { image: &mut image, region }.marks(&self.marks)?;
 
         let mut file = Vec::new();
         let encoded = match format {
@@ -190,10 +187,11 @@ impl TakeScreenshot {
     fn encode(self, frame: &Frame, pointer: Option<Pointer>, grid: Grid) -> Result<Screenshot> {
         let age = frame.age();
         let file = self.file(frame, pointer, grid)?;
-        self.delivered(frame, age, file.into())
+        self.finish(frame, age, file.into())
     }
 
-    fn delivered(self, frame: &Frame, age: std::time::Duration, file: Bytes) -> Result<Screenshot> {
+    /// Writes the file if a path was given, and describes it.
+    fn finish(self, frame: &Frame, age: std::time::Duration, file: Bytes) -> Result<Screenshot> {
         let region = rdp_core::checked_region(frame.bounds(), self.region)?;
         let format = self.chosen_format()?;
         let frame_age = age.into();
@@ -246,14 +244,29 @@ impl TakeScreenshot {
         if !is_scale_valid || self.max_width == Some(0) || self.max_height == Some(0) {
             return Err(Error::invalid("scale, max_width and max_height must be above zero"));
         }
-        let bounds = [(self.max_width, region.width), (self.max_height, region.height)];
-        let factors = bounds.into_iter().filter_map(|(most, side)| Some(f64::from(most?) / f64::from(side)));
-        let factor = factors.fold(self.scale, f64::min);
-        let [width, height] =
-            [region.width, region.height].map(|side| (f64::from(side) * factor).round().max(1.0) as u32);
+        let mut factor = self.scale;
+        if let Some(max_width) = self.max_width {
+            factor = factor.min(f64::from(max_width) / f64::from(region.width));
+        }
+        if let Some(max_height) = self.max_height {
+            factor = factor.min(f64::from(max_height) / f64::from(region.height));
+        }
+        let scaled = |side: u32| (f64::from(side) * factor).round().max(1.0) as u32;
+        let width = scaled(region.width);
+        let height = scaled(region.height);
         Error::check_limit("the number of pixels", (width as usize).saturating_mul(height as usize), MAX_PIXELS)?;
         Ok((width, height))
     }
+}
+
+fn crop_to_rgb(frame: &Frame, region: Rect) -> RgbImage {
+    let mut image = RgbImage::new(region.width, region.height);
+    for (to, from) in image.chunks_exact_mut(region.width as usize * 3).zip(frame.rows(region)) {
+        for (to, [r, g, b, _]) in to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0) {
+            *to = [*r, *g, *b];
+        }
+    }
+    image
 }
 
 fn draw_pointer(image: &mut RgbImage, pointer: &Pointer, region: Rect) {
@@ -269,19 +282,25 @@ fn draw_pointer(image: &mut RgbImage, pointer: &Pointer, region: Rect) {
     };
     match &pointer.shape {
         PointerShape::Image(shape) => {
-            for (index, colour) in (0..).zip(shape.pixels.as_chunks().0) {
-                put(
-                    index % shape.width as i32 - shape.hotspot.x,
-                    index / shape.width as i32 - shape.hotspot.y,
-                    Rgba(*colour),
-                );
+            let width = shape.width as i32;
+            for (index, colour) in (0_i32..).zip(shape.pixels.as_chunks().0) {
+                let x = index % width;
+                let y = index / width;
+                put(x - shape.hotspot.x, y - shape.hotspot.y, Rgba(*colour));
             }
         }
         // The server sends no picture for its default, so a plain arrowhead stands in.
         PointerShape::Default => {
-            for (x, y) in (0..17).flat_map(|y| (0..=y.min(3 * (16 - y))).map(move |x| (x, y))) {
-                let grey = if x == 0 || x == y || x + 3 > 3 * (16 - y) { 0 } else { 255 };
-                put(x, y, Rgba([grey, grey, grey, 255]));
+            const LAST_ROW: i32 = 16;
+            const SLOPE: i32 = 3;
+            for y in 0..=LAST_ROW {
+                // A row ends at the diagonal from the tip, or at the edge that slopes back to the bottom left.
+                let lower_edge = SLOPE * (LAST_ROW - y);
+                for x in 0..=y.min(lower_edge) {
+                    let is_outline = x == 0 || x == y || x + SLOPE > lower_edge;
+                    let grey = if is_outline { 0 } else { 255 };
+                    put(x, y, Rgba([grey, grey, grey, 255]));
+                }
             }
         }
         _ => {}
