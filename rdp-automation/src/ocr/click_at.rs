@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use tokio::time::Instant;
 
 use super::reading::picture;
 use crate::found::listing;
@@ -79,16 +80,19 @@ impl Operation for ClickAt {
     type Output = ClickedAt;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        session.clear_the_way(Deadline::after(self.timeout)).await?;
+        let deadline = Deadline::after(self.timeout);
+        session.clear_the_way(deadline).await?;
         let frame = session.frame()?;
         let (point, divergence) = self.agreed_point(frame.bounds())?;
         let since = self.since.unwrap_or(frame.seq());
         if since > frame.seq() {
             return Err(Error::invalid(format!("frame {since} does not exist yet; the newest is {}", frame.seq())));
         }
+        // Loading the models has a limit of its own.
+        let loading_began = Instant::now();
         let finder = models::finder().await?;
+        let deadline = deadline.postponed(loading_began.elapsed());
         let spot = Rect::new(point.x as u32, point.y as u32, 1, 1);
-        let deadline = Deadline::after(self.timeout);
         let window = self.window(spot, &frame)?;
         let detecting = run_cancellable(move |cancel| finder.find(&picture(&frame)?, window, cancel).map_err(explain));
         let mut nearby = deadline.limit("text to be detected", detecting).await?;

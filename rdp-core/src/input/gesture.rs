@@ -148,7 +148,9 @@ impl Gesture {
     pub(super) async fn send(&mut self, events: &[Event]) -> Result<()> {
         let is_keyboard = |event: &Event| matches!(event, Event::Down(Control::Key(_)) | Event::Unicode(_));
         if self.connection.options().block_session_keys {
-            super::guard::check(&self.devices().held, events).map_err(|error| self.interrupted(error))?;
+            let layout = self.layout();
+            let verdict = super::guard::check(layout, &self.devices().held, events);
+            verdict.map_err(|error| self.interrupted(error))?;
         }
         if events.iter().any(is_keyboard) {
             self.let_click_land().await;

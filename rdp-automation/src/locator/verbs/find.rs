@@ -152,7 +152,7 @@ impl<Q: Kind> Operation<Q> for IsVisible {
 
     async fn run(self, session: &Session, query: Q) -> Result<bool> {
         let finder = Finder::open(&Context::begin(session, Some(self.timeout)), query).await?;
-        is_visible(&finder).await
+        finder.context().deadline().limit("the desktop to be searched", is_visible(&finder)).await
     }
 }
 
