@@ -49,7 +49,8 @@ impl Connection {
     /// The newest picture. No pixel is copied.
     pub fn frame(&self) -> Result<Frame> {
         let mut state = self.shared.live()?;
-        self.check_current(&mut state).map(|()| state.framebuffer.frame())
+        self.check_current(&mut state)?;
+        Ok(state.framebuffer.frame())
     }
 
     /// Fails if the connection has ended.
@@ -124,7 +125,8 @@ impl Connection {
             return Err(Error::invalid(format!("frame {since} does not exist yet; the newest is {newest}")));
         }
         let changed = self.shared.until(|state| {
-            Some(state.framebuffer.frame_since(since, region)).filter(|frame| !frame.damage().is_empty())
+            let frame = state.framebuffer.frame_since(since, region);
+            if frame.damage().is_empty() { None } else { Some(frame) }
         });
         deadline.limit(&format!("a change in the region {region} after frame {since}"), changed).await
     }
@@ -186,12 +188,7 @@ impl Connection {
         // Input aimed at the old picture must not land on the new one.
         let _turn = self.gesture(deadline).await?;
         if self.frame()?.bounds() != wanted {
-            let offered = self.shared.until(|state| state.can_resize.then_some(()));
-            let offered = self.shared.before_channels_are_due(deadline.limit("the server to offer resizing", offered));
-            offered.await.ok_or_else(|| {
-                Error::new(ErrorCode::Unsupported, "the server does not offer resizing")
-                    .with_hint("Connect again with the size that you want")
-            })??;
+            self.await_resize_offer(deadline).await?;
             self.shared.command(Command::Resize(wanted));
         }
         let resized =
@@ -202,9 +199,21 @@ impl Connection {
         self.frame().map_err(|error| error.with_delivery(Delivery::Verified))
     }
 
+    async fn await_resize_offer(&self, deadline: Deadline) -> Result<()> {
+        let offered = self.shared.until(|state| state.can_resize.then_some(()));
+        let offered = deadline.limit("the server to offer resizing", offered);
+        match self.shared.before_channels_are_due(offered).await {
+            Some(outcome) => outcome,
+            None => Err(Error::new(ErrorCode::Unsupported, "the server does not offer resizing")
+                .with_hint("Connect again with the size that you want")),
+        }
+    }
+
     /// Gives programs a moment to finish drawing, without failing if they never do.
     pub(crate) async fn let_settle(&self, deadline: Deadline) {
-        let _ = self.wait_until_stable(Duration::from_millis(150), None, deadline.within(Duration::from_secs(2))).await;
+        const QUIET: Duration = Duration::from_millis(150);
+        const LIMIT: Duration = Duration::from_secs(2);
+        let _ = self.wait_until_stable(QUIET, None, deadline.within(LIMIT)).await;
     }
 
     /// Releases held keys and disconnects, leaving the remote desktop logged on. Input that succeeded is not lost.

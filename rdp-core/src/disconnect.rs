@@ -16,7 +16,6 @@ pub enum DisconnectReason {
     ConnectionLost,
     /// The server stopped answering keep-alives.
     Unresponsive,
-
     /// The server ended it in an orderly way without saying why.
     ServerClosed,
     /// Another connection took the desktop.

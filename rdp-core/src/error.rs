@@ -188,7 +188,10 @@ impl std::fmt::Display for Error {
             write!(f, ". {hint}")?;
         }
         let log = self.0.details.get("call_log").and_then(Value::as_array);
-        log.into_iter().flatten().filter_map(Value::as_str).try_for_each(|line| write!(f, "\n  {line}"))
+        for line in log.into_iter().flatten().filter_map(Value::as_str) {
+            write!(f, "\n  {line}")?;
+        }
+        Ok(())
     }
 }
 

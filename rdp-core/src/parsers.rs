@@ -18,7 +18,8 @@ pub fn chord(text: &str, layout: &str) -> Result<Vec<u16>> {
 /// The options that an `.rdp` file gives, and its warnings.
 pub fn rdp_file(path: &std::path::Path) -> Result<(ConnectOptions, Vec<String>)> {
     let mut options = ConnectOptions::default();
-    crate::connect::apply_rdp_file(path, &mut options).map(|warnings| (options, warnings))
+    let warnings = crate::connect::apply_rdp_file(path, &mut options)?;
+    Ok((options, warnings))
 }
 
 /// A server's messages with their compression flags, as they were before compression, up to the first that is refused.

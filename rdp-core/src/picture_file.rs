@@ -5,8 +5,11 @@ use std::io::{Cursor, Error, ErrorKind};
 use image::{DynamicImage, ImageDecoder as _, ImageFormat, ImageReader, ImageResult, Limits};
 
 const MAX_DECODED_BYTES: u64 = 256 << 20;
+/// The first byte of every marker. It may be repeated as padding.
+const JPEG_MARKER_PREFIX: u8 = 0xff;
+const JPEG_MARKER_BYTES: usize = 2;
 const JPEG_START_OF_SCAN: u8 = 0xda;
-const JPEG_END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+const JPEG_END_OF_IMAGE: [u8; 2] = [JPEG_MARKER_PREFIX, 0xd9];
 
 pub(crate) fn limits() -> Limits {
     let mut limits = Limits::default();
@@ -33,12 +36,12 @@ pub fn decode_picture(file: &[u8]) -> ImageResult<DynamicImage> {
 /// The JPEG decoder fills in what is missing with grey, and reports no error.
 fn is_cut_short(jpeg: &[u8]) -> bool {
     // The segments before the pixels are skipped, since a thumbnail among them has an end marker of its own.
-    let mut rest = jpeg.get(2..).unwrap_or_default();
-    while let [0xff, marker, high, low, ..] = *rest
+    let mut rest = jpeg.get(JPEG_MARKER_BYTES..).unwrap_or_default();
+    while let [JPEG_MARKER_PREFIX, marker, high, low, ..] = *rest
         && marker != JPEG_START_OF_SCAN
     {
-        let is_padding = marker == 0xff;
-        let length = if is_padding { 1 } else { 2 + usize::from(u16::from_be_bytes([high, low])) };
+        let is_padding = marker == JPEG_MARKER_PREFIX;
+        let length = if is_padding { 1 } else { JPEG_MARKER_BYTES + usize::from(u16::from_be_bytes([high, low])) };
         rest = rest.get(length..).unwrap_or_default();
     }
     !rest.windows(2).any(|pair| pair == JPEG_END_OF_IMAGE)

@@ -14,8 +14,8 @@ use crate::state::{Shared, State};
 use crate::{Error, ErrorCode, Result, ServerKind};
 
 /// How long a server has to answer one kind of request before the next kind is tried.
-const PATIENCE: Duration = Duration::from_secs(1);
-/// A repaint that comes together with a change proves nothing, so the server is asked again, ever more patiently.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(1);
+/// A repaint that comes together with a change proves nothing, so the server is asked again, after longer waits.
 const FIRST_REFRESH_WAIT: Duration = Duration::from_millis(60);
 const TCP_POLL: Duration = Duration::from_millis(2);
 /// A server that lets this many pings go unanswered gets no more of them.
@@ -49,11 +49,12 @@ pub(crate) struct Receipts {
     /// When the newest input was queued.
     pub sent_at: Option<Instant>,
     /// The server has all that was queued up to this moment.
-    received_at: Option<Instant>,
-    /// The same by a repaint. On xrdp, only that shows that the X server behind it has the input too.
-    repainted_at: Option<Instant>,
-    /// What somebody last waited for the server to have.
+    received_up_to: Option<Instant>,
+    /// The same, as shown by a repaint. On xrdp, only that shows that the X server behind it has the input too.
+    repainted_up_to: Option<Instant>,
+    /// When the input was queued that a caller last waited for.
     awaited: Option<Instant>,
+    /// The shortest time that a receipt has taken.
     fastest: Option<Duration>,
     /// How much longer the last receipt took than the fastest, which is how late the server may have read.
     pub last_delay: Duration,
@@ -65,13 +66,18 @@ impl Receipts {
     /// `tcp` is the connection to the server itself, and not to a gateway.
     pub fn new(server: ServerKind, can_refresh: bool, tcp: Option<TcpProgress>) -> Self {
         let tcp = tcp.filter(|tcp| tcp.acknowledged().is_some());
-        let probes = [
-            can_refresh.then_some(Probe::Refresh),
-            (server != ServerKind::Other).then_some(Probe::Ping),
-            tcp.is_some().then_some(Probe::Tcp),
-        ];
+        let mut probes = Vec::new();
+        if can_refresh {
+            probes.push(Probe::Refresh);
+        }
+        if server != ServerKind::Other {
+            probes.push(Probe::Ping);
+        }
+        if tcp.is_some() {
+            probes.push(Probe::Tcp);
+        }
         let answered = (server == ServerKind::Xrdp).then_some(Probe::Ping);
-        Self { probes: probes.into_iter().flatten().collect(), answered, server, tcp, ..Self::default() }
+        Self { probes, answered, server, tcp, ..Self::default() }
     }
 
     pub fn are_possible(&self) -> bool {
@@ -92,35 +98,37 @@ impl Receipts {
     }
 
     pub fn has_received(&self, queued_at: Option<Instant>) -> bool {
-        self.received_at >= queued_at
+        self.received_up_to >= queued_at
     }
 
     pub fn has_repainted_since(&self, moment: Option<Instant>) -> bool {
-        self.repainted_at >= moment
+        self.repainted_up_to >= moment
     }
 
     /// Whether input that was waited for in vain has not even been acknowledged by TCP.
     pub fn is_input_stuck(&self) -> bool {
-        let is_overdue = self.awaited.is_some_and(|at| at.elapsed() >= PATIENCE) && !self.has_received(self.awaited);
+        let is_overdue =
+            self.awaited.is_some_and(|at| at.elapsed() >= PROBE_TIMEOUT) && !self.has_received(self.awaited);
         is_overdue && self.tcp.as_ref().is_some_and(|tcp| tcp.acknowledged() < tcp.written())
     }
 
     /// Whether waiting for a repaint can be expected to end.
     pub fn are_repaints_answered(&self) -> bool {
-        self.repainted_at.is_some() || (self.server == ServerKind::Xrdp && self.probes.contains(&Probe::Refresh))
+        self.repainted_up_to.is_some() || (self.server == ServerKind::Xrdp && self.probes.contains(&Probe::Refresh))
     }
 
     /// What to try now, for a caller that has `waited` so long already.
     fn probe(&mut self, is_logged_on: bool, waited: Duration, now: Instant) -> Option<Probe> {
-        // Without a logged-on user, Windows takes a ping for a goodbye.
+        // Without a logged-on user, Windows takes a ping for a request to disconnect.
         let usable = self.probes.iter().copied().filter(|probe| *probe != Probe::Ping || is_logged_on);
         let usable = usable.collect::<Vec<_>>();
         match self.answered {
-            Some(Probe::Refresh) if waited >= PATIENCE && usable.contains(&Probe::Ping) => Some(Probe::Ping),
+            Some(Probe::Refresh) if waited >= PROBE_TIMEOUT && usable.contains(&Probe::Ping) => Some(Probe::Ping),
             Some(answered) => Some(answered),
             None => {
-                let unanswered_for = now - *self.first_asked_at.get_or_insert(now);
-                let step = unanswered_for.div_duration_f64(PATIENCE) as usize;
+                let first_asked_at = *self.first_asked_at.get_or_insert(now);
+                let unanswered_for = now - first_asked_at;
+                let step = unanswered_for.div_duration_f64(PROBE_TIMEOUT) as usize;
                 usable.get(step).or(usable.last()).copied()
             }
         }
@@ -136,9 +144,9 @@ impl Receipts {
     }
 
     fn note_receipt(&mut self, queued_at: Instant) {
-        if self.received_at < Some(queued_at) {
+        if self.received_up_to < Some(queued_at) {
             let taken = queued_at.elapsed();
-            self.received_at = Some(queued_at);
+            self.received_up_to = Some(queued_at);
             self.last_delay = taken.saturating_sub(self.fastest.unwrap_or_default());
             self.lag = self.last_delay.max(self.lag * 7 / 8);
             self.fastest = Some(self.fastest.map_or(taken, |fastest| fastest.min(taken)));
@@ -153,18 +161,18 @@ impl Receipts {
     }
 
     pub fn refresh_answered(&mut self, asked_at: Instant) {
-        self.repainted_at = self.repainted_at.max(Some(asked_at));
+        self.repainted_up_to = self.repainted_up_to.max(Some(asked_at));
         self.answered.get_or_insert(Probe::Refresh);
     }
 }
 
 /// What had been queued and written at one moment.
-struct Mark {
+struct InputMark {
     queued_at: Option<Instant>,
     tcp_bytes: Option<u64>,
 }
 
-impl Mark {
+impl InputMark {
     /// A server can repaint the right place by chance, so TCP has to agree where it can be asked.
     fn is_reached(&self, receipts: &Receipts, probe: Option<Probe>) -> bool {
         let is_acknowledged = || receipts.tcp.as_ref().and_then(TcpProgress::acknowledged) >= self.tcp_bytes;
@@ -183,7 +191,7 @@ impl Shared {
                 return Ok(());
             }
             receipts.awaited = receipts.sent_at;
-            Mark { queued_at: receipts.sent_at, tcp_bytes: receipts.tcp.as_ref().and_then(TcpProgress::written) }
+            InputMark { queued_at: receipts.sent_at, tcp_bytes: receipts.tcp.as_ref().and_then(TcpProgress::written) }
         };
         let mut refresh_wait = FIRST_REFRESH_WAIT;
         loop {
@@ -191,9 +199,9 @@ impl Shared {
             let wait = match probe {
                 Some(Probe::Tcp) => TCP_POLL,
                 Some(Probe::Refresh) => refresh_wait,
-                Some(Probe::Ping) | None => PATIENCE / 4,
+                Some(Probe::Ping) | None => PROBE_TIMEOUT / 4,
             };
-            refresh_wait = (refresh_wait + refresh_wait / 2).min(PATIENCE / 2);
+            refresh_wait = (refresh_wait + refresh_wait / 2).min(PROBE_TIMEOUT / 2);
             let reached = self.until(|state| mark.is_reached(&state.receipts, probe).then_some(()));
             if let Ok(outcome) = timeout(wait, reached).await {
                 outcome?;
@@ -207,7 +215,8 @@ impl Shared {
         let mut state = self.live()?;
         let State { receipts, logon, .. } = &mut *state;
         let probe = receipts.probe(logon.is_confirmed, waited, Instant::now());
-        let has_ping_behind = receipts.open_pings.back().copied().max(receipts.received_at) >= queued_at;
+        let last_ping_at = receipts.open_pings.back().copied();
+        let has_ping_behind = last_ping_at >= queued_at || receipts.has_received(queued_at);
         match probe {
             Some(Probe::Refresh) => self.command(Command::Echo),
             Some(Probe::Ping) if !has_ping_behind => self.send_ping(state),
@@ -239,7 +248,7 @@ impl Shared {
         while !is_done(&*self.live()?) {
             self.command(Command::Echo);
             let _ = timeout(wait, self.until(|state| is_done(state).then_some(()))).await;
-            wait = (wait + wait / 2).min(PATIENCE);
+            wait = (wait + wait / 2).min(PROBE_TIMEOUT);
         }
         Ok(())
     }
@@ -261,7 +270,7 @@ mod tests {
     /// The probes at the start, and after each of two spells without an answer.
     fn probes_in_turn(mut receipts: Receipts, is_logged_on: bool) -> [Option<Probe>; 3] {
         let start = Instant::now();
-        [0, 1, 2].map(|spells| receipts.probe(is_logged_on, PATIENCE * spells, start + PATIENCE * spells))
+        [0, 1, 2].map(|spells| receipts.probe(is_logged_on, PROBE_TIMEOUT * spells, start + PROBE_TIMEOUT * spells))
     }
 
     #[test]

@@ -64,10 +64,12 @@ pub fn mark_format<T: 'static>(schema: &mut Schema) {
     if is(TypeId::of::<serde_json::Value>()) {
         schema.insert("format".to_owned(), "json".into());
     }
-    let paths = match schema.as_object_mut() {
-        _ if is(TypeId::of::<Vec<PathBuf>>()) => schema.get_mut("items").and_then(|items| items.as_object_mut()),
-        schema if is(TypeId::of::<PathBuf>()) || is(TypeId::of::<Option<PathBuf>>()) => schema,
-        _ => None,
+    let paths = if is(TypeId::of::<Vec<PathBuf>>()) {
+        schema.get_mut("items").and_then(|items| items.as_object_mut())
+    } else if is(TypeId::of::<PathBuf>()) || is(TypeId::of::<Option<PathBuf>>()) {
+        schema.as_object_mut()
+    } else {
+        None
     };
     if let Some(paths) = paths {
         paths.insert("format".to_owned(), "path".into());

@@ -32,7 +32,7 @@ pub(crate) struct State {
     pub last_input_at: Option<Instant>,
     /// The time and frame of a click that no key has followed yet.
     pub last_click: Option<(Instant, u64)>,
-    /// The same for Enter, until text has waited for it.
+    /// The time and frame of the last Enter, until typing has waited for its effect.
     pub last_enter: Option<(Instant, u64)>,
     /// About when the server had the last release of a button.
     pub released_at: Option<Instant>,
@@ -76,14 +76,14 @@ impl Shared {
         self.outbox.lock()
     }
 
-    /// Queues input while the state that it was encoded from is locked, and writes it once that is not.
+    /// Takes the outbox before it releases the state, so that input goes out in the order in which it was encoded.
     pub fn send_input(&self, mut state: MutexGuard<'_, State>, pdus: Vec<u8>, ticket: Option<Ticket>) {
         let now = Some(Instant::now());
         state.last_input_at = now;
         state.receipts.sent_at = now;
         // In the same packet, a ping costs next to nothing.
         let wants_ping = ticket.as_ref().is_some_and(|ticket| ticket.wants_receipt) && state.receipts.are_by_ping();
-        let ping = wants_ping.then(|| state.receipts.begin_ping());
+        let ping = if wants_ping { Some(state.receipts.begin_ping()) } else { None };
         let mut outbox = self.outbox();
         drop(state);
         outbox.push_input(pdus, ticket);
@@ -143,7 +143,10 @@ impl Shared {
 
     /// Runs work that waits for a channel to open. `None` once that channel counts as missing.
     pub async fn before_channels_are_due<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        let overdue = async { crate::time::sleep_until(self.until(|state| state.logon.channels_due).await.ok()).await };
+        let overdue = async {
+            let due_at = self.until(|state| state.logon.channels_due).await.ok();
+            crate::time::sleep_until(due_at).await;
+        };
         tokio::select! {
             biased;
             outcome = work => Some(outcome),

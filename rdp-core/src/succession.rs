@@ -18,7 +18,7 @@ impl Connection {
 
     /// Replaces the hint with which calls on an ended connection fail.
     pub fn advise(&self, hint: &str) {
-        for ending in self.shared.state().ending.iter_mut() {
+        if let Some(ending) = &mut self.shared.state().ending {
             hint.clone_into(&mut ending.hint);
         }
     }
@@ -42,12 +42,11 @@ impl Connection {
         let heard_at = before.heard_at;
         let releases = before.devices.take_doubtful_releases(heard_at);
         drop(before);
-        match releases.is_empty() {
-            true => drop(state),
-            false => {
-                let pdus = state.devices.encode(&releases);
-                self.shared.send_input(state, pdus, None);
-            }
+        if releases.is_empty() {
+            drop(state);
+        } else {
+            let pdus = state.devices.encode(&releases);
+            self.shared.send_input(state, pdus, None);
         }
         self.clipboard.count_on_from(&old.clipboard);
         for offer in std::mem::take(&mut *old.offers.lock()) {
@@ -65,7 +64,8 @@ impl Connection {
     pub async fn reopen(&self, resumes: bool) -> crate::Result<Arc<Self>> {
         let (cookie, size) = {
             let state = self.shared.state();
-            (state.reconnect_cookie.clone().filter(|_| resumes), state.framebuffer.bounds())
+            let cookie = if resumes { state.reconnect_cookie.clone() } else { None };
+            (cookie, state.framebuffer.bounds())
         };
         Box::pin(self.established.open_again(cookie, size)).await.map(Arc::new)
     }

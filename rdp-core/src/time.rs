@@ -95,13 +95,15 @@ impl Deadline {
     /// This deadline, or one `span` from now if that is sooner.
     #[must_use]
     pub fn within(self, span: Duration) -> Self {
-        Some(Self::after(span)).filter(|sooner| sooner.at < self.at).unwrap_or(self)
+        let other = Self::after(span);
+        if other.at < self.at { other } else { self }
     }
 
     /// This deadline, or one `span` from now if that is later.
     #[must_use]
     pub fn at_least(self, span: Duration) -> Self {
-        Some(Self::after(span)).filter(|later| later.at > self.at).unwrap_or(self)
+        let other = Self::after(span);
+        if other.at > self.at { other } else { self }
     }
 
     /// The time that is left.

@@ -7,9 +7,22 @@ use tokio::time::Instant;
 /// Clocks are slewed, and timers are late, by less than this.
 const NOISE: Duration = Duration::from_secs(2);
 
+/// One moment by both clocks.
+#[derive(Clone, Copy)]
+struct Moment {
+    monotonic: Instant,
+    unix: f64,
+}
+
+impl Moment {
+    fn now() -> Self {
+        Self { monotonic: Instant::now(), unix: unix_now() }
+    }
+}
+
 pub(crate) struct Uptime {
-    began: (Instant, f64),
-    ended: Option<(Instant, f64)>,
+    began: Moment,
+    ended: Option<Moment>,
     overslept: Duration,
 }
 
@@ -20,29 +33,29 @@ pub fn unix_now() -> f64 {
 
 impl Default for Uptime {
     fn default() -> Self {
-        Self { began: (Instant::now(), unix_now()), ended: None, overslept: Duration::ZERO }
+        Self { began: Moment::now(), ended: None, overslept: Duration::ZERO }
     }
 }
 
 impl Uptime {
     pub fn stop(&mut self) {
-        self.ended = Some(self.until());
+        self.ended = Some(self.end_or_now());
     }
 
-    fn until(&self) -> (Instant, f64) {
-        self.ended.unwrap_or_else(|| (Instant::now(), unix_now()))
+    fn end_or_now(&self) -> Moment {
+        self.ended.unwrap_or_else(Moment::now)
     }
 
     pub fn began_unix(&self) -> f64 {
-        self.began.1
+        self.began.unix
     }
 
     pub fn monotonic_seconds(&self) -> f64 {
-        (self.until().0 - self.began.0).as_secs_f64()
+        (self.end_or_now().monotonic - self.began.monotonic).as_secs_f64()
     }
 
     pub fn wall_seconds(&self) -> f64 {
-        self.until().1 - self.began.1
+        self.end_or_now().unix - self.began.unix
     }
 
     /// Windows' monotonic clock runs on during sleep, as any does while a process is stopped. Late timers show those.
@@ -54,7 +67,8 @@ impl Uptime {
 
     pub fn slept_seconds(&self) -> f64 {
         let unmeasured = self.wall_seconds() - self.monotonic_seconds();
-        self.overslept.as_secs_f64() + if unmeasured > NOISE.as_secs_f64() { unmeasured } else { 0.0 }
+        let suspended = if unmeasured > NOISE.as_secs_f64() { unmeasured } else { 0.0 };
+        self.overslept.as_secs_f64() + suspended
     }
 }
 
@@ -67,7 +81,8 @@ mod tests {
         let mut uptime = Uptime::default();
         uptime.note_timer(Duration::from_secs(1));
         assert_eq!(uptime.slept_seconds(), 0.0);
-        uptime.ended = Some((uptime.began.0 + Duration::from_secs(60), uptime.began.1 + 660.0));
+        let began = uptime.began;
+        uptime.ended = Some(Moment { monotonic: began.monotonic + Duration::from_secs(60), unix: began.unix + 660.0 });
         assert_eq!(uptime.slept_seconds().round(), 600.0);
     }
 }

@@ -44,7 +44,7 @@ impl Connection {
         Ok(watching)
     }
 
-    /// Counts as a look. What was painted before a pause is never passed off as the screen.
+    /// Fails while the screen is paused, since the picture is then out of date. The call counts as looking at it.
     pub(crate) fn check_current(&self, state: &mut State) -> Result<()> {
         if self.options().pause_after.is_some() {
             state.audience.last_look_at = Some(Instant::now());

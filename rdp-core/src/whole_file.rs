@@ -33,7 +33,9 @@ pub fn write_whole(path: &Path, content: &[u8], readers: Readers) -> io::Result<
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
     let mut part = builder.tempfile_in(path.parent().unwrap_or(&path))?;
-    if let (Readers::Usual, Some(permissions)) = (readers, permissions) {
+    if readers == Readers::Usual
+        && let Some(permissions) = permissions
+    {
         part.as_file().set_permissions(permissions)?;
     }
     part.as_file_mut().write_all(content)?;

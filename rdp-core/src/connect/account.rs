@@ -20,11 +20,11 @@ impl Account {
         check_field("the domain", domain.unwrap_or_default())?;
         Error::check_limit("the password's length", password.expose().encode_utf16().count(), MAX_FIELD_UNITS)?;
 
-        // Entra accounts log on under their whole name, which `.\` merely shields from being split.
-        let unshielded = username.strip_prefix(r".\").unwrap_or(username);
-        let is_entra = unshielded.split_once('\\').is_some_and(|(prefix, _)| prefix.eq_ignore_ascii_case("AzureAD"));
+        // Entra accounts log on under their whole name, which a leading `.\` only keeps from being split.
+        let whole_name = username.strip_prefix(r".\").unwrap_or(username);
+        let is_entra = whole_name.split_once('\\').is_some_and(|(prefix, _)| prefix.eq_ignore_ascii_case("AzureAD"));
         let (written_domain, user) = match username.split_once('\\') {
-            _ if is_entra => (None, unshielded),
+            _ if is_entra => (None, whole_name),
             Some((domain, user)) if user.is_empty() || user.contains('\\') || domain.contains('@') => {
                 return Err(Error::invalid(format!("{username:?} is not a user name"))
                     .with_hint(r"Write user, DOMAIN\user or user@domain, with one backslash at most"));

@@ -5,6 +5,7 @@ use std::net::Ipv6Addr;
 use crate::{Error, Result};
 
 pub(crate) const RDP_PORT: u16 = 3389;
+const MAX_HOST_BYTES: usize = 253;
 
 /// A bare host, in lower case, and a port.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,10 +33,13 @@ impl Address {
                 _ => return Err(invalid("brackets must hold an IPv6 address")),
             },
             None if is_ipv6(bare) => (bare, None),
-            None => bare.rsplit_once(':').map_or((bare, None), |(host, port)| (host, Some(port))),
+            None => match bare.rsplit_once(':') {
+                Some((host, port)) => (host, Some(port)),
+                None => (bare, None),
+            },
         };
 
-        let has_a_valid_length = (1..=253).contains(&host.len());
+        let has_a_valid_length = (1..=MAX_HOST_BYTES).contains(&host.len());
         if !has_a_valid_length || !(is_name(host) || is_ipv6(host)) {
             return Err(invalid("a name has 1 to 253 letters, digits, dots, hyphens or underscores"));
         }
@@ -71,9 +75,10 @@ fn is_ipv6(host: &str) -> bool {
 
 impl std::fmt::Display for Address {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.host.contains(':') {
-            true => write!(f, "[{}]:{}", self.host, self.port),
-            false => write!(f, "{}:{}", self.host, self.port),
+        if self.host.contains(':') {
+            write!(f, "[{}]:{}", self.host, self.port)
+        } else {
+            write!(f, "{}:{}", self.host, self.port)
         }
     }
 }

@@ -32,5 +32,6 @@ pub(crate) fn completed(pdu: &[u8], server: ServerTraits) -> Option<Vec<u8>> {
             max_unacknowledged_frame_count: UNACKNOWLEDGED_FRAMES,
         }));
     }
-    encode_vec(&X224(SendDataRequest { user_data: encode_vec(&header).ok()?.into(), ..request })).ok()
+    let user_data = encode_vec(&header).ok()?;
+    encode_vec(&X224(SendDataRequest { user_data: user_data.into(), ..request })).ok()
 }

@@ -87,11 +87,13 @@ impl Examine {
     pub async fn run(self) -> Result<Examination> {
         let address = Address::parse(&self.host, self.port, RDP_PORT)?;
         let rules = TrustRules::new(self.certificate_policy, &self.fingerprints, self.known_hosts.clone())?;
+        let rules = TrustRules { is_read_only: true, ..rules };
         let mut found = Examination::default();
-        found.passed = self.check(&address, TrustRules { only_looks: true, ..rules }, &mut found).await.is_some();
+        found.passed = self.check(&address, rules, &mut found).await.is_some();
         Ok(found)
     }
 
+    /// Stops with `None` at the first check that fails.
     async fn check(&self, address: &Address, rules: TrustRules, found: &mut Examination) -> Option<()> {
         let deadline = || Deadline::after(self.timeout);
         let resolved = deadline().limit(&format!("{} to resolve", address.host), resolve(address)).await;
@@ -99,11 +101,11 @@ impl Examine {
         found.note("name", resolved.map(|_| format!("{} is {}", address.host, found.addresses.join(", "))))?;
 
         let dialled = deadline().limit(&format!("{address} to accept a connection"), dial(address, None)).await;
-        let silent = |error: Error| match error.code() {
+        let explain_silence = |error: Error| match error.code() {
             ErrorCode::Timeout => error.with_hint("A firewall may be dropping it, or the machine is off"),
             _ => error,
         };
-        found.note("port", dialled.map(|_| format!("{address} accepts connections")).map_err(silent))?;
+        found.note("port", dialled.map(|_| format!("{address} accepts connections")).map_err(explain_silence))?;
 
         let offered = self.protocols(address).await;
         let nla = self.nla.unwrap_or(Nla::Auto);
@@ -133,25 +135,29 @@ impl Examine {
         for (name, wanted) in
             [("nla", protocols_for(Nla::Auto)), ("tls", SecurityProtocol::SSL), ("standard", SecurityProtocol::empty())]
         {
+            let is_nla = name == "nla";
             let selected = match self.ask(address, wanted).await {
                 Ok((_, ConnectionConfirm::Response { protocol, .. })) => protocol,
+                Err(error) if is_nla => return Err(error),
                 // Some servers hang up on what they do not offer.
-                Err(error) if name == "nla" => return Err(error),
                 _ => continue,
             };
             let is_offered =
-                if name == "nla" { selected.intersects(protocols_for(Nla::Required)) } else { selected == wanted };
-            offered.extend(is_offered.then_some(name));
+                if is_nla { selected.intersects(protocols_for(Nla::Required)) } else { selected == wanted };
+            if is_offered {
+                offered.push(name);
+            }
         }
         Ok(offered)
     }
 
-    /// Sends a bare X.224 Connection Request ([MS-RDPBCGR] 2.2.1.1) on a connection of its own.
+    /// Asks for these protocols on a connection of its own.
     async fn ask(&self, address: &Address, wanted: SecurityProtocol) -> Result<(Wire, ConnectionConfirm)> {
-        let request = [&[3, 0, 0, 19, 14, 0xe0, 0, 0, 0, 0, 0, 1, 0, 8, 0][..], &wanted.bits().to_le_bytes()].concat();
+        let request = connection_request(wanted);
         let asking = async {
             let mut wire = Wire::new(Box::new(dial(address, None).await?));
-            handshake::first_exchange(&mut wire, &request, address).await.map(|(_, answer)| (wire, answer))
+            let (_, answer) = handshake::first_exchange(&mut wire, &request, address).await?;
+            Ok((wire, answer))
         };
         Deadline::after(self.timeout).limit(&format!("{address} to answer an RDP request"), asking).await
     }
@@ -170,6 +176,16 @@ impl Examination {
         });
         outcome.ok().map(drop)
     }
+}
+
+/// A bare X.224 Connection Request ([MS-RDPBCGR] 2.2.1.1).
+fn connection_request(wanted: SecurityProtocol) -> Vec<u8> {
+    let mut request: Vec<u8> = Vec::new();
+    request.extend_from_slice(&[3, 0, 0, 19]); // tpktHeader: version, reserved, length
+    request.extend_from_slice(&[14, 0xe0, 0, 0, 0, 0, 0]); // x224Crq: length, code, two references, class
+    request.extend_from_slice(&[1, 0, 8, 0]); // rdpNegReq: type, flags, length
+    request.extend_from_slice(&wanted.bits().to_le_bytes()); // requestedProtocols
+    request
 }
 
 fn protocols_for(nla: Nla) -> SecurityProtocol {

@@ -29,9 +29,10 @@ impl Codecs {
 
     /// On the pipeline, Windows and xrdp may lose colour even with the planar codec.
     pub fn are_lossless(&self, server: ServerTraits) -> bool {
-        match self.is_pipeline_open() {
-            true => server.kind == ServerKind::Other && !self.0.lossy.load(Ordering::Relaxed),
-            false => server.has_full_colour,
+        if self.is_pipeline_open() {
+            server.kind == ServerKind::Other && !self.0.lossy.load(Ordering::Relaxed)
+        } else {
+            server.has_full_colour
         }
     }
 
@@ -40,13 +41,22 @@ impl Codecs {
     pub fn may_be_garbled(&self, server: ServerTraits, frame: &Frame) -> bool {
         let is_planar =
             if self.is_pipeline_open() { self.0.planar.load(Ordering::Relaxed) } else { server.has_full_colour };
-        let rows = || frame.rows(frame.bounds());
-        // Tiles start and end on multiples of four rows.
-        let mut pairs = rows().zip(rows().skip(1)).enumerate().filter(|(y, _)| y % 4 != 3);
-        let only_rises =
-            |(_, (above, below)): (_, (&[u8], &[u8]))| above.iter().zip(below).all(|(a, b)| a.wrapping_sub(*b) < 128);
-        server.kind == ServerKind::Other && is_planar && pairs.all(only_rises)
+        server.kind == ServerKind::Other && is_planar && only_rises_upwards(frame)
     }
+}
+
+/// Whether no byte is lower than the one below it in the same tile, taking their difference as a signed byte.
+fn only_rises_upwards(frame: &Frame) -> bool {
+    let rows = frame.rows(frame.bounds());
+    let rows_below = frame.rows(frame.bounds()).skip(1);
+    for (y, (row, row_below)) in rows.zip(rows_below).enumerate() {
+        // Tiles start and end on multiples of four rows.
+        let is_same_tile = y % 4 != 3;
+        if is_same_tile && row.iter().zip(row_below).any(|(above, below)| above.wrapping_sub(*below) >= 128) {
+            return false;
+        }
+    }
+    true
 }
 
 impl GraphicsPipelineHandler for Codecs {

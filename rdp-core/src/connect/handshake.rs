@@ -12,7 +12,6 @@ use ironrdp_connector::{
 use ironrdp_core::{MonotonicInstant, WriteBuf};
 use ironrdp_displaycontrol::client::DisplayControlClient;
 use ironrdp_dvc::DrdynvcClient;
-
 use ironrdp_pdu::gcc::{ClientClusterData, RedirectionFlags, RedirectionVersion};
 use ironrdp_pdu::nego::{ConnectionConfirm, FailureCode, SecurityProtocol};
 use ironrdp_pdu::rdp::autodetect::{AutoDetectReqPdu, AutoDetectRequest, AutoDetectResponse, AutoDetectRspPdu};
@@ -30,11 +29,17 @@ use crate::{Disconnect, DisconnectReason, Error, ErrorCode, Result};
 
 /// What a server may send for the session before the session has started.
 const MAX_EARLY_BYTES: usize = 16 << 20;
+/// [MS-RDPBCGR] 2.2.1.3.5.
+const ADMIN_SESSION_ID: u32 = 0;
+/// The first byte of a slow-path PDU. A zero follows it.
+const TPKT_VERSION: u8 = 3;
+/// How much of an answer that is not RDP an error quotes.
+const QUOTED_BYTES: usize = 40;
 
 pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) -> ClientConnector {
     let mut connector = ClientConnector::new(plan.connector_config(), local_address);
-    // [MS-RDPBCGR] 2.2.1.3.5: session 0 is the administrative one.
-    let session = plan.redirected_session.or(plan.options.admin.filter(|admin| *admin).map(|_| 0));
+    let admin_session = if plan.options.admin == Some(true) { Some(ADMIN_SESSION_ID) } else { None };
+    let session = plan.redirected_session.or(admin_session);
     let mut flags = RedirectionFlags::REDIRECTION_SUPPORTED;
     flags.set(RedirectionFlags::REDIRECTED_SESSION_FIELD_VALID, session.is_some());
     let redirection_version = RedirectionVersion::V4;
@@ -46,7 +51,6 @@ pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) 
     if let Some(cookie) = plan.password_cookie.clone() {
         connector = connector.with_redirection_password_cookie(cookie);
     }
-
     if let Some(cookie) = plan.reconnect_cookie.clone() {
         connector = connector.with_auto_reconnect_cookie(cookie);
     }
@@ -59,7 +63,7 @@ pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) 
     }
     connector.attach_static_channel(dynamic);
     connector.attach_dynamic_static_channel(Announced::Clipboard);
-    // Also without drives, because one can be lent later.
+    // This channel is announced even without drives, because one can be lent later.
     connector.attach_dynamic_static_channel(Announced::Drives);
     connector.attach_dynamic_static_channel(Announced::Sound);
     connector
@@ -72,7 +76,7 @@ pub(super) async fn negotiate(
     plan: &Plan,
 ) -> Result<SecurityProtocol> {
     let mut request = WriteBuf::new();
-    connector.step_no_input(&mut request).map_err(|error| failed(&error))?;
+    connector.step_no_input(&mut request).map_err(|error| failed_to_build_request(&error))?;
     let (pdu, answer) = first_exchange(wire, request.filled(), &plan.address).await?;
     let selected = accepted(answer, &plan.address, plan.nla)?;
     let refused = |_| mismatch(&plan.address, plan.nla, FailureCode::SSL_REQUIRED_BY_SERVER);
@@ -80,18 +84,18 @@ pub(super) async fn negotiate(
     Ok(selected)
 }
 
-/// Sends a connection request, and gives the answer as it came and as it reads.
+/// Sends a connection request, and gives the answer's bytes and their decoded form.
 pub(super) async fn first_exchange(
     wire: &mut Wire,
     request: &[u8],
     address: &Address,
 ) -> Result<(BytesMut, ConnectionConfirm)> {
-    let first_answer = |bytes: &[u8]| match bytes {
-        [] | [3] | [3, 0, ..] => pdu_length(bytes),
+    let answer_length = |bytes: &[u8]| match bytes {
+        [] | [TPKT_VERSION] | [TPKT_VERSION, 0, ..] => pdu_length(bytes),
         _ => Err(io::ErrorKind::InvalidData.into()),
     };
     let answer = match wire.send(request).await {
-        Ok(()) => wire.receive(first_answer).await,
+        Ok(()) => wire.receive(answer_length).await,
         Err(cause) => Err(cause),
     };
     let answer = answer.map_err(|cause| match &wire.unread[..] {
@@ -117,7 +121,7 @@ pub(super) fn accepted(answer: ConnectionConfirm, address: &Address, nla: Nla) -
 }
 
 fn not_rdp(address: &Address, answer: &[u8]) -> Error {
-    let start = answer[..answer.len().min(40)].escape_ascii();
+    let start = answer[..answer.len().min(QUOTED_BYTES)].escape_ascii();
     Error::protocol(format!("{address} is not an RDP server: it answered \"{start}\"")).with_hint("Check the port")
 }
 
@@ -166,7 +170,7 @@ async fn run_sequence(
 ) -> Result<ConnectionOutcome, Disconnect> {
     let mut reply = WriteBuf::new();
     let mut early = BytesMut::new();
-    let mut ids = None;
+    let mut channel_ids = None;
     let started = Instant::now();
     loop {
         if let Some(outcome) = connector.state.take_outcome() {
@@ -175,7 +179,7 @@ async fn run_sequence(
             return Ok(outcome);
         }
         if let ClientConnectorState::SecureSettingsExchange { io_channel_id, user_channel_id } = connector.state {
-            ids = Some((io_channel_id, user_channel_id));
+            channel_ids = Some((io_channel_id, user_channel_id));
         }
         if early.len() > MAX_EARLY_BYTES {
             return Err(Disconnect::unreadable("a flood of messages before the session had started"));
@@ -187,19 +191,20 @@ async fn run_sequence(
             connector.step_no_input(&mut reply).map(drop)
         } else {
             let pdu = wire.receive(pdu_length).await.map_err(|cause| Disconnect::lost(&cause))?;
-            let (io_channel_id, user_id) = ids.unwrap_or_default();
-            let is_message = |id| Some(id) == connector.message_channel_id;
-            match if ids.is_some() { peek(&pdu, io_channel_id) } else { Peek::Other } {
+            let (io_channel_id, user_id) = channel_ids.unwrap_or_default();
+            let is_message_channel = |id| Some(id) == connector.message_channel_id;
+            let peeked = if channel_ids.is_some() { peek(&pdu, io_channel_id) } else { Peek::Other };
+            match peeked {
                 Peek::ErrorInfo(0) => continue,
                 Peek::ErrorInfo(code) => return Err(Disconnect::from_error_info(code)),
                 Peek::Redirection(redirection) => return Ok(ConnectionOutcome::Redirected(redirection)),
-                Peek::Channel(id, _) if is_message(id) && is_detecting => {
+                Peek::Channel(id, _) if is_message_channel(id) && is_detecting => {
                     let arrived_at = MonotonicInstant::from_millis(started.elapsed().as_millis() as u64);
                     connector.step(&pdu, Some(arrived_at), &mut reply).map(drop)
                 }
                 // Windows goes on measuring the network in between its licensing messages.
                 Peek::Channel(id, data)
-                    if is_message(id)
+                    if is_message_channel(id)
                         && let Some(response) = round_trip_response(data) =>
                 {
                     encode_send_data_request(user_id, id, &response, &mut reply).map(drop)
@@ -216,17 +221,25 @@ async fn run_sequence(
                     return Err(Disconnect::new(DisconnectReason::ServerClosed, "the server ended the connection"));
                 }
                 Peek::Other => {
-                    *traits = ServerTraits::from_demand_active(&pdu).unwrap_or(*traits);
+                    if let Some(announced) = ServerTraits::from_demand_active(&pdu) {
+                        *traits = announced;
+                    }
                     connector.step(&pdu, None, &mut reply).map(drop)
                 }
             }
         };
-        step.map_err(|error| match is_licensing {
-            true => Disconnect::new(DisconnectReason::Licensing, format!("licensing failed: {}", error.report())),
-            false => Disconnect::unreadable(error.report()),
-        })?;
+        step.map_err(|error| failed_step(&error, is_licensing))?;
+        let completed = capabilities::completed(reply.filled(), *traits);
         // If this fails, the next read tells why better than the write can.
-        let _ = wire.send(capabilities::completed(reply.filled(), *traits).as_deref().unwrap_or(reply.filled())).await;
+        let _ = wire.send(completed.as_deref().unwrap_or(reply.filled())).await;
+    }
+}
+
+fn failed_step(error: &ConnectorError, is_licensing: bool) -> Disconnect {
+    if is_licensing {
+        Disconnect::new(DisconnectReason::Licensing, format!("licensing failed: {}", error.report()))
+    } else {
+        Disconnect::unreadable(error.report())
     }
 }
 
@@ -244,7 +257,7 @@ fn is_ultimatum(pdu: &[u8]) -> bool {
     matches!(ironrdp_core::decode(pdu), Ok(X224(McsMessage::DisconnectProviderUltimatum(_))))
 }
 
-fn failed(error: &ConnectorError) -> Error {
+fn failed_to_build_request(error: &ConnectorError) -> Error {
     let code = if matches!(error.kind(), ConnectorErrorKind::Encode(_)) {
         ErrorCode::InvalidRequest
     } else {

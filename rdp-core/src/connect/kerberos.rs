@@ -19,7 +19,22 @@ const AS_REQ: u8 = 0x6a;
 const AS_REP: u8 = 0x6b;
 const KDC_PORT: u16 = 88;
 const MAX_REPLY_BYTES: usize = 1 << 20;
-const PREAUTHENTICATION_REQUIRED: u32 = 25;
+/// Over TCP, each message has its length in front.
+const LENGTH_BYTES: usize = 4;
+
+// The error codes of RFC 4120, section 7.5.9.
+const KDC_ERR_NAME_EXP: u32 = 1;
+const KDC_ERR_C_PRINCIPAL_UNKNOWN: u32 = 6;
+const KDC_ERR_S_PRINCIPAL_UNKNOWN: u32 = 7;
+const KDC_ERR_POLICY: u32 = 12;
+const KDC_ERR_ETYPE_NOSUPP: u32 = 14;
+const KDC_ERR_CLIENT_REVOKED: u32 = 18;
+const KDC_ERR_KEY_EXPIRED: u32 = 23;
+const KDC_ERR_PREAUTH_FAILED: u32 = 24;
+const KDC_ERR_PREAUTH_REQUIRED: u32 = 25;
+const KRB_AP_ERR_BAD_INTEGRITY: u32 = 31;
+const KRB_AP_ERR_SKEW: u32 = 37;
+const KDC_ERR_WRONG_REALM: u32 = 68;
 
 pub(super) struct Kdc {
     address: Address,
@@ -40,7 +55,8 @@ impl Kdc {
                 Error::invalid("Kerberos knows servers by name, not by address").with_hint("Use its full DNS name")
             );
         }
-        let realm = plan.account.domain.as_deref().or(plan.account.user.rsplit_once('@').map(|(_, realm)| realm));
+        let realm_in_user_name = plan.account.user.rsplit_once('@').map(|(_, realm)| realm);
+        let realm = plan.account.domain.as_deref().or(realm_in_user_name);
         let realm = realm.filter(|realm| *realm != ".").map(str::to_uppercase).ok_or_else(|| {
             Error::invalid("Kerberos needs a domain account").with_hint("Write the user name as user@corp.example")
         })?;
@@ -70,26 +86,29 @@ impl Kdc {
     pub async fn exchange(&mut self, request: &NetworkRequest) -> Result<Vec<u8>> {
         // A referral to another domain goes to that domain's KDC.
         self.address = Address::parse(request.url.host_str().unwrap_or_default(), request.url.port(), KDC_PORT)?;
-        self.was_asked_for_logon = request.data.get(4) == Some(&AS_REQ);
+        self.was_asked_for_logon = request.data.get(LENGTH_BYTES) == Some(&AS_REQ);
         let unreachable = |cause: &dyn std::fmt::Display| {
             Error::new(ErrorCode::ConnectionFailed, format!("the KDC {} did not answer: {cause}", self.address))
                 .with_hint("Set kdc to a domain controller that this machine can reach")
         };
-        let mut wire =
-            Wire::new(Box::new(dial(&self.address, None).await.map_err(|error| unreachable(&error.message()))?));
+        let socket = dial(&self.address, None).await.map_err(|error| unreachable(&error.message()))?;
+        let mut wire = Wire::new(Box::new(socket));
         wire.send(&request.data).await.map_err(|cause| unreachable(&cause))?;
-        let length = |bytes: &[u8]| match bytes.first_chunk().map(|length| u32::from_be_bytes(*length) as usize) {
-            Some(length) if !(1..=MAX_REPLY_BYTES).contains(&length) => {
-                Err(io::Error::other("its reply is not Kerberos"))
-            }
-            length => Ok(length.map(|length| length + 4)),
-        };
-        let reply = wire.receive(length).await.map_err(|cause| unreachable(&cause))?;
-        let error = picky_asn1_der::from_bytes::<KrbError>(&reply[4..]).ok().map(|error| error.0);
-        self.last_reply = Some((reply[4], error.as_ref().map(|error| error.error_code.0)));
+        let framed = wire.receive(reply_length).await.map_err(|cause| unreachable(&cause))?;
+        let reply = &framed[LENGTH_BYTES..];
+        self.note_reply(reply);
+        Ok(self.with_salt(reply).unwrap_or_else(|| framed.to_vec()))
+    }
+
+    /// Keeps what is needed later: the reply's kind, and the salt that an error may carry.
+    fn note_reply(&mut self, reply: &[u8]) {
+        let error = picky_asn1_der::from_bytes::<KrbError>(reply).ok().map(|error| error.0);
+        let code = error.as_ref().map(|error| error.error_code.0);
+        self.last_reply = Some((reply[0], code));
         let hints = error.and_then(|error| picky_asn1_der::from_bytes::<Vec<PaData>>(&error.e_data.0?.0.0).ok());
-        self.salt = hints.into_iter().flatten().find(is_salt).or(self.salt.take());
-        Ok(self.with_salt(&reply[4..]).unwrap_or_else(|| reply.to_vec()))
+        if let Some(salt) = hints.into_iter().flatten().find(is_salt) {
+            self.salt = Some(salt);
+        }
     }
 
     /// A KDC need not repeat the password's salt in its AS-REP, and Heimdal's does not, but sspi looks only there.
@@ -103,47 +122,60 @@ impl Kdc {
         Some([(reply.len() as u32).to_be_bytes().to_vec(), reply].concat())
     }
 
-    /// What the KDC's last reply says about a failure. The codes are those of RFC 4120, section 7.5.9.
+    /// What the KDC's last reply says about a failure.
     pub fn refusal(&self, failure: &sspi::Error) -> Option<Error> {
         let refusal = match self.last_reply? {
             // Without pre-authentication, a wrong password shows as a reply that cannot be decrypted.
             (AS_REP, _) if failure.error_type == sspi::ErrorKind::MessageAltered => Refusal::WRONG,
-            (_, Some(6 | 24 | 31)) if self.was_asked_for_logon => Refusal::WRONG,
-            (_, Some(1)) => Refusal::EXPIRED,
-            (_, Some(12)) => Refusal(
+            (_, Some(KDC_ERR_C_PRINCIPAL_UNKNOWN | KDC_ERR_PREAUTH_FAILED | KRB_AP_ERR_BAD_INTEGRITY))
+                if self.was_asked_for_logon =>
+            {
+                Refusal::WRONG
+            }
+            (_, Some(KDC_ERR_NAME_EXP)) => Refusal::EXPIRED,
+            (_, Some(KDC_ERR_POLICY)) => Refusal::new(
                 "account_restricted",
                 "the domain's policy forbids this logon",
                 "Check the account's logon hours and workstations",
             ),
-            (_, Some(14)) => {
-                Refusal("other", "the account has no AES key", "Enable AES for it, and set its password again")
+            (_, Some(KDC_ERR_ETYPE_NOSUPP)) => {
+                Refusal::new("other", "the account has no AES key", "Enable AES for it, and set its password again")
             }
-            (_, Some(18)) => Refusal(
+            (_, Some(KDC_ERR_CLIENT_REVOKED)) => Refusal::new(
                 "account_locked",
                 "the account is locked out, disabled or expired",
                 "Have an administrator look at it",
             ),
-            (_, Some(23)) => Refusal::PASSWORD_EXPIRED,
-            (_, Some(37)) => Refusal::CLOCK,
-            (_, Some(68)) => {
-                Refusal("other", "the KDC does not serve this realm", "Write the user name as user@corp.example")
+            (_, Some(KDC_ERR_KEY_EXPIRED)) => Refusal::PASSWORD_EXPIRED,
+            (_, Some(KRB_AP_ERR_SKEW)) => Refusal::CLOCK,
+            (_, Some(KDC_ERR_WRONG_REALM)) => {
+                Refusal::new("other", "the KDC does not serve this realm", "Write the user name as user@corp.example")
             }
-            (_, Some(7)) => {
-                let unknown =
-                    Refusal("unknown_service", "the domain does not know this server", "Connect by its full DNS name");
+            (_, Some(KDC_ERR_S_PRINCIPAL_UNKNOWN)) => {
+                let unknown = Refusal::new(
+                    "unknown_service",
+                    "the domain does not know this server",
+                    "Connect by its full DNS name",
+                );
                 return Some(unknown.error().with_detail("service", &self.service));
             }
-            (_, None | Some(PREAUTHENTICATION_REQUIRED)) => return None,
+            (_, None | Some(KDC_ERR_PREAUTH_REQUIRED)) => return None,
             (_, Some(code)) => {
-                return Some(
-                    Refusal("other", "the KDC refused the logon", "Look in its log")
-                        .error()
-                        .with_detail("status", code),
-                );
+                let other = Refusal::new("other", "the KDC refused the logon", "Look in its log");
+                return Some(other.error().with_detail("status", code));
             }
         };
         Some(refusal.error())
     }
+}
+
+fn reply_length(bytes: &[u8]) -> io::Result<Option<usize>> {
+    let Some(prefix) = bytes.first_chunk::<LENGTH_BYTES>() else { return Ok(None) };
+    let length = u32::from_be_bytes(*prefix) as usize;
+    if !(1..=MAX_REPLY_BYTES).contains(&length) {
+        return Err(io::Error::other("its reply is not Kerberos"));
+    }
+    Ok(Some(LENGTH_BYTES + length))
 }
 
 fn is_salt(hint: &PaData) -> bool {

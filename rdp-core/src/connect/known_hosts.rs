@@ -31,12 +31,9 @@ pub(crate) struct KnownHosts {
 
 impl KnownHosts {
     pub fn at(path: Option<&Path>) -> Result<Self> {
-        let from_environment = || std::env::var_os("RDP_KNOWN_HOSTS").filter(|path| !path.is_empty());
-        let path = (path.map(Path::to_owned).or_else(|| from_environment().map(PathBuf::from)))
-            .or_else(|| Some(dirs::config_dir()?.join("rdp-automation").join("known_hosts")))
-            .ok_or_else(|| {
-                Error::invalid("there is no home folder to remember certificates in").with_hint("Set RDP_KNOWN_HOSTS")
-            })?;
+        let path = path.map(Path::to_owned).or_else(default_path).ok_or_else(|| {
+            Error::invalid("there is no home folder to remember certificates in").with_hint("Set RDP_KNOWN_HOSTS")
+        })?;
         // Replacing the file must not turn a link to it into a copy.
         Ok(Self { path: fs::canonicalize(&path).unwrap_or(path) })
     }
@@ -60,13 +57,14 @@ impl KnownHosts {
         self.rewrite(address, |_| vec![new])
     }
 
-    /// Lists the certificate in place of the host's only one. A farm keeps those of its that have not expired.
+    /// Lists the certificate in place of the host's only one. A farm keeps its certificates that have not expired.
     pub fn renew(&self, address: &Address, new: Known) -> Result<Vec<Known>> {
         self.rewrite(address, |listed| {
             if listed.iter().any(|old| old.fingerprint == new.fingerprint) {
                 return listed.to_vec();
             }
-            let stays = |old: &Known| listed.len() > 1 && old.expires.is_none_or(|expires| expires > Timestamp::now());
+            let is_farm = listed.len() > 1;
+            let stays = |old: &Known| is_farm && old.expires.is_none_or(|expires| expires > Timestamp::now());
             listed.iter().copied().filter(stays).chain([new]).collect()
         })
     }
@@ -94,23 +92,7 @@ impl KnownHosts {
         if chosen == listed {
             return Ok(listed);
         }
-        let is_dropped = |fingerprint: Fingerprint| chosen.iter().all(|new| new.fingerprint != fingerprint);
-        let is_own_and_dropped =
-            |line: &&str| matches!(parse_line(line), Ok(Some((host, old))) if host == *address && is_dropped(old));
-        let kept = lines(&text).filter(|line| !is_own_and_dropped(line)).collect::<Vec<_>>();
-        let in_use = kept.iter().filter_map(|line| Some(parse_line(line).ok()??.1)).collect::<HashSet<_>>();
-        let mut updated = if text.trim().is_empty() { HEADER.to_owned() } else { String::new() };
-        for line in kept.iter().filter(|line| parse_expiry(line).is_none_or(|(noted, _)| in_use.contains(&noted))) {
-            updated.extend([line, "\n"]);
-        }
-        for new in chosen.iter().filter(|new| !listed.contains(new)) {
-            if listed.iter().all(|old| old.fingerprint != new.fingerprint) {
-                updated.push_str(&format!("{address} {}\n", new.fingerprint));
-            }
-            if let Some(expires) = new.expires {
-                updated.push_str(&format!("{EXPIRES}{expires} {}\n", new.fingerprint));
-            }
-        }
+        let updated = updated_text(&text, address, &listed, &chosen);
         let readers = if text.is_empty() { Readers::Owner } else { Readers::Usual };
         write_whole(&self.path, updated.as_bytes(), readers).map_err(unwritable)?;
         Ok(chosen)
@@ -131,7 +113,11 @@ impl KnownHosts {
                 Error::file("read", &self.path, format!("line {}: {why}", index + 1))
                     .with_hint("Correct or delete that line")
             })?;
-            listed.extend(entry.filter(|(host, _)| host == address).map(|(_, fingerprint)| fingerprint));
+            if let Some((host, fingerprint)) = entry
+                && host == *address
+            {
+                listed.push(fingerprint);
+            }
         }
         let expiries = lines(text).filter_map(parse_expiry).collect::<HashMap<_, _>>();
         Ok(listed
@@ -139,6 +125,47 @@ impl KnownHosts {
             .map(|fingerprint| Known { fingerprint, expires: expiries.get(&fingerprint).copied() })
             .collect())
     }
+}
+
+fn default_path() -> Option<PathBuf> {
+    match std::env::var_os("RDP_KNOWN_HOSTS") {
+        Some(path) if !path.is_empty() => Some(PathBuf::from(path)),
+        _ => Some(dirs::config_dir()?.join("rdp-automation").join("known_hosts")),
+    }
+}
+
+/// The file's text with the host's `chosen` certificates in place of its `listed` ones.
+fn updated_text(text: &str, address: &Address, listed: &[Known], chosen: &[Known]) -> String {
+    let mut kept = Vec::new();
+    let mut in_use = HashSet::new();
+    for line in lines(text) {
+        if let Ok(Some((host, fingerprint))) = parse_line(line) {
+            let is_chosen = chosen.iter().any(|new| new.fingerprint == fingerprint);
+            if host == *address && !is_chosen {
+                continue;
+            }
+            in_use.insert(fingerprint);
+        }
+        kept.push(line);
+    }
+
+    let mut updated = if text.trim().is_empty() { HEADER.to_owned() } else { String::new() };
+    for line in kept {
+        let is_unused_expiry = parse_expiry(line).is_some_and(|(fingerprint, _)| !in_use.contains(&fingerprint));
+        if !is_unused_expiry {
+            updated.push_str(line);
+            updated.push('\n');
+        }
+    }
+    for new in chosen.iter().filter(|new| !listed.contains(new)) {
+        if listed.iter().all(|old| old.fingerprint != new.fingerprint) {
+            updated.push_str(&format!("{address} {}\n", new.fingerprint));
+        }
+        if let Some(expires) = new.expires {
+            updated.push_str(&format!("{EXPIRES}{expires} {}\n", new.fingerprint));
+        }
+    }
+    updated
 }
 
 fn parse_expiry(line: &str) -> Option<(Fingerprint, Timestamp)> {
@@ -151,9 +178,12 @@ fn parse_line(line: &str) -> Result<Option<(Address, Fingerprint)>, String> {
     match content.split_whitespace().collect::<Vec<_>>()[..] {
         [] | ["version", "1"] => Ok(None),
         ["version", version] if version.len() < 8 => Err(format!("format version {version} needs a newer release")),
-        [host, fingerprint] => Address::parse(host, None, RDP_PORT)
-            .and_then(|address| Ok(Some((address, fingerprint.parse()?))))
-            .map_err(|error| error.message().to_owned()),
+        [host, fingerprint] => {
+            let message_of = |error: Error| error.message().to_owned();
+            let address = Address::parse(host, None, RDP_PORT).map_err(message_of)?;
+            let fingerprint = fingerprint.parse::<Fingerprint>().map_err(message_of)?;
+            Ok(Some((address, fingerprint)))
+        }
         _ => Err("expected a host and a fingerprint".to_owned()),
     }
 }
@@ -179,7 +209,8 @@ mod tests {
 
     #[test]
     fn version_1_opens_however_an_editor_saved_it() {
-        let (a, b) = (undated(b"a"), undated(b"b"));
+        let a = undated(b"a");
+        let b = undated(b"b");
         let text = format!(
             "# mine\r\nversion 1\r\n\r\n  Alpha:3389\t{} # the ERP\r\n[::1]:1 {}",
             a.fingerprint, b.fingerprint

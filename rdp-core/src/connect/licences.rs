@@ -1,6 +1,7 @@
 //! The Remote Desktop licences that servers have issued to this device ([MS-RDPELE] 1.3.3). The folder's layout is in
 //! docs/connecting.md.
 
+use std::ffi::OsString;
 use std::io::{self, Read as _};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -31,7 +32,10 @@ impl Licences {
     pub fn new(options: &ConnectOptions) -> Result<Self> {
         let device = match options.device_id.as_deref().map(str::trim) {
             Some("") => return Err(Error::invalid("the device id is empty")),
-            Some(id) => check_field("the device id", id).map(|()| id.into())?,
+            Some(id) => {
+                check_field("the device id", id)?;
+                OsString::from(id)
+            }
             None => gethostname::gethostname(),
         };
         let beside_known_hosts =
@@ -75,7 +79,9 @@ impl Licences {
 
     fn write(&self, licence: &LicenseInformation) -> io::Result<()> {
         let path = self.path_of(licence)?;
-        self.folder.iter().try_for_each(std::fs::create_dir_all)?;
+        if let Some(folder) = &self.folder {
+            std::fs::create_dir_all(folder)?;
+        }
         write_whole(&path, &licence.license_info, Readers::Owner)
     }
 
@@ -92,7 +98,9 @@ impl Licences {
 impl LicenseCache for Licences {
     fn get_license(&self, wanted: LicenseInformation) -> ConnectorResult<Option<Vec<u8>>> {
         let licence = self.read(&wanted);
-        if let Some(cause) = licence.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::NotFound) {
+        if let Err(cause) = &licence
+            && cause.kind() != io::ErrorKind::NotFound
+        {
             self.warn("read", cause);
         }
         Ok(licence.ok().filter(|licence| !licence.is_empty()))

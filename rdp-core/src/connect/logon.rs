@@ -20,14 +20,14 @@ impl Connection {
 
     /// A failure carries the last screen from before the desktop, which often says what is wrong.
     pub(super) async fn await_desktop(&self, accepts_login_screen: bool, deadline: Deadline) -> Result<()> {
-        let mut watch = Watch {
+        let mut wait = DesktopWait {
             connection: self,
             accepts_login_screen,
             readiness: Readiness::new(accepts_login_screen),
-            seen: None,
+            newest: None,
             logon_screen: None,
         };
-        watch.run(deadline).await.map_err(|error| error.with_screen(watch.logon_screen.take()))?;
+        wait.run(deadline).await.map_err(|error| error.with_screen(wait.logon_screen.take()))?;
         self.let_compositor_catch_up(deadline).await;
         Ok(())
     }
@@ -46,29 +46,29 @@ impl Connection {
     }
 }
 
-struct Watch<'a> {
+struct DesktopWait<'a> {
     connection: &'a Connection,
     accepts_login_screen: bool,
     readiness: Readiness,
     /// The newest picture's scene, and how long the screen has been still.
-    seen: Option<(Scene, Settling)>,
+    newest: Option<(Scene, Settling)>,
     logon_screen: Option<Frame>,
 }
 
-impl Watch<'_> {
+impl DesktopWait<'_> {
     async fn run(&mut self, deadline: Deadline) -> Result<()> {
         let mut changes = self.connection.shared.subscribe();
         loop {
             let now = Instant::now();
-            let picture = self.look(now);
+            let picture = self.current_picture(now);
             self.check_for_failure()?;
             let ready_at = self.readiness.ready_at(picture, now);
             if ready_at.is_some_and(|ready_at| now >= ready_at) {
                 return Ok(());
             }
             if deadline.has_passed() {
-                let will_do = ready_at.is_some() || (self.accepts_login_screen && picture.is_some());
-                return if will_do { Ok(()) } else { Err(self.overdue(picture, deadline)) };
+                let is_good_enough = ready_at.is_some() || (self.accepts_login_screen && picture.is_some());
+                return if is_good_enough { Ok(()) } else { Err(self.overdue(picture, deadline)) };
             }
             let wake_at = ready_at.map_or(deadline.at(), |ready_at| ready_at.min(deadline.at()));
             let _ = tokio::time::timeout_at(wake_at, changes.changed()).await;
@@ -76,37 +76,42 @@ impl Watch<'_> {
     }
 
     /// `None` while no picture is complete.
-    fn look(&mut self, now: Instant) -> Option<Picture> {
-        let last_seq = self.seen.as_ref().map(|(_, settling)| settling.last_seq());
+    fn current_picture(&mut self, now: Instant) -> Option<Picture> {
+        let last_seq = self.newest.as_ref().map(|(_, settling)| settling.last_seq());
         let state = self.connection.shared.state();
         let is_logged_on = state.logon.is_confirmed;
-        let framebuffer = &state.framebuffer;
-        let frame = state.is_painted.then(|| framebuffer.frame_since(last_seq.unwrap_or(0), framebuffer.bounds()))?;
+        if !state.is_painted {
+            return None;
+        }
+        let frame = state.framebuffer.frame_since(last_seq.unwrap_or(0), state.framebuffer.bounds());
         drop(state);
 
         if last_seq != Some(frame.seq()) {
-            let scene = match self.connection.server.is_windows() {
-                true => Scene::of_windows(&frame, self.connection.options().scale.unwrap_or(100)),
-                false => Scene::of_other(&frame),
+            let scene = if self.connection.server.is_windows() {
+                Scene::of_windows(&frame, self.connection.options().scale.unwrap_or(100))
+            } else {
+                Scene::of_other(&frame)
             };
             if scene == Scene::LogonScreen || (!is_logged_on && !matches!(scene, Scene::Black | Scene::Plain)) {
                 self.logon_screen = Some(frame.clone());
             }
-            let (_, mut settling) =
-                self.seen.take().unwrap_or_else(|| (scene, Settling::new(frame.clone(), Duration::ZERO, now)));
+            let mut settling = match self.newest.take() {
+                Some((_, settling)) => settling,
+                None => Settling::new(frame.clone(), Duration::ZERO, now),
+            };
             settling.observe(frame, now);
-            self.seen = Some((scene, settling));
+            self.newest = Some((scene, settling));
         }
-        let (scene, settling) = self.seen.as_ref()?;
+        let (scene, settling) = self.newest.as_ref()?;
         Some(Picture { scene: *scene, is_logged_on, changed_at: settling.stable_at() })
     }
 
     fn check_for_failure(&self) -> Result<()> {
         use DisconnectReason::{Disconnected, ServerClosed, TimeLimit};
         let state = self.connection.shared.state();
-        let failure = state.logon.failure.clone();
-        if let Some(failure) = failure.filter(|_| !self.accepts_login_screen || state.ending.is_some()) {
-            return Err(failure);
+        let can_try_again_on_screen = self.accepts_login_screen && state.ending.is_none();
+        if !can_try_again_on_screen && let Some(failure) = &state.logon.failure {
+            return Err(failure.clone());
         }
         let Some(ending) = &state.ending else { return Ok(()) };
         let error = ending.connect_error().with_delivery(Delivery::Uncertain);
@@ -130,26 +135,24 @@ impl Watch<'_> {
             Error::new(ErrorCode::LogonUnconfirmed, message)
         };
         let may_be_refused = !state.logon.is_confirmed && established.authentication.is_none();
-        let error = match picture {
-            _ if let Some(question) = state.logon.dialog => {
-                unconfirmed(&format!(": {question}")).with_hint(SEE_THE_SCREEN)
-            }
-            _ if may_be_refused && (picture.is_some() || !self.accepts_login_screen) => {
-                unconfirmed(", and without NLA it does not say why").with_hint(
-                    "The password may be wrong, and repeated attempts lock accounts. To see the screen, set \
-                     accept_login_screen",
-                )
-            }
-            None => deadline
-                .missed("the server to paint the whole desktop")
-                .with_detail("painted_percent", state.painted_percent),
-            Some(_) if self.readiness.is_waiting_for_a_person(Instant::now()) => unconfirmed(
-                ", though it accepted the password",
+        let error = if let Some(question) = state.logon.dialog {
+            unconfirmed(&format!(": {question}")).with_hint(SEE_THE_SCREEN)
+        } else if may_be_refused && (picture.is_some() || !self.accepts_login_screen) {
+            unconfirmed(", and without NLA it does not say why").with_hint(
+                "The password may be wrong, and repeated attempts lock accounts. To see the screen, set \
+                 accept_login_screen",
             )
-            .with_hint(format!("A banner, a password box, a second factor or a refusal is waiting. {SEE_THE_SCREEN}")),
-            Some(_) => deadline.missed("Windows to finish the logon and show the desktop").with_hint(
+        } else if picture.is_none() {
+            deadline
+                .missed("the server to paint the whole desktop")
+                .with_detail("painted_percent", state.painted_percent)
+        } else if self.readiness.is_waiting_for_a_person(Instant::now()) {
+            let hint = format!("A banner, a password box, a second factor or a refusal is waiting. {SEE_THE_SCREEN}");
+            unconfirmed(", though it accepted the password").with_hint(hint)
+        } else {
+            deadline.missed("Windows to finish the logon and show the desktop").with_hint(
                 "Raise the timeout for a slow profile. If this screen is the desktop, set accept_login_screen",
-            ),
+            )
         };
         error.with_delivery(Delivery::Uncertain)
     }

@@ -33,7 +33,7 @@ mod trust;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use ironrdp_connector::{ConnectionOutcome, DesktopSize};
+use ironrdp_connector::{ClientConnector, ConnectionOutcome, ConnectionResult, DesktopSize};
 use ironrdp_pdu::nego::SecurityProtocol;
 use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
 use ironrdp_pdu::rdp::session_info::ServerAutoReconnect;
@@ -95,19 +95,20 @@ impl Established {
     }
 
     pub fn check_can_redial(&self) -> Result<()> {
-        self.can_redial.then_some(()).ok_or_else(|| Error::new(ErrorCode::Unsupported, ONE_STREAM))
+        if self.can_redial { Ok(()) } else { Err(Error::new(ErrorCode::Unsupported, ONE_STREAM)) }
     }
 
     pub async fn open_again(&self, cookie: Option<ServerAutoReconnect>, size: Rect) -> Result<Connection> {
         self.check_can_redial()?;
-        let mut plan =
-            Plan { reconnect_cookie: cookie, uses_pipeline: self.uses_pipeline, ..Plan::clone(&self.origin) };
+        let mut plan = Plan::clone(&self.origin);
+        plan.reconnect_cookie = cookie;
+        plan.uses_pipeline = self.uses_pipeline;
         plan.size = DesktopSize { width: size.width as u16, height: size.height as u16 };
         // Whatever answers now must not get the password in a weaker way than before.
         if self.authentication.is_some() && plan.address == self.address {
             plan.nla = Nla::Required;
         }
-        follow(plan, None, Deadline::after(self.options().timeout)).await
+        run_plan(plan, None, Deadline::after(self.options().timeout)).await
     }
 }
 
@@ -151,12 +152,13 @@ async fn open(options: ConnectOptions, stream: Option<Transport>) -> Result<Conn
     if stream.is_some() && plan.options.reconnect {
         return Err(Error::invalid(ONE_STREAM));
     }
-    follow(plan, stream, deadline).await
+    run_plan(plan, stream, deadline).await
 }
 
-async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
+/// Connects, and starts the background work that the options ask for.
+async fn run_plan(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
     let keep_alive = plan.keep_alive();
-    let connection = crate::containing_panics(attempt_in_turn(plan, stream, deadline)).await?;
+    let connection = crate::containing_panics(attempt_until_connected(plan, stream, deadline)).await?;
     let giving_up = match connection.server.kind {
         _ if !connection.options().drop_when_silent => GivingUp::Never,
         ServerKind::Xrdp => GivingUp::Always,
@@ -176,15 +178,22 @@ async fn follow(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Re
     Ok(connection)
 }
 
-async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
+/// Makes another attempt after each redirection, and when the server turns out to need the graphics pipeline.
+async fn attempt_until_connected(
+    mut plan: Plan,
+    mut stream: Option<Transport>,
+    deadline: Deadline,
+) -> Result<Connection> {
     let origin = Arc::new(plan.clone());
     let can_redial = stream.is_none();
-    let mut unpainted = None;
-    let mut learnt = Vec::new();
+    let mut earlier_hang_up = None;
+    let mut first_seen = Vec::new();
     for _ in 0..=MAX_REDIRECTIONS {
         let mut recording = None;
-        let outcome = attempt(&plan, &origin, stream.take(), &mut learnt, &mut recording, deadline).await;
-        if let (Err(_), Some(recording)) = (&outcome, recording) {
+        let outcome = attempt(&plan, &origin, stream.take(), &mut first_seen, &mut recording, deadline).await;
+        if outcome.is_err()
+            && let Some(recording) = recording
+        {
             recording.save().await;
         }
         match outcome {
@@ -219,10 +228,12 @@ async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline
             // GNOME's server hangs up on a client without the graphics pipeline. Another may just have had a bad moment,
             // so it gets a second chance at exact pictures.
             Err(AttemptFailure::Unpainted { ending, is_compositor }) if can_redial && !plan.uses_pipeline => {
-                plan.uses_pipeline = is_compositor || unpainted.is_some();
-                unpainted = Some(ending);
+                plan.uses_pipeline = is_compositor || earlier_hang_up.is_some();
+                earlier_hang_up = Some(ending);
             }
-            Err(AttemptFailure::Unpainted { ending, .. }) => return Err(unpainted.unwrap_or(ending).connect_error()),
+            Err(AttemptFailure::Unpainted { ending, .. }) => {
+                return Err(earlier_hang_up.unwrap_or(ending).connect_error());
+            }
             Err(AttemptFailure::Failed(error)) => return Err(error),
         }
     }
@@ -230,40 +241,52 @@ async fn attempt_in_turn(mut plan: Plan, mut stream: Option<Transport>, deadline
     Err(Error::new(ErrorCode::ConnectionFailed, message).with_hint("Check the broker for a redirection loop"))
 }
 
-/// `learnt` holds the certificates that this call's earlier attempts saw for the first time. `recording` is set once
-/// there is one.
+/// A byte stream that leads to the host.
+struct Link {
+    stream: Transport,
+    /// This end's address, if the stream is a TCP connection to the host itself.
+    local_address: Option<SocketAddr>,
+    tcp: Option<TcpProgress>,
+}
+
+impl Link {
+    fn tunnelled(stream: Transport) -> Self {
+        Self { stream, local_address: None, tcp: None }
+    }
+
+    /// Connects to the host, through the gateway if there is one.
+    async fn open(plan: &Plan, deadline: Deadline) -> Result<Self> {
+        let address = &plan.address;
+        if let Some(gateway) = &plan.gateway {
+            let awaited = format!("the gateway {} to open a way to {address}", gateway.address);
+            let opening = gateway.open(address, &plan.options.client_name, plan.keep_alive());
+            let stream = deadline.limit(&awaited, opening).await.map_err(after_credentials)?;
+            return Ok(Self::tunnelled(stream));
+        }
+        let awaited = format!("{address} to accept a connection");
+        let socket = deadline.limit(&awaited, transport::dial(address, plan.keep_alive())).await?;
+        let local_address = socket.0.local_addr().ok();
+        let socket = CountingSocket::new(socket);
+        let tcp = Some(socket.progress());
+        Ok(Self { stream: Box::new(socket), local_address, tcp })
+    }
+}
+
+/// Makes one connection, up to a painted desktop. `first_seen` holds the certificates that this call's earlier attempts
+/// saw for the first time. `recording` is set once there is one.
 async fn attempt(
     plan: &Plan,
     origin: &Arc<Plan>,
     stream: Option<Transport>,
-    learnt: &mut Vec<Fingerprint>,
+    first_seen: &mut Vec<Fingerprint>,
     recording: &mut Option<Recording>,
     deadline: Deadline,
 ) -> Result<Connection, AttemptFailure> {
     let address = &plan.address;
     let can_redial = stream.is_none();
-    let mut tcp = None;
-    let (stream, local_address) = match (stream, &plan.gateway) {
-        (Some(stream), _) => (stream, None),
-        (None, Some(gateway)) => {
-            let awaited = format!("the gateway {} to open a way to {address}", gateway.address);
-            (
-                deadline
-                    .limit(&awaited, gateway.open(address, &plan.options.client_name, plan.keep_alive()))
-                    .await
-                    .map_err(after_credentials)?,
-                None,
-            )
-        }
-        (None, None) => {
-            let stream = deadline
-                .limit(&format!("{address} to accept a connection"), transport::dial(address, plan.keep_alive()))
-                .await?;
-            let local_address = stream.0.local_addr().ok();
-            let stream = CountingSocket::new(stream);
-            tcp = Some(stream.progress());
-            (Box::new(stream) as Transport, local_address)
-        }
+    let Link { stream, local_address, tcp } = match stream {
+        Some(stream) => Link::tunnelled(stream),
+        None => Link::open(plan, deadline).await?,
     };
     let local_address = local_address.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
     let codecs = Codecs::default();
@@ -275,7 +298,11 @@ async fn attempt(
         .limit(&format!("the TLS handshake with {address}"), tls::secure(wire.stream, address, &plan.trust))
         .await?;
     connector.mark_security_upgrade_as_done();
-    learnt.extend((secured.trust == CertificateTrust::FirstUse).then_some(secured.certificate.fingerprint));
+    let fingerprint = secured.certificate.fingerprint;
+    if secured.trust == CertificateTrust::FirstUse {
+        first_seen.push(fingerprint);
+    }
+    let trust = if first_seen.contains(&fingerprint) { CertificateTrust::FirstUse } else { secured.trust };
 
     // From here on the server may have counted a logon attempt.
     let mut wire = Wire::new(secured.stream);
@@ -303,20 +330,7 @@ async fn attempt(
         wire.stream = stream;
         *recording = Some(tapped);
     }
-    let activating = async { Ok(handshake::activate(&mut wire, connector).await) };
-    let activated =
-        deadline.limit(&format!("{address} to start the session"), activating).await.map_err(after_credentials)?;
-    let (result, server) = match activated.map_err(|ending| failed_to_start(ending, plan, uses_nla))? {
-        (ConnectionOutcome::Connected(result), server) => (result, server),
-        (ConnectionOutcome::Redirected(redirection), _) => return Err(AttemptFailure::Redirected(redirection)),
-    };
-    check_size(result.desktop_size.width.into(), result.desktop_size.height.into())
-        .map_err(|error| Disconnect::unreadable(error.message()).connect_error())?;
-    if !server.has_fast_path_input {
-        return Err(Error::new(ErrorCode::Unsupported, "the server has fast-path input turned off")
-            .with_hint("In xrdp.ini, set use_fastpath=both")
-            .into());
-    }
+    let (result, server) = start_session(&mut wire, connector, plan, uses_nla, deadline).await?;
 
     let receipts = Receipts::new(server.kind, result.refresh_rect_support, tcp);
     let (mut driver, shared) = Driver::new(wire, result, server, receipts, codecs.clone(), plan.options.scale);
@@ -347,19 +361,15 @@ async fn attempt(
             address: address.clone(),
             username: plan.account.to_string(),
             authentication: uses_nla.then_some(plan.authentication),
-            fingerprint: secured.certificate.fingerprint,
-            trust: if learnt.contains(&secured.certificate.fingerprint) {
-                CertificateTrust::FirstUse
-            } else {
-                secured.trust
-            },
+            fingerprint,
+            trust,
             warnings: warnings(plan, server),
             codecs,
             may_be_garbled: false,
             at: Instant::now(),
             origin: origin.clone(),
             recording: recording.clone(),
-            // Windows does not need the pipeline, so its hang-ups were passing.
+            // Windows does not need the pipeline, so an earlier hang-up had some other, temporary cause.
             uses_pipeline: if is_windows { origin.uses_pipeline } else { plan.uses_pipeline },
             can_redial,
         },
@@ -378,16 +388,45 @@ async fn attempt(
     }
 }
 
-fn warnings(plan: &Plan, server: ServerTraits) -> Vec<String> {
-    let has_program = plan.options.initial_program.as_ref().is_some_and(|program| !program.is_empty());
-    // Nothing in the protocol tells whether it was started.
-    let program = (has_program && server.is_windows()).then(|| {
-        "Windows starts initial_program only on a Session Host, and only for a new session; otherwise it shows the desktop"
-            .to_owned()
-    });
-    plan.warnings.iter().cloned().chain(plan.licences.warning()).chain(program).collect()
+/// Runs the rest of the connection sequence, and checks that this client can use the session.
+async fn start_session(
+    wire: &mut Wire,
+    connector: ClientConnector,
+    plan: &Plan,
+    uses_nla: bool,
+    deadline: Deadline,
+) -> Result<(ConnectionResult, ServerTraits), AttemptFailure> {
+    let activating = async { Ok(handshake::activate(wire, connector).await) };
+    let awaited = format!("{} to start the session", plan.address);
+    let activated = deadline.limit(&awaited, activating).await.map_err(after_credentials)?;
+    let (result, server) = match activated.map_err(|ending| failed_to_start(ending, plan, uses_nla))? {
+        (ConnectionOutcome::Connected(result), server) => (result, server),
+        (ConnectionOutcome::Redirected(redirection), _) => return Err(AttemptFailure::Redirected(redirection)),
+    };
+    check_size(result.desktop_size.width.into(), result.desktop_size.height.into())
+        .map_err(|error| Disconnect::unreadable(error.message()).connect_error())?;
+    if !server.has_fast_path_input {
+        return Err(Error::new(ErrorCode::Unsupported, "the server has fast-path input turned off")
+            .with_hint("In xrdp.ini, set use_fastpath=both")
+            .into());
+    }
+    Ok((result, server))
 }
 
+fn warnings(plan: &Plan, server: ServerTraits) -> Vec<String> {
+    let mut warnings = plan.warnings.clone();
+    warnings.extend(plan.licences.warning());
+    let has_program = plan.options.initial_program.as_ref().is_some_and(|program| !program.is_empty());
+    // Nothing in the protocol tells whether the program was started.
+    if has_program && server.is_windows() {
+        let warning = "Windows starts initial_program only on a Session Host, and only for a new session; otherwise it \
+                       shows the desktop";
+        warnings.push(warning.to_owned());
+    }
+    warnings
+}
+
+/// Once credentials have been sent, a wait that ends without an answer may have counted as a logon attempt.
 fn after_credentials(error: Error) -> Error {
     match error.code() {
         ErrorCode::Timeout | ErrorCode::LogonUnconfirmed => error.with_delivery(Delivery::Uncertain),
@@ -395,7 +434,7 @@ fn after_credentials(error: Error) -> Error {
     }
 }
 
-/// Whether the server just hung up. After NLA that may be repeated, since it cannot count against the account.
+/// Whether the server simply hung up. After NLA the attempt may be repeated, since the password is known to be right.
 fn is_a_hang_up(ending: &Disconnect) -> bool {
     use DisconnectReason::{ConnectionLost, ProtocolError, ServerClosed, ServerError};
     matches!(ending.reason, ConnectionLost | ServerClosed | ProtocolError | ServerError)
@@ -422,8 +461,10 @@ fn failure_of(connection: &Connection, error: Error) -> AttemptFailure {
     let may_repeat = connection.established.authentication.is_some()
         && state.framebuffer.seq() == 0
         && state.logon.failure.is_none();
-    match state.ending.clone().filter(|ending| may_repeat && is_a_hang_up(ending)) {
-        Some(ending) => AttemptFailure::Unpainted { ending, is_compositor: connection.server.is_compositor },
-        None => AttemptFailure::Failed(error),
+    match &state.ending {
+        Some(ending) if may_repeat && is_a_hang_up(ending) => {
+            AttemptFailure::Unpainted { ending: ending.clone(), is_compositor: connection.server.is_compositor }
+        }
+        _ => AttemptFailure::Failed(error),
     }
 }

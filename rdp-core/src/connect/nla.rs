@@ -16,6 +16,8 @@ use crate::{Disconnect, Error, Result};
 
 const MAX_MESSAGE_BYTES: usize = 256 * 1024;
 const MAX_ROUNDS: usize = 16;
+/// The whole Early User Authorization Result PDU for an account that may log on.
+const AUTHZ_SUCCESS: [u8; 4] = [0; 4];
 
 pub(super) fn identity(account: &Account) -> Result<AuthIdentity> {
     let username = Username::new(&account.user, account.domain.as_deref());
@@ -34,7 +36,10 @@ pub(super) async fn authenticate(
         AuthenticationProtocol::Kerberos => Some(Kdc::for_plan(plan).await?),
         AuthenticationProtocol::Ntlm => None,
     };
-    let mode = kdc.as_ref().map_or_else(|| ClientMode::Ntlm(Default::default()), Kdc::client_mode);
+    let mode = match &kdc {
+        Some(kdc) => kdc.client_mode(),
+        None => ClientMode::Ntlm(Default::default()),
+    };
     let credentials = identity(&plan.account)?.into();
     let service = format!("TERMSRV/{}", plan.address.name());
     let client = CredSspClient::new(public_key, credentials, CredSspMode::WithCredentials, mode, service);
@@ -48,17 +53,7 @@ pub(super) async fn authenticate(
             ClientState::FinalMessage(request) => (request, true),
         };
         has_sent_proof |= request.pub_key_auth.is_some();
-        let hung_up = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::InvalidData if !has_sent_proof => Disconnect::unreadable(cause).connect_error(),
-            _ if !has_sent_proof && plan.authentication == AuthenticationProtocol::Kerberos => Disconnect::lost(&cause)
-                .connect_error()
-                .with_hint("It gave up during Kerberos, as FreeRDP's servers do. Set authentication to ntlm"),
-            // Before the proof nothing can have been refused, and by the last message it has been accepted.
-            _ if !has_sent_proof || is_last => Disconnect::lost(&cause).connect_error(),
-            // FreeRDP 2, and Windows before CredSSP version 3, refuse a password by closing the connection.
-            _ => Refusal("wrong_credentials", "the server hung up on receiving the credentials", Refusal::WRONG.2)
-                .error(),
-        };
+        let hung_up = |cause: io::Error| explain_hang_up(&cause, plan.authentication, has_sent_proof, is_last);
         let mut message = zeroize::Zeroizing::new(Vec::new());
         request.encode_ts_request(&mut *message).map_err(|error| Error::protocol(format!("NLA failed: {error}")))?;
         wire.send(&message).await.map_err(hung_up)?;
@@ -66,15 +61,31 @@ pub(super) async fn authenticate(
             return Ok(());
         }
         if is_last {
-            return match wire.receive(|_| Ok(Some(4))).await.map_err(hung_up)?[..] {
-                [0, 0, 0, 0] => Ok(()),
-                _ => Err(Refusal::NOT_ALLOWED.error()),
-            };
+            let verdict = wire.receive(|_| Ok(Some(AUTHZ_SUCCESS.len()))).await.map_err(hung_up)?;
+            return if verdict[..] == AUTHZ_SUCCESS { Ok(()) } else { Err(Refusal::NOT_ALLOWED.error()) };
         }
         let message = wire.receive(message_length).await.map_err(hung_up)?;
         received = TsRequest::from_buffer(&message).map_err(|error| Disconnect::unreadable(error).connect_error())?;
     }
     Err(Error::protocol(format!("NLA did not finish in {MAX_ROUNDS} rounds")))
+}
+
+/// What a broken connection means, which depends on whether the proof of the password had been sent.
+fn explain_hang_up(cause: &io::Error, protocol: AuthenticationProtocol, has_sent_proof: bool, is_last: bool) -> Error {
+    // Before the proof nothing can have been refused, and by the last message it has been accepted. In between,
+    // FreeRDP 2, and Windows before CredSSP version 3, refuse a password by closing the connection.
+    if has_sent_proof && !is_last {
+        let message = "the server hung up on receiving the credentials";
+        return Refusal::new("wrong_credentials", message, Refusal::WRONG.hint).error();
+    }
+    if !has_sent_proof && cause.kind() == io::ErrorKind::InvalidData {
+        return Disconnect::unreadable(cause).connect_error();
+    }
+    let error = Disconnect::lost(cause).connect_error();
+    if !has_sent_proof && protocol == AuthenticationProtocol::Kerberos {
+        return error.with_hint("It gave up during Kerberos, as FreeRDP's servers do. Set authentication to ntlm");
+    }
+    error
 }
 
 /// sspi logs the password and session keys at debug level. Silencing it also turns off tracing's fallback to the
@@ -121,6 +132,6 @@ fn explain(error: &sspi::Error) -> Error {
                 .with_hint("Something between here and the server is intercepting TLS. The password was not sent")
         }
         _ => Error::new(crate::ErrorCode::AuthenticationFailed, format!("NLA failed: {}", error.description))
-            .with_detail("reason", Refusal::OTHER.0),
+            .with_detail("reason", Refusal::OTHER.reason),
     }
 }

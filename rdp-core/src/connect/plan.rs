@@ -26,6 +26,11 @@ use crate::{Error, Result};
 const SIDE_PIXELS: std::ops::RangeInclusive<u32> = 200..=8192;
 /// What is left of an X.224 request's 254 bytes.
 const MAX_TOKEN_BYTES: usize = 238;
+/// In UTF-16 units ([MS-RDPBCGR] 2.2.1.3.2).
+const MAX_CLIENT_NAME_UNITS: usize = 15;
+const MAX_COOKIE_CHARACTERS: usize = 64;
+const DEFAULT_WIDTH: u32 = 1280;
+const DEFAULT_HEIGHT: u32 = 800;
 
 pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
     if SIDE_PIXELS.contains(&width) && SIDE_PIXELS.contains(&height) {
@@ -62,8 +67,10 @@ pub(super) struct Plan {
 impl Plan {
     /// Touches the disk.
     pub fn new(mut options: ConnectOptions) -> Result<Self> {
-        let warnings =
-            options.rdp_file.clone().map(|path| rdp_file::apply(&path, &mut options)).transpose()?.unwrap_or_default();
+        let warnings = match options.rdp_file.clone() {
+            Some(path) => rdp_file::apply(&path, &mut options)?,
+            None => Vec::new(),
+        };
         for warning in &warnings {
             tracing::warn!("{warning}");
         }
@@ -73,32 +80,11 @@ impl Plan {
         let password = options.password.clone();
         let account = Account::parse(username, options.domain.as_deref(), password.unwrap_or_default())?;
 
-        let is_anonymous = account.user.is_empty();
-        if is_anonymous && (!options.accept_login_screen || options.nla == Some(Nla::Required)) {
-            return Err(Error::invalid("a user name is needed").with_hint("Or set accept_login_screen, without NLA"));
-        }
-        if !is_anonymous && account.password.expose().is_empty() && !options.allow_empty_password {
-            return Err(Error::invalid("the password is empty")
-                .with_hint("Check where it comes from, or set allow_empty_password if the account has none"));
-        }
-        let width = options.width.unwrap_or(1280);
-        let height = options.height.unwrap_or(800);
+        check_credentials(&options, &account)?;
+        let width = options.width.unwrap_or(DEFAULT_WIDTH);
+        let height = options.height.unwrap_or(DEFAULT_HEIGHT);
         check_size(width, height)?;
-        if let Some(scale) = options.scale.filter(|scale| !(100..=500).contains(scale)) {
-            return Err(Error::invalid(format!("a scale is 100 to 500 percent, not {scale}")));
-        }
-        check_field("the initial program", options.initial_program.as_deref().unwrap_or_default())?;
-        check_field("the working directory", options.working_directory.as_deref().unwrap_or_default())?;
-        check_field("the client name", &options.client_name)?;
-        Error::check_limit("the length of the client name", options.client_name.encode_utf16().count(), 15)?;
-
-        let keep_alive = options.keep_alive.duration();
-        if !keep_alive.is_zero() && !(1..=3600).contains(&keep_alive.as_secs()) {
-            return Err(Error::invalid(format!("keep_alive is 0, or from 1 s to an hour, not {}", options.keep_alive)));
-        }
-        if options.pause_after.is_some_and(|after| after.duration().as_secs() == 0) {
-            return Err(Error::invalid("pause_after is at least 1 s"));
-        }
+        check_settings(&options)?;
         let trust = TrustRules::new(options.certificate_policy, &options.fingerprints, options.known_hosts.clone())?;
         let implied =
             if options.kdc.is_some() { AuthenticationProtocol::Kerberos } else { AuthenticationProtocol::Ntlm };
@@ -108,7 +94,7 @@ impl Plan {
                 return Err(Error::invalid("Kerberos needs NLA, which is off"));
             }
             (_, AuthenticationProtocol::Kerberos) => Nla::Required,
-            _ if is_anonymous => Nla::Off,
+            _ if account.user.is_empty() => Nla::Off,
             (nla, _) => nla,
         };
         Ok(Self {
@@ -124,12 +110,10 @@ impl Plan {
             time_zone: time_zone::describe(options.time_zone.as_deref(), jiff::Timestamp::now())?,
             layout: options.keyboard_layout.as_deref().map_or(Ok(LayoutName::US), LayoutName::parse)?,
             size: DesktopSize { width: width as u16, height: height as u16 },
-            routing_token: options
-                .load_balance_info
-                .as_deref()
-                .filter(|token| !token.is_empty())
-                .map(routing_token)
-                .transpose()?,
+            routing_token: match options.load_balance_info.as_deref() {
+                None | Some("") => None,
+                Some(token) => Some(routing_token(token)?),
+            },
             uses_pipeline: options.graphics == Graphics::Compact,
             redirected_session: None,
             password_cookie: None,
@@ -140,7 +124,8 @@ impl Plan {
     }
 
     pub fn keep_alive(&self) -> Option<Duration> {
-        Some(self.options.keep_alive.duration()).filter(|interval| !interval.is_zero())
+        let interval = self.options.keep_alive.duration();
+        if interval.is_zero() { None } else { Some(interval) }
     }
 
     pub fn connector_config(&self) -> Config {
@@ -148,7 +133,7 @@ impl Plan {
         // Credentials could not be taken out of a compressed recording.
         let compresses = options.compression.unwrap_or(true) && self.recorder.is_none();
         // Load balancers keep a user on one server by this cookie. It is a header, sent before TLS.
-        let cookie = self.account.user.chars().filter(char::is_ascii_graphic).take(64).collect();
+        let cookie = self.account.user.chars().filter(char::is_ascii_graphic).take(MAX_COOKIE_CHARACTERS).collect();
         Config {
             desktop_size: self.size,
             desktop_scale_factor: options.scale.unwrap_or(0),
@@ -206,6 +191,44 @@ impl Plan {
     }
 }
 
+fn check_credentials(options: &ConnectOptions, account: &Account) -> Result<()> {
+    let is_anonymous = account.user.is_empty();
+    if is_anonymous && (!options.accept_login_screen || options.nla == Some(Nla::Required)) {
+        return Err(Error::invalid("a user name is needed").with_hint("Or set accept_login_screen, without NLA"));
+    }
+    if !is_anonymous && account.password.expose().is_empty() && !options.allow_empty_password {
+        return Err(Error::invalid("the password is empty")
+            .with_hint("Check where it comes from, or set allow_empty_password if the account has none"));
+    }
+    Ok(())
+}
+
+/// Checks the options that only have to be within a range.
+fn check_settings(options: &ConnectOptions) -> Result<()> {
+    if let Some(scale) = options.scale
+        && !(100..=500).contains(&scale)
+    {
+        return Err(Error::invalid(format!("a scale is 100 to 500 percent, not {scale}")));
+    }
+    check_field("the initial program", options.initial_program.as_deref().unwrap_or_default())?;
+    check_field("the working directory", options.working_directory.as_deref().unwrap_or_default())?;
+    check_field("the client name", &options.client_name)?;
+    Error::check_limit(
+        "the length of the client name",
+        options.client_name.encode_utf16().count(),
+        MAX_CLIENT_NAME_UNITS,
+    )?;
+
+    let keep_alive = options.keep_alive.duration();
+    if !keep_alive.is_zero() && !(1..=3600).contains(&keep_alive.as_secs()) {
+        return Err(Error::invalid(format!("keep_alive is 0, or from 1 s to an hour, not {}", options.keep_alive)));
+    }
+    if options.pause_after.is_some_and(|after| after.duration().as_secs() == 0) {
+        return Err(Error::invalid("pause_after is at least 1 s"));
+    }
+    Ok(())
+}
+
 /// What IronRDP is told for these options, so that the benchmarks' bare loop gets the same codecs.
 pub fn connector_config(options: ConnectOptions) -> Result<Config> {
     Plan::new(options).map(|plan| plan.connector_config())
@@ -215,8 +238,8 @@ pub fn connector_config(options: ConnectOptions) -> Result<Config> {
 pub(super) fn routing_token(token: &str) -> Result<String> {
     let token = token.trim_end_matches(['\r', '\n', '\0']);
     Error::check_limit("the length of the routing token", token.len(), MAX_TOKEN_BYTES)?;
-    match token.contains(char::is_control) {
-        true => Err(Error::invalid("the routing token contains a control character")),
-        false => Ok(token.to_owned()),
+    if token.contains(char::is_control) {
+        return Err(Error::invalid("the routing token contains a control character"));
     }
+    Ok(token.to_owned())
 }

@@ -10,9 +10,9 @@ use crate::{Error, Result};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 
-/// Settings with the value at which they ask for what this client does anyway.
+/// Settings and values that ask for what this client does anyway, and so need no warning.
 #[rustfmt::skip]
-const ALREADY_SO: &[(&str, &str)] = &[
+const ALREADY_HONOURED: &[(&str, &str)] = &[
     ("allow desktop composition", "0"), ("allow font smoothing", "1"), ("audiocapturemode", "0"), ("audiomode", "2"),
     ("autoreconnection enabled", "0"), ("bitmapcachepersistenable", "0"), ("disable cursor setting", "0"),
     ("disable full window drag", "1"), ("disable menu anims", "1"), ("disable themes", "0"), ("disable wallpaper", "1"),
@@ -35,10 +35,13 @@ pub(crate) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<Str
 
     let mut settings = Settings { path, values: BTreeMap::new() };
     let mut warnings = Vec::new();
-    for (number, line) in (1..).zip(text_file::lines(&text)).filter(|(_, line)| !line.trim().is_empty()) {
+    for (number, line) in (1..).zip(text_file::lines(&text)) {
+        if line.trim().is_empty() {
+            continue;
+        }
         match line.splitn(3, ':').map(str::trim).collect::<Vec<_>>()[..] {
             [name, "s" | "i" | "b" | "S" | "I" | "B", value] => {
-                _ = settings.values.insert(name.to_lowercase(), value.to_owned())
+                settings.values.insert(name.to_lowercase(), value.to_owned());
             }
             _ => warnings.push(format!("line {number} of the .rdp file is not name:type:value, and was skipped")),
         }
@@ -48,23 +51,31 @@ pub(crate) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<Str
     settings.apply_logon(options)?;
     settings.apply_desktop(options)?;
 
-    let is_off =
-        |name: &str, value: &str| value == "0" && (name.starts_with("redirect") || name.starts_with("remoteapp"));
-    settings.values.retain(|name, value| !is_off(name, value) && !ALREADY_SO.contains(&(name, value)));
-    warnings.extend(settings.values.keys().map(|name| {
-        let why = match name.as_str() {
-            "drivestoredirect" | "redirectdrives" => "a file cannot share folders; use the drives option",
-            "authentication level" => "a file cannot weaken certificate checks; use the certificate_policy option",
-            "password 51" => "only the Windows account that saved it can read it; use the password option",
-            "signature" | "signscope" => "the file's signature is not checked",
-            "remoteapplicationmode" => "RemoteApp is not supported, so this is a whole desktop",
-            _ => "this client has no such feature",
-        };
-        format!("the .rdp setting {name:?} is not honoured: {why}")
-    }));
+    for (name, value) in &settings.values {
+        if !is_already_honoured(name, value) {
+            warnings.push(format!("the .rdp setting {name:?} is not honoured: {}", why_not_honoured(name)));
+        }
+    }
     Ok(warnings)
 }
 
+fn is_already_honoured(name: &str, value: &str) -> bool {
+    let turns_feature_off = value == "0" && (name.starts_with("redirect") || name.starts_with("remoteapp"));
+    turns_feature_off || ALREADY_HONOURED.contains(&(name, value))
+}
+
+fn why_not_honoured(name: &str) -> &'static str {
+    match name {
+        "drivestoredirect" | "redirectdrives" => "a file cannot share folders; use the drives option",
+        "authentication level" => "a file cannot weaken certificate checks; use the certificate_policy option",
+        "password 51" => "only the Windows account that saved it can read it; use the password option",
+        "signature" | "signscope" => "the file's signature is not checked",
+        "remoteapplicationmode" => "RemoteApp is not supported, so this is a whole desktop",
+        _ => "this client has no such feature",
+    }
+}
+
+// Reading a setting removes it, which marks it as used. So each is read even if the caller's option wins.
 impl Settings<'_> {
     fn text(&mut self, name: &str) -> Result<Option<String>> {
         match self.values.remove(name) {
@@ -103,7 +114,9 @@ impl Settings<'_> {
         // 1 is "always" and 2 is "unless the host is local". The others are "never", or refer to mstsc's own settings.
         let gateway = self.text("gatewayhostname")?;
         let usage = self.number::<u32>("gatewayusagemethod")?;
-        options.gateway = options.gateway.take().or(gateway.filter(|_| matches!(usage, None | Some(1 | 2))));
+        if matches!(usage, None | Some(1 | 2)) {
+            options.gateway = options.gateway.take().or(gateway);
+        }
         self.values.retain(|name, _| !matches!(name.as_str(), "gatewayprofileusagemethod" | "promptcredentialonce"));
         Ok(())
     }
@@ -115,8 +128,12 @@ impl Settings<'_> {
         if !options.username.as_ref().is_some_and(|username| username.contains(['\\', '@'])) {
             options.domain = options.domain.take().or(domain);
         }
-        options.nla = options.nla.or(self.flag("enablecredsspsupport")?.filter(|is_on| !is_on).map(|_| Nla::Off));
-        options.admin = options.admin.or(self.flag("administrative session")?.or(self.flag("connect to console")?));
+        if self.flag("enablecredsspsupport")? == Some(false) {
+            options.nla = options.nla.or(Some(Nla::Off));
+        }
+        let admin = self.flag("administrative session")?;
+        let console = self.flag("connect to console")?;
+        options.admin = options.admin.or(admin).or(console);
 
         // 0 connects to anyone, 1 refuses an unknown server, and 2 and 3 leave it to the client.
         match self.values.get("authentication level").map(String::as_str) {

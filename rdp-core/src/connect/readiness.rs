@@ -38,11 +38,14 @@ impl Readiness {
     /// When the connection is ready if nothing changes. `None` if this picture will never do.
     pub fn ready_at(&mut self, picture: Option<Picture>, now: Instant) -> Option<Instant> {
         let kind = |picture: Picture| (picture.scene, picture.is_logged_on);
-        self.last = picture.map(|picture| match self.last {
-            Some((last, since)) if kind(last) == kind(picture) => (picture, since),
-            _ => (picture, now),
-        });
-        let (Picture { scene, is_logged_on, changed_at }, since) = self.last?;
+        let last = self.last.take();
+        let picture = picture?;
+        let since = match last {
+            Some((last, since)) if kind(last) == kind(picture) => since,
+            _ => now,
+        };
+        self.last = Some((picture, since));
+        let Picture { scene, is_logged_on, changed_at } = picture;
         let still_since = changed_at.max(since);
         match scene {
             _ if !is_logged_on && !self.accepts_login_screen => None,

@@ -53,9 +53,10 @@ impl Recorder {
     pub fn tap(&self, stream: Transport) -> (Transport, Recording) {
         let number = self.connections.fetch_add(1, Ordering::Relaxed) + 1;
         let path = if number == 1 { self.path.clone() } else { self.path.with_added_extension(number.to_string()) };
-        let tape = Arc::<Mutex<Tape>>::default();
-        let recording = Recording { path, secrets: self.secrets.clone(), tape: tape.clone(), saved: Arc::default() };
-        (Box::new(Tap { stream, tape }), recording)
+        let capture = Arc::<Mutex<Capture>>::default();
+        let recording =
+            Recording { path, secrets: self.secrets.clone(), capture: capture.clone(), saved: Arc::default() };
+        (Box::new(Tap { stream, capture }), recording)
     }
 }
 
@@ -64,43 +65,49 @@ impl Recorder {
 pub(crate) struct Recording {
     path: PathBuf,
     secrets: Vec<Secret>,
-    tape: Arc<Mutex<Tape>>,
+    capture: Arc<Mutex<Capture>>,
     saved: Arc<OnceCell<()>>,
 }
 
 impl Recording {
     /// The first call writes the file, and every call waits for that.
     pub async fn save(&self) {
-        let Self { path, secrets, tape, .. } = self.clone();
+        let Self { path, secrets, capture, .. } = self.clone();
         let saving = run_blocking(move || {
-            let tape = std::mem::replace(&mut *tape.lock(), Tape { room: 0, ..Tape::default() });
-            tape.write_to(&path, &secrets)
+            let closed = Capture { room: 0, ..Capture::default() };
+            let capture = std::mem::replace(&mut *capture.lock(), closed);
+            capture.write_to(&path, &secrets)
         });
         self.saved.get_or_init(async || saving.await.unwrap_or_else(|error| tracing::error!("{error}"))).await;
     }
 }
 
-struct Tape {
+struct Capture {
     /// The client's first message, which lists its channels.
     request: Vec<u8>,
     reads: Vec<(Instant, Vec<u8>)>,
+    /// How many more bytes may be kept.
     room: usize,
 }
 
-impl Default for Tape {
+impl Default for Capture {
     fn default() -> Self {
         Self { request: Vec::new(), reads: Vec::new(), room: MAX_RECORDED_BYTES }
     }
 }
 
-impl Tape {
+impl Capture {
     /// The id that each of the client's channels gets.
     fn channel_ids(&self) -> Option<Vec<u16>> {
         let X224(X224Data { data }) = ironrdp_core::decode(&self.request).ok()?;
         let request = ironrdp_core::decode::<ConnectInitial>(&data).ok()?;
         let channels = &request.conference_create_request.gcc_blocks().network.as_ref()?.channels;
-        let index_of = |name| CHANNELS.iter().position(|known| Some(*known) == name);
-        channels.iter().map(|channel| Some((FIRST_CHANNEL + index_of(channel.name.as_str())?) as u16)).collect()
+        let mut ids = Vec::new();
+        for channel in channels {
+            let index = CHANNELS.iter().position(|known| Some(*known) == channel.name.as_str())?;
+            ids.push((FIRST_CHANNEL + index) as u16);
+        }
+        Some(ids)
     }
 
     fn write_to(self, path: &Path, secrets: &[Secret]) -> Result<()> {
@@ -111,7 +118,9 @@ impl Tape {
         let mut first_data_at = None;
         for (read_at, bytes) in self.reads {
             unread.extend_from_slice(&bytes);
-            while let Some(length) = pdu_length(&unread).ok().flatten().filter(|length| *length <= unread.len()) {
+            while let Ok(Some(length)) = pdu_length(&unread)
+                && length <= unread.len()
+            {
                 let mut pdu = unread.split_to(length);
                 if let Ok(channel_id) = decode_send_data_indication(&pdu).map(|data| data.channel_id) {
                     first_data_at.get_or_insert(read_at);
@@ -132,19 +141,19 @@ impl Tape {
 
 struct Tap {
     stream: Transport,
-    tape: Arc<Mutex<Tape>>,
+    capture: Arc<Mutex<Capture>>,
 }
 
 impl AsyncRead for Tap {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         let start = buffer.filled().len();
         ready!(Pin::new(&mut self.stream).poll_read(cx, buffer))?;
-        let mut tape = self.tape.lock();
+        let mut capture = self.capture.lock();
         let read = &buffer.filled()[start..];
-        let kept = &read[..read.len().min(tape.room)];
+        let kept = &read[..read.len().min(capture.room)];
         if !kept.is_empty() {
-            tape.room -= kept.len();
-            tape.reads.push((Instant::now(), kept.to_vec()));
+            capture.room -= kept.len();
+            capture.reads.push((Instant::now(), kept.to_vec()));
         }
         Poll::Ready(Ok(()))
     }
@@ -152,11 +161,11 @@ impl AsyncRead for Tap {
 
 impl AsyncWrite for Tap {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        let mut tape = self.tape.lock();
-        if tape.request.is_empty() && tape.room == MAX_RECORDED_BYTES {
-            tape.request = bytes.to_vec();
+        let mut capture = self.capture.lock();
+        if capture.request.is_empty() && capture.room == MAX_RECORDED_BYTES {
+            capture.request = bytes.to_vec();
         }
-        drop(tape);
+        drop(capture);
         Pin::new(&mut self.stream).poll_write(cx, bytes)
     }
 

@@ -73,9 +73,11 @@ pub(super) fn verdict(listed: &[Known], now: Timestamp) -> String {
         return "It is not known when the remembered one expires".to_owned();
     };
     let day = expires.strftime("%Y-%m-%d");
-    match expires < now {
-        true => format!("The remembered one expired on {day}, so a renewal was due"),
-        false if is_due => format!("The remembered one expires on {day}, so a renewal was due"),
-        false => format!("The remembered one is valid until {day}, so no renewal was due"),
+    if expires < now {
+        format!("The remembered one expired on {day}, so a renewal was due")
+    } else if is_due {
+        format!("The remembered one expires on {day}, so a renewal was due")
+    } else {
+        format!("The remembered one is valid until {day}, so no renewal was due")
     }
 }

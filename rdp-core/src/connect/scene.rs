@@ -6,9 +6,9 @@
 
 use crate::{Frame, Rect};
 
-/// Text on a logon screen reaches this in every colour.
+/// Text on a logon screen is at least this bright in red, green and blue.
 const LIGHT: u8 = 200;
-/// The picture behind it reaches this in none.
+/// The picture behind that text is darker than this in all three.
 const DIMMED: u8 = 180;
 /// Fewer light pixels than this may be a lossy codec's noise.
 const MIN_LIGHT_PIXELS: usize = 16;
@@ -30,8 +30,11 @@ pub(super) enum Scene {
     Desktop,
 }
 
+/// Whether the frame has a single colour, which is when each pixel equals the next.
 pub(super) fn is_blank(frame: &Frame) -> bool {
-    frame.pixels()[4..] == frame.pixels()[..frame.pixels().len() - 4]
+    const PIXEL_BYTES: usize = 4;
+    let pixels = frame.pixels();
+    pixels[PIXEL_BYTES..] == pixels[..pixels.len() - PIXEL_BYTES]
 }
 
 impl Scene {
@@ -52,26 +55,30 @@ impl Scene {
         let corner = Rect::from_edges(width * 3 / 4, height * 85 / 100, width, height);
         let widest_portrait = WIDEST_PORTRAIT * scale_percent / 100;
 
-        let mut in_the_middle = 0;
-        let mut near_an_edge = 0;
+        let mut light_in_middle = 0;
+        let mut light_near_edge = 0;
         let mut undimmed = 0;
         for (y, row) in (0..).zip(frame.rows(frame.bounds())) {
-            let mut run = 0;
+            let mut light_run = 0;
             for (x, [red, green, blue, _]) in (0..).zip(row.as_chunks::<4>().0) {
                 let is_within = |place: Rect| place.intersection(Rect::new(x, y, 1, 1)).is_some();
                 undimmed += u32::from(*red.max(green).max(blue) >= DIMMED);
                 if *red.min(green).min(blue) < LIGHT || is_within(corner) {
-                    run = 0;
+                    light_run = 0;
                     continue;
                 }
-                run += 1;
-                *if is_within(middle) { &mut in_the_middle } else { &mut near_an_edge } += 1;
-                if near_an_edge >= MIN_LIGHT_PIXELS || run > widest_portrait {
+                light_run += 1;
+                if is_within(middle) {
+                    light_in_middle += 1;
+                } else {
+                    light_near_edge += 1;
+                }
+                if light_near_edge >= MIN_LIGHT_PIXELS || light_run > widest_portrait {
                     return Self::Desktop;
                 }
             }
         }
-        if in_the_middle >= MIN_LIGHT_PIXELS {
+        if light_in_middle >= MIN_LIGHT_PIXELS {
             Self::LogonScreen
         } else if undimmed * 100 < width * height {
             Self::Dim

@@ -10,7 +10,9 @@ use crate::{Error, Result};
 pub fn read(opened: io::Result<File>, path: &Path, what: &str, max_bytes: usize) -> Result<String> {
     let mut bytes = Vec::new();
     let read = opened.and_then(|file| file.take(max_bytes as u64 + 1).read_to_end(&mut bytes));
-    Error::check_limit(what, read.map_err(|cause| Error::file("read", path, cause))?, max_bytes)?;
+    let length = read.map_err(|cause| Error::file("read", path, cause))?;
+    Error::check_limit(what, length, max_bytes)?;
+    // A byte order mark overrides the encoding, so this reads UTF-16 too.
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 

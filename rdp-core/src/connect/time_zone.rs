@@ -12,6 +12,12 @@ use crate::{Error, Result};
 const MAX_NAME_CHARACTERS: usize = 31;
 const YEAR: SignedDuration = SignedDuration::from_hours(366 * 24);
 
+/// The part of each year that has one offset: standard time or daylight saving time.
+struct Season {
+    offset: Offset,
+    begins: OptionalSystemTime,
+}
+
 /// The named zone, or this machine's. It reads files.
 pub(super) fn describe(name: Option<&str>, now: Timestamp) -> Result<TimezoneInfo> {
     let zone = match name {
@@ -37,14 +43,14 @@ pub(super) fn describe(name: Option<&str>, now: Timestamp) -> Result<TimezoneInf
     if let [away, back] = &coming.take(2).collect::<Vec<_>>()[..]
         && back.offset() == current
     {
-        // Each change is dated by the clock as it stands before.
-        let away = (away.offset(), yearly(current.to_datetime(away.timestamp())));
-        let back = (current, yearly(away.0.to_datetime(back.timestamp())));
-        let (standard, daylight) = if away.0 < back.0 { (away, back) } else { (back, away) };
-        info.bias = bias(standard.0);
-        info.daylight_bias = bias(daylight.0) - bias(standard.0);
-        info.standard_date = standard.1;
-        info.daylight_date = daylight.1;
+        // Each change is dated by the local time that holds just before it.
+        let other = Season { offset: away.offset(), begins: yearly(current.to_datetime(away.timestamp())) };
+        let this = Season { offset: current, begins: yearly(other.offset.to_datetime(back.timestamp())) };
+        let (standard, daylight) = if other.offset < this.offset { (other, this) } else { (this, other) };
+        info.bias = bias(standard.offset);
+        info.daylight_bias = bias(daylight.offset) - bias(standard.offset);
+        info.standard_date = standard.begins;
+        info.daylight_date = daylight.begins;
     }
     Ok(info)
 }

@@ -54,11 +54,12 @@ pub(super) async fn shake_hands(
     let connecting = tokio_rustls::TlsConnector::from(Arc::new(config)).connect(server_name(address)?, stream);
     let stream = connecting.await.map_err(|error| explain(address, &error))?;
 
-    let chain = stream.get_ref().1.peer_certificates().unwrap_or_default().to_vec();
-    match chain.is_empty() {
-        true => Err(no_certificate(address)),
-        false => Ok((Box::new(stream), chain)),
+    let (_, connection) = stream.get_ref();
+    let chain = connection.peer_certificates().unwrap_or_default().to_vec();
+    if chain.is_empty() {
+        return Err(no_certificate(address));
     }
+    Ok((Box::new(stream), chain))
 }
 
 fn no_certificate(address: &Address) -> Error {
@@ -81,12 +82,17 @@ pub(crate) async fn secure(stream: Transport, address: &Address, rules: &TrustRu
     Ok(Secured { stream, public_key: key.subject_public_key.raw_bytes().to_vec(), channel_binding, certificate, trust })
 }
 
+/// The certificate is hashed as its own signature is, but with at least SHA-256 (RFC 5929, section 4.1).
 fn channel_binding(certificate: &CertificateDer<'_>) -> Vec<u8> {
+    const SHA384_WITH_RSA: &str = "1.2.840.113549.1.1.12";
+    const SHA512_WITH_RSA: &str = "1.2.840.113549.1.1.13";
+    const ECDSA_WITH_SHA384: &str = "1.2.840.10045.4.3.3";
+    const ECDSA_WITH_SHA512: &str = "1.2.840.10045.4.3.4";
     let algorithm =
         x509_cert::Certificate::from_der(certificate).map(|parsed| parsed.signature_algorithm().oid.to_string());
     let digest = match algorithm.as_deref() {
-        Ok("1.2.840.113549.1.1.12" | "1.2.840.10045.4.3.3") => Sha384::digest(certificate).to_vec(),
-        Ok("1.2.840.113549.1.1.13" | "1.2.840.10045.4.3.4") => Sha512::digest(certificate).to_vec(),
+        Ok(SHA384_WITH_RSA | ECDSA_WITH_SHA384) => Sha384::digest(certificate).to_vec(),
+        Ok(SHA512_WITH_RSA | ECDSA_WITH_SHA512) => Sha512::digest(certificate).to_vec(),
         _ => Sha256::digest(certificate).to_vec(),
     };
     [&b"tls-server-end-point:"[..], &digest].concat()
@@ -121,6 +127,7 @@ fn key_of(certificate: &CertificateDer<'_>) -> Result<SubjectPublicKeyInfoOwned,
     Ok(parsed.tbs_certificate().subject_public_key_info().clone())
 }
 
+/// Accepts any certificate, and checks only that the server holds its key.
 #[derive(Debug)]
 struct ProofOfKey;
 
@@ -151,7 +158,7 @@ impl ServerCertVerifier for ProofOfKey {
             .any(|algorithm| {
                 algorithm.verify_signature(key.subject_public_key.raw_bytes(), message, signed.signature()).is_ok()
             });
-        is_valid.then(HandshakeSignatureValid::assertion).ok_or(CertificateError::BadSignature.into())
+        if is_valid { Ok(HandshakeSignatureValid::assertion()) } else { Err(CertificateError::BadSignature.into()) }
     }
 
     fn verify_tls13_signature(
@@ -160,8 +167,8 @@ impl ServerCertVerifier for ProofOfKey {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let key =
-            SubjectPublicKeyInfoDer::from(key_of(certificate)?.to_der().map_err(|_| CertificateError::BadEncoding)?);
+        let der = key_of(certificate)?.to_der().map_err(|_| CertificateError::BadEncoding)?;
+        let key = SubjectPublicKeyInfoDer::from(der);
         let algorithms = provider().signature_verification_algorithms;
         rustls::crypto::verify_tls13_signature_with_raw_key(message, &key, signed, &algorithms)
     }

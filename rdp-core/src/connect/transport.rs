@@ -16,6 +16,8 @@ use crate::{Error, ErrorCode, Result};
 
 /// How long one address has to itself before the next is tried beside it (RFC 8305, section 5).
 const HEAD_START: Duration = Duration::from_millis(250);
+/// The least room that one read gets.
+const READ_BYTES: usize = 4096;
 
 /// A two-way byte stream that a connection can run over, such as a tunnel.
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
@@ -63,8 +65,25 @@ fn watch_path(stream: &TcpStream, interval: Duration) -> io::Result<()> {
     let socket = socket2::SockRef::from(stream);
     #[cfg(target_os = "linux")]
     socket.set_tcp_user_timeout(Some(interval.mul_f64(1.5)))?;
-    let again = (interval / 2).max(Duration::from_secs(1));
-    socket.set_tcp_keepalive(&socket2::TcpKeepalive::new().with_time(interval).with_interval(again).with_retries(3))
+    let retry_interval = (interval / 2).max(Duration::from_secs(1));
+    let keepalive = socket2::TcpKeepalive::new().with_time(interval).with_interval(retry_interval).with_retries(3);
+    socket.set_tcp_keepalive(&keepalive)
+}
+
+/// The connection works without these options, so a failure to set one does not end it.
+fn set_options(stream: &TcpStream, keep_alive: Option<Duration>) {
+    // Nagle's algorithm would hold back a key press until the last one is acknowledged.
+    let _ = stream.set_nodelay(true);
+    // Otherwise the system would go on sending after the socket is closed, or this process has died, and a click could
+    // arrive minutes late.
+    if let Err(cause) = socket2::SockRef::from(stream).set_linger(Some(Duration::ZERO)) {
+        tracing::warn!(%cause, "this system will not discard unsent input at the end");
+    }
+    if let Some(interval) = keep_alive
+        && let Err(cause) = watch_path(stream, interval)
+    {
+        tracing::warn!(%cause, "this system will not watch the network path");
+    }
 }
 
 /// Connects to the first of the host's addresses that answers, so a dead IPv6 route does not use up the deadline.
@@ -73,26 +92,20 @@ pub(crate) async fn dial(address: &Address, keep_alive: Option<Duration>) -> Res
     let mut attempts = JoinSet::new();
     let mut last_error = io::Error::from(io::ErrorKind::AddrNotAvailable);
     loop {
-        attempts.extend(untried.next().map(TcpStream::connect));
-        tokio::select! {
-            finished = attempts.join_next() => match finished.map(|joined| joined.map_err(io::Error::other).flatten()) {
-                Some(Ok(stream)) => {
-                    // Nagle's algorithm would hold back a key press until the last one is acknowledged.
-                    let _ = stream.set_nodelay(true);
-                    // Otherwise the system would go on sending after the socket is closed, or this process has died,
-                    // and a click could arrive minutes late.
-                    if let Err(cause) = socket2::SockRef::from(&stream).set_linger(Some(Duration::ZERO)) {
-                        tracing::warn!(%cause, "this system will not discard unsent input at the end");
-                    }
-                    if let Some(Err(cause)) = keep_alive.map(|interval| watch_path(&stream, interval)) {
-                        tracing::warn!(%cause, "this system will not watch the network path");
-                    }
-                    return Ok(Socket(stream));
-                }
-                Some(Err(error)) => last_error = error,
-                None => break,
-            },
-            () = sleep(HEAD_START), if untried.len() > 0 => {}
+        if let Some(next) = untried.next() {
+            attempts.spawn(TcpStream::connect(next));
+        }
+        let finished = tokio::select! {
+            finished = attempts.join_next() => finished,
+            () = sleep(HEAD_START), if untried.len() > 0 => continue,
+        };
+        let Some(joined) = finished else { break };
+        match joined.map_err(io::Error::other).flatten() {
+            Ok(stream) => {
+                set_options(&stream, keep_alive);
+                return Ok(Socket(stream));
+            }
+            Err(error) => last_error = error,
         }
     }
     Err(match last_error.kind() {
@@ -111,7 +124,7 @@ pub(crate) struct Wire {
 
 impl Wire {
     pub fn new(stream: Transport) -> Self {
-        Self { stream, unread: BytesMut::with_capacity(4096) }
+        Self { stream, unread: BytesMut::with_capacity(READ_BYTES) }
     }
 
     pub async fn send(&mut self, bytes: &[u8]) -> io::Result<()> {
@@ -122,10 +135,12 @@ impl Wire {
     /// Reads one message. `length_of` gives its length once enough of its start is there.
     pub async fn receive(&mut self, length_of: impl Fn(&[u8]) -> io::Result<Option<usize>>) -> io::Result<BytesMut> {
         loop {
-            match length_of(&self.unread)? {
-                Some(length) if length <= self.unread.len() => return Ok(self.unread.split_to(length)),
-                _ => self.unread.reserve(4096),
+            if let Some(length) = length_of(&self.unread)?
+                && length <= self.unread.len()
+            {
+                return Ok(self.unread.split_to(length));
             }
+            self.unread.reserve(READ_BYTES);
             if self.stream.read_buf(&mut self.unread).await? == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }

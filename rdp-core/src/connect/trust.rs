@@ -72,13 +72,17 @@ impl std::str::FromStr for Fingerprint {
 
     /// Also reads the spellings of OpenSSL, FreeRDP and Windows' certificate dialog.
     fn from_str(text: &str) -> Result<Self> {
+        const SHA1_DIGITS: usize = 40;
         let lower = text.trim().to_ascii_lowercase();
-        let digits = lower.rsplit('=').next().unwrap_or_default().trim_start_matches("sha256:").replace([':', ' '], "");
+        let after_label = lower.rsplit('=').next().unwrap_or_default();
+        let digits = after_label.trim_start_matches("sha256:").replace([':', ' '], "");
         let mut bytes = [0; 32];
-        hex::decode_to_slice(&digits, &mut bytes).map(|()| Self(bytes)).map_err(|_| {
-            let why = if digits.len() == 40 { "it looks like SHA-1" } else { "that has 64 hexadecimal digits" };
-            Error::invalid(format!("{text:?} is not a SHA-256 fingerprint: {why}"))
-        })
+        if hex::decode_to_slice(&digits, &mut bytes).is_err() {
+            let why =
+                if digits.len() == SHA1_DIGITS { "it looks like SHA-1" } else { "that has 64 hexadecimal digits" };
+            return Err(Error::invalid(format!("{text:?} is not a SHA-256 fingerprint: {why}")));
+        }
+        Ok(Self(bytes))
     }
 }
 
@@ -98,7 +102,7 @@ pub(crate) struct TrustRules {
     /// What to remember a target under when it shares its address with the server that redirected to it.
     pub alias: Option<Address>,
     /// Nothing is to be remembered.
-    pub only_looks: bool,
+    pub is_read_only: bool,
     /// Kerberos is going to authenticate the server before the password is sent.
     pub has_kerberos: bool,
 }
@@ -115,35 +119,36 @@ impl TrustRules {
     pub fn new(policy: Option<CertificatePolicy>, pinned: &[String], known_hosts: Option<PathBuf>) -> Result<Self> {
         let policy = policy.unwrap_or(CertificatePolicy::FirstUse);
         let pinned = pinned.iter().map(|text| text.parse()).collect::<Result<_>>()?;
-        Ok(Self { policy, pinned, known_hosts, vouched: None, alias: None, only_looks: false, has_kerberos: false })
+        Ok(Self { policy, pinned, known_hosts, vouched: None, alias: None, is_read_only: false, has_kerberos: false })
     }
 
     /// Reads files, so it runs on a blocking thread. `chain` starts with the server's own certificate.
     pub fn decide(&self, address: &Address, chain: &[CertificateDer<'_>]) -> Result<CertificateTrust> {
         let seen = Fingerprint::of(&chain[0]);
+        if self.pinned.contains(&seen) {
+            return Ok(CertificateTrust::Pinned);
+        }
+        if !self.pinned.is_empty() {
+            return Err(changed(address, seen, &self.pinned, "pinned")
+                .with_hint("No credentials were sent. If the certificate was renewed, pin the new fingerprint"));
+        }
         match self.policy {
-            _ if self.pinned.contains(&seen) => Ok(CertificateTrust::Pinned),
-            _ if !self.pinned.is_empty() => Err(changed(address, seen, &self.pinned, "pinned")
-                .with_hint("No credentials were sent. If the certificate was renewed, pin the new fingerprint")),
             CertificatePolicy::Insecure => Ok(CertificateTrust::Insecure),
-            CertificatePolicy::Strict => {
-                system_trusts(address, chain).map(|()| CertificateTrust::System).map_err(|why| {
-                    Error::new(
-                        ErrorCode::CertificateUntrusted,
-                        format!("the certificate of {address} is not trusted: {why}"),
-                    )
-                    .with_hint("Add its issuer to the system's trust store, or pin its fingerprint")
-                    .with_detail("fingerprint", seen.to_string())
-                })
-            }
+            CertificatePolicy::Strict => match system_trusts(address, chain) {
+                Ok(()) => Ok(CertificateTrust::System),
+                Err(why) => Err(untrusted(address, seen, &why)),
+            },
             _ if self.vouched == Some(seen) => Ok(CertificateTrust::Redirection),
-            CertificatePolicy::FirstUse | CertificatePolicy::AcceptRenewal => self.decide_by_memory(address, chain),
+            CertificatePolicy::FirstUse | CertificatePolicy::AcceptRenewal => {
+                self.decide_by_known_hosts(address, chain)
+            }
         }
     }
 
-    fn decide_by_memory(&self, address: &Address, chain: &[CertificateDer<'_>]) -> Result<CertificateTrust> {
+    fn decide_by_known_hosts(&self, address: &Address, chain: &[CertificateDer<'_>]) -> Result<CertificateTrust> {
         let seen = Known::of(&chain[0]);
         let is_seen = |known: &&Known| known.fingerprint == seen.fingerprint;
+        // An unusable file is reported only further down, since a certificate that the system trusts does not need it.
         let store = KnownHosts::at(self.known_hosts.as_deref());
         let listed = store.as_ref().map_err(Error::clone).and_then(|store| store.lookup(address));
         if let Some(known) = listed.iter().flatten().find(is_seen) {
@@ -161,19 +166,17 @@ impl TrustRules {
             return Self { alias: None, ..self.clone() }.decide(alias, chain);
         }
         let store = store?;
-        let listed = listed?;
-        let listed = match listed.is_empty() {
-            true if self.only_looks => vec![seen],
-            true => store.remember_first(address, seen)?,
-            false => listed,
-        };
+        let mut listed = listed?;
+        if listed.is_empty() {
+            listed = if self.is_read_only { vec![seen] } else { store.remember_first(address, seen)? };
+        }
         let now = Timestamp::now();
         if listed.iter().any(|known| is_seen(&known)) {
             Ok(CertificateTrust::FirstUse)
         } else if self.has_kerberos {
             Ok(CertificateTrust::Kerberos)
         } else if self.policy == CertificatePolicy::AcceptRenewal && listed.iter().any(|old| seen.renews(*old, now)) {
-            if !self.only_looks {
+            if !self.is_read_only {
                 store.renew(address, seen)?;
             }
             Ok(CertificateTrust::Renewal)
@@ -189,7 +192,7 @@ impl TrustRules {
 
     /// For a certificate that is accepted whether or not it can be remembered.
     fn try_to_remember(&self, remember: impl FnOnce(&KnownHosts) -> Result<Vec<Known>>) {
-        if !self.only_looks
+        if !self.is_read_only
             && let Err(error) = KnownHosts::at(self.known_hosts.as_deref()).and_then(|store| remember(&store))
         {
             tracing::warn!(%error, "an accepted certificate was not remembered");
@@ -213,6 +216,12 @@ impl TrustRules {
                 file.unwrap_or_default()
             ))
     }
+}
+
+fn untrusted(address: &Address, seen: Fingerprint, why: &str) -> Error {
+    Error::new(ErrorCode::CertificateUntrusted, format!("the certificate of {address} is not trusted: {why}"))
+        .with_hint("Add its issuer to the system's trust store, or pin its fingerprint")
+        .with_detail("fingerprint", seen.to_string())
 }
 
 fn changed(address: &Address, seen: Fingerprint, expected: &[Fingerprint], how: &str) -> Error {

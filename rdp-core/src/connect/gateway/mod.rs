@@ -45,8 +45,8 @@ impl Gateway {
 
     pub async fn open(&self, target: &Address, client_name: &str, keep_alive: Option<Duration>) -> Result<Transport> {
         let opening = async {
-            let secured =
-                tls::secure(Box::new(dial(&self.address, keep_alive).await?), &self.address, &self.trust).await?;
+            let socket = dial(&self.address, keep_alive).await?;
+            let secured = tls::secure(Box::new(socket), &self.address, &self.trust).await?;
             let mut wire = Wire::new(secured.stream);
             upgrade::authenticate(&mut wire, &self.address, &self.account, &secured.channel_binding).await?;
             tunnel::open(wire, target, client_name).await
@@ -55,6 +55,6 @@ impl Gateway {
     }
 }
 
-fn broke(cause: impl std::fmt::Display) -> Error {
+fn connection_broke(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorCode::ConnectionFailed, format!("the connection to the gateway broke: {cause}"))
 }

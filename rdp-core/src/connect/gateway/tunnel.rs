@@ -11,7 +11,7 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::{Role, WebSocketConfig};
 
-use super::broke;
+use super::connection_broke;
 use crate::connect::address::Address;
 use crate::connect::refusal::Refusal;
 use crate::connect::transport::{Transport, Wire};
@@ -26,7 +26,17 @@ const SERVICE_MESSAGE: u16 = 0xb;
 const KEEP_ALIVE: u16 = 0xd;
 const CLOSE_CHANNEL: u16 = 0x10;
 
+// The codes of [MS-TSGU] 2.2.6, without their HRESULT prefix.
+const E_PROXY_RAP_ACCESSDENIED: u32 = 0x59da;
+const E_PROXY_NAP_ACCESSDENIED: u32 = 0x59db;
+const E_PROXY_TS_CONNECTFAILED: u32 = 0x59dd;
+const E_PROXY_MAXCONNECTIONSREACHED: u32 = 0x59e6;
+const E_PROXY_CAPABILITYMISMATCH: u32 = 0x59e9;
+const E_PROXY_QUARANTINE_ACCESSDENIED: u32 = 0x59ed;
+
 const HEADER_BYTES: usize = 8;
+/// Where the header has the length of the whole packet.
+const LENGTH_AT: usize = 4;
 const MAX_PACKET_BYTES: usize = 1 << 20;
 const DATA_BYTES: usize = 16 * 1024;
 
@@ -42,19 +52,22 @@ pub(super) async fn open(wire: Wire, target: &Address, client_name: &str) -> Res
     let socket =
         WebSocketStream::from_partially_read(wire.stream, wire.unread.to_vec(), Role::Client, Some(config)).await;
     let mut tunnel = Tunnel { socket, packets: BytesMut::new(), data: BytesMut::new() };
-    // Each response's type follows its request's. The last field is where its status stands.
+    // A response's type is its request's plus one. `status_at` is the offset of the status in the response's body.
     for (kind, body, status_at) in [
         (HANDSHAKE, handshake_request(), 0),
         (TUNNEL_CREATE, tunnel_request(), 2),
         (TUNNEL_AUTHORIZE, authorization_request(client_name), 0),
         (CHANNEL_CREATE, channel_request(target), 0),
     ] {
-        tunnel.socket.send(packet(kind, &[&body])).await.map_err(broke)?;
-        let (answer, body) = std::future::poll_fn(|cx| tunnel.poll_packet(cx)).await.map_err(broke)?;
-        match body.get(status_at..).and_then(|mut status| status.try_get_u32_le().ok()).filter(|_| answer == kind + 1) {
-            Some(0) => {}
-            Some(status) => return Err(refused(status, target).with_detail("status", format!("{status:#010x}"))),
-            None => return Err(Error::protocol(format!("the gateway answered with a packet of type {answer}"))),
+        tunnel.socket.send(packet(kind, &[&body])).await.map_err(connection_broke)?;
+        let (answer, body) = std::future::poll_fn(|cx| tunnel.poll_packet(cx)).await.map_err(connection_broke)?;
+        let status = body.get(status_at..).and_then(|mut field| field.try_get_u32_le().ok());
+        let status = match status {
+            Some(status) if answer == kind + 1 => status,
+            _ => return Err(Error::protocol(format!("the gateway answered with a packet of type {answer}"))),
+        };
+        if status != 0 {
+            return Err(refused(status, target).with_detail("status", format!("{status:#010x}")));
         }
     }
     Ok(Box::new(tunnel))
@@ -107,25 +120,27 @@ fn put_name(body: &mut Vec<u8>, name: &str) {
     body.extend(name);
 }
 
-/// The codes are those of [MS-TSGU] 2.2.6, which come with or without their HRESULT prefix.
+/// Gateways send the code with or without its HRESULT prefix, so only the low half counts.
 fn refused(status: u32, target: &Address) -> Error {
     let failed = |message: String, hint| Error::new(ErrorCode::ConnectionFailed, message).with_hint(hint);
-    let denied = |message, hint| Refusal("not_allowed", message, hint).error();
+    let denied = |message, hint| Refusal::new("not_allowed", message, hint).error();
     match status & 0xffff {
-        0x59db | 0x59ed => denied(
+        E_PROXY_NAP_ACCESSDENIED | E_PROXY_QUARANTINE_ACCESSDENIED => denied(
             "the gateway's policy does not let this account connect",
             "Have it added to a connection authorization policy",
         ),
-        0x59da => denied(
+        E_PROXY_RAP_ACCESSDENIED => denied(
             "the gateway's policy does not let this account reach that host",
             "Check the host's name against its resource authorization policy",
         ),
-        0x59dd => failed(
+        E_PROXY_TS_CONNECTFAILED => failed(
             format!("the gateway could not reach {target}"),
             "Check the name as the gateway sees it, and that the host is up",
         ),
-        0x59e6 => failed("the gateway has reached its limit of connections".to_owned(), "Connect again later"),
-        0x59e9 => failed(
+        E_PROXY_MAXCONNECTIONSREACHED => {
+            failed("the gateway has reached its limit of connections".to_owned(), "Connect again later")
+        }
+        E_PROXY_CAPABILITYMISMATCH => failed(
             "the gateway needs a feature that this client lacks".to_owned(),
             "It may require consent to a logon message",
         ),
@@ -135,35 +150,46 @@ fn refused(status: u32, target: &Address) -> Error {
 
 fn packet(kind: u16, parts: &[&[u8]]) -> Message {
     let length = HEADER_BYTES + parts.iter().map(|part| part.len()).sum::<usize>();
-    let header = [u32::from(kind), length as u32].map(u32::to_le_bytes).concat();
-    Message::binary([&[&header[..]], parts].concat().concat())
+    let mut bytes: Vec<u8> = Vec::with_capacity(length);
+    bytes.put_u16_le(kind); // packetType
+    bytes.put_u16_le(0); // reserved
+    bytes.put_u32_le(length as u32); // packetLength
+    for part in parts {
+        bytes.extend_from_slice(part);
+    }
+    Message::binary(bytes)
 }
 
 impl Tunnel {
-    /// The next packet's type and body.
+    /// The next packet's type and body. Keep-alives and service messages are skipped.
     fn poll_packet(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<(u16, BytesMut)>> {
         loop {
-            match self.packets.get(4..HEADER_BYTES).map(|mut length| length.get_u32_le() as usize) {
-                Some(length) if !(HEADER_BYTES..=MAX_PACKET_BYTES).contains(&length) => {
-                    return Poll::Ready(Err(io::Error::new(
-                        io::ErrorKind::InvalidData,
-                        "the gateway sent a malformed packet",
-                    )));
+            while let Some((kind, body)) = self.take_packet()? {
+                if !matches!(kind, KEEP_ALIVE | SERVICE_MESSAGE) {
+                    return Poll::Ready(Ok((kind, body)));
                 }
-                Some(length) if length <= self.packets.len() => {
-                    let mut packet = self.packets.split_to(length);
-                    match (packet.split_to(HEADER_BYTES).get_u16_le(), packet) {
-                        (KEEP_ALIVE | SERVICE_MESSAGE, _) => {}
-                        packet => return Poll::Ready(Ok(packet)),
-                    }
-                }
-                _ => match ready!(self.socket.poll_next_unpin(cx)).transpose().map_err(io::Error::other)? {
-                    Some(Message::Binary(bytes)) => self.packets.extend_from_slice(&bytes),
-                    None | Some(Message::Close(_)) => return Poll::Ready(Err(io::ErrorKind::UnexpectedEof.into())),
-                    Some(_) => {}
-                },
+            }
+            match ready!(self.socket.poll_next_unpin(cx)).transpose().map_err(io::Error::other)? {
+                Some(Message::Binary(bytes)) => self.packets.extend_from_slice(&bytes),
+                None | Some(Message::Close(_)) => return Poll::Ready(Err(io::ErrorKind::UnexpectedEof.into())),
+                Some(_) => {}
             }
         }
+    }
+
+    /// The first packet's type and body, if all of it has arrived.
+    fn take_packet(&mut self) -> io::Result<Option<(u16, BytesMut)>> {
+        let Some(mut length_field) = self.packets.get(LENGTH_AT..HEADER_BYTES) else { return Ok(None) };
+        let length = length_field.get_u32_le() as usize;
+        if !(HEADER_BYTES..=MAX_PACKET_BYTES).contains(&length) {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "the gateway sent a malformed packet"));
+        }
+        if length > self.packets.len() {
+            return Ok(None);
+        }
+        let mut packet = self.packets.split_to(length);
+        let kind = packet.split_to(HEADER_BYTES).get_u16_le();
+        Ok(Some((kind, packet)))
     }
 }
 
@@ -177,8 +203,8 @@ impl AsyncRead for Tunnel {
                     self.data = body;
                 }
                 (CLOSE_CHANNEL, mut body) => {
-                    let message =
-                        format!("the gateway closed the channel with {:#010x}", body.try_get_u32_le().unwrap_or(0));
+                    let status = body.try_get_u32_le().unwrap_or(0);
+                    let message = format!("the gateway closed the channel with {status:#010x}");
                     return Poll::Ready(Err(io::Error::new(io::ErrorKind::ConnectionAborted, message)));
                 }
                 _ => {}
@@ -194,7 +220,8 @@ impl AsyncWrite for Tunnel {
     fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         ready!(self.socket.poll_ready_unpin(cx)).map_err(io::Error::other)?;
         let data = &bytes[..bytes.len().min(DATA_BYTES)];
-        let sent = self.socket.start_send_unpin(packet(DATA, &[&(data.len() as u16).to_le_bytes(), data]));
+        let length_field = (data.len() as u16).to_le_bytes();
+        let sent = self.socket.start_send_unpin(packet(DATA, &[length_field.as_slice(), data]));
         Poll::Ready(sent.map(|()| data.len()).map_err(io::Error::other))
     }
 

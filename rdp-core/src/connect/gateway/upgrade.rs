@@ -10,7 +10,7 @@ use ironrdp_connector::sspi::{
 };
 use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 
-use super::broke;
+use super::connection_broke;
 use crate::connect::account::Account;
 use crate::connect::address::Address;
 use crate::connect::nla::{identity, unlogged};
@@ -31,9 +31,55 @@ struct Response {
 impl Response {
     /// The data that follows a scheme's name, if the gateway offers that scheme.
     fn offers(&self, scheme: &str) -> Option<&str> {
-        let split = self.challenges.iter().map(|challenge| challenge.split_once(' ').unwrap_or((challenge, "")));
-        split.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(scheme)).map(|(_, data)| data.trim())
+        for challenge in &self.challenges {
+            let (name, data) = challenge.split_once(' ').unwrap_or((challenge.as_str(), ""));
+            if name.eq_ignore_ascii_case(scheme) {
+                return Some(data.trim());
+            }
+        }
+        None
     }
+}
+
+/// What the requests of one exchange have in common.
+struct Upgrade<'a> {
+    gateway: &'a Address,
+    websocket_key: String,
+    connection_id: String,
+}
+
+impl Upgrade<'_> {
+    /// Asks for the WebSocket with this `Authorization` header.
+    async fn request(&self, wire: &mut Wire, scheme: &str, token: &[u8]) -> Result<Response> {
+        let Self { gateway, websocket_key, connection_id } = self;
+        let request = zeroize::Zeroizing::new(format!(
+            "RDG_OUT_DATA /remoteDesktopGateway/ HTTP/1.1\r\n\
+             Host: {gateway}\r\n\
+             Accept: */*\r\n\
+             Cache-Control: no-cache\r\n\
+             User-Agent: MS-RDGateway/1.0\r\n\
+             RDG-Connection-Id: {connection_id}\r\n\
+             Connection: Upgrade\r\n\
+             Upgrade: websocket\r\n\
+             Sec-WebSocket-Version: 13\r\n\
+             Sec-WebSocket-Key: {websocket_key}\r\n\
+             Content-Length: 0\r\n\
+             Authorization: {scheme} {}\r\n\r\n",
+            BASE64.encode(token)
+        ));
+        wire.send(request.as_bytes()).await.map_err(connection_broke)?;
+        let message = wire.receive(response_length).await.map_err(connection_broke)?;
+        match parse(&message) {
+            Ok(Some((_, response))) => Ok(response),
+            _ => Err(connection_broke("its answer is not HTTP")),
+        }
+    }
+}
+
+/// A GUID in braces, made from the 16 random bytes of a fresh WebSocket key.
+fn random_guid() -> String {
+    let id = hex::encode(BASE64.decode(generate_key()).unwrap_or_default());
+    format!("{{{}-{}-{}-{}-{}}}", &id[..8], &id[8..12], &id[12..16], &id[16..20], &id[20..])
 }
 
 /// The password is tried once: with NTLM if the gateway offers it, else with Basic.
@@ -43,38 +89,22 @@ pub(super) async fn authenticate(
     account: &Account,
     channel_binding: &[u8],
 ) -> Result<()> {
-    let key = generate_key();
-    let id = hex::encode(BASE64.decode(generate_key()).unwrap_or_default());
-    let id = format!("{{{}-{}-{}-{}-{}}}", &id[..8], &id[8..12], &id[12..16], &id[16..20], &id[20..]);
-    let mut ask = async |scheme: &str, token: &[u8]| {
-        let request = zeroize::Zeroizing::new(format!(
-            "RDG_OUT_DATA /remoteDesktopGateway/ HTTP/1.1\r\nHost: {gateway}\r\nAccept: */*\r\nCache-Control: no-cache\r\n\
-             User-Agent: MS-RDGateway/1.0\r\nRDG-Connection-Id: {id}\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\
-             Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {key}\r\nContent-Length: 0\r\nAuthorization: {scheme} {}\r\n\r\n",
-            BASE64.encode(token)
-        ));
-        wire.send(request.as_bytes()).await.map_err(broke)?;
-        let message = wire.receive(|bytes| Ok(parse(bytes)?.map(|(length, _)| length))).await.map_err(broke)?;
-        match parse(&message) {
-            Ok(Some((_, response))) => Ok(response),
-            _ => Err(broke("its answer is not HTTP")),
-        }
-    };
-
+    let upgrade = Upgrade { gateway, websocket_key: generate_key(), connection_id: random_guid() };
     let mut ntlm = NtlmExchange::new(account, gateway, channel_binding)?;
     let mut scheme = "NTLM";
     let opening = ntlm.next(&[])?;
-    let mut response = ask(scheme, &opening).await?;
+    let mut response = upgrade.request(wire, scheme, &opening).await?;
     if response.offers("NTLM").is_none() && response.offers("Negotiate").is_some() {
         scheme = "Negotiate";
-        response = ask(scheme, &opening).await?;
+        response = upgrade.request(wire, scheme, &opening).await?;
     }
     let challenge = response.offers(scheme).and_then(|data| BASE64.decode(data).ok());
     let challenge = challenge.filter(|data| !data.is_empty());
     let last = match (response.status, challenge) {
-        (401, Some(challenge)) => ask(scheme, &ntlm.next(&challenge)?).await?,
+        (401, Some(challenge)) => upgrade.request(wire, scheme, &ntlm.next(&challenge)?).await?,
         (401, None) if response.offers("Basic").is_some() => {
-            ask("Basic", format!("{account}:{}", account.password.expose()).as_bytes()).await?
+            let credentials = format!("{account}:{}", account.password.expose());
+            upgrade.request(wire, "Basic", credentials.as_bytes()).await?
         }
         (401, None) => {
             return Err(Error::new(
@@ -87,19 +117,30 @@ pub(super) async fn authenticate(
         }
         _ => response,
     };
+    check_upgraded(&last, gateway)
+}
+
+/// Explains a last response that does not switch to the WebSocket.
+fn check_upgraded(last: &Response, gateway: &Address) -> Result<()> {
     match last.status {
         101 => Ok(()),
         401 if last.reason.eq_ignore_ascii_case("User Account Restricted") => {
             let hint = "It may be in Protected Users, which forbids the NTLM that this client uses with gateways";
-            Err(Refusal(Refusal::RESTRICTED.0, "the gateway says that the account is restricted", hint).error())
+            Err(Refusal::new(Refusal::RESTRICTED.reason, "the gateway says that the account is restricted", hint)
+                .error())
         }
         401 | 403 => {
-            Err(Refusal("wrong_credentials", "the gateway refused the user name or password", Refusal::WRONG.2).error())
+            Err(Refusal::new("wrong_credentials", "the gateway refused the user name or password", Refusal::WRONG.hint)
+                .error())
         }
         200 => Err(Error::new(ErrorCode::Unsupported, "the gateway has no WebSocket transport")
             .with_hint("Use a gateway on Windows Server 2016 or later, with no proxy before it that strips upgrades")),
         status => Err(Error::protocol(format!("{gateway} is not an RD Gateway: it answered HTTP {status}"))),
     }
+}
+
+fn response_length(bytes: &[u8]) -> io::Result<Option<usize>> {
+    Ok(parse(bytes)?.map(|(length, _)| length))
 }
 
 /// A whole response and its length. Only a 401 is read past its head, since only then does the exchange go on.
@@ -116,12 +157,16 @@ fn parse(bytes: &[u8]) -> io::Result<Option<(usize, Response)>> {
     };
     let status = head.code.unwrap_or(0);
     if status == 401 && values("Transfer-Encoding").any(|coding| coding.eq_ignore_ascii_case("chunked")) {
-        let Some(end) = bytes[length - 2..].windows(7).position(|window| window == b"\r\n0\r\n\r\n") else {
+        const LAST_CHUNK: &[u8] = b"\r\n0\r\n\r\n";
+        // If the body is empty, the line break before the last chunk is the head's own.
+        let start = length - "\r\n".len();
+        let Some(offset) = bytes[start..].windows(LAST_CHUNK.len()).position(|window| window == LAST_CHUNK) else {
             return Ok(None);
         };
-        length += end + 5;
+        length = start + offset + LAST_CHUNK.len();
     } else if status == 401 {
-        length += values("Content-Length").find_map(|value| value.trim().parse::<u32>().ok()).unwrap_or(0) as usize;
+        let content_length = values("Content-Length").find_map(|value| value.trim().parse::<u32>().ok());
+        length += content_length.unwrap_or(0) as usize;
     }
     let reason = head.reason.unwrap_or_default().trim().to_owned();
     Ok(Some((length, Response { status, reason, challenges: values("WWW-Authenticate").collect() })))
@@ -144,14 +189,12 @@ impl NtlmExchange {
                 .with_auth_data(&identity)
                 .execute(&mut ntlm)
         };
-        let credentials = unlogged(acquire).map_err(broke)?.credentials_handle;
-        // A SEC_CHANNEL_BINDINGS with only application data, for gateways that enforce Extended Protection.
-        let header = [0, 0, 0, 0, 0, 0, channel_binding.len() as u32, 32].map(u32::to_le_bytes).concat();
+        let credentials = unlogged(acquire).map_err(connection_broke)?.credentials_handle;
         Ok(Self {
             ntlm,
             credentials,
             service: format!("HTTP/{}", gateway.name()),
-            bindings: [&header, channel_binding].concat(),
+            bindings: channel_bindings(channel_binding),
         })
     }
 
@@ -165,7 +208,19 @@ impl NtlmExchange {
             .with_target_name(&self.service)
             .with_input(&mut input)
             .with_output(&mut output);
-        unlogged(|| self.ntlm.initialize_security_context_impl(&mut step)?.resolve_to_result()).map_err(broke)?;
+        unlogged(|| self.ntlm.initialize_security_context_impl(&mut step)?.resolve_to_result())
+            .map_err(connection_broke)?;
         Ok(std::mem::take(&mut output[0].buffer))
     }
+}
+
+/// A SEC_CHANNEL_BINDINGS with only application data, for gateways that enforce Extended Protection.
+fn channel_bindings(application_data: &[u8]) -> Vec<u8> {
+    const HEADER_BYTES: u32 = 32;
+    // The type, length and offset of the initiator's address and of the acceptor's.
+    let mut bindings = vec![0_u8; 6 * size_of::<u32>()];
+    bindings.extend((application_data.len() as u32).to_le_bytes()); // cbApplicationDataLength
+    bindings.extend(HEADER_BYTES.to_le_bytes()); // dwApplicationDataOffset
+    bindings.extend_from_slice(application_data);
+    bindings
 }
