@@ -93,7 +93,8 @@ mod tests {
 
     #[test]
     fn each_key_is_computed_once_until_the_bound_pushes_it_out() {
-        let (cache, runs) = (Cache::<u8>::new(3 * (ENTRY_BYTES + 1), |_| 0), AtomicUsize::new(0));
+        let cache = Cache::<u8>::new(3 * (ENTRY_BYTES + 1), |_| 0);
+        let runs = AtomicUsize::new(0);
         let runs_for = |jobs: &[u8]| {
             let compute = |job: &u8| Ok(vec![*job]).inspect(|_| _ = runs.fetch_add(1, Ordering::Relaxed));
             let results = cache.resolve(jobs, |job| u128::from(*job), compute, &Cancel::default()).unwrap();

@@ -177,7 +177,8 @@ mod tests {
 
     #[test]
     fn icons_are_found_up_to_the_edges_within_the_tolerance_and_through_transparency() {
-        let (all, opaque) = (Rect::new(0, 0, 100, 60), ring(0, [255; 4]));
+        let all = Rect::new(0, 0, 100, 60);
+        let opaque = ring(0, [255; 4]);
         assert_eq!(places(&opaque, all, 29).unwrap(), [(0, 0, 0), (89, 49, 0)]);
         assert_eq!(places(&opaque, all, 30).unwrap(), [(0, 0, 0), (40, 20, 30), (89, 49, 0)]);
         assert_eq!(places(&ring(0, [0; 4]), all, 0).unwrap(), [(0, 0, 0), (60, 20, 0), (89, 49, 0)]);

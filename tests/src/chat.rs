@@ -51,12 +51,14 @@ pub struct ChatServer {
 impl ChatServer {
     /// It has the one model `scripted`.
     pub fn start(script: impl Fn(&Asked) -> Reply + Send + Sync + 'static) -> Self {
-        let (listener, script, asked) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(script), Arc::<Mutex<Vec<_>>>::default());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let script = Arc::new(script);
+        let asked = Arc::<Mutex<Vec<_>>>::default();
         let server = Self { url: format!("http://{}/v1", listener.local_addr().unwrap()), asked: asked.clone() };
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let (script, asked) = (script.clone(), asked.clone());
+                let script = script.clone();
+                let asked = asked.clone();
                 std::thread::spawn(move || {
                     attend(stream, |request| {
                         asked.lock().unwrap().push(request.clone());

@@ -209,7 +209,9 @@ impl Desktop {
     pub fn screen(&self) -> image::RgbaImage {
         let dump = self.pipe("xwd -root -silent -nobdrs", &[]);
         let header = |index: usize| u32::from_be_bytes(dump.as_chunks().0[index]) as usize;
-        let (start, row_bytes, pixel_bytes) = (header(0) + 12 * header(19), header(12), header(11) / 8);
+        let start = header(0) + 12 * header(19);
+        let row_bytes = header(12);
+        let pixel_bytes = header(11) / 8;
         image::RgbaImage::from_fn(header(4) as u32, header(5) as u32, |x, y| {
             let pixel = &dump[start + y as usize * row_bytes + x as usize * pixel_bytes..];
             [pixel[2], pixel[1], pixel[0], 255].into()

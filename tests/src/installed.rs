@@ -90,7 +90,8 @@ impl Installed {
 
     /// Builds a C program with the flags that pkg-config gives, against the shared library or the static one.
     pub fn c(&self, file: &Path, is_static: bool) -> PathBuf {
-        let (program, mut query) = (self.workspace("c").join("program"), Command::new("pkg-config"));
+        let program = self.workspace("c").join("program");
+        let mut query = Command::new("pkg-config");
         query.args(["--cflags", "--libs", "rdp"]).args(is_static.then_some("--static"));
         let flags = succeed(query.env("PKG_CONFIG_PATH", self.0.join("c/lib/pkgconfig")));
         let flags =

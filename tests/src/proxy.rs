@@ -53,8 +53,10 @@ struct Shared {
 impl Proxy {
     /// Listens on a free port.
     pub async fn to(server_port: u16) -> Self {
-        let (listener, shared) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Shared>::default());
-        let (port, own) = (listener.local_addr().unwrap().port(), shared.clone());
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let shared = Arc::<Shared>::default();
+        let port = listener.local_addr().unwrap().port();
+        let own = shared.clone();
         let accepting = tokio::spawn(async move {
             let mut connections = JoinSet::new();
             while let Ok((client, _)) = listener.accept().await {
@@ -161,7 +163,8 @@ impl Shared {
         fault: &watch::Sender<Option<Fault>>,
         is_upstream: bool,
     ) {
-        let (mut buffer, mut struck_at) = (vec![0; 64 << 10], None);
+        let mut buffer = vec![0; 64 << 10];
+        let mut struck_at = None;
         while let Ok(length @ 1..) = from.read(&mut buffer).await {
             let mut rest = &buffer[..length];
             while !rest.is_empty() {
@@ -188,7 +191,8 @@ impl Shared {
 
     /// How many of these bytes pass before the planned fault. If none does, it strikes.
     fn admit(&self, wanted: usize) -> usize {
-        let (mut planned, carried) = (self.planned.lock().unwrap(), self.carried.load(Ordering::SeqCst));
+        let mut planned = self.planned.lock().unwrap();
+        let carried = self.carried.load(Ordering::SeqCst);
         let admitted = planned.map_or(wanted, |(_, at)| wanted.min(at.saturating_sub(carried) as usize));
         if let Some((fault, _)) = planned.take_if(|_| admitted == 0) {
             self.strike(fault);

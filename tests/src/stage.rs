@@ -46,7 +46,8 @@ impl Stage {
         remote.run(&format!("sed -i /NO_AT_BRIDGE/d session.env; {preparation}"));
         remote.preinstall("");
         session.agent().start().launch(false).await.unwrap_or_else(|error| panic!("{error}"));
-        let (platform, scratch) = (remote.platform, tempfile::tempdir().unwrap());
+        let platform = remote.platform;
+        let scratch = tempfile::tempdir().unwrap();
         Self { session, platform, folder: ".".to_owned(), scratch, remote: Some(remote) }
     }
 
@@ -103,7 +104,8 @@ impl Stage {
     pub async fn launch(&self, name: &str, args: &[&str]) -> Launched {
         let program = match self.platform {
             Platform::Windows => {
-                let (file, built) = (format!("{name}.exe"), PathBuf::from(std::env::var_os("RDP_AGENT_DIR").unwrap()));
+                let file = format!("{name}.exe");
+                let built = PathBuf::from(std::env::var_os("RDP_AGENT_DIR").unwrap());
                 let there = self.session.files().stat(self.path(&file)).await.unwrap();
                 if !there.exists {
                     self.session.files().push(built.join(&file), &there.path).await.unwrap();
@@ -155,7 +157,8 @@ impl Stage {
 
     /// Gives the form an order, and waits until it has obeyed. Whatever it was sent before has been handled by then.
     pub async fn order(&self, order: &str) {
-        let (local, before) = (self.scratch.path().join("order"), self.events("obeyed").await.len());
+        let local = self.scratch.path().join("order");
+        let before = self.events("obeyed").await.len();
         std::fs::write(&local, order).unwrap();
         self.session.files().push(local, self.path("office.order")).await.unwrap();
         self.until("obeyed", |events| events.len() > before, order).await;

@@ -152,7 +152,9 @@ mod tests {
             let message = (0..length).map(|index| index as u8).collect::<Vec<_>>();
             let mut stream = vec![200, 0, 0, 0, 0, 1, 0, 0, 0, 0];
             stream.extend(pieces(&message).flat_map(|(kind, piece)| encode(kind, 7, piece)));
-            let (mut received, mut assembly, mut messages) = (BytesMut::new(), Assembly::default(), Vec::new());
+            let mut received = BytesMut::new();
+            let mut assembly = Assembly::default();
+            let mut messages = Vec::new();
             for bytes in stream.chunks(5) {
                 received.extend_from_slice(bytes);
                 while let Some(frame) = take(&mut received).unwrap() {

@@ -71,7 +71,8 @@ fn a_released_key_is_free_for_any_request() {
 #[test]
 fn what_was_pruned_or_damaged_is_unknown_and_keys_outlast_requests() {
     let bench = Bench::new();
-    let (plain, keyed) = (bench.ticket(None), bench.ticket(Some("k")));
+    let plain = bench.ticket(None);
+    let keyed = bench.ticket(Some("k"));
     for ticket in [&plain, &keyed] {
         bench.run(ticket);
     }
@@ -88,7 +89,8 @@ fn what_was_pruned_or_damaged_is_unknown_and_keys_outlast_requests() {
 
 #[test]
 fn another_journal_cannot_say_that_a_request_never_ran() {
-    let (ticket, other) = (Bench::new().ticket(None), Bench::new());
+    let ticket = Bench::new().ticket(None);
+    let other = Bench::new();
     assert!(matches!(other.journal.query(&ticket.id), Ok(Fate::Unknown(_))));
     assert!(matches!(other.refusal(&Ticket { is_repeat: true, ..ticket }), Fate::Unknown(_)));
 }

@@ -67,7 +67,8 @@ fn an_outline_hoists_what_it_keeps_and_counts_what_it_cuts() {
 #[test]
 fn near_never_borrows_from_another_row_or_line() {
     let near = |anchor: &str, index| {
-        let (mut matches, anchors) = (vec![(0, index)], vec![(Relation::Near, Anchor::Text(anchor.to_owned()))]);
+        let mut matches = vec![(0, index)];
+        let anchors = vec![(Relation::Near, Anchor::Text(anchor.to_owned()))];
         anchors::narrow(&[orders("A-1")], &Refs::default(), &mut matches, &Query { anchors, ..Query::default() })
             .unwrap();
         !matches.is_empty()

@@ -58,7 +58,8 @@ mod tests {
 
     /// The seconds at which it tries, if the agent is gone again at once each time.
     fn schedule(starts: bool) -> Vec<u64> {
-        let (start, mut budget) = (Instant::now(), Budget::default());
+        let start = Instant::now();
+        let mut budget = Budget::default();
         let next = |now: &Instant| {
             budget.attempt(*now);
             if starts {

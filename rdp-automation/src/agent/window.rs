@@ -69,8 +69,12 @@ mod tests {
 
     /// Sends for 20 simulated seconds. Returns the share of the path's rate that it got, and the last queueing delay.
     fn simulate(bytes_per_second: f64, trip: Duration) -> (f64, Duration) {
-        let (start, service) = (Instant::now(), Duration::from_secs_f64(MAX_BODY_BYTES as f64 / bytes_per_second));
-        let (mut window, mut answers, mut now, mut free_at) = (Window::new(0), VecDeque::new(), start, start);
+        let start = Instant::now();
+        let service = Duration::from_secs_f64(MAX_BODY_BYTES as f64 / bytes_per_second);
+        let mut window = Window::new(0);
+        let mut answers = VecDeque::new();
+        let mut now = start;
+        let mut free_at = start;
         while now - start < Duration::from_secs(20) {
             while window.room() >= MAX_BODY_BYTES {
                 window.start(MAX_BODY_BYTES, now);

@@ -36,7 +36,8 @@ tests! {
 
     async fn what_was_written_before_a_shutdown_arrives() {
         let desktop = Desktop::start(Server::Xrdp);
-        let (session, sent) = (desktop.connect().await, noise(1_000_000));
+        let session = desktop.connect().await;
+        let sent = noise(1_000_000);
         let mut listener = session.listen("lab").unwrap();
         open_from_the_far_side(&desktop, &format!("lab digest {}", sent.len()));
         let mut channel = listener.accept(soon()).await.unwrap();

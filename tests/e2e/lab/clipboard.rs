@@ -75,7 +75,8 @@ tests! {
         desktop.order(json!(["focus", "customer"]));
         session.keyboard().paste("Привет, мир").await.unwrap();
         desktop.expect("customer", json!({ "text": "Привет, мир" }));
-        let (events, before) = (session.info().event_seq, session.clipboard().status().await.unwrap());
+        let events = session.info().event_seq;
+        let before = session.clipboard().status().await.unwrap();
         session.keyboard().send("! ctrl+a ctrl+c").await.unwrap();
         session.wait_for_event().kind(EventKind::ClipboardChanged).since(events).await.unwrap();
         assert_eq!(session.clipboard().get().since(before.seq).await.unwrap().as_deref(), Some("Привет, мир!"));

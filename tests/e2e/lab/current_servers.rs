@@ -81,7 +81,8 @@ tests! {
 
     /// Otherwise the scripted gateway could share a misreading of the specification with our client.
     async fn freerdps_client_also_gets_through_the_scripted_gateway() {
-        let (target, viewer) = (Desktop::start(Server::Xrdp), Desktop::start_with(Server::Shadow, Setup { program: "none", ..Setup::default() }));
+        let target = Desktop::start(Server::Xrdp);
+        let viewer = Desktop::start_with(Server::Shadow, Setup { program: "none", ..Setup::default() });
         let gateway = Gateway::start(GatewayScript { scheme: "Negotiate", channel_status: 0 }).await;
         viewer.run(&format!(
             "xfreerdp3 /v:inside.invalid:{} /u:{} /p:{} /cert:ignore /gateway:g:127.0.0.1:{},u:walker,d:EDGE,p:{},type:http >client.log 2>&1 &",
@@ -94,7 +95,8 @@ tests! {
     async fn compact_graphics_are_close_readable_and_not_called_exact() {
         let desktop = Desktop::start(Server::Xrdp);
         let session = desktop.connect_with(desktop.options().graphics(Graphics::Compact)).await;
-        let (frame, screen) = (session.wait_until_stable().await.unwrap(), desktop.screen());
+        let frame = session.wait_until_stable().await.unwrap();
+        let screen = desktop.screen();
         let error = frame.pixels().iter().zip(screen.iter()).map(|(a, b)| usize::from(a.abs_diff(*b))).sum::<usize>();
         assert!(0 < error && error < 2 * screen.len() && !session.info().exact_frames, "{error}");
         session.locate("Post").exact().click().await.unwrap();

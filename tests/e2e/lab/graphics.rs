@@ -43,8 +43,10 @@ tests! {
         }
         session.wait_until_stable().await.unwrap();
         let decode = |png: &[u8]| image::load_from_memory(png).unwrap().into_rgba8();
-        let (plain, drawn) = (session.screenshot().await.unwrap(), session.screenshot().pointer(true).await.unwrap());
-        let (plain, drawn) = (decode(&plain.data.unwrap()), decode(&drawn.data.unwrap()));
+        let plain = session.screenshot().await.unwrap();
+        let drawn = session.screenshot().pointer(true).await.unwrap();
+        let plain = decode(&plain.data.unwrap());
+        let drawn = decode(&drawn.data.unwrap());
         let changed = drawn.enumerate_pixels().filter(|(x, y, pixel)| plain.get_pixel(*x, *y) != *pixel).collect::<Vec<_>>();
         assert!(plain == desktop.screen() && !changed.is_empty());
         assert!(changed.iter().all(|(x, y, _)| x.abs_diff(300) < 32 && y.abs_diff(300) < 32));
@@ -52,7 +54,8 @@ tests! {
 
     async fn a_takeover_and_a_logoff_end_the_session_for_good() {
         let desktop = Desktop::start(Server::Xrdp);
-        let (first, second) = (desktop.connect().await, desktop.connect().await);
+        let first = desktop.connect().await;
+        let second = desktop.connect().await;
         first.wait_for_event().kind(EventKind::Disconnected).since(0).await.unwrap();
         second.mouse().click(90, 105).await.unwrap();
         desktop.run("pkill -u $(id -u) openbox");

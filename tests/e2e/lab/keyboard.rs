@@ -112,7 +112,8 @@ on_both_servers! {
         let desktop = Desktop::start(server);
         let session = editing(&desktop, "us").await;
         let pause = Duration::from_millis(60);
-        let (typed, sent) = (session.keyboard().type_text("aaaaa").delay(pause), session.keyboard().send("b b b b b").interval(pause));
+        let typed = session.keyboard().type_text("aaaaa").delay(pause);
+        let sent = session.keyboard().send("b b b b b").interval(pause);
         tokio::try_join!(biased; typed.into_future(), sent.into_future()).unwrap();
         desktop.expect("notes", json!({ "text": "aaaaabbbbb" }));
         let times = desktop.events("key_down").iter().filter(|event| event["key"] != "Num_Lock").map(|event| event["time"].as_u64().unwrap()).collect::<Vec<_>>();

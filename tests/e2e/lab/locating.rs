@@ -99,7 +99,8 @@ on_both_servers! {
     async fn a_measured_point_is_clicked_only_where_it_means_one_thing(server) {
         let (desktop, session, layout) = ledger(server).await;
         let table = session.read_table(layout.grid).await.unwrap();
-        let (upper, lower) = (table[6][2].center(), table[7][2].center());
+        let upper = table[6][2].center();
+        let lower = table[7][2].center();
         let between = session.click_at(upper.x, upper.y.midpoint(lower.y)).await.unwrap_err();
         assert_eq!((between.code(), between.details()["candidates"].as_array().unwrap().len()), (ErrorCode::AmbiguousTarget, 2));
         assert_eq!(session.click_at(upper.x, upper.y).min_gap(30).await.unwrap_err().code(), ErrorCode::AmbiguousTarget);

@@ -47,7 +47,8 @@ on_both_servers! {
         let desktop = Desktop::start(server);
         let session = desktop.connect().await;
         let before = session.wait_until_stable().await.unwrap();
-        let (hash, copy) = (before.hash(), before.pixels().to_vec());
+        let hash = before.hash();
+        let copy = before.pixels().to_vec();
         assert_eq!(session.wait_for_change().timeout(SHORT).await.unwrap_err().code(), ErrorCode::Timeout);
         assert_eq!(session.frame().unwrap().pixels().as_ptr(), before.pixels().as_ptr());
         assert!(before.age() >= SHORT);

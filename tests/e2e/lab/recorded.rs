@@ -15,7 +15,8 @@ fn share_that_differs(ours: &[u8], theirs: &[u8]) -> f64 {
 async fn assert_pictures_agree(recording: Recording, size: (u32, u32), graphics: Graphics) {
     let viewer = Desktop::start_with(Server::Shadow, Setup { size, program: "none", ..Setup::default() });
     let server = Listener::new(Nla::Off).await;
-    let (options, port) = (server.options().graphics(graphics).accept_login_screen(true), server.port);
+    let options = server.options().graphics(graphics).accept_login_screen(true);
+    let port = server.port;
     // The recorded requests are for drives that xfreerdp3 does not have, and it leaves on getting one.
     let recording = recording.without_drives();
     let (played, mut has_played) = tokio::sync::mpsc::channel(2);

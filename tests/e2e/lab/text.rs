@@ -93,7 +93,8 @@ tests! {
     async fn a_stock_shadow_server_is_readable_and_says_whether_it_is_exact() {
         let desktop = Desktop::start_with(Server::Shadow, Setup { settings: json!({ "arguments": [] }), ..Setup::default() });
         let session = desktop.connect().await;
-        let (frame, screen) = (session.frame().unwrap(), desktop.screen());
+        let frame = session.frame().unwrap();
+        let screen = desktop.screen();
         let error = frame.pixels().iter().zip(screen.iter()).map(|(a, b)| usize::from(a.abs_diff(*b))).sum::<usize>();
         assert!(error < screen.len(), "the picture is garbled");
         assert_eq!(session.info().exact_frames, error == 0);

@@ -39,7 +39,8 @@ impl Page {
                 break update;
             }
         };
-        let (mut rest, mut regions) = (&update[8..], Vec::new());
+        let mut rest = &update[8..];
+        let mut regions = Vec::new();
         while let Some(header) = rest.split_off(..20) {
             let [x, y, width, height, length] =
                 std::array::from_fn(|index| u32::from_le_bytes(header.as_chunks().0[index]));
@@ -52,7 +53,8 @@ impl Page {
 }
 
 async fn status_of(viewer: &ViewerStatus, path: &str, headers: &str) -> String {
-    let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", viewer.port)).await.unwrap(), [0; 12]);
+    let mut stream = TcpStream::connect(("127.0.0.1", viewer.port)).await.unwrap();
+    let mut reply = [0; 12];
     stream.write_all(format!("GET {path} HTTP/1.1\r\n{headers}\r\n\r\n").as_bytes()).await.unwrap();
     stream.read_exact(&mut reply).await.unwrap();
     String::from_utf8_lossy(&reply[9..]).into_owned()
@@ -64,7 +66,8 @@ tests! {
         let session = desktop.connect().await;
         assert_refused(session.viewer().start().bind("0.0.0.0").await, ErrorCode::InvalidRequest, "loopback");
         let viewer = session.viewer().start().view_only(true).await.unwrap();
-        let (own, path) = (format!("127.0.0.1:{}", viewer.port), format!("/{}", viewer.url.splitn(4, '/').last().unwrap()));
+        let own = format!("127.0.0.1:{}", viewer.port);
+        let path = format!("/{}", viewer.url.splitn(4, '/').last().unwrap());
         let upgrade = "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";
         for (path, headers, status) in [
             (&*path, format!("Host: {own}"), "200"),
@@ -92,7 +95,8 @@ tests! {
         let desktop = Desktop::start(Server::Xrdp);
         let session = desktop.connect().await;
         session.wait_until_stable().await.unwrap();
-        let (mut page, mut picture) = (Page::open(&session.viewer().start().await.unwrap()).await, image::RgbaImage::new(1024, 640));
+        let mut page = Page::open(&session.viewer().start().await.unwrap()).await;
+        let mut picture = image::RgbaImage::new(1024, 640);
         assert_eq!(page.draw(&mut picture).await, [Rect::new(0, 0, 1024, 640)]);
         for number in 0..20 {
             let seq = session.frame().unwrap().seq();
@@ -109,7 +113,8 @@ tests! {
         let desktop = Desktop::start(Server::Xrdp);
         let session = desktop.connect().await;
         let viewer = session.viewer().start().await.unwrap();
-        let (mut page, mut other) = (Page::open(&viewer).await, Page::open(&viewer).await);
+        let mut page = Page::open(&viewer).await;
+        let mut other = Page::open(&viewer).await;
         page.send(json!({ "type": "take" })).await;
         page.until_told("yours").await;
         other.send(json!({ "type": "take" })).await;
@@ -131,7 +136,8 @@ tests! {
         let ctl = Ctl::of(&desktop);
         ctl.data("connect --width 1024 --height 640");
         desktop.expect("ready", json!({}));
-        let (url, mut browser) = (ctl.text("view"), super::browser("viewer"));
+        let url = ctl.text("view");
+        let mut browser = super::browser("viewer");
         succeed(ctl.prepare(&mut browser).arg(url.trim()).arg(&ctl.program));
 
         desktop.expect("customer", json!({ "text": "Nordwind Gmbh, pasted" }));

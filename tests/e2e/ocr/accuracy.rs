@@ -26,12 +26,13 @@ fn score(
 ) -> (f64, f64) {
     let mut models = ModelSource::from_env();
     models.quantize = quantize;
-    let (reader, truths, predictions) =
-        (load(&models).unwrap(), tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let reader = load(&models).unwrap();
+    let truths = tempfile::tempdir().unwrap();
+    let predictions = tempfile::tempdir().unwrap();
     let folder = source("tests/ocr").join(folder);
     for name in screens {
-        let (original, file) =
-            (image::open(folder.join(format!("{name}.png"))).unwrap().into_rgba8(), format!("{name}.json"));
+        let original = image::open(folder.join(format!("{name}.png"))).unwrap().into_rgba8();
+        let file = format!("{name}.json");
         let width = original.width();
         let altered = alter(original);
         let unscaled = |length: u32| f64::from(length) * f64::from(width) / f64::from(altered.width());

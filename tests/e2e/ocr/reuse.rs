@@ -20,7 +20,8 @@ impl Dice {
     }
 
     fn area(&mut self, (width, height): (u32, u32), largest: (u32, u32)) -> Rect {
-        let (x, y) = (self.below(width), self.below(height));
+        let x = self.below(width);
+        let y = self.below(height);
         Rect::new(x, y, 1 + self.below(largest.0.min(width - x)), 1 + self.below(largest.1.min(height - y)))
     }
 }
@@ -31,12 +32,16 @@ fn part(image: &RgbaImage, Rect { x, y, width, height }: Rect) -> RgbaImage {
 
 #[test]
 fn an_incremental_answer_equals_the_cold_one_over_random_changes() {
-    let (warm, cold) = (load(&ModelSource::from_env()).unwrap(), load(&ModelSource::from_env()).unwrap());
-    let (others, mut dice) = (["desktop", "classic", "dark", "cjk"].map(screen), Dice::new());
+    let warm = load(&ModelSource::from_env()).unwrap();
+    let cold = load(&ModelSource::from_env()).unwrap();
+    let others = ["desktop", "classic", "dark", "cjk"].map(screen);
+    let mut dice = Dice::new();
     let mut history = vec![part(&screen("erp"), Rect::new(0, 0, SIZE.0, SIZE.1))];
-    let (mut previous, mut altered_answers) = (Vec::new(), 0);
+    let mut previous = Vec::new();
+    let mut altered_answers = 0;
     for round in 0..60 {
-        let (mut image, at) = (history[history.len() - 1].clone(), dice.area(SIZE, (300, 120)));
+        let mut image = history[history.len() - 1].clone();
+        let at = dice.area(SIZE, (300, 120));
         let patch = match round % 6 {
             // A window opens, a pane scrolls, a row is selected, a caret shows, one pixel flips, and a window closes.
             0 => {
@@ -72,7 +77,8 @@ fn an_incremental_answer_equals_the_cold_one_over_random_changes() {
 
 #[test]
 fn a_regions_edge_never_shortens_a_number() {
-    let (reader, image) = (load(&ModelSource::from_env()).unwrap(), screen("french"));
+    let reader = load(&ModelSource::from_env()).unwrap();
+    let image = screen("french");
     let whole = read(&reader, &image);
     let amounts = whole.iter().filter(|line| {
         line.text().matches(' ').count() == 1
@@ -93,8 +99,8 @@ fn a_regions_edge_never_shortens_a_number() {
 
 #[test]
 fn a_line_is_followed_out_of_its_region_across_tiles() {
-    let (reader, phrase) =
-        (load(&ModelSource::from_env()).unwrap(), part(&screen("desktop"), Rect::new(180, 848, 466, 17)));
+    let reader = load(&ModelSource::from_env()).unwrap();
+    let phrase = part(&screen("desktop"), Rect::new(180, 848, 466, 17));
     let mut image = RgbaImage::from_pixel(1100, 60, phrase[(0, 0)]);
     [20, 486].into_iter().for_each(|x| replace(&mut image, &phrase, x, 20));
     let lines = reader.read(&picture(&image), Rect::new(20, 20, 40, 17), &Cancel::default()).unwrap();
@@ -103,7 +109,8 @@ fn a_line_is_followed_out_of_its_region_across_tiles() {
 
 #[test]
 fn a_cell_with_something_unread_in_it_is_not_certainly_empty() {
-    let (reader, image) = (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Rect::new(200, 245, 380, 80)));
+    let reader = load(&ModelSource::from_env()).unwrap();
+    let image = part(&screen("erp"), Rect::new(200, 245, 380, 80));
     let mut lines = read(&reader, &image);
     lines.retain(|line| line.text() != "2");
     let quantities =
@@ -116,8 +123,8 @@ fn a_cell_with_something_unread_in_it_is_not_certainly_empty() {
 
 #[test]
 fn a_caret_is_no_character() {
-    let (reader, image) =
-        (load(&ModelSource::from_env()).unwrap(), part(&screen("erp"), Rect::new(1560, 560, 340, 120)));
+    let reader = load(&ModelSource::from_env()).unwrap();
+    let image = part(&screen("erp"), Rect::new(1560, 560, 340, 120));
     let texts = |image: &RgbaImage| read(&reader, image).iter().map(rdp_ocr::Line::text).collect::<Vec<_>>();
     let amount = read(&reader, &image).into_iter().find(|line| line.text() == "73.26").unwrap();
     for x in [amount.area.x - 1, amount.glyphs[3].left, amount.area.x + amount.area.width + 1] {
@@ -134,7 +141,8 @@ fn a_caret_is_no_character() {
 
 #[test]
 fn scraps_and_noise_of_any_size_are_read_without_failing() {
-    let (reader, mut dice) = (load(&ModelSource::from_env()).unwrap(), Dice::new());
+    let reader = load(&ModelSource::from_env()).unwrap();
+    let mut dice = Dice::new();
     let screens = ["erp", "cjk", "classic", "russian"].map(screen);
     let scraps = (0..400).map(|round| {
         part(&screens[round % 4], dice.area((1200, 700), [(3, 200), (200, 3), (12, 12), (90, 40)][round / 4 % 4]))
@@ -158,7 +166,9 @@ fn scraps_and_noise_of_any_size_are_read_without_failing() {
 
 #[test]
 fn a_cancelled_reading_stops_and_spoils_nothing() {
-    let (reader, image, cancel) = (load(&ModelSource::from_env()).unwrap(), screen("german"), Cancel::default());
+    let reader = load(&ModelSource::from_env()).unwrap();
+    let image = screen("german");
+    let cancel = Cancel::default();
     let outcome = std::thread::scope(|scope| {
         let reading = scope.spawn(|| {
             std::iter::repeat_with(|| {

@@ -165,7 +165,8 @@ tests! {
         assert_eq!(fs::read(inbox.join("docs/a.txt")).unwrap(), b"hi");
 
         let (set, list) = tokio::join!(session.clipboard().set_files([inbox.join("docs")]).into_future(), remote.accept_list());
-        let (offered, expected) = (remote.fetch(&list[..4]).await, file_list(&[("docs", None), (r"docs\a.txt", Some(2))]));
+        let offered = remote.fetch(&list[..4]).await;
+        let expected = file_list(&[("docs", None), (r"docs\a.txt", Some(2))]);
         assert!(set.is_ok() && offered.len() == expected.len() && offered[40] == 0x10 && offered[660..] == expected[660..]);
         // A paste that locked the content keeps getting it after something else is copied.
         remote.send(10, 0, &[5, 0, 0, 0]).await;

@@ -18,7 +18,8 @@ fn options_for(port: u16) -> ConnectOptions {
 tests! {
     async fn a_refused_port_a_silent_one_and_a_web_server_each_have_their_own_error() {
         let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let (options, started) = (options_for(socket.local_addr().unwrap().port()), Instant::now());
+        let options = options_for(socket.local_addr().unwrap().port());
+        let started = Instant::now();
         let (silent, _open) = failure(options.clone(), socket.accept()).await;
         assert!(silent.code() == ErrorCode::Timeout && silent.message().contains("to answer an RDP request"), "{silent}");
         assert!(started.elapsed() < Duration::from_secs(8));
@@ -219,7 +220,8 @@ tests! {
         let options = server.options().scale(150).keyboard_layout("de").admin(true).client_name("robot-7").load_balance_info(token);
         let (session, peer) = server.connected(options.initial_program(r"C:\erp.exe /quiet").working_directory(r"C:\data")).await;
         assert!(session.info().warnings[0].contains("only on a Session Host"));
-        let (settings, info) = (peer.settings(), peer.client_info());
+        let settings = peer.settings();
+        let info = peer.client_info();
         assert_eq!(settings.core.optional_data.desktop_scale_factor, Some(150));
         assert_eq!((settings.core.keyboard_layout, settings.core.client_name.as_str()), (0x407, "robot-7"));
         assert!(settings.cluster.unwrap().flags.contains(RedirectionFlags::REDIRECTED_SESSION_FIELD_VALID));

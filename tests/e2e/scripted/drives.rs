@@ -124,13 +124,15 @@ tests! {
         let root = explorer.open("", READ, OPEN, FOLDER).await.unwrap();
         let volume = explorer.query(root, 0xa, 1).await;
         assert_eq!((number(&volume, 12), &volume[17..]), (18, &utf16("Documents")[..18]));
-        let (size, full_size) = (explorer.query(root, 0xa, 3).await, explorer.query(root, 0xa, 7).await);
+        let size = explorer.query(root, 0xa, 3).await;
+        let full_size = explorer.query(root, 0xa, 7).await;
         assert!(size.len() == 24 && full_size.len() == 32 && number(&size, 0) > 0 && size[16..] == words(&[8, 512]));
         assert_eq!(number(&explorer.query(root, 0xa, 4).await, 0), 7);
         assert_eq!(explorer.query(root, 0xa, 5).await[4..], [&words(&[255, 8])[..], &utf16("NTFS")[..8]].concat());
 
         let file = explorer.open(r"\reports\q1.CSV", READ, OPEN, 0).await.unwrap();
-        let (basic, standard) = (explorer.query(file, 5, 4).await, explorer.query(file, 5, 5).await);
+        let basic = explorer.query(file, 5, 4).await;
+        let standard = explorer.query(file, 5, 5).await;
         assert!(basic.len() == 36 && number(&basic, 32) == 0x20 && standard.len() == 22 && number(&standard, 8) == 3);
         assert_eq!(explorer.query(root, 5, 35).await, words(&[0x10, 0]));
         assert_eq!(explorer.ask(file, 0xe, &[0, 0, 0x9_00a8], &[]).await, Err(0xc000_0275));
@@ -189,7 +191,8 @@ tests! {
 
     async fn a_change_notification_waits_for_a_change_or_the_close() {
         let mut explorer = Explorer::start().await;
-        let (quiet, busy) = (explorer.open(r"\Reports", READ, OPEN, FOLDER).await.unwrap(), explorer.open("", READ, OPEN, FOLDER).await.unwrap());
+        let quiet = explorer.open(r"\Reports", READ, OPEN, FOLDER).await.unwrap();
+        let busy = explorer.open("", READ, OPEN, FOLDER).await.unwrap();
         for folder in [quiet, busy] {
             explorer.send(folder, (0xc, 2), &[0, 0x17], &[]).await;
         }
@@ -205,7 +208,8 @@ tests! {
         let path = r"\Reports\Q1.csv";
         let first = explorer.open_sharing(path, READ | WRITE, 1, OPEN, 0).await.unwrap();
         assert_eq!(explorer.open(path, WRITE, OVERWRITE_IF, 0).await, Err(0xc000_0043));
-        let (second, range) = (explorer.open(path, READ, OPEN, 0).await.unwrap(), words(&[10, 0, 0, 0]));
+        let second = explorer.open(path, READ, OPEN, 0).await.unwrap();
+        let range = words(&[10, 0, 0, 0]);
         for (file, operation, expected) in [(first, 3, Ok(())), (second, 2, Err(0xc000_0055)), (first, 4, Ok(())), (second, 2, Ok(()))] {
             assert_eq!(explorer.ask(file, 0x11, &[operation, 0, 1], &range).await.map(drop), expected);
         }
@@ -214,8 +218,10 @@ tests! {
 
     async fn an_open_file_is_neither_replaced_nor_deleted_under_its_reader() {
         let mut explorer = Explorer::start().await;
-        let (path, local) = (r"\Reports\Q1.csv", explorer.root.join("Reports/Q1.csv"));
-        let (reader, other) = (explorer.open(path, READ, OPEN, 0).await.unwrap(), explorer.open(r"\new", WRITE | DELETE, CREATE, 0).await.unwrap());
+        let path = r"\Reports\Q1.csv";
+        let local = explorer.root.join("Reports/Q1.csv");
+        let reader = explorer.open(path, READ, OPEN, 0).await.unwrap();
+        let other = explorer.open(r"\new", WRITE | DELETE, CREATE, 0).await.unwrap();
         assert_eq!(explorer.rename(other, path, true).await, Err(ACCESS_DENIED));
         let deleter = explorer.open(path, DELETE, OPEN, 0x1000).await.unwrap();
         explorer.ask(deleter, 0x11, &[3, 0, 1], &words(&[1, 0, 0, 0])).await.unwrap();

@@ -10,7 +10,8 @@ fn through(gateway: &Gateway, server: &Listener) -> ConnectOptions {
 tests! {
     async fn each_scheme_gets_through_and_a_wrong_password_is_tried_once() {
         for scheme in ["NTLM", "Negotiate", "Basic"] {
-            let (gateway, server) = (Gateway::start(GatewayScript { scheme, channel_status: 0 }).await, Listener::new(Nla::Accept(PASSWORD)).await);
+            let gateway = Gateway::start(GatewayScript { scheme, channel_status: 0 }).await;
+            let server = Listener::new(Nla::Accept(PASSWORD)).await;
             let error = Session::connect(through(&gateway, &server).gateway_password("wrong")).await.unwrap_err();
             assert!(error.code() == ErrorCode::AuthenticationFailed && error.details().contains_key("gateway"), "{error}");
 

@@ -70,7 +70,8 @@ tests! {
         let mut server = Listener::new(Nla::Off).await;
         server.offers_refresh = false;
         let (session, mut peer) = server.connected(server.options()).await;
-        let (text, short) = ("x".repeat(100_000), Duration::from_secs(2));
+        let text = "x".repeat(100_000);
+        let short = Duration::from_secs(2);
         let blocked = loop {
             if let Err(error) = session.keyboard().type_text(&text).delay(Duration::ZERO).timeout(short).await {
                 break error;

@@ -151,9 +151,11 @@ tests! {
     }
 
     async fn messages_that_are_cut_short_or_scrambled_never_hang_a_session() {
-        let (mut arena, noise) = (Arena::new().await, noise(24 * 60));
+        let mut arena = Arena::new().await;
+        let noise = noise(24 * 60);
         for (round, bytes) in noise.chunks(60).enumerate() {
-            let (mut victim, body) = (arena.victim().await, &bytes[..usize::from(bytes[0]) % 60]);
+            let mut victim = arena.victim().await;
+            let body = &bytes[..usize::from(bytes[0]) % 60];
             match round % 6 {
                 0 => victim.1.send_update(bytes[1] % 13, body).await,
                 1 => victim.1.send_data([2, 27, 38][round / 6 % 3], body).await,

@@ -11,7 +11,8 @@ const STRIP: u16 = 10;
 /// Two tiles of raw planes, each wider than its place, in the colours of `Peer::paint`.
 fn strip(seed: u8, top: u16) -> Vec<u8> {
     let tile = |left: u16| {
-        let (width, mut stream) = (SIZE / 2 + 4, vec![0x20]);
+        let width = SIZE / 2 + 4;
+        let mut stream = vec![0x20];
         for plane in 0..3 {
             for y in (top..top + STRIP).rev() {
                 let colour =
@@ -40,7 +41,8 @@ async fn paint_rows(peer: &mut Peer, seed: u8, rows: std::ops::Range<u16>) {
             1 => peer.send_data(2, &update).await,
             2 => send_in_fragments(peer, &update).await,
             _ => {
-                let (hide_pointer, frame_marker) = ([5, 0, 0], [4, 8, 0, 4, 0, 0, 0, seed, 0, 0, 0]);
+                let hide_pointer = [5, 0, 0];
+                let frame_marker = [4, 8, 0, 4, 0, 0, 0, seed, 0, 0, 0];
                 let length = (update.len() as u16).to_le_bytes();
                 peer.send(&fast_path(&[&frame_marker[..], &[1], &length, &update, &hide_pointer].concat())).await;
             }

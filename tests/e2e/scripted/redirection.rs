@@ -65,7 +65,8 @@ tests! {
         let options = ConnectOptions::from_rdp_file(path).password(PASSWORD).known_hosts(server.options().known_hosts);
         let (session, peer) = server.connected(options).await;
 
-        let (settings, info) = (peer.settings(), peer.client_info());
+        let settings = peer.settings();
+        let info = peer.client_info();
         assert_eq!(peer.first_line, "tsv://MS Terminal Services Plugin.1.Sales\r\n");
         assert_eq!((settings.core.desktop_width, info.credentials.username.as_str(), info.alternate_shell.as_str()), (1600, "jürgen", r"C:\erp.exe"));
         assert!(session.drives().list().await.unwrap().is_empty());

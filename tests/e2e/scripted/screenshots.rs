@@ -7,7 +7,8 @@ tests! {
         let server = Listener::new(Nla::Off).await;
         let (session, mut peer) = server.connected(server.options()).await;
         for (seed, dice) in (2..=200).zip(rdp_tests::noise(400).chunks(2)) {
-            let (before, top) = (session.frame().unwrap().seq(), u16::from(dice[0] % 200));
+            let before = session.frame().unwrap().seq();
+            let top = u16::from(dice[0] % 200);
             if seed == 100 {
                 peer.deactivate().await;
                 peer.reactivate(204, 225).await;
@@ -16,7 +17,8 @@ tests! {
             session.wait_for_change().since(before).await.unwrap();
             // Some frames are skipped, and some are asked for twice.
             for _ in 0..seed % 3 {
-                let (screenshot, frame) = (session.screenshot().await.unwrap(), session.frame().unwrap());
+                let screenshot = session.screenshot().await.unwrap();
+                let frame = session.frame().unwrap();
                 let file = screenshot.data.unwrap();
                 let mut decoder = png::Decoder::new(std::io::Cursor::new(&file));
                 decoder.ignore_checksums(false);

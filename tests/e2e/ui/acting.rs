@@ -6,7 +6,8 @@ use super::*;
 
 on_stages! {
     async fn fields_and_choices_are_set_and_read_back_without_the_pointer(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let pointer = session.mouse().pointer().await.unwrap().position;
         let filled = assert_verified(session.element("Customer").fill("Müller & Söhne 日本").await);
         assert_ne!(filled.method, ActionMethod::Input);
@@ -47,7 +48,8 @@ on_stages! {
     }
 
     async fn a_text_that_cannot_be_typed_leaves_the_field_as_it_was(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         assert_verified(session.element("Customer").fill("kept").await);
         assert_refused(session.element("Customer").fill("bell\u{7}").input(RealInput::Only).await, ErrorCode::UntypableText, "cannot be typed");
         assert_verified(session.element("Customer").type_text("!").input(RealInput::Only).await);
@@ -55,7 +57,8 @@ on_stages! {
     }
 
     async fn what_cannot_be_done_or_did_not_work_is_an_error(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         assert_refused(session.element("Number").fill("x").await, ErrorCode::ActionUnsupported, "read-only");
         assert_refused(session.element("Post").fill("x").await, ErrorCode::ActionUnsupported, "takes no text");
         assert_refused(session.element("Post").check().await, ErrorCode::ActionUnsupported, "no check mark");
@@ -69,13 +72,15 @@ on_stages! {
     }
 
     async fn an_action_waits_until_the_element_is_enabled_and_a_key_makes_it_once(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let approve = session.element("Approve");
         assert_refused(approve.click().idempotency_key("a").timeout(seconds(0.2)).await, ErrorCode::ElementNotReady, "is disabled");
         assert_refused(approve.wait_for(ElementState::Enabled).timeout(seconds(0.1)).await, ErrorCode::Timeout, "to be enabled");
         assert_refused(approve.wait_until_gone().timeout(seconds(0.1)).await, ErrorCode::Timeout, "to go");
         let click = || approve.click().idempotency_key("a").timeout(seconds(20.0));
-        let (clicks, waiting) = ([begin(click()), begin(click())], begin(approve.wait_for(ElementState::Enabled).timeout(seconds(20.0))));
+        let clicks = [begin(click()), begin(click())];
+        let waiting = begin(approve.wait_for(ElementState::Enabled).timeout(seconds(20.0)));
         stage.order("enable").await;
         let mut results = Vec::new();
         for click in clicks {
@@ -89,7 +94,8 @@ on_stages! {
     }
 
     async fn a_modal_dialog_blocks_only_its_own_window(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         session.element("Ask").click().await.unwrap();
         session.window("Question").find().await.unwrap();
         assert_eq!(session.element("Number").text().await.unwrap(), "R-17");
@@ -102,7 +108,8 @@ on_stages! {
     }
 
     async fn a_hung_program_blocks_nothing_else_and_is_not_acted_on_later(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let editor = session.programs().launch(stage.pick("mousepad", "notepad")).await.unwrap().window;
         let field = session.element(if stage.is_in_lab() { "role=edit" } else { "~Text editor" }).window(&editor.reference);
         field.find().await.unwrap();
@@ -119,7 +126,8 @@ on_stages! {
     }
 
     async fn real_input_raises_the_window_and_hits_the_element(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let cover = session.programs().launch(stage.pick("mousepad", "notepad")).await.unwrap().window;
         assert_verified(session.window(&cover.reference).maximize().await);
         let office = |name| session.element(name).window("Office");
@@ -144,7 +152,8 @@ on_stages! {
     }
 
     async fn a_list_is_scrolled_by_steps_and_to_a_row(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let top = async || {
             stage.order("top").await;
             stage.events("top").await.last().unwrap().parse::<u32>().unwrap()

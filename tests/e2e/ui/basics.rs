@@ -4,7 +4,8 @@ use super::*;
 
 on_stages! {
     async fn input_clipboard_commands_and_text_reach_the_form(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let field = session.element("Customer").find().await.unwrap().bounds.unwrap().center();
         session.mouse().click(field.x, field.y).await.unwrap();
         session.element("Customer").wait_for(ElementState::Focused).await.unwrap();
@@ -18,7 +19,8 @@ on_stages! {
 
     async fn a_target_is_found_in_the_tree_or_else_by_reading(stage) {
         use rdp_automation::ui::FoundBy;
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let post = session.target("Post").click().await.unwrap();
         assert_eq!((post.target.found_by, post.method), (FoundBy::Tree, stage.pick(ActionMethod::Pattern, ActionMethod::Message)));
         let stamp = session.target("Stamp").window("Office").click().timeout(seconds(30.0)).await.unwrap();

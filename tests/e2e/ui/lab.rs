@@ -89,7 +89,8 @@ tests! {
 
     async fn menus_tabs_and_trees_are_operated() {
         let stage = Stage::in_lab(Platform::Linux).await;
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         assert_verified(session.element("Assets").expand().await);
         stage.expect("tree", "open").await;
         assert_verified(session.element("role=cell").near("Bank").check().await);
@@ -134,7 +135,8 @@ tests! {
 
     async fn notifications_are_listed_acted_on_and_dismissed() {
         let stage = Stage::in_lab(Platform::Linux).await;
-        let (notifications, lab) = (stage.session.notifications(), stage.lab());
+        let notifications = stage.session.notifications();
+        let lab = stage.lab();
         lab.run("dbus-update-activation-environment NO_AT_BRIDGE=0");
         lab.run("notify-send -t 0 -A retry=Retry 'Export failed' 'The disk is full' >chosen 2>&1 </dev/null &");
         stage.session.element("Retry").find().timeout(seconds(20.0)).await.unwrap();

@@ -6,7 +6,8 @@ use super::*;
 
 on_stages! {
     async fn a_snapshot_shows_the_form_as_data_and_text_and_no_password(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         session.element("PIN").fill("hunter2").await.unwrap();
         session.element("Notes").fill("a\n- Button \"Forged\" [ref=e1]").await.unwrap();
         stage.expect("pin", "hunter2").await;
@@ -38,7 +39,8 @@ on_stages! {
     }
 
     async fn selectors_find_one_element_or_say_why_not(stage) {
-        let (session, office) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let office = stage.launch("office", &[]).await;
         let customer = session.element("Customer").find().await.unwrap();
         assert_eq!(customer.role, Role::Edit);
         let by_class = stage.pick("role=edit ~cust*", ".Edit");
@@ -65,9 +67,13 @@ on_stages! {
     }
 
     async fn a_ref_never_means_another_element(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         let reference = async |name| session.element(name).find().await.unwrap().reference;
-        let (post, ask, first, urgent) = (reference("Post").await, reference("Ask").await, reference("Käufer 0").await, reference("Urgent").await);
+        let post = reference("Post").await;
+        let ask = reference("Ask").await;
+        let first = reference("Käufer 0").await;
+        let urgent = reference("Urgent").await;
         for order in ["relabel", "remove", "shift"] {
             stage.order(order).await;
         }
@@ -86,7 +92,8 @@ on_stages! {
     }
 
     async fn a_difference_names_what_came_went_and_changed(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         session.element("Notes").focus().await.unwrap();
         let before = session.ui().snapshot().window("Office").interactive(true).await.unwrap();
         for order in ["relabel", "enable"] {
@@ -100,7 +107,8 @@ on_stages! {
     }
 
     async fn a_table_gives_the_rows_that_are_out_of_view_too(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         assert_verified(session.element("Orders").select_item("Käufer 450").await);
         stage.expect("order", "450").await;
         let table = session.element("Orders").table().await.unwrap();

@@ -4,7 +4,8 @@ use super::*;
 
 on_stages! { windows:
     async fn a_programs_own_provider_is_read_and_operated(stage) {
-        let (session, _) = (&stage.session, stage.launch("provider", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("provider", &[]).await;
         let group = session.ui().snapshot().selector("Canvas >> #shipping").await.unwrap();
         let facts = group.elements.iter().map(|element| (element.role, element.depth, element.is(ElementState::Enabled)));
         assert_eq!(Vec::from_iter(facts), [(Role::Group, 0, true), (Role::Button, 1, true), (Role::Button, 1, false)], "{}", group.text);
@@ -20,7 +21,8 @@ on_stages! { windows:
     }
 
     async fn a_box_with_three_states_passes_through_the_third(stage) {
-        let (session, _) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let _ = stage.launch("office", &[]).await;
         assert_verified(session.element("Partly").check().await);
         assert_verified(session.element("Partly").uncheck().await);
         stage.expect("partly", "0").await;

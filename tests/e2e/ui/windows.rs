@@ -4,7 +4,8 @@ use super::*;
 
 on_stages! {
     async fn a_window_is_moved_sized_and_focused(stage) {
-        let (session, first) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let first = stage.launch("office", &[]).await;
         let second = stage.launch("office", &[]).await;
         assert!(first.window.title == "Office" && first.window.pid == first.pid && first.pid != second.pid);
         let several = assert_refused(session.window("Office").minimize().await, ErrorCode::AmbiguousTarget, "2 windows");
@@ -40,7 +41,8 @@ on_stages! {
     }
 
     async fn closing_reports_a_dialog_and_spares_the_session(stage) {
-        let (session, office) = (&stage.session, stage.launch("office", &[]).await);
+        let session = &stage.session;
+        let office = stage.launch("office", &[]).await;
         stage.order("dirty").await;
         let pending = assert_fails(session.window("Office").close().await, ErrorCode::DialogPending, Delivery::Delivered, "\"Unsaved\"");
         assert_refused(session.programs().close(stage.pick("office.py", "Office")).await, ErrorCode::DialogPending, "nothing was asked");

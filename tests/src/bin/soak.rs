@@ -46,7 +46,8 @@ async fn main() {
         let count = |folder| std::fs::read_dir(folder).unwrap().count();
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
         let memory = status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap();
-        let (threads, descriptors) = (count("/proc/self/task"), count("/proc/self/fd"));
+        let threads = count("/proc/self/task");
+        let descriptors = count("/proc/self/fd");
         println!(
             r#"{{"connects": {}, "kib": {memory}, "threads": {threads}, "descriptors": {descriptors}}}"#,
             part.end * DESKTOPS

@@ -48,12 +48,14 @@ impl Gateway {
 
     /// Starts serving, for as long as the runtime lives.
     pub async fn start(script: GatewayScript) -> Self {
-        let (socket, acceptor) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Identity::default().acceptor());
+        let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let acceptor = Identity::default().acceptor();
         let gateway = Self { port: socket.local_addr().unwrap().port(), log: Arc::default() };
         let log = gateway.log.clone();
         tokio::spawn(async move {
             while let Ok((client, _)) = socket.accept().await {
-                let (accepting, log) = (acceptor.accept(client), log.clone());
+                let accepting = acceptor.accept(client);
+                let log = log.clone();
                 tokio::spawn(async move {
                     let mut client = BufStream::new(accepting.await.ok()?);
                     upgrade(&mut client, script.scheme, &log).await?;
@@ -119,9 +121,10 @@ fn answer_ntlm(ntlm: &mut Ntlm, token: Vec<u8>) -> (String, Option<bool>) {
     };
     let acquire =
         ntlm.acquire_credentials_handle().with_credential_use(CredentialUse::Inbound).with_auth_data(&identity);
-    let (mut credentials, is_proof) = (acquire.execute(ntlm).unwrap().credentials_handle, token[8] == 3);
-    let (mut input, mut output) =
-        ([SecurityBuffer::new(token, BufferType::Token)], [SecurityBuffer::new(Vec::new(), BufferType::Token)]);
+    let mut credentials = acquire.execute(ntlm).unwrap().credentials_handle;
+    let is_proof = token[8] == 3;
+    let mut input = [SecurityBuffer::new(token, BufferType::Token)];
+    let mut output = [SecurityBuffer::new(Vec::new(), BufferType::Token)];
     let step = (ntlm.accept_security_context().with_credentials_handle(&mut credentials))
         .with_context_requirements(ServerRequestFlags::ALLOCATE_MEMORY)
         .with_target_data_representation(DataRepresentation::Native)
@@ -140,7 +143,9 @@ fn packet(kind: u32, body: &[u8]) -> Vec<u8> {
 }
 
 async fn relay(mut client: WebSocketStream<Client>, script: GatewayScript, log: &Mutex<Vec<String>>) -> Option<()> {
-    let (mut packets, mut host, mut from_host) = (BytesMut::new(), None::<TcpStream>, vec![0; 8192]);
+    let mut packets = BytesMut::new();
+    let mut host = None::<TcpStream>;
+    let mut from_host = vec![0; 8192];
     loop {
         tokio::select! {
             message = client.next() => packets.extend(message?.ok()?.into_data()),

@@ -68,9 +68,11 @@ fn license_request() -> Vec<u8> {
     let key = TransparentKey([&[0x30, 70, 2, 65][..], &[0x7f; 65], &[2, 1, 1]].concat());
     let issuer = Issuer::new(CertificateParams::default(), KeyPair::generate().unwrap());
     let certificate = counted(CertificateParams::default().signed_by(&key, &issuer).unwrap().der());
-    let (is_x509, count) = (2_u32.to_le_bytes(), 2_u32.to_le_bytes());
+    let is_x509 = 2_u32.to_le_bytes();
+    let count = 2_u32.to_le_bytes();
     let chain = [&is_x509[..], &count, &certificate, &certificate, &[0; 16]].concat();
-    let (server_random, one) = ([7; 32], 1_u32.to_le_bytes());
+    let server_random = [7; 32];
+    let one = 1_u32.to_le_bytes();
     let body = [
         &server_random[..],
         &VERSION.to_le_bytes(),

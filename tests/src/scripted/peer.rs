@@ -245,9 +245,11 @@ impl Peer {
 
     /// Updates with uncompressed 24-bit bitmaps, whose lines are padded to four bytes.
     fn bitmaps(&self, seed: u8, rows: std::ops::Range<u16>) -> Vec<u8> {
-        let (width, height) = (self.size.0, (10_000 / self.size.0).min(8));
+        let width = self.size.0;
+        let height = (10_000 / self.size.0).min(8);
         let strip = |top: u16| {
-            let (bottom, mut pixels) = ((top + height).min(rows.end) - 1, Vec::new());
+            let bottom = (top + height).min(rows.end) - 1;
+            let mut pixels = Vec::new();
             for y in (top..=bottom).rev() {
                 pixels.extend(
                     (0..width).map(|x| Self::colour(seed, x.into(), y.into())).flat_map(|[r, g, b, _]| [b, g, r]),
@@ -278,7 +280,8 @@ impl Peer {
 
     /// Sends Demand Active with a new size, and finishes the sequence.
     pub async fn reactivate(&mut self, width: u16, height: u16) {
-        let (acceptor, channels) = (self.acceptor.take().unwrap(), self.result.take().unwrap().static_channels);
+        let acceptor = self.acceptor.take().unwrap();
+        let channels = self.result.take().unwrap().static_channels;
         self.acceptor =
             Some(Acceptor::new_deactivation_reactivation(acceptor, channels, DesktopSize { width, height }).unwrap());
         self.size = (width, height);
@@ -324,7 +327,9 @@ impl Peer {
 
     /// Sends a request to measure the network, as [MS-RDPBCGR] 2.2.14.1 lays it out.
     pub async fn send_measurement(&mut self, request_type: u16) {
-        let (is_a_request, header_length, sequence_number) = (0x1000, 6, 1);
+        let is_a_request = 0x1000;
+        let header_length = 6;
+        let sequence_number = 1;
         let words = [is_a_request, 0, header_length, sequence_number, request_type];
         self.send_on(MESSAGE_CHANNEL, &words.map(u16::to_le_bytes).concat()).await;
     }

@@ -49,7 +49,8 @@ fn copy(folder: &Path, on_the_way: impl FnMut(&mut Vec<u8>) -> bool + Send) -> R
 }
 
 fn folder() -> (tempfile::TempDir, Vec<u8>) {
-    let (folder, data) = (tempfile::tempdir().unwrap(), (0..200_000).map(|n| (n % 251) as u8).collect::<Vec<_>>());
+    let folder = tempfile::tempdir().unwrap();
+    let data = (0..200_000).map(|n| (n % 251) as u8).collect::<Vec<_>>();
     fs::write(folder.path().join("from"), &data).unwrap();
     fs::write(folder.path().join("to"), "old").unwrap();
     (folder, data)
@@ -101,7 +102,8 @@ fn a_flipped_bit_is_caught_and_nothing_stays() {
 fn a_write_that_keeps_the_size_and_time_is_noticed() {
     let (folder, _) = folder();
     let path = folder.path().join("from");
-    let (modified, mut count) = (path.metadata().unwrap().modified().unwrap(), 0);
+    let modified = path.metadata().unwrap().modified().unwrap();
+    let mut count = 0;
     let rewrite = |_: &mut Vec<u8>| {
         count += 1;
         if count == 3 {

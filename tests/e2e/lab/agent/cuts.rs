@@ -52,7 +52,8 @@ async fn cut_and_repeat(platform: Platform, cuts: u32) -> [u32; 2] {
         if counts.iter().sum::<u32>() == cuts {
             return counts;
         }
-        let (work, name) = (works[round % 4], format!("round{round}"));
+        let work = works[round % 4];
+        let name = format!("round{round}");
         // Half of them fall near the start of a command or the end of a transfer, where the work takes effect.
         let share = match (f64::from(seed) / 255.0, round % 8 < 4, work) {
             (share, true, _) => share,

@@ -29,7 +29,8 @@ fn remote_leftovers(remote: &Remote) -> usize {
 with_both_agents! {
     async fn files_go_both_ways_byte_for_byte(platform) {
         let (remote, session) = Remote::ready(platform).await;
-        let (files, name) = (session.files(), "Büro/Счёт 1.xlsx");
+        let files = session.files();
+        let name = "Büro/Счёт 1.xlsx";
         for size in [3_000_001, 0, 32_768, 1] {
             fs::write(remote.local("out"), noise(size)).unwrap();
             let pushed = files.push(remote.local("out"), name).create_directories(true).await.unwrap();
@@ -118,7 +119,8 @@ with_both_agents! {
         remote.at_home("truncate -s 5G huge");
         fs::File::create(remote.local("huge")).unwrap().set_len(5 << 30).unwrap();
         for direction in [TransferDirection::Push, TransferDirection::Pull] {
-            let (push, pull) = (session.files().push(remote.local("huge"), "copy"), session.files().pull("huge", remote.local("copy")));
+            let push = session.files().push(remote.local("huge"), "copy");
+            let pull = session.files().pull("huge", remote.local("copy"));
             let transfer = begin(async move { if direction == TransferDirection::Push { push.await.map(drop) } else { pull.await.map(drop) } });
             let before = progress(&session, 1_000_000).await;
             assert_eq!((before.direction, before.size), (direction, Some(5 << 30)));

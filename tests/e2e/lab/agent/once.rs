@@ -72,7 +72,8 @@ with_both_agents! {
         tokio::time::sleep(seconds(0.3)).await;
         wire.cut();
         let lost = |outcome| assert_fails(outcome, ErrorCode::AutomationIndeterminate, Delivery::Uncertain, "query_result");
-        let (running, unsent) = (lost(running.await.unwrap()), lost(unsent.await.unwrap()));
+        let running = lost(running.await.unwrap());
+        let unsent = lost(unsent.await.unwrap());
         assert_refused(session.run("echo").await, ErrorCode::NotConnected, "");
         let (session, _) = connect().await;
         let query = |error: &Error| session.agent().query_result(request_id(error));

@@ -6,7 +6,8 @@ with_both_agents! {
     async fn a_program_gets_its_arguments_folder_environment_and_input(platform) {
         let (remote, session) = Remote::ready(platform).await;
         remote.at_home("mkdir 'Über uns'");
-        let (say, complain) = (format!("say={AWKWARD}"), format!("complain={AWKWARD}"));
+        let say = format!("say={AWKWARD}");
+        let complain = format!("complain={AWKWARD}");
         let probe = remote.probe(&[&say, "env=INVOICE", "cat", "cwd", &complain, "exit=3"]);
         let ran = session.run_program(probe).directory("Über uns").variable("INVOICE", "№ 7").stdin("Straße\n").await.unwrap();
         assert!(ran.stdout.starts_with(&format!("{AWKWARD}\n№ 7\nStraße\n")) && ran.stdout.ends_with("Über uns\n"), "{ran:?}");

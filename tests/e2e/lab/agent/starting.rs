@@ -41,7 +41,8 @@ with_both_agents! {
             let again = remote.start_agent(&session).await.unwrap();
             assert_eq!((again.adopted, again.total_launches, &again.instance), (true, 0, &first.instance));
         }
-        let (taken_over, session) = (remote.connect().await, remote.connect());
+        let taken_over = remote.connect().await;
+        let session = remote.connect();
         taken_over.run_program(remote.probe(&[])).idempotency_key("k").await.unwrap();
         let session = session.await;
         assert!(remote.start_agent(&session).await.unwrap().adopted);

@@ -18,7 +18,9 @@ fn assert_has(data: &Value, fields: &str) {
 tests! {
     async fn connecting_sessions_and_the_viewer() {
         let desktop = Desktop::start(Server::Xrdp);
-        let (mut ctl, user, password) = (as_agent_rdp(&desktop), &desktop.username, &desktop.password);
+        let mut ctl = as_agent_rdp(&desktop);
+        let user = &desktop.username;
+        let password = &desktop.password;
         ctl.data(&format!("connect --host 127.0.0.1 --port {} --username {user} --password '{password}' --width 1000 --height 700", desktop.port));
         assert!(ctl.pipe(&format!("connect --replace --host 127.0.0.1 -u {user} --password-stdin"), &format!("{password}\n")).status.success());
         let info = ctl.data("session info");
@@ -144,7 +146,8 @@ tests! {
         let stage = rdp_tests::Stage::in_lab(Platform::Linux).await;
         stage.launch("office", &[]).await;
         stage.session.close().await;
-        let (remote, ctl) = (stage.lab(), as_agent_rdp(stage.lab()));
+        let remote = stage.lab();
+        let ctl = as_agent_rdp(stage.lab());
         ctl.data("connect --enable-win-automation --width 1024 --height 640");
         let all = ctl.text("automate snapshot");
         assert!(all.contains("Window \"Office\" [ref=e") && all.contains("disabled") && ctl.text("automate snapshot -i -c -d 3").len() < all.len());

@@ -9,7 +9,8 @@ fn without_password(desktop: &Desktop) -> Ctl {
 tests! {
     async fn passwords_come_from_standard_input_a_command_or_a_python_terminal_s_prompt() {
         let desktop = Desktop::start(Server::Shadow);
-        let (ctl, password) = (without_password(&desktop), &desktop.password);
+        let ctl = without_password(&desktop);
+        let password = &desktop.password;
         assert!(ctl.fails("connect", 2, "invalid_request")["hint"].as_str().unwrap().contains("--password-stdin"));
         assert!(ctl.fails("connect --password-command true", 2, "invalid_request")["message"].as_str().unwrap().contains("empty"));
         assert!(ctl.fails("connect --password-command 'exit 9'", 2, "invalid_request")["message"].as_str().unwrap().contains('9'));
@@ -94,7 +95,8 @@ tests! {
     }
 
     async fn doctor_names_the_step_that_fails_and_remembers_nothing() {
-        let (xrdp, shadow) = (Desktop::start(Server::Xrdp), Desktop::start(Server::Shadow));
+        let xrdp = Desktop::start(Server::Xrdp);
+        let shadow = Desktop::start(Server::Shadow);
         let ctl = Ctl::of(&xrdp);
         let found = ctl.data("doctor");
         let fingerprint = xrdp.run("openssl x509 -in cert.pem -outform der | sha256sum");

@@ -9,7 +9,8 @@ fn has_ended(pid: &serde_json::Value) -> bool {
 
 tests! {
     async fn named_sessions_are_private_and_end_with_their_daemons() {
-        let (first, second) = (Desktop::start(Server::Xrdp), Desktop::start(Server::Shadow));
+        let first = Desktop::start(Server::Xrdp);
+        let second = Desktop::start(Server::Shadow);
         let ctl = connected(&first);
         ctl.data(&format!("--session other connect 127.0.0.1:{} -u {} -p {}", second.port, second.username, second.password));
         assert_eq!(ctl.text("session list").lines().map(|line| &line[..5]).collect::<Vec<_>>(), ["defau", "other"]);
@@ -86,7 +87,8 @@ tests! {
 
     async fn a_dropped_session_is_explained_and_a_persistent_one_comes_back() {
         let desktop = Desktop::start(Server::Xrdp);
-        let (proxy, mut ctl) = (rdp_tests::Proxy::to(desktop.port).await, Ctl::of(&desktop));
+        let proxy = rdp_tests::Proxy::to(desktop.port).await;
+        let mut ctl = Ctl::of(&desktop);
         ctl.set("RDP_PORT", proxy.port);
         ctl.data("connect --keep-alive-secs 10");
         let pid = ctl.data("session info")["daemon_pid"].clone();

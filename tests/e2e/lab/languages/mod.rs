@@ -67,7 +67,8 @@ async fn assert_rdpctl_does_the_main_job(program: std::path::PathBuf, carries_ag
         .lines()
         .filter_map(|line| line.strip_prefix("rdpctl "))
         .map(|line| line.replace(r"10.0.0.5 -u 'CORP\alice'", "--agent"));
-    let (last, lines) = (lines.clone().next_back().unwrap(), lines.filter(|line| line != "disconnect"));
+    let last = lines.clone().next_back().unwrap();
+    let lines = lines.filter(|line| line != "disconnect");
     assert!(lines.map(|line| ctl.text(&line)).collect::<String>().contains("Booked for") && last == "disconnect");
     remote.expect("clicked", json!({ "label": "Post", "customer": "Grüße & Söhne" }));
     assert_eq!(ctl.text("run 'echo here'"), "here\n");
@@ -113,7 +114,8 @@ tests! {
     }
 
     async fn packaged_python_suite() {
-        let (desktop, mut pytest) = (Remote::new(Platform::Linux), Installed::from_packages().python());
+        let desktop = Remote::new(Platform::Linux);
+        let mut pytest = Installed::from_packages().python();
         pytest.args(["-m", "pytest", "-q", "-p", "no:cacheprovider"]).arg(source("bindings/python/tests"));
         run_on(&desktop, pytest.env("RDP_TEST_RECOGNIZER", rdp_tests::transliterating_recognizer(desktop.scratch.path())));
     }

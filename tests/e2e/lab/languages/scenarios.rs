@@ -65,7 +65,8 @@ tests! {
         assert_eq!(session.element("role=edit").index(0).fill("Müller").await.unwrap().delivery, Delivery::Verified);
         assert_eq!(session.element("Post").click().await.unwrap().element.unwrap().role, Role::Button);
         session.set_default_timeout(seconds(60.0)).await.unwrap();
-        let (booked, notes) = (session.element("~Booked*"), session.element("role=text Notes"));
+        let booked = session.element("~Booked*");
+        let notes = session.element("role=text Notes");
         let first = session.wait_for_any([("posted", &booked), ("refused", &session.element("Period closed"))]).await.unwrap();
         assert!(first.name == "posted" && booked.is_visible().await.unwrap());
         session.target("Post").expect().text("Post").await.unwrap();

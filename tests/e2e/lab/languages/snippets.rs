@@ -12,7 +12,8 @@ fn blocks(language: &str) -> Vec<(String, String)> {
     pages.sort();
     let mut found = Vec::new();
     for page in [source("README.md")].into_iter().chain(pages) {
-        let (text, name) = (std::fs::read_to_string(&page).unwrap(), page.file_name().unwrap().display().to_string());
+        let text = std::fs::read_to_string(&page).unwrap();
+        let name = page.file_name().unwrap().display().to_string();
         for (kind, code) in text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()) {
             assert!(
                 ["", "c", "go", "python", "rust", "sh", "text", "ts"].contains(&kind),
@@ -93,7 +94,8 @@ tests! {
     }
 
     async fn packaged_c_node_and_go() {
-        let (remote, installed) = (furnished().await, Installed::from_packages());
+        let remote = furnished().await;
+        let installed = Installed::from_packages();
         for (_, code) in blocks("c") {
             let main = format!(
                 "#include \"check.h\"\nint main(void) {{\nrdp_session session = connect_to_lab(0, NULL);\n{code}\

@@ -48,7 +48,8 @@ tests! {
     async fn a_batch_stops_at_its_first_failure_and_a_malformed_one_does_nothing() {
         let desktop = Desktop::start(Server::Xrdp);
         let session = desktop.connect_with(desktop.options().block_session_keys(true)).await;
-        let (computer, click) = (session.computer(), |x| json!({ "type": "click", "x": x, "y": 200 }));
+        let computer = session.computer();
+        let click = |x| json!({ "type": "click", "x": x, "y": 200 });
         assert_refused(computer.act(json!([click(610), { "type": "click" }])).await, ErrorCode::InvalidRequest, "x and y");
         let error = assert_fails(computer.act(json!([click(620), click(5000), click(630)])).await, ErrorCode::InvalidRequest, Delivery::Uncertain, "outside the 1024x640");
         assert_eq!(error.details()["completed"], 1);

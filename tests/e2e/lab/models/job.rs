@@ -42,7 +42,8 @@ tests! {
         let actions = json!(["Fill in the customer", { "do": "Post it", "secrets": [], "expect": "Booked for" }]);
         let ctl = with_job(json!({ "model": "scripted", "hosts": [entry("a", &desktops[0]), entry("b", &desktops[1])], "actions": actions }), &model);
         let output = ctl.pipe("job run job.json --transcript run.json", "");
-        let (printed, audit) = (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap());
+        let printed = String::from_utf8(output.stdout).unwrap();
+        let audit = String::from_utf8(output.stderr).unwrap();
         assert!(output.status.success() && printed.contains("screen: A form") && printed.contains("2 verified, 2 only claimed"), "{printed}{audit}");
         assert_eq!(audit.matches("[audit] typing the secret login.password").count(), 2);
 
@@ -88,7 +89,8 @@ tests! {
     }
 
     async fn trouble_with_the_model_server_is_outlasted_or_named() {
-        let (desktop, count) = (shown(Server::Xrdp).await, AtomicUsize::new(0));
+        let desktop = shown(Server::Xrdp).await;
+        let count = AtomicUsize::new(0);
         let model = ChatServer::start(move |_| match count.fetch_add(1, Ordering::SeqCst) {
             0 => Reply::Fail(503, "Loading model"),
             1 => Reply::Fail(400, "the request exceeds the available context size"),

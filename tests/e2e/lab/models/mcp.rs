@@ -11,7 +11,8 @@ fn play(ctl: &Ctl, scenario: &str, hosts: Value) -> String {
 
 tests! {
     async fn the_python_client_drives_two_hosts_over_stdio_by_reading() {
-        let (erp, other) = (shown(Server::Xrdp).await, shown(Server::Shadow).await);
+        let erp = shown(Server::Xrdp).await;
+        let other = shown(Server::Shadow).await;
         let mut stale = entry("stale", &other);
         stale["password"] = "outdated".into();
         let printed = play(&Ctl::default(), "stdio", json!([entry("erp", &erp), entry("other", &other), stale]));
@@ -23,7 +24,8 @@ tests! {
     }
 
     async fn the_python_client_gets_what_is_allowed_over_http() {
-        let (remote, mut ctl) = (Remote::new(Platform::Linux), Ctl::default());
+        let remote = Remote::new(Platform::Linux);
+        let mut ctl = Ctl::default();
         remote.connect().await.close().await;
         let mut host = entry("erp", &remote);
         host["agent"] = true.into();

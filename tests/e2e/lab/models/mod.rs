@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 /// A host as a job file has it.
 fn entry(name: &str, desktop: &Desktop) -> Value {
-    let (address, known_hosts) = (format!("127.0.0.1:{}", desktop.port), desktop.local("known_hosts"));
+    let address = format!("127.0.0.1:{}", desktop.port);
+    let known_hosts = desktop.local("known_hosts");
     json!({ "name": name, "host": address, "username": desktop.username, "password": desktop.password, "known_hosts": known_hosts })
 }
 

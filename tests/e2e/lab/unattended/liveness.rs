@@ -18,7 +18,8 @@ on_both_servers! {
         let desktop = Desktop::start(server);
         let session = desktop.connect_with(desktop.options().keep_alive(seconds(1.0))).await;
         await_trust(&desktop, &session);
-        let (seq, events) = (session.wait_until_stable().await.unwrap().seq(), std::fs::read(desktop.home.join("events.jsonl")).unwrap());
+        let seq = session.wait_until_stable().await.unwrap().seq();
+        let events = std::fs::read(desktop.home.join("events.jsonl")).unwrap();
         tokio::time::sleep(seconds(4.0)).await;
         assert_eq!((session.frame().unwrap().seq(), std::fs::read(desktop.home.join("events.jsonl")).unwrap()), (seq, events));
         signal_server(&desktop, "STOP");

@@ -38,13 +38,15 @@ impl Round<'_> {
 
     /// Has the fault strike within about so many bytes, most often early, and runs the work.
     async fn troubled<T>(&self, bytes: u64, work: impl Future<Output = T>) -> T {
-        let (at, time) = ((bytes as f64).powf(self.chance[0]) as u64 - 1, seconds(0.3 + 3.7 * self.chance[1]));
+        let at = (bytes as f64).powf(self.chance[0]) as u64 - 1;
+        let time = seconds(0.3 + 3.7 * self.chance[1]);
         let on_path =
             [Fault::Reset, Fault::BlackHole, Fault::HalfOpen, Fault::OneWay, Fault::Stall(time), Fault::Drip(time)];
         let on_path = on_path.get(FAULTS.iter().position(|fault| *fault == self.fault).unwrap());
         // A signal takes a while to arrive, so the path holds still meanwhile.
         self.proxy.strike_after(at, on_path.copied().unwrap_or(Fault::Stall(seconds(0.3))));
-        let (start, is_done) = (self.proxy.carried(), std::sync::atomic::AtomicBool::new(false));
+        let start = self.proxy.carried();
+        let is_done = std::sync::atomic::AtomicBool::new(false);
         let signalling = async {
             while on_path.is_none()
                 && self.proxy.carried() < start + at
@@ -203,7 +205,8 @@ impl Round<'_> {
 /// Each desktop plays every so many of the rounds, on a thread of its own.
 fn play(rounds: usize, desktops: usize) {
     crate::show_logs();
-    let (dice, runtime) = (noise(2 * rounds), tokio::runtime::Runtime::new().unwrap());
+    let dice = noise(2 * rounds);
+    let runtime = tokio::runtime::Runtime::new().unwrap();
     let on_one_desktop = async |first: usize| {
         let (remote, session) = Remote::ready(Platform::Linux).await;
         std::fs::create_dir(remote.local("share"))
@@ -212,7 +215,8 @@ fn play(rounds: usize, desktops: usize) {
         session.close().await;
         let mut outcomes = Vec::new();
         for number in (first..rounds).step_by(desktops) {
-            let (kind, fault) = (KINDS[number % KINDS.len()], FAULTS[(number + number / 40) % FAULTS.len()]);
+            let kind = KINDS[number % KINDS.len()];
+            let fault = FAULTS[(number + number / 40) % FAULTS.len()];
             let chance = [0, 1].map(|index| f64::from(dice[2 * number + index]) / 255.0);
             eprintln!("desktop {first}, round {number}: {fault} during {kind}");
             let round = Round { remote: &remote, proxy: Proxy::to(remote.port).await, number, kind, fault, chance };
@@ -222,7 +226,8 @@ fn play(rounds: usize, desktops: usize) {
     };
     let mut tally = BTreeMap::<_, usize>::new();
     std::thread::scope(|threads| {
-        let (runtime, on_one_desktop) = (&runtime, &on_one_desktop);
+        let runtime = &runtime;
+        let on_one_desktop = &on_one_desktop;
         let start = |first| {
             std::thread::Builder::new()
                 .name(format!("desktop {first}"))

@@ -24,7 +24,8 @@ fn steps(trace: &Path) -> Vec<Value> {
 fn unzipped(path: &Path) -> Vec<(String, Vec<u8>)> {
     let mut zip = zip::ZipArchive::new(std::fs::File::open(path).unwrap()).unwrap();
     let entry = |index| {
-        let (mut file, mut content) = (zip.by_index(index).unwrap(), Vec::new());
+        let mut file = zip.by_index(index).unwrap();
+        let mut content = Vec::new();
         std::io::copy(&mut file, &mut content).unwrap();
         (file.enclosed_name().unwrap().display().to_string(), content)
     };
@@ -80,7 +81,8 @@ tests! {
 
     async fn a_planted_password_is_in_no_output_by_reading() {
         let remote = Remote::new(Platform::Linux);
-        let (mut ctl, password) = (Ctl::of(&remote), remote.password.clone());
+        let mut ctl = Ctl::of(&remote);
+        let password = remote.password.clone();
         ctl.set("MY_PIN", PIN);
         ctl.set("RDP_LOG", "debug");
         let mut outputs = Vec::new();
