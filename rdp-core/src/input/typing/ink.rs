@@ -78,7 +78,7 @@ impl Change<'_> {
     /// Whether a character stands where a block cursor stood. In a terminal's last column the cursor has nowhere to
     /// move, so it just goes, as it does when it blinks.
     fn has_replaced_a_block(&self, place: Rect) -> bool {
-        if !is_cell_shaped(place) || !is_plain(self.before, place) {
+        if !is_cell_shaped(place) || !is_plain(self.before, place) || !stands_out(self.before, place) {
             return false;
         }
         let colour = pixel(self.before, place.x, place.y);
@@ -157,6 +157,18 @@ pub(super) fn count_letters(frame: &Frame, place: Rect) -> usize {
 fn is_plain(frame: &Frame, place: Rect) -> bool {
     let colour = pixel(frame, place.x, place.y);
     frame.rows(place).flat_map(|row| row.as_chunks().0).all(|other| distance(*other, colour) < MIN_CHANGE)
+}
+
+/// Whether a plain place differs from most of what is on its left and on its right. An empty field's background does not.
+fn stands_out(frame: &Frame, place: Rect) -> bool {
+    let colour = pixel(frame, place.x, place.y);
+    let differs_in_column = |x: u32| {
+        let differing = place.rows().filter(|y| distance(pixel(frame, x, *y), colour) >= MIN_CURSOR_CONTRAST);
+        differing.count() as u32 * 2 > place.height
+    };
+    let has_left_edge = place.x == 0 || differs_in_column(place.x - 1);
+    let has_right_edge = place.right() == frame.width() || differs_in_column(place.right());
+    has_left_edge && has_right_edge
 }
 
 fn is_cell_shaped(place: Rect) -> bool {
@@ -259,6 +271,14 @@ mod tests {
         assert_eq!(judge(&[BLOCK], &[]), (false, false));
         let rule_below = Rect::new(0, 27, 60, 1);
         assert_eq!(judge(&[BLOCK, rule_below], &[rule_below]), (false, false));
+    }
+
+    #[test]
+    fn a_letter_of_a_cells_shape_does_not_make_a_terminal() {
+        let letter = [Rect::new(20, 10, 2, 14), Rect::new(20, 10, 7, 2), Rect::new(25, 10, 2, 8)];
+        assert_eq!(judge(&[], &letter), (true, false));
+        let border = Rect::new(19, 0, 1, 40);
+        assert_eq!(judge(&[border], &[&letter[..], &[border]].concat()), (true, false));
     }
 
     #[test]

@@ -122,7 +122,7 @@ tests! {
 
     async fn packaged_node_suite() {
         let printed = run_on(&*shown(form()).await, &mut Installed::from_packages().node(&source("bindings/node/test/session.test.js")));
-        assert!(printed.contains("pass 5"), "{printed}");
+        assert!(printed.contains("pass 6"), "{printed}");
     }
 
     async fn packaged_node_runs_a_script_for_agent_rdp() {

@@ -83,6 +83,18 @@ tests! {
         workplace.expect_saved(&session, &rows).await;
     }
 
+    // A terminal's paste key opens a dialog in Calc, so no letter's shape may pass for a block cursor.
+    async fn a_cell_can_begin_with_any_letter_or_digit() {
+        let (workplace, session) = Workplace::open(Program::Calc).await;
+        let firsts = ('a'..='z').chain('A'..='Z').chain('0'..='9');
+        let fields = firsts.enumerate().map(|(number, first)| format!("{first}é {number}")).collect::<Vec<_>>();
+        let rows = fields.chunks(3).map(<[String]>::to_vec).collect::<Vec<_>>();
+        for row in &rows {
+            session.keyboard().type_text(Program::Calc.keys_for(row)).await.unwrap();
+        }
+        workplace.expect_saved(&session, &rows).await;
+    }
+
     async fn a_program_that_stops_at_any_moment_gets_its_text_once() {
         let (workplace, session) = Workplace::open(Program::Firefox).await;
         workplace.start_clipboard_manager();
