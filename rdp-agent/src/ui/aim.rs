@@ -41,6 +41,7 @@ pub fn expose(execution: &mut Execution, element: &FoundElement) -> Result<Point
     let mut last_area = element.node().area;
     let mut aim = Err(not_ready("the element has gone, or waits for a dialog"));
     let started = Instant::now();
+    let mut scrolled_at = started;
     let mut looks = 0;
     execution.poll_until(Duration::MAX, |execution| {
         looks += 1;
@@ -50,6 +51,12 @@ pub fn expose(execution: &mut Execution, element: &FoundElement) -> Result<Point
         last_area = now.node().area;
         aim = match reachable_point(execution, &now)? {
             None if part_in_view(&now.tree, now.index).is_none() => {
+                // A turn of the wheel can be lost or come late, and a list that is loading can move its rows again.
+                if scrolled_at.elapsed() >= SETTLING && started.elapsed() < REACTION {
+                    scroll_to(execution, now)?;
+                    scrolled_at = Instant::now();
+                    looks = 0;
+                }
                 Err(not_ready("the element is not in view, so real input cannot reach it"))
             }
             None => {

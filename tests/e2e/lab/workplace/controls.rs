@@ -317,6 +317,19 @@ tests! {
         workplace.run("pgrep -u $UID -x java");
     }
 
+    async fn a_table_is_scrolled_on_after_a_turn_of_the_wheel_was_lost() {
+        let (workplace, session) = Workplace::with_controls(Program::Sqlitebrowser).await;
+        verified(session.element("role=tab Browse Data").select().await);
+        session.mouse().move_to(1, 400).await.unwrap();
+        workplace.run("xmodmap -e 'pointer = 1 2 3 0 0' 2>&1");
+        let filling = begin(session.element("cell=60,second").fill("far down"));
+        workplace.eventually("the first turn", || !workplace.run("xdotool getmouselocation").starts_with("x:1 "));
+        workplace.run("sleep 0.5; xmodmap -e 'pointer = default'");
+        verified(filling.await.unwrap());
+        done(session.element("role=button Write Changes").click().await);
+        workplace.expect_facts(&[("cells", &json!([[61, "", "far down", ""]]).to_string())]);
+    }
+
     async fn a_closed_list_in_qt_is_opened_and_nothing_else_is_clicked() {
         let (workplace, session) = Workplace::with_controls(Program::Sqlitebrowser).await;
         // A change that is waiting, which a stray click on Write Changes would commit.
