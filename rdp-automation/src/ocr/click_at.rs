@@ -2,7 +2,6 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tokio::time::Instant;
 
 use super::reading::picture;
 use crate::found::listing;
@@ -80,18 +79,16 @@ impl Operation for ClickAt {
     type Output = ClickedAt;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        let deadline = Deadline::after(self.timeout);
-        session.clear_the_way(deadline).await?;
+        let progress = Progress::until(Deadline::after(self.timeout));
+        session.clear_the_way(progress.deadline()).await?;
         let frame = session.frame()?;
         let (point, divergence) = self.agreed_point(frame.bounds())?;
         let since = self.since.unwrap_or(frame.seq());
         if since > frame.seq() {
             return Err(Error::invalid(format!("frame {since} does not exist yet; the newest is {}", frame.seq())));
         }
-        // Loading the models has a limit of its own.
-        let loading_began = Instant::now();
-        let finder = models::finder().await?;
-        let deadline = deadline.postponed(loading_began.elapsed());
+        let finder = progress.without_counting(models::finder()).await?;
+        let deadline = progress.deadline();
         let spot = Rect::new(point.x as u32, point.y as u32, 1, 1);
         let window = self.window(spot, &frame)?;
         let detecting = run_cancellable(move |cancel| finder.find(&picture(&frame)?, window, cancel).map_err(explain));

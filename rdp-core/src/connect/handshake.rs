@@ -24,15 +24,13 @@ use super::options::Nla;
 use super::plan::Plan;
 use super::server::ServerTraits;
 use super::transport::{Wire, pdu_length};
-use crate::driver::{Announced, Peek, Pipeline, peek};
+use crate::driver::{Announced, Peek, Pipeline, TPKT_VERSION, peek};
 use crate::{Disconnect, DisconnectReason, Error, ErrorCode, Result};
 
 /// What a server may send for the session before the session has started.
 const MAX_EARLY_BYTES: usize = 16 << 20;
 /// [MS-RDPBCGR] 2.2.1.3.5.
 const ADMIN_SESSION_ID: u32 = 0;
-/// The first byte of a slow-path PDU. A zero follows it.
-const TPKT_VERSION: u8 = 3;
 /// How much of an answer that is not RDP an error quotes.
 const QUOTED_BYTES: usize = 40;
 

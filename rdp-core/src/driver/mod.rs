@@ -41,7 +41,7 @@ pub use dynamic_channel::{ChannelListener, DynamicChannel};
 pub(crate) use liveness::{GivingUp, Liveness};
 pub(crate) use mppc::History;
 pub(crate) use outbox::{Outbox, Ticket};
-pub(crate) use parts::session_infos;
+pub(crate) use parts::{TPKT_VERSION, session_infos};
 pub(crate) use peek::{Peek, peek};
 pub(crate) use pipeline::Pipeline;
 pub(crate) use static_channel::{Announced, ChannelPort, Inbox, Received};

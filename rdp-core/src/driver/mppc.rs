@@ -3,7 +3,7 @@
 //! IronRDP's decompressor comes with every other kind, in both directions, which costs each session 2.5 to 6.5 MB.
 
 const KIND: u8 = 0x0f;
-const COMPRESSED: u8 = 0x20;
+pub(super) const COMPRESSED: u8 = 0x20;
 const AT_FRONT: u8 = 0x40;
 const FLUSHED: u8 = 0x80;
 /// The flags with which a message concerns the history.

@@ -4,7 +4,7 @@ use bytes::Buf as _;
 use ironrdp_pdu::mcs::decode_send_data_indication;
 
 /// The first byte of a slow-path PDU. Any other first byte begins a fast-path PDU.
-pub(super) const TPKT_VERSION: u8 = 3;
+pub(crate) const TPKT_VERSION: u8 = 3;
 /// Set in the first byte of a fast-path PDU's length if a second byte follows ([MS-RDPBCGR] 2.2.9.1.2).
 pub(super) const TWO_BYTE_LENGTH: u8 = 0x80;
 

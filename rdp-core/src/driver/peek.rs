@@ -5,6 +5,7 @@ use ironrdp_pdu::mcs::{SendDataIndication, decode_send_data_indication};
 use ironrdp_pdu::rdp::server_redirection::{ServerRedirectionPdu, decode_server_redirection};
 use ironrdp_pdu::x224::X224;
 
+use super::mppc::COMPRESSED;
 use super::parts::{COMPRESSION_FLAGS_AT, DATA_TYPE_AT, SAVE_SESSION_INFO, UPDATE, is_slow_path, share_data};
 
 // Values of a Share Data Header's `pduType2` ([MS-RDPBCGR] 2.2.8.1.1.1.2).
@@ -17,8 +18,7 @@ const SET_KEYBOARD_IME_STATUS: u8 = 45;
 const SET_ERROR_INFO: u8 = 47;
 const STATUS_INFO: u8 = 54;
 
-// Bits of its `compressedType`. The low four name the kind of compression.
-const COMPRESSED: u8 = 0x20;
+/// The flags in its `compressedType`. The low four bits name the kind of compression.
 const ALL_FLAGS: u8 = 0xf0;
 
 // A redirection's `pduType`. The specification wants version 0 in it, and FreeRDP's servers put 1 there.

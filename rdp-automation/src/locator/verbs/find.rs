@@ -109,9 +109,13 @@ pub(super) async fn with_whole_value(context: &Context, target: Target) -> Resul
     Ok(target)
 }
 
-/// Looks once, and fails if that takes longer than the call may.
+/// Fails if a search takes longer than the call may.
+async fn in_time<T>(finder: &Finder, search: impl Future<Output = Result<T>>) -> Result<T> {
+    finder.context().deadline().limit("the desktop to be searched", search).await
+}
+
 async fn look_once(finder: &Finder) -> Result<Look> {
-    let look = finder.context().deadline().limit("the desktop to be searched", finder.look()).await?;
+    let look = in_time(finder, finder.look()).await?;
     // One program that does not answer is passed over. With no tree at all, an empty list would be a guess.
     match &look.matches.doubt {
         Some(doubt) if look.matches.all.is_empty() && look.matches.query.is_none() => Err(doubt.clone()),
@@ -152,7 +156,7 @@ impl<Q: Kind> Operation<Q> for IsVisible {
 
     async fn run(self, session: &Session, query: Q) -> Result<bool> {
         let finder = Finder::open(&Context::begin(session, Some(self.timeout)), query).await?;
-        finder.context().deadline().limit("the desktop to be searched", is_visible(&finder)).await
+        in_time(&finder, is_visible(&finder)).await
     }
 }
 
