@@ -145,16 +145,17 @@ impl LayoutCheck {
         let mut has_seen_text = false;
         let mut last = before.clone();
         let mut foreign = Vec::new();
+        let mut suspects = Vec::new();
         let mut readings = 0;
         let earlier = self.layout.text_of(&strokes[..strokes.len().saturating_sub(MAX_COMPARED_STROKES)]);
         while rivals.as_ref().is_none_or(|left| !left.is_empty()) && !deadline.has_passed() {
-            // Unread letters are weak evidence, so the text gets longer to appear before they count.
-            let wait = if has_seen_text {
-                PATIENCE
-            } else if foreign.is_empty() {
-                patience
-            } else {
+            // The text gets longer to appear before weak evidence counts against it.
+            let wait = if !foreign.is_empty() || !suspects.is_empty() {
                 FIRST_PATIENCE
+            } else if has_seen_text {
+                PATIENCE
+            } else {
+                patience
             };
             if !self.await_ink(&last, deadline.within(wait), at_most).await? {
                 break;
@@ -166,6 +167,9 @@ impl LayoutCheck {
             let regions = Change { before, after: &last }.ink();
             let Some(lines) = self.assistant.read(last.clone(), regions.clone(), gesture.deadline.halfway()).await
             else {
+                if !suspects.is_empty() {
+                    break;
+                }
                 self.blind_checks = MAX_BLIND_CHECKS;
                 return self.connection.keyboard.lock().check_unaffected(strokes);
             };
@@ -178,15 +182,21 @@ impl LayoutCheck {
             let rivals = rivals.get_or_insert_with(|| self.rivals(strokes, pasted).collect());
             let verdict = judge(rivals, &earlier, &(self.layout.text_of(strokes) + pasted), &reading);
             if !verdict.winners.is_empty() {
-                return self.report(gesture, &verdict.winners, strokes).await;
+                if !self.were_ruled_out(&verdict.winners) {
+                    return self.report(gesture, &verdict.winners, strokes).await;
+                }
+                // Rows that have scrolled can fit by chance while a busy program has not drawn the text yet.
+                suspects = verdict.winners;
+                continue;
             }
+            suspects.retain(|suspect| !verdict.losers.contains(suspect));
             has_seen_text |= verdict.shows_expected;
             self.rule_out(&verdict.losers);
             rivals.retain(|rival| !verdict.losers.contains(&rival.alternative));
             foreign = if has_seen_text { Vec::new() } else { explaining_unread(rivals, &last, &regions, &lines) };
         }
-        if !foreign.is_empty() {
-            return self.report(gesture, &foreign, strokes).await;
+        if let Some(found) = [suspects, foreign].iter().find(|found| !found.is_empty()) {
+            return self.report(gesture, found, strokes).await;
         }
 
         let mut keyboard = self.connection.keyboard.lock();
@@ -209,6 +219,11 @@ impl LayoutCheck {
         // A server that answers late is busy, and so is the program behind it.
         let lag = self.connection.shared.state().receipts.lag;
         Ok(ink::await_ink(&self.connection, last, at_most.within(lag * WAITS_PER_LAG)).await?.is_some())
+    }
+
+    fn were_ruled_out(&self, alternatives: &[Alternative]) -> bool {
+        let keyboard = self.connection.keyboard.lock();
+        alternatives.iter().all(|alternative| keyboard.ruled_out.contains(alternative))
     }
 
     fn rule_out(&mut self, losers: &[Alternative]) {

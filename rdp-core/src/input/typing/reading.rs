@@ -91,6 +91,12 @@ impl Shape {
         is_mostly_foreign && has_that_length && letters >= MIN_MATCH && read * 3 <= letters * 2
     }
 
+    /// Whether this reading has several characters, all of which are in one text and none in the other.
+    pub fn is_made_of(&self, text: &Self, other: &Self) -> bool {
+        let has = |shape: &Self, read: &Glyph| shape.0.iter().any(|glyph| glyph.look == read.look);
+        self.0.len() > 1 && self.0.iter().all(|read| has(text, read) && !has(other, read))
+    }
+
     /// How many characters of this text the reading shows in a row, less one for each fault among them. This is the
     /// Smith-Waterman algorithm.
     pub fn score_in(&self, reading: &Self) -> usize {

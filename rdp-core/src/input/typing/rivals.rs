@@ -62,6 +62,13 @@ impl Rival {
         read.contains(|letter| self.own_letters.contains(letter))
     }
 
+    /// Whether it accounts for a place that holds so many letters, of which OCR gives only `read`.
+    fn explains_unread(&self, letters: usize, read: &str) -> bool {
+        // OCR can garble a short word. If the scraps are that word's, they show no change of layout.
+        let is_garbled = self.was_ruled_out && Shape::of(read, false).is_made_of(&self.expected, &self.actual);
+        self.actual.explains_unread(letters, read.chars().count()) && !is_garbled
+    }
+
     /// Whether one line shows this rival better than the intended text, and has something that only this rival has.
     fn is_borne_out_by(&self, line: &str, intended: &str) -> bool {
         let keeps_case = self.alternative == Alternative::CapsLock;
@@ -97,11 +104,12 @@ pub(super) fn explaining_unread(
 ) -> Vec<Alternative> {
     let counts = |place: &Rect| {
         let there = lines.iter().filter(|(area, _)| area.intersection(*place).is_some());
-        let read = there.map(|(_, text)| text.replace(' ', "").chars().count()).sum::<usize>();
+        let read = there.map(|(_, text)| text.replace(' ', "")).collect::<String>();
         (ink::count_letters(frame, *place), read)
     };
-    let Some((letters, read)) = places.iter().map(counts).max() else { return Vec::new() };
-    let foreign = rivals.iter().filter(|rival| rival.actual.explains_unread(letters, read));
+    let fullest = places.iter().map(counts).max_by_key(|(letters, read)| (*letters, read.chars().count()));
+    let Some((letters, read)) = fullest else { return Vec::new() };
+    let foreign = rivals.iter().filter(|rival| rival.explains_unread(letters, &read));
     foreign.map(|rival| rival.alternative).collect()
 }
 
@@ -143,4 +151,26 @@ pub(super) fn judge(rivals: &[Rival], earlier: &str, intended: &str, read: &str)
 fn with_case_inverted(text: &str) -> String {
     let inverted = |c: char| if c.is_uppercase() { c.to_lowercase().next() } else { c.to_uppercase().next() };
     text.chars().filter_map(inverted).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::input::layout::LayoutName;
+
+    /// What the keys of a text on a US keyboard give on a Russian one.
+    fn russian(text: &str, was_ruled_out: bool) -> Rival {
+        let layout = |name| Layout::load(LayoutName::all().find(|known| known.as_str() == name).unwrap(), false);
+        let strokes = text.chars().flat_map(|letter| layout("us").strokes(letter).unwrap()).copied();
+        Rival::new(Alternative::Layout(layout("ru")), &strokes.collect::<Vec<_>>(), text, "", was_ruled_out).unwrap()
+    }
+
+    #[test]
+    fn scraps_of_the_right_word_show_no_change_to_another_script() {
+        assert!(!russian("Zone", true).explains_unread(4, "0Z"));
+        for scraps in ["", "Ty", "n", "ny"] {
+            assert!(russian("Zone", true).explains_unread(4, scraps), "{scraps}");
+        }
+        assert!(russian("Zone", false).explains_unread(4, "0Z"));
+    }
 }
