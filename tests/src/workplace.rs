@@ -113,7 +113,12 @@ impl Workplace {
 
     fn launch(&self, verb: &str) {
         self.run(&format!("python3 /opt/lab/workplace/programs.py {verb} {}", self.program.name()));
-        self.await_success("xdotool getactivewindow getwindowname | grep rows");
+        self.await_title("rows");
+    }
+
+    /// Waits until the title of the window in front matches a regular expression.
+    pub fn await_title(&self, pattern: &str) {
+        self.await_success(&format!("xdotool getactivewindow getwindowname | grep '{pattern}'"));
     }
 
     /// Starts the Linux agent as a logon script would.

@@ -216,22 +216,29 @@ pub(crate) mod tests {
     pub struct Desktop {
         pub framebuffer: Framebuffer,
         picture: Vec<u8>,
+        bounds: Rect,
     }
 
     const BOUNDS: Rect = Rect::new(0, 0, 131, 67);
 
     impl Desktop {
         pub fn new() -> Self {
-            let mut desktop = Self { framebuffer: Framebuffer::default(), picture: vec![0; 131 * 67 * 4] };
-            desktop.fill(BOUNDS, 0);
+            Self::of_size(BOUNDS.width, BOUNDS.height)
+        }
+
+        pub fn of_size(width: u32, height: u32) -> Self {
+            let bounds = Rect::new(0, 0, width, height);
+            let picture = vec![0; (width * height * 4) as usize];
+            let mut desktop = Self { framebuffer: Framebuffer::default(), picture, bounds };
+            desktop.fill(bounds, 0);
             desktop
         }
 
         pub fn fill(&mut self, region: Rect, grey: u8) -> bool {
-            for row in row_ranges(BOUNDS.width, region) {
+            for row in row_ranges(self.bounds.width, region) {
                 self.picture[row].fill(grey);
             }
-            let source = Source { pixels: &self.picture, stored_width: BOUNDS.width, bounds: BOUNDS };
+            let source = Source { pixels: &self.picture, stored_width: self.bounds.width, bounds: self.bounds };
             self.framebuffer.absorb(source, &[region.grown(9), region])
         }
     }

@@ -50,7 +50,7 @@ impl Change<'_> {
         boxes
     }
 
-    fn differs_at(&self, x: u32, y: u32) -> bool {
+    pub fn differs_at(&self, x: u32, y: u32) -> bool {
         distance(pixel(self.before, x, y), pixel(self.after, x, y)) >= MIN_CHANGE
     }
 
@@ -207,10 +207,35 @@ pub(super) async fn await_ink_beside(
         if (Change { before, after: &after }).ink().iter().any(is_beside) {
             return Ok(Some(after));
         }
-        match connection.wait_for_change(Some(after.seq()), None, deadline).await {
-            Err(error) if error.code() == ErrorCode::Timeout => return Ok(None),
-            outcome => outcome?,
-        };
+        if !await_change(connection, &after, deadline).await? {
+            return Ok(None);
+        }
+    }
+}
+
+/// Waits until some of the places look as they did in `before`, and gives those. None do if the deadline comes first.
+pub(super) async fn await_erased(
+    connection: &Connection,
+    before: &Frame,
+    places: &[Rect],
+    deadline: Deadline,
+) -> Result<Vec<Rect>> {
+    loop {
+        let after = since(connection, before)?;
+        let left = Change { before, after: &after }.ink();
+        let is_erased = |place: &Rect| !left.iter().any(|ink| ink.overlaps(*place));
+        let erased = places.iter().copied().filter(is_erased).collect::<Vec<_>>();
+        if !erased.is_empty() || !await_change(connection, &after, deadline).await? {
+            return Ok(erased);
+        }
+    }
+}
+
+/// Whether a newer frame has come by the deadline.
+async fn await_change(connection: &Connection, last: &Frame, deadline: Deadline) -> Result<bool> {
+    match connection.wait_for_change(Some(last.seq()), None, deadline).await {
+        Err(error) if error.code() == ErrorCode::Timeout => Ok(false),
+        outcome => outcome.map(|_| true),
     }
 }
 

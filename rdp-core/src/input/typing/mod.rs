@@ -5,6 +5,7 @@ mod ink;
 mod layout_check;
 mod paste;
 mod plan;
+mod popup;
 mod reading;
 mod rivals;
 
@@ -199,6 +200,20 @@ fn pieces(mut text: &str, characters: usize) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The first piece is short, since only after a short one can a dialog be told from a field that has grown.
+fn pieces_to_paste(text: &str) -> impl Iterator<Item = &str> {
+    let start = pieces(text, paste::MAX_SHORT_PIECE).next().unwrap_or_default();
+    // Some fields trim what is pasted, so it ends inside a word if it can.
+    let is_in_a_word =
+        |at: &usize| text[..*at].ends_with(char::is_alphanumeric) && text[*at..].starts_with(char::is_alphanumeric);
+    let end = match start.len() < text.len() {
+        true => start.char_indices().map(|(at, _)| at).rfind(is_in_a_word).unwrap_or(start.len()),
+        false => text.len(),
+    };
+    let (first, rest) = text.split_at(end);
+    pieces(first, paste::MAX_SHORT_PIECE).chain(pieces(rest, MAX_PASTED_CHARACTERS))
+}
+
 impl Typist<'_> {
     async fn type_fields(&mut self, fields: &[Field<'_>], restore: Vec<Event>) -> Result<()> {
         for (done, field) in fields.iter().enumerate() {
@@ -304,7 +319,7 @@ impl Typist<'_> {
         let paster = self.paster.as_mut().expect("a plan with a paste has the clipboard method");
         let before = paster.begin_field(self.gesture, lead).await?;
         let mut count = start + lead.len();
-        for piece in pieces(rest, MAX_PASTED_CHARACTERS) {
+        for piece in pieces_to_paste(rest) {
             paster.paste_piece(self.gesture, piece).await?;
             count += piece.chars().count();
             self.sent.push((None, count));
@@ -388,5 +403,19 @@ impl Typist<'_> {
         error
             .with_more(&format!("; {arrived} of {length} characters are known to have arrived"))
             .with_detail("arrived", arrived)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_text_begins_with_a_short_piece_that_ends_inside_a_word() {
+        let lengths = |text: &str| pieces_to_paste(text).map(|piece| piece.chars().count()).collect::<Vec<_>>();
+        assert_eq!(lengths(&"é".repeat(100)), [100]);
+        assert_eq!(lengths(&"déjà ".repeat(2000)), [98, 9_800, 102]);
+        assert_eq!(lengths(&"€".repeat(150)), [100, 50]);
+        assert!(lengths("").is_empty());
     }
 }

@@ -4,6 +4,7 @@
 //!    starts editing in a spreadsheet cell, and shows whether the program has a terminal's cursor.
 //! 2. The text goes on the clipboard, and clipboard managers get their turn at it.
 //! 3. The paste key is pressed. The fetch that follows is the program's, and the text has to appear.
+//! 4. If a window has opened, or the field's line has not changed, the field has to show that it still takes text.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -26,6 +27,10 @@ pub(super) const QUIET: Duration = Duration::from_millis(50);
 pub(super) const RESTLESS_LIMIT: Duration = Duration::from_millis(500);
 /// After this long without a fetch, the program is asked whether it is busy or does not paste on that key.
 const FETCH_PATIENCE: Duration = Duration::from_millis(1500);
+/// Text of more characters than this can make its field grow or scroll so far that it looks like a new window.
+pub(super) const MAX_SHORT_PIECE: usize = 100;
+/// A field that scrolls to show a marker does not scroll back, so only the second leaves no trace.
+const MARKER_TRIES: usize = 2;
 /// How long tidying up waits for a program, after the call has ended.
 const TIDYING_LIMIT: Duration = Duration::from_secs(2);
 
@@ -125,13 +130,7 @@ impl Paster {
             gesture.send(&gesture.tap(&key)?).await?;
             if self.leftovers().loan.await_fetch(patience).await? {
                 self.lead_length = 0;
-                // Ink elsewhere counts only after a while, since it may have another cause.
-                let places = std::mem::take(&mut self.places);
-                if !places.is_empty() {
-                    ink::await_ink_beside(&gesture.connection, &before, &places, deadline.within(FETCH_PATIENCE))
-                        .await?;
-                }
-                return await_landing(gesture, &mut self.leftovers().loan, &before).await;
+                return self.see_piece_land(gesture, &before, piece).await;
             }
             if deadline.has_passed() {
                 return Err(deadline.missed("the program to paste"));
@@ -154,6 +153,49 @@ impl Paster {
             }
             patience = deadline.within(FETCH_PATIENCE);
         }
+    }
+
+    /// A program may fetch the text and open a dialog instead of inserting it. That changes the screen too.
+    async fn see_piece_land(&mut self, gesture: &mut Gesture, before: &Frame, piece: &str) -> Result<()> {
+        let places = std::mem::take(&mut self.places);
+        let patience = gesture.deadline.within(FETCH_PATIENCE);
+        let has_line_changed = !places.is_empty()
+            && ink::await_ink_beside(&gesture.connection, before, &places, patience).await?.is_some();
+        await_landing(gesture, &mut self.leftovers().loan, before).await?;
+        let popup = Change { before, after: &ink::since(&gesture.connection, before)? }.popup();
+        if has_line_changed && popup.is_none() {
+            return Ok(());
+        }
+
+        // A list of suggestions is a window too, but it leaves the keyboard to the field.
+        let marks = self.find_where_text_goes(gesture).await;
+        let popup = Change { before, after: &ink::since(&gesture.connection, before)? }.popup();
+        let marks = match marks {
+            Err(error) if error.code() == ErrorCode::Timeout && popup.is_some() => Vec::new(),
+            marks => marks?,
+        };
+        let dialog = popup.filter(|_| piece.chars().count() <= MAX_SHORT_PIECE);
+        let is_in_the_field = |mark: &Rect| dialog.is_none_or(|dialog| !dialog.contains(mark.center()));
+        if marks.iter().any(is_in_the_field) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::UntypableText, "the field took no more text after the paste key")
+            .with_hint("The key may have opened a dialog. Name another in paste_key, or on xrdp start the agent"))
+    }
+
+    /// The places where a marker has come and gone again. It is a timeout if none comes.
+    async fn find_where_text_goes(&mut self, gesture: &mut Gesture) -> Result<Vec<Rect>> {
+        for _ in 0..MARKER_TRIES {
+            let before = ink::await_quiet(&gesture.connection, QUIET, gesture.deadline.within(RESTLESS_LIMIT)).await?;
+            self.type_and_erase_marker(gesture).await?;
+            let places = std::mem::take(&mut self.places);
+            let patience = gesture.deadline.within(FETCH_PATIENCE);
+            let marks = ink::await_erased(&gesture.connection, &before, &places, patience).await?;
+            if !marks.is_empty() {
+                return Ok(marks);
+            }
+        }
+        Ok(Vec::new())
     }
 
     /// Waits until the program has done with a paste key that brought no fetch, and gives whether it fetched after all.

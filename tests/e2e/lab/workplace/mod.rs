@@ -6,12 +6,12 @@ mod sheets;
 mod shell;
 mod typing;
 
-use rdp_automation::{ErrorCode, Session, TypingMethod};
+use rdp_automation::{Delivery, ErrorCode, Session, TypingMethod};
 use rdp_tests::{Desktop, Program, Workplace};
 
 use serde_json::json;
 
-use crate::outcomes::{assert_refused, begin, seconds};
+use crate::outcomes::{assert_fails, assert_refused, begin, seconds};
 
 fn row(fields: &[&str]) -> Vec<String> {
     fields.iter().map(|field| field.to_string()).collect()

@@ -59,6 +59,46 @@ tests! {
         assert_eq!(workplace.run(PASTE), "the user's own");
     }
 
+    async fn a_paste_that_opens_a_dialog_is_not_reported_and_gets_no_enter() {
+        let (workplace, session) = Workplace::open(Program::Firefox).await;
+        // Firefox's alert takes no text, and its prompt has a field of its own. A dialog covers the lower field.
+        for (dialog, top, words) in [("alert", 0, 1), ("prompt", 0, 1), ("prompt", 280, 100)] {
+            let on_paste = format!("event.preventDefault(); {dialog}(event.clipboardData.getData('text')); document.title = 'answered'");
+            let field = format!(r#"<input autofocus style="margin: {top}px 500px" onpaste="{on_paste}">"#);
+            workplace.pipe("cat > page.html", format!("<title>{dialog} {top}</title>{field}").as_bytes());
+            session.keyboard().press("ctrl+t").await.unwrap();
+            workplace.await_title("^Mozilla Firefox");
+            session.keyboard().type_text(workplace.run("echo file://$PWD/page.html")).await.unwrap();
+            workplace.await_title(&format!("{dialog} {top}"));
+            session.wait_until_stable().await.unwrap();
+
+            let typing = session.keyboard().type_text("Müller ".repeat(words) + "\n").timeout(seconds(10.0)).await;
+            let error = assert_fails(typing, ErrorCode::UntypableText, Delivery::Uncertain, "no more text");
+            assert_eq!(error.details()["arrived"], 0);
+            assert!(!workplace.run("xdotool getactivewindow getwindowname").contains("answered"));
+            session.keyboard().press("escape").await.unwrap();
+            workplace.await_title("answered");
+        }
+    }
+
+    async fn a_key_that_opens_paste_special_is_not_reported_and_gets_no_enter() {
+        let (workplace, session) = Workplace::open(Program::Calc).await;
+        workplace.start_clipboard_manager();
+        session.keyboard().type_text("Söhne\n").await.unwrap();
+        let typing = session.keyboard().type_text("Müller\n").paste_key("ctrl+shift+v").timeout(seconds(10.0));
+        let error = typing.await.unwrap_err();
+        assert_eq!((error.code(), &error.details()["arrived"]), (ErrorCode::UntypableText, &json!(0)), "{error}");
+        assert_eq!(workplace.run("xdotool getactivewindow getwindowname").trim(), "Paste Special");
+    }
+
+    async fn a_field_that_opens_a_list_of_suggestions_is_pasted_into() {
+        let (workplace, session) = Workplace::open(Program::Firefox).await;
+        session.keyboard().press("ctrl+l").await.unwrap();
+        session.keyboard().type_text("Müller & Söhne").await.unwrap();
+        session.keyboard().send("ctrl+a ctrl+c").await.unwrap();
+        workplace.eventually("the copy", || workplace.try_pipe(PASTE, &[]).is_ok_and(|text| text == "Müller & Söhne".as_bytes()));
+    }
+
     async fn a_terminal_with_a_line_for_a_cursor_takes_the_key_that_is_named() {
         let (workplace, session) = Workplace::open(Program::Terminal).await;
         workplace.run(r"printf '\e[6 q' >/proc/$(pgrep -u $UID -x cat)/fd/2");
