@@ -23,6 +23,11 @@ const MAX_POPUPS: usize = 32;
 const TREE_LAG: Duration = Duration::from_millis(300);
 /// How long a pop-up has to go after its click. If it is still there then, it is taken for another one.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+/// A pop-up's text can go before its window does, and keys are lost until the window behind it has the focus again. So
+/// the screen has to stay still for this long afterwards.
+const QUIET_AFTER_CLOSING: Duration = Duration::from_millis(300);
+/// A screen with an animation never stays still.
+const LONGEST_WAIT_FOR_QUIET: Duration = Duration::from_secs(1);
 
 /// The step with which the trace shows a dismissal.
 const DISMISSAL: Metadata = Metadata::new("popup.dismiss", Changes::Desktop, Screen::Needed, Permission::Never);
@@ -163,7 +168,9 @@ impl Popups {
                 self.count_dismissal(name);
             }
             clicked?;
-            await_closing(when).await
+            await_closing(when).await?;
+            context.backend.let_drawing_pause(QUIET_AFTER_CLOSING, None, Deadline::after(LONGEST_WAIT_FOR_QUIET)).await;
+            Ok(())
         };
         let parameters = json!({ "name": name, "when": when.describe(), "click": button.describe() });
         let request = Request { metadata: DISMISSAL, group: None, subject: ().into(), parameters };

@@ -116,6 +116,17 @@ async fn a_pop_up_is_dismissed_before_an_action_as_often_as_allowed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_action_waits_for_the_window_of_a_pop_up_whose_text_goes_first() {
+    // The fake gives a click to the first item at its point.
+    let form = [vec![item("Window", 40, 30)], form_with_tip()].concat();
+    let fake = Text.showing(&form).await;
+    fake.on_tip(Text, 1);
+    fake.play(vec![(280, vec![item("Post", 40, 30)])]);
+    fake.click(Text.query("Post"), 5.0).await.unwrap();
+    assert_eq!(fake.hit_texts(), ["Dismiss", "Post"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_pop_up_is_dismissed_during_a_wait_even_outside_its_region_and_only_once_for_two_callers() {
     for source in POINTABLE {
         let fake = source.showing(&[]).await;
