@@ -27,8 +27,16 @@ const UNSTABLE_EVENTS: usize = 3;
 /// A click there is put off only if those events were this close together. Slower ones leave time for a click.
 const UNSTABLE_WITHIN: Duration = Duration::from_millis(1200);
 const SHORTEST_REST: Duration = Duration::from_millis(400);
-/// How long a program takes to draw a change that it made just before it received the click.
-const DRAWING_DELAY: Duration = Duration::from_millis(100);
+/// A row of a list that sorts itself can stay by chance while its neighbours move. They are looked for this many times
+/// its height away.
+const NEIGHBOURHOOD: u32 = 8;
+/// A match is looked at again after the click if its neighbourhood has just changed by itself this many times. One
+/// change may only be its window opening.
+const RESTLESS_EVENTS: usize = 2;
+/// How long a busy program takes to begin drawing a change that it made just before it received the click.
+const DRAWING_DELAY: Duration = Duration::from_millis(300);
+/// How long it then takes to finish.
+const DRAWING_TIME: Duration = Duration::from_millis(100);
 
 /// One call's attempts to use the mouse on a match.
 #[derive(Default)]
@@ -48,11 +56,11 @@ impl Pointing {
     ) -> Result<Attempt<Target>> {
         let context = finder.context();
         let backend = &context.backend;
-        let events = spontaneous_events(&changes_in(finder, &look));
-        if let Some(moment) = stable_at(&events)
-            && moment > Instant::now()
-        {
-            return Ok(Attempt::NotYet(kept_changing(finder, target).retry_at(moment)));
+        if let Some(own_rest) = stable_at(&spontaneous_events(&changes_in(finder, &look))) {
+            let moment = stable_at(&events_around(finder, &target)).map_or(own_rest, |rest| rest.max(own_rest));
+            if moment > Instant::now() {
+                return Ok(Attempt::NotYet(kept_changing(finder, target).retry_at(moment)));
+            }
         }
 
         // Other callers' gestures may change the screen, so they end before the last check begins.
@@ -75,7 +83,9 @@ impl Pointing {
             ElementAction::Drag { seconds, .. } => grace += Duration::from_secs_f64(*seconds),
             _ => {}
         }
-        let is_unstable = self.has_moved || spontaneous_events(&changes_in(finder, &look)).len() >= UNSTABLE_EVENTS;
+        let is_unstable = self.has_moved
+            || spontaneous_events(&changes_in(finder, &look)).len() >= UNSTABLE_EVENTS
+            || is_restless(&events_around(finder, &confirmed));
         let sent_at = Instant::now();
         mouse.perform(action, point, context.deadline().at_least(grace)).await?;
 
@@ -137,6 +147,15 @@ fn spontaneous_events(changes: &[Change]) -> Vec<Event> {
     events
 }
 
+fn events_around(finder: &Finder, target: &Target) -> Vec<Event> {
+    let place = bounds(target);
+    spontaneous_events(&finder.context().backend.recent_changes(place.grown(NEIGHBOURHOOD * place.height)))
+}
+
+fn is_restless(events: &[Event]) -> bool {
+    events.iter().filter(|event| event.end.elapsed() <= UNSTABLE_WITHIN).count() >= RESTLESS_EVENTS
+}
+
 /// When a place that keeps changing will have been still for clearly longer than between its changes. `None` if it
 /// does not keep changing.
 fn stable_at(events: &[Event]) -> Option<Instant> {
@@ -186,12 +205,25 @@ fn changed_before_input_arrived(finder: &Finder, look: &Look, sent_at: Instant) 
 /// reaction, but it cannot be told apart from a change that came before the click.
 async fn has_just_moved(finder: &Finder, target: &Target, before: &Look) -> bool {
     let backend = &finder.context().backend;
-    tokio::time::sleep(DRAWING_DELAY).await;
+    let since = before.frame().seq();
+    let place = bounds(target);
+    let has_changed = backend.wait_for_change(since, Some(place), Deadline::after(DRAWING_DELAY)).await;
+    let first_frame = backend.frame().ok().filter(|_| has_changed.unwrap_or(false));
+    tokio::time::sleep(DRAWING_TIME).await;
     backend.catch_up(Deadline::after(INPUT_GRACE)).await;
-    if !backend.has_changed(before.frame().seq(), bounds(target)).unwrap_or(false) {
+    if first_frame.is_none() && !backend.has_changed(since, place).unwrap_or(false) {
         return false;
     }
+
+    let is_in_place = |look: &Look| finder.picked(look).iter().any(|found| is_same_place(found, target));
     let Ok(now) = finder.look().await else { return false };
-    let matches = finder.picked(&now);
-    !matches.is_empty() && !matches.iter().any(|found| is_same_place(found, target))
+    if !is_in_place(&now) {
+        // If it is nowhere, the click has closed it.
+        return !finder.picked(&now).is_empty();
+    }
+    // It may have left and come back.
+    match first_frame.filter(|frame| frame.seq() != now.frame().seq()) {
+        Some(frame) => finder.look_at(frame).await.is_ok_and(|first| !is_in_place(&first)),
+        None => false,
+    }
 }

@@ -106,6 +106,41 @@ async fn a_match_that_is_known_to_move_is_looked_at_again_after_the_click() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_match_that_leaves_at_the_click_and_comes_back_is_uncertain() {
+    for source in PIXELS {
+        let fake = source.showing(&rows("Post", "Quit")).await;
+        let mut scenes = swapping_rows(5, 1000);
+        scenes.push((30, rows("Post", "Quit")));
+        fake.play(scenes);
+        tokio::time::sleep(Duration::from_millis(4960)).await;
+        assert_eq!(fake.click(source.query("Post"), 5.0).await.unwrap_err().delivery(), Delivery::Uncertain);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_row_that_has_stayed_while_its_neighbour_changed_is_looked_at_again_after_the_click() {
+    for source in PIXELS {
+        let fake = source.showing(&rows("Post", "Quit")).await;
+        fake.play(vec![(150, rows("Post", "Void")), (150, rows("Post", "Quit")), (150, rows("Quit", "Post"))]);
+        tokio::time::sleep(Duration::from_millis(420)).await;
+        assert_eq!(fake.click(source.query("Post"), 5.0).await.unwrap_err().delivery(), Delivery::Uncertain);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_row_that_rests_by_chance_is_refused_while_its_neighbours_go_on() {
+    for source in PIXELS {
+        let fake = source.showing(&rows("Post", "Quit")).await;
+        let mut scenes = swapping_rows(4, 150);
+        scenes.extend((0..20).map(|turn| (150, rows("Post", ["Void", "Quit"][turn % 2]))));
+        fake.play(scenes);
+        tokio::time::sleep(Duration::from_millis(520)).await;
+        let error = fake.click(source.query("Post"), 2.0).await.unwrap_err();
+        assert!(error.code() == ErrorCode::TargetChanged && fake.hit_texts().is_empty(), "{error}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_animation_elsewhere_does_not_hold_a_click_up() {
     for source in POINTABLE {
         let fake = source.showing(&rows("Post", "Quit")).await;
