@@ -30,9 +30,6 @@ const SHORTEST_REST: Duration = Duration::from_millis(400);
 /// A row of a list that sorts itself can stay by chance while its neighbours move. They are looked for this many times
 /// its height away.
 const NEIGHBOURHOOD: u32 = 8;
-/// A match is looked at again after the click if its neighbourhood has just changed by itself this many times. One
-/// change may only be its window opening.
-const RESTLESS_EVENTS: usize = 2;
 /// How long a busy program takes to begin drawing a change that it made just before it received the click.
 const DRAWING_DELAY: Duration = Duration::from_millis(300);
 /// How long it then takes to finish.
@@ -57,7 +54,8 @@ impl Pointing {
         let context = finder.context();
         let backend = &context.backend;
         if let Some(own_rest) = stable_at(&spontaneous_events(&changes_in(finder, &look))) {
-            let moment = stable_at(&events_around(finder, &target)).map_or(own_rest, |rest| rest.max(own_rest));
+            let neighbours_rest = stable_at(&spontaneous_events(&changes_around(finder, &target)));
+            let moment = neighbours_rest.map_or(own_rest, |rest| rest.max(own_rest));
             if moment > Instant::now() {
                 return Ok(Attempt::NotYet(kept_changing(finder, target).retry_at(moment)));
             }
@@ -83,9 +81,7 @@ impl Pointing {
             ElementAction::Drag { seconds, .. } => grace += Duration::from_secs_f64(*seconds),
             _ => {}
         }
-        let is_unstable = self.has_moved
-            || spontaneous_events(&changes_in(finder, &look)).len() >= UNSTABLE_EVENTS
-            || is_restless(&events_around(finder, &confirmed));
+        let unrest = self.unrest(finder, &confirmed, &look);
         let sent_at = Instant::now();
         mouse.perform(action, point, context.deadline().at_least(grace)).await?;
 
@@ -93,10 +89,22 @@ impl Pointing {
         let is_click = matches!(action, ElementAction::Click(_) | ElementAction::ClickBeside { .. });
         let changed_in_transit =
             *action != ElementAction::Hover && changed_before_input_arrived(finder, &look, sent_at);
-        if changed_in_transit || (is_click && is_unstable && has_just_moved(finder, &confirmed, &look).await) {
+        let may_have_hit_another = match unrest {
+            Some(unrest) if is_click && !changed_in_transit => has_just_moved(finder, &confirmed, &look, unrest).await,
+            _ => changed_in_transit,
+        };
+        if may_have_hit_another {
             return Err(may_have_missed(finder, confirmed));
         }
         Ok(Attempt::Done(confirmed))
+    }
+
+    fn unrest(&self, finder: &Finder, target: &Target, look: &Look) -> Option<Unrest> {
+        if self.has_moved || spontaneous_events(&changes_in(finder, look)).len() >= UNSTABLE_EVENTS {
+            return Some(Unrest::Known);
+        }
+        let newest = spontaneous_events(&changes_around(finder, target)).pop()?;
+        (newest.end.elapsed() <= UNSTABLE_WITHIN).then_some(Unrest::Possible)
     }
 }
 
@@ -106,6 +114,11 @@ fn bounds(target: &Target) -> Rect {
 
 fn is_same_place(a: &Target, b: &Target) -> bool {
     bounds(a).contains(bounds(b).center()) && bounds(b).contains(bounds(a).center())
+}
+
+/// Whether both stand in one column or one row, as the entries of a list do.
+fn is_in_line(a: &Target, b: &Target) -> bool {
+    bounds(a).x.abs_diff(bounds(b).x) <= MARGIN || bounds(a).y.abs_diff(bounds(b).y) <= MARGIN
 }
 
 fn kept_changing(finder: &Finder, target: Target) -> Pending {
@@ -133,27 +146,38 @@ fn changes_in(finder: &Finder, look: &Look) -> Vec<Change> {
 struct Event {
     start: Instant,
     end: Instant,
+    is_reaction: bool,
 }
 
-/// The events that our own input did not cause.
+/// The events that our own input did not cause. Each input explains one event at most, or a script that keeps clicking
+/// would never see that the screen also changes by itself.
 fn spontaneous_events(changes: &[Change]) -> Vec<Event> {
     let mut events = Vec::<Event>::new();
-    for change in changes.iter().filter(|change| !change.follows_input) {
+    let mut previous_input_at = None;
+    for change in changes {
+        let is_reaction = change.input_at.is_some() && change.input_at != previous_input_at;
+        previous_input_at = change.input_at;
         match events.last_mut() {
             Some(event) if change.at - event.end < BETWEEN_EVENTS => event.end = change.at,
-            _ => events.push(Event { start: change.at, end: change.at }),
+            _ => events.push(Event { start: change.at, end: change.at, is_reaction }),
         }
     }
+    events.retain(|event| !event.is_reaction);
     events
 }
 
-fn events_around(finder: &Finder, target: &Target) -> Vec<Event> {
+fn changes_around(finder: &Finder, target: &Target) -> Vec<Change> {
     let place = bounds(target);
-    spontaneous_events(&finder.context().backend.recent_changes(place.grown(NEIGHBOURHOOD * place.height)))
+    finder.context().backend.recent_changes(place.grown(NEIGHBOURHOOD * place.height))
 }
 
-fn is_restless(events: &[Event]) -> bool {
-    events.iter().filter(|event| event.end.elapsed() <= UNSTABLE_WITHIN).count() >= RESTLESS_EVENTS
+/// Why a match may move at the moment of a click.
+#[derive(Clone, Copy, PartialEq)]
+enum Unrest {
+    /// It has moved before, or its place keeps changing.
+    Known,
+    /// Its neighbourhood has just changed by itself. A list may have begun to sort itself, or a window has opened.
+    Possible,
 }
 
 /// When a place that keeps changing will have been still for clearly longer than between its changes. `None` if it
@@ -201,9 +225,9 @@ fn changed_before_input_arrived(finder: &Finder, look: &Look, sent_at: Instant) 
     changes_in(finder, look).iter().any(|change| change.seq > look.frame().seq() && change.at < reaction_at)
 }
 
-/// Whether a match that is known to move has left its place just around the click. That could be the program's
+/// Whether a match that may be moving has left its place just around the click. That could be the program's
 /// reaction, but it cannot be told apart from a change that came before the click.
-async fn has_just_moved(finder: &Finder, target: &Target, before: &Look) -> bool {
+async fn has_just_moved(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) -> bool {
     let backend = &finder.context().backend;
     let since = before.frame().seq();
     let place = bounds(target);
@@ -218,8 +242,8 @@ async fn has_just_moved(finder: &Finder, target: &Target, before: &Look) -> bool
     let is_in_place = |look: &Look| finder.picked(look).iter().any(|found| is_same_place(found, target));
     let Ok(now) = finder.look().await else { return false };
     if !is_in_place(&now) {
-        // If it is nowhere, the click has closed it.
-        return !finder.picked(&now).is_empty();
+        // If it is nowhere, the click has closed it. The next dialog's button of the same name is seldom in line with it.
+        return finder.picked(&now).iter().any(|found| unrest == Unrest::Known || is_in_line(found, target));
     }
     // It may have left and come back.
     match first_frame.filter(|frame| frame.seq() != now.frame().seq()) {

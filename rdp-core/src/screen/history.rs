@@ -19,8 +19,8 @@ pub struct Change {
     pub at: Instant,
     /// That frame's `seq`.
     pub seq: u64,
-    /// Whether it came soon after this connection's own input.
-    pub follows_input: bool,
+    /// When this connection had last sent input, if the change came soon after that.
+    pub input_at: Option<Instant>,
 }
 
 /// Oldest first, each with the boxes around its pixels.
@@ -30,11 +30,11 @@ pub(super) struct History(VecDeque<(Change, Vec<Rect>)>);
 impl History {
     pub fn add(&mut self, seq: u64, boxes: Vec<Rect>, last_input_at: Option<Instant>) {
         let at = Instant::now();
-        let follows_input = last_input_at.is_some_and(|input| at - input < REACTION_TIME);
+        let input_at = last_input_at.filter(|input| at - *input < REACTION_TIME);
         while self.0.len() == MAX_FRAMES || self.0.front().is_some_and(|(oldest, _)| at - oldest.at > KEPT_FOR) {
             self.0.pop_front();
         }
-        self.0.push_back((Change { at, seq, follows_input }, boxes));
+        self.0.push_back((Change { at, seq, input_at }, boxes));
     }
 
     /// The changes that have a box which `counts`.

@@ -141,6 +141,32 @@ async fn a_row_that_rests_by_chance_is_refused_while_its_neighbours_go_on() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn sorting_that_begins_after_a_click_is_not_all_taken_for_its_reaction() {
+    for source in PIXELS {
+        let fake = source.showing(&rows("Post", "Quit")).await;
+        fake.click(source.query("Post"), 5.0).await.unwrap();
+        fake.play(swapping_rows(40, 150));
+        tokio::time::sleep(Duration::from_millis(670)).await;
+        let error = fake.click(source.query("Post"), 2.0).await.unwrap_err();
+        assert!(error.code() == ErrorCode::TargetChanged && error.is_safe_to_retry(), "{error}");
+        assert_eq!(fake.hit_texts(), ["Post"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_one_change_a_move_along_the_list_is_uncertain_and_the_next_dialogs_button_is_not() {
+    for source in PIXELS {
+        for (next, is_uncertain) in [(rows("Quit", "Post"), true), (vec![item("Post", 300, 150)], false)] {
+            let fake = source.showing(&rows("Quit", "Void")).await;
+            fake.play(vec![(10, rows("Post", "Quit")), (150, next)]);
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            let delivery = fake.click(source.query("Post"), 5.0).await.err().map(|error| error.delivery());
+            assert_eq!(delivery, is_uncertain.then_some(Delivery::Uncertain));
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_animation_elsewhere_does_not_hold_a_click_up() {
     for source in POINTABLE {
         let fake = source.showing(&rows("Post", "Quit")).await;
