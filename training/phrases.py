@@ -1,0 +1,164 @@
+"""What scenes say: LibreOffice's own strings in many languages, and the numbers and codes of business screens."""
+
+import re
+import string
+import struct
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from random import Random
+
+from . import alphabet, materials
+
+# How often each language is drawn. English is the source text of the other catalogues.
+LANGUAGES = {"en": 26, "ru": 20, "el": 9, "de": 6, "vi": 6, "fr": 4, "uk": 3, "es": 2, "pl": 2, "cs": 2, "tr": 2}
+LANGUAGES |= dict.fromkeys(["pt", "sv", "da", "hu", "ro", "sk", "lt", "lv", "is", "sr", "mk", "be"], 1)
+LATIN_CAPITALS_AND_DIGITS = string.ascii_uppercase + string.digits
+
+
+def _catalogue(path: Path) -> Iterator[tuple[str, str]]:
+    """Each source text of a gettext file with its translation."""
+    data = path.read_bytes()
+    count, sources, translations = struct.unpack_from("<3I", data, 8)
+
+    def text(table: int, index: int) -> str:
+        length, start = struct.unpack_from("<2I", data, table + 8 * index)
+        # A context comes before the text, and plural forms after it.
+        return data[start : start + length].decode().split("\x04")[-1].split("\0")[0]
+
+    # The first entry is the file's header.
+    return ((text(sources, index), text(translations, index)) for index in range(1, count))
+
+
+@cache
+def strings_of(language: str) -> list[str]:
+    package = "libreoffice-l10n-" + ("de" if language == "en" else language)
+    found = set[str]()
+    for path in materials.files(package, "*.mo"):
+        for source, translation in _catalogue(path):
+            # The tilde and the underscore mark accelerators.
+            text = re.sub("[~_]", "", source if language == "en" else translation)
+            found.update(" ".join(unicodedata.normalize("NFC", line).split()) for line in text.splitlines())
+    return sorted(text for text in found if text and "%PRODUCT" not in text and alphabet.is_readable(text))
+
+
+def _language(random: Random) -> str:
+    return random.choices(list(LANGUAGES), list(LANGUAGES.values()))[0]
+
+
+def _some(random: Random, characters: str, least: int, most: int) -> str:
+    return "".join(random.choices(characters, k=random.randint(least, most)))
+
+
+def _word(random: Random, language: str = "en") -> str:
+    return random.choice(random.choice(strings_of(language)).split()).strip(string.punctuation) or "a"
+
+
+def sentence(random: Random) -> str:
+    words = random.choice(strings_of(_language(random))).split()
+    start = random.randrange(len(words)) if len(words) > 6 else 0
+    text = " ".join(words[start : start + random.randint(1, 7)])
+    if random.random() < 0.08:
+        text = text.upper()
+    return text + random.choices(["", ":", "...", ".", " *", "?"], [80, 10, 5, 3, 1, 1])[0]
+
+
+def amount(random: Random) -> str:
+    group, point = random.choice([(",", "."), (".", ","), (" ", ","), ("", "."), ("", ","), ("'", ".")])
+    number = f"{random.randrange(10 ** random.randint(1, 8)):,}".replace(",", group)
+    if random.random() < 0.7:
+        number += point + random.choice(["00", _some(random, string.digits, 2, 2), _some(random, string.digits, 1, 4)])
+    signed = random.choices(["{}", "-{}", "−{}", "{}-", "({})", "+{}", "- {}"], [55, 22, 4, 7, 5, 4, 3])[0]
+    unit = random.choice(["$", "€", "£", "¥", "₽", "%", "EUR", "USD", "CHF", "kg", "KB", "руб.", "zł"])
+    with_unit = random.choices(["{0}", "{0} {1}", "{1}{0}", "{1} {0}", "{0}{1}"], [68, 14, 8, 6, 4])[0]
+    return signed.format(with_unit.format(number, unit))
+
+
+def date_or_time(random: Random) -> str:
+    day = random.choice(["{2:02}.{1:02}.{0}", "{0}-{1:02}-{2:02}", "{1}/{2}/{0}", "{2:02}/{1:02}/{0}"])
+    day = day.format(random.randint(1970, 2060), random.randint(1, 12), random.randint(1, 31))
+    time = random.choice(["{:02}:{:02}", "{:02}:{:02}:{:02}", "{}:{:02} PM", "{}:{:02}:{:02} AM"])
+    time = time.format(random.randrange(24), random.randrange(60), random.randrange(60))
+    return random.choice([day, day, time, f"{day} {time}"])
+
+
+def code(random: Random) -> str:
+    """Letters and digits in any order, so that only the pixels tell `O` from `0`."""
+    kinds = [
+        string.ascii_uppercase,
+        string.digits,
+        string.digits,
+        LATIN_CAPITALS_AND_DIGITS,
+        string.hexdigits,
+        "O0O0Il1S5B8Z2" + string.digits,
+    ]
+    parts = [_some(random, random.choice(kinds), 1, 6) for _ in range(random.randint(1, 3))]
+    return random.choice(["", "", "-", "-", "_", "/", ".", " "]).join(parts)
+
+
+def identifier(random: Random) -> str:
+    words = [_word(random) for _ in range(random.randint(2, 3))]
+    ending = random.choice(["exe", "dll", "txt", "xlsx", "pdf", "ini", "com", "de"])
+    return random.choice(
+        [
+            "_".join(words).upper(),
+            "_".join(words).lower(),
+            "".join(word.capitalize() for word in words),
+            "C:\\" + "\\".join(words),
+            "\\\\" + "\\".join(words),
+            "/" + "/".join(words).lower(),
+            f"{words[0]}.{ending}",
+            f"{words[0]}@{words[1]}.{ending}".lower(),
+            f"https://{words[0]}.{ending}/{words[1]}".lower(),
+            f"{words[0]}({words[1]});",
+            f"Ctrl+{random.choice(LATIN_CAPITALS_AND_DIGITS)}",
+        ]
+    )
+
+
+def lone_character(random: Random) -> str:
+    return random.choice(string.digits * 5 + string.ascii_uppercase + "%#$€№?@&")
+
+
+def jumble(random: Random) -> str:
+    """Characters at random, which teaches the rare ones and keeps the recognizer from guessing at words."""
+    letters = random.choice(
+        [
+            alphabet.ASCII,
+            string.ascii_letters,
+            string.ascii_lowercase + alphabet.EUROPEAN + "ßı",
+            string.ascii_lowercase + alphabet.VIETNAMESE,
+            alphabet.CYRILLIC,
+            alphabet.GREEK + "ΐ",
+            string.digits + alphabet.SIGNS,
+        ]
+    )
+    words = [_some(random, letters, 2, 6) for _ in range(random.randint(1, 3))]
+    return " ".join(random.choice([word, word, word.capitalize(), word.upper()]) for word in words)
+
+
+def mixture(random: Random) -> str:
+    foreign_word = _word(random, _language(random))
+    wrapped = random.choice(["{}", "{}", "({})", "[{}]", '"{}"', "«{}»", "'{}'", "<{}>", "- {}", "№ {}", "= {}"])
+    return f"{foreign_word} {wrapped.format(random.choice([amount, code, date_or_time, _word])(random))}"
+
+
+KINDS: dict[Callable[[Random], str], int] = {
+    sentence: 50,
+    amount: 11,
+    date_or_time: 3,
+    code: 9,
+    identifier: 6,
+    lone_character: 4,
+    jumble: 9,
+    mixture: 8,
+}
+
+
+def choose(random: Random, drawable: frozenset[str]) -> str:
+    """A text that a font with these characters can draw."""
+    while True:
+        text = random.choices(list(KINDS), list(KINDS.values()))[0](random)
+        if drawable.issuperset(text) and alphabet.is_readable(text):
+            return text
