@@ -80,6 +80,8 @@ fn new_parts(activity: Arc<Activity>) -> Vec<Box<dyn Part>> {
         Box::<crate::found::Refs>::default(),
         #[cfg(any(feature = "agent", feature = "ocr"))]
         Box::<crate::locator::PopupHandlers>::default(),
+        #[cfg(any(feature = "agent", feature = "ocr"))]
+        Box::<crate::locator::LastMove>::default(),
         #[cfg(feature = "ocr")]
         Box::<crate::ocr::LastReading>::default(),
         #[cfg(feature = "agent")]

@@ -8,6 +8,7 @@ use rdp_agent_protocol::ui::{self as wire, ElementAction};
 use rdp_core::{Change, Gesture};
 
 use super::popups::{PopupHandlers, Popups};
+use super::unrest::LastMove;
 use crate::found::{Element, UiAction, Window};
 use crate::operation::{Overrun, Progress, Request, observed};
 use crate::session::Session;
@@ -57,6 +58,8 @@ pub(super) trait Backend: Send + Sync {
 
     /// The changes of the last few seconds in a region, apart from carets, oldest first.
     fn recent_changes(&self, region: Rect) -> Vec<Change>;
+
+    fn last_move(&self) -> &LastMove;
 
     /// Waits for a change after frame `since`. False if the deadline comes first.
     fn wait_for_change(&self, since: u64, region: Option<Rect>, deadline: Deadline) -> BoxFuture<'_, Result<bool>>;
@@ -135,6 +138,10 @@ impl Backend for Session {
 
     fn recent_changes(&self, region: Rect) -> Vec<Change> {
         self.connection().recent_changes(region)
+    }
+
+    fn last_move(&self) -> &LastMove {
+        self.part()
     }
 
     fn wait_for_change(&self, since: u64, region: Option<Rect>, deadline: Deadline) -> BoxFuture<'_, Result<bool>> {

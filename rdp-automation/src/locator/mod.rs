@@ -28,6 +28,7 @@ mod query;
 mod resolve;
 mod selector;
 mod source;
+mod unrest;
 mod verbs;
 
 pub(crate) use self::backend::Context;
@@ -45,6 +46,7 @@ pub(crate) use self::resolve::{Attempt, Goal, Pending, find_one, resolve};
 #[doc(hidden)]
 pub use self::selector::parse as parse_selector;
 pub(crate) use self::selector::ref_number;
+pub(crate) use self::unrest::LastMove;
 pub use self::verbs::*;
 use crate::operation::Call;
 use crate::session::Session;

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use rdp_agent_protocol::ui::ElementAction;
-use rdp_core::Change;
 use tokio::time::Instant;
 
 use super::finder::Look;
+use super::unrest::{Unrest, changes_in, neighbourhood, rested_at};
 use super::{Attempt, Finder, Pending};
 use crate::found::{Target, with_candidates};
 use crate::{Deadline, Delivery, Error, ErrorCode, Rect, Result};
@@ -20,20 +20,12 @@ const MAX_CHECKS: usize = 3;
 /// Antialiasing reaches this far beyond a box.
 const MARGIN: u32 = 2;
 
-/// Changes that are further apart than this are separate events, and not the stages of one repaint.
-const BETWEEN_EVENTS: Duration = Duration::from_millis(60);
-/// A place that has changed by itself this many times counts as unstable.
-const UNSTABLE_EVENTS: usize = 3;
-/// A click there is put off only if those events were this close together. Slower ones leave time for a click.
-const UNSTABLE_WITHIN: Duration = Duration::from_millis(1200);
-const SHORTEST_REST: Duration = Duration::from_millis(400);
-/// A row of a list that sorts itself can stay by chance while its neighbours move. They are looked for this many times
-/// its height away.
-const NEIGHBOURHOOD: u32 = 8;
 /// How long a busy program takes to begin drawing a change that it made just before it received the click.
 const DRAWING_DELAY: Duration = Duration::from_millis(300);
 /// How long it then takes to finish.
 const DRAWING_TIME: Duration = Duration::from_millis(100);
+/// A match whose place goes on changing after a click is watched for this long.
+const LONGEST_WATCH: Duration = Duration::from_secs(1);
 
 /// One call's attempts to use the mouse on a match.
 #[derive(Default)]
@@ -53,12 +45,8 @@ impl Pointing {
     ) -> Result<Attempt<Target>> {
         let context = finder.context();
         let backend = &context.backend;
-        if let Some(own_rest) = stable_at(&spontaneous_events(&changes_in(finder, &look))) {
-            let neighbours_rest = stable_at(&spontaneous_events(&changes_around(finder, &target)));
-            let moment = neighbours_rest.map_or(own_rest, |rest| rest.max(own_rest));
-            if moment > Instant::now() {
-                return Ok(Attempt::NotYet(kept_changing(finder, target).retry_at(moment)));
-            }
+        if let Some(moment) = rested_at(finder, &look, bounds(&target)).filter(|moment| *moment > Instant::now()) {
+            return Ok(Attempt::NotYet(kept_changing(finder, target).retry_at(moment)));
         }
 
         // Other callers' gestures may change the screen, so they end before the last check begins.
@@ -81,7 +69,7 @@ impl Pointing {
             ElementAction::Drag { seconds, .. } => grace += Duration::from_secs_f64(*seconds),
             _ => {}
         }
-        let unrest = self.unrest(finder, &confirmed, &look);
+        let unrest = if self.has_moved { Some(Unrest::Moving) } else { Unrest::of(finder, &look, bounds(&confirmed)) };
         let sent_at = Instant::now();
         mouse.perform(action, point, context.deadline().at_least(grace)).await?;
 
@@ -94,17 +82,10 @@ impl Pointing {
             _ => changed_in_transit,
         };
         if may_have_hit_another {
+            backend.last_move().note(bounds(&confirmed));
             return Err(may_have_missed(finder, confirmed));
         }
         Ok(Attempt::Done(confirmed))
-    }
-
-    fn unrest(&self, finder: &Finder, target: &Target, look: &Look) -> Option<Unrest> {
-        if self.has_moved || spontaneous_events(&changes_in(finder, look)).len() >= UNSTABLE_EVENTS {
-            return Some(Unrest::Known);
-        }
-        let newest = spontaneous_events(&changes_around(finder, target)).pop()?;
-        (newest.end.elapsed() <= UNSTABLE_WITHIN).then_some(Unrest::Possible)
     }
 }
 
@@ -132,60 +113,6 @@ fn may_have_missed(finder: &Finder, target: Target) -> Error {
         format!("{} changed while the input was on its way, which may have hit something else", finder.describe());
     let error = Error::new(ErrorCode::TargetChanged, message).with_hint("Look at the program before you try again");
     with_candidates(error, &[target]).with_delivery(Delivery::Uncertain)
-}
-
-/// The recent changes of the pixels that a look's matches were recognised by, oldest first.
-fn changes_in(finder: &Finder, look: &Look) -> Vec<Change> {
-    let backend = &finder.context().backend;
-    let mut changes = look.evidence().flat_map(|place| backend.recent_changes(place)).collect::<Vec<_>>();
-    changes.sort_by_key(|change| change.seq);
-    changes
-}
-
-/// A run of changes that follow each other closely, such as the stages of one repaint.
-struct Event {
-    start: Instant,
-    end: Instant,
-    is_reaction: bool,
-}
-
-/// The events that our own input did not cause. Each input explains one event at most, or a script that keeps clicking
-/// would never see that the screen also changes by itself.
-fn spontaneous_events(changes: &[Change]) -> Vec<Event> {
-    let mut events = Vec::<Event>::new();
-    let mut previous_input_at = None;
-    for change in changes {
-        let is_reaction = change.input_at.is_some() && change.input_at != previous_input_at;
-        previous_input_at = change.input_at;
-        match events.last_mut() {
-            Some(event) if change.at - event.end < BETWEEN_EVENTS => event.end = change.at,
-            _ => events.push(Event { start: change.at, end: change.at, is_reaction }),
-        }
-    }
-    events.retain(|event| !event.is_reaction);
-    events
-}
-
-fn changes_around(finder: &Finder, target: &Target) -> Vec<Change> {
-    let place = bounds(target);
-    finder.context().backend.recent_changes(place.grown(NEIGHBOURHOOD * place.height))
-}
-
-/// Why a match may move at the moment of a click.
-#[derive(Clone, Copy, PartialEq)]
-enum Unrest {
-    /// It has moved before, or its place keeps changing.
-    Known,
-    /// Its neighbourhood has just changed by itself. A list may have begun to sort itself, or a window has opened.
-    Possible,
-}
-
-/// When a place that keeps changing will have been still for clearly longer than between its changes. `None` if it
-/// does not keep changing.
-fn stable_at(events: &[Event]) -> Option<Instant> {
-    let [first, .., last] = events.last_chunk::<UNSTABLE_EVENTS>()?;
-    let span = last.start - first.end;
-    (span <= UNSTABLE_WITHIN).then(|| last.end + span.max(SHORTEST_REST))
 }
 
 /// The match as it is now, if it is still the only one, in the same place, and has not changed since it was read.
@@ -228,26 +155,58 @@ fn changed_before_input_arrived(finder: &Finder, look: &Look, sent_at: Instant) 
 /// Whether a match that may be moving has left its place just around the click. That could be the program's
 /// reaction, but it cannot be told apart from a change that came before the click.
 async fn has_just_moved(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) -> bool {
-    let backend = &finder.context().backend;
-    let since = before.frame().seq();
-    let place = bounds(target);
-    let has_changed = backend.wait_for_change(since, Some(place), Deadline::after(DRAWING_DELAY)).await;
-    let first_frame = backend.frame().ok().filter(|_| has_changed.unwrap_or(false));
-    tokio::time::sleep(DRAWING_TIME).await;
-    backend.catch_up(Deadline::after(INPUT_GRACE)).await;
-    if first_frame.is_none() && !backend.has_changed(since, place).unwrap_or(false) {
-        return false;
-    }
+    // Without a look, a match that is known to move cannot be vouched for.
+    watch(finder, target, before, unrest).await.unwrap_or(unrest == Unrest::Moving)
+}
 
-    let is_in_place = |look: &Look| finder.picked(look).iter().any(|found| is_same_place(found, target));
-    let Ok(now) = finder.look().await else { return false };
-    if !is_in_place(&now) {
-        // If it is nowhere, the click has closed it. The next dialog's button of the same name is seldom in line with it.
-        return finder.picked(&now).iter().any(|found| unrest == Unrest::Known || is_in_line(found, target));
+/// Looks after each change of the match's place, until that rests. True if the match turns up elsewhere.
+///
+/// One look is not enough: a busy program can draw the pointer's highlight well before the change that crossed the click.
+async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) -> Result<bool> {
+    let backend = &finder.context().backend;
+    let place = bounds(target);
+    let end = Instant::now() + LONGEST_WATCH;
+    let mut seen = before.frame().seq();
+    let mut patience = DRAWING_DELAY;
+    while changes_within(finder, place, seen, patience).await? {
+        // However slow the readings are, the last one is of a picture from the end of the watch.
+        let is_last_look = Instant::now() >= end;
+        let mut look = finder.look().await?;
+        if finder.picked(&look).is_empty() {
+            // The list may be drawn only in part.
+            backend.let_drawing_pause(DRAWING_TIME, Some(neighbourhood(place)), Deadline::after(DRAWING_DELAY)).await;
+            backend.catch_up(Deadline::after(INPUT_GRACE)).await;
+            look = finder.look().await?;
+        }
+        let matches = finder.picked(&look);
+        if !matches.iter().any(|found| is_same_place(found, target)) {
+            // If it is nowhere, the click has closed it. The next dialog's button of the same name is seldom in line with it.
+            return Ok(matches.iter().any(|found| unrest == Unrest::Moving || is_in_line(found, target)));
+        }
+        if is_last_look {
+            break;
+        }
+        seen = look.frame().seq();
+        if unrest == Unrest::Once {
+            patience = DRAWING_TIME;
+        }
     }
-    // It may have left and come back.
-    match first_frame.filter(|frame| frame.seq() != now.frame().seq()) {
-        Some(frame) => finder.look_at(frame).await.is_ok_and(|first| !is_in_place(&first)),
-        None => false,
+    Ok(false)
+}
+
+/// Whether the server draws a change of `place` after frame `since`, by the time that `patience` is over.
+async fn changes_within(finder: &Finder, place: Rect, since: u64, patience: Duration) -> Result<bool> {
+    let backend = &finder.context().backend;
+    let deadline = Deadline::after(patience);
+    loop {
+        let newest = backend.frame()?.seq();
+        if backend.has_changed(since, place)? {
+            return Ok(true);
+        }
+        // A caret's blink ends this wait too, although it is no change.
+        if !backend.wait_for_change(newest, Some(place), deadline).await? {
+            backend.catch_up(Deadline::after(INPUT_GRACE)).await;
+            return backend.has_changed(since, place);
+        }
     }
 }

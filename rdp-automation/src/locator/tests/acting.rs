@@ -118,6 +118,42 @@ async fn a_match_that_leaves_at_the_click_and_comes_back_is_uncertain() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_move_that_a_busy_program_draws_long_after_the_pointers_highlight_is_uncertain() {
+    for source in PIXELS {
+        let fake = source.showing(&rows("Post", "Quit")).await;
+        let highlighted = vec![item("Post", 41, 30), item("Quit", 40, 60)];
+        let mut scenes = swapping_rows(4, 1000);
+        scenes.extend([(1000, highlighted), (250, rows("Quit", "Post"))]);
+        fake.play(scenes);
+        tokio::time::sleep(Duration::from_millis(4960)).await;
+        assert_eq!(fake.click(source.query("Post"), 5.0).await.unwrap_err().delivery(), Delivery::Uncertain);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_row_of_a_list_that_sorts_itself_every_two_seconds_is_looked_at_again_after_the_click() {
+    for source in PIXELS {
+        let fake = source.showing(&rows("Post", "Quit")).await;
+        fake.play(vec![(2000, rows("Post", "Void")), (2000, rows("Post", "Quit")), (2000, rows("Quit", "Post"))]);
+        tokio::time::sleep(Duration::from_millis(5960)).await;
+        assert_eq!(fake.click(source.query("Post"), 5.0).await.unwrap_err().delivery(), Delivery::Uncertain);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_list_that_has_moved_at_one_click_is_watched_at_the_next_although_every_move_looks_like_a_reaction() {
+    for source in PIXELS {
+        let fake = source.showing(&rows("Quit", "Void")).await;
+        fake.show(&rows("Post", "Quit"));
+        for next in [rows("Quit", "Post"), rows("Post", "Quit"), rows("Quit", "Post")] {
+            tokio::time::sleep(Duration::from_millis(1000)).await;
+            fake.play(vec![(40, next)]);
+            assert_eq!(fake.click(source.query("Post"), 5.0).await.unwrap_err().delivery(), Delivery::Uncertain);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_row_that_has_stayed_while_its_neighbour_changed_is_looked_at_again_after_the_click() {
     for source in PIXELS {
         let fake = source.showing(&rows("Post", "Quit")).await;

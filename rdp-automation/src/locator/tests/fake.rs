@@ -14,9 +14,9 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::found::{Element, UiAction, Window};
-use crate::locator::Context;
 use crate::locator::backend::{Agent, Backend, Elements, Mouse};
 use crate::locator::popups::Popups;
+use crate::locator::{Context, LastMove};
 use crate::ocr::ReadsText;
 use crate::ocr::models::Pack;
 use crate::operation::{Progress, Request};
@@ -86,6 +86,7 @@ struct Shared {
     changed: watch::Sender<()>,
     is_controlled: watch::Sender<bool>,
     popups: Arc<Popups>,
+    last_move: LastMove,
 }
 
 impl Fake {
@@ -97,6 +98,7 @@ impl Fake {
             changed: Default::default(),
             is_controlled: Default::default(),
             popups: Arc::default(),
+            last_move: LastMove::default(),
         }));
         fake.show(items);
         sleep(Duration::from_secs(10)).await;
@@ -266,6 +268,10 @@ impl Backend for Fake {
 
     fn recent_changes(&self, region: Rect) -> Vec<Change> {
         self.state().framebuffer.recent_changes(region)
+    }
+
+    fn last_move(&self) -> &LastMove {
+        &self.0.last_move
     }
 
     fn wait_for_change(&self, since: u64, region: Option<Rect>, deadline: Deadline) -> BoxFuture<'_, Result<bool>> {
