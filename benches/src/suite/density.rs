@@ -69,7 +69,8 @@ pub async fn play_part(name: &str, arguments: &[String]) {
 }
 
 async fn busy(port: &str) -> Session {
-    let session = Session::connect(options(port)).await.unwrap();
+    // The server reads nothing once it floods, so it gives no receipt.
+    let session = Session::connect(options(port).confirm_input(false)).await.unwrap();
     session.keyboard().press("a").await.unwrap();
     session.wait_for_change().await.unwrap();
     session

@@ -37,6 +37,8 @@ pub async fn run() {
 
     compare("Pasting 1 MB", async |factor| {
         session.clipboard().set("x".repeat(100_000 * factor)).await.unwrap();
+        // A fetch with no input before it is taken for a clipboard manager's, which the next copy would wait for.
+        session.keyboard().press("shift").await.unwrap();
         desktop.eventually("the text", || {
             desktop.try_pipe("xclip -o -selection clipboard", &[]).is_ok_and(|text| text.len() == 100_000 * factor)
         });
