@@ -2,9 +2,14 @@
 
 import string
 import unicodedata
+from functools import cache
 
-# Stands for any character of another script.
-UNREAD = "\ufffd"
+# Stands between two texts that are side by side, such as two cells of a table.
+BREAK = "\t"
+# CTC needs a blank between two equal classes, and `ll` can be too narrow for that. So its second letter has a class.
+SECOND_L = "\u217c"
+# Each stands for any character of a script that a pack reads, and the last for one of any other script.
+HAN, HANGUL, THAI, OTHER_SCRIPT = "中가ก\ufffd"
 
 CYRILLIC_TWINS = dict(zip("АВЕКМНОРСТХІЈЅЁЇаеорсухіјѕёї", "ABEKMHOPCTXIJSËÏaeopcyxijsëï", strict=True))
 GREEK_TWINS = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧΪΫοόμκΓΠΦ", "ABEZHIKMNOPTYXÏŸoóµкГПФ", strict=True))
@@ -29,16 +34,26 @@ ASCII = string.ascii_letters + string.digits + string.punctuation
 WRITTEN = ASCII + " " + CASED + CASED.upper() + "ßıİΐ" + SIGNS
 
 # Class 0 is the blank of connectionist temporal classification (CTC).
-CLASSES = ["", *sorted(set(WRITTEN.translate(FOLDING))), UNREAD]
+CLASSES = ["", BREAK, *sorted(set(WRITTEN.translate(FOLDING))), SECOND_L, HAN, HANGUL, THAI, OTHER_SCRIPT]
 INDEX = {character: index for index, character in enumerate(CLASSES)}
+OWN_SCRIPTS = frozenset(WRITTEN.translate(FOLDING))
 
 
 def is_readable(text: str) -> bool:
-    return all(character in INDEX for character in text.translate(FOLDING))
+    return OWN_SCRIPTS.issuperset(text.translate(FOLDING))
 
 
-def encode(text: str) -> list[int]:
-    """The classes of a text. A run of spaces is one space."""
-    folded = " ".join(text.translate(FOLDING).split())
-    spacing = [character for character in folded if unicodedata.category(character) != "Mn"]
-    return [INDEX.get(character, INDEX[UNREAD]) for character in spacing]
+def _stand_in(character: str) -> str:
+    if "\u0e00" <= character <= "\u0e7f":
+        return THAI
+    if "\uac00" <= character <= "\ud7a3":
+        return HANGUL
+    return HAN if "\u3000" <= character <= "\u9fff" else OTHER_SCRIPT
+
+
+@cache
+def classes_of(character: str) -> tuple[int, ...]:
+    """Mostly one class. An ellipsis has three, and a mark that stands on another character has none."""
+    if unicodedata.category(character) == "Mn":
+        return ()
+    return tuple(INDEX.get(plain, INDEX[_stand_in(plain)]) for plain in character.translate(FOLDING))

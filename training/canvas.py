@@ -85,6 +85,12 @@ class Canvas:
         for x in (box.left, box.right - 1):
             self.view(Box(x, box.top, x + 1, box.bottom))[::step] = paint
 
+    def bevel(self, box: Box, light: Floats, dark: Floats) -> None:
+        """The raised or sunken border of a classic control."""
+        self.frame(box, dark)
+        self.fill(Box(box.left, box.top, box.right - 1, box.top + 1), light)
+        self.fill(Box(box.left, box.top, box.left + 1, box.bottom - 1), light)
+
     def blend(self, left: int, top: int, coverage: Floats, paint: Floats) -> None:
         """`paint` is one colour, or a picture of the coverage's size."""
         view = self.view(Box(left, top, left + coverage.shape[1], top + coverage.shape[0]))

@@ -1,123 +1,115 @@
-"""The text finder: its network, its loss, and the lines that its output stands for.
+"""The text finder: its network, its batches and its loss.
 
 It marks the core of each line, a band through the middle of its capitals. Cores stay apart even where rows touch.
-Each cell of a core also tells where the baseline is, how high the capitals are, and how far it is to either end.
+Each cell of a core also tells where the baseline is, and how high the capitals are.
 """
 
 import math
 from dataclasses import dataclass
+from random import Random
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import ndimage
 from torch import nn
 
 from .layers import Residual, convolution
 from .pens import Floats
-from .scenes import Line, Scene
+from .scenes import HEIGHT, WIDTH, Scene
 
 # The pixels of one cell of the output.
 CELL_WIDTH = 4
 CELL_HEIGHT = 2
-# A picture's sides are multiples of the network's coarsest stride.
-STRIDE = 8
 # The values of a cell.
-CORE, BASELINE, CAPITAL, LEFT, RIGHT = range(5)
-VALUES = 5
+CORE, BASELINE, CAPITAL = range(3)
+VALUES = 3
 # A core reaches this many capital heights above and below the middle of its line.
-CORE_REACH = 0.28
+CORE_REACH = 0.25
 USUAL_CAPITAL = 9
-# The distance to a line's end is told up to this many pixels.
-FARTHEST_END = 8
+SCENES_PER_BATCH = 4
+# The library shows the finder small windows too, so scenes are cut into this many rows and columns of windows.
+CUTS = [(1, 1), (1, 1), (2, 2), (4, 1), (4, 4)]
 
 
-def network() -> nn.Module:
-    surroundings = nn.Sequential(
-        convolution(32, 48, 3, stride=2, padding=1),
-        Residual(convolution(48, 48, 3, padding=1)),
-        Residual(convolution(48, 48, 3, padding=(1, 2), dilation=(1, 2))),
-        convolution(48, 32, 1),
-        nn.Upsample(scale_factor=2),
-    )
-    return nn.Sequential(
-        convolution(3, 16, 4, stride=2, padding=1),
-        convolution(16, 32, 4, stride=2, padding=1),
-        Residual(convolution(32, 32, 3, padding=1)),
-        Residual(surroundings),
-        convolution(32, 32, 3, padding=1),
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        surroundings = nn.Sequential(
+            convolution(32, 48, 3, stride=2, padding=1),
+            Residual(convolution(48, 48, 3, padding=1)),
+            Residual(convolution(48, 48, 3, padding=(1, 2), dilation=(1, 2))),
+            convolution(48, 32, 1),
+            nn.Upsample(scale_factor=2),
+        )
+        self.body = nn.Sequential(
+            convolution(3, 16, 4, stride=2, padding=1),
+            convolution(16, 32, 4, stride=2, padding=1),
+            Residual(convolution(32, 32, 3, padding=1)),
+            Residual(surroundings),
+            convolution(32, 32, 3, padding=1),
+        )
         # Each position gives two cells, one above the other.
-        nn.Conv2d(32, 2 * VALUES, 1),
-    )
+        self.head = nn.Conv2d(32, 2 * VALUES, 1)
 
-
-def _cells(model: nn.Module, pictures: NDArray[np.uint8]) -> torch.Tensor:
-    """For each picture, value, row and column."""
-    output = model(torch.from_numpy(pictures).permute(0, 3, 1, 2) / 128 - 1)
-    count, _, rows, columns = output.shape
-    return output.reshape(count, VALUES, 2, rows, columns).transpose(2, 3).reshape(count, VALUES, 2 * rows, columns)
-
-
-def _centres(count: int, size: int) -> NDArray[np.float64]:
-    return (np.arange(count) + 0.5) * size
+    def forward(self, windows: torch.Tensor) -> torch.Tensor:
+        """For each window, row, column and value."""
+        output = self.head(self.body(windows.permute(0, 3, 1, 2) / 128 - 1)).permute(0, 2, 3, 1)
+        count, rows, columns, _ = output.shape
+        return output.reshape(count, rows, columns, 2, VALUES).transpose(2, 3).reshape(count, -1, columns, VALUES)
 
 
 @dataclass(frozen=True)
-class Example:
-    pixels: NDArray[np.uint8]
+class Batch:
+    windows: NDArray[np.uint8]
+    # For each window, row and column: the values that are wanted, and then how much the cell counts.
     cells: Floats
-    # How much each cell counts.
-    weights: Floats
 
 
-def example(scene: Scene) -> Example:
-    height, width, _ = scene.pixels.shape
-    ys = _centres(height // CELL_HEIGHT, CELL_HEIGHT)
-    xs = _centres(width // CELL_WIDTH, CELL_WIDTH)
-    cells = np.zeros((VALUES, len(ys), len(xs)), np.float32)
-    weights = np.ones((len(ys), len(xs)), np.float32)
+def wanted_cells(scene: Scene) -> Floats:
+    ys = (np.arange(HEIGHT // CELL_HEIGHT) + 0.5) * CELL_HEIGHT
+    xs = (np.arange(WIDTH // CELL_WIDTH) + 0.5) * CELL_WIDTH
+    cells = np.zeros((len(ys), len(xs), VALUES + 1), np.float32)
+    cells[:, :, VALUES] = 1
     for line in scene.lines:
-        rows = np.abs(ys - (line.baseline - line.capital_height / 2)) <= max(CORE_REACH * line.capital_height, 2)
-        reach = max(line.right - line.left, CELL_WIDTH) / 2 + 0.5
-        columns = np.abs(xs - (line.left + line.right) / 2) <= reach
-        core = np.ix_(rows, columns)
+        middle = line.baseline - line.capital_height / 2
+        reach = max(CORE_REACH * line.capital_height, 2)
+        rows = slice(*np.searchsorted(ys, [middle - reach, middle + reach + 0.01]))
+        core = cells[rows, slice(*np.searchsorted(xs, [line.left - 1.6, line.right + 1.6]))]
         # A lone character or an icon has few cells, and would hardly count beside a sentence.
-        weights[core] = 3 if reach < 1.5 * line.capital_height else 1
+        is_short = line.right - line.left < 3 * line.capital_height
+        core[:, :, VALUES] = (6 if line.text else 2) if is_short else 1
         if line.text:
-            cells[CORE][core] = 1
-            cells[BASELINE][core] = ((line.baseline - ys[rows]) / USUAL_CAPITAL)[:, None]
-            cells[CAPITAL][core] = math.log(line.capital_height / USUAL_CAPITAL)
-            cells[LEFT][core] = np.minimum((xs[columns] - line.left) / FARTHEST_END, 1)
-            cells[RIGHT][core] = np.minimum((line.right - xs[columns]) / FARTHEST_END, 1)
-    return Example(scene.pixels, cells, weights)
+            core[:, :, CORE] = 1
+            core[:, :, BASELINE] = ((line.baseline - ys[rows]) / USUAL_CAPITAL)[:, None]
+            core[:, :, CAPITAL] = math.log(line.capital_height / USUAL_CAPITAL)
+    return cells
 
 
-def loss(model: nn.Module, batch: list[Example]) -> torch.Tensor:
-    output = _cells(model, np.stack([example.pixels for example in batch]))
-    wanted = torch.from_numpy(np.stack([example.cells for example in batch]))
-    weights = torch.from_numpy(np.stack([example.weights for example in batch]))
-    marking = nn.functional.binary_cross_entropy_with_logits(output[:, CORE], wanted[:, CORE], weights)
-    errors = nn.functional.smooth_l1_loss(output[:, BASELINE:], wanted[:, BASELINE:], reduction="none", beta=0.05)
-    return marking + (errors.sum(1) * wanted[:, CORE] * weights).mean()
+def _cut(pictures: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
+    count, height, width, channels = pictures.shape
+    parts = pictures.reshape(count, rows, height // rows, columns, width // columns, channels).swapaxes(2, 3)
+    return parts.reshape(-1, height // rows, width // columns, channels)
 
 
-def find(model: nn.Module, pixels: NDArray[np.uint8]) -> list[Line]:
-    """Where the lines are. Their texts are left empty."""
-    height, width, _ = pixels.shape
-    padded = np.pad(pixels, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)), "edge")
-    return lines_in(_cells(model, padded[None])[0].numpy())
+def batches(random: Random, drawn: list[Scene]) -> list[Batch]:
+    shuffled = random.sample(drawn, len(drawn))
+    made = []
+    for start in range(0, len(shuffled), SCENES_PER_BATCH):
+        scenes = shuffled[start : start + SCENES_PER_BATCH]
+        cuts = random.choice(CUTS)
+        cells = _cut(np.stack([wanted_cells(scene) for scene in scenes]), *cuts)
+        # The library uses no cell at a window's edge.
+        cells[:, [0, 1, 2, -3, -2, -1], :, VALUES] = 0
+        cells[:, :, [0, -1], VALUES] = 0
+        made.append(Batch(_cut(np.stack([scene.pixels for scene in scenes]), *cuts), cells))
+    return made
 
 
-def lines_in(cells: Floats) -> list[Line]:
-    cores, _ = ndimage.label(cells[CORE] > 0)
-    lines = []
-    for rows, columns in ndimage.value_indices(cores, ignore_value=0).values():
-        values = cells[:, rows, columns]
-        ys = (rows + 0.5) * CELL_HEIGHT
-        xs = (columns + 0.5) * CELL_WIDTH
-        left = (xs - values[LEFT] * FARTHEST_END)[columns == columns.min()].mean()
-        right = (xs + values[RIGHT] * FARTHEST_END)[columns == columns.max()].mean()
-        baseline = np.median(ys + values[BASELINE] * USUAL_CAPITAL)
-        capital_height = USUAL_CAPITAL * math.exp(np.median(values[CAPITAL]))
-        lines.append(Line("", float(left), float(max(right, left + 1)), float(baseline), capital_height))
-    return lines
+def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
+    output = model(torch.from_numpy(batch.windows)).float()
+    wanted, weights = torch.from_numpy(batch.cells).split([VALUES, 1], 3)
+    is_core = wanted[..., :BASELINE]
+    marking = nn.functional.binary_cross_entropy_with_logits(output[..., :BASELINE], is_core, weights)
+    errors = nn.functional.smooth_l1_loss(output[..., BASELINE:], wanted[..., BASELINE:], reduction="none", beta=0.05)
+    return marking + (errors.sum(3, keepdim=True) * is_core * weights).mean()

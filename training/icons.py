@@ -1,5 +1,6 @@
 """Pictures that stand beside text and must give none: icons, check boxes, arrows and expanders."""
 
+import shutil
 from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
@@ -12,7 +13,11 @@ from .canvas import Box, Canvas, any_colour, shade_of
 from .pens import Floats, Pen
 
 # These icons show letters or digits.
-LETTERED = ("text", "font", "alpha", "numeric", "format", "style", "spell")
+LETTERED = ("text", "font", "alpha", "numeric", "format", "style", "spell", "char", "script", "number", "bold", "ital")
+ICON_FONTS = [
+    ("fonts-materialdesignicons-webfont", "materialdesignicons-webfont.ttf"),
+    ("winstrap@0.5.12", "winjs-symbols.ttf"),
+]
 # Shapes are drawn this much larger and then reduced, which smooths them.
 SMOOTHING = 4
 # The corners of shapes in a square of side 1.
@@ -38,6 +43,11 @@ BOX_MARKS = [[], [], [TICK], [TICK], [MINUS], [MINUS, [(0.5, 0.25), (0.5, 0.75)]
 @cache
 def _files() -> list[Path]:
     found = materials.files("famfamfam-silk", "*.png") + materials.files("tango-icon-theme", "*.png")
+    # LibreOffice's icons on Windows are flat, like those of Windows itself.
+    (archive,) = materials.files("libreoffice-style-colibre", "images_colibre.zip")
+    if not archive.with_suffix("").exists():
+        shutil.unpack_archive(archive, archive.with_suffix(""))
+    found += materials.files("libreoffice-style-colibre", "cmd/sc_*.png")
     return [path for path in found if not any(word in path.stem for word in LETTERED)]
 
 
@@ -48,26 +58,30 @@ def _picture(path: Path, side: int) -> Floats:
 
 
 @cache
-def _icon_font() -> tuple[Path, list[str]]:
-    path = fonts.path_of("fonts-materialdesignicons-webfont", "materialdesignicons-webfont.ttf")
+def _icon_font(package: str, name: str) -> tuple[Path, list[str]]:
+    path = fonts.path_of(package, name)
     return path, sorted(character for character in fonts.characters_of(path) if not character.isascii())
 
 
 def _shape(random: Random, side: int) -> Floats:
-    """The coverage of a check box, a radio button, an expander or an arrow."""
+    """The coverage of a check box, a radio button, an expander, an arrow or a magnifier."""
     scale = random.choice([1, SMOOTHING])
     last = side * scale - 1
     thickness = scale * max(1, round(side / random.choice([7, 12, 16])))
     picture = Image.new("L", (last + 1, last + 1))
     drawing = ImageDraw.Draw(picture)
     strokes = []
-    kind = random.choices(["box", "radio", "polygon", "strokes"], [4, 2, 2, 2])[0]
+    kind = random.choices(["box", "radio", "polygon", "strokes", "magnifier"], [8, 4, 4, 4, 1])[0]
     if kind == "box":
         drawing.rectangle((0, 0, last, last), outline=random.randint(110, 255), width=scale)
         strokes = random.choice(BOX_MARKS)
     elif kind == "radio":
         drawing.ellipse((0, 0, last, last), outline=random.randint(110, 255), width=scale)
         drawing.ellipse((0.3 * last, 0.3 * last, 0.7 * last, 0.7 * last), fill=random.choice([0, 255]))
+    elif kind == "magnifier":
+        lens = random.uniform(0.6, 0.8)
+        drawing.ellipse((0, 0, lens * last, lens * last), outline=255, width=thickness)
+        strokes = [[(0.85 * lens, 0.85 * lens), (1, 1)]]
     elif kind == "polygon":
         corners = [(x * last, y * last) for x, y in random.choice(POLYGONS)]
         drawing.polygon(corners, fill=random.choice([0, 255, 255]), outline=255, width=scale)
@@ -82,19 +96,22 @@ def draw(random: Random, canvas: Canvas, box: Box, paper: Floats, ink: Floats) -
     """Draws some icon into a square box."""
     side = box.bottom - box.top
     kind = random.random()
-    if kind < 0.35:
+    if kind < 0.42:
         picture = _picture(random.choice(_files()), side)
         colours = picture[:, :, :3] if random.random() < 0.8 else picture[:, :, 1:2]
         canvas.blend(box.left, box.top, picture[:, :, 3:] / np.float32(255), colours)
-    elif kind < 0.55:
-        font, characters = _icon_font()
-        writing = Pen(font, side, "none", None, True, 0, random.uniform(0.7, 2)).write(random.choice(characters))
-        if writing:
+    elif kind < 0.57:
+        font, characters = _icon_font(*random.choice(ICON_FONTS))
+        writing = Pen(font, side, "none", gamma=random.uniform(0.7, 2)).write(random, random.choice(characters))
+        # A flat icon cannot be told from a minus sign, which must never be passed over.
+        if writing and (writing.coverage.max(axis=(1, 2)) > 0.3).sum() > side / 3:
             paint = ink if random.random() < 0.7 else any_colour(random)
             canvas.blend(box.left - writing.ink.start, box.top, writing.coverage, paint)
     else:
-        inset = random.randint(side // 10, side // 4)
+        inset = random.randint(0, side // 4)
         inner = box.grown(-inset, -inset)
         if random.random() < 0.25:
             canvas.fill(inner, shade_of(random, paper, 50))
+        if inset > 1 and random.random() < 0.2:
+            canvas.frame(box, shade_of(random, paper, 110))
         canvas.blend(inner.left, inner.top, _shape(random, side - 2 * inset), ink)

@@ -30,6 +30,11 @@ class Label:
         overhang = round(0.33 * self.capital_height)
         return Box(self.left, self.baseline - self.capital_height - overhang, self.right, self.baseline + overhang)
 
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        origin = self.left - self.writing.ink.start
+        return [(origin + left, origin + right) for left, right in self.writing.spans]
+
     def _edge(self, index: int) -> int:
         return self.left - self.writing.ink.start + self.writing.edges[index]
 
@@ -44,16 +49,22 @@ class Label:
             # A desktop icon's shadow, or the embossing of a disabled label.
             is_light = ink @ BRIGHTNESS > paper @ BRIGHTNESS
             self._write(canvas, colour(0, 0, 0) if is_light else colour(255, 255, 255), shift=1)
-        self._write(canvas, ink)
+        if " " in self.writing.text and random.random() < 0.06:
+            # The rest of the line has another colour, as in a code editor.
+            change = self._edge(self.writing.text.index(" ")) + 1
+            self._write(canvas, ink, columns=range(self.left - 1, change))
+            self._write(canvas, ink_colour(random, paper), columns=range(change, self.right + 1))
+        else:
+            self._write(canvas, ink)
 
         count = len(self.writing.text)
         first = random.choice([0, random.randrange(count)])
-        last = random.choice([count, random.randint(first + 1, count)])
+        last = random.choice([count, count, first + 1, random.randint(first + 1, count)])
         columns = range(self._edge(first), self._edge(last))
-        if random.random() < 0.07 and columns:
+        if random.random() < 0.09 and columns:
             self._select(random, canvas, columns)
         marks = ["none", "accelerator", "underline", "squiggle", "caret", "focus"]
-        (mark,) = random.choices(marks, [74, 10, 4, 3, 4, 5])
+        (mark,) = random.choices(marks, [71, 12, 4, 4, 4, 5])
         self._mark(random, canvas, mark, columns, ink)
 
     def _select(self, random: Random, canvas: Canvas, columns: range) -> None:
@@ -67,7 +78,7 @@ class Label:
     def _mark(self, random: Random, canvas: Canvas, mark: str, columns: range, ink: Floats) -> None:
         thickness = max(1, self.capital_height // 11)
         below = self.baseline + random.choice([0, 1, 1, 1]) * thickness
-        index = random.randrange(len(self.writing.text))
+        index = random.choice([0, random.randrange(len(self.writing.text)), random.randrange(len(self.writing.text))])
         if mark == "accelerator" and self.writing.text[index].isalpha():
             canvas.fill(Box(self._edge(index), below, self._edge(index + 1), below + thickness), ink)
         elif mark == "underline":
@@ -80,4 +91,4 @@ class Label:
             x = random.choice([self._edge(-1), self._edge(-1), self._edge(0) - 1, self._edge(index)])
             canvas.fill(Box(x, self.box.top, x + thickness, self.box.bottom), ink)
         elif mark == "focus":
-            canvas.frame(self.box.grown(random.randint(2, 4), random.randint(0, 2)), ink, step=2)
+            canvas.frame(self.box.grown(random.randint(1, 4), random.randint(-1, 2)), ink, step=2)

@@ -1,6 +1,7 @@
-"""Fonts, icons and translations from Debian's packages, which are unpacked into a cache and never installed."""
+"""Fonts, icons and translations from packages, which are unpacked into a cache and never installed."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,17 +9,26 @@ from pathlib import Path
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "rdp-automation-dev" / "training"
 
 
+def _from_debian(name: str, scratch: Path, unpacked: Path) -> None:
+    subprocess.run(["apt-get", "-qq", "-o", "APT::Sandbox::User=root", "download", name], cwd=scratch, check=True)
+    (archive,) = scratch.glob("*.deb")
+    subprocess.run(["dpkg-deb", "--extract", archive, unpacked], check=True)
+
+
+def _from_npm(name: str, scratch: Path, unpacked: Path) -> None:
+    subprocess.run(["npm", "pack", "--silent", name], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+    (archive,) = scratch.glob("*.tgz")
+    shutil.unpack_archive(archive, unpacked, filter="data")
+
+
 def package(name: str) -> Path:
-    """The folder with a package's files. It is downloaded the first time."""
+    """The folder with a package's files. A name with a version is npm's, and any other is Debian's."""
     folder = CACHE / "packages" / name
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            download = ["apt-get", "-qq", "-o", "APT::Sandbox::User=root", "download", name]
-            subprocess.run(download, cwd=scratch, check=True)
-            (archive,) = Path(scratch).glob("*.deb")
             unpacked = Path(scratch) / "files"
-            subprocess.run(["dpkg-deb", "--extract", archive, unpacked], check=True)
+            (_from_npm if "@" in name else _from_debian)(name, Path(scratch), unpacked)
             unpacked.rename(folder)
     return folder
 

@@ -1,45 +1,81 @@
-"""Measures trained weights on scenes in the font families that training leaves out."""
+"""Measures the library's built-in reader on scenes in the font families that training leaves out."""
 
 import argparse
+import json
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from . import alphabet, fonts, scenes, weights
-from .read import Reader
+from PIL import Image
 
-SCENES = 200
-SURE = 0.9
+from . import alphabet, fonts, scenes
+from .painter import Line
+
+SCENES = 500
+READ_IMAGES = ["cargo", "run", "--quiet", "-p", "rdp-ocr", "--example", "read_image", "--"]
+CONFIDENCE_BANDS = [0, 0.5, 0.7, 0.9, 0.99, 1.01]
 
 
-def _is_at(read: dict[str, Any], drawn: scenes.Line) -> bool:
-    x = read["x"] + read["width"] / 2
+@dataclass(frozen=True)
+class Outcome:
+    drawn: str
+    # The lines that were read in its place.
+    read: list[str]
+    confidence: float
+
+    @property
+    def is_exact(self) -> bool:
+        """Letters that look alike in several scripts count as one."""
+        return [text.translate(alphabet.FOLDING) for text in self.read] == [self.drawn.translate(alphabet.FOLDING)]
+
+
+def _is_at(read: dict[str, Any], drawn: Line) -> bool:
     y = read["y"] + read["height"] / 2
-    return bool(drawn.left <= x <= drawn.right and drawn.baseline - drawn.capital_height <= y <= drawn.baseline)
+    overlap = min(read["x"] + read["width"], drawn.right) - max(read["x"], drawn.left)
+    return bool(overlap > 1 and drawn.baseline - drawn.capital_height <= y <= drawn.baseline + 1)
+
+
+def _read(drawn: list[scenes.Scene]) -> list[list[dict[str, Any]]]:
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder) / f"{number}.bmp" for number in range(len(drawn))]
+        for scene, file in zip(drawn, files, strict=True):
+            Image.fromarray(scene.pixels).save(file)
+        printed = subprocess.run([*READ_IMAGES, *files], stdout=subprocess.PIPE, check=True).stdout
+    return [json.loads(picture)["lines"] for picture in printed.splitlines()]
+
+
+def _outcomes(scene: scenes.Scene, lines: list[dict[str, Any]]) -> list[Outcome]:
+    outcomes = []
+    for drawn in filter(scene.shows_whole, scene.lines):
+        if drawn.text and alphabet.is_readable(drawn.text) and not drawn.is_clipped:
+            there = [line for line in lines if _is_at(line, drawn)]
+            confidence = min((line["confidence"] for line in there), default=0)
+            outcomes.append(Outcome(drawn.text, [line["text"] for line in there], confidence))
+    return outcomes
+
+
+def _report(name: str, outcomes: list[Outcome]) -> None:
+    share = sum(outcome.is_exact for outcome in outcomes) / max(len(outcomes), 1)
+    print(f"{name}: {len(outcomes)} lines, {share:.1%} exact")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--weights", type=Path, default=weights.FOLDER)
     parser.add_argument("--errors", action="store_true", help="print each line that was misread")
     options = parser.parse_args()
-    reader = Reader(options.weights)
     random = Random("measuring")
-    total = exact = sure_but_wrong = 0
-    for _ in range(SCENES):
-        scene = scenes.draw(random, scenes.choose_pens(random, fonts.HELD_OUT))
-        lines = reader.read(scene.pixels)
-        for drawn in filter(scene.shows_whole, scene.lines):
-            if not drawn.text or not alphabet.is_readable(drawn.text):
-                continue
-            there = [line for line in lines if _is_at(line, drawn)]
-            is_exact = [alphabet.encode(line["text"]) for line in there] == [alphabet.encode(drawn.text)]
-            total += 1
-            exact += is_exact
-            sure_but_wrong += not is_exact and any(line["confidence"] > SURE for line in there)
-            if options.errors and not is_exact:
-                print(repr(drawn.text), [(line["text"], round(line["confidence"], 2)) for line in there])
-    print(f"{total} lines: {exact / total:.1%} exact, {sure_but_wrong / total:.1%} sure but wrong")
+    drawn = [scenes.draw(random, scenes.choose_pens(random, fonts.HELD_OUT)) for _ in range(SCENES)]
+    outcomes = [outcome for pair in zip(drawn, _read(drawn), strict=True) for outcome in _outcomes(*pair)]
+    for outcome in outcomes:
+        if options.errors and not outcome.is_exact:
+            print(repr(outcome.drawn), outcome.read, f"{outcome.confidence:.2f}")
+    _report("All", outcomes)
+    for low, high in pairwise(CONFIDENCE_BANDS):
+        _report(f"With a confidence from {low}", [outcome for outcome in outcomes if low <= outcome.confidence < high])
 
 
 if __name__ == "__main__":

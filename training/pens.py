@@ -1,5 +1,6 @@
 """Turning text into coverage the ways that screens do: ClearType, grey antialiasing and none."""
 
+import ctypes
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -33,10 +34,16 @@ CLEARTYPE_FILTERS = [
     (1.0, 2.0, 3.0, 2.0, 1.0),
     (1.0, 2.0, 1.0),
 ]
-SIZES = {10: 4, 11: 20, 12: 26, 13: 17, 14: 8, 15: 8, 16: 5, 18: 4, 20: 2, 21: 1, 24: 3, 27: 1, 30: 1, 36: 1, 48: 1}
+# In many fonts these letters touch the next one.
+OVERHANGING = "rftkvгт"
+# Other characters whose shapes some typefaces give to these: a flat-topped 3, and an a and a g of one storey.
+OTHER_SHAPES = {"3": "\u01b7", "a": "\u0251", "g": "\u0261"}
+# How often each size in pixels is drawn.
+SIZES = {9: 1, 10: 4, 11: 22, 12: 26, 13: 19, 14: 8, 15: 8, 16: 5, 17: 1, 18: 4, 20: 2, 22: 1, 24: 3, 27: 1, 30: 1}
+SIZES |= {36: 1, 48: 1}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Glyph:
     coverage: NDArray[np.uint8]
     # In subpixels from the pen's position.
@@ -44,6 +51,7 @@ class Glyph:
     advance: float
     # Rows above the baseline.
     top: int
+    is_blank: bool
 
 
 def _load(path: Path, size: int, hinting: str, character: str) -> freetype.GlyphSlot:
@@ -60,16 +68,19 @@ def _load(path: Path, size: int, hinting: str, character: str) -> freetype.Glyph
     return face.glyph
 
 
-@lru_cache(maxsize=400_000)
+@lru_cache(maxsize=1_500_000)
 def _glyph(path: Path, size: int, hinting: str, character: str) -> Glyph:
     slot = _load(path, size, hinting, character)
     bitmap = slot.bitmap
-    coverage: NDArray[np.uint8] = np.array(bitmap.buffer, np.uint8).reshape(bitmap.rows, bitmap.pitch)
+    # The public `buffer` makes a list, which takes longer than drawing the glyph.
+    data = ctypes.string_at(bitmap._FT_Bitmap.buffer, bitmap.rows * bitmap.pitch)
+    coverage: NDArray[np.uint8] = np.frombuffer(data, np.uint8).reshape(bitmap.rows, bitmap.pitch)
     if bitmap.pixel_mode == freetype.FT_PIXEL_MODE_MONO:
         coverage = np.unpackbits(coverage, axis=1) * np.uint8(255)
     widening = SUBPIXELS if hinting == "bitmap" else 1
     coverage = coverage[:, : bitmap.width].repeat(widening, axis=1)
-    return Glyph(coverage, slot.bitmap_left * widening, slot.advance.x * widening / ONE_PIXEL, slot.bitmap_top)
+    advance = slot.advance.x * widening / ONE_PIXEL
+    return Glyph(coverage, slot.bitmap_left * widening, advance, slot.bitmap_top, is_blank=not coverage.any())
 
 
 @dataclass(frozen=True)
@@ -81,9 +92,44 @@ class Writing:
     coverage: Floats
     # The row below the one that letters stand on.
     baseline: int
-    # The columns of the ink, and those at which each character begins and the last one ends.
+    # The columns of the ink.
     ink: range
+    # The columns at which each character begins and the last one ends.
     edges: list[int]
+    # The left and right edge of each character's ink, or of a space's room.
+    spans: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Distortion:
+    """Makes a typeface into one that does not exist, so that the networks learn more than the ones that do."""
+
+    stretch: float = 1
+    # Columns to the right for each row upwards.
+    slant: float = 0
+    # From -1 to 1, the subpixels by which upright strokes get thinner or bolder.
+    weight: float = 0
+
+    @staticmethod
+    def choose(random: Random) -> "Distortion":
+        return Distortion(
+            stretch=random.uniform(0.84, 1.14) if random.random() < 0.25 else 1,
+            slant=random.uniform(0.15, 0.25) if random.random() < 0.03 else 0,
+            weight=random.uniform(-0.8, 0.8) if random.random() < 0.35 else 0,
+        )
+
+    def apply(self, wide: Floats, baseline: int) -> Floats:
+        if self.weight:
+            extreme = np.maximum if self.weight > 0 else np.minimum
+            wide[:, 1:] += abs(self.weight) * (extreme(wide[:, 1:], wide[:, :-1]) - wide[:, 1:])
+        if self.stretch == 1 and not self.slant:
+            return wide
+        rows, width = wide.shape
+        columns = np.arange(SUBPIXELS * round(width * self.stretch / SUBPIXELS))
+        shifts = self.slant * SUBPIXELS * (0.7 * baseline - np.arange(rows))
+        sources = ((columns - shifts[:, None]) / self.stretch).clip(0, width - 1) + width * np.arange(rows)[:, None]
+        moved: Floats = np.interp(sources, np.arange(wide.size), wide.ravel()).astype(np.float32)
+        return moved
 
 
 @dataclass(frozen=True)
@@ -92,87 +138,119 @@ class Pen:
     size: int
     hinting: str
     # Without one, all three colours of a pixel get the same coverage.
-    cleartype_filter: tuple[float, ...] | None
+    cleartype_filter: tuple[float, ...] | None = None
     # GDI starts every glyph on a whole pixel, and DirectWrite does not.
-    whole_advances: bool
+    whole_advances: bool = True
     # Added to each advance, in subpixels.
-    tracking: float
+    tracking: float = 0
+    # The most subpixels by which a glyph is out of place. Hinting spaces letters unevenly.
+    unevenness: float = 0
+    # Taken off the advance of overhanging letters, in subpixels.
+    crowding: float = 0
+    # The characters that are drawn in their other shapes.
+    reshaped: str = ""
+    # Multiplies the width of a space.
+    spacing: float = 1
     # Above 1, strokes are thinner, as on Windows.
-    gamma: float
+    gamma: float = 1
+    distortion: Distortion = Distortion()
+    # Draws the characters that the font lacks.
+    fallback: Path | None = None
 
     @staticmethod
     def choose(random: Random, font: Path) -> "Pen":
         (size,) = random.choices(list(SIZES), list(SIZES.values()))
-        (hinting,) = random.choices(list(HINTING), [2, 3, 4, 3, 2])
+        (hinting,) = random.choices(list(HINTING), [4, 7, 9, 7, 3])
         face = fonts.face_of(font)
         if not face.is_scalable:
-            size = random.choice(face.available_sizes).y_ppem // ONE_PIXEL
+            (strike, *others) = face.available_sizes
+            size = random.choice([strike, strike, strike, *others]).y_ppem // ONE_PIXEL
         # Some fonts with outlines, such as Tahoma, have bitmaps for their small sizes too.
-        if not face.is_scalable or (face.num_fixed_sizes > 0 and random.random() < 0.4):
+        if not face.is_scalable or (face.num_fixed_sizes > 0 and random.random() < 0.5):
             hinting = "bitmap"
-        is_smooth = hinting != "bitmap"
+        cleartype_filter = random.choice(CLEARTYPE_FILTERS)
+        if hinting == "bitmap":
+            # A bitmap under the filter looks like a font that is hinted as strongly as Microsoft's are.
+            is_filtered = face.num_fixed_sizes > 0 and random.random() < 0.35
+            crowding = random.choice([0, 0, 0, SUBPIXELS])
+            gamma = random.uniform(0.7, 1.3)
+            return Pen(font, size, hinting, cleartype_filter if is_filtered else None, crowding=crowding, gamma=gamma)
+        available = [character for character, shape in OTHER_SHAPES.items() if shape in fonts.characters_of(font)]
         return Pen(
             font,
             size,
             hinting,
-            cleartype_filter=random.choice(CLEARTYPE_FILTERS) if is_smooth and random.random() < 0.7 else None,
-            whole_advances=hinting in ("bitmap", "full") or random.random() < 0.5,
-            tracking=random.choice([0, 0, 0, random.uniform(-0.08, 0.1) * size]) if is_smooth else 0,
+            cleartype_filter if random.random() < 0.7 else None,
+            whole_advances=hinting == "full" or random.random() < 0.5,
+            tracking=random.choice([0, 0, random.uniform(-0.13, 0.12) * size]),
+            unevenness=random.choice([0, 0, 0, 1.4]),
+            crowding=random.choice([0, 0, random.uniform(0, 0.2) * size]),
+            reshaped="".join(character for character in available if random.random() < 0.15),
+            spacing=random.choice([1, 1, random.uniform(0.85, 1.25)]),
             gamma=random.uniform(0.65, 1.45),
+            distortion=Distortion.choose(random),
         )
 
     @cached_property
     def capital_height(self) -> int:
-        has_capitals = "H" in fonts.characters_of(self.font)
-        if not has_capitals:
-            return round(0.7 * self.size)
-        glyph = self._glyph("H")
-        rows = glyph.coverage.max(axis=1)
+        rows = self._glyph("H").coverage.max(axis=1)
         return int((rows > rows.max() / 2).sum())
 
-    @property
+    @cached_property
     def space_width(self) -> float:
-        return self._glyph(" ").advance / SUBPIXELS
+        return self._glyph(" ").advance * self.spacing * self.distortion.stretch / SUBPIXELS
 
     def _glyph(self, character: str) -> Glyph:
-        return _glyph(self.font, self.size, self.hinting, character)
+        is_lacking = self.fallback and character not in fonts.characters_of(self.font)
+        font = self.fallback if self.fallback and is_lacking else self.font
+        shape = OTHER_SHAPES[character] if character in self.reshaped else character
+        return _glyph(font, self.size, self.hinting, shape)
 
-    def _positions(self, glyphs: list[Glyph]) -> list[float]:
+    def _positions(self, text: str, glyphs: list[Glyph]) -> list[float]:
         positions = [0.0]
-        for glyph in glyphs:
-            advance = glyph.advance + self.tracking
+        for character, glyph in zip(text, glyphs, strict=True):
+            advance = glyph.advance * (self.spacing if glyph.is_blank else 1) + self.tracking
+            if character in OVERHANGING:
+                advance -= self.crowding
             if self.whole_advances:
                 advance = round(advance / SUBPIXELS) * SUBPIXELS
             positions.append(positions[-1] + advance)
         return positions
 
-    def fit(self, text: str, width: int) -> str:
+    def fit(self, text: str, width: float) -> str:
         """As much of the text as fits into so many pixels."""
-        ends = self._positions([self._glyph(character) for character in text])[1:]
-        return text[: sum(end <= width * SUBPIXELS for end in ends)].strip()
+        ends = self._positions(text, [self._glyph(character) for character in text])[1:]
+        return text[: sum(end * self.distortion.stretch <= width * SUBPIXELS for end in ends)].strip()
 
-    def write(self, text: str) -> Writing | None:
+    def write(self, random: Random, text: str) -> Writing | None:
         """`None` if the font draws nothing for one of the characters."""
         glyphs = [self._glyph(character) for character in text]
-        if not text or any(not glyph.coverage.any() for glyph, c in zip(glyphs, text, strict=True) if c != " "):
+        if not text or any(glyph.is_blank and c != " " for glyph, c in zip(glyphs, text, strict=True)):
             return None
         margin = SUBPIXELS * self.size
-        positions = [round(position) + margin for position in self._positions(glyphs)]
+        exact = self._positions(text, glyphs)
+        positions = [round(position + self.unevenness * random.uniform(-1, 1)) + margin for position in exact]
         baseline = max(glyph.top for glyph in glyphs)
         height = baseline + max(len(glyph.coverage) - glyph.top for glyph in glyphs)
         width = (positions[-1] + margin) // SUBPIXELS
         wide = np.zeros((height, width * SUBPIXELS), np.float32)
-        for glyph, position in zip(glyphs, positions, strict=False):
+        # From subpixels before the distortion to pixels after it.
+        scale = self.distortion.stretch / SUBPIXELS
+        spans = []
+        for glyph, position, end in zip(glyphs, positions, positions[1:], strict=False):
             rows, columns = glyph.coverage.shape
             top = baseline - glyph.top
             left = position + glyph.left
             wide[top : top + rows, left : left + columns] += glyph.coverage
-        coverage = self._filtered(np.minimum(wide / 255, 1)) ** np.float32(self.gamma)
+            spans.append(
+                (position * scale, end * scale) if glyph.is_blank else (left * scale, (left + columns) * scale)
+            )
+        coverage = self._filtered(self.distortion.apply(np.minimum(wide / 255, 1), baseline)) ** np.float32(self.gamma)
         inked = np.flatnonzero(coverage[:, :, 1].max(axis=0) > 0.15)
         if inked.size == 0:
             return None
-        edges = [round(position / SUBPIXELS) for position in positions]
-        return Writing(text, coverage, baseline, range(inked[0], inked[-1] + 1), edges)
+        edges = [round(position * scale) for position in positions]
+        return Writing(text, coverage, baseline, range(inked[0], inked[-1] + 1), edges, spans)
 
     def _filtered(self, wide: Floats) -> Floats:
         shape = (len(wide), -1, SUBPIXELS)

@@ -1,126 +1,155 @@
-"""The recognizer: what it is shown of a line, its network, its loss, and the text that its output stands for."""
+"""The recognizer: its network, its batches and its loss.
+
+For each step along a strip it gives the classes of connectionist temporal classification (CTC), and for each column
+whether that is inside a word.
+"""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from PIL import Image
 from torch import nn
 
-from . import alphabet
+from . import alphabet, strips
 from .layers import Residual, convolution
-from .pens import Floats
-from .scenes import Line, Scene
+from .scenes import Scene
+from .strips import HEIGHT, STEP, Example
 
-# A strip's rows, and how many of them are above the baseline.
-HEIGHT = 20
-ASCENT = 15
-# Small text is shown pixel for pixel, which keeps what ClearType's fringes tell. Larger text is reduced.
-LARGEST_CAPITAL = 11.5
-REDUCED_CAPITAL = 10
-# Columns before and after the line, and for each step of the output.
-MARGIN = 4
-STEP = 2
-FEATURES = 160
-FAINTEST_CONTRAST = 24
-
-
-def network() -> nn.Module:
-    def along_the_line() -> nn.Module:
-        # A dilated kernel would see as far, but PyTorch trains it ten times more slowly.
-        spread = nn.Conv2d(FEATURES, FEATURES, (1, 9), padding=(0, 4), groups=FEATURES, bias=False)
-        return Residual(nn.Sequential(spread, convolution(FEATURES, FEATURES, 1)))
-
-    return nn.Sequential(
-        convolution(3, 32, 4, stride=STEP, padding=1),
-        convolution(32, 48, 3, stride=(2, 1), padding=1),
-        Residual(convolution(48, 48, 3, padding=1)),
-        convolution(48, FEATURES, (HEIGHT // 4, 1)),
-        *(along_the_line() for _ in range(4)),
-        nn.Conv2d(FEATURES, len(alphabet.CLASSES), 1),
-    )
+FEATURES = 128
+DILATIONS = (1, 2, 4, 2, 4)
+# A batch is one ribbon of strips, since PyTorch prepares its kernels anew for each width.
+RIBBON_STEPS = 3072
+# Empty steps between the strips of a ribbon, so that none sees the next.
+GAP_STEPS = max(DILATIONS)
+# A class is to be given at its character's middle, so that rivals compete at one step and only one of them wins.
+# It pays the penalty if it is more columns away than this. Narrow characters need more, since two can share a step.
+LEEWAY = 0.75
+NARROW_LEEWAY = 2.25
+NARROW = 3.2
+# The middle of a wider gap cannot be told, so a break may be given anywhere in it.
+WIDE_GAP = 18
+PENALTY = 15.0
+WORDS_SHARE_OF_LOSS = 0.3
+SEPARATORS = (alphabet.INDEX[" "], alphabet.INDEX[alphabet.BREAK])
 
 
-def strip(pixels: NDArray[np.uint8], line: Line) -> Floats:
-    """A line's pixels, with the background near 0 and the ink near 1 whatever their colours."""
-    scale = 1 if line.capital_height <= LARGEST_CAPITAL else line.capital_height / REDUCED_CAPITAL
-    top = round(line.baseline - ASCENT * scale)
-    left = round(line.left - MARGIN * scale)
-    width = STEP * math.ceil(((line.right - line.left) / scale + 2 * MARGIN) / STEP)
-    # Beyond the picture's edge, its last pixel is repeated.
-    rows = np.arange(top, top + round(HEIGHT * scale)).clip(0, pixels.shape[0] - 1)
-    columns = np.arange(left, left + round(width * scale)).clip(0, pixels.shape[1] - 1)
-    cut = pixels[rows][:, columns]
-    if scale > 1:
-        cut = np.asarray(Image.fromarray(cut).resize((width, HEIGHT), Image.Resampling.BILINEAR))
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.across = nn.Sequential(
+            convolution(3, 32, 4, stride=STEP, padding=1),
+            convolution(32, 48, 3, stride=(2, 1), padding=1),
+            Residual(convolution(48, 48, 3, padding=1)),
+            convolution(48, FEATURES, (HEIGHT // 4, 1)),
+        )
+        self.along = nn.ModuleList(
+            nn.Sequential(
+                convolution(FEATURES, FEATURES, (1, 3), padding=(0, dilation), dilation=(1, dilation)),
+                nn.Conv2d(FEATURES, FEATURES, 1),
+            )
+            for dilation in DILATIONS
+        )
+        self.head = nn.Conv2d(FEATURES, len(alphabet.CLASSES) + STEP, 1)
 
-    # The rows further out may belong to other lines.
-    body_rows = slice(ASCENT - round(line.capital_height / scale) - 1, ASCENT + 2)
-    body = cut[body_rows].reshape(-1, 3)
-    background = np.sort(body, axis=0)[len(body) // 2].astype(np.float32)
-    offsets = body - background
-    contrast = max(float(np.abs(offsets).max()), FAINTEST_CONTRAST)
-    is_dark_on_light = (offsets * np.abs(offsets)).sum() < 0
-    shown: Floats = ((cut - background) / (-contrast if is_dark_on_light else contrast)).clip(-1, 1)
-    return shown
+    def forward(self, ribbon: torch.Tensor, is_in_a_strip: torch.Tensor) -> torch.Tensor:
+        """For each step, the logits of the classes and then those of its columns."""
+        features = self.across(ribbon[None].permute(0, 3, 1, 2))
+        for block in self.along:
+            features = features + block(features * is_in_a_strip.to(features.dtype))
+        return self.head(features).permute(0, 2, 3, 1)[0, 0]
 
 
 @dataclass(frozen=True)
-class Example:
-    strip: Floats
-    classes: list[int]
+class Batch:
+    ribbon: NDArray[np.float16]
+    is_in_a_strip: NDArray[np.bool_]
+    is_in_a_word: NDArray[np.bool_]
+    # The first step of each strip, and the number of its steps.
+    starts: list[int]
+    steps: list[int]
+    # For each strip, the blank and the classes that occur in it. CTC over these alone is ten times as fast.
+    classes: NDArray[np.int64]
+    # The texts as places in those lists, one after the other, and the length of each.
+    texts: list[int]
+    lengths: list[int]
+    # For each step, strip and place in its list, whether that class may be given.
+    is_allowed: NDArray[np.bool_]
 
 
-def examples(random: Random, scene: Scene) -> list[Example]:
-    """The scene's whole lines and some of its icons, each placed as inexactly as the finder may place it."""
-    found = []
-    for line in scene.lines:
-        if not scene.shows_whole(line) or (not line.text and random.random() < 0.7):
-            continue
-        unit = max(1, line.capital_height / REDUCED_CAPITAL)
-        placed = replace(
-            line,
-            left=line.left + random.uniform(-2, 1) * unit,
-            right=line.right + random.uniform(-1, 2) * unit,
-            baseline=line.baseline + random.gauss(0, 0.45) * unit,
-            capital_height=line.capital_height * random.uniform(0.9, 1.1),
-        )
-        found.append(Example(strip(scene.pixels, placed), alphabet.encode(line.text)))
-    return found
+def _steps_for(left: float, right: float) -> slice:
+    width = right - left
+    leeway = NARROW_LEEWAY if width < NARROW else width / 2 if width > WIDE_GAP else LEEWAY
+    middle = (left + right) / 2
+    return slice(max(int((middle - leeway) / STEP), 0), math.ceil((middle + leeway) / STEP))
 
 
-def _log_probabilities(model: nn.Module, strips: list[Floats]) -> torch.Tensor:
-    """For each step, strip and class."""
-    # PyTorch prepares its kernels anew for each width, so there are few widths.
-    width = 16 * math.ceil(max(strip.shape[1] for strip in strips) / 16)
-    padded = np.zeros((len(strips), HEIGHT, width, 3), np.float32)
-    for place, strip in zip(padded, strips, strict=True):
-        place[:, : strip.shape[1]] = strip
-    logits = model(torch.from_numpy(padded).permute(0, 3, 1, 2))
-    return logits[:, :, 0].permute(0, 2, 1).log_softmax(2).permute(1, 0, 2)
-
-
-def loss(model: nn.Module, batch: list[Example]) -> torch.Tensor:
-    """The CTC loss for each character."""
-    classes = [index for example in batch for index in example.classes]
-    total = nn.functional.ctc_loss(
-        _log_probabilities(model, [example.strip for example in batch]),
-        torch.tensor(classes, dtype=torch.long),
-        [example.strip.shape[1] // STEP for example in batch],
-        [len(example.classes) for example in batch],
-        reduction="sum",
-        zero_infinity=True,
+def _batch(examples: list[Example]) -> Batch:
+    steps = [example.strip.shape[1] // STEP for example in examples]
+    lists = [[0, *sorted(set(example.classes))] for example in examples]
+    most_classes = max(map(len, lists))
+    batch = Batch(
+        ribbon=np.zeros((HEIGHT, RIBBON_STEPS * STEP, 3), np.float16),
+        is_in_a_strip=np.zeros(RIBBON_STEPS, bool),
+        is_in_a_word=np.zeros(RIBBON_STEPS * STEP, bool),
+        starts=[sum(steps[:number]) + GAP_STEPS * number for number in range(len(examples))],
+        steps=steps,
+        classes=np.array([own + [0] * (most_classes - len(own)) for own in lists]),
+        texts=[own.index(index) for own, example in zip(lists, examples, strict=True) for index in example.classes],
+        lengths=[len(example.classes) for example in examples],
+        is_allowed=np.zeros((max(steps), len(examples), most_classes), bool),
     )
-    return total / max(len(classes), len(batch))
+    batch.is_allowed[:, :, 0] = True
+    for number, (example, start) in enumerate(zip(examples, batch.starts, strict=True)):
+        columns = slice(start * STEP, (start + steps[number]) * STEP)
+        batch.ribbon[:, columns] = example.strip
+        batch.is_in_a_strip[start : start + steps[number]] = True
+        word_start = None
+        for index, (left, right) in zip(example.classes, example.spans, strict=True):
+            batch.is_allowed[_steps_for(left, right), number, lists[number].index(index)] = True
+            if index in SEPARATORS:
+                word_start = None
+                continue
+            word_start = max(round(left), 0) if word_start is None else word_start
+            batch.is_in_a_word[columns][word_start : round(right)] = True
+    return batch
 
 
-def read(model: nn.Module, shown: Floats) -> tuple[str, float]:
-    """The likeliest class at each step, as text with folded twins, and the probability of that text."""
-    steps = _log_probabilities(model, [shown])[: shown.shape[1] // STEP]
-    path = steps[:, 0].argmax(1).unique_consecutive()
-    classes = path[path != 0]
-    surprise = nn.functional.ctc_loss(steps, classes, [len(steps)], [len(classes)], reduction="sum")
-    return "".join(alphabet.CLASSES[index] for index in classes).strip(), math.exp(-surprise.item())
+def batches(random: Random, drawn: list[Scene]) -> list[Batch]:
+    """What does not fill a last ribbon is left out."""
+    examples = [example for scene in drawn for example in strips.examples(random, scene)]
+    random.shuffle(examples)
+    ribbons: list[list[Example]] = [[]]
+    filled = 0
+    for example in examples:
+        steps = example.strip.shape[1] // STEP + GAP_STEPS
+        if filled + steps > RIBBON_STEPS:
+            ribbons.append([])
+            filled = 0
+        ribbons[-1].append(example)
+        filled += steps
+    return [_batch(ribbon) for ribbon in ribbons[:-1]]
+
+
+def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
+    """The CTC loss for each character, with a little of that for the columns."""
+    output = model(torch.from_numpy(batch.ribbon).float(), torch.from_numpy(batch.is_in_a_strip))
+    class_logits, column_logits = output.split([len(alphabet.CLASSES), STEP], 1)
+    of_all_classes = class_logits.log_softmax(1, dtype=torch.float32)
+
+    step_numbers = torch.arange(len(batch.is_allowed))[:, None]
+    rows = (step_numbers + torch.tensor(batch.starts)).clamp(max=RIBBON_STEPS - 1)
+    places = rows[:, :, None] * len(alphabet.CLASSES) + torch.from_numpy(batch.classes)
+    listed = of_all_classes.view(-1).gather(0, places.view(-1)).view_as(places)
+    listed = listed - PENALTY * ~torch.from_numpy(batch.is_allowed)
+    texts = torch.tensor(batch.texts, dtype=torch.long)
+    ctc = nn.functional.ctc_loss(listed, texts, batch.steps, batch.lengths, reduction="sum")
+    # PyTorch's gradient assumes that it was given all classes, and adds their probabilities. This takes them out again.
+    added = (listed.exp().sum(2) * (step_numbers < torch.tensor(batch.steps))).sum()
+    for_each_character = (ctc - added + added.detach()) / len(texts)
+
+    is_in_a_word = torch.from_numpy(batch.is_in_a_word).float()
+    words = nn.functional.binary_cross_entropy_with_logits(column_logits.float().reshape(-1), is_in_a_word)
+    return for_each_character + WORDS_SHARE_OF_LOSS * words

@@ -1,55 +1,59 @@
 """Checks of the training code. They need its environment, so CI does not run them."""
 
 from argparse import Namespace
-from collections import Counter
 from random import Random
 
-import numpy as np
 import torch
 
-from . import alphabet, finder, fonts, phrases, scenes, scripts, train
-
-
-def test_each_word_gets_its_script_back():
-    for text in ["Провести и закрыть", "Сохранить PDF как Book1.xlsx", "Λογαριασμός ΦΠΑ από Excel", "Tổng cộng"]:
-        assert scripts.unfold(text.translate(alphabet.FOLDING), Counter()) == text
-
-
-def test_a_word_that_several_scripts_can_write_follows_the_screen():
-    folded = "СОРТ".translate(alphabet.FOLDING)
-    assert scripts.unfold(folded, scripts.evidence("Документы")) == "СОРТ"
-    assert scripts.unfold(folded, scripts.evidence("Documents")) == "COPT"
+from . import alphabet, export, finder, fonts, phrases, recognizer, scenes, train, weights
 
 
 def test_every_class_is_drawn():
     random = Random(0)
     drawable = fonts.characters_of(fonts.path_of("fonts-noto-core", "NotoSans-Regular.ttf"))
-    drawn = {index for _ in range(30_000) for index in alphabet.encode(phrases.choose(random, drawable))}
-    assert [c for index, c in enumerate(alphabet.CLASSES) if index not in drawn] == ["", alphabet.UNREAD]
+    drawn = {letter for _ in range(30_000) for letter in phrases.choose(random, drawable).translate(alphabet.FOLDING)}
+    assert drawn == alphabet.OWN_SCRIPTS
 
 
 def test_no_font_for_measuring_is_trained_on():
     assert not {family.package for family in fonts.HELD_OUT} & {family.package for family in fonts.TRAINED}
 
 
-def test_a_perfect_finder_gives_the_lines_that_were_drawn():
-    lines = [scenes.Line("Post", 10, 37, 20, 9), scenes.Line("1", 60, 63, 20, 9), scenes.Line("Tight", 10, 44, 32, 8)]
-    cells = finder.example(scenes.Scene(np.zeros((64, 128, 3), np.uint8), lines)).cells
-    found = sorted(finder.lines_in(cells), key=lambda line: (round(line.baseline), line.left))
-    places = [[(line.left, line.right, line.baseline, line.capital_height) for line in side] for side in (found, lines)]
-    assert np.allclose(*places, atol=0.01)
+def test_the_short_loss_has_the_gradient_of_ctc_over_all_classes(monkeypatch):
+    monkeypatch.setattr(recognizer, "PENALTY", 0)
+    monkeypatch.setattr(recognizer, "WORDS_SHARE_OF_LOSS", 0)
+    random = Random(0)
+    drawn = [scenes.draw(random, scenes.choose_pens(random, fonts.HELD_OUT)) for _ in range(12)]
+    batch = recognizer.batches(random, drawn)[0]
+    output = torch.randn(recognizer.RIBBON_STEPS, len(alphabet.CLASSES) + recognizer.STEP, requires_grad=True)
+    (short,) = torch.autograd.grad(recognizer.loss(lambda *_: output, batch), output)
+
+    of_all = output[:, : len(alphabet.CLASSES)].log_softmax(1)
+    texts = torch.tensor(batch.texts).split(batch.lengths)
+    total = 0
+    for start, steps, classes, text in zip(batch.starts, batch.steps, batch.classes, texts, strict=True):
+        wanted = torch.from_numpy(classes)[text]
+        total += torch.nn.functional.ctc_loss(of_all[start : start + steps], wanted, [steps], [len(text)], 0, "sum")
+    (whole,) = torch.autograd.grad(total / len(batch.texts), output)
+    assert torch.allclose(short, whole, atol=1e-5)
+
+
+def test_the_library_has_the_committed_weights():
+    for name, model in [("finder", finder.Network()), ("recognizer", recognizer.Network())]:
+        weights.load(model, weights.FOLDER / f"{name}.npz")
+        assert export.network(model) == (export.FOLDER / f"{name}.bin").read_bytes()
+    assert (export.FOLDER / "classes.txt").read_text("utf-8") == "".join(alphabet.CLASSES)
 
 
 def test_a_run_that_is_stopped_ends_with_the_same_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr(train, "PEN_CHOICES_PER_ROUND", 2)
+    monkeypatch.setattr(train, "PEN_CHOICES_PER_ROUND", 6)
     monkeypatch.setattr(train, "CHECKPOINTS", tmp_path)
     # Otherwise the rate would depend on the number of rounds.
     monkeypatch.setattr(train, "share_of_learning_rate", lambda *_: 1)
     results = []
     for stops in [[2], [1, 2]]:
         for rounds in stops:
-            train.train("finder", Namespace(seed=0, rounds=rounds, start_from=None, out=tmp_path))
-        checkpoint = tmp_path / "finder-0.checkpoint"
-        results.append(torch.load(checkpoint)[1])
-        checkpoint.unlink()
-    assert all(torch.equal(results[0][name], results[1][name]) for name in results[0])
+            train.train(Namespace(seed=0, rounds=rounds, bfloat16=False, start_from=None, out=tmp_path))
+        results.append([(tmp_path / f"{name}.npz").read_bytes() for name in train.NETWORKS])
+        (tmp_path / "0.checkpoint").unlink()
+    assert results[0] == results[1]

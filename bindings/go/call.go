@@ -91,14 +91,15 @@ func isInt32(number int) bool { return int(int32(number)) == number }
 
 // click is mouse.click with its defaults, for which JSON would cost several times the click.
 func (g group) click(ctx context.Context, x, y int) (Action, error) {
-	action := Action{Delivery: DeliveryDelivered}
-	err := g.await(ctx, reader(&action, ""), func(queue C.rdp_queue, id *C.rdp_call_id, failure *C.rdp_error) C.rdp_status {
+	// A click has no other result than that it was delivered.
+	ignore := func(C.rdp_result) error { return nil }
+	err := g.await(ctx, ignore, func(queue C.rdp_queue, id *C.rdp_call_id, failure *C.rdp_error) C.rdp_status {
 		return C.rdp_submit_click(queue, g.session.native(), C.int32_t(x), C.int32_t(y), id, failure)
 	})
 	if err != nil {
 		return Action{}, err
 	}
-	return action, nil
+	return Action{Delivery: DeliveryDelivered}, nil
 }
 
 // submission starts a call on a queue. It leaves id zero if the call has already succeeded.

@@ -1306,7 +1306,7 @@ type ModelStatus struct {
 	// Engine: the engine in use, once one has been chosen.
 	Engine Engine `json:"engine"`
 
-	// Packs: the packs that are loaded.
+	// Packs: the packs whose scripts can be read without loading anything more.
 	Packs []Pack `json:"packs"`
 
 	// Downloading: the file that is being fetched, if any.
@@ -1323,6 +1323,10 @@ type ModelStatus struct {
 type Engine string
 
 const (
+	// EngineBuiltin: the library's own, which reads Latin, Cyrillic and Greek, and hands other scripts to PP-OCR's
+	// packs.
+	EngineBuiltin Engine = "builtin"
+
 	// EnginePpOCR: paddleOCR's models.
 	EnginePpOCR Engine = "pp_ocr"
 
@@ -3580,7 +3584,7 @@ type ModelsLoadOptions struct {
 	// Directory: a folder that holds them, instead of RDP_MODELS_DIR. With one, nothing is fetched.
 	Directory string `json:"directory"`
 
-	// Engine: by default PP-OCR, unless the folder holds only ocrs's models.
+	// Engine: by default the built-in one, unless the folder holds only ocrs's models.
 	Engine Engine `json:"engine"`
 
 	// Pack: the pack to load now, and to read with wherever neither an option nor a query's script calls for another.
@@ -3590,7 +3594,7 @@ type ModelsLoadOptions struct {
 	// Recognizer: a PP-OCR recognizer of your own in ONNX, to serve as that pack.
 	Recognizer string `json:"recognizer"`
 
-	// Quantize: multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is about twice as fast. By default true.
+	// Quantize: multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is faster. By default true.
 	Quantize *bool `json:"quantize"`
 
 	// Offline: never fetch; use only what was fetched before. RDP_OFFLINE says so too.

@@ -14,4 +14,5 @@ mod home;
 mod queue;
 mod result;
 mod session;
+mod start;
 mod types;

@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 
 use crate::boundary::{free, guard, output, runtime};
 use crate::error::Failure;
+use crate::start::start;
 use crate::types::{RDP_EMPTY, rdp_bytes, rdp_call_id, rdp_error, rdp_queue, rdp_result, rdp_session, rdp_status};
 use crate::{call, handles, result};
 
@@ -90,8 +91,8 @@ pub unsafe extern "C" fn rdp_submit(
     }
 }
 
-/// Starts `mouse.click` at a point with its defaults, as `rdp_submit` would, but with no JSON. Mostly the click has been
-/// delivered when this returns: then `call` is zero, and nothing completes on the queue.
+/// Starts `mouse.click` at a point with its defaults, as `rdp_submit` would, but with no JSON. If the click has been
+/// delivered when this returns, `call` is zero, and nothing completes on the queue.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rdp_submit_click(
     queue: rdp_queue,
@@ -132,7 +133,7 @@ fn submit(
         calls.outstanding.insert(id);
         id
     };
-    let mut call = Box::pin(async move {
+    let call = Box::pin(async move {
         let outcome = tokio::select! {
             biased;
             outcome = AssertUnwindSafe(work).catch_unwind() => outcome.unwrap_or_else(|panic| Err(Error::panicked(&*panic))),
@@ -144,12 +145,7 @@ fn submit(
         queue.calls.lock().completed.push_back((id, outcome));
         queue.completed.notify_one();
     });
-    // The first poll is on this thread. So calls take their turns in the order of submission, and a call that need
-    // not wait wakes no other thread.
-    let _entered = runtime.enter();
-    if (&mut call).now_or_never().is_none() {
-        runtime.spawn(call);
-    }
+    start(runtime, call);
     Ok(id)
 }
 

@@ -1,4 +1,4 @@
-//! Fetches the models from the hub into a folder, which `RDP_MODELS_DIR` can then name on a machine without a network.
+//! Fetches PP-OCR from the hub into a folder, which `RDP_MODELS_DIR` can then name on a machine without a network.
 //! A sample of text after the folder also fetches the pack for its script.
 
 use rdp_ocr::{Cancel, ModelSource, Models, Pack, Progress};
@@ -11,7 +11,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let samples = std::env::args().skip(2);
     let show = |progress: Progress| eprint!("\r{}: {:>6} kB", progress.file, progress.received / 1000);
     for pack in [Pack::Standard].into_iter().chain(samples.map(|sample| Pack::for_text(&sample))) {
-        models.reader(pack, &show, &Cancel::default()).map_err(|error| error.to_string())?;
+        models.pack_reader(pack, &show, &Cancel::default()).map_err(|error| error.to_string())?;
     }
     eprintln!();
     Ok(())

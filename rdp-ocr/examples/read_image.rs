@@ -1,24 +1,31 @@
-//! Prints the text in an image file as JSON: lines, each with its words and their boxes.
+//! Prints the text in each image file as a line of JSON: its lines, each with its words and their boxes.
 
-use rdp_ocr::{Cancel, ModelSource, Models, Pack, Picture, Rect};
+use rdp_ocr::{Cancel, ModelSource, Models, Pack, Picture, Rect, Word};
 use serde_json::{Value, json};
 
-fn boxed(text: &str, Rect { x, y, width, height }: Rect) -> Value {
-    json!({ "text": text, "x": x, "y": y, "width": width, "height": height })
+fn described(word: &Word) -> Value {
+    let Rect { x, y, width, height } = word.area;
+    json!({ "text": word.text, "confidence": word.confidence, "x": x, "y": y, "width": width, "height": height })
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let image = image::open(std::env::args_os().nth(1).ok_or("usage: read_image FILE")?)?.into_rgba8();
-    let picture = Picture::new(&image, image.width(), image.height())?;
+    let files = std::env::args_os().skip(1);
+    if files.len() == 0 {
+        return Err("usage: read_image FILE...".into());
+    }
     let reader = Models::new(ModelSource::from_env())
         .reader(Pack::Standard, &|_| {}, &Cancel::default())
         .map_err(|error| error.to_string())?;
-    let mut lines = Vec::new();
-    for line in reader.read(&picture, picture.area(), &Cancel::default())? {
-        let mut described = boxed(&line.text(), line.area);
-        described["words"] = line.words().iter().map(|word| boxed(&word.text, word.area)).collect();
-        lines.push(described);
+    for file in files {
+        let image = image::open(file)?.into_rgba8();
+        let picture = Picture::new(&image, image.width(), image.height())?;
+        let mut lines = Vec::new();
+        for line in reader.read(&picture, picture.area(), &Cancel::default())? {
+            let mut whole = described(&line.words_around(0..line.glyphs.len()));
+            whole["words"] = line.words().iter().map(described).collect();
+            lines.push(whole);
+        }
+        println!("{}", json!({ "lines": lines }));
     }
-    println!("{}", json!({ "lines": lines }));
     Ok(())
 }

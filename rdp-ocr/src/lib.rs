@@ -13,33 +13,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod boxes;
+mod builtin;
 mod cache;
-mod clutter;
-mod cores;
-mod download;
-mod engine;
 mod error;
+mod external;
 mod icon;
-mod ink;
 pub mod layout;
-mod lines;
 mod models;
 mod net;
-mod ocrs;
-mod outline;
 mod packs;
-mod paddle;
-mod pictograms;
 mod picture;
-mod punctuation;
 mod reader;
 mod rules;
 mod runtime;
 mod source;
 mod table;
 mod text;
-mod words;
 
 pub use error::{Error, Result};
 pub use icon::{Icon, IconMatch};
@@ -51,4 +40,4 @@ pub use reader::{Finder, Reader};
 pub use runtime::Cancel;
 pub use source::{ModelSource, Progress};
 pub use table::{Cell, table};
-pub use text::{Glyph, Line, Word, groups_digits};
+pub use text::{Glyph, Line, UNREAD, Word, groups_digits};

@@ -1,22 +1,19 @@
-//! Loading each model once, when it is first needed.
+//! Choosing an engine, and the reader for a script.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
-use crate::cores::CoreFinder;
+use crate::builtin::Builtin;
+use crate::external::{ExternalModels, holds_only_ocrs};
 use crate::net::Arithmetic;
-use crate::ocrs::{DETECTION_FILE, Ocrs, RECOGNITION_FILE};
-use crate::paddle::{self, PaddleRecognizer};
-use crate::runtime::on_pool;
-use crate::source::{DETECTOR, read_file};
-use crate::{Cancel, Error, Finder, ModelSource, Pack, Progress, Reader, Result};
+use crate::reader::{FinderKind, ReaderKind};
+use crate::{Cancel, Finder, ModelSource, Pack, Progress, Reader, Result};
 
 /// A pair of a detector and a recognizer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Engine {
+    /// The library's own, which reads Latin, Cyrillic and Greek, and hands other scripts to PP-OCR's packs.
+    Builtin,
     /// PaddleOCR's models.
     PpOcr,
     /// The ocrs project's, which read ASCII only and are never fetched.
@@ -25,26 +22,21 @@ pub enum Engine {
 
 /// One engine's models. Each is loaded at most once, so share this between threads.
 pub struct Models {
-    source: ModelSource,
     engine: Engine,
-    /// Held while a file is fetched or loaded. Models that are loaded already do not wait for it.
-    loading: Mutex<()>,
-    finder: Mutex<Option<Finder>>,
-    readers: Mutex<HashMap<Pack, Reader>>,
+    builtin: OnceLock<Arc<Builtin>>,
+    external: Arc<ExternalModels>,
 }
 
 impl Models {
     /// Loads nothing yet. Unless the source names an engine, a folder that holds only ocrs's models chooses ocrs.
     pub fn new(source: ModelSource) -> Self {
-        let has = |name| source.directory.as_ref().is_some_and(|folder| folder.join(name).exists());
-        let supplied = if has(DETECTION_FILE) && !has(DETECTOR.name) { Engine::Ocrs } else { Engine::PpOcr };
-        let engine = source.engine.unwrap_or(supplied);
-        Self { source, engine, loading: Mutex::new(()), finder: Mutex::new(None), readers: Mutex::default() }
+        let engine = source.engine.unwrap_or(if holds_only_ocrs(&source) { Engine::Ocrs } else { Engine::Builtin });
+        Self { engine, builtin: OnceLock::new(), external: ExternalModels::new(source, engine).into() }
     }
 
     /// Where they come from.
     pub fn source(&self) -> &ModelSource {
-        &self.source
+        &self.external.source
     }
 
     /// The engine that was chosen.
@@ -52,87 +44,63 @@ impl Models {
         self.engine
     }
 
-    /// The packs that are loaded.
+    /// The packs whose scripts can be read without loading anything more.
     pub fn packs(&self) -> Vec<Pack> {
-        let mut packs = self.readers.lock().keys().copied().collect::<Vec<_>>();
-        packs.sort_by_key(|pack| *pack as u8);
-        packs
+        Pack::ALL.into_iter().filter(|pack| self.loaded(*pack).is_some()).collect()
     }
 
-    /// The reader for a pack, if it is loaded. This never blocks for long.
+    /// What [`Self::reader`] gives, if it is loaded. This never blocks for long.
     pub fn loaded(&self, pack: Pack) -> Option<Reader> {
-        self.readers.lock().get(&pack).cloned()
+        if self.is_built_in(pack) {
+            return self.builtin.get().map(|_| self.builtin_reader());
+        }
+        self.loaded_pack(pack)
     }
 
-    /// The detector alone, fetched first if the source allows and needs that.
+    /// What [`Self::pack_reader`] gives, if it is loaded. This never blocks for long.
+    pub fn loaded_pack(&self, pack: Pack) -> Option<Reader> {
+        self.external.loaded(pack).map(|reader| Reader(ReaderKind::External(reader)))
+    }
+
+    /// What finds text without needing a pack, fetched first if the source allows and needs that.
     pub fn finder(&self, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Finder> {
-        let loaded = || self.finder.lock().clone();
-        self.load_once(loaded, || {
-            let cores = match self.engine {
-                Engine::PpOcr => {
-                    let file = self.source.obtain(&DETECTOR, progress, cancel)?;
-                    CoreFinder::new(paddle::detector(&file, self.arithmetic())?)
-                }
-                Engine::Ocrs => CoreFinder::new(load_supplied(&self.ocrs_file(DETECTION_FILE)?, Ocrs::detector)?),
-            };
-            Ok(self.finder.lock().insert(Finder(cores.into())).clone())
-        })
+        Ok(Finder(match self.engine {
+            Engine::Builtin => FinderKind::Builtin(self.builtin()),
+            _ => FinderKind::External(self.external.finder(progress, cancel)?),
+        }))
     }
 
-    /// The detector with a pack's recognizer, fetched first if the source allows and needs that.
+    /// The engine's reader for a pack's scripts, fetched first if the source allows and needs that.
+    ///
+    /// The built-in reader fetches nothing. Where it meets a script whose pack is not on this machine, it gives a line
+    /// with a [`missing_pack`](crate::Line::missing_pack), which [`Self::pack_reader`] fetches.
     pub fn reader(&self, pack: Pack, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Reader> {
-        let finder = self.finder(progress, cancel)?;
-        let load = || {
-            let obtain = || self.source.obtain(&pack.file(), progress, cancel);
-            let reader = match (self.engine, self.source.recognizers.get(&pack)) {
-                (Engine::Ocrs, _) if pack != Pack::Standard => return Err(Error::NoPacks),
-                (Engine::Ocrs, _) => {
-                    Reader::new(finder, load_supplied(&self.ocrs_file(RECOGNITION_FILE)?, Ocrs::recognizer)?)
-                }
-                (Engine::PpOcr, Some(path)) => Reader::new(finder, load_supplied(path, PaddleRecognizer::general)?),
-                (Engine::PpOcr, None) if pack == Pack::Standard => {
-                    Reader::new(finder, PaddleRecognizer::standard(&obtain()?, self.arithmetic())?)
-                }
-                (Engine::PpOcr, None) => {
-                    Reader::new(finder, obtain().and_then(|file| on_pool(|| PaddleRecognizer::general(file)))?)
-                }
-            };
-            self.readers.lock().insert(pack, reader.clone());
-            Ok(reader)
-        };
-        self.load_once(|| self.loaded(pack), load).map_err(|cause| match cause {
-            Error::Cancelled => cause,
-            _ => Error::Pack { name: pack.name(), cause: cause.into() },
-        })
+        if self.is_built_in(pack) { Ok(self.builtin_reader()) } else { self.pack_reader(pack, progress, cancel) }
     }
 
-    fn load_once<T>(&self, loaded: impl Fn() -> Option<T>, load: impl FnOnce() -> Result<T>) -> Result<T> {
-        if let Some(model) = loaded() {
-            return Ok(model);
+    /// The external detector with a pack's own recognizer, fetched first if the source allows and needs that.
+    pub fn pack_reader(&self, pack: Pack, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Reader> {
+        Ok(Reader(ReaderKind::External(self.external.reader(pack, progress, cancel)?)))
+    }
+
+    /// Drops all that was seen, as if the models had just been loaded.
+    pub fn forget(&self) {
+        if let Some(builtin) = self.builtin.get() {
+            builtin.forget();
         }
-        let _turn = self.loading.lock();
-        // Another thread may have loaded it while this one waited.
-        match loaded() {
-            Some(model) => Ok(model),
-            None => load(),
-        }
+        self.external.forget();
     }
 
-    fn arithmetic(&self) -> Arithmetic {
-        Arithmetic::new(self.source.quantize)
+    fn is_built_in(&self, pack: Pack) -> bool {
+        let is_own_script = matches!(pack, Pack::Standard | Pack::Cyrillic | Pack::Greek);
+        self.engine == Engine::Builtin && is_own_script && !self.source().recognizers.contains_key(&pack)
     }
 
-    fn ocrs_file(&self, name: &str) -> Result<PathBuf> {
-        let unnamed = || Error::MissingModel { path: name.into(), why: "ocrs's models come only from a given folder" };
-        self.source.directory.as_ref().map(|folder| folder.join(name)).ok_or_else(unnamed)
+    fn builtin(&self) -> Arc<Builtin> {
+        self.builtin.get_or_init(|| Builtin::new(Arithmetic::new(self.source().quantize)).into()).clone()
     }
-}
 
-/// Loads a file of the user's, which has no known hash.
-fn load_supplied<T: Send>(path: &Path, load: fn(Vec<u8>) -> Result<T>) -> Result<T> {
-    let file = read_file(path)?.ok_or_else(|| Error::MissingModel { path: path.into(), why: "it is never fetched" })?;
-    on_pool(|| load(file)).map_err(|cause| match cause {
-        Error::Inference(cause) => Error::UnusableModel { path: path.into(), cause },
-        other => other,
-    })
+    fn builtin_reader(&self) -> Reader {
+        Reader(ReaderKind::Builtin { builtin: self.builtin(), packs: self.external.clone() })
+    }
 }

@@ -20,6 +20,8 @@ pub enum Pack {
 }
 
 impl Pack {
+    pub(crate) const ALL: [Self; 5] = [Self::Standard, Self::Cyrillic, Self::Greek, Self::Korean, Self::Thai];
+
     /// The pack that a character calls for.
     pub fn of(character: char) -> Self {
         match character {
@@ -29,6 +31,11 @@ impl Pack {
             '\u{e00}'..='\u{e7f}' => Self::Thai,
             _ => Self::Standard,
         }
+    }
+
+    /// Whether some pack may read a character. None has Armenian, Hebrew, Arabic or the scripts of India.
+    pub fn may_exist_for(character: char) -> bool {
+        !('\u{530}'..='\u{dff}').contains(&character)
     }
 
     /// The pack for a text: that of its first character which needs more than the standard one.

@@ -7,6 +7,15 @@ use crate::{Error, Rect, Result};
 
 const MAX_SIDE: u32 = 16_384;
 
+/// A part of a picture that may reach past its edges, where the last pixel is repeated.
+#[derive(Clone, Copy)]
+pub(crate) struct Window {
+    pub left: i32,
+    pub top: i32,
+    pub width: u32,
+    pub height: u32,
+}
+
 /// RGBA pixels, top row first. Alpha is ignored.
 #[derive(Clone, Copy)]
 pub struct Picture<'a> {
@@ -54,6 +63,37 @@ impl<'a> Picture<'a> {
             values.extend(row.iter().copied().map(brightness));
         }
         GrayImage::from_raw(area.width, area.height, values).expect("the rows fill the area")
+    }
+
+    /// The pixels of a window, row by row.
+    pub(crate) fn cut(&self, window: Window) -> Vec<[u8; 4]> {
+        let columns = self.part_in(window).columns();
+        let repeated = window.left.min(0).unsigned_abs().min(window.width - columns.len() as u32) as usize;
+        let mut pixels = Vec::with_capacity(window.width as usize * window.height as usize);
+        for y in (window.top..).take(window.height as usize) {
+            let start = y.clamp(0, self.height as i32 - 1) as usize * self.width as usize;
+            let row = &self.pixels[start + columns.start as usize..start + columns.end as usize];
+            let end = pixels.len() + window.width as usize;
+            pixels.resize(pixels.len() + repeated, row[0]);
+            pixels.extend_from_slice(row);
+            pixels.resize(end, row[row.len() - 1]);
+        }
+        pixels
+    }
+
+    /// Stands for a window's size and pixels together with `detail`, wherever the window is.
+    pub(crate) fn hash_window(&self, window: Window, detail: impl std::hash::Hash) -> u128 {
+        let overhang = (window.left.min(0), window.top.min(0));
+        self.hash(self.part_in(window), (overhang, window.width, window.height, detail))
+    }
+
+    /// The pixels that a window shows. There is always one.
+    fn part_in(&self, Window { left, top, width, height }: Window) -> Rect {
+        let shown = |start: i32, length: u32, side: u32| {
+            let inside = |at: i32| at.clamp(0, side as i32 - 1) as u32;
+            inside(start)..inside(start + length as i32 - 1) + 1
+        };
+        Rect::spanning(shown(left, width, self.width), shown(top, height, self.height))
     }
 
     /// Stands for an area's size and pixels together with `detail`, wherever the area is.

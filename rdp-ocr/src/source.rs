@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest as _, Sha256};
 
-use crate::download::Download;
+use crate::external::download::Download;
 use crate::{Cancel, Engine, Error, Pack, Result};
 
 const HUB: &str = "https://www.modelscope.cn/models/RapidAI/RapidOCR/resolve/v3.10.0/onnx";
@@ -53,7 +53,7 @@ pub struct ModelSource {
     pub engine: Option<Engine>,
     /// PP-OCR recognizers of your own, in ONNX with a `character` list, to stand in for packs. They have no hash to check.
     pub recognizers: HashMap<Pack, PathBuf>,
-    /// Multiply in 8 bits on x86-64 with AVX2 or AVX-512, which is about twice as fast.
+    /// Multiply in 8 bits on x86-64 with AVX2 or AVX-512, which is faster.
     pub quantize: bool,
 }
 
@@ -72,6 +72,11 @@ impl ModelSource {
             recognizers: HashMap::new(),
             quantize: true,
         }
+    }
+
+    /// Whether the file is in the folder or the cache. It is not checked.
+    pub(crate) fn has(&self, file: &ModelFile) -> bool {
+        self.directory.as_ref().or(self.cache.as_ref()).is_some_and(|folder| folder.join(file.name).exists())
     }
 
     pub(crate) fn obtain(&self, file: &ModelFile, progress: &dyn Fn(Progress), cancel: &Cancel) -> Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::ink::Paper;
+use crate::external::ink::Paper;
 use crate::rules::has_rule;
 use crate::{Line, Picture, Rect, layout};
 

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::Rect;
+use crate::{Pack, Rect};
+
+/// Stands for a character in a script that no loaded model reads.
+pub const UNREAD: char = char::REPLACEMENT_CHARACTER;
 
 /// One character of a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +19,8 @@ pub struct Glyph {
     pub right: u32,
     /// From 0 to 1.
     pub confidence: f32,
+    /// Another character that the pixels may well show, or [`UNREAD`] if its number may have more or fewer. Only the built-in engine tells this.
+    pub rival: Option<char>,
 }
 
 /// A run of text on one baseline.
@@ -26,6 +31,8 @@ pub struct Line {
     pub area: Rect,
     /// Its characters, left to right.
     pub glyphs: Vec<Glyph>,
+    /// The pack that would read its [`UNREAD`] characters.
+    pub missing_pack: Option<Pack>,
 }
 
 /// One or more whole words of a line.
@@ -41,13 +48,22 @@ pub struct Word {
 }
 
 impl Line {
+    pub(crate) fn new(area: Rect, glyphs: Vec<Glyph>) -> Self {
+        Self { area, glyphs, missing_pack: None }
+    }
+
     /// A line of evenly spaced characters, for testing code that consumes lines.
     #[doc(hidden)]
     pub fn from_text(text: &str, area: Rect) -> Self {
         let edge = |index: usize| area.x + (area.width as usize * index / text.chars().count()) as u32;
-        let glyph =
-            |(index, character)| Glyph { character, left: edge(index), right: edge(index + 1), confidence: 1.0 };
-        Self { area, glyphs: text.chars().enumerate().map(glyph).collect() }
+        let glyph = |(index, character)| Glyph {
+            character,
+            left: edge(index),
+            right: edge(index + 1),
+            confidence: 1.0,
+            rival: None,
+        };
+        Self::new(area, text.chars().enumerate().map(glyph).collect())
     }
 
     /// The whole text.
@@ -66,11 +82,10 @@ impl Line {
         let start = (0..=glyphs.start).rfind(|at| self.is_boundary(*at)).unwrap_or(0);
         let end = (glyphs.end..=self.glyphs.len()).find(|at| self.is_boundary(*at)).unwrap_or(self.glyphs.len());
         let glyphs = &self.glyphs[start..end];
-        let visible = glyphs.iter().filter(|glyph| glyph.character != ' ');
         Word {
             text: glyphs.iter().map(|glyph| glyph.character).collect(),
             area: Rect::from_edges(glyphs[0].left, self.area.y, glyphs[glyphs.len() - 1].right, self.area.bottom()),
-            confidence: visible.map(|glyph| glyph.confidence).fold(1.0, f32::min),
+            confidence: glyphs.iter().map(|glyph| glyph.confidence).fold(1.0, f32::min),
         }
     }
 
@@ -88,7 +103,22 @@ impl Line {
         let last = glyphs.clone().rfind(is_visible)?;
         let glyphs = &self.glyphs[first..=last];
         let area = Rect::spanning(glyphs[0].left..glyphs[glyphs.len() - 1].right, self.area.rows());
-        Some(Self { area, glyphs: glyphs.to_vec() })
+        let missing_pack = self.missing_pack.filter(|_| glyphs.iter().any(|glyph| glyph.character == UNREAD));
+        Some(Self { area, glyphs: glyphs.to_vec(), missing_pack })
+    }
+
+    /// The line as it would read if this glyph were its rival. A rival `r` of an `m` stands for `rn`, and the reverse.
+    pub fn with_rival(&self, at: usize) -> Option<Self> {
+        let glyph = self.glyphs[at];
+        let rival = Glyph { character: glyph.rival?, ..glyph };
+        let next = self.glyphs.get(at + 1).filter(|next| next.character == 'n');
+        let mut other = self.clone();
+        match (glyph.character, rival.character, next) {
+            ('m', 'r', _) => drop(other.glyphs.splice(at..=at, [rival, Glyph { character: 'n', ..glyph }])),
+            ('r', 'm', Some(next)) => drop(other.glyphs.splice(at..=at + 1, [Glyph { right: next.right, ..rival }])),
+            _ => other.glyphs[at] = rival,
+        }
+        Some(other)
     }
 
     /// The glyphs of each word, where the groups of digits in `1 250,00` count as one.
@@ -102,7 +132,7 @@ impl Line {
 
     pub(crate) fn placed_in(&self, outer: Rect) -> Self {
         let moved = |glyph: &Glyph| Glyph { left: glyph.left + outer.x, right: glyph.right + outer.x, ..*glyph };
-        Self { area: self.area.placed_in(outer), glyphs: self.glyphs.iter().map(moved).collect() }
+        Self { area: self.area.placed_in(outer), glyphs: self.glyphs.iter().map(moved).collect(), ..*self }
     }
 
     /// Whether a word can begin or end just before this glyph.

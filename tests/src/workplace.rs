@@ -103,7 +103,17 @@ impl Workplace {
         (workplace, session)
     }
 
-    async fn log_on(program: Program, adjust: impl FnOnce(ConnectOptions) -> ConnectOptions) -> (Self, Session) {
+    /// Logs on, and opens Calc in a locale such as `ru_RU`, with one sheet, named `First`.
+    pub async fn translated_calc(locale: &str) -> (Self, Session) {
+        let (workplace, session) = Self::log_on(Program::Calc, |options| options.default_timeout(PATIENCE / 2)).await;
+        workplace.run(&format!("python3 /opt/lab/workplace/programs.py translated-calc {locale}"));
+        workplace.await_title("rows");
+        session.wait_until_stable().quiet(Duration::from_secs(1)).timeout(PATIENCE).await.unwrap();
+        (workplace, session)
+    }
+
+    /// Logs on, and opens nothing.
+    pub async fn log_on(program: Program, adjust: impl FnOnce(ConnectOptions) -> ConnectOptions) -> (Self, Session) {
         let setup = Setup { size: (1280, 800), program: "xfce", ..Setup::default() };
         let workplace = Self { desktop: Desktop::start_with(Server::Xrdp, setup), program };
         let session = workplace.connect_with(adjust(workplace.options().timeout(PATIENCE))).await;

@@ -63,15 +63,12 @@ fn demo() -> Result<()> {
     let mut demo = Command::new(built("debug/demo"));
     if std::env::var_os("RDP_HOST").is_some_and(|host| !host.is_empty()) {
         build()?;
-        if let Some(folder) = tools::models_at_hand() {
-            demo.env("RDP_MODELS_DIR", folder);
-        }
         return run(&mut demo);
     }
     let lab = Lab::prepare(lab::CURRENT)
         .map_err(|why| format!("{why}. Set RDP_HOST, RDP_USERNAME and RDP_PASSWORD to read a host of yours instead"))?;
     build()?;
-    lab.run(demo.env("RDP_MODELS_DIR", tools::models()?))
+    lab.run(&mut demo)
 }
 
 fn bench(arguments: &[String]) -> Result<()> {
@@ -79,9 +76,6 @@ fn bench(arguments: &[String]) -> Result<()> {
     let wants = |names: &[&str]| arguments.is_empty() || arguments.iter().any(|name| names.contains(&name.as_str()));
     run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]).args(dist::SHIPPED))?;
     let mut benches = Command::new(built("release/rdp-benches"));
-    if wants(&["ocr", "limits", "calc", "input", "cli", "steps"]) {
-        benches.env("RDP_MODELS_DIR", tools::models()?);
-    }
     if wants(&["ocr"]) {
         benches.env("RDP_BENCH_PYTHON", tools::benchmark_python()?);
     }

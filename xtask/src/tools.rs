@@ -77,7 +77,7 @@ pub fn named_file(variable: &str) -> Result<PathBuf> {
 }
 
 /// The folder of models that the user named or an earlier run filled.
-pub fn models_at_hand() -> Option<PathBuf> {
+fn models_at_hand() -> Option<PathBuf> {
     let named = std::env::var_os("RDP_MODELS_DIR").filter(|folder| !folder.is_empty());
     let named = named.and_then(|folder| std::path::absolute(folder).ok());
     let filled = cached("models").ok().filter(|folder| folder.exists());

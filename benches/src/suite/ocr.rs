@@ -1,4 +1,4 @@
-//! The CPU time of finding text through a session, beside RapidOCR reading the same pixels.
+//! The CPU time of finding text through a session, beside faster-paddle reading the same pixels.
 
 use std::path::Path;
 use std::process::Command;
@@ -8,17 +8,21 @@ use rdp_automation::{Session, models};
 use rdp_tests::{Desktop, Server, Setup, source, succeed};
 use serde_json::{Value, json};
 
-use crate::gauge::own_cpu;
+use crate::gauge::{self, own_cpu};
 use crate::report::{self, rounded, shown};
 
-const SCREENS: [&str; 7] = ["cjk", "classic", "dark", "desktop", "erp", "french", "german"];
+/// The densest comes first.
+const SCREENS: [&str; 7] = ["erp", "classic", "dark", "desktop", "french", "german", "russian"];
 const WORK: [&str; 4] = [
     "Read everything, cold",
     "Find one text and prove it unique, cold",
     "The same after a dialog opens",
     "The same on an unchanged screen",
 ];
-const TARGETS: [f64; 4] = [0.5, 0.2, 0.03, 0.001];
+const TARGETS: [f64; 4] = [0.25, 0.25, 0.04, 0.001];
+const LOADING_BUDGET: Duration = Duration::from_millis(20);
+const MEMORY_BUDGET: f64 = 30e6;
+const AVX2_ONLY: &str = "RDP_OCR_AVX2_ONLY";
 
 /// CPU time of the whole process, and time by the clock.
 async fn time<T>(work: impl IntoFuture<Output = rdp_automation::Result<T>>) -> [Duration; 2] {
@@ -35,6 +39,18 @@ async fn order(desktop: &Desktop, session: &Session, order: Value) {
     session.wait_until_stable().quiet(Duration::from_millis(600)).await.unwrap();
 }
 
+/// Loading the models, and the most memory that they and their first reading add to the process.
+async fn report_first_use(session: &Session) {
+    // This makes the kernel count the peak anew.
+    std::fs::write("/proc/self/clear_refs", "5").unwrap();
+    let before = gauge::status("self", "VmRSS");
+    let [_, loading] = time(models::load(models::LoadModels::default())).await;
+    session.read_lines().await.unwrap();
+    let growth = (gauge::status("self", "VmHWM") - before) * 1024.0;
+    report::times("Load the models", loading, "the budget", LOADING_BUDGET, 1.0);
+    report::megabytes("Memory for them and their work", growth, "the budget", MEMORY_BUDGET, 1.0);
+}
+
 /// For each kind of work on one screen. Leaves the screen's pixels in a file.
 async fn measure(name: &str, picture: &Path) -> [[Duration; 2]; 4] {
     let file = |ending: &str| std::fs::read(source(&format!("tests/ocr/corpus/{name}.{ending}"))).unwrap();
@@ -47,6 +63,11 @@ async fn measure(name: &str, picture: &Path) -> [[Duration; 2]; 4] {
     desktop.pipe("cat > screen.png", &file("png"));
     order(&desktop, &session, json!(["picture", "screen.png"])).await;
     session.screenshot().path(picture).await.unwrap();
+
+    if !models::status().loaded && std::env::var_os(AVX2_ONLY).is_none() {
+        report_first_use(&session).await;
+    }
+    models::load(models::LoadModels::default()).await.unwrap();
 
     // The first invoice number: it is in the grid, and nowhere else.
     let texts = truth["items"].as_array().unwrap().iter().map(|item| item["text"].as_str().unwrap());
@@ -63,40 +84,26 @@ async fn measure(name: &str, picture: &Path) -> [[Duration; 2]; 4] {
 
 pub async fn run() {
     let python = std::env::var_os("RDP_BENCH_PYTHON").expect("use `cargo xtask bench`");
+    let is_avx2_only = std::env::var_os(AVX2_ONLY).is_some();
     let folder = tempfile::tempdir().unwrap();
-    let mut rows = [true, false].map(|quantize| (quantize, Vec::new()));
+    let picture = folder.path().join("screen.png");
+    let mut screens = Vec::new();
     for name in SCREENS {
-        let picture = folder.path().join("screen.png");
-        let mut ours = Vec::new();
-        for (quantize, _) in &rows {
-            models::load(models::LoadModels::default().quantize(*quantize)).await.unwrap();
-            ours.push(measure(name, &picture).await);
-        }
-        let printed = succeed(Command::new(&python).arg(source("benches/rapidocr_time.py")).arg(picture));
-        let baseline = Duration::from_secs_f64(printed.trim().parse().unwrap());
-        for ((_, screens), ours) in rows.iter_mut().zip(ours) {
-            screens.push((ours, baseline));
-        }
+        let ours = measure(name, &picture).await;
+        let printed = succeed(Command::new(&python).arg(source("benches/peer_ocr_time.py")).arg(&picture));
+        screens.push((ours, Duration::from_secs_f64(printed.trim().parse().unwrap())));
     }
-    for (quantize, screens) in rows {
-        for (at, work) in WORK.into_iter().enumerate() {
-            let column =
-                |clock: usize| screens.iter().map(|(ours, _)| ours[at][clock]).sum::<Duration>() / SCREENS.len() as u32;
-            let baseline = screens.iter().map(|(_, baseline)| *baseline).sum::<Duration>() / SCREENS.len() as u32;
-            let worst =
-                screens.iter().map(|(ours, baseline)| ours[at][0].div_duration_f64(*baseline)).fold(0.0, f64::max);
-            let cpu = column(0);
-            let wall = column(1);
-            let kind = if quantize { "" } else { ", in floating point" };
-            let ours = format!("{} of CPU, {} by the clock", shown(cpu), shown(wall));
-            let theirs = format!("{}: RapidOCR. On the worst screen the ratio is {}", shown(baseline), rounded(worst));
-            report::row(
-                &format!("{work}{kind}"),
-                ours,
-                theirs,
-                cpu.div_duration_f64(baseline),
-                quantize.then_some(TARGETS[at]),
-            );
-        }
+    let baseline = screens.iter().map(|(_, baseline)| *baseline).sum::<Duration>() / SCREENS.len() as u32;
+    for (at, work) in WORK.into_iter().enumerate() {
+        let mean =
+            |clock: usize| screens.iter().map(|(ours, _)| ours[at][clock]).sum::<Duration>() / SCREENS.len() as u32;
+        let worst = screens.iter().map(|(ours, baseline)| ours[at][0].div_duration_f64(*baseline)).fold(0.0, f64::max);
+        let kind = if is_avx2_only { ", with AVX2 alone" } else { "" };
+        let ours = format!("{} of CPU, {} by the clock", shown(mean(0)), shown(mean(1)));
+        let theirs = format!("{}: faster-paddle. On the worst screen the ratio is {}", shown(baseline), rounded(worst));
+        report::row(&format!("{work}{kind}"), ours, theirs, mean(0).div_duration_f64(baseline), TARGETS[at]);
+    }
+    if !is_avx2_only {
+        assert!(super::part("ocr").env(AVX2_ONLY, "1").status().unwrap().success());
     }
 }

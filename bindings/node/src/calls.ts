@@ -59,8 +59,8 @@ export function call<T>(session: Handle | null, operation: string, fields: Field
 export function click<T>(session: Handle | null, x: number, y: number): Promise<T> {
   queue ??= produce(rdp.queueNew);
   const id = produce(rdp.submitClick, queue, session?.value ?? 0, x, y);
-  if (id !== 0n) return outcome(id, session, data());
   const action = { delivery: 'delivered' } as T;
+  if (id !== 0n) return outcome(id, session, () => action);
   return hasTurn() ? Promise.resolve(action) : new Promise((resolve) => setImmediate(resolve, action));
 }
 

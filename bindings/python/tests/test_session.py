@@ -79,15 +79,19 @@ def test_finding_and_reading(session):
 
 
 def test_a_pack_is_chosen_by_the_script_of_the_query(session):
-    with pytest.raises(rdp.ModelsUnavailableError, match="cyrillic"):
-        session.locate("Detaилs").all()
+    with pytest.raises(rdp.ModelsUnavailableError, match="korean"):
+        session.locate("확인").all()
+    assert session.locate("Detaилs").all() == []
     try:
         rdp.models.load(pack="cyrillic", recognizer=os.environ["RDP_TEST_RECOGNIZER"])
         assert [match.text for match in session.locate("Detaилs").all()] == ["Detaилs"] * 2
         assert len(session.locate("Details", pack="standard").all()) == 2
         with pytest.raises(rdp.ModelsUnavailableError, match=r"text-detection\.rten"):
             rdp.models.load(engine="ocrs")
-        assert (rdp.models.status().engine, rdp.models.status().packs) == ("pp_ocr", ["standard", "cyrillic"])
+        status = rdp.models.status()
+        assert (status.engine, status.packs) == ("builtin", ["standard", "cyrillic", "greek"])
+        assert rdp.models.load(engine="pp_ocr").packs == ["standard"]
+        assert len(session.locate("Details").all()) == 2
     finally:
         rdp.models.load()
 

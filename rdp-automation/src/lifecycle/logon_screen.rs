@@ -2,7 +2,7 @@
 
 use crate::Error;
 
-/// Adds the screen's text to an error, if it has a screen and the OCR models are on this machine already.
+/// Adds the screen's text to an error, if it has a screen.
 #[cfg(feature = "ocr")]
 pub(crate) async fn quote(mut error: Error) -> Error {
     const MAX_QUOTED_CHARACTERS: usize = 500;

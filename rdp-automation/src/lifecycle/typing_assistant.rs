@@ -1,37 +1,26 @@
 //! What typing gets from this layer: the agent's view of the keyboard, and OCR of what was typed.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use rdp_core::{Assistant, Gesture, Keymap};
 
 use crate::session::{Part, Session, WeakSession};
-use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, SessionInfo};
+use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result};
 
 /// Gives every gesture its assistant.
 #[derive(Default)]
-pub(super) struct TypingHelp {
-    /// Whether the last typed text went unchecked for want of OCR.
-    is_unchecked: AtomicBool,
-}
+pub(super) struct TypingHelp;
 
 impl Part for TypingHelp {
-    fn add_to_info(&self, info: &mut SessionInfo) {
-        if self.is_unchecked.load(Ordering::Relaxed) {
-            info.warnings
-                .push("the OCR models are not to be had, so another keyboard layout would go unnoticed".into());
-        }
-    }
-
     fn equip(&self, session: &Session, gesture: Gesture) -> Gesture {
         gesture.assisted(Arc::new(TypingAssistant(session.downgrade())))
     }
 }
 
 /// Each of its abilities is there only with its feature.
-struct TypingAssistant(WeakSession);
+struct TypingAssistant(#[cfg_attr(not(feature = "agent"), allow(dead_code))] WeakSession);
 
 #[cfg_attr(not(all(feature = "agent", feature = "ocr")), allow(unused_variables))]
 impl Assistant for TypingAssistant {
@@ -55,14 +44,9 @@ impl Assistant for TypingAssistant {
         })
     }
 
-    fn read(&self, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> BoxFuture<'_, Option<Vec<(Rect, String)>>> {
+    fn read(&self, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> BoxFuture<'_, Option<String>> {
         #[cfg(feature = "ocr")]
-        return Box::pin(async move {
-            let session = self.0.upgrade()?;
-            let help = session.part::<TypingHelp>();
-            let note = |can_read: bool| help.is_unchecked.store(!can_read, Ordering::Relaxed);
-            crate::ocr::read_typed(note, frame, regions, deadline).await
-        });
+        return Box::pin(crate::ocr::read_typed(frame, regions, deadline));
         #[cfg(not(feature = "ocr"))]
         Box::pin(async { None })
     }

@@ -8,10 +8,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::pattern::whole_line;
+use super::reading::read_in_all_scripts;
 use crate::found::boxed;
-use crate::ocr::models::{self, Pack, explain, run_cancellable};
+use crate::ocr::models::{self, Pack, explain};
 use crate::operation::prelude::*;
-use crate::{Blob, Deadline, Error, Point, Rect, Seconds};
+use crate::{Blob, Error, Point, Rect, Seconds};
 
 const MAX_FILE_BYTES: usize = 256 << 20;
 
@@ -68,16 +69,17 @@ pub async fn read_image(options: ReadImage) -> Result<Vec<TextLine>> {
         rdp_core::run_blocking(move || decode_picture(image.as_deref(), data, MAX_FILE_BYTES).map(made_opaque)).await?;
     let region = rdp_core::checked_region(Rect::new(0, 0, pixels.width(), pixels.height()), region)?;
     let reader = models::reader(pack.map_or_else(|| models::pack_for(""), Pack::into)).await?;
-    let reading = run_cancellable(move |cancel| {
+    let read = move |cancel: &_| {
         let picture = Picture::new(&pixels, pixels.width(), pixels.height()).map_err(explain)?;
         let lines = reader.read(&picture, region, cancel).map_err(explain)?;
-        let described = lines.iter().filter_map(|line| line.within(region)).map(|line| {
-            let words = line.words().into_iter().map(|word| Word::new(word.area, word.text)).collect();
-            TextLine::new(line.area, line.text(), whole_line(&line).confidence, words)
-        });
-        Ok(described.collect())
+        Ok(lines.iter().filter_map(|line| line.within(region)).collect())
+    };
+    let lines = read_in_all_scripts("the picture to be read", timeout, read).await?;
+    let described = lines.iter().map(|line| {
+        let words = line.words().into_iter().map(|word| Word::new(word.area, word.text)).collect();
+        TextLine::new(line.area, line.text(), whole_line(line).confidence, words)
     });
-    Deadline::after(timeout).limit("the picture to be read", reading).await
+    Ok(described.collect())
 }
 
 /// The picture in a file or in bytes, whichever is given.

@@ -9,6 +9,7 @@ mod read;
 mod reading;
 mod signs;
 mod spelling;
+pub(crate) mod twins;
 mod typed;
 
 pub(crate) use self::absence::{is_on_two_backgrounds, is_still_drawn, reread_on_plain_background};

@@ -1,11 +1,13 @@
 //! The OCR models, loaded once and shared by every session of the process.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rdp_core::run_blocking;
-use rdp_ocr::{Cancel, Finder, ModelSource, Models, Progress, Reader};
+use rdp_ocr::{Cancel, Finder, Line, ModelSource, Models, Progress, Reader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +15,12 @@ use crate::operation::prelude::*;
 use crate::{Deadline, Error, ErrorCode, Seconds};
 
 const LOADING_TIMEOUT: Seconds = Seconds::new(900);
+/// After a download has failed, calls that can do without it do not wait for another try for this long.
+const RETRY_AFTER: Duration = Duration::from_secs(600);
 
 /// The models in use, and the pack that is used unless a text's script needs another.
 static IN_USE: Mutex<Option<(Arc<Models>, rdp_ocr::Pack)>> = Mutex::new(None);
+static FETCH_FAILED_AT: Mutex<Option<Instant>> = Mutex::new(None);
 static DOWNLOAD: Mutex<Option<Progress>> = Mutex::new(None);
 
 /// Declares an enumeration of `rdp-ocr` again, with the names that JSON has for it.
@@ -62,6 +67,8 @@ mirrored! {
 mirrored! {
     /// A pair of a detector and a recognizer.
     Engine {
+        /// The library's own, which reads Latin, Cyrillic and Greek, and hands other scripts to PP-OCR's packs.
+        Builtin,
         /// PaddleOCR's models.
         PpOcr,
         /// The ocrs project's, which read ASCII only and come only from a folder.
@@ -75,14 +82,14 @@ mirrored! {
 pub struct LoadModels {
     /// A folder that holds them, instead of `RDP_MODELS_DIR`. With one, nothing is fetched.
     pub directory: Option<PathBuf>,
-    /// By default PP-OCR, unless the folder holds only ocrs's models.
+    /// By default the built-in one, unless the folder holds only ocrs's models.
     pub engine: Option<Engine>,
     /// The pack to load now, and to read with wherever neither an option nor a query's script calls for another.
     #[default(Pack::Standard)]
     pub pack: Pack,
     /// A PP-OCR recognizer of your own in ONNX, to serve as that pack.
     pub recognizer: Option<PathBuf>,
-    /// Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is about twice as fast.
+    /// Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is faster.
     #[default(true)]
     pub quantize: bool,
     /// Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too.
@@ -137,7 +144,7 @@ pub struct ModelStatus {
     pub loaded: bool,
     /// The engine in use, once one has been chosen.
     pub engine: Option<Engine>,
-    /// The packs that are loaded.
+    /// The packs whose scripts can be read without loading anything more.
     pub packs: Vec<Pack>,
     /// The file that is being fetched, if any.
     pub downloading: Option<String>,
@@ -181,9 +188,7 @@ pub async fn load(options: LoadModels) -> Result<ModelStatus> {
 /// Drops the text that the models remember from earlier screens; a session keeps only its last reading.
 pub fn forget() {
     let Some((models, _)) = IN_USE.lock().clone() else { return };
-    for reader in models.packs().into_iter().filter_map(|pack| models.loaded(pack)) {
-        reader.forget();
-    }
+    models.forget();
 }
 
 fn in_use() -> (Arc<Models>, rdp_ocr::Pack) {
@@ -207,16 +212,47 @@ pub(crate) async fn reader(pack: rdp_ocr::Pack) -> Result<Reader> {
     }
 }
 
-/// The usual reader, if that needs no download.
-pub(crate) async fn reader_at_hand() -> Result<Reader> {
-    let (models, pack) = in_use();
-    if let Some(reader) = models.loaded(pack) {
+/// A pack's own recognizer, also where the built-in reader would stand in for it.
+pub(crate) async fn pack_reader(pack: rdp_ocr::Pack) -> Result<Reader> {
+    let models = in_use().0;
+    if let Some(reader) = models.loaded_pack(pack) {
         return Ok(reader);
     }
-    let mut source = models.source().clone();
-    source.offline = true;
-    let offline_models = Arc::new(Models::new(source));
-    run_loader(offline_models, LOADING_TIMEOUT, move |models, cancel| models.reader(pack, &|_| {}, cancel)).await
+    run_loader(models, LOADING_TIMEOUT, move |models, cancel| models.pack_reader(pack, &note_progress, cancel)).await
+}
+
+/// Fetches the packs that these lines lack, and tells whether reading them again will give more.
+pub(crate) async fn fetch_missing_packs(lines: &[Line]) -> bool {
+    // A lone character is too often an icon to be worth a download.
+    let missing = lines.iter().filter(|line| line.glyphs.len() > 1).filter_map(|line| line.missing_pack);
+    let mut has_fetched = false;
+    for pack in missing.collect::<HashSet<_>>() {
+        let has_just_failed = FETCH_FAILED_AT.lock().is_some_and(|at| at.elapsed() < RETRY_AFTER);
+        if has_just_failed {
+            break;
+        }
+        match pack_reader(pack).await {
+            Ok(_) => has_fetched = true,
+            Err(error) => {
+                tracing::warn!(%error, "text in another script stays unread");
+                *FETCH_FAILED_AT.lock() = Some(Instant::now());
+            }
+        }
+    }
+    has_fetched
+}
+
+/// The built-in reader, whichever engine is in use. The library's own checks need it to be there, and to be quick.
+pub(crate) fn builtin_reader() -> Result<Reader> {
+    static OWN: LazyLock<Models> = LazyLock::new(|| {
+        let mut source = ModelSource::from_env();
+        source.engine = Some(rdp_ocr::Engine::Builtin);
+        Models::new(source)
+    });
+    let in_use = in_use().0;
+    let is_builtin = in_use.engine() == rdp_ocr::Engine::Builtin && in_use.source().recognizers.is_empty();
+    let models = if is_builtin { &*in_use } else { &*OWN };
+    models.reader(rdp_ocr::Pack::Standard, &|_| {}, &Cancel::default()).map_err(explain)
 }
 
 pub(crate) async fn finder() -> Result<Finder> {

@@ -108,6 +108,10 @@ impl Pattern {
         &self.characters
     }
 
+    pub fn is_literal(&self) -> bool {
+        matches!(self.form, Form::Literal { .. })
+    }
+
     /// Whether a text that was read is all of the expected one, by the rules of a search.
     pub fn is_same_text(expected: &str, read: &str) -> bool {
         let pattern = Self::literal(expected, Extent::Line);

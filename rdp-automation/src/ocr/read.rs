@@ -3,7 +3,7 @@
 use rdp_ocr::Line;
 
 use super::pattern::{Matching, Pattern, whole_line};
-use super::reading::{ReadsText as _, TextReader, picture};
+use super::reading::{ReadsText as _, TextReader, picture, read_in_all_scripts};
 use crate::found::{Cell, Match};
 use crate::ocr::models::{self, Pack, run_cancellable};
 use crate::operation::prelude::*;
@@ -115,11 +115,13 @@ async fn read<T: Send + 'static>(
     let reader = TextReader::open(session, pack, "").await?;
     let frame = session.frame()?;
     let region = rdp_core::checked_region(frame.bounds(), region)?;
-    let reading = run_cancellable(move |cancel| {
-        let lines = reader.read(&frame, region, cancel)?;
-        shape(&frame, lines.iter().filter_map(|line| line.within(region)).collect())
-    });
-    Deadline::after(timeout).limit("the screen to be read", reading).await
+    let shown = frame.clone();
+    let read = move |cancel: &_| {
+        let lines = reader.read(&shown, region, cancel)?;
+        Ok(lines.iter().filter_map(|line| line.within(region)).collect())
+    };
+    let lines = read_in_all_scripts("the screen to be read", timeout, read).await?;
+    run_cancellable(move |_| shape(&frame, lines)).await
 }
 
 /// Every place at which a text stands at this moment.
@@ -134,16 +136,12 @@ pub(crate) async fn find_now(session: &Session, text: &str) -> Result<Vec<Match>
     run_cancellable(search).await
 }
 
-/// The text of a frame that belongs to no session. It fails if the models would have to be fetched.
+/// The text of a frame that belongs to no session.
 pub(crate) async fn read_without_fetching(frame: Frame) -> Result<String> {
     const LIMIT: Seconds = Seconds::new(10);
-    let reading = async {
-        let reader = models::reader_at_hand().await?;
-        let read = move |cancel: &_| {
-            let lines = reader.read(&picture(&frame)?, frame.bounds(), cancel).map_err(models::explain)?;
-            Ok(rdp_ocr::layout::text(lines))
-        };
-        run_cancellable(read).await
-    };
+    let reading = run_cancellable(move |cancel| {
+        let lines = models::builtin_reader()?.read(&picture(&frame)?, frame.bounds(), cancel);
+        lines.map(rdp_ocr::layout::text).map_err(models::explain)
+    });
     Deadline::after(LIMIT).limit("the screen to be read", reading).await
 }

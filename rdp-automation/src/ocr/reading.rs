@@ -6,9 +6,10 @@ use parking_lot::Mutex;
 use rdp_ocr::{Cancel, Line, Picture, Reader};
 
 use super::pattern::whole_line;
-use crate::ocr::models::{self, Pack, explain};
+use crate::ocr::models::{self, Pack, explain, run_cancellable};
+use crate::operation::Progress;
 use crate::session::{Part, Session};
-use crate::{Error, ErrorCode, Frame, Rect, Result};
+use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, Seconds};
 
 /// The last thing that a session read, with the frame's number rather than its pixels.
 #[derive(Clone, Default)]
@@ -53,18 +54,46 @@ impl TextReader {
     /// With the given pack, or the one that the text's script calls for. Fails unless that can read all of the text.
     pub async fn open(session: &Session, pack: Option<Pack>, text: &str) -> Result<Self> {
         let chosen = pack.map_or_else(|| models::pack_for(text), Pack::into);
-        let reader = models::reader(chosen).await?;
-        // The reader may know a character in either case, unless that case takes two letters, as SS does for ß.
-        let is_readable = |c: &char| {
-            let cases = [c.to_string(), c.to_uppercase().to_string(), c.to_lowercase().to_string()];
-            cases.iter().any(|case| case.parse().is_ok_and(|single| reader.can_read(single)))
-        };
-        let unreadable = text.chars().filter(|c| !is_readable(c)).collect::<String>();
+        let mut reader = models::reader(chosen).await?;
+        let mut unreadable = unreadable_part(text, &reader);
+        // The built-in reader stands in for the pack, but lacks some of its characters, such as Chinese ones.
+        let is_for_the_pack = |c: char| rdp_ocr::Pack::may_exist_for(c) && rdp_ocr::Pack::of(c) == chosen;
+        if !unreadable.is_empty() && unreadable.chars().all(is_for_the_pack) {
+            reader = models::pack_reader(chosen).await?;
+            unreadable = unreadable_part(text, &reader);
+        }
         if unreadable.is_empty() {
             return Ok(Self { reader, last: session.part::<LastReading>().clone() });
         }
         Err(unreadable_error(&unreadable, chosen, pack.is_some()))
     }
+}
+
+fn unreadable_part(text: &str, reader: &Reader) -> String {
+    // The reader may know a character in either case, unless that case takes two letters, as SS does for ß.
+    let is_readable = |c: &char| {
+        let cases = [c.to_string(), c.to_uppercase().to_string(), c.to_lowercase().to_string()];
+        cases.iter().any(|case| case.parse().is_ok_and(|single| reader.can_read(single)))
+    };
+    text.chars().filter(|c| !is_readable(c)).collect()
+}
+
+/// Reads all of something. If that meets a script whose pack is missing, the pack is fetched and it is read again.
+/// The time for fetching does not count.
+pub(super) async fn read_in_all_scripts(
+    awaited: &str,
+    timeout: Seconds,
+    read: impl Fn(&Cancel) -> Result<Vec<Line>> + Send + Sync + 'static,
+) -> Result<Vec<Line>> {
+    let read = Arc::new(read);
+    let progress = Progress::until(Deadline::after(timeout));
+    let read_once = async || {
+        let read = read.clone();
+        progress.deadline().limit(awaited, run_cancellable(move |cancel| read(cancel))).await
+    };
+    let lines = read_once().await?;
+    let has_fetched = progress.without_counting(models::fetch_missing_packs(&lines)).await;
+    if has_fetched { read_once().await } else { Ok(lines) }
 }
 
 /// The error for characters that the chosen pack lacks. It names another pack if that would help.
@@ -84,7 +113,9 @@ impl ReadsText for TextReader {
     fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
         let seq = frame.seq();
         let is_same = |last: &&Remembered| last.seq == seq && last.region == region && last.reader.is(&self.reader);
-        if let Some(last) = self.last.0.lock().as_ref().filter(is_same) {
+        // A pack may have arrived since.
+        let is_complete = |last: &&Remembered| last.lines.iter().all(|line| line.missing_pack.is_none());
+        if let Some(last) = self.last.0.lock().as_ref().filter(is_same).filter(is_complete) {
             return Ok(last.lines.clone());
         }
         let lines = Arc::<[Line]>::from(self.reader.read(&picture(frame)?, region, cancel).map_err(explain)?);

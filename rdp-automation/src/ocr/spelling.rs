@@ -14,8 +14,10 @@ pub(super) struct Spelling {
 /// One form for the characters that differ only in typesetting.
 pub(super) fn plain(character: char) -> impl Iterator<Item = char> {
     let plain = match character {
-        '‘' | '’' => '\'',
-        '“' | '”' => '"',
+        '‘' | '’' | '‚' | '′' => '\'',
+        '“' | '”' | '„' => '"',
+        'º' => '°',
+        'Ð' => 'Đ',
         '‐' | '‑' | '–' | '—' | '−' => '-',
         _ if character.is_whitespace() => ' ',
         other => other,
@@ -27,12 +29,14 @@ pub(super) fn plain(character: char) -> impl Iterator<Item = char> {
     to_normalise.into_iter().nfkc().chain(kept)
 }
 
-/// Pixels cannot tell a Cyrillic capital from the Latin one of the same shape, so neither do searches.
-fn latin_twin(lower_case: char) -> char {
-    const CYRILLIC: &str = "авекмнорстухіјѕ";
-    const LATIN: &str = "abekmhopctyxijs";
-    let mut twins = CYRILLIC.chars().zip(LATIN.chars());
-    twins.find(|(cyrillic, _)| *cyrillic == lower_case).map_or(lower_case, |(_, latin)| latin)
+/// Pixels cannot tell a Cyrillic or Greek capital from another script's of the same shape, so neither do searches.
+fn twin(lower_case: char) -> char {
+    const LETTERS: &str = "авекмнорстухіјѕёїαβεζηικμνορτυχϊϋόγπφςşţ";
+    const TWINS: &str = "abekmhopctyxijsëïabezhikmnoptyxïÿóгпфσșț";
+    if lower_case.is_ascii() {
+        return lower_case;
+    }
+    LETTERS.chars().zip(TWINS.chars()).find(|(letter, _)| *letter == lower_case).map_or(lower_case, |(_, twin)| twin)
 }
 
 /// A letter or digit of a script that separates its words by spaces.
@@ -57,9 +61,8 @@ impl Spelling {
     }
 
     pub fn in_lower_case(&self) -> Self {
-        let lower = |(character, origin): (&char, &usize)| {
-            character.to_lowercase().map(latin_twin).zip(std::iter::repeat(*origin))
-        };
+        let lower =
+            |(character, origin): (&char, &usize)| character.to_lowercase().map(twin).zip(std::iter::repeat(*origin));
         let (text, origins) = self.text.iter().zip(&self.origins).flat_map(lower).unzip();
         Self { text, origins }
     }

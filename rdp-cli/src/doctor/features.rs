@@ -20,7 +20,7 @@ pub fn announcement(options: &ConnectOptions) -> String {
         .map(|path| format!("  - record the screen, the clipboard and the agent's answers into {}\n", path.display()));
     format!(
         "The doctor logs on twice, which takes the desktop from any other client of this account. There it will:\n  \
-         - read the screen, fetching the OCR models if need be, and move the pointer without clicking\n  \
+         - read the screen, and move the pointer without clicking\n  \
          - use the clipboard and put its text back, unless it holds more than text\n  \
          - share a temporary folder, and change the desktop's size and change it back\n  \
          - open the Run dialog, type {SAMPLE}, copy that, and press Escape\n  \

@@ -8,7 +8,6 @@ use super::Arithmetic;
 #[cfg(target_arch = "x86_64")]
 use super::byte_products::ByteWeights;
 use super::tensor::{Aligned, Tensor};
-use super::weights::{Array, Weights};
 
 /// Pixels that go through all the weights together. Their inputs stay in the nearest cache meanwhile.
 pub(super) const BLOCK: usize = 32;
@@ -16,7 +15,7 @@ pub(super) const BLOCK: usize = 32;
 pub(super) const LANES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Activation {
+pub(crate) enum Activation {
     None,
     Relu,
     Gelu,
@@ -38,15 +37,44 @@ enum Packed {
     Bytes(ByteWeights),
 }
 
-pub(super) struct Dense {
+/// The pixels that one output sees. Pairs are down, then across.
+#[derive(Clone, Copy)]
+pub(crate) struct Kernel {
+    pub size: [usize; 2],
+    pub stride: [usize; 2],
+    /// How far it begins before the output's own place.
+    pub padding: [usize; 2],
+    /// The step from one of its columns to the next.
+    pub dilation: usize,
+}
+
+impl Kernel {
+    /// Centred on its output, with a stride of 1.
+    pub fn new(rows: usize, columns: usize) -> Self {
+        Self { size: [rows, columns], stride: [1, 1], padding: [(rows - 1) / 2, (columns - 1) / 2], dilation: 1 }
+    }
+
+    pub fn strided(self, stride: [usize; 2]) -> Self {
+        Self { stride, ..self }
+    }
+
+    pub fn dilated(self, dilation: usize) -> Self {
+        Self { dilation, padding: [self.padding[0], self.padding[1] * dilation], ..self }
+    }
+
+    pub fn taps(self) -> usize {
+        self.size[0] * self.size[1]
+    }
+}
+
+pub(crate) struct Dense {
     level: Level,
     packed: Packed,
     bias: Aligned<f32>,
     inputs: usize,
     outputs: usize,
     activation: Activation,
-    side: usize,
-    stride: usize,
+    kernel: Kernel,
 }
 
 impl Dense {
@@ -62,38 +90,30 @@ impl Dense {
         let weight = |output, input| if output < outputs && input < inputs { weight(output, input) } else { 0.0 };
         let packed = Packed::new(arithmetic, inputs, outputs, weight);
         let bias = Aligned::from_fn(outputs + 3 * LANES, |at| bias.get(at).copied().unwrap_or(0.0));
-        Self { level, packed, bias, inputs, outputs, activation, side: 1, stride: 1 }
+        Self { level, packed, bias, inputs, outputs, activation, kernel: Kernel::new(1, 1) }
     }
 
-    /// From square kernels that are stored by output, input, row and column.
-    pub fn convolution(arithmetic: Arithmetic, (kernels, bias): (Array, Vec<f32>), activation: Activation) -> Self {
-        let channels = kernels.shape[1];
-        let side = kernels.shape[2];
-        let taps = side * side;
-        let weight = |output, input| kernels.values[(output * channels + input % channels) * taps + input / channels];
-        Self { side, ..Self::new(arithmetic, taps * channels, weight, &bias, activation) }
+    /// Makes it a convolution, whose inputs are numbered by row, column and channel.
+    pub fn with_kernel(self, kernel: Kernel) -> Self {
+        Self { kernel, ..self }
     }
 
-    /// The next convolution in the file, with its bias.
-    pub fn next(weights: &mut Weights, activation: Activation) -> Self {
-        Self::convolution(weights.arithmetic, weights.with_bias(), activation)
-    }
-
-    /// The next matrix product in the file, with its bias.
-    pub fn next_matrix(weights: &mut Weights) -> Self {
-        let (matrix, bias) = weights.with_bias();
-        let weight = |output, input| matrix.values[input * bias.len() + output];
-        Self::new(weights.arithmetic, matrix.shape[0], weight, &bias, Activation::None)
-    }
-
-    pub fn halving(self) -> Self {
-        Self { stride: 2, ..self }
+    pub fn strided(self, stride: [usize; 2]) -> Self {
+        Self { kernel: self.kernel.strided(stride), ..self }
     }
 
     pub fn run(&self, input: &Tensor) -> Tensor {
-        let mut output = Tensor::stale(input.height / self.stride, input.width / self.stride, self.outputs);
+        let [down, across] = self.kernel.stride;
+        let mut output = Tensor::stale(input.height / down, input.width / across, self.outputs);
         self.run_into(input, &mut output, false);
         output
+    }
+
+    /// The input with the layer's results added.
+    pub fn run_with_shortcut(&self, input: &Tensor) -> Tensor {
+        let mut sum = input.copied();
+        self.add_to(input, &mut sum);
+        sum
     }
 
     /// Adds the layer's results to `sum`.
@@ -104,7 +124,7 @@ impl Dense {
     fn run_into(&self, input: &Tensor, output: &mut Tensor, accumulates: bool) {
         let length = self.inputs.next_multiple_of(LANES);
         let width = output.width;
-        let needs_gathering = self.side > 1 || length != self.inputs;
+        let needs_gathering = self.kernel.taps() > 1 || length != self.inputs;
         let mut gathered = needs_gathering.then(|| Tensor::zeros(1, BLOCK, length));
         let mut scratch = Tensor::stale(1, BLOCK, length / 4);
         for (block, values) in output.chunks_mut(BLOCK * self.outputs).enumerate() {
@@ -133,19 +153,23 @@ impl Dense {
     /// Lays the pixels under the kernel side by side, with zeros for those past the edge.
     #[inline]
     fn gather(&self, input: &Tensor, y: usize, x: usize, patch: &mut [f32]) {
-        let before = (self.side - 1) / 2;
+        let Kernel { size: [_, columns], stride, padding, dilation } = self.kernel;
         let channels = input.channels;
-        let left = (x * self.stride).saturating_sub(before);
-        let right = input.width.min(x * self.stride + self.side - before);
-        let skipped = (left + before - x * self.stride) * channels;
-        let length = (right - left) * channels;
-        for (row, taps) in patch[..self.inputs].chunks_exact_mut(self.side * channels).enumerate() {
-            let y = (y * self.stride + row).checked_sub(before).filter(|y| *y < input.height);
-            if y.is_none() || length < taps.len() {
+        let left = (x * stride[1]).wrapping_sub(padding[1]);
+        let is_one_piece = dilation == 1 && left < input.width && left + columns <= input.width;
+        for (row, taps) in patch[..self.inputs].chunks_exact_mut(columns * channels).enumerate() {
+            let y = (y * stride[0] + row).wrapping_sub(padding[0]);
+            if y >= input.height {
                 taps.fill(0.0);
-            }
-            if let Some(y) = y {
-                taps[skipped..][..length].copy_from_slice(&input[(y * input.width + left) * channels..][..length]);
+            } else if is_one_piece {
+                taps.copy_from_slice(&input[(y * input.width + left) * channels..][..columns * channels]);
+            } else {
+                for (column, tap) in taps.chunks_exact_mut(channels).enumerate() {
+                    match left.wrapping_add(column * dilation) {
+                        x if x < input.width => tap.copy_from_slice(input.pixel(y, x)),
+                        _ => tap.fill(0.0),
+                    }
+                }
             }
         }
     }

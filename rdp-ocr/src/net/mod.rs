@@ -1,39 +1,44 @@
-//! PP-OCRv6's two networks, written out layer by layer.
+//! The layers that both the built-in networks and PP-OCR's are made of.
 //!
-//! A general runtime makes a pass over memory for each of their 300 operators. Here a pixel's channels lie together,
-//! a layer's bias, activation and shortcut are applied while its sums are in registers, and the products are of bytes
-//! where the processor has instructions for that. Nothing depends on the thread or on what ran before, so the same
-//! input always gives the same bits.
+//! A pixel's channels lie together. A layer's bias, activation and shortcut are applied while its sums are in
+//! registers, and the products are of bytes where the processor has instructions for that. Nothing depends on the
+//! thread or on what ran before, so the same input always gives the same bits.
 
-mod attention;
-mod blocks;
 #[cfg(target_arch = "x86_64")]
 mod byte_products;
 mod dense;
-mod depthwise;
-mod detector;
-mod recognizer;
 mod tensor;
-mod weights;
 
-pub(crate) use detector::DetectorNet;
-pub(crate) use recognizer::RecognizerNet;
-pub(crate) use tensor::{Tensor, release_spare_buffers};
+pub(crate) use dense::{Activation, Dense, Kernel};
+pub(crate) use tensor::{Aligned, Tensor, release_spare_buffers};
 
 use fearless_simd::Level;
 
 /// The instructions that a network's weights are laid out for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Arithmetic {
-    level: Level,
-    may_quantize: bool,
+    pub level: Level,
+    pub may_quantize: bool,
 }
 
 impl Arithmetic {
     pub fn new(may_quantize: bool) -> Self {
-        Self { level: Level::new(), may_quantize }
+        let level = Level::new();
+        // Benchmarks show with this what a processor without AVX-512 gives.
+        #[cfg(target_arch = "x86_64")]
+        let level = match level.as_avx2() {
+            Some(avx2) if std::env::var_os("RDP_OCR_AVX2_ONLY").is_some() => Level::Avx2(avx2),
+            _ => level,
+        };
+        Self { level, may_quantize }
+    }
+
+    /// Every kind that this processor has.
+    #[cfg(test)]
+    pub fn all_kinds() -> Vec<Self> {
+        let mut levels = vec![Level::new(), Level::baseline()];
+        #[cfg(target_arch = "x86_64")]
+        levels.extend(Level::new().as_avx2().map(Level::Avx2));
+        levels.into_iter().flat_map(|level| [false, true].map(|may_quantize| Self { level, may_quantize })).collect()
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -88,6 +88,12 @@ impl Tensor {
         padded
     }
 
+    pub fn copied(&self) -> Self {
+        let mut copy = Self::stale(self.height, self.width, self.channels);
+        copy.copy_from_slice(self);
+        copy
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.iter_mut().zip(other.iter()).for_each(|(sum, value)| *sum += value);
     }
@@ -116,7 +122,7 @@ impl Drop for Tensor {
 }
 
 /// Numbers that start on a cache line and last as long as their layer.
-pub(super) struct Aligned<T> {
+pub(crate) struct Aligned<T> {
     buffer: Vec<T>,
     start: usize,
     length: usize,

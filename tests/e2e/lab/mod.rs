@@ -19,6 +19,7 @@ mod picture;
 mod reading;
 mod recorded;
 mod restless;
+mod specimens;
 mod text;
 mod typing;
 mod unattended;

@@ -20,8 +20,8 @@ on_both_servers! {
         assert!(missing.is_safe_to_retry());
         let beyond = session.locate("Details").index(2).click().timeout(Duration::ZERO).await.unwrap_err();
         assert_eq!(beyond.code(), ErrorCode::TextNotFound);
-        let unread = session.locate("Провести").click().await.unwrap_err();
-        assert_eq!((unread.code(), &unread.details()["pack"]), (ErrorCode::ModelsUnavailable, &json!("cyrillic")));
+        let unread = session.locate("확인").click().await.unwrap_err();
+        assert_eq!((unread.code(), &unread.details()["pack"]), (ErrorCode::ModelsUnavailable, &json!("korean")));
         let misread = session.locate("Post").near("확인").pack(Pack::Standard).all().await.unwrap_err();
         assert_eq!((misread.code(), &misread.details()["pack"]), (ErrorCode::Unsupported, &json!("korean")));
         assert_eq!(session.locate("حفظ").wait_until_gone().await.unwrap_err().code(), ErrorCode::Unsupported);

@@ -60,7 +60,7 @@ on_both_servers! {
 
     async fn another_layout_is_named_and_no_tab_follows(server) {
         let desktop = Desktop::start(server);
-        for (layout, text) in [("de", "Pay -1,250.00"), ("fr", "Invoice 4711"), ("ru", "Invoice number 12"), ("ru", "Hello"), ("ru", "Pay -1,250.00"), ("es", "50% (net)"), ("gb", "me@example.org")] {
+        for (layout, text) in [("de", "Pay -1,250.00"), ("fr", "Invoice 4711"), ("ru", "Invoice number 12"), ("ru", "Hello"), ("gr", "Invoice number 12"), ("il", "invoice number 12"), ("ru", "Pay -1,250.00"), ("es", "50% (net)"), ("gb", "me@example.org")] {
             let session = editing(&desktop, desktop.options().secret("pin", text)).await;
             desktop.run(&format!("setxkbmap {layout}"));
             desktop.order(json!(["clear_notes"]));

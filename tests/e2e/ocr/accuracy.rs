@@ -9,24 +9,24 @@ use rdp_ocr::{ModelSource, Rect};
 use rdp_tests::{source, succeed};
 use serde_json::{Value, json};
 
-use super::{load, read};
+use super::{load, pp_ocr, read};
 
 /// A folder, its screens, and the number of their items.
 type Screens = (&'static str, &'static [&'static str], f64);
 
-const CORPUS: Screens = ("corpus", &["cjk", "classic", "dark", "desktop", "erp", "french", "german"], 2090.0);
+const CORPUS: Screens =
+    ("corpus", &["cjk", "classic", "dark", "desktop", "erp", "french", "german", "russian"], 2400.0);
+const WITHOUT_RUSSIAN: Screens = ("corpus", CORPUS.1.split_last().unwrap().1, 2090.0);
 const CLUTTERED: Screens = ("cluttered", &["widgets"], 94.0);
 
 /// The percentages of items found and of amounts with exact digits.
 fn score(
     name: &str,
     (folder, screens, items): Screens,
-    quantize: bool,
+    models: &ModelSource,
     alter: impl Fn(RgbaImage) -> RgbaImage,
 ) -> (f64, f64) {
-    let mut models = ModelSource::from_env();
-    models.quantize = quantize;
-    let reader = load(&models).unwrap();
+    let reader = load(models).unwrap();
     let truths = tempfile::tempdir().unwrap();
     let predictions = tempfile::tempdir().unwrap();
     let folder = source("tests/ocr").join(folder);
@@ -49,7 +49,7 @@ fn score(
     let python = std::env::var_os("RDP_TEST_PYTHON").expect("RDP_TEST_PYTHON is not set: use `cargo xtask test`");
     let table =
         succeed(Command::new(python).arg(source("tests/ocr/score.py")).args([truths.path(), predictions.path()]));
-    let row = table.lines().find(|row| row.starts_with("all-but-cyrillic")).unwrap();
+    let row = table.lines().find(|row| row.starts_with("all ")).unwrap();
     let numbers = row
         .split_whitespace()
         .skip(1)
@@ -62,19 +62,27 @@ fn score(
 
 #[test]
 fn as_rendered() {
-    let (found, digits) = score("As rendered", CORPUS, true, |image| image);
+    let (found, digits) = score("As rendered", CORPUS, &ModelSource::from_env(), |image| image);
+    assert!(found >= 99.0 && digits == 100.0, "{found}% and {digits}%");
+}
+
+#[test]
+fn with_pp_ocr() {
+    let (found, digits) = score("With PP-OCR", WITHOUT_RUSSIAN, &pp_ocr(), |image| image);
     assert!(found >= 99.0 && digits == 100.0, "{found}% and {digits}%");
 }
 
 #[test]
 fn in_floating_point() {
-    let (found, digits) = score("In floating point", CORPUS, false, |image| image);
+    let mut models = ModelSource::from_env();
+    models.quantize = false;
+    let (found, digits) = score("In floating point", CORPUS, &models, |image| image);
     assert!(found >= 99.0 && digits == 100.0, "{found}% and {digits}%");
 }
 
 #[test]
 fn without_a_flat_background() {
-    let (found, digits) = score("Cluttered", CLUTTERED, true, |image| image);
+    let (found, digits) = score("Cluttered", CLUTTERED, &ModelSource::from_env(), |image| image);
     assert!(found >= 94.0 && digits == 100.0, "{found}% and {digits}%");
 }
 
@@ -84,14 +92,14 @@ fn enlarged() {
         let enlarge = |image: RgbaImage| {
             resize(&image, image.width() * percent / 100, image.height() * percent / 100, FilterType::CatmullRom)
         };
-        let (found, digits) = score(&format!("At {percent}%"), CORPUS, true, enlarge);
+        let (found, digits) = score(&format!("At {percent}%"), CORPUS, &ModelSource::from_env(), enlarge);
         assert!(found >= 97.5 && digits >= 99.0, "{found}% and {digits}% at {percent}%");
     }
 }
 
 #[test]
 fn after_lossy_compression() {
-    let (found, digits) = score("As JPEG of quality 60", CORPUS, true, |image| {
+    let (found, digits) = score("As JPEG of quality 60", CORPUS, &ModelSource::from_env(), |image| {
         let mut file = Vec::new();
         DynamicImage::from(image).into_rgb8().write_with_encoder(JpegEncoder::new_with_quality(&mut file, 60)).unwrap();
         image::load_from_memory(&file).unwrap().into_rgba8()

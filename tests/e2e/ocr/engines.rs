@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use image::imageops::crop_imm;
-use rdp_ocr::{Cancel, Engine, Error, Line, ModelSource, Models, Pack};
+use rdp_ocr::{Cancel, Engine, Error, Line, ModelSource, Models, Pack, UNREAD};
 use serde_json::Value;
 
-use super::{picture, read, real_models, screen};
+use super::{load, picture, pp_ocr, read, real_models, screen};
 
 fn ocrs_folder(folder: &Path, with_recognition: bool) -> Models {
     let detection = std::env::var_os("RDP_TEST_OCRS_DETECTION").expect("RDP_TEST_OCRS_DETECTION is not set");
@@ -25,7 +25,7 @@ fn refusal(models: &Models, pack: Pack) -> String {
 }
 
 fn with_recognizer(path: PathBuf) -> Models {
-    let mut source = ModelSource::from_env();
+    let mut source = pp_ocr();
     source.recognizers.insert(Pack::Cyrillic, path);
     Models::new(source)
 }
@@ -71,6 +71,24 @@ fn a_pack_reads_with_its_own_file_and_alphabet() {
     assert_eq!(texts(Pack::Standard), ["Remember my settings", "OK", "Cancel", "Apply"]);
     assert_eq!(texts(Pack::Cyrillic), ["Remember my settиngs", "OK", "Canceл", "Aпплy"]);
     assert_eq!(models.packs(), [Pack::Standard, Pack::Cyrillic]);
+}
+
+#[test]
+fn without_its_pack_a_script_is_unread_and_never_garbage() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut source = ModelSource::from_env();
+    source.directory = Some(folder.path().to_owned());
+    let image = screen("cjk");
+    let alone = read(&load(&source).unwrap(), &image);
+    let with_pack = read(&load(&ModelSource::from_env()).unwrap(), &image);
+
+    let is_han = |character: char| ('\u{4e00}'..='\u{9fff}').contains(&character);
+    let chinese = with_pack.iter().filter(|line| line.text().chars().all(is_han)).collect::<Vec<_>>();
+    for line in &chinese {
+        let there = alone.iter().find(|other| other.area.contains(line.area.center())).unwrap();
+        assert!(there.text().contains(UNREAD) && there.missing_pack == Some(Pack::Standard), "{}", there.text());
+    }
+    assert!(chinese.len() > 40 && with_pack.iter().all(|line| line.missing_pack.is_none()), "{}", chinese.len());
 }
 
 #[test]

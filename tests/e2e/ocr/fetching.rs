@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use rdp_ocr::{Cancel, Error, ModelSource, Models, Pack};
 
-use super::{load, real_models};
+use super::{load, pp_ocr, real_models};
 
 const DETECTOR: &str = "PP-OCRv6_det_small.onnx";
 
@@ -28,7 +28,7 @@ type Requests = Arc<Mutex<Vec<usize>>>;
 fn hub(cache: &Path, answers: &'static [Answer]) -> (ModelSource, Requests) {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let requests = Requests::default();
-    let mut source = ModelSource::from_env();
+    let mut source = pp_ocr();
     source.directory = None;
     source.cache = Some(cache.to_owned());
     source.offline = false;

@@ -8,10 +8,16 @@ mod reuse;
 use std::path::PathBuf;
 
 use image::RgbaImage;
-use rdp_ocr::{Cancel, Line, ModelSource, Models, Pack, Picture, Reader};
+use rdp_ocr::{Cancel, Engine, Line, ModelSource, Models, Pack, Picture, Reader};
 
 fn real_models() -> PathBuf {
     std::env::var_os("RDP_MODELS_DIR").expect("RDP_MODELS_DIR is not set: use `cargo xtask test`").into()
+}
+
+fn pp_ocr() -> ModelSource {
+    let mut source = ModelSource::from_env();
+    source.engine = Some(Engine::PpOcr);
+    source
 }
 
 fn load(source: &ModelSource) -> rdp_ocr::Result<Reader> {

@@ -76,6 +76,30 @@ fn an_incremental_answer_equals_the_cold_one_over_random_changes() {
 }
 
 #[test]
+fn the_same_pixels_read_the_same_wherever_they_stand() {
+    let reader = load(&ModelSource::from_env()).unwrap();
+    for name in ["erp", "classic", "russian"] {
+        let window = screen(name);
+        let lines_at = |x: u32, y: u32| {
+            let mut image =
+                RgbaImage::from_pixel(window.width() + 300, window.height() + 300, [90, 120, 160, 255].into());
+            replace(&mut image, &window, x.into(), y.into());
+            reader.forget();
+            let described = |line: &rdp_ocr::Line| {
+                let Rect { x: left, y: top, width, height } = line.area;
+                (line.text(), left as i32 - x as i32, top as i32 - y as i32, width, height)
+            };
+            read(&reader, &image).iter().map(described).collect::<Vec<_>>()
+        };
+        let expected = lines_at(64, 64);
+        assert!(expected.len() > 300);
+        for (x, y) in [(65, 67), (171, 102), (230, 213)] {
+            assert_eq!(lines_at(x, y), expected, "{name} at {x}, {y}");
+        }
+    }
+}
+
+#[test]
 fn a_regions_edge_never_shortens_a_number() {
     let reader = load(&ModelSource::from_env()).unwrap();
     let image = screen("french");

@@ -32,22 +32,7 @@ async fn step<T>(what: &str, work: impl IntoFuture<Output = Result<T>>) -> Resul
 }
 
 async fn load_models() -> Result<()> {
-    let progress = tokio::spawn(async {
-        loop {
-            tokio::time::sleep(Duration::from_secs(2)).await;
-            let status = models::status();
-            if let Some(file) = status.downloading {
-                eprintln!(
-                    "\n  fetching {file}: {} of {} kB",
-                    status.received_bytes / 1000,
-                    status.total_bytes.unwrap_or(0) / 1000
-                );
-            }
-        }
-    });
-    let loaded = step("Load the OCR models", models::load(Default::default())).await;
-    progress.abort();
-    loaded.map(drop)
+    step("Load the OCR models", models::load(Default::default())).await.map(drop)
 }
 
 async fn read_a_host() -> Result<()> {

@@ -420,6 +420,8 @@ export type WindowKind =
 
 /** A pair of a detector and a recognizer. */
 export type Engine =
+  /** The library's own, which reads Latin, Cyrillic and Greek, and hands other scripts to PP-OCR's packs. */
+  | 'builtin'
   /** PaddleOCR's models. */
   | 'pp_ocr'
   /** The ocrs project's, which read ASCII only and come only from a folder. */
@@ -1147,7 +1149,7 @@ export interface ModelStatus {
   loaded: boolean;
   /** The engine in use, once one has been chosen. */
   engine: Engine | null;
-  /** The packs that are loaded. */
+  /** The packs whose scripts can be read without loading anything more. */
   packs: Pack[];
   /** The file that is being fetched, if any. */
   downloading: string | null;
@@ -2819,7 +2821,7 @@ export interface LogsReadOptions extends CallOptions {
 export interface ModelsLoadOptions extends CallOptions {
   /** A folder that holds them, instead of `RDP_MODELS_DIR`. With one, nothing is fetched. */
   directory?: string | URL;
-  /** By default PP-OCR, unless the folder holds only ocrs's models. */
+  /** By default the built-in one, unless the folder holds only ocrs's models. */
   engine?: Engine;
   /**
    * The pack to load now, and to read with wherever neither an option nor a query's script calls for another. By
@@ -2828,7 +2830,7 @@ export interface ModelsLoadOptions extends CallOptions {
   pack?: Pack;
   /** A PP-OCR recognizer of your own in ONNX, to serve as that pack. */
   recognizer?: string | URL;
-  /** Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is about twice as fast. By default true. */
+  /** Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is faster. By default true. */
   quantize?: boolean;
   /** Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too. */
   offline?: boolean;

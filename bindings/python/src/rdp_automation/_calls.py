@@ -13,7 +13,6 @@ from concurrent.futures import Future
 from ctypes import byref, c_uint64
 from typing import TypeVar
 
-from . import _reply as reply
 from ._error import RdpError, error_from
 from ._generated.data import Action
 from ._native import EMPTY, Bytes, Completion, Handle, check, library, produce, take_error
@@ -93,7 +92,7 @@ class _Queue:
     def click(self, session: Handle, x: int, y: int) -> Action:
         if library.rdp_submit_click(self.handle, session.value, x, y, self._call_out, self._error_out):
             raise take_error(self._error.value)
-        return self._wait(reply.data(Action)) if self._call.value else _DELIVERED
+        return self._wait(lambda _: _DELIVERED) if self._call.value else _DELIVERED
 
     def call(
         self, session: Handle | None, operation: str, parameters: Mapping[str, object], convert: Callable[[int], T]

@@ -11,8 +11,8 @@ use super::{Explanation, LastSeen, Matches, Scope, Source};
 use crate::found::Target;
 use crate::locator::Context;
 use crate::locator::query::Placement;
-use crate::ocr::ReadsText;
 use crate::ocr::models::{Pack, run_cancellable};
+use crate::ocr::{ReadsText, twins};
 use crate::{Deadline, ErrorCode, Frame, Rect, Result};
 
 /// After a change, the screen must be still for this long, since a half-drawn window may not show the match yet.
@@ -32,6 +32,11 @@ pub(super) trait Search: Send + Sync + 'static {
 
     /// Everything that fits, wherever it stands.
     fn candidates(&self, page: &Page<'_>, placing: &Placing) -> Result<Vec<Target>>;
+
+    /// The places of which the pixels do not tell whether they fit.
+    fn doubtful(&self, _page: &Page<'_>, _placing: &Placing) -> Vec<Target> {
+        Vec::new()
+    }
 
     /// What comes closest without fitting.
     fn near_misses(&self, page: &Page<'_>) -> Result<Vec<Target>>;
@@ -108,12 +113,22 @@ impl<S: Search> Searcher<S> {
     fn matches(&self, page: &Page<'_>, scope: &Scope) -> Result<Matches> {
         let placing = self.anchors.place(page, scope)?;
         let mut candidates = self.search.candidates(page, &placing)?;
+        // Doubtful places compete with the others, since anchors may rule them out or choose them.
+        let doubtful = self.search.doubtful(page, &placing);
+        let is_doubtful = |found: &Target| doubtful.iter().any(|place| place.bounds == found.bounds);
+        candidates.retain(|candidate| !is_doubtful(candidate));
+        candidates.extend(doubtful.iter().cloned());
         let is_in_scope = |bounds: Rect| {
             let is_covered = scope.covered.iter().any(|cover| cover.contains(bounds.center()));
             page.region.contains(bounds.center()) && !is_covered
         };
         candidates.retain(|candidate| candidate.bounds.is_some_and(is_in_scope));
-        Ok(placing.select(candidates))
+        let matches = placing.select(candidates);
+        let doubted = matches.all.iter().filter(|found| is_doubtful(found)).cloned().collect::<Vec<_>>();
+        if doubted.is_empty() {
+            return Ok(matches);
+        }
+        Ok(Matches { doubt: Some(twins::refusal(&self.search.describe(), &doubted)), ..Matches::default() })
     }
 
     fn explanation(&self, page: &Page<'_>, scope: &Scope) -> Result<Explanation> {
@@ -128,7 +143,10 @@ impl<S: Search> Searcher<S> {
             nearest = self.search.candidates(page, &Placing::default())?;
         }
         nearest.extend(self.search.near_misses(page)?);
-        let matches = self.matches(page, scope)?.all;
+        let Matches { all: matches, doubt, .. } = self.matches(page, scope)?;
+        if let Some(doubt) = doubt {
+            return Ok(Explanation::Whole(doubt));
+        }
         let is_a_match =
             |bounds: Rect| matches.iter().flat_map(|found| found.bounds).any(|own| own.contains(bounds.center()));
         nearest.retain(|miss| !miss.bounds.is_some_and(is_a_match));

@@ -7,7 +7,7 @@ use super::pixels::{Page, PixelSource, Search};
 use super::text_anchors::Placing;
 use crate::found::{Match, Target};
 use crate::locator::{Context, Query};
-use crate::ocr::{self, Matching, Pattern};
+use crate::ocr::{self, Matching, Pattern, twins};
 use crate::{ErrorCode, Rect, Result};
 
 /// How many lines of each kind are read again before the text counts as absent.
@@ -44,6 +44,11 @@ impl Search for TextSearch {
             all.extend(matches.into_iter().map(|found| Target::from(Match { line: line.text(), ..found })));
         }
         Ok(all)
+    }
+
+    fn doubtful(&self, page: &Page<'_>, placing: &Placing) -> Vec<Target> {
+        let in_line = |line: &Line| twins::doubtful(&self.pattern, placing.rest_of(line).as_ref().unwrap_or(line));
+        page.lines.iter().flat_map(in_line).map(Target::from).collect()
     }
 
     fn near_misses(&self, page: &Page<'_>) -> Result<Vec<Target>> {

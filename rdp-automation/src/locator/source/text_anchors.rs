@@ -7,7 +7,7 @@ use super::pixels::Page;
 use super::{Matches, PlacedAnchor, Scope};
 use crate::found::{Match, Target, listing, with_candidates};
 use crate::locator::Anchor;
-use crate::ocr::Pattern;
+use crate::ocr::{Pattern, twins};
 use crate::{Error, ErrorCode, Rect, Result};
 
 pub(super) struct TextAnchors {
@@ -73,6 +73,12 @@ impl TextAnchors {
     /// An anchor has to be in the region once, or once as a whole line or as a label before a colon.
     fn find(&self, text: &str, page: &Page<'_>) -> Result<Option<Match>> {
         let Some(pattern) = self.pattern(text) else { return Ok(None) };
+        let doubtful = page.lines.iter().flat_map(|line| twins::doubtful(pattern, line));
+        let doubtful =
+            doubtful.filter(|found| page.region.contains(found.center())).map(Target::from).collect::<Vec<_>>();
+        if !doubtful.is_empty() {
+            return Err(twins::refusal(&format!("the anchor {text:?}"), &doubtful).with_detail("anchor", text));
+        }
         let mut all = page.lines.iter().flat_map(|line| pattern.matches(line)).collect::<Vec<_>>();
         all.retain(|found| page.region.contains(found.center()));
         if all.len() <= 1 {

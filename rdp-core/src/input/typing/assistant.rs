@@ -18,8 +18,8 @@ pub trait Assistant: Send + Sync {
     /// Has the agent enter text that holds no control character.
     fn enter<'a>(&'a self, text: &'a str, deadline: Deadline) -> BoxFuture<'a, Result<()>>;
 
-    /// The characters that are drawn in the regions, line by line, with where each line is. `None` if nothing can read them.
-    fn read(&self, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> BoxFuture<'_, Option<Vec<(Rect, String)>>>;
+    /// The characters that are drawn in the regions, line by line. `None` if nothing can read them.
+    fn read(&self, frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> BoxFuture<'_, Option<String>>;
 }
 
 /// What a desktop's keys give, by the agent's report.

@@ -13,7 +13,6 @@ const MIN_CURSOR_CONTRAST: u8 = 96;
 /// Changes this close together are one, such as a letter and the caret that it pushed aside.
 const NEAR: u32 = 6;
 const BLOCK_WIDTHS: RangeInclusive<u32> = 5..=32;
-const MAX_LINE_HEIGHT: u32 = 64;
 const MAX_UNDERSCORE_HEIGHT: usize = 3;
 /// A terminal is not looked for in a change larger than this, which typing a character does not cause.
 const MAX_CURSOR_SEARCH_PIXELS: u32 = 200_000;
@@ -121,36 +120,6 @@ impl Change<'_> {
         let starts_here = left == within.x || !is_filled(left - 1, top);
         starts_here && is_cell_shaped(Rect::new(left, top, width, height)) && left >= within.x + width / 2
     }
-}
-
-/// About how many letters a place holds side by side, judged by their outlines alone. The dots of a password count as
-/// none, as they are all equally high, and so do icons, which stand further apart.
-pub(super) fn count_letters(frame: &Frame, place: Rect) -> usize {
-    if place.height > MAX_LINE_HEIGHT {
-        return 0;
-    }
-    let mut colours = frame.rows(place).flat_map(|row| row.as_chunks::<4>().0).collect::<Vec<_>>();
-    colours.sort_unstable();
-    let Some(&&background) = colours.get(colours.len() / 2) else { return 0 };
-    let column = |x: u32| {
-        let is_inked = |y: &u32| distance(pixel(frame, x, *y), background) >= MIN_CURSOR_CONTRAST;
-        let top = (place.y..place.bottom()).find(is_inked)?;
-        Some(Rect::from_edges(x, top, x + 1, (top..place.bottom()).rfind(is_inked)? + 1))
-    };
-    let columns = (place.x..place.right()).map(column).collect::<Vec<_>>();
-    let shapes = columns.split(Option::is_none).filter_map(|run| run.iter().flatten().copied().reduce(Rect::union));
-    let shapes = shapes.filter(|shape| shape.width > 2).collect::<Vec<_>>();
-    let differ_in = |edge: fn(&Rect) -> u32| {
-        let edges = shapes.iter().map(edge);
-        edges.clone().max() >= edges.min().map(|least| least + 2)
-    };
-    let are_varied = differ_in(|shape| shape.y) || differ_in(|shape| shape.bottom());
-    let close_pairs = shapes.windows(2).filter(|pair| pair[1].x - pair[0].right() <= place.height / 4).count();
-    if !are_varied || close_pairs * 2 + 1 < shapes.len() {
-        return 0;
-    }
-    // Letters can touch, and one is about half as wide as its line is high.
-    shapes.iter().map(|shape| (shape.width * 2 / place.height).max(1) as usize).sum()
 }
 
 /// Whether a place has only one colour.
@@ -304,18 +273,6 @@ mod tests {
         assert_eq!(judge(&[], &letter), (true, false));
         let border = Rect::new(19, 0, 1, 40);
         assert_eq!(judge(&[border], &[&letter[..], &[border]].concat()), (true, false));
-    }
-
-    #[test]
-    fn letters_are_counted_and_the_dots_of_a_password_are_not() {
-        let count = |heights: [u32; 4]| {
-            let mut desktop = Desktop::new();
-            for (x, height) in (10..).step_by(9).zip(heights) {
-                desktop.fill(Rect::new(x, 24 - height, 7, height), 255);
-            }
-            count_letters(&desktop.framebuffer.frame(), Rect::new(10, 10, 40, 16))
-        };
-        assert_eq!([count([12, 8, 8, 10]), count([6, 6, 7, 6])], [4, 0]);
     }
 
     #[test]

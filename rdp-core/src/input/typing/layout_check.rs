@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::assistant::Assistant;
 use super::ink::{self, Change};
-use super::rivals::{Alternative, Rival, explaining_unread, judge};
+use super::rivals::{Alternative, Rival, judge};
 use crate::input::event::holding;
 use crate::input::gesture::Gesture;
 use crate::input::keys::Scancode;
@@ -144,13 +144,12 @@ impl LayoutCheck {
         let mut rivals = None::<Vec<Rival>>;
         let mut has_seen_text = false;
         let mut last = before.clone();
-        let mut foreign = Vec::new();
         let mut suspects = Vec::new();
         let mut readings = 0;
         let earlier = self.layout.text_of(&strokes[..strokes.len().saturating_sub(MAX_COMPARED_STROKES)]);
         while rivals.as_ref().is_none_or(|left| !left.is_empty()) && !deadline.has_passed() {
             // The text gets longer to appear before weak evidence counts against it.
-            let wait = if !foreign.is_empty() || !suspects.is_empty() {
+            let wait = if !suspects.is_empty() {
                 FIRST_PATIENCE
             } else if has_seen_text {
                 PATIENCE
@@ -165,8 +164,7 @@ impl LayoutCheck {
             ink::await_quiet(&self.connection, DRAWING, deadline.within(DRAWING * 4)).await?;
             last = ink::since(&self.connection, before)?;
             let regions = Change { before, after: &last }.ink();
-            let Some(lines) = self.assistant.read(last.clone(), regions.clone(), gesture.deadline.halfway()).await
-            else {
+            let Some(reading) = self.assistant.read(last.clone(), regions, gesture.deadline.halfway()).await else {
                 if !suspects.is_empty() {
                     break;
                 }
@@ -178,7 +176,6 @@ impl LayoutCheck {
                 let time_left = deadline.postponed(reading_began.elapsed()).remaining();
                 deadline = at_most.within(time_left.max(PATIENCE));
             }
-            let reading = lines.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n");
             let rivals = rivals.get_or_insert_with(|| self.rivals(strokes, pasted).collect());
             let verdict = judge(rivals, &earlier, &(self.layout.text_of(strokes) + pasted), &reading);
             if !verdict.winners.is_empty() {
@@ -193,10 +190,9 @@ impl LayoutCheck {
             has_seen_text |= verdict.shows_expected;
             self.rule_out(&verdict.losers);
             rivals.retain(|rival| !verdict.losers.contains(&rival.alternative));
-            foreign = if has_seen_text { Vec::new() } else { explaining_unread(rivals, &last, &regions, &lines) };
         }
-        if let Some(found) = [suspects, foreign].iter().find(|found| !found.is_empty()) {
-            return self.report(gesture, found, strokes).await;
+        if !suspects.is_empty() {
+            return self.report(gesture, &suspects, strokes).await;
         }
 
         let mut keyboard = self.connection.keyboard.lock();

@@ -10,7 +10,7 @@ const UNSEEN: char = '\0';
 /// The looks of marks that OCR often passes over.
 const EASILY_MISSED: [char; 2] = ['.', '_'];
 
-/// Characters that OCR, or the lack of a pack for their script, may turn into the first of their group.
+/// Characters that OCR may turn into the first of their group.
 const ALIKE: [&str; 24] = [
     ".,:;'\"`´¨^°’‘„“”·",
     "-–—¯",
@@ -47,7 +47,7 @@ pub(super) struct Shape(Vec<Glyph>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Glyph {
     look: char,
-    /// It is of a script that the reader may lack, so missing it says nothing.
+    /// It is not Latin. Any key can give such a letter, so a few of them count, and missing one says nothing.
     is_foreign: bool,
 }
 
@@ -57,6 +57,10 @@ fn glyph(character: char, keeps_case: bool) -> Glyph {
     let look_alikes = ALIKE.iter().find(|group| group.contains(lower));
     let look = look_alikes.and_then(|group| group.chars().next()).unwrap_or(lower);
     let is_capital = keeps_case && base.is_ascii_uppercase() && !SAME_IN_BOTH_CASES.contains(lower);
+    // Every Hebrew letter is read as the same sign.
+    if ('א'..='ת').contains(&base) || base == char::REPLACEMENT_CHARACTER {
+        return Glyph { look: char::REPLACEMENT_CHARACTER, is_foreign: true };
+    }
     Glyph { look: if is_capital { base } else { look }, is_foreign: base >= '\u{370}' && base.is_alphabetic() }
 }
 
@@ -74,7 +78,7 @@ impl Shape {
         Self(glyphs)
     }
 
-    /// Two texts in scripts that the reader may lack cannot be told apart either.
+    /// Two texts in other scripts than Latin are not told apart either.
     pub fn looks_like(&self, other: &Self) -> bool {
         let has_same_looks = self.0.iter().map(|glyph| glyph.look).eq(other.0.iter().map(|glyph| glyph.look));
         has_same_looks || (self.foreign_letters() > 0 && other.foreign_letters() > 0)
@@ -82,19 +86,6 @@ impl Shape {
 
     pub fn foreign_letters(&self) -> usize {
         self.0.iter().filter(|glyph| glyph.is_foreign).count()
-    }
-
-    /// Whether this text is mostly of a foreign script, and would look like so many letters of which only so many are read.
-    pub fn explains_unread(&self, letters: usize, read: usize) -> bool {
-        let is_mostly_foreign = self.foreign_letters() >= MIN_MATCH.max(self.0.len() / 2);
-        let has_that_length = (self.0.len() / 2..=self.0.len() * 2).contains(&letters);
-        is_mostly_foreign && has_that_length && letters >= MIN_MATCH && read * 3 <= letters * 2
-    }
-
-    /// Whether this reading has several characters, all of which are in one text and none in the other.
-    pub fn is_made_of(&self, text: &Self, other: &Self) -> bool {
-        let has = |shape: &Self, read: &Glyph| shape.0.iter().any(|glyph| glyph.look == read.look);
-        self.0.len() > 1 && self.0.iter().all(|read| has(text, read) && !has(other, read))
     }
 
     /// How many characters of this text the reading shows in a row, less one for each fault among them. This is the
@@ -124,7 +115,7 @@ impl Shape {
         self.0.windows(length).any(|stretch| has(reading, stretch) && !has(other, stretch))
     }
 
-    /// Whether a score accounts for three quarters of a short text, apart from the letters that the reader may lack.
+    /// Whether a score accounts for three quarters of a short text, apart from the letters that are not Latin.
     pub fn is_mostly_shown_by(&self, score: usize) -> bool {
         score * 4 >= (self.0.len() - self.foreign_letters()).min(20) * 3
     }

@@ -1,9 +1,7 @@
 //! Weighing what typed keys would have given under other layouts against a reading of the screen.
 
-use super::ink;
 use super::reading::Shape;
 use crate::input::layout::{Layout, Stroke};
-use crate::{Frame, Rect};
 
 /// What else the desktop may be doing with our keys.
 #[derive(Clone, Copy)]
@@ -62,13 +60,6 @@ impl Rival {
         read.contains(|letter| self.own_letters.contains(letter))
     }
 
-    /// Whether it accounts for a place that holds so many letters, of which OCR gives only `read`.
-    fn explains_unread(&self, letters: usize, read: &str) -> bool {
-        // OCR can garble a short word. If the scraps are that word's, they show no change of layout.
-        let is_garbled = self.was_ruled_out && Shape::of(read, false).is_made_of(&self.expected, &self.actual);
-        self.actual.explains_unread(letters, read.chars().count()) && !is_garbled
-    }
-
     /// Whether one line shows this rival better than the intended text, and has something that only this rival has.
     fn is_borne_out_by(&self, line: &str, intended: &str) -> bool {
         let keeps_case = self.alternative == Alternative::CapsLock;
@@ -93,24 +84,6 @@ pub(super) struct Verdict {
     pub winners: Vec<Alternative>,
     /// Those that explain it worse.
     pub losers: Vec<Alternative>,
-}
-
-/// OCR passes over the letters of a script that it lacks, but they can still be counted.
-pub(super) fn explaining_unread(
-    rivals: &[Rival],
-    frame: &Frame,
-    places: &[Rect],
-    lines: &[(Rect, String)],
-) -> Vec<Alternative> {
-    let counts = |place: &Rect| {
-        let there = lines.iter().filter(|(area, _)| area.intersection(*place).is_some());
-        let read = there.map(|(_, text)| text.replace(' ', "")).collect::<String>();
-        (ink::count_letters(frame, *place), read)
-    };
-    let fullest = places.iter().map(counts).max_by_key(|(letters, read)| (*letters, read.chars().count()));
-    let Some((letters, read)) = fullest else { return Vec::new() };
-    let foreign = rivals.iter().filter(|rival| rival.explains_unread(letters, &read));
-    foreign.map(|rival| rival.alternative).collect()
 }
 
 /// `earlier` is the part of `intended` that comes before what the rivals cover.
@@ -166,11 +139,13 @@ mod tests {
     }
 
     #[test]
-    fn scraps_of_the_right_word_show_no_change_to_another_script() {
-        assert!(!russian("Zone", true).explains_unread(4, "0Z"));
-        for scraps in ["", "Ty", "n", "ny"] {
-            assert!(russian("Zone", true).explains_unread(4, scraps), "{scraps}");
+    fn another_script_wins_where_it_was_read_and_never_by_scraps_of_the_right_word() {
+        for was_ruled_out in [false, true] {
+            let wins = |read| !judge(&[russian("Zone", was_ruled_out)], "", "Zone", read).winners.is_empty();
+            assert!(wins("Ящту"));
+            for scraps in ["", "0Z", "Zo", "ne", "Zone"] {
+                assert!(!wins(scraps), "{scraps}");
+            }
         }
-        assert!(russian("Zone", false).explains_unread(4, "0Z"));
     }
 }

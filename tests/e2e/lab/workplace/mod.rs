@@ -4,6 +4,7 @@ mod controls;
 mod seeded;
 mod sheets;
 mod shell;
+mod translated;
 mod typing;
 
 use rdp_automation::{Delivery, ErrorCode, Session, TypingMethod};

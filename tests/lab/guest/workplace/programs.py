@@ -2,6 +2,7 @@
 
 Usage: programs.py (open | open-controls | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a
 list of fields. `open-controls` is for tests of the agent, and facts.py reads what was saved then.
+`programs.py translated-calc LOCALE` opens Calc in another language.
 """
 
 import json
@@ -41,6 +42,13 @@ def open_libreoffice(file: str, kind: str, body: str = "") -> None:
         f"<office:body><office:{kind}>{body}</office:{kind}></office:body></office:document>"
     )
     launch("soffice", "--nologo", "--norestore", file)
+
+
+def open_translated_calc(locale: str) -> None:
+    # GTK translates LibreOffice's dialogs, and only in a locale that exists.
+    subprocess.run(["localedef", "-i", locale, "-f", "UTF-8", f"./{locale}.UTF-8"], check=True)
+    os.environ.update(LOCPATH=str(Path.cwd()), LANG=f"{locale}.UTF-8", LC_ALL=f"{locale}.UTF-8")
+    open_libreoffice("rows.fods", "spreadsheet", '<table:table table:name="First"/>')
 
 
 def paragraph_text(element: ElementTree.Element) -> str:
@@ -158,6 +166,8 @@ if __name__ == "__main__":
     verb, program = sys.argv[1:]
     if verb == "open":
         PROGRAMS[program][0]()
+    elif verb == "translated-calc":
+        open_translated_calc(locale=program)
     elif verb == "open-controls":
         # The lab's other programs go without the accessibility bus.
         os.environ.pop("NO_AT_BRIDGE", None)

@@ -756,7 +756,7 @@ class ModelStatus:
     Attributes:
         loaded: Whether text can be read without further delay.
         engine: The engine in use, once one has been chosen.
-        packs: The packs that are loaded.
+        packs: The packs whose scripts can be read without loading anything more.
         downloading: The file that is being fetched, if any.
         received_bytes: Its bytes so far.
         total_bytes: Its bytes in all, if known.
@@ -770,7 +770,7 @@ class ModelStatus:
     total_bytes: int | None
 
 
-Engine = Literal["pp_ocr", "ocrs"]
+Engine = Literal["builtin", "pp_ocr", "ocrs"]
 """A pair of a detector and a recognizer."""
 
 

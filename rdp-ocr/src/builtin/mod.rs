@@ -1,0 +1,107 @@
+//! The built-in engine. The repository's `training` folder makes its weights.
+//!
+//! 1. [`islands`] finds the parts of the picture that have the short upright edges of writing.
+//! 2. [`finder`] marks the lines in each island, and [`runs`] joins those that stand close together.
+//! 3. [`strip`] cuts each run out, and [`recognizer`] gives the likely classes at each step along it.
+//! 4. [`lattice`] makes candidate texts of those, [`spelling`] chooses among them, and [`lines`] places the words.
+
+mod alphabet;
+mod banded;
+mod dashes;
+mod finder;
+mod islands;
+mod lattice;
+mod letter_model;
+mod lines;
+mod plausibility;
+mod recognizer;
+mod runs;
+mod scripts;
+mod spelling;
+mod strip;
+mod weights;
+
+use self::finder::TextFinder;
+use self::recognizer::Recognizer;
+use self::strip::{Placement, Strip};
+use crate::cache::Cache;
+use crate::net::Arithmetic;
+use crate::{Cancel, Line, Picture, Rect, Result};
+
+/// About 20,000 lines, or fifty full screens.
+const CACHE_BYTES: usize = 8 << 20;
+/// Half the height of the largest text. Lines are looked for this far above and below an area.
+const REACH: u32 = 32;
+
+pub(crate) struct Builtin {
+    finder: TextFinder,
+    recognizer: Recognizer,
+    /// For each strip, relative to its window.
+    cache: Cache<Line>,
+}
+
+impl Builtin {
+    pub fn new(arithmetic: Arithmetic) -> Self {
+        Self {
+            finder: TextFinder::new(arithmetic),
+            recognizer: Recognizer::new(arithmetic),
+            cache: Cache::new(CACHE_BYTES, |line: &Line| size_of_val(line.glyphs.as_slice())),
+        }
+    }
+
+    pub fn can_read(&self, character: char) -> bool {
+        alphabet::has(character)
+    }
+
+    /// The whole lines that reach into `area`. They are those that reading the whole picture gives there.
+    pub fn read(&self, picture: &Picture<'_>, area: Rect, cancel: &Cancel) -> Result<Vec<Line>> {
+        let band = Rect::spanning(picture.area().columns(), area.grown_by(0, REACH).rows());
+        let cores = self.finder.find(picture, band, cancel)?;
+        let runs = runs::joined(cores.into_iter().map(|core| dashes::widened(picture, core)).collect());
+        let mut placements = runs.iter().map(Placement::of).enumerate().collect::<Vec<_>>();
+        placements.retain(|(_, placement)| placement.overlaps(area));
+        let results = self.cache.resolve(
+            &placements,
+            |(_, placement)| placement.key(picture),
+            |(_, placement)| Ok(self.read_strip(&Strip::cut(picture, *placement))),
+            cancel,
+        )?;
+
+        let mut lines = Vec::new();
+        for ((number, placement), read) in placements.iter().zip(results) {
+            let placed = read.iter().filter_map(|line| placement.in_picture(line, picture.area()));
+            let own = placed.filter(|line| runs::owns(&runs, *number, line.area));
+            lines.extend(own.flat_map(|line| banded::parted(picture, line)).filter(|line| line.area.overlaps(area)));
+        }
+        Ok(lines)
+    }
+
+    pub fn forget(&self) {
+        self.finder.forget();
+        self.cache.clear();
+    }
+
+    fn read_strip(&self, strip: &Strip) -> Vec<Line> {
+        let (lattice, is_in_a_word) = self.recognizer.run(&strip.pixels);
+        let texts = spelling::choose(lattice.pieces());
+        texts.iter().filter_map(|text| lines::place(text, strip, &is_in_a_word)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_arithmetic_reads_a_dialog() {
+        let screen = image::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/ocr/corpus/erp.png")).unwrap();
+        let dialog = screen.crop_imm(1450, 680, 450, 80).into_rgba8();
+        let picture = Picture::new(&dialog, dialog.width(), dialog.height()).unwrap();
+        for arithmetic in Arithmetic::all_kinds() {
+            let mut lines = Builtin::new(arithmetic).read(&picture, picture.area(), &Cancel::default()).unwrap();
+            crate::layout::sort_for_reading(&mut lines, |line| line.area);
+            let texts = lines.iter().map(Line::text).collect::<Vec<_>>();
+            assert_eq!(texts, ["Remember my settings", "OK", "Cancel", "Apply"], "{arithmetic:?}");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+"""Stock GTK widgets that show what is hard to read. Each order replaces what the window shows."""
+
+from typing import Any
+
+from orders import Gdk, GLib, Gtk, report, serve
+
+
+class Specimens:
+    def __init__(self) -> None:
+        Gtk.Settings.get_default().set_properties(gtk_enable_animations=False, gtk_cursor_blink=False)
+        self.window = Gtk.Window(decorated=False, child=Gtk.Box())
+        self.window.connect("focus-in-event", lambda *_: GLib.idle_add(report, "ready"))
+        self.window.fullscreen()
+        self.window.show_all()
+
+    def show(self, font: str, widgets: list[Any], is_dark: bool = False) -> None:
+        Gtk.Settings.get_default().set_properties(gtk_font_name=font, gtk_application_prefer_dark_theme=is_dark)
+        column = Gtk.Box(orientation=Gtk.Orientation.VERTICAL, spacing=8, margin=12, halign=Gtk.Align.START)
+        for widget in widgets:
+            column.add(widget)
+        self.window.remove(self.window.get_child())
+        self.window.add(column)
+        self.window.show_all()
+
+    # The methods below are the orders that tests give.
+
+    def buttons(self, font: str, labels: list[str]) -> None:
+        buttons = [Gtk.Button(label=label) for label in labels]
+        for button in buttons:
+            button.connect("clicked", lambda clicked: report("clicked", label=clicked.get_label()))
+        self.show(font, buttons)
+
+    def markup(self, font: str, lines: list[str]) -> None:
+        self.show(font, [Gtk.Label(label=line, use_markup=True, xalign=0) for line in lines])
+
+    def dark_list(self, font: str, rows: list[str], pitch: int) -> None:
+        style = Gtk.CssProvider()
+        style.load_from_data(b"treeview { -GtkTreeView-vertical-separator: 0; }")
+        Gtk.StyleContext.add_provider_for_screen(Gdk.Screen.get_default(), style, Gtk.STYLE_PROVIDER_PRIORITY_USER)
+        store = Gtk.ListStore(str)
+        for row in rows:
+            store.append([row])
+        view = Gtk.TreeView(model=store, headers_visible=False, width_request=200)
+        view.append_column(Gtk.TreeViewColumn("", Gtk.CellRendererText(height=pitch, ypad=0), text=0))
+        self.show(font, [view], is_dark=True)
+
+    def controls(self, font: str) -> None:
+        """Controls without labels, and then two rows beside one icon."""
+        choice = Gtk.ComboBoxText()
+        choice.append_text("")
+        unlabelled = Gtk.Box(spacing=14)
+        for control in [Gtk.Expander(), Gtk.Expander(expanded=True), Gtk.CheckButton(), Gtk.CheckButton(active=True)]:
+            unlabelled.add(control)
+        for control in [Gtk.RadioButton(), choice, Gtk.SearchEntry()]:
+            unlabelled.add(control)
+        described = Gtk.Box(spacing=4)
+        described.add(Gtk.Image(icon_name="drive-harddisk", pixel_size=32))
+        described.add(Gtk.Label(label="Local Disk\n42 GB free"))
+        self.show(font, [unlabelled, described])
+
+
+if __name__ == "__main__":
+    serve(Specimens())
