@@ -241,6 +241,9 @@ class Painter:
             whole = phrases.in_another_script(random, language)
             whole = "".join(c for c in whole if (c in drawable if alphabet.is_readable(c) else c in letters))
             whole = " ".join(whole.split())
+        elif random.random() < (0.25 if pen.is_fixed_width else 0.04):
+            # Only the typeface tells whether an empty oval is a zero, so these need many examples.
+            whole = phrases.near_twin(random)
         else:
             whole = phrases.choose(random, drawable)
         text = pen.fit(whole, width)

@@ -200,6 +200,10 @@ class Pen:
     def space_width(self) -> float:
         return self._glyph(" ").advance * self.spacing * self.distortion.stretch / SUBPIXELS
 
+    @cached_property
+    def is_fixed_width(self) -> bool:
+        return self._glyph("i").advance == self._glyph("M").advance
+
     def _glyph(self, character: str) -> Glyph:
         is_lacking = self.fallback and character not in fonts.characters_of(self.font)
         font = self.fallback if self.fallback and is_lacking else self.font

@@ -128,7 +128,7 @@ def near_twin(random: Random) -> str:
     """A usual code, in which a digit may have become the letter that looks like it, or the reverse."""
     prefix = _some(random, string.ascii_uppercase + "OOOOISB", 0, 3)
     characters = list(
-        prefix + random.choice(["", "", "-"] if prefix else [""]) + _some(random, string.digits + "0001", 3, 7)
+        prefix + random.choice(["", "", "-"] if prefix else [""]) + _some(random, string.digits + "00001", 3, 7)
     )
     places = [place for place, character in enumerate(characters) if character in TWINS]
     if places and random.random() < 0.65:
@@ -208,7 +208,7 @@ KINDS: dict[Callable[[Random], str], int] = {
     amount: 13,
     date_or_time: 3,
     code: 7,
-    near_twin: 6,
+    near_twin: 4,
     identifier: 8,
     lone_character: 4,
     jumble: 9,

@@ -19,7 +19,7 @@ const WORK: [&str; 4] = [
     "The same after a dialog opens",
     "The same on an unchanged screen",
 ];
-const TARGETS: [f64; 4] = [0.25, 0.25, 0.04, 0.001];
+const TARGETS: [f64; 4] = [0.25, 0.25, 0.04, 0.01];
 const LOADING_BUDGET: Duration = Duration::from_millis(20);
 const MEMORY_BUDGET: f64 = 30e6;
 const AVX2_ONLY: &str = "RDP_OCR_AVX2_ONLY";

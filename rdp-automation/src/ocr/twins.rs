@@ -9,6 +9,9 @@ use super::Pattern;
 use crate::found::{Match, Target, listing, with_candidates};
 use crate::{Error, ErrorCode};
 
+/// A character that agrees with the query is believed from this confidence on, even if it has a rival.
+const SURE: f32 = 0.8;
+
 /// The places in a line of which the pixels do not tell whether they match. Each has the text that was read there.
 pub(crate) fn doubtful(pattern: &Pattern, line: &Line) -> Vec<Match> {
     let mut others = (0..line.glyphs.len()).filter_map(|at| Some((at, line.with_rival(at)?))).peekable();
@@ -38,7 +41,7 @@ pub(crate) fn doubtful(pattern: &Pattern, line: &Line) -> Vec<Match> {
 /// Whether a glyph's rival could make another real text of its word. `0K` is no twin of `OK` that a screen would show.
 fn is_serious(line: &Line, at: usize) -> bool {
     let glyph = line.glyphs[at];
-    let Some(rival) = glyph.rival else { return false };
+    let Some(rival) = glyph.rival.filter(|_| glyph.confidence < SURE) else { return false };
     let word_has_digits = line.words_around(at..at + 1).text.contains(|character: char| character.is_numeric());
     let changes_a_digit = glyph.character.is_numeric() || rival.is_numeric();
     (word_has_digits && changes_a_digit) || matches!((glyph.character, rival), ('m', 'r') | ('r', 'm'))
@@ -59,7 +62,9 @@ mod tests {
     /// The texts of the doubtful places, if the first `character` of the line has this rival.
     fn doubted(query: &str, read: &str, character: char, rival: char) -> Vec<String> {
         let mut line = Line::from_text(read, crate::Rect::new(0, 0, 400, 20));
-        line.glyphs.iter_mut().find(|glyph| glyph.character == character).unwrap().rival = Some(rival);
+        let glyph = line.glyphs.iter_mut().find(|glyph| glyph.character == character).unwrap();
+        glyph.rival = Some(rival);
+        glyph.confidence = 0.6;
         let pattern = Pattern::new(query, Matching::default()).unwrap();
         doubtful(&pattern, &line).into_iter().map(|found| found.text).collect()
     }
