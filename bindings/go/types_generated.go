@@ -3594,7 +3594,7 @@ type ModelsLoadOptions struct {
 	// Recognizer: a PP-OCR recognizer of your own in ONNX, to serve as that pack.
 	Recognizer string `json:"recognizer"`
 
-	// Quantize: multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is faster. By default true.
+	// Quantize: multiplies in 8 bits where the processor has instructions for that, which is faster. By default true.
 	Quantize *bool `json:"quantize"`
 
 	// Offline: never fetch; use only what was fetched before. RDP_OFFLINE says so too.

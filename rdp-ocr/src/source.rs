@@ -53,7 +53,7 @@ pub struct ModelSource {
     pub engine: Option<Engine>,
     /// PP-OCR recognizers of your own, in ONNX with a `character` list, to stand in for packs. They have no hash to check.
     pub recognizers: HashMap<Pack, PathBuf>,
-    /// Multiply in 8 bits on x86-64 with AVX2 or AVX-512, which is faster.
+    /// Multiply in 8 bits where the processor has instructions for that, which is faster.
     pub quantize: bool,
 }
 

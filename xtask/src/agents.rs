@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::shell::{Result, announce, built, cached, cargo, copy, output, run, works};
+use crate::cross::{MINGW, WINDOWS, cargo_for_windows};
+use crate::shell::{Result, announce, built, cargo, copy, output, run};
 
-pub const WINDOWS: &str = "x86_64-pc-windows-gnu";
-pub const MINGW: &str = "x86_64-w64-mingw32-gcc";
 /// It travels over the connection before anything can run.
 const MAX_WINDOWS_BYTES: u64 = 2_000_000;
 
@@ -70,30 +69,6 @@ pub fn windows(folder: &Path) -> Result<PathBuf> {
 }
 
 const BUILD: [&str; 5] = ["--locked", "--profile", "agent", "--package", "rdp-agent"];
-
-/// A cargo command that cross-compiles. Where rustup has no standard library to give, it is built from conda-forge's sources.
-pub fn cargo_for_windows(command: &str) -> Result<Command> {
-    if !works(MINGW, &["--version"]) {
-        return Err(format!("{MINGW} is missing: install gcc-mingw-w64-x86-64 with apt, or mingw-w64 with Homebrew"));
-    }
-    let mut cargo = cargo();
-    cargo.args([command, "--target", WINDOWS]);
-    // CI builds the agents beside the linters, and only one of them may install the standard library.
-    let lock_file = std::fs::File::create(cached("windows-target.lock")?).map_err(|cause| cause.to_string())?;
-    lock_file.lock().map_err(|cause| cause.to_string())?;
-    let library = output(Command::new("rustc").args(["--print", "target-libdir", "--target", WINDOWS]))?;
-    if Path::new(library.trim()).exists() || works("rustup", &["target", "add", WINDOWS]) {
-        return Ok(cargo);
-    }
-    let version_line = output(Command::new("rustc").arg("--version"))?;
-    let version = version_line.split(' ').nth(1).unwrap_or_default();
-    let folder = cached(&format!("rust-src-{version}"))?;
-    let sources = crate::tools::conda(&folder, &["--no-deps", &format!("rust-src={version}")])
-        .map_err(|why| format!("`rustup target add {WINDOWS}` failed, and {why}"))?;
-    cargo.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
-    cargo.env("__CARGO_TESTS_ONLY_SRC_ROOT", sources.join("lib/rustlib/src/rust/library"));
-    Ok(cargo)
-}
 
 fn place(target: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     let from = built(target).join("agent").join(name);

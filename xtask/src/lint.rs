@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::shell::{Result, announce, build, built, cargo, npm, output, root, run, write};
-use crate::{agents, tools};
+use crate::{cross, tools};
 
 /// Each crate, with the crates that it must not come to depend on. docs/architecture.md gives the reasons.
 const FORBIDDEN: [(&str, &[&str]); 5] = [
@@ -37,7 +37,7 @@ pub fn lint() -> Result<()> {
         run(clippy.args(["--features", features, "--", "--deny", "warnings"]))?;
     }
     crate::layers::check()?;
-    let mut windows_clippy = agents::cargo_for_windows("clippy")?;
+    let mut windows_clippy = cross::cargo_for_windows("clippy")?;
     windows_clippy.args(["--locked", "--package", "rdp-agent", "--package", "rdp-ffi", "--package", "rdp-cli"]);
     run(windows_clippy.args(["--", "--deny", "warnings"]))?;
     for (package, forbidden) in FORBIDDEN {
@@ -78,7 +78,7 @@ pub fn lint() -> Result<()> {
 fn bindings() -> Result<()> {
     announce("C, TypeScript and Go");
     let include = root().join("include");
-    for (compiler, language, standard) in [("cc", "c", "c99"), ("c++", "c++", "c++11"), (agents::MINGW, "c", "c99")] {
+    for (compiler, language, standard) in [("cc", "c", "c99"), ("c++", "c++", "c++11"), (cross::MINGW, "c", "c99")] {
         let mut compiler = Command::new(compiler);
         compiler.args(["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-pedantic", "-x", language]);
         run(compiler.arg(format!("-std={standard}")).arg(include.join("rdp.h")))?;
@@ -103,7 +103,7 @@ fn bindings() -> Result<()> {
     }
     let description = format!("Name: rdp\nDescription: The header\nVersion: 0\nCflags: -I{}\n", include.display());
     write(&headers.join("rdp.pc"), &description)?;
-    for (system, compiler) in [("", "cc"), ("windows", agents::MINGW)] {
+    for (system, compiler) in [("", "cc"), ("windows", cross::MINGW)] {
         let mut vet = Command::new(&go);
         vet.args(["vet", "./..."])
             .current_dir(&module)

@@ -1,6 +1,7 @@
 //! The project's commands. Each does its own set-up, and keeps what it fetches in the user's cache folder.
 
 mod agents;
+mod cross;
 mod dist;
 mod fuzz;
 mod installs;
@@ -21,8 +22,9 @@ const USAGE: &str = "\
 cargo xtask demo       drive a desktop in the lab; with RDP_HOST set, only read that host's screen
 cargo xtask test       run the tests; other arguments filter the end-to-end ones
     --strict           fail instead of leaving out what this machine cannot run
-    --long             also run the long tier of tests/tiers.txt, and test against Debian 12's older servers
+    --long             also run the long tier of tests/tiers.txt, and test against Debian 12's older servers and on ARM
     --older            run only what the long run repeats against those servers
+    --arm              run only the unit tests of OCR, on an emulated ARM processor
     --host             run the suite for a real Windows host against RDP_HOST, and nothing else
 cargo xtask agent      build the Windows and Linux agents, and put them where the library looks
 cargo xtask dist       build the wheel, the npm tarball and the C archive, into target/dist

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::lab::{self, Lab};
 use crate::shell::{EVERYTHING, Result, announce, build, cargo, run};
 use crate::tiers::{self, NEEDS, Need, Test, Tier};
-use crate::{agents, installs, tools};
+use crate::{agents, cross, installs, tools};
 
 const OCRS_DETECTION: &str = "RDP_TEST_OCRS_DETECTION";
 const OCRS_RECOGNITION: &str = "RDP_TEST_OCRS_RECOGNITION";
@@ -83,6 +83,12 @@ impl Prepared {
     }
 }
 
+/// OCR has code of its own for that processor.
+fn on_arm() -> Result<()> {
+    announce("Unit tests of OCR on an emulated ARM processor");
+    run(cross::cargo_for_arm("test")?.args(["--locked", "--package", "rdp-ocr", "--lib"]))
+}
+
 /// The one place where tests leave this machine, and only for the host that the user has named.
 fn on_host(program: &Path, tests: &[Test]) -> Result<()> {
     if std::env::var_os("RDP_HOST").is_none_or(|host| host.is_empty()) {
@@ -107,6 +113,9 @@ pub fn test(arguments: &[String]) -> Result<()> {
     };
     let is_asked_for = |test: &Test| filters.is_empty() || filters.iter().any(|filter| test.name.contains(*filter));
 
+    if has("--arm") {
+        return on_arm();
+    }
     let program = build()?;
     let mut tests = tiers::tests_of(&program)?;
     tests.retain(|test| is_in_tier(test) && is_asked_for(test));
@@ -141,6 +150,9 @@ pub fn test(arguments: &[String]) -> Result<()> {
     let mut outcomes = Vec::new();
     if filters.is_empty() && !has("--older") {
         outcomes.push(prepared.run_units());
+        if has("--long") {
+            outcomes.push(on_arm());
+        }
     }
     if !tests.is_empty() && !has("--older") {
         announce("End-to-end tests");

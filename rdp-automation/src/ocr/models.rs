@@ -89,7 +89,7 @@ pub struct LoadModels {
     pub pack: Pack,
     /// A PP-OCR recognizer of your own in ONNX, to serve as that pack.
     pub recognizer: Option<PathBuf>,
-    /// Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is faster.
+    /// Multiplies in 8 bits where the processor has instructions for that, which is faster.
     #[default(true)]
     pub quantize: bool,
     /// Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too.

@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch};
 use fearless_simd_macros::simd;
 
 use super::Arithmetic;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 use super::byte_products::ByteWeights;
 use super::tensor::{Aligned, Tensor};
 
@@ -33,7 +33,7 @@ pub(super) struct Outlet<'a> {
 enum Packed {
     /// For each panel of outputs, for each input, `vectors` vectors of weights.
     Floats { weights: Aligned<f32>, vectors: usize },
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     Bytes(ByteWeights),
 }
 
@@ -144,7 +144,7 @@ impl Dense {
                 Packed::Floats { weights, vectors } => {
                     dispatch!(self.level, simd => multiply(simd, self, rows, weights, *vectors, outlet));
                 }
-                #[cfg(target_arch = "x86_64")]
+                #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
                 Packed::Bytes(weights) => weights.multiply(rows, &self.bias, &mut scratch, outlet),
             }
         }
@@ -177,7 +177,7 @@ impl Dense {
 
 impl Packed {
     fn new(arithmetic: Arithmetic, inputs: usize, outputs: usize, weight: impl Fn(usize, usize) -> f32) -> Self {
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
         if let Some(weights) = ByteWeights::new(arithmetic, inputs, outputs, &weight) {
             return Self::Bytes(weights);
         }
@@ -294,4 +294,31 @@ fn gelu<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
         sum = sum.mul_add(square, *term);
     }
     x * near.mul_add(sum, 0.5)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_arithmetic_gives_the_sums_of_the_products() {
+        let wave = |at: usize| (at as f32 * 0.7).sin();
+        for (inputs, outputs) in [(3, 5), (48, 3), (64, 7), (100, 11), (144, 70)] {
+            let weight = |output: usize, input: usize| wave(31 * output + input * input);
+            let bias = (0..outputs).map(wave).collect::<Vec<_>>();
+            let mut pixels = Tensor::zeros(1, BLOCK + 5, inputs);
+            pixels.iter_mut().enumerate().for_each(|(at, value)| *value = wave(3 * at));
+            for arithmetic in Arithmetic::all_kinds() {
+                let results = Dense::new(arithmetic, inputs, weight, &bias, Activation::None).run(&pixels);
+                let tolerance = if arithmetic.may_quantize { 0.25 } else { 0.001 };
+                for (pixel, results) in pixels.pixels().zip(results.pixels()) {
+                    for (output, result) in results.iter().enumerate() {
+                        let products = pixel.iter().enumerate().map(|(input, value)| value * weight(output, input));
+                        let off = (result - bias[output] - products.sum::<f32>()).abs();
+                        assert!(off < tolerance, "{arithmetic:?} is off by {off} with {inputs} inputs");
+                    }
+                }
+            }
+        }
+    }
 }

@@ -4,7 +4,7 @@
 //! registers, and the products are of bytes where the processor has instructions for that. Nothing depends on the
 //! thread or on what ran before, so the same input always gives the same bits.
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod byte_products;
 mod dense;
 mod tensor;
@@ -36,9 +36,9 @@ impl Arithmetic {
     /// Every kind that this processor has.
     #[cfg(test)]
     pub fn all_kinds() -> Vec<Self> {
-        let mut levels = vec![Level::new(), Level::baseline()];
+        let levels = [Level::new(), Level::baseline()].into_iter();
         #[cfg(target_arch = "x86_64")]
-        levels.extend(Level::new().as_avx2().map(Level::Avx2));
-        levels.into_iter().flat_map(|level| [false, true].map(|may_quantize| Self { level, may_quantize })).collect()
+        let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
+        levels.flat_map(|level| [false, true].map(|may_quantize| Self { level, may_quantize })).collect()
     }
 }

@@ -2830,7 +2830,7 @@ export interface ModelsLoadOptions extends CallOptions {
   pack?: Pack;
   /** A PP-OCR recognizer of your own in ONNX, to serve as that pack. */
   recognizer?: string | URL;
-  /** Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is faster. By default true. */
+  /** Multiplies in 8 bits where the processor has instructions for that, which is faster. By default true. */
   quantize?: boolean;
   /** Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too. */
   offline?: boolean;

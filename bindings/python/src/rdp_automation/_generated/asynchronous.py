@@ -1360,7 +1360,7 @@ class Models:
             engine: By default the built-in one, unless the folder holds only ocrs's models.
             pack: The pack to load now, and to read with wherever neither an option nor a query's script calls for another.
             recognizer: A PP-OCR recognizer of your own in ONNX, to serve as that pack.
-            quantize: Multiplies in 8 bits on x86-64 with AVX2 or AVX-512, which is faster.
+            quantize: Multiplies in 8 bits where the processor has instructions for that, which is faster.
             offline: Never fetch; use only what was fetched before. `RDP_OFFLINE` says so too.
             timeout: How long fetching and loading may take.
         """

@@ -1,26 +1,22 @@
-//! Dense layers in bytes: four times as many products as floats with AVX-512 VNNI, and twice as many with AVX2.
+//! Dense layers in bytes, of which one instruction multiplies two to four times as many as of floats.
 //!
 //! Each output's weights get a scale of their own when the model is loaded. Each pixel's inputs get theirs as they
 //! arrive, so nothing is calibrated on sample screens.
 
-use std::arch::x86_64::*;
+#[cfg_attr(target_arch = "aarch64", path = "arm.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86.rs")]
+mod processor;
 
 use fearless_simd::prelude::*;
-use fearless_simd::x86::{Avx2, Avx512};
-use fearless_simd::{f32x4, f32x16, i32x4, i32x8, i32x16, kernel};
+use fearless_simd::{f32x4, f32x16, i32x4};
 
+use self::processor::Instructions;
 use super::Arithmetic;
 use super::dense::{BLOCK, LANES, Outlet, load};
 use super::tensor::Aligned;
 
 /// With fewer inputs, converting them costs more than it saves.
 const MIN_INPUTS: usize = 48;
-
-#[derive(Clone, Copy)]
-enum Instructions {
-    Avx512(Avx512),
-    Avx2(Avx2),
-}
 
 pub(super) struct ByteWeights {
     instructions: Instructions,
@@ -52,11 +48,10 @@ impl ByteWeights {
         outputs: usize,
         weight: &impl Fn(usize, usize) -> f32,
     ) -> Option<Self> {
-        let widest = arithmetic.level.as_avx512().map(|simd| (Instructions::Avx512(simd), 16, 3));
-        let available = widest.or(arithmetic.level.as_avx2().map(|simd| (Instructions::Avx2(simd), 8, 2)));
-        let (instructions, lanes, most_vectors) =
-            available.filter(|_| arithmetic.may_quantize && inputs >= MIN_INPUTS)?;
-        let vectors = outputs.div_ceil(lanes).min(most_vectors);
+        let is_wanted = arithmetic.may_quantize && inputs >= MIN_INPUTS;
+        let instructions = Instructions::of(arithmetic.level).filter(|_| is_wanted)?;
+        let lanes = instructions.lanes();
+        let vectors = outputs.div_ceil(lanes).min(instructions.most_vectors());
         let length = inputs.next_multiple_of(LANES);
         let panel = vectors * lanes;
         let padded = outputs.next_multiple_of(panel);
@@ -77,40 +72,9 @@ impl ByteWeights {
 
     pub fn multiply<'a>(&'a self, rows: &'a [f32], bias: &'a [f32], scratch: &'a mut [f32], outlet: Outlet<'a>) {
         let block = &mut Block { layer: self, rows, bytes: scratch, bias, outlet, ranges: [(0.0, 0.0); BLOCK] };
-        match (self.instructions, self.vectors) {
-            (Instructions::Avx512(simd), 1) => with_vnni::<1>(simd, block),
-            (Instructions::Avx512(simd), 2) => with_vnni::<2>(simd, block),
-            (Instructions::Avx512(simd), _) => with_vnni::<3>(simd, block),
-            (Instructions::Avx2(simd), 1) => with_avx2::<1>(simd, block),
-            (Instructions::Avx2(simd), _) => with_avx2::<2>(simd, block),
-        }
+        self.instructions.multiply(block);
     }
 }
-
-kernel!(
-    fn with_vnni<const VECTORS: usize>(simd: Avx512, block: &mut Block<'_>) {
-        block.quantize(simd, 255.0, |scaled| _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(scaled.into())).simd_into(simd));
-        block.multiply::<_, 8, VECTORS>(simd, |sum: i32x16<_>, inputs, weights| {
-            _mm512_dpbusd_epi32(sum.into(), inputs.into(), weights.into()).simd_into(simd)
-        });
-    }
-);
-
-kernel!(
-    fn with_avx2<const VECTORS: usize>(simd: Avx2, block: &mut Block<'_>) {
-        // Two products are added in 16 bits, which leaves seven for an input.
-        block.quantize(simd, 127.0, |scaled| {
-            let (low, high) = scaled.split();
-            let words = _mm256_packs_epi32(_mm256_cvtps_epi32(low.into()), _mm256_cvtps_epi32(high.into()));
-            let words = _mm256_permute4x64_epi64::<0b11_01_10_00>(words);
-            _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256::<1>(words)).simd_into(simd)
-        });
-        block.multiply::<_, 4, VECTORS>(simd, |sum: i32x8<_>, inputs, weights| {
-            let fours = _mm256_madd_epi16(_mm256_maddubs_epi16(inputs.into(), weights.into()), _mm256_set1_epi16(1));
-            _mm256_add_epi32(sum.into(), fours).simd_into(simd)
-        });
-    }
-);
 
 impl Block<'_> {
     #[inline(always)]
