@@ -338,8 +338,8 @@ rdp_status rdp_submit(rdp_queue queue,
                       rdp_error *error);
 
 /**
- * Starts `mouse.click` at a point with its defaults, as `rdp_submit` would, but with no JSON. Mostly the click has been
- * delivered when this returns: then `call` is zero, and nothing completes on the queue.
+ * Starts `mouse.click` at a point with its defaults, as `rdp_submit` would, but with no JSON. If the click has been
+ * delivered when this returns, `call` is zero, and nothing completes on the queue.
  */
 rdp_status rdp_submit_click(rdp_queue queue,
                             rdp_session session,
