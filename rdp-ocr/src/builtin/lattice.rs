@@ -49,13 +49,18 @@ impl Candidate {
         self.with_blank + self.without_blank
     }
 
+    pub fn set_probability(&mut self, probability: f32) {
+        self.with_blank = probability;
+        self.without_blank = 0.0;
+    }
+
     #[cfg(test)]
     pub fn of(text: &str, probability: f32) -> Self {
         let mark = |character| Mark { character, column: 0.0, confidence: 1.0, rival: None };
         Self { marks: text.chars().map(mark).collect(), with_blank: probability, without_blank: 0.0 }
     }
 
-    fn classes(&self) -> impl Iterator<Item = char> {
+    pub fn classes(&self) -> impl Iterator<Item = char> {
         self.marks.iter().map(|mark| mark.character)
     }
 }

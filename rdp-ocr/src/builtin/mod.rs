@@ -3,7 +3,8 @@
 //! 1. [`islands`] finds the parts of the picture that have the short upright edges of writing.
 //! 2. [`finder`] marks the lines in each island, and [`runs`] joins those that stand close together.
 //! 3. [`strip`] cuts each run out, and [`recognizer`] gives the likely classes at each step along it.
-//! 4. [`lattice`] makes candidate texts of those, [`spelling`] chooses among them, and [`lines`] places the words.
+//! 4. [`lattice`] makes candidate texts of those, and [`second_reading`] checks the doubtful ones.
+//! 5. [`spelling`] chooses among the candidates, and [`lines`] places the words.
 
 mod alphabet;
 mod banded;
@@ -17,6 +18,7 @@ mod plausibility;
 mod recognizer;
 mod runs;
 mod scripts;
+mod second_reading;
 mod spelling;
 mod strip;
 mod weights;
@@ -83,7 +85,12 @@ impl Builtin {
 
     fn read_strip(&self, strip: &Strip) -> Vec<Line> {
         let (lattice, is_in_a_word) = self.recognizer.run(&strip.pixels);
-        let texts = spelling::choose(lattice.pieces());
+        let mut pieces = lattice.pieces();
+        if second_reading::is_needed(&pieces) {
+            let (shifted, _) = self.recognizer.run(&second_reading::shifted(&strip.pixels));
+            second_reading::merge(&mut pieces, shifted.pieces());
+        }
+        let texts = spelling::choose(pieces);
         texts.iter().filter_map(|text| lines::place(text, strip, &is_in_a_word)).collect()
     }
 }

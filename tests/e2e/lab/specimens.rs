@@ -78,6 +78,7 @@ tests! {
                         Ok(all) => assert_eq!(all.len(), 1, "{text} in {font}: {:?}", lines(&session).await),
                         Err(refusal) => {
                             assert_eq!(refusal.code(), ErrorCode::AmbiguousTarget, "{refusal}");
+                            println!("{text} in {font} is refused: {}", refusal.details()["candidates"]);
                             continue;
                         }
                     }
