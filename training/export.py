@@ -7,9 +7,10 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from . import alphabet, finder, letter_model, recognizer, weights
+from . import alphabet, finder, judge, letter_model, recognizer, weights
 
 FOLDER = Path(__file__).parent.parent / "rdp-ocr" / "weights"
+NETWORKS = {"finder": finder, "recognizer": recognizer, "judge": judge}
 
 
 def _layer(convolution: nn.Conv2d) -> bytes:
@@ -35,7 +36,8 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, default=weights.FOLDER, help="the folder of trained weights")
     options = parser.parse_args()
     FOLDER.mkdir(exist_ok=True)
-    for name, model in [("finder", finder.Network()), ("recognizer", recognizer.Network())]:
+    for name, module in NETWORKS.items():
+        model = module.Network()
         weights.load(model, options.weights / f"{name}.npz")
         (FOLDER / f"{name}.bin").write_bytes(network(model))
     (FOLDER / "classes.txt").write_text("".join(alphabet.CLASSES), "utf-8")

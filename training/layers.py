@@ -1,4 +1,4 @@
-"""The two building blocks of both networks."""
+"""The two building blocks of the networks."""
 
 import torch
 from torch import nn

@@ -10,6 +10,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from . import alphabet, fonts, scenes
@@ -33,17 +35,18 @@ class Outcome:
         return [text.translate(alphabet.FOLDING) for text in self.read] == [self.drawn.translate(alphabet.FOLDING)]
 
 
-def _is_at(read: dict[str, Any], drawn: Line) -> bool:
-    y = read["y"] + read["height"] / 2
-    overlap = min(read["x"] + read["width"], drawn.right) - max(read["x"], drawn.left)
+def _is_at(line: dict[str, Any], drawn: Line) -> bool:
+    y = line["y"] + line["height"] / 2
+    overlap = min(line["x"] + line["width"], drawn.right) - max(line["x"], drawn.left)
     return bool(overlap > 1 and drawn.baseline - drawn.capital_height <= y <= drawn.baseline + 1)
 
 
-def _read(drawn: list[scenes.Scene]) -> list[list[dict[str, Any]]]:
+def read(pictures: list[NDArray[np.uint8]]) -> list[list[dict[str, Any]]]:
+    """The lines that the library reads in each picture."""
     with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder) / f"{number}.bmp" for number in range(len(drawn))]
-        for scene, file in zip(drawn, files, strict=True):
-            Image.fromarray(scene.pixels).save(file)
+        files = [Path(folder) / f"{number}.bmp" for number in range(len(pictures))]
+        for pixels, file in zip(pictures, files, strict=True):
+            Image.fromarray(pixels).save(file)
         printed = subprocess.run([*READ_IMAGES, *files], stdout=subprocess.PIPE, check=True).stdout
     return [json.loads(picture)["lines"] for picture in printed.splitlines()]
 
@@ -69,7 +72,8 @@ def main() -> None:
     options = parser.parse_args()
     random = Random("measuring")
     drawn = [scenes.draw(random, scenes.choose_pens(random, fonts.HELD_OUT)) for _ in range(SCENES)]
-    outcomes = [outcome for pair in zip(drawn, _read(drawn), strict=True) for outcome in _outcomes(*pair)]
+    readings = read([scene.pixels for scene in drawn])
+    outcomes = [outcome for pair in zip(drawn, readings, strict=True) for outcome in _outcomes(*pair)]
     for outcome in outcomes:
         if options.errors and not outcome.is_exact:
             print(repr(outcome.drawn), outcome.read, f"{outcome.confidence:.2f}")

@@ -1,5 +1,6 @@
 """Laying out a scene: rows of labels, buttons, fields, table cells and icons."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from random import Random
@@ -8,6 +9,8 @@ from . import alphabet, fonts, icons, phrases
 from .canvas import BRIGHTNESS, Box, Canvas, any_grey, ink_colour, paper_colour, shade_of
 from .labels import Label
 from .pens import Floats, Pen, Writing
+
+Phrase = Callable[[Random], str]
 
 # Texts with nothing between them are separate lines if they are this many spaces apart.
 SPACES_APART = 2.2
@@ -44,8 +47,9 @@ class Line:
 class Painter:
     """Draws one scene from the top row down, and each row from the left."""
 
-    def __init__(self, random: Random, pens: list[Pen], width: int, height: int) -> None:
+    def __init__(self, random: Random, pens: list[Pen], width: int, height: int, phrase: Phrase | None) -> None:
         self.random = random
+        self.phrase = phrase
         self.pens = pens
         self.canvas = Canvas(width, height)
         self.lines: list[Line] = []
@@ -233,7 +237,9 @@ class Painter:
         """Some text that fits into so many pixels."""
         random = self.random
         drawable = fonts.characters_of(pen.font)
-        if random.random() < 0.05 and 11 <= pen.size <= 30:
+        if self.phrase:
+            whole = "".join(character for character in self.phrase(random) if character in drawable)
+        elif random.random() < 0.05 and 11 <= pen.size <= 30:
             (language,) = random.choices(list(OTHER_LANGUAGES), list(OTHER_LANGUAGES.values()))
             fallback = fonts.path_of(*random.choice(fonts.OTHER_SCRIPTS[language]))
             pen = replace(pen, fallback=fallback)

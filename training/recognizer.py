@@ -117,20 +117,24 @@ def _batch(examples: list[Example]) -> Batch:
     return batch
 
 
-def batches(random: Random, drawn: list[Scene]) -> list[Batch]:
-    """What does not fill a last ribbon is left out."""
-    examples = [example for scene in drawn for example in strips.examples(random, scene)]
+def ribbons(random: Random, examples: list[Example]) -> list[list[Example]]:
+    """Deals the examples out. What does not fill a last ribbon is left out."""
     random.shuffle(examples)
-    ribbons: list[list[Example]] = [[]]
+    dealt: list[list[Example]] = [[]]
     filled = 0
     for example in examples:
         steps = example.strip.shape[1] // STEP + GAP_STEPS
         if filled + steps > RIBBON_STEPS:
-            ribbons.append([])
+            dealt.append([])
             filled = 0
-        ribbons[-1].append(example)
+        dealt[-1].append(example)
         filled += steps
-    return [_batch(ribbon) for ribbon in ribbons[:-1]]
+    return dealt[:-1]
+
+
+def batches(random: Random, drawn: list[Scene]) -> list[Batch]:
+    examples = [example for scene in drawn for example in strips.examples(random, scene)]
+    return [_batch(ribbon) for ribbon in ribbons(random, examples)]
 
 
 def loss(model: nn.Module, batch: Batch) -> torch.Tensor:

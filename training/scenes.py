@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from . import fonts
-from .painter import Line, Painter
+from .painter import Line, Painter, Phrase
 from .pens import Pen
 
 WIDTH = 320
@@ -45,10 +45,11 @@ def choose_pens(random: Random, families: list[fonts.Family]) -> list[Pen]:
     return [Pen.choose(random, fonts.choose(random, families)) for _ in range(3)]
 
 
-def draw(random: Random, pens: list[Pen]) -> Scene:
+def draw(random: Random, pens: list[Pen], phrase: Phrase | None = None) -> Scene:
+    """With `phrase`, all its texts come from that."""
     # Windows stretches the picture of a program that knows nothing of scaling.
     stretch = random.choices([1, 1.25, 1.5, 2], [90, 4, 4, 2])[0]
-    painter = Painter(random, pens, round(WIDTH / stretch), round(HEIGHT / stretch))
+    painter = Painter(random, pens, round(WIDTH / stretch), round(HEIGHT / stretch), phrase)
     painter.paint()
     picture = Image.fromarray(painter.canvas.pixels.round().astype(np.uint8))
     smoothing = random.choice([Image.Resampling.BILINEAR, Image.Resampling.BICUBIC])

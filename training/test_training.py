@@ -5,7 +5,7 @@ from random import Random
 
 import torch
 
-from . import alphabet, export, finder, fonts, phrases, recognizer, scenes, train, weights
+from . import alphabet, export, fonts, phrases, recognizer, scenes, train, weights
 
 
 def test_every_class_is_drawn():
@@ -39,7 +39,8 @@ def test_the_short_loss_has_the_gradient_of_ctc_over_all_classes(monkeypatch):
 
 
 def test_the_library_has_the_committed_weights():
-    for name, model in [("finder", finder.Network()), ("recognizer", recognizer.Network())]:
+    for name, module in export.NETWORKS.items():
+        model = module.Network()
         weights.load(model, weights.FOLDER / f"{name}.npz")
         assert export.network(model) == (export.FOLDER / f"{name}.bin").read_bytes()
     assert (export.FOLDER / "classes.txt").read_text("utf-8") == "".join(alphabet.CLASSES)
@@ -53,7 +54,7 @@ def test_a_run_that_is_stopped_ends_with_the_same_weights(tmp_path, monkeypatch)
     results = []
     for stops in [[2], [1, 2]]:
         for rounds in stops:
-            train.train(Namespace(seed=0, rounds=rounds, bfloat16=False, start_from=None, out=tmp_path))
+            train.train(Namespace(judge=False, seed=0, rounds=rounds, bfloat16=False, start_from=None, out=tmp_path))
         results.append([(tmp_path / f"{name}.npz").read_bytes() for name in train.NETWORKS])
         (tmp_path / "0.checkpoint").unlink()
     assert results[0] == results[1]

@@ -29,6 +29,7 @@ mod runtime;
 mod source;
 mod table;
 mod text;
+mod zeros;
 
 pub use error::{Error, Result};
 pub use icon::{Icon, IconMatch};
@@ -41,3 +42,4 @@ pub use runtime::Cancel;
 pub use source::{ModelSource, Progress};
 pub use table::{Cell, table};
 pub use text::{Glyph, Line, UNREAD, Word, groups_digits};
+pub use zeros::confirm_zeros;

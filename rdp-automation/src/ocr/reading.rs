@@ -118,7 +118,10 @@ impl ReadsText for TextReader {
         if let Some(last) = self.last.0.lock().as_ref().filter(is_same).filter(is_complete) {
             return Ok(last.lines.clone());
         }
-        let lines = Arc::<[Line]>::from(self.reader.read(&picture(frame)?, region, cancel).map_err(explain)?);
+        let picture = picture(frame)?;
+        let mut lines = self.reader.read(&picture, region, cancel).map_err(explain)?;
+        rdp_ocr::confirm_zeros(&picture, &mut lines);
+        let lines = Arc::<[Line]>::from(lines);
         *self.last.0.lock() = Some(Remembered { seq, region, reader: self.reader.clone(), lines: lines.clone() });
         Ok(lines)
     }

@@ -4,13 +4,14 @@
 //! 2. [`finder`] marks the lines in each island, and [`runs`] joins those that stand close together.
 //! 3. [`strip`] cuts each run out, and [`recognizer`] gives the likely classes at each step along it.
 //! 4. [`lattice`] makes candidate texts of those, and [`second_reading`] checks the doubtful ones.
-//! 5. [`spelling`] chooses among the candidates, and [`lines`] places the words.
+//! 5. [`spelling`] chooses among the candidates, [`judge`] decides near twins in codes, and [`lines`] places the words.
 
 mod alphabet;
 mod banded;
 mod dashes;
 mod finder;
 mod islands;
+mod judge;
 mod lattice;
 mod letter_model;
 mod lines;
@@ -24,6 +25,7 @@ mod strip;
 mod weights;
 
 use self::finder::TextFinder;
+use self::judge::Judge;
 use self::recognizer::Recognizer;
 use self::strip::{Placement, Strip};
 use crate::cache::Cache;
@@ -38,6 +40,7 @@ const REACH: u32 = 32;
 pub(crate) struct Builtin {
     finder: TextFinder,
     recognizer: Recognizer,
+    judge: Judge,
     /// For each strip, relative to its window.
     cache: Cache<Line>,
 }
@@ -47,6 +50,7 @@ impl Builtin {
         Self {
             finder: TextFinder::new(arithmetic),
             recognizer: Recognizer::new(arithmetic),
+            judge: Judge::new(arithmetic),
             cache: Cache::new(CACHE_BYTES, |line: &Line| size_of_val(line.glyphs.as_slice())),
         }
     }
@@ -90,7 +94,8 @@ impl Builtin {
             let (shifted, _) = self.recognizer.run(&second_reading::shifted(&strip.pixels));
             second_reading::merge(&mut pieces, shifted.pieces());
         }
-        let texts = spelling::choose(pieces);
+        let mut texts = spelling::choose(pieces);
+        self.judge.settle(&mut texts, strip);
         texts.iter().filter_map(|text| lines::place(text, strip, &is_in_a_word)).collect()
     }
 }

@@ -15,7 +15,7 @@ const TEMPERATURE: f32 = 1.25;
 /// A line that is cut in two cannot be found, and its halves may pass for other texts. So a doubtful gap is a space.
 const LEAST_SPACE: f32 = 0.2;
 /// Another character at one place is a rival if its candidates have this share.
-const RIVAL_SHARE: f32 = 0.08;
+pub(super) const RIVAL_SHARE: f32 = 0.08;
 
 /// The texts of a strip. Each has single spaces between its words, and none at its ends.
 pub(super) fn choose(pieces: Vec<Piece>) -> Vec<Vec<Mark>> {

@@ -87,7 +87,21 @@ tests! {
             }
         }
         println!("{found} of 40 twins were told apart");
-        assert!(found >= 28 && desktop.events("clicked").is_empty(), "{found}");
+        assert!(found >= 35 && desktop.events("clicked").is_empty(), "{found}");
+    }
+
+    async fn plain_numbers_are_found_beside_a_date_and_their_twins_are_not() {
+        let (desktop, session) = open().await;
+        let numbers = ["1042", "293107", "40518", "730926", "8805", "650231", "P02931", "90764"];
+        for font in FONTS {
+            show(&desktop, &session, json!(["buttons", font, ([&numbers[..], &["58O3", "4771O2", "20.05.2026"]].concat())])).await;
+            for number in numbers {
+                assert_eq!(session.locate(number).exact().all().await.expect(font).len(), 1, "{number} in {font}");
+            }
+            for twin in ["5803", "477102"] {
+                assert!(session.locate(twin).exact().find().timeout(Duration::ZERO).await.is_err(), "{twin} in {font}");
+            }
+        }
     }
 
     async fn lone_digits_and_tight_rows_are_all_read() {
