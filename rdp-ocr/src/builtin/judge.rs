@@ -4,6 +4,7 @@
 //! tell the font, so the judge sums up the whole strip.
 
 use super::lattice::Mark;
+use super::plausibility::is_code;
 use super::recognizer::{FEATURES, Trunk};
 use super::spelling::RIVAL_SHARE;
 use super::strip::{STEP, Strip};
@@ -12,7 +13,7 @@ use crate::net::{Arithmetic, Dense, Kernel, Tensor};
 
 const DILATIONS: [usize; 2] = [1, 2];
 const SUMMARY: usize = 64;
-/// The recognizer's word stands from this confidence on.
+/// A character that the recognizer read with this confidence is not judged.
 const BEYOND_DOUBT: f32 = 0.995;
 /// Letters are far rarer in real numbers than in training, so a digit stays down to this share, though in doubt.
 const LEAST_DIGIT_SHARE: f32 = 0.05;
@@ -88,7 +89,8 @@ fn doubtful_twins(word: &[Mark]) -> Vec<usize> {
         .array_windows()
         .any(|[before, sign, after]| is_digit(before) && ".,:/'".contains(sign.character) && is_digit(after));
     let has_a_unit = word.iter().any(|mark| "$€£¥₽%".contains(mark.character));
-    if is_formatted || has_a_unit || word.iter().filter(|mark| is_digit(mark)).count() < 2 {
+    let classes = word.iter().map(|mark| mark.character).collect::<Vec<_>>();
+    if is_formatted || has_a_unit || !is_code(&classes) {
         return Vec::new();
     }
     let is_numeral = |mark: &&Mark| is_digit(mark) || twins(mark).is_some();
