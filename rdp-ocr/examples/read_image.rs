@@ -20,7 +20,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let image = image::open(file)?.into_rgba8();
         let picture = Picture::new(&image, image.width(), image.height())?;
         let mut lines = Vec::new();
-        for line in reader.read(&picture, picture.area(), &Cancel::default())? {
+        let mut read = reader.read(&picture, picture.area(), &Cancel::default())?;
+        rdp_ocr::settle_zeros(&picture, &mut read);
+        for line in read {
             let mut whole = described(&line.words_around(0..line.glyphs.len()));
             whole["words"] = line.words().iter().map(described).collect();
             lines.push(whole);

@@ -42,4 +42,4 @@ pub use runtime::Cancel;
 pub use source::{ModelSource, Progress};
 pub use table::{Cell, table};
 pub use text::{Glyph, Line, UNREAD, Word, groups_digits};
-pub use zeros::confirm_zeros;
+pub use zeros::settle_zeros;

@@ -158,6 +158,14 @@ pub fn groups_digits(text: &[char], at: usize) -> bool {
     (1..=3).contains(&leading) && !unsigned.last().copied().is_some_and(continues_a_word)
 }
 
+/// Whether a word has a sign between two digits, as an amount, a date or a time has.
+pub(crate) fn is_formatted_number(word: &[char]) -> bool {
+    let has_sign_between = |[before, sign, after]: &[char; 3]| {
+        before.is_ascii_digit() && ".,:/'".contains(*sign) && after.is_ascii_digit()
+    };
+    word.array_windows().any(has_sign_between)
+}
+
 /// Han and kana.
 pub(crate) fn is_wide(character: char) -> bool {
     matches!(character, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}')

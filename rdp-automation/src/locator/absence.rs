@@ -9,7 +9,7 @@ use super::finder::Look;
 use super::source::LastSeen;
 use super::{Attempt, Finder, Goal, Pending};
 use crate::found::{Target, listing, with_candidates};
-use crate::{Deadline, ErrorCode, Rect, Result};
+use crate::{Deadline, Rect, Result};
 
 /// How long the match's place must stay unchanged. Programs blank a label for up to half this long to redraw it.
 const STILL_FOR: Duration = Duration::from_millis(600);
@@ -59,11 +59,7 @@ impl Gone {
         if let Some(doubt) = &look.matches.doubt
             && !self.has_gone_from_its_window().await?
         {
-            if doubt.code() == ErrorCode::AmbiguousTarget {
-                return Ok(Some(Pending::refused(doubt.clone())));
-            }
-            let hint = "Name the window, if the element is not in that program";
-            return Ok(Some(Pending::refused(doubt.clone().with_hint(hint))));
+            return Ok(Some(Pending::refused(doubt.clone())));
         }
         // An anchor may have gone along with the match, but one that was never found may just be misspelt.
         if look.matches.missing_anchor.is_some() && self.last_seen.is_none() {

@@ -11,8 +11,9 @@ use super::pattern::whole_line;
 use super::reading::read_in_all_scripts;
 use crate::found::boxed;
 use crate::ocr::models::{self, Pack, explain};
+use crate::operation::Progress;
 use crate::operation::prelude::*;
-use crate::{Blob, Error, Point, Rect, Seconds};
+use crate::{Blob, Deadline, Error, Point, Rect, Seconds};
 
 const MAX_FILE_BYTES: usize = 256 << 20;
 
@@ -71,10 +72,12 @@ pub async fn read_image(options: ReadImage) -> Result<Vec<TextLine>> {
     let reader = models::reader(pack.map_or_else(|| models::pack_for(""), Pack::into)).await?;
     let read = move |cancel: &_| {
         let picture = Picture::new(&pixels, pixels.width(), pixels.height()).map_err(explain)?;
-        let lines = reader.read(&picture, region, cancel).map_err(explain)?;
+        let mut lines = reader.read(&picture, region, cancel).map_err(explain)?;
+        rdp_ocr::settle_zeros(&picture, &mut lines);
         Ok(lines.iter().filter_map(|line| line.within(region)).collect())
     };
-    let lines = read_in_all_scripts("the picture to be read", timeout, read).await?;
+    let progress = Progress::until(Deadline::after(timeout));
+    let lines = read_in_all_scripts("the picture to be read", &progress, read).await?;
     let described = lines.iter().map(|line| {
         let words = line.words().into_iter().map(|word| Word::new(word.area, word.text)).collect();
         TextLine::new(line.area, line.text(), whole_line(line).confidence, words)

@@ -6,6 +6,7 @@ use super::pattern::{Matching, Pattern, whole_line};
 use super::reading::{ReadsText as _, TextReader, picture, read_in_all_scripts};
 use crate::found::{Cell, Match};
 use crate::ocr::models::{self, Pack, run_cancellable};
+use crate::operation::Progress;
 use crate::operation::prelude::*;
 use crate::{Deadline, Frame, Rect, Seconds};
 
@@ -120,8 +121,9 @@ async fn read<T: Send + 'static>(
         let lines = reader.read(&shown, region, cancel)?;
         Ok(lines.iter().filter_map(|line| line.within(region)).collect())
     };
-    let lines = read_in_all_scripts("the screen to be read", timeout, read).await?;
-    run_cancellable(move |_| shape(&frame, lines)).await
+    let progress = Progress::until(Deadline::after(timeout));
+    let lines = read_in_all_scripts("the screen to be read", &progress, read).await?;
+    progress.deadline().limit("the lines to be arranged", run_cancellable(move |_| shape(&frame, lines))).await
 }
 
 /// Every place at which a text stands at this moment.

@@ -9,7 +9,7 @@ use super::pattern::whole_line;
 use crate::ocr::models::{self, Pack, explain, run_cancellable};
 use crate::operation::Progress;
 use crate::session::{Part, Session};
-use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result, Seconds};
+use crate::{Error, ErrorCode, Frame, Rect, Result};
 
 /// The last thing that a session read, with the frame's number rather than its pixels.
 #[derive(Clone, Default)]
@@ -82,11 +82,10 @@ fn unreadable_part(text: &str, reader: &Reader) -> String {
 /// The time for fetching does not count.
 pub(super) async fn read_in_all_scripts(
     awaited: &str,
-    timeout: Seconds,
+    progress: &Progress,
     read: impl Fn(&Cancel) -> Result<Vec<Line>> + Send + Sync + 'static,
 ) -> Result<Vec<Line>> {
     let read = Arc::new(read);
-    let progress = Progress::until(Deadline::after(timeout));
     let read_once = async || {
         let read = read.clone();
         progress.deadline().limit(awaited, run_cancellable(move |cancel| read(cancel))).await
@@ -120,7 +119,7 @@ impl ReadsText for TextReader {
         }
         let picture = picture(frame)?;
         let mut lines = self.reader.read(&picture, region, cancel).map_err(explain)?;
-        rdp_ocr::confirm_zeros(&picture, &mut lines);
+        rdp_ocr::settle_zeros(&picture, &mut lines);
         let lines = Arc::<[Line]>::from(lines);
         *self.last.0.lock() = Some(Remembered { seq, region, reader: self.reader.clone(), lines: lines.clone() });
         Ok(lines)

@@ -10,6 +10,7 @@ use super::spelling::RIVAL_SHARE;
 use super::strip::{STEP, Strip};
 use super::weights::Weights;
 use crate::net::{Arithmetic, Dense, Kernel, Tensor};
+use crate::text::is_formatted_number;
 
 const DILATIONS: [usize; 2] = [1, 2];
 const SUMMARY: usize = 64;
@@ -84,13 +85,10 @@ fn twins(mark: &Mark) -> Option<(char, char)> {
 /// The places of the twins that stand in a run of digits and twins, and that the recognizer has left in doubt.
 fn doubtful_twins(word: &[Mark]) -> Vec<usize> {
     let is_digit = |mark: &Mark| mark.character.is_ascii_digit();
-    // The judge knows only codes. An amount, a date or a time has no letters to speak of.
-    let is_formatted = word
-        .array_windows()
-        .any(|[before, sign, after]| is_digit(before) && ".,:/'".contains(sign.character) && is_digit(after));
     let has_a_unit = word.iter().any(|mark| "$€£¥₽%".contains(mark.character));
     let classes = word.iter().map(|mark| mark.character).collect::<Vec<_>>();
-    if is_formatted || has_a_unit || !is_code(&classes) {
+    // The judge knows only codes. An amount, a date or a time has no letters to speak of.
+    if is_formatted_number(&classes) || has_a_unit || !is_code(&classes) {
         return Vec::new();
     }
     let is_numeral = |mark: &&Mark| is_digit(mark) || twins(mark).is_some();

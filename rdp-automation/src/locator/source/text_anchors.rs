@@ -22,6 +22,8 @@ pub(super) struct Placing {
     found: Vec<(Relation, Rect)>,
     /// The first text that is not there.
     missing: Option<String>,
+    /// Why the pixels do not tell whether that text is there.
+    doubt: Option<Error>,
     max_distance: Option<u32>,
     lines: Vec<Rect>,
 }
@@ -49,10 +51,14 @@ impl TextAnchors {
         for (relation, anchor) in &scope.anchors {
             let bounds = match anchor {
                 PlacedAnchor::Found(target) => target.bounds.unwrap_or_default(),
-                PlacedAnchor::Text(text) => match self.find(text, page)? {
-                    Some(found) => found.bounds(),
-                    None => return Ok(Placing { missing: Some(text.clone()), ..Placing::default() }),
-                },
+                PlacedAnchor::Text(text) => {
+                    let doubt = self.doubt(text, page);
+                    let found = if doubt.is_some() { None } else { self.find(text, page)? };
+                    let Some(found) = found else {
+                        return Ok(Placing { missing: Some(text.clone()), doubt, ..Placing::default() });
+                    };
+                    found.bounds()
+                }
             };
             placing.found.push((*relation, bounds));
         }
@@ -61,7 +67,7 @@ impl TextAnchors {
 
     /// The anchor that was not there, with what comes closest to it.
     pub fn missing(&self, placing: &Placing, page: &Page<'_>) -> Option<(String, Vec<Target>)> {
-        let text = placing.missing.clone()?;
+        let text = placing.missing.clone().filter(|_| placing.doubt.is_none())?;
         let nearest = self.pattern(&text)?.nearest(&page.lines).into_iter().map(Target::from).collect();
         Some((text, nearest))
     }
@@ -70,15 +76,18 @@ impl TextAnchors {
         self.patterns.iter().find(|(own, _)| own == text).map(|(_, pattern)| pattern)
     }
 
+    /// The refusal for an anchor that may be a near twin of what the screen shows.
+    fn doubt(&self, text: &str, page: &Page<'_>) -> Option<Error> {
+        let pattern = self.pattern(text)?;
+        let places = page.lines.iter().flat_map(|line| twins::doubtful(pattern, line));
+        let places = places.filter(|found| page.region.contains(found.center())).map(Target::from).collect::<Vec<_>>();
+        let refusal = || twins::refusal(&format!("the anchor {text:?}"), &places).with_detail("anchor", text);
+        (!places.is_empty()).then(refusal)
+    }
+
     /// An anchor has to be in the region once, or once as a whole line or as a label before a colon.
     fn find(&self, text: &str, page: &Page<'_>) -> Result<Option<Match>> {
         let Some(pattern) = self.pattern(text) else { return Ok(None) };
-        let doubtful = page.lines.iter().flat_map(|line| twins::doubtful(pattern, line));
-        let doubtful =
-            doubtful.filter(|found| page.region.contains(found.center())).map(Target::from).collect::<Vec<_>>();
-        if !doubtful.is_empty() {
-            return Err(twins::refusal(&format!("the anchor {text:?}"), &doubtful).with_detail("anchor", text));
-        }
         let mut all = page.lines.iter().flat_map(|line| pattern.matches(line)).collect::<Vec<_>>();
         all.retain(|found| page.region.contains(found.center()));
         if all.len() <= 1 {
@@ -112,6 +121,9 @@ impl Placing {
 
     /// Keeps the candidates that stand where the anchors ask.
     pub fn select(&self, mut candidates: Vec<Target>) -> Matches {
+        if self.doubt.is_some() {
+            return Matches { doubt: self.doubt.clone(), ..Matches::default() };
+        }
         if self.missing.is_some() {
             let missing_anchor = if candidates.is_empty() { None } else { self.missing.clone() };
             return Matches { missing_anchor, ..Matches::default() };

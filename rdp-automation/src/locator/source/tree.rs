@@ -14,6 +14,7 @@ use crate::{Deadline, ErrorCode, Rect, Result};
 
 /// How long the agent may search for near misses, once the call has failed.
 const EXPLAIN_TIMEOUT: Duration = Duration::from_secs(1);
+const DOUBT_HINT: &str = "Name the window, if the element is not in that program";
 
 pub(super) struct TreeSource {
     context: Context,
@@ -85,7 +86,7 @@ impl Source for TreeSource {
                 Ok(found) => Ok(Matches {
                     all: found.elements.into_iter().map(|element| Target::from(Some(element))).collect(),
                     missing_anchor: found.missing_anchor,
-                    doubt: found.doubt,
+                    doubt: found.doubt.map(|doubt| doubt.with_hint(DOUBT_HINT)),
                     query: Some(query),
                     windows: found.windows,
                     ..nothing
