@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from . import alphabet, finder, judge, letter_model, recognizer, weights
+from . import alphabet, controls, finder, judge, letter_model, recognizer, weights
 
 FOLDER = Path(__file__).parent.parent / "rdp-ocr" / "weights"
-NETWORKS = {"finder": finder, "recognizer": recognizer, "judge": judge}
+NETWORKS = {"finder": finder, "recognizer": recognizer, "judge": judge, "controls": controls}
 
 
 def _layer(convolution: nn.Conv2d) -> bytes:

@@ -92,21 +92,37 @@ def _shape(random: Random, side: int) -> Floats:
     return np.asarray(picture.reduce(scale), np.float32)[:, :, None] / np.float32(255)
 
 
+def _draw_file(random: Random, canvas: Canvas, box: Box) -> None:
+    picture = _picture(random.choice(_files()), box.height)
+    colours = picture[:, :, :3] if random.random() < 0.8 else picture[:, :, 1:2]
+    canvas.blend(box.left, box.top, picture[:, :, 3:] / np.float32(255), colours)
+
+
+def _draw_symbol(random: Random, canvas: Canvas, box: Box, ink: Floats) -> None:
+    font, characters = _icon_font(*random.choice(ICON_FONTS))
+    writing = Pen(font, box.height, "none", gamma=random.uniform(0.7, 2)).write(random, random.choice(characters))
+    # A flat icon cannot be told from a minus sign, which must never be passed over.
+    if writing and (writing.coverage.max(axis=(1, 2)) > 0.3).sum() > box.height / 3:
+        paint = ink if random.random() < 0.7 else any_colour(random)
+        canvas.blend(box.left - writing.ink.start, box.top, writing.coverage, paint)
+
+
+def draw_picture(random: Random, canvas: Canvas, box: Box, ink: Floats) -> None:
+    """Draws an icon that is no part of a control into a square box."""
+    if random.random() < 0.75:
+        _draw_file(random, canvas, box)
+    else:
+        _draw_symbol(random, canvas, box, ink)
+
+
 def draw(random: Random, canvas: Canvas, box: Box, paper: Floats, ink: Floats) -> None:
     """Draws some icon into a square box."""
-    side = box.bottom - box.top
+    side = box.height
     kind = random.random()
     if kind < 0.42:
-        picture = _picture(random.choice(_files()), side)
-        colours = picture[:, :, :3] if random.random() < 0.8 else picture[:, :, 1:2]
-        canvas.blend(box.left, box.top, picture[:, :, 3:] / np.float32(255), colours)
+        _draw_file(random, canvas, box)
     elif kind < 0.57:
-        font, characters = _icon_font(*random.choice(ICON_FONTS))
-        writing = Pen(font, side, "none", gamma=random.uniform(0.7, 2)).write(random, random.choice(characters))
-        # A flat icon cannot be told from a minus sign, which must never be passed over.
-        if writing and (writing.coverage.max(axis=(1, 2)) > 0.3).sum() > side / 3:
-            paint = ink if random.random() < 0.7 else any_colour(random)
-            canvas.blend(box.left - writing.ink.start, box.top, writing.coverage, paint)
+        _draw_symbol(random, canvas, box, ink)
     else:
         inset = random.randint(0, side // 4)
         inner = box.grown(-inset, -inset)

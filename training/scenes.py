@@ -29,7 +29,7 @@ class Scene:
         return bool(top >= 0 and bottom <= height and line.right <= width)
 
 
-def _through_a_codec(random: Random, picture: Image.Image) -> NDArray[np.uint8]:
+def through_a_codec(random: Random, picture: Image.Image) -> NDArray[np.uint8]:
     kind = random.random()
     if kind < 0.1:
         file = io.BytesIO()
@@ -54,4 +54,4 @@ def draw(random: Random, pens: list[Pen], phrase: Phrase | None = None) -> Scene
     picture = Image.fromarray(painter.canvas.pixels.round().astype(np.uint8))
     smoothing = random.choice([Image.Resampling.BILINEAR, Image.Resampling.BICUBIC])
     picture = picture.resize((WIDTH, HEIGHT), smoothing)
-    return Scene(_through_a_codec(random, picture), [line.scaled(stretch) for line in painter.lines])
+    return Scene(through_a_codec(random, picture), [line.scaled(stretch) for line in painter.lines])

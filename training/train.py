@@ -10,13 +10,16 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
-from . import finder, fonts, judge, materials, recognizer, scenes, weights
+from . import controls, finder, fonts, judge, materials, recognizer, scenes, weights
 from .learner import Learner
 
 CHECKPOINTS = materials.CACHE
-NETWORKS = {"finder": finder, "recognizer": recognizer}
-# The judge starts from the trained recognizer, so it has a run of its own.
-JUDGE = {"judge": judge}
+# The networks of each run. The judge starts from the trained recognizer, and the finder of controls has other scenes.
+RUNS = {
+    "reader": {"finder": finder, "recognizer": recognizer},
+    "judge": {"judge": judge},
+    "controls": {"controls": controls},
+}
 # Glyphs are slow to draw for the first time, so each choice of pens draws several scenes.
 PEN_CHOICES_PER_ROUND = 100
 SCENES_PER_CHOICE = 2
@@ -30,13 +33,15 @@ FALLING_SHARE = 0.6
 class Rounds:
     """The batches of each round. Each has a seed of its own, so a stopped run goes on as if it had not been."""
 
-    def __init__(self, seed: int, is_for_the_judge: bool) -> None:
+    def __init__(self, seed: int, run: str) -> None:
         self.seed = seed
-        self.is_for_the_judge = is_for_the_judge
+        self.run = run
 
     def __getitem__(self, number: int) -> dict[str, list[Any]]:
         random = Random(f"{self.seed} {number}")
-        if self.is_for_the_judge:
+        if self.run == "controls":
+            return {"controls": controls.batches(random, PEN_CHOICES_PER_ROUND * SCENES_PER_CHOICE)}
+        if self.run == "judge":
             return {"judge": judge.batches(random, PEN_CHOICES_PER_ROUND * SCENES_PER_CHOICE)}
         choices = [scenes.choose_pens(random, fonts.TRAINED) for _ in range(PEN_CHOICES_PER_ROUND)]
         drawn = [scenes.draw(random, pens) for _ in range(SCENES_PER_CHOICE) for pens in choices]
@@ -55,9 +60,9 @@ def train(options: argparse.Namespace) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(options.seed)
-    networks = JUDGE if options.judge else NETWORKS
+    networks = RUNS[options.run]
     learners = {name: Learner(module.Network(), module.loss) for name, module in networks.items()}
-    checkpoint = CHECKPOINTS / f"{'judge-' if options.judge else ''}{options.seed}.checkpoint"
+    checkpoint = CHECKPOINTS / f"{options.run}-{options.seed}.checkpoint"
     rounds_done = 0
     if checkpoint.exists():
         rounds_done, states = torch.load(checkpoint)
@@ -66,15 +71,15 @@ def train(options: argparse.Namespace) -> None:
     elif options.start_from:
         for name, learner in learners.items():
             weights.load(learner.model, options.start_from / f"{name}.npz")
-    elif options.judge:
+    elif options.run == "judge":
         trained = recognizer.Network()
         weights.load(trained, weights.FOLDER / "recognizer.npz")
         learners["judge"].model.start_from(trained)
 
     numbers = range(rounds_done, options.rounds)
-    drawing = Rounds(options.seed, options.judge)
+    drawing = Rounds(options.seed, options.run)
     # The judge learns faster than one core draws.
-    workers = 2 if options.judge else 1
+    workers = 2 if options.run == "judge" else 1
     rounds = DataLoader(drawing, batch_size=None, sampler=numbers, num_workers=workers, collate_fn=dict)
     for number, batches in zip(numbers, rounds, strict=True):
         share = share_of_learning_rate(number + 0.5, options.rounds)
@@ -93,7 +98,7 @@ def train(options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1700, help="a round is 200 scenes (default: %(default)s)")
-    parser.add_argument("--judge", action="store_true", help="train the judge of near twins instead of the others")
+    parser.add_argument("run", nargs="?", choices=RUNS, default="reader", help="what to train (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0, help="also names the checkpoint (default: %(default)s)")
     parser.add_argument("--bfloat16", action="store_true", help="twice as fast where the processor has AVX-512 BF16")
     parser.add_argument("--start-from", type=Path, help="a folder of weights to go on from; give a new seed too")

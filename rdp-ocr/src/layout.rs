@@ -8,7 +8,7 @@ pub fn sort_for_reading<T>(things: &mut [T], area: impl Fn(&T) -> Rect) {
 }
 
 /// Sorts things for reading, and gives each row.
-pub(crate) fn rows<'a, T>(things: &'a mut [T], area: &impl Fn(&T) -> Rect) -> Vec<&'a [T]> {
+pub fn rows<'a, T>(things: &'a mut [T], area: &impl Fn(&T) -> Rect) -> Vec<&'a [T]> {
     // Twice the middle, to keep the half pixels.
     let level = |area: Rect| area.y + area.bottom();
     things.sort_by_key(|thing| (level(area(thing)), area(thing).x));

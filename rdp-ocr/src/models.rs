@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::builtin::Builtin;
+use crate::controls::ControlFinder;
 use crate::external::{ExternalModels, holds_only_ocrs};
 use crate::net::Arithmetic;
 use crate::reader::{FinderKind, ReaderKind};
@@ -24,6 +25,7 @@ pub enum Engine {
 pub struct Models {
     engine: Engine,
     builtin: OnceLock<Arc<Builtin>>,
+    controls: OnceLock<ControlFinder>,
     external: Arc<ExternalModels>,
 }
 
@@ -31,7 +33,8 @@ impl Models {
     /// Loads nothing yet. Unless the source names an engine, a folder that holds only ocrs's models chooses ocrs.
     pub fn new(source: ModelSource) -> Self {
         let engine = source.engine.unwrap_or(if holds_only_ocrs(&source) { Engine::Ocrs } else { Engine::Builtin });
-        Self { engine, builtin: OnceLock::new(), external: ExternalModels::new(source, engine).into() }
+        let external = ExternalModels::new(source, engine).into();
+        Self { engine, builtin: OnceLock::new(), controls: OnceLock::new(), external }
     }
 
     /// Where they come from.
@@ -83,10 +86,18 @@ impl Models {
         Ok(Reader(ReaderKind::External(self.external.reader(pack, progress, cancel)?)))
     }
 
+    /// What finds controls. It is built in, whichever the engine is.
+    pub fn control_finder(&self) -> &ControlFinder {
+        self.controls.get_or_init(|| ControlFinder::new(Arithmetic::new(self.source().quantize)))
+    }
+
     /// Drops all that was seen, as if the models had just been loaded.
     pub fn forget(&self) {
         if let Some(builtin) = self.builtin.get() {
             builtin.forget();
+        }
+        if let Some(controls) = self.controls.get() {
+            controls.forget();
         }
         self.external.forget();
     }

@@ -3,6 +3,7 @@
 use image::GrayImage;
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::net::Tensor;
 use crate::{Error, Rect, Result};
 
 const MAX_SIDE: u32 = 16_384;
@@ -53,8 +54,12 @@ impl<'a> Picture<'a> {
         Ok(())
     }
 
+    pub(crate) fn colour(&self, x: u32, y: u32) -> [u8; 4] {
+        self.pixels[y as usize * self.width as usize + x as usize]
+    }
+
     pub(crate) fn brightness(&self, x: u32, y: u32) -> u8 {
-        brightness(self.pixels[y as usize * self.width as usize + x as usize])
+        brightness(self.colour(x, y))
     }
 
     pub(crate) fn grey(&self, area: Rect) -> GrayImage {
@@ -79,6 +84,15 @@ impl<'a> Picture<'a> {
             pixels.resize(end, row[row.len() - 1]);
         }
         pixels
+    }
+
+    /// A window as the networks that find things take it, from -1 to 1.
+    pub(crate) fn as_input(&self, window: Window) -> Tensor {
+        let mut input = Tensor::stale(window.height as usize, window.width as usize, 3);
+        for (values, [red, green, blue, _]) in input.as_chunks_mut().0.iter_mut().zip(self.cut(window)) {
+            *values = [red, green, blue].map(|value| f32::from(value) / 128.0 - 1.0);
+        }
+        input
     }
 
     /// Stands for a window's size and pixels together with `detail`, wherever the window is.

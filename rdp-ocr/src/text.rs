@@ -21,6 +21,8 @@ pub struct Glyph {
     pub confidence: f32,
     /// Another character that the pixels may well show, or [`UNREAD`] if its number may have more or fewer. Only the built-in engine tells this.
     pub rival: Option<char>,
+    /// Whether an edge cuts it off, or whatever comes next to it. [`mark_clipped`](crate::mark_clipped) tells this.
+    pub is_clipped: bool,
 }
 
 /// A run of text on one baseline.
@@ -62,6 +64,7 @@ impl Line {
             right: edge(index + 1),
             confidence: 1.0,
             rival: None,
+            is_clipped: false,
         };
         Self::new(area, text.chars().enumerate().map(glyph).collect())
     }
@@ -69,6 +72,41 @@ impl Line {
     /// The whole text.
     pub fn text(&self) -> String {
         self.glyphs.iter().map(|glyph| glyph.character).collect()
+    }
+
+    /// Whether an edge cuts any of it off.
+    pub fn is_clipped(&self) -> bool {
+        self.glyphs.iter().any(|glyph| glyph.is_clipped)
+    }
+
+    /// That of the least certain character.
+    pub fn confidence(&self) -> f32 {
+        self.glyphs.iter().map(|glyph| glyph.confidence).fold(1.0, f32::min)
+    }
+
+    /// Lines that stand under each other as one, with its characters spread evenly over their box.
+    pub fn joined(lines: &[Self]) -> Option<Self> {
+        if let [only] = lines {
+            return Some(only.clone());
+        }
+        let area = lines.iter().map(|line| line.area).reduce(Rect::union)?;
+        let text = lines.iter().map(Self::text).collect::<Vec<_>>().join(" ");
+        let mut joined = Self::from_text(&text, area);
+        let originals = lines.iter().flat_map(|line| line.glyphs.iter().map(Some).chain([None]));
+        for (glyph, original) in joined.glyphs.iter_mut().zip(originals) {
+            if let Some(original) = original {
+                *glyph = Glyph { left: glyph.left, right: glyph.right, ..*original };
+            }
+        }
+        Some(joined)
+    }
+
+    /// Parts it between words, wherever `place` gives another answer for the next word's box.
+    pub(crate) fn parted_by<T: PartialEq>(&self, place: impl Fn(Rect) -> T) -> Vec<(T, Self)> {
+        let place_of = |group: &Range<usize>| place(self.words_around(group.clone()).area);
+        let groups = self.groups();
+        let part = |run: &[Range<usize>]| Some((place_of(&run[0]), self.part(run[0].start..run[run.len() - 1].end)?));
+        groups.chunk_by(|a, b| place_of(a) == place_of(b)).filter_map(part).collect()
     }
 
     /// Each word. In scripts that use no spaces, each character counts as one.

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::islands::{self, DisjointSets, Span};
+use super::islands::{self, Span};
+use crate::disjoint_sets::DisjointSets;
 use super::runs::Core;
-use super::weights::Weights;
 use crate::cache::Cache;
-use crate::net::{Arithmetic, Dense, Kernel, Tensor};
+use crate::net::{Arithmetic, Dense, Kernel, Tensor, Weights};
 use crate::picture::Window;
 use crate::{Cancel, Picture, Rect, Result};
 
@@ -171,21 +171,13 @@ impl Network {
     }
 
     fn run(&self, picture: &Picture<'_>, window: Window) -> Tensor {
-        let mut input = Tensor::stale(window.height as usize, window.width as usize, 3);
-        for (values, [red, green, blue, _]) in input.as_chunks_mut().0.iter_mut().zip(picture.cut(window)) {
-            *values = [red, green, blue].map(|value| f32::from(value) / 128.0 - 1.0);
-        }
+        let input = picture.as_input(window);
         let mut fine = self.near.run_with_shortcut(&self.halving[1].run(&self.halving[0].run(&input)));
         let mut coarse = self.to_coarse.run(&fine);
         for layer in &self.coarse {
             coarse = layer.run_with_shortcut(&coarse);
         }
-        let surroundings = self.from_coarse.run(&coarse);
-        for (y, x, features) in fine.placed_mut() {
-            for (feature, addition) in features.iter_mut().zip(surroundings.pixel(y / 2, x / 2)) {
-                *feature += addition;
-            }
-        }
+        fine.add_enlarged(&self.from_coarse.run(&coarse));
         self.head.run(&self.last.run(&fine))
     }
 }

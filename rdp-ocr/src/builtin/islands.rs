@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use crate::disjoint_sets::DisjointSets;
 use crate::{Picture, Rect};
 
 /// The least difference between two neighbouring pixels, in any one colour, that is an edge.
@@ -135,47 +136,6 @@ fn packed(flags: &[u8; 64]) -> u64 {
     let eight = |bytes: &[u8; 8]| (u64::from_le_bytes(*bytes).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
     let groups = flags.as_chunks().0;
     u64::from_le_bytes(std::array::from_fn(|at| eight(&groups[at])))
-}
-
-/// Union-find over the numbers from 0. The lowest number of a set stands for it.
-#[derive(Default)]
-pub(super) struct DisjointSets {
-    parents: Vec<usize>,
-}
-
-impl DisjointSets {
-    pub fn grow_to(&mut self, count: usize) {
-        self.parents.extend(self.parents.len()..count);
-    }
-
-    pub fn join(&mut self, a: usize, b: usize) {
-        let a = self.root(a);
-        let b = self.root(b);
-        self.parents[a.max(b)] = a.min(b);
-    }
-
-    /// The things with those numbers, set by set, in their order.
-    pub fn groups<T>(mut self, things: Vec<T>) -> Vec<Vec<T>> {
-        let mut groups = Vec::<Vec<T>>::new();
-        let mut group_of_root = vec![0; things.len()];
-        for (number, thing) in things.into_iter().enumerate() {
-            let root = self.root(number);
-            if root == number {
-                group_of_root[root] = groups.len();
-                groups.push(Vec::new());
-            }
-            groups[group_of_root[root]].push(thing);
-        }
-        groups
-    }
-
-    fn root(&mut self, mut number: usize) -> usize {
-        while self.parents[number] != number {
-            self.parents[number] = self.parents[self.parents[number]];
-            number = self.parents[number];
-        }
-        number
-    }
 }
 
 #[cfg(test)]

@@ -8,8 +8,7 @@ use super::plausibility::is_code;
 use super::recognizer::{FEATURES, Trunk};
 use super::spelling::RIVAL_SHARE;
 use super::strip::{STEP, Strip};
-use super::weights::Weights;
-use crate::net::{Arithmetic, Dense, Kernel, Tensor};
+use crate::net::{Arithmetic, Dense, Kernel, Tensor, Weights};
 use crate::text::is_formatted_number;
 
 const DILATIONS: [usize; 2] = [1, 2];

@@ -48,9 +48,9 @@ pub(super) fn place(text: &[Mark], strip: &Strip, is_in_a_word: &[bool]) -> Opti
         let right = scaled(edges[1]).max(left + 1);
         glyphs.push(match mark.character {
             class if alphabet::is_foreign(class) => {
-                Glyph { character: UNREAD, left, right, confidence: 0.0, rival: None }
+                Glyph { character: UNREAD, left, right, confidence: 0.0, rival: None, is_clipped: false }
             }
-            character => Glyph { character, left, right, confidence: mark.confidence, rival: mark.rival },
+            character => Glyph { character, left, right, confidence: mark.confidence, rival: mark.rival, is_clipped: false },
         });
     }
 

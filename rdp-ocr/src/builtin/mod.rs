@@ -22,7 +22,6 @@ mod scripts;
 mod second_reading;
 mod spelling;
 mod strip;
-mod weights;
 
 use self::finder::TextFinder;
 use self::judge::Judge;

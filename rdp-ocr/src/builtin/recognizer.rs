@@ -3,8 +3,7 @@
 use super::alphabet::CLASSES;
 use super::lattice::Lattice;
 use super::strip::{HEIGHT, STEP};
-use super::weights::Weights;
-use crate::net::{Arithmetic, Dense, Kernel, Tensor};
+use crate::net::{Arithmetic, Dense, Kernel, Tensor, Weights};
 
 pub(super) const FEATURES: usize = 128;
 const DILATIONS: [usize; 5] = [1, 2, 4, 2, 4];

@@ -30,7 +30,7 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
         let space_start = last_glyph.filter(is_space).map(|last| last.right);
         match (space_start, lines.last_mut()) {
             (Some(end), Some(line)) => {
-                line.push(Glyph { character: ' ', left: end, right: *left, confidence: 1.0, rival: None })
+                line.push(Glyph { character: ' ', left: end, right: *left, confidence: 1.0, rival: None, is_clipped: false })
             }
             _ => lines.push(Vec::new()),
         }
@@ -45,6 +45,7 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
             right: edge(at + 1),
             confidence: mark.confidence,
             rival: None,
+is_clipped: false,
         };
         let line = lines.len() - 1;
         lines[line].extend(word.iter().enumerate().map(glyph));

@@ -8,9 +8,11 @@
 mod byte_products;
 mod dense;
 mod tensor;
+mod weights;
 
 pub(crate) use dense::{Activation, Dense, Kernel};
 pub(crate) use tensor::{Aligned, Tensor, release_spare_buffers};
+pub(crate) use weights::Weights;
 
 use fearless_simd::Level;
 

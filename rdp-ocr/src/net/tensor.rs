@@ -94,6 +94,15 @@ impl Tensor {
         copy
     }
 
+    /// Adds a tensor of half the width and height.
+    pub fn add_enlarged(&mut self, coarse: &Self) {
+        for (y, x, features) in self.placed_mut() {
+            for (feature, addition) in features.iter_mut().zip(coarse.pixel(y / 2, x / 2)) {
+                *feature += addition;
+            }
+        }
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.iter_mut().zip(other.iter()).for_each(|(sum, value)| *sum += value);
     }

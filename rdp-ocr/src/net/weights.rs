@@ -3,9 +3,9 @@
 //! A file is its layers one after the other. A layer is a scale for each output, a bias for each output, and a signed
 //! byte for each output, kernel row, kernel column and input channel. Scales and biases are little-endian floats.
 
-use crate::net::{Activation, Arithmetic, Dense, Kernel};
+use super::{Activation, Arithmetic, Dense, Kernel};
 
-pub(super) struct Weights {
+pub(crate) struct Weights {
     arithmetic: Arithmetic,
     rest: &'static [u8],
 }

@@ -1,7 +1,10 @@
 //! Lines as the rows and cells of a grid, with or without rules.
 
+mod columns;
+
 use std::ops::Range;
 
+pub use self::columns::{Columns, Heading};
 use crate::external::ink::Paper;
 use crate::rules::has_rule;
 use crate::{Line, Picture, Rect, layout};
@@ -19,10 +22,13 @@ pub struct Cell {
     pub area: Rect,
     /// That of the least certain character; 0 for a cell that holds something which was not read.
     pub confidence: f32,
+    /// Whether an edge cuts its text off, so that it may be misread.
+    pub is_clipped: bool,
 }
 
 /// Arranges lines that were read from a picture. Every row has a cell for every column that holds any text.
-pub fn table(picture: &Picture<'_>, mut lines: Vec<Line>) -> Vec<Vec<Cell>> {
+pub fn table(picture: &Picture<'_>, lines: Vec<Line>) -> Vec<Vec<Cell>> {
+    let mut lines = parted(picture, lines);
     let Some(whole) = lines.iter().map(|line| line.area).reduce(Rect::union) else { return Vec::new() };
     let rows = layout::rows(&mut lines, &|line| line.area);
     let (plain, spanning): (Vec<_>, Vec<_>) =
@@ -31,6 +37,28 @@ pub fn table(picture: &Picture<'_>, mut lines: Vec<Line>) -> Vec<Vec<Cell>> {
     let column_lines = if plain.is_empty() { spanning } else { plain };
     let columns = join_misaligned(merged_columns(column_lines), &rows, is_ruled);
     rows.iter().map(|row| cells(picture, row, &columns)).collect()
+}
+
+/// Parts the cells that stand so close together that they were read as one line, even if they do in every row.
+fn parted(picture: &Picture<'_>, mut lines: Vec<Line>) -> Vec<Line> {
+    let rows = layout::rows(&mut lines, &|line| line.area);
+    let headings = rows.first().filter(|first| first.len() > 1 && are_headings(first));
+    let columns = match headings.map(|headings| headings.iter().map(|line| line.area).collect::<Vec<_>>()) {
+        Some(texts) => {
+            let headings = texts.iter().map(|text| Heading { text: *text, left: text.x }).collect::<Vec<_>>();
+            Columns::under(picture, &headings, lines.iter())
+        }
+        None => Columns::after_numbers(&lines),
+    };
+    lines.iter().flat_map(|line| columns.cut(line)).collect()
+}
+
+fn are_headings(row: &[Line]) -> bool {
+    let is_heading = |line: &Line| {
+        let first = line.glyphs.iter().find(|glyph| glyph.character.is_alphanumeric());
+        first.is_some_and(|glyph| glyph.character.is_alphabetic())
+    };
+    row.iter().all(is_heading)
 }
 
 /// The length of the overlap, which is negative if there is a gap instead.
@@ -73,7 +101,7 @@ fn join_misaligned(
     rows: &[&[Line]],
     is_ruled: impl Fn(Range<u32>) -> bool,
 ) -> Vec<Range<u32>> {
-    let has_headings = rows[0].iter().all(|line| line.glyphs.iter().any(|glyph| glyph.character.is_alphabetic()));
+    let has_headings = are_headings(rows[0]);
     let ruled = columns.windows(2).filter(|pair| is_ruled(pair[0].end..pair[1].start)).count();
     // Most gaps have a rule, so one that has none is no border.
     let has_rules = ruled > 1 && 2 * ruled >= columns.len() - 1;
@@ -103,7 +131,7 @@ fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cel
         let area = Rect::spanning(columns.clone(), level.clone()).clipped_to(picture.area());
         let paper = if area.is_empty() { None } else { Paper::under(picture, area, area) };
         let has_ink = paper.is_some_and(|paper| paper.contrast.abs() >= UNREAD_CONTRAST);
-        Cell { text: String::new(), area, confidence: if has_ink { 0.0 } else { 1.0 } }
+        Cell { text: String::new(), area, confidence: if has_ink { 0.0 } else { 1.0 }, is_clipped: false }
     };
     let mut cells = columns.iter().map(empty).collect::<Vec<_>>();
     for line in row {
@@ -115,13 +143,14 @@ fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cel
             let words = line.words_around(groups[0].start..groups[groups.len() - 1].end);
             let cell = &mut cells[column_of(&groups[0])];
             if cell.text.is_empty() {
-                *cell = Cell { text: words.text, area: words.area, confidence: words.confidence };
+                *cell = Cell { text: words.text, area: words.area, confidence: words.confidence, is_clipped: false };
             } else {
                 cell.text.push(' ');
                 cell.text.push_str(&words.text);
                 cell.area = cell.area.union(words.area);
                 cell.confidence = cell.confidence.min(words.confidence);
             }
+            cell.is_clipped |= groups.iter().any(|group| line.glyphs[group.clone()].iter().any(|glyph| glyph.is_clipped));
         }
     }
     cells
@@ -157,6 +186,13 @@ mod tests {
         ];
         assert_eq!(arranged(&rows), ["Name;Qty;Debit;Credit", "Ann Lee;1;1 250,00;", "Bo;12;;7,50", ";3;9,00;"]);
         assert_eq!(arranged(&rows[1..]), ["Ann Lee;1;1 250,00;", "Bo;12;;7,50", ";3;9,00;"]);
+    }
+
+    #[test]
+    fn an_amount_does_not_join_the_status_that_follows_it_in_every_row() {
+        let rows = ["Name   Amount    Status", "Ann     1,250.00 Paid  ", "Bo          7.50 Open  ", "Cy         12.00 Paid  "];
+        assert_eq!(arranged(&rows), ["Name;Amount;Status", "Ann;1,250.00;Paid", "Bo;7.50;Open", "Cy;12.00;Paid"]);
+        assert_eq!(arranged(&rows[1..]), ["Ann;1,250.00;Paid", "Bo;7.50;Open", "Cy;12.00;Paid"]);
     }
 
     #[test]

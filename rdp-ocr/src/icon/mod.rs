@@ -1,10 +1,13 @@
 //! Finding a small picture in a large one, pixel by pixel.
 
+mod scaled;
+
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use crate::edges::difference;
 use crate::runtime::on_pool;
 use crate::{Cancel, Error, Picture, Rect, Result, layout};
 
@@ -13,6 +16,22 @@ const MAX_SIDE: u32 = 512;
 const MAX_PLACES: usize = 10_000;
 /// Pixels compared for each place, on average. It is two or three unless the screen is full of near misses.
 const MAX_EFFORT: usize = 200;
+/// The pointer's highlight changes the background of an icon by at most this, and its own colours by the second.
+const MOST_BACKGROUND_CHANGE: u8 = 80;
+const SLIGHT: u8 = 12;
+/// Pixels that differ from the background by no more than this belong to it.
+const SAME_BACKGROUND: u8 = 3;
+
+/// How closely a place has to show an icon.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Likeness {
+    /// No channel of any pixel differs by more than this.
+    Within(u8),
+    /// Its colours differ slightly at most, but its background may be highlighted.
+    OnAnyHighlight,
+    /// The same at any size from 50 to 300%.
+    AtAnyScale,
+}
 
 /// A picture to find. Its pixels that are not opaque match anything.
 pub struct Icon {
@@ -22,6 +41,11 @@ pub struct Icon {
     probes: Vec<Probe>,
     /// The widest range of any channel.
     contrast: u8,
+    pixels: Vec<[u8; 4]>,
+    /// The colour of most of its rim, if it was cut out with its background.
+    background: Option<[u8; 4]>,
+    /// The box around all that is neither background nor transparent.
+    ink: Rect,
 }
 
 /// An opaque pixel of an icon.
@@ -69,7 +93,16 @@ impl Icon {
         opaque.sort_by_key(|probe| probe.colour[channel]);
         let pairs = opaque.iter().zip(opaque.iter().rev());
         let probes = pairs.flat_map(|(dark, light)| [*dark, *light]).take(opaque.len()).collect();
-        Ok(Self { width, height, probes, contrast })
+        let pixels = picture.rows(picture.area()).flatten().copied().collect();
+        let mut icon = Self { width, height, probes, contrast, pixels, background: background_of(picture), ink: picture.area() };
+        let all = (0..height).flat_map(|y| (0..width).map(move |x| Rect::new(x, y, 1, 1)));
+        let inked = all.filter(|pixel| !icon.is_background(picture.colour(pixel.x, pixel.y)));
+        icon.ink = inked.reduce(Rect::union).unwrap_or(picture.area());
+        Ok(icon)
+    }
+
+    fn is_background(&self, colour: [u8; 4]) -> bool {
+        colour[3] == 0 || self.background.is_some_and(|background| difference(background, colour) <= SAME_BACKGROUND)
     }
 
     /// Fails if, with this tolerance, the icon would match a flat area.
@@ -81,11 +114,11 @@ impl Icon {
         }
     }
 
-    /// The places with their middles in `area` where no channel of any pixel differs by more than `tolerance`, in
-    /// reading order. Of places that mostly overlap, only the best is given.
-    pub fn find(&self, picture: &Picture<'_>, area: Rect, tolerance: u8, cancel: &Cancel) -> Result<Vec<IconMatch>> {
+    /// The places with their middles in `area` that show it, in reading order. Of places that mostly overlap, only the
+    /// best is given.
+    pub fn find(&self, picture: &Picture<'_>, area: Rect, likeness: Likeness, cancel: &Cancel) -> Result<Vec<IconMatch>> {
         picture.check(area)?;
-        self.check(tolerance)?;
+        self.check(if let Likeness::Within(tolerance) = likeness { tolerance } else { 0 })?;
         let whole = picture.area();
         // Where the icon's top left corner can be, if its middle is in `middles` and all of it is in the picture.
         let corners = |middles: Range<u32>, icon_side: u32, picture_side: u32| {
@@ -104,7 +137,7 @@ impl Icon {
             cancel.check()?;
             let mut compared = 0;
             let found =
-                columns.clone().filter_map(|x| self.fit(&pixels, x, y, tolerance, &mut compared)).collect::<Vec<_>>();
+                columns.clone().filter_map(|x| self.fit(&pixels, x, y, likeness, &mut compared)).collect::<Vec<_>>();
             if count.fetch_add(found.len(), Ordering::Relaxed) + found.len() > MAX_PLACES
                 || effort.fetch_add(compared, Ordering::Relaxed) + compared > allowed_effort
             {
@@ -113,6 +146,9 @@ impl Icon {
             Ok(found)
         };
         let mut places = on_pool(|| rows.into_par_iter().map(search_row).collect::<Result<Vec<_>>>())?.concat();
+        if likeness == Likeness::AtAnyScale {
+            places.extend(scaled::places(self, picture, area, cancel)?);
+        }
 
         places.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
         let mut best = Vec::<IconMatch>::new();
@@ -126,22 +162,59 @@ impl Icon {
         Ok(best)
     }
 
-    fn fit(&self, pixels: &[&[[u8; 4]]], x: u32, y: u32, tolerance: u8, compared: &mut usize) -> Option<IconMatch> {
+    /// How far each channel of the background has changed at a place. `None` if that is more than a highlight does.
+    fn highlight_at(&self, pixels: &[&[[u8; 4]]], x: u32, y: u32) -> Option<[i16; 3]> {
+        let Some(own) = self.background else { return Some([0; 3]) };
+        // A highlight has a frame of its own further out, so the background is taken from just beside the ink.
+        let near = self.ink.grown(1).clipped_to(Rect::new(0, 0, self.width, self.height));
+        let is_bare = |(across, down): &(u32, u32)| self.is_background(self.pixels[(down * self.width + across) as usize]);
+        let corners = [(near.x, near.y), (near.right() - 1, near.y), (near.x, near.bottom() - 1)];
+        let Some((across, down)) = corners.into_iter().find(is_bare) else { return Some([0; 3]) };
+        let seen = pixels[(y + down) as usize][(x + across) as usize];
+        let is_highlight = difference(own, seen) <= MOST_BACKGROUND_CHANGE.min(self.contrast / 2);
+        is_highlight.then(|| std::array::from_fn(|channel| i16::from(seen[channel]) - i16::from(own[channel])))
+    }
+
+    fn fit(&self, pixels: &[&[[u8; 4]]], x: u32, y: u32, likeness: Likeness, compared: &mut usize) -> Option<IconMatch> {
+        let (tolerance, highlight) = match likeness {
+            Likeness::Within(tolerance) => (tolerance, [0; 3]),
+            _ => (SLIGHT.min(self.contrast / 8), self.highlight_at(pixels, x, y)?),
+        };
         let mut largest = 0;
         let mut total = 0;
         for Probe { x: across, y: down, colour: [red, green, blue] } in &self.probes {
+            let own = [*red, *green, *blue, u8::MAX];
             let seen = pixels[(y + down) as usize][(x + across) as usize];
-            let difference = red.abs_diff(seen[0]).max(green.abs_diff(seen[1])).max(blue.abs_diff(seen[2]));
+            let off = difference(own, seen);
             *compared += 1;
-            if difference > tolerance {
+            // A pixel shows any share of the highlight, since the icon's edges let the background through.
+            let is_explained = |channel: usize| {
+                let change = i16::from(seen[channel]) - i16::from(own[channel]);
+                let allowed = highlight[channel].min(0) - i16::from(tolerance)..=highlight[channel].max(0) + i16::from(tolerance);
+                allowed.contains(&change)
+            };
+            let may_be_its_frame = || highlight != [0; 3] && !self.ink.grown(1).overlaps(Rect::new(*across, *down, 1, 1));
+            if off > tolerance && !(0..3).all(is_explained) && !may_be_its_frame() {
                 return None;
             }
-            largest = largest.max(difference);
-            total += u32::from(difference);
+            largest = largest.max(off);
+            total += u32::from(off);
         }
         let confidence = 1.0 - total as f32 / self.probes.len() as f32 / f32::from(self.contrast);
         Some(IconMatch { area: Rect::new(x, y, self.width, self.height), difference: largest, confidence })
     }
+}
+
+fn background_of(picture: &Picture<'_>) -> Option<[u8; 4]> {
+    let Rect { width, height, .. } = picture.area();
+    let level = (0..width).flat_map(|x| [(x, 0), (x, height - 1)]);
+    let upright = (0..height).flat_map(|y| [(0, y), (width - 1, y)]);
+    let rim = level.chain(upright).map(|(x, y)| picture.colour(x, y)).collect::<Vec<_>>();
+    let is_most_of_it = |colour: &[u8; 4]| {
+        let alike = rim.iter().filter(|other| other[3] == u8::MAX && difference(*colour, **other) <= SAME_BACKGROUND);
+        2 * alike.count() > rim.len()
+    };
+    rim.iter().copied().find(is_most_of_it)
 }
 
 #[cfg(test)]
@@ -171,7 +244,7 @@ mod tests {
             replace(&mut screen, &ring(ink, [paper, paper, paper, 255]), x, y);
         }
         let icon = Icon::new(&Picture::new(icon, icon.width(), icon.height())?)?;
-        let found = icon.find(&Picture::new(&screen, 100, 60)?, area, tolerance, &Cancel::default())?;
+        let found = icon.find(&Picture::new(&screen, 100, 60)?, area, Likeness::Within(tolerance), &Cancel::default())?;
         Ok(found.into_iter().map(|place| (place.area.x, place.area.y, place.difference)).collect())
     }
 
@@ -184,6 +257,52 @@ mod tests {
         assert_eq!(places(&ring(0, [0; 4]), all, 0).unwrap(), [(0, 0, 0), (60, 20, 0), (89, 49, 0)]);
         assert_eq!(places(&opaque, Rect::new(5, 5, 1, 1), 0).unwrap(), [(0, 0, 0)]);
         assert_eq!(places(&image::imageops::resize(&opaque, 120, 120, image::imageops::Nearest), all, 0).unwrap(), []);
+    }
+
+    /// An arrow to the right or the left, with smooth edges, in a square of the given side.
+    fn arrow(side: u32, points_right: bool, ink: u8, paper: u8) -> RgbaImage {
+        let is_ink = |x: u32, y: u32| {
+            let along = if points_right { x } else { 239 - x };
+            let is_in_shaft = (40..130).contains(&along) && y.abs_diff(120) < 15;
+            is_in_shaft || ((130..200).contains(&along) && y.abs_diff(120) < 200 - along)
+        };
+        let large = RgbaImage::from_fn(240, 240, |x, y| {
+            let value = if is_ink(x, y) { ink } else { paper };
+            [value, value, value, 255].into()
+        });
+        image::imageops::thumbnail(&large, side, side)
+    }
+
+    /// Whether an arrow of 24 pixels is found on a screen that shows another picture.
+    fn is_found(shown: &RgbaImage, likeness: Likeness) -> bool {
+        let mut screen = RgbaImage::from_pixel(120, 100, shown[(0, 0)]);
+        replace(&mut screen, shown, 21, 13);
+        let screen = Picture::new(&screen, 120, 100).unwrap();
+        let icon = Icon::new(&Picture::new(&arrow(24, true, 30, 240), 24, 24).unwrap()).unwrap();
+        let found = icon.find(&screen, screen.area(), likeness, &Cancel::default()).unwrap();
+        let middle = Rect::new(21, 13, shown.width(), shown.height()).center();
+        let is_there = |place: &IconMatch| place.area.center().x.abs_diff(middle.x) <= 2 && place.area.center().y.abs_diff(middle.y) <= 2;
+        assert!(found.len() <= 1 && found.iter().all(is_there), "{found:?}");
+        !found.is_empty()
+    }
+
+    #[test]
+    fn a_highlight_does_not_hide_an_icon_but_greying_it_out_does() {
+        assert!(is_found(&arrow(24, true, 30, 200), Likeness::OnAnyHighlight));
+        assert!(is_found(&arrow(24, true, 38, 240), Likeness::OnAnyHighlight));
+        assert!(!is_found(&arrow(24, true, 30, 200), Likeness::Within(0)));
+        assert!(!is_found(&arrow(24, true, 150, 240), Likeness::OnAnyHighlight));
+        assert!(!is_found(&arrow(24, false, 30, 200), Likeness::OnAnyHighlight));
+        assert!(!is_found(&arrow(36, true, 30, 240), Likeness::OnAnyHighlight));
+    }
+
+    #[test]
+    fn at_any_scale_an_icon_is_still_told_from_its_mirror_image_and_its_grey_twin() {
+        for side in [12, 18, 24, 30, 36, 41, 48, 72] {
+            assert!(is_found(&arrow(side, true, 30, 225), Likeness::AtAnyScale), "{side}");
+            assert!(!is_found(&arrow(side, false, 30, 240), Likeness::AtAnyScale), "{side}");
+            assert!(!is_found(&arrow(side, true, 150, 240), Likeness::AtAnyScale), "{side}");
+        }
     }
 
     #[test]

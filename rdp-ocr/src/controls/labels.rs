@@ -1,0 +1,122 @@
+//! Finding the text that names a control from outside it.
+
+use super::{Control, Kind};
+use crate::{Picture, Rect};
+
+/// How far a label can be from its control, in heights of its text.
+const FURTHEST_AFTER_A_MARK: u32 = 2;
+const FURTHEST_BEFORE: u32 = 40;
+const FURTHEST_ABOVE: u32 = 2;
+
+/// Gives each control its label. A text that has become one is no control of its own any more.
+pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<Control> {
+    let mut is_used_up = vec![false; controls.len()];
+    let of_kind = |controls: &[Control], kinds: &[Kind]| {
+        (0..controls.len()).filter(|at| kinds.contains(&controls[*at].kind)).collect::<Vec<_>>()
+    };
+
+    for expander in of_kind(&controls, &[Kind::Expander]) {
+        is_used_up[expander] = true;
+        let Control { area, states, .. } = controls[expander];
+        let is_row = |other: &Control| matches!(other.kind, Kind::TreeItem | Kind::ListItem);
+        let rows = (0..controls.len()).filter(|at| is_row(&controls[*at]) && is_after(area, controls[*at].area, 5));
+        if let Some(row) = rows.min_by_key(|at| controls[*at].area.x) {
+            controls[row].kind = Kind::TreeItem;
+            controls[row].expander = Some(area);
+            controls[row].states.is_expanded = states.is_expanded;
+        }
+    }
+
+    let marks = of_kind(&controls, &[Kind::CheckBox, Kind::RadioButton]);
+    for &mark in &marks {
+        if let Some(text) = text_after(&controls, mark) {
+            controls[mark].label = controls[text].label.clone();
+            is_used_up[text] |= controls[text].kind == Kind::Text;
+        }
+    }
+
+    // Labels on the left come first, since a text that names the field beside it does not name the one under it.
+    let mut unnamed = of_kind(&controls, &[Kind::Field, Kind::DropDown]);
+    unnamed.extend(marks.into_iter().filter(|mark| controls[*mark].label.is_none()));
+    let befores = unnamed.iter().map(|at| text_before(picture, &controls, *at)).collect::<Vec<_>>();
+    for (&at, &before) in unnamed.iter().zip(&befores) {
+        let is_free = |text: &usize| !befores.contains(&Some(*text)) && !is_used_up[*text];
+        let above = text_above(&controls, at).filter(is_free);
+        let label = match (before, above) {
+            (Some(before), Some(above)) if is_better_above(&controls, at, before, above, is_used_up[before]) => above,
+            (Some(before), _) => before,
+            (None, Some(above)) => above,
+            (None, None) => continue,
+        };
+        controls[at].label = controls[label].label.clone();
+        is_used_up[label] = true;
+    }
+    controls.into_iter().zip(is_used_up).filter(|(_, is_used_up)| !is_used_up).map(|(control, _)| control).collect()
+}
+
+/// Whether `text` begins after `area` in its row, at most so many of its own heights later.
+fn is_after(area: Rect, text: Rect, heights: u32) -> bool {
+    let is_in_row = text.rows().contains(&(area.y + area.height / 2)) || area.rows().contains(&(text.y + text.height / 2));
+    is_in_row && text.x >= area.x + area.width / 2 && text.x.saturating_sub(area.right()) <= heights * text.height
+}
+
+fn text_after(controls: &[Control], mark: usize) -> Option<usize> {
+    let area = controls[mark].area;
+    let is_candidate = |at: &usize| {
+        let other = &controls[*at];
+        // A row can have an icon between its check box and its text.
+        let reach = if other.kind == Kind::Text { FURTHEST_AFTER_A_MARK } else { FURTHEST_AFTER_A_MARK + 1 };
+        *at != mark && other.kind != Kind::Icon && is_after(area, other.area, reach)
+    };
+    let nearest = (0..controls.len()).filter(is_candidate).min_by_key(|at| controls[*at].area.x)?;
+    matches!(controls[nearest].kind, Kind::Text | Kind::ListItem | Kind::TreeItem | Kind::MenuItem).then_some(nearest)
+}
+
+/// The nearest thing on the left, if it is a text with nothing but background between it and the control.
+fn text_before(picture: &Picture<'_>, controls: &[Control], at: usize) -> Option<usize> {
+    let area = controls[at].area;
+    // The label of a high field stands beside its first line.
+    let first_line = Rect { height: area.height.min(48), ..area };
+    let is_before = |other: &usize| {
+        let Control { kind, area: own, .. } = controls[*other];
+        let is_in_row = own.rows().contains(&(first_line.y + first_line.height / 2)) || first_line.rows().contains(&(own.y + own.height / 2));
+        *other != at && !matches!(kind, Kind::Window | Kind::Icon) && is_in_row && own.right() <= area.x + own.height / 2
+    };
+    let nearest = (0..controls.len()).filter(is_before).max_by_key(|other| controls[*other].area.right())?;
+    let text = controls[nearest].area;
+    let is_label = controls[nearest].kind == Kind::Text && area.x.saturating_sub(text.right()) <= FURTHEST_BEFORE * text.height;
+    (is_label && !has_frame_between(picture, text, area)).then_some(nearest)
+}
+
+/// Whether the side of a window, a pane or a group runs between a text and a control.
+fn has_frame_between(picture: &Picture<'_>, text: Rect, control: Rect) -> bool {
+    let rows = text.grown_by(0, text.height).clipped_to(picture.area()).rows();
+    // The control's own border, and those of the controls over and under it, are no such frame.
+    let gap = text.right() + 2..control.x.saturating_sub(6);
+    gap.into_iter().any(|x| crate::edges::upright_share(picture, x, rows.clone()) >= 0.95)
+}
+
+fn text_above(controls: &[Control], at: usize) -> Option<usize> {
+    let Control { kind, area, .. } = controls[at];
+    if !matches!(kind, Kind::Field | Kind::DropDown) {
+        return None;
+    }
+    let is_above = |other: &usize| {
+        let Control { kind, area: text, .. } = controls[*other];
+        let gap = area.y.checked_sub(text.y + text.height / 2).map(|gap| gap.saturating_sub(text.height / 2));
+        kind == Kind::Text && text.x.abs_diff(area.x) <= text.height + 2 && gap.is_some_and(|gap| gap <= FURTHEST_ABOVE * text.height)
+    };
+    (0..controls.len()).filter(is_above).max_by_key(|other| controls[*other].area.y)
+}
+
+/// A text on the left can belong to the column before, or to a check box there.
+fn is_better_above(controls: &[Control], at: usize, before: usize, above: usize, is_before_taken: bool) -> bool {
+    let has_colon = |text: usize| controls[text].name().ends_with(':');
+    let text = controls[before].area;
+    let gap = controls[at].area.x.saturating_sub(text.right());
+    if has_colon(before) != has_colon(above) {
+        return has_colon(above);
+    }
+    // A label over a field begins where the field does, and a section's heading seldom does.
+    is_before_taken || gap > text.height
+}

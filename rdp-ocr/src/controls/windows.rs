@@ -1,0 +1,78 @@
+//! Following the edges of a window, from its title.
+
+use crate::edges::{is_upright, level_share, upright_share};
+use crate::{Picture, Rect};
+
+/// An edge holds in this share of its pixels.
+const HOLDS: f32 = 0.85;
+/// A side of a window runs at least this many heights of its title down from that, and nothing in a title bar does.
+const SHORTEST_SIDE: u32 = 4;
+/// A side may be missing for so many rows, as where a line of its own colour meets it.
+const LONGEST_BREAK: u32 = 4;
+/// A rounded corner takes up to so many pixels.
+const CORNER: u32 = 12;
+
+/// The window that has this title, if the edges of one are around it.
+pub(super) fn around_title(picture: &Picture<'_>, title: Rect) -> Option<Rect> {
+    let whole = picture.area();
+    let middle = title.y + title.height / 2;
+    let rows = middle..(middle + SHORTEST_SIDE * title.height).min(whole.height);
+    let is_side = |x: &u32| upright_share(picture, *x, rows.clone()) >= 0.95;
+    let left = (0..=title.x).rev().find(is_side)?;
+    let right = (title.right()..=whole.width).find(is_side)?;
+    let columns = left + CORNER..right.checked_sub(CORNER).filter(|end| *end > left + CORNER)?;
+    let is_across = |y: &u32| level_share(picture, *y, columns.clone()) >= HOLDS;
+    let top = (title.y.saturating_sub(2 * title.height + 4)..=title.y).rev().find(is_across)?;
+
+    // The screen's own side says nothing of where a window ends.
+    let sides = [left, right].into_iter().filter(|x| (1..whole.width).contains(x)).collect::<Vec<_>>();
+    let end = sides.iter().map(|x| end_of_side(picture, *x, middle)).max().unwrap_or(whole.height);
+    let last_rows = rows.end.min(end)..=(end + CORNER).min(whole.height);
+    let bottom = last_rows.rev().take(3 * CORNER as usize).find(is_across).unwrap_or(end);
+    Some(Rect::from_edges(left, top, right, bottom))
+}
+
+/// The row after the last of an upright edge. It can step aside by a pixel, from one side of a border to the other.
+fn end_of_side(picture: &Picture<'_>, x: u32, from: u32) -> u32 {
+    let mut end = from;
+    for y in from..picture.area().height {
+        if (x - 1..=x + 1).any(|x| (1..picture.area().width).contains(&x) && is_upright(picture, x, y)) {
+            end = y + 1;
+        } else if y > end + LONGEST_BREAK {
+            break;
+        }
+    }
+    end
+}
+
+/// Whether one window lies over another, which it does if its edges show inside the other.
+pub fn covers(picture: &Picture<'_>, upper: Rect, lower: Rect) -> bool {
+    let Some(shared) = upper.intersection(lower).filter(|_| upper != lower) else { return false };
+    let is_inside = |at: u32, range: std::ops::Range<u32>| at > range.start + 2 && at + 2 < range.end;
+    let sides = [upper.x, upper.right()].into_iter().filter(|x| is_inside(*x, lower.columns()));
+    let ends = [upper.y, upper.bottom()].into_iter().filter(|y| is_inside(*y, lower.rows()));
+    let mut shares = sides.map(|x| upright_share(picture, x, shared.rows())).collect::<Vec<_>>();
+    shares.extend(ends.map(|y| level_share(picture, y, shared.columns())));
+    !shares.is_empty() && shares.iter().sum::<f32>() >= 0.7 * shares.len() as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dialog_and_the_window_behind_it_are_told_apart() {
+        let behind = Rect::new(10, 10, 300, 200);
+        let dialog = Rect::new(120, 90, 250, 150);
+        let shade = |x, y| {
+            let pixel = Rect::new(x, y, 1, 1);
+            if dialog.overlaps(pixel) { 240 } else if behind.overlaps(pixel) { 255 } else { 90 }
+        };
+        let image = image::RgbaImage::from_fn(400, 300, |x, y| [shade(x, y); 4].into());
+        let picture = Picture::new(&image, 400, 300).unwrap();
+        assert_eq!(around_title(&picture, Rect::new(200, 96, 60, 12)), Some(dialog));
+        assert_eq!(around_title(&picture, Rect::new(30, 16, 60, 12)), Some(behind));
+        assert_eq!(around_title(&picture, Rect::new(30, 100, 60, 12)), None);
+        assert!(covers(&picture, dialog, behind) && !covers(&picture, behind, dialog));
+    }
+}

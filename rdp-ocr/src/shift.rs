@@ -1,0 +1,128 @@
+//! Measuring how far the content of a pane has scrolled, from two pictures of it.
+
+use std::ops::Range;
+
+use crate::{Picture, Rect};
+
+/// A step in brightness from one pixel to the next that only ink makes. A row's highlight changes few of them.
+const INK_STEP: u8 = 48;
+/// Two rows of pixels are the same if they differ in no more steps than this.
+const NOISE: u32 = 1;
+/// A line of text has at least so many rows of pixels.
+const ONE_LINE: usize = 6;
+/// So many rows can change without any scrolling, as under a highlight or a scroll bar that fades in.
+const MOST_ROWS_WHILE_STILL: usize = 24;
+/// This share of the shared rows may differ.
+const MOST_DIFFERING: f32 = 0.15;
+
+/// What became of a pane's content.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shift {
+    /// It looks as it did.
+    None,
+    /// It has changed in these rows of the picture, and fits the earlier picture in each of these ways. There may be none.
+    Changed {
+        /// From the first row that changed to the last.
+        rows: Range<u32>,
+        /// The nearest first.
+        fits: Vec<Fit>,
+    },
+}
+
+/// A distance at which two pictures show the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fit {
+    /// How far the content has gone up. It is negative for content that has come down.
+    pub pixels: i32,
+    /// How many of the rows that both show are different all the same.
+    pub differing: usize,
+}
+
+/// Compares an area of two pictures of one size. The rows in `ignored` can differ for other reasons, as under the pointer.
+pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, ignored: Range<u32>) -> Shift {
+    let area = area.clipped_to(before.area()).clipped_to(after.area());
+    let mut before = steps(before, area);
+    let mut after = steps(after, area);
+    let is_counted = |at: usize| !ignored.contains(&(area.y + at as u32));
+    keep_changed_columns(&mut before, &mut after);
+    let changed = (0..before.len()).filter(|at| distance(&before[*at], &after[*at]) > NOISE).collect::<Vec<_>>();
+    let (Some(&first), Some(&last)) = (changed.first(), changed.last()) else { return Shift::None };
+
+    let has_ink = |row: &[u64]| row.iter().any(|bits| *bits != 0);
+    let fit = |pixels: i32| {
+        let (mut same, mut differing) = (0, 0);
+        for now in first..=last {
+            let Some(then) = now.checked_add_signed(pixels as isize).filter(|then| (first..=last).contains(then)) else { continue };
+            if is_counted(now) && is_counted(then) && (has_ink(&after[now]) || has_ink(&before[then])) {
+                let is_same = distance(&after[now], &before[then]) <= NOISE;
+                same += usize::from(is_same);
+                differing += usize::from(!is_same);
+            }
+        }
+        (same >= ONE_LINE && differing as f32 <= MOST_DIFFERING * same as f32).then_some(Fit { pixels, differing })
+    };
+    let distances = (1..=(last - first) as i32).flat_map(|pixels| [pixels, -pixels]);
+    let fits = distances.filter_map(fit).collect::<Vec<_>>();
+    let counted_changes = changed.iter().filter(|at| is_counted(**at)).count();
+    if counted_changes < ONE_LINE / 2 || (fits.is_empty() && counted_changes <= MOST_ROWS_WHILE_STILL) {
+        return Shift::None;
+    }
+    Shift::Changed { rows: area.y + first as u32..area.y + last as u32 + 1, fits }
+}
+
+/// For each row, a bit for each pixel that differs strongly from the next.
+fn steps(picture: &Picture<'_>, area: Rect) -> Vec<Vec<u64>> {
+    let bits_of = |row: &[u8]| {
+        let mut bits = vec![0; row.len().div_ceil(64)];
+        for (x, [own, next]) in row.array_windows().enumerate() {
+            bits[x / 64] |= u64::from(own.abs_diff(*next) >= INK_STEP) << (x % 64);
+        }
+        bits
+    };
+    picture.grey(area).chunks_exact(area.width.max(1) as usize).map(bits_of).collect()
+}
+
+/// Rules, frames and whatever stands beside the pane are the same in both pictures, and say nothing of the distance.
+fn keep_changed_columns(before: &mut [Vec<u64>], after: &mut [Vec<u64>]) {
+    for word in 0..before.first().map_or(0, Vec::len) {
+        let changed = before.iter().zip(&*after).fold(0, |bits, (then, now)| bits | (then[word] ^ now[word]));
+        for row in before.iter_mut().chain(after.iter_mut()) {
+            row[word] &= changed;
+        }
+    }
+}
+
+fn distance(a: &[u64], b: &[u64]) -> u32 {
+    a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The distances that fit, for a view of ten rows of 20 pixels. Rows with one number look the same.
+    fn distances(rows: &[u32], from: u32, to: u32) -> Option<Vec<i32>> {
+        let view = |top: u32| {
+            let is_ink = |x: u32, y: u32| y % 20 < 10 && (x * 31 + y % 20 * 17 + 1).wrapping_mul(rows[y as usize / 20] * 2 + 77) % 101 < 20;
+            image::RgbaImage::from_fn(100, 200, |x, y| [if is_ink(x, y + top) { 0 } else { 255 }; 4].into())
+        };
+        let images = [view(from), view(to)];
+        let [before, after] = [&images[0], &images[1]].map(|image| Picture::new(image, 100, 200).unwrap());
+        match shift(&before, &after, before.area(), 0..0) {
+            Shift::None => None,
+            Shift::Changed { fits, .. } => Some(fits.iter().map(|fit| fit.pixels).collect()),
+        }
+    }
+
+    #[test]
+    fn the_distance_is_found_also_through_equal_rows_and_never_without_an_overlap() {
+        let different = (0..40).collect::<Vec<_>>();
+        assert_eq!(distances(&different, 0, 0), None);
+        assert_eq!(distances(&different, 0, 113), Some(vec![113]));
+        assert_eq!(distances(&different, 300, 297), Some(vec![-3]));
+        assert_eq!(distances(&different, 0, 260), Some(vec![]));
+        let some_equal = (0..40).map(|row| if (6..9).contains(&row) { 6 } else { row }).collect::<Vec<_>>();
+        assert_eq!(distances(&some_equal, 0, 60), Some(vec![60]));
+        assert!(distances(&[5; 40], 0, 30).unwrap().len() > 1);
+    }
+}

@@ -1,0 +1,1 @@
+"""Forms whose controls are known, in many looks. They train and measure the finder of controls."""

@@ -1,0 +1,247 @@
+"""A toolkit that draws its widgets itself, in a made-up look."""
+
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from PIL import Image
+
+from ..canvas import Box, Canvas
+from . import texts
+from .layout import Layout
+from .looks import WHITE, Look
+from .panes import draw_menu, draw_pane
+from .parts import Parts
+from .shapes import Face, mixed, square
+from .widgets import ROLES, Control, Size, Widget, control_of, item, save_truth
+
+PANES = ("list", "tree", "table")
+BARS = ("menubar", "toolbar", "tabs")
+
+
+class Drawn:
+    kinds = frozenset([*ROLES, *PANES, *BARS, "label", "group", "progress", "slider", "separator"])
+
+    def __init__(self, look: Look) -> None:
+        self.look = look
+        self.em = look.em
+        self.boxes: dict[Widget, Box] = {}
+        self.parts = Parts(look, Canvas(1, 1))
+
+    def _width_of(self, text: str) -> int:
+        writing = self.look.pen.write(self.look.random, text)
+        return len(writing.ink) + 2 if writing else 0
+
+    def add(self, widget: Widget) -> Size:
+        look = self.look
+        self.boxes[widget] = Box(0, 0, 0, 0)
+        text = self._width_of(widget.text)
+        line = round(1.35 * self.em)
+        match widget.kind:
+            case "label":
+                return round(text * (1.2 if "bold" in widget.states else 1)), line
+            case "group":
+                return text + 3 * self.em, line + self.em // 3
+            case "check" | "radio":
+                return look.mark + self.em // 2 + text, max(line, look.mark + 2)
+            case "button":
+                needed = text + round(self.em * look.number("button room", 0.6, 2.5)) + line * ("icon" in widget.states)
+                return max(widget.width, needed), round(look.height * look.number("button height", 1, 1.25))
+            case "menubar" | "toolbar" | "tabs":
+                return sum(self._width_of(title) + 3 * self.em for title in widget.items), max(look.height, line + 6)
+            case "progress" | "slider" | "separator":
+                return widget.width, line
+        return widget.width, widget.height or look.height
+
+    def place(self, widget: Widget, box: Box) -> None:
+        self.boxes[widget] = box
+
+    def draw(self, size: Size) -> Parts:
+        self.parts = Parts(self.look, Canvas(*size))
+        self.parts.canvas.fill(self.parts.canvas.bounds, self.look.paper)
+        for widget, box in self.boxes.items():
+            if widget.kind in PANES:
+                draw_pane(self.parts, widget, box)
+            elif control_box := getattr(self, f"_{widget.kind}")(widget, box):
+                self.parts.controls.append(control_of(widget, control_box))
+        return self.parts
+
+    def _label(self, widget: Widget, box: Box) -> None:
+        pen = self.look.bold_pen if "bold" in widget.states else None
+        self.parts.text(widget.text, box, self.look.text_on(self.look.paper, widget.states), pen=pen)
+
+    def _group(self, widget: Widget, box: Box) -> None:
+        look = self.look
+        title = Box(box.left + self.em // 2, box.top, box.right, box.top + round(1.35 * self.em))
+        if look.has("banded groups", 0.15):
+            self.parts.canvas.frame(box, look.shade(0.2))
+            self.parts.canvas.fill(replace(title, left=box.left), mixed(look.paper, look.accent, 0.25))
+        elif look.has("framed groups", 0.7):
+            self.parts.face(replace(box, top=title.middle[1]), Face(look.paper, look.paper, look.shade(0.2), look.radius))
+            self.parts.canvas.fill(replace(title, right=title.left + self._width_of(widget.text)).grown(3, 0), look.paper)
+        paint = look.accent if look.has("coloured groups", 0.2) else look.ink
+        self.parts.text(widget.text, title, paint, pen=None if look.has("framed groups", 0.7) else look.bold_pen)
+
+    def _button(self, widget: Widget, box: Box) -> Box:
+        face = self.look.button(widget.states)
+        self.parts.face(box, face)
+        paint = self.look.text_on(face.top, widget.states)
+        side = min(box.height - 4, round(1.25 * self.em)) * ("icon" in widget.states)
+        written = self.parts.text(widget.text, replace(box, left=box.left + side), paint, 0.5)
+        if side:
+            self.parts.icon(square(written.left - side // 2 - 3, box.middle[1], side), paint)
+        if "focused" in widget.states:
+            self.parts.canvas.frame(box.grown(-4, -4), self.look.ink, 2)
+        return box
+
+    def _value(self, widget: Widget, box: Box) -> None:
+        """The text of a field, with its selection or its caret."""
+        look = self.look
+        text = "•" * len(widget.text) if "password" in widget.states else widget.text
+        if "password" in widget.states and look.has("stars", 0.3):
+            text = "*" * len(text)
+        paint = look.shade(look.number("hint", 0.35, 0.58)) if "placeholder" in widget.states else None
+        paint = look.text_on(look.base, widget.states) if paint is None else paint
+        inner = box.grown(-look.padding - 2, 0)
+        alignment = float("right" in widget.states)
+        written = self.parts.text(text, inner, paint, alignment)
+        if "focused" not in widget.states:
+            return
+        top = box.middle[1] - round(0.6 * self.em)
+        bottom = box.middle[1] + round(0.6 * self.em)
+        has_text = bool(text) and "placeholder" not in widget.states
+        if has_text and look.random.random() < 0.5:
+            self.parts.canvas.fill(Box(written.left - 1, top, written.right + 1, bottom), look.selection)
+            self.parts.text(text, inner, look.text_on(look.selection, set()), alignment)
+        elif look.random.random() < 0.6:
+            left = written.right + 1 if has_text else inner.left
+            self.parts.canvas.fill(Box(left, top, left + 1, bottom), look.ink)
+
+    def _field(self, widget: Widget, box: Box) -> Box:
+        self.parts.face(box, self.look.field(widget.states))
+        end = Box(box.right - box.height, box.top, box.right, box.bottom)
+        if self.look.random.random() < 0.1 and box.width > 10 * self.em:
+            self.parts.icon(square(*end.middle, min(self.em + 2, box.height - 6)), self.look.ink)
+            self._value(widget, replace(box, right=end.left))
+        else:
+            self._value(widget, box)
+        return box
+
+    def _area(self, widget: Widget, box: Box) -> Box:
+        self.parts.face(box, self.look.field(widget.states))
+        pitch = round(1.3 * self.em)
+        for index, text in enumerate(widget.text.split("\n")):
+            top = box.top + 3 + index * pitch
+            self.parts.text(text, Box(box.left + self.look.padding + 2, top, box.right, top + pitch), self.look.ink)
+        return box
+
+    def _spin(self, widget: Widget, box: Box) -> Box:
+        look = self.look
+        self.parts.face(box, look.field(widget.states))
+        end = Box(box.right - round(1.35 * self.em), box.top + 1, box.right - 1, box.bottom - 1)
+        for half, heading in ((replace(end, bottom=end.middle[1]), "up"), (replace(end, top=end.middle[1]), "down")):
+            self.parts.face(half, replace(look.button(widget.states & {"disabled"}), radius=0))
+            self.parts.arrow(half, heading, look.text_on(look.paper, widget.states), 0.7)
+        self._value(widget, replace(box, right=end.left))
+        return replace(box, right=end.left)
+
+    def _combo(self, widget: Widget, box: Box) -> Box:
+        look = self.look
+        is_like_a_field = "editable" in widget.states or look.is_classic or look.has("white drop-downs", 0.35)
+        self.parts.face(box, look.field(widget.states) if is_like_a_field else look.button(widget.states))
+        end = Box(box.right - round(look.em * look.number("drop-down", 1.4, 2)), box.top, box.right, box.bottom)
+        if look.is_classic or (is_like_a_field and look.has("arrow buttons", 0.45)):
+            inset = 2 if look.is_classic else int(look.number("arrow inset", 0, 3))
+            self.parts.face(end.grown(-inset, -inset), look.button(widget.states & {"disabled"}))
+        self.parts.arrow(end, "down", look.text_on(look.paper, widget.states))
+        shown = widget if is_like_a_field else replace(widget, states=widget.states - {"focused"})
+        self._value(shown, replace(box, right=end.left))
+        return box
+
+    def _check(self, widget: Widget, box: Box) -> Box:
+        look = self.look
+        mark = square(box.left + look.mark // 2, box.middle[1], look.mark)
+        self.parts.choice(mark, widget.kind == "radio", widget.states)
+        beside = replace(box, left=mark.right + round(self.em * look.number("beside marks", 0.2, 0.5)))
+        written = self.parts.text(widget.text, beside, look.text_on(look.paper, widget.states))
+        if "focused" in widget.states and widget.text:
+            self.parts.canvas.frame(written.grown(2, 1), look.ink, 2)
+        return mark
+
+    _radio = _check
+
+    def _cells(self, widget: Widget, box: Box, room: int) -> list[Box]:
+        """The places of a bar's items."""
+        cells = []
+        left = box.left + 2
+        for title in widget.items:
+            right = left + self._width_of(title) + room
+            cells.append(Box(left, box.top, right, box.top + max(self.look.height, round(1.35 * self.em) + 6)))
+            left = right
+        return cells
+
+    def _menubar(self, widget: Widget, box: Box) -> None:
+        look = self.look
+        self.parts.canvas.fill(box, look.base if look.has("white menus", 0.4) else look.paper)
+        for title, cell in zip(widget.items, self._cells(widget, box, look.ems(0.9, 1.6)), strict=True):
+            self.parts.text(title, cell, look.ink, 0.5)
+            self.parts.controls.append(Control("menu_item", cell, title, states={"disabled": False}))
+
+    def _toolbar(self, widget: Widget, box: Box) -> None:
+        side = min(box.height - 4, round(self.look.scale * self.look.random.choice([16, 16, 24])))
+        for left in range(box.left + side, box.right - side, side + self.look.ems(0.5, 1)):
+            icon = square(left, box.middle[1], side)
+            self.parts.icon(icon, self.look.ink)
+            self.parts.controls.append(Control("image", icon))
+        self.parts.canvas.fill(replace(box, top=box.bottom - 1), self.look.shade(0.15))
+
+    def _tabs(self, widget: Widget, box: Box) -> None:
+        look = self.look
+        cells = self._cells(widget, box, look.ems(0.9, 2.8))
+        page = replace(box, top=cells[0].bottom - 1)
+        bevels = look.raised if look.is_classic else ()
+        is_underlined = not look.is_classic and look.has("underlined tabs", 0.3)
+        lit = look.paper if look.is_classic else mixed(look.paper, WHITE, look.number("page", 0, 0.12 if look.is_dark else 1))
+        unlit = look.paper if look.is_classic else look.shade(look.number("tab", 0, 0.14))
+        for index, (title, cell) in enumerate(zip(widget.items, cells, strict=True)):
+            if not is_underlined and index != widget.chosen:
+                lowered = replace(cell, top=cell.top + 2, bottom=cell.bottom + 2)
+                self.parts.face(lowered, Face(unlit, unlit, look.border, look.radius, bevels=bevels))
+            self.parts.controls.append(item("tab", cell, title, index == widget.chosen))
+        self.parts.face(page, Face(look.paper, look.paper, look.shade(0.15) if is_underlined else look.border, bevels=bevels))
+        chosen = cells[widget.chosen]
+        if is_underlined:
+            self.parts.canvas.fill(replace(chosen, top=chosen.bottom - look.line - 2), look.accent)
+        else:
+            self.parts.face(chosen.grown(1, 0), Face(lit, lit, look.border, look.radius, bevels=bevels))
+            self.parts.canvas.fill(replace(chosen, top=chosen.bottom - 2 - round(look.radius), bottom=chosen.bottom + 1), lit)
+            if not look.is_classic and look.has("capped tabs", 0.2):
+                self.parts.canvas.fill(replace(chosen, bottom=chosen.top + 3), look.accent)
+        for index, (title, cell) in enumerate(zip(widget.items, cells, strict=True)):
+            self.parts.text(title, cell.moved(0, int(index != widget.chosen)), look.ink, 0.5)
+
+    def _progress(self, widget: Widget, box: Box) -> None:
+        track = box.grown(0, -box.height // 3) if widget.kind == "slider" else box
+        self.parts.face(track, Face(self.look.shade(0.1), self.look.shade(0.1), self.look.border, self.look.radius))
+        done = replace(track, right=box.left + box.width * widget.chosen // 100)
+        self.parts.face(done, Face(self.look.accent, self.look.accent, None, self.look.radius))
+        if widget.kind == "slider":
+            self.parts.face(square(done.right, box.middle[1], self.em + 2), self.look.button(set()))
+
+    _slider = _progress
+
+    def _separator(self, _widget: Widget, box: Box) -> None:
+        self.parts.canvas.fill(Box(box.left, box.middle[1], box.right, box.middle[1] + 1), self.look.shade(0.25))
+
+
+def make(random: Random, _look: str, pictures: list[Path]) -> None:
+    for picture in pictures:
+        look = Look(random)
+        if picture.name.startswith("menu"):
+            parts = draw_menu(look, [texts.caption(random) for _ in range(random.randint(3, 12))])
+        else:
+            toolkit = Drawn(look)
+            parts = toolkit.draw(Layout(random, toolkit).lay_out())
+        Image.fromarray(parts.canvas.pixels.clip(0, 255).round().astype(np.uint8)).save(picture, compress_level=1)
+        save_truth(picture, parts.controls, look.em)
