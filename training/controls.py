@@ -39,7 +39,9 @@ LONGEST_WAY = 40
 # These controls show only where they have ink. The rest of their cores does not count.
 INKED_ROLES = {"menu_item", "list_item", "tree_item"}
 SMALL_ROLES = {"check_box", "radio_button", "expander", "image"}
-SCREENS_PER_BATCH = 4
+SCREENS_PER_BATCH = 8
+# For each step in brightness from -255 to 255.
+COMPRESSED_STEPS = np.float32([np.sign(step) * np.log1p(abs(step) / 3) / 2.2 for step in range(-255, 256)])
 
 
 def _level(channels: int, dilation: int = 1) -> nn.Module:
@@ -52,12 +54,23 @@ def _coarser(channels: int, inner: int, *layers: nn.Module) -> nn.Module:
     return Residual(nn.Sequential(down, *layers, convolution(inner, channels, 1), nn.Upsample(scale_factor=2)))
 
 
+def as_input(pixels: NDArray[np.uint8]) -> Floats:
+    """The colours, and the steps in brightness from the left and from above. A faint border counts nearly as much as a strong one."""
+    red, green, blue = np.moveaxis(pixels.astype(np.uint16), 2, 0)
+    brightness = ((77 * red + 150 * green + 29 * blue) >> 8).astype(np.int16)
+    values = np.zeros((*brightness.shape, 5), np.float32)
+    values[:, :, :3] = pixels * np.float32(1 / 128) - 1
+    values[:, 1:, 3] = COMPRESSED_STEPS[np.diff(brightness, axis=1) + 255]
+    values[1:, :, 4] = COMPRESSED_STEPS[np.diff(brightness, axis=0) + 255]
+    return values
+
+
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         widest = _coarser(48, 64, _level(64), _level(64, 2), _level(64, 4))
         self.body = nn.Sequential(
-            convolution(3, 16, 4, stride=2, padding=1),
+            convolution(5, 16, 4, stride=2, padding=1),
             convolution(16, 32, 4, stride=2, padding=1),
             _level(32),
             _coarser(32, 48, _level(48), widest, _level(48)),
@@ -67,7 +80,7 @@ class Network(nn.Module):
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         """For each window, row, column and value."""
-        return self.head(self.body(windows.permute(0, 3, 1, 2) / 128 - 1)).permute(0, 2, 3, 1)
+        return self.head(self.body(windows.permute(0, 3, 1, 2))).permute(0, 2, 3, 1)
 
 
 @dataclass(frozen=True)
@@ -122,6 +135,8 @@ class Cells:
         core = self._within(box, across, down)
         self.roles[core] = ROLES.index(control.role)
         self.weights[core] = 8 if is_small else 0.3 if box.height > 70 else 1.5
+        if control.role in ("title_bar", "expander"):
+            self.weights[core] *= 2
         if control.role in INKED_ROLES:
             self.weights[core] *= self.has_ink[core]
         self.states[core] = [control.states.get(state, -1) for state in STATES]
@@ -176,7 +191,7 @@ def batches(random: Random, count: int) -> list[Batch]:
 
 
 def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
-    output = model(torch.from_numpy(batch.windows))
+    output = model(torch.from_numpy(np.stack([as_input(window) for window in batch.windows])))
     roles = torch.from_numpy(batch.roles)
     weights = torch.from_numpy(batch.weights)
     logits = output[..., : len(ROLES)].float().flatten(0, 2)
@@ -190,5 +205,5 @@ def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
     missed = nn.functional.smooth_l1_loss(edges, ways, reduction="none", beta=0.06)
     # Whether a box is checked matters most.
     state_weights = torch.tensor([2.0, 1, 1, 0.3, 0.5, 0.5, 0.3])
-    in_each_core = (wrong * (wanted_states >= 0)) @ state_weights + 0.3 * missed.sum(1)
+    in_each_core = (wrong * (wanted_states >= 0)) @ state_weights + 0.4 * missed.sum(1)
     return (marking + in_each_core @ weights[in_cores]) / weights.numel()

@@ -28,6 +28,8 @@ FINDER_SCENES_PER_ROUND = 120
 # The learning rate rises over the first rounds, stays level, and falls to nothing over this share of all rounds.
 WARM_UP_ROUNDS = 3
 FALLING_SHARE = 0.6
+# A few forms differ too much for the statistics of their batch, so the finder of controls soon keeps to fixed ones.
+ROUNDS_WITH_BATCH_STATISTICS = 30
 
 
 class Rounds:
@@ -85,6 +87,7 @@ def train(options: argparse.Namespace) -> None:
         share = share_of_learning_rate(number + 0.5, options.rounds)
         report = f"round {number + 1}, {time.process_time() / 60:.1f} CPU-minutes without drawing"
         for name, learner in learners.items():
+            learner.model.train(options.run != "controls" or number < ROUNDS_WITH_BATCH_STATISTICS)
             losses = [learner.step(batch, share, options.bfloat16) for batch in batches[name]]
             report += f", {name}'s loss {statistics.mean(losses):.4f}"
         partial = checkpoint.with_suffix(".part")

@@ -150,6 +150,12 @@ func (s *Session) Run(ctx context.Context, command string, options ...RunOptions
 	return data[RunResult](ctx, s.group, "run", "", unlessEmpty("command", command), argument{"", options})
 }
 
+// FillForm fills in a form's fields, lists and check boxes by their labels, in the order given. It stops at the
+// first entry that fails, and presses no button.
+func (s *Session) FillForm(ctx context.Context, entries []FormEntry, options ...FillFormOptions) (FilledForm, error) {
+	return data[FilledForm](ctx, s.group, "fill_form", "", argument{"entries", entries}, argument{"", options})
+}
+
 // WaitForAny waits until one of several locators has a match that is shown, and tells which. If several have one at
 // the same moment, the error is ambiguous_target.
 func (s *Session) WaitForAny(ctx context.Context, locators map[string]AnyLocator, options ...WaitForAnyOptions) (FirstMatch, error) {
@@ -326,6 +332,12 @@ func (g ElementLocator) DragTo(ctx context.Context, to AnyLocator, options ...El
 	return data[UIAction](ctx, g.group, "element.drag_to", "", argument{"to", to}, argument{"", options})
 }
 
+// ScrollIntoView scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it
+// pages through each pane that may scroll, so narrow it with within or region where there are several.
+func (g ElementLocator) ScrollIntoView(ctx context.Context, options ...ElementScrollIntoViewOptions) (UIAction, error) {
+	return data[UIAction](ctx, g.group, "element.scroll_into_view", "", argument{"", options})
+}
+
 // Text waits for the one match, and gives what it shows: a field's value, or else its name.
 func (g ElementLocator) Text(ctx context.Context, options ...ElementTextOptions) (string, error) {
 	return data[string](ctx, g.group, "element.text", "text", argument{"", options})
@@ -343,7 +355,8 @@ func (g ElementLocator) WaitFor(ctx context.Context, options ...ElementWaitForOp
 	return data[*Element](ctx, g.group, "element.wait_for", "element", argument{"", options})
 }
 
-// Table waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+// Table waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. In
+// the pixels, the match is a heading of the table, and the table is scrolled from its top to its end.
 func (g ElementLocator) Table(ctx context.Context, options ...ElementTableOptions) (ElementTable, error) {
 	return data[ElementTable](ctx, g.group, "element.table", "", argument{"", options})
 }
@@ -406,11 +419,6 @@ func (g ElementLocator) ContextMenu(ctx context.Context, options ...ElementConte
 // Scroll scrolls what the element shows, or else what it is in.
 func (g ElementLocator) Scroll(ctx context.Context, direction Direction, options ...ElementScrollOptions) (UIAction, error) {
 	return data[UIAction](ctx, g.group, "element.scroll", "", argument{"direction", direction}, argument{"", options})
-}
-
-// ScrollIntoView scrolls until the element is in view. It also finds a row far down a long table.
-func (g ElementLocator) ScrollIntoView(ctx context.Context, options ...ElementScrollIntoViewOptions) (UIAction, error) {
-	return data[UIAction](ctx, g.group, "element.scroll_into_view", "", argument{"", options})
 }
 
 // Files has the files operations.
@@ -565,10 +573,16 @@ func (g Locator) DragTo(ctx context.Context, to AnyLocator, options ...LocateDra
 	return data[Clicked](ctx, g.group, "locate.drag_to", "", argument{"to", to}, argument{"", options})
 }
 
+// ScrollIntoView scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it
+// pages through each pane that may scroll, so narrow it with within or region where there are several.
+func (g Locator) ScrollIntoView(ctx context.Context, options ...LocateScrollIntoViewOptions) (Clicked, error) {
+	return data[Clicked](ctx, g.group, "locate.scroll_into_view", "", argument{"", options})
+}
+
 // ImageLocator has the locate_image operations.
 type ImageLocator struct{ group }
 
-// LocateImage describes a picture on the screen, at its own size. It is looked up afresh on every use.
+// LocateImage describes a picture on the screen. It is looked up afresh on every use.
 func (s *Session) LocateImage(image string, options ...LocateImageQuery) ImageLocator {
 	return ImageLocator{group{s.session, []argument{unlessEmpty("image", image), {"", options}}}}
 }
@@ -623,6 +637,12 @@ func (g ImageLocator) Hover(ctx context.Context, options ...LocateImageHoverOpti
 // the other.
 func (g ImageLocator) DragTo(ctx context.Context, to AnyLocator, options ...LocateImageDragToOptions) (ImageClicked, error) {
 	return data[ImageClicked](ctx, g.group, "locate_image.drag_to", "", argument{"to", to}, argument{"", options})
+}
+
+// ScrollIntoView scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it
+// pages through each pane that may scroll, so narrow it with within or region where there are several.
+func (g ImageLocator) ScrollIntoView(ctx context.Context, options ...LocateImageScrollIntoViewOptions) (ImageClicked, error) {
+	return data[ImageClicked](ctx, g.group, "locate_image.scroll_into_view", "", argument{"", options})
 }
 
 // LogsAPI has the logs operations.
@@ -771,8 +791,8 @@ func (g Programs) Close(ctx context.Context, program string, options ...Programs
 // TargetLocator has the target operations.
 type TargetLocator struct{ group }
 
-// Target describes something by its whole text. It is looked for in the accessibility tree first, and by OCR
-// second.
+// Target describes a control by its whole text or label. It is looked for in the accessibility tree first, and in
+// the pixels second.
 func (s *Session) Target(text string, options ...TargetQuery) TargetLocator {
 	return TargetLocator{group{s.session, []argument{{"text", text}, {"", options}}}}
 }
@@ -829,6 +849,12 @@ func (g TargetLocator) DragTo(ctx context.Context, to AnyLocator, options ...Tar
 	return data[TargetClicked](ctx, g.group, "target.drag_to", "", argument{"to", to}, argument{"", options})
 }
 
+// ScrollIntoView scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it
+// pages through each pane that may scroll, so narrow it with within or region where there are several.
+func (g TargetLocator) ScrollIntoView(ctx context.Context, options ...TargetScrollIntoViewOptions) (TargetClicked, error) {
+	return data[TargetClicked](ctx, g.group, "target.scroll_into_view", "", argument{"", options})
+}
+
 // Text waits for the one match, and gives what it shows: a field's value, or else its name.
 func (g TargetLocator) Text(ctx context.Context, options ...TargetTextOptions) (string, error) {
 	return data[string](ctx, g.group, "target.text", "text", argument{"", options})
@@ -846,7 +872,8 @@ func (g TargetLocator) WaitFor(ctx context.Context, options ...TargetWaitForOpti
 	return data[*Target](ctx, g.group, "target.wait_for", "target", argument{"", options})
 }
 
-// Table waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+// Table waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. In
+// the pixels, the match is a heading of the table, and the table is scrolled from its top to its end.
 func (g TargetLocator) Table(ctx context.Context, options ...TargetTableOptions) (ElementTable, error) {
 	return data[ElementTable](ctx, g.group, "target.table", "", argument{"", options})
 }
@@ -911,11 +938,6 @@ func (g TargetLocator) Scroll(ctx context.Context, direction Direction, options 
 	return data[TargetClicked](ctx, g.group, "target.scroll", "", argument{"direction", direction}, argument{"", options})
 }
 
-// ScrollIntoView scrolls until the element is in view. It also finds a row far down a long table.
-func (g TargetLocator) ScrollIntoView(ctx context.Context, options ...TargetScrollIntoViewOptions) (TargetClicked, error) {
-	return data[TargetClicked](ctx, g.group, "target.scroll_into_view", "", argument{"", options})
-}
-
 // TraceAPI has the trace operations.
 type TraceAPI struct{ group }
 
@@ -931,7 +953,7 @@ func (g TraceAPI) WritePage(ctx context.Context, directory string, options ...Tr
 type UI struct{ group }
 
 // Snapshot reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it
-// has.
+// has. Without the agent, it gives the controls that the pixels show, and a selector is the title of a window.
 func (g UI) Snapshot(ctx context.Context, selector string, options ...UISnapshotOptions) (Snapshot, error) {
 	return data[Snapshot](ctx, g.group, "ui.snapshot", "", unlessEmpty("selector", selector), argument{"", options})
 }

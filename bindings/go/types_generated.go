@@ -788,6 +788,9 @@ type Match struct {
 	// LookAlike: whether it matches only by looking like the query.
 	LookAlike bool `json:"look_alike"`
 
+	// Clipped: whether the edge of a pane or a window cuts it off, so that it may be misread or go on.
+	Clipped bool `json:"clipped"`
+
 	// X: the left edge.
 	X int `json:"x"`
 
@@ -863,7 +866,8 @@ const (
 
 // Element is a control, as it was when it was read.
 type Element struct {
-	// Ref: a selector such as @e5, which means this element for as long as it exists and never means another.
+	// Ref: a selector such as @e5, which means this element for as long as it exists and never means another. It is
+	// empty for a control that was found in the pixels.
 	Ref string `json:"ref"`
 
 	// Role: what kind of control it is.
@@ -883,6 +887,10 @@ type Element struct {
 
 	// States: what is true of it.
 	States []ElementState `json:"states"`
+
+	// UnknownStates: the states of which the pixels do not tell whether it has them. It is empty for an element of the
+	// tree.
+	UnknownStates []ElementState `json:"unknown_states"`
 
 	// Bounds: its box in the desktop's pixels, if it has a place there.
 	Bounds image.Rectangle `json:"bounds"`
@@ -1224,6 +1232,9 @@ type Cell struct {
 
 	// Confidence: from 0 to 1: that of the least certain character, or 0 if it holds something that was not read.
 	Confidence float64 `json:"confidence"`
+
+	// Clipped: whether the edge of a pane or a window cuts its text off, so that it may be misread.
+	Clipped bool `json:"clipped"`
 
 	// X: the left edge.
 	X int `json:"x"`
@@ -1860,8 +1871,12 @@ type ElementTable struct {
 	// Selected: the indices of the selected rows.
 	Selected []int `json:"selected"`
 
-	// Complete: whether these are all the rows that the control says it has.
+	// Complete: whether these are all the rows: all that the control says it has, or all that scrolling was proved to
+	// show.
 	Complete bool `json:"complete"`
+
+	// Doubtful: the row and the column of each cell that the pixels show only in part, or that may be misread.
+	Doubtful [][]int `json:"doubtful"`
 }
 
 // Display is one of the remote desktop's monitors.
@@ -1935,6 +1950,9 @@ type Target struct {
 	// Element: the element, if the tree had it.
 	Element *Element `json:"element"`
 
+	// Control: the control, if the pixels show one that the text is the label of.
+	Control *Element `json:"control"`
+
 	// Text: the text, if OCR read it.
 	Text *Match `json:"text"`
 
@@ -1991,6 +2009,15 @@ type TargetClicked struct {
 	// Replayed: whether this is the record of an earlier call with the same key, and nothing was done now. A record
 	// has no values, and its refs are stale.
 	Replayed bool `json:"replayed"`
+}
+
+// FilledForm is a form that has been filled in.
+type FilledForm struct {
+	// Delivery: verified if every entry was read back, and otherwise delivered.
+	Delivery Delivery `json:"delivery"`
+
+	// Unverified: the labels of the entries that could not be read back, such as a password's.
+	Unverified []string `json:"unverified"`
 }
 
 // Observation is what came of a model's actions.
@@ -2229,6 +2256,18 @@ const (
 	// SystemSurfaceQuickSettings: windows' switches for the network, the sound and the like.
 	SystemSurfaceQuickSettings SystemSurface = "quick_settings"
 )
+
+// FormEntry is what one control of a form is set to.
+type FormEntry struct {
+	// Label: the label that a person sees.
+	Label string `json:"label"`
+
+	// Value: a field's text, a list's item, or true or false for a check box or a radio button.
+	Value string `json:"value"`
+
+	// Secret: instead, a key of the session's secrets.
+	Secret string `json:"secret"`
+}
 
 // Options has the options of connect.
 type Options struct {
@@ -2613,6 +2652,15 @@ func (RunOptions) String() string { return "rdp.RunOptions{...}" }
 // GoString hides the fields, because some are secrets.
 func (RunOptions) GoString() string { return "rdp.RunOptions{...}" }
 
+// FillFormOptions has the options of fill_form.
+type FillFormOptions struct {
+	// Within: only inside the one match of this locator, such as a dialog.
+	Within AnyLocator `json:"within"`
+
+	// Timeout: how long to wait for each control. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
 // WaitForAnyOptions has the options of wait_for_any.
 type WaitForAnyOptions struct {
 	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
@@ -2873,7 +2921,7 @@ type ElementExpectOptions struct {
 	// words or the line that OCR read. OCR ignores case.
 	Text *string `json:"text"`
 
-	// State: a state that it has. The pixels tell only visible and hidden.
+	// State: a state that it has. A text or a picture has only visible and hidden.
 	State ElementState `json:"state"`
 
 	// Count: how many matches there are. Each of them then has to have the text and the state.
@@ -2941,6 +2989,19 @@ type ElementDragToOptions struct {
 	Duration time.Duration `json:"duration"`
 
 	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// ElementScrollIntoViewOptions has the options of element.scroll_into_view.
+type ElementScrollIntoViewOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3122,19 +3183,6 @@ type ElementScrollOptions struct {
 	// Amount: steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3.
 	Amount int `json:"amount"`
 
-	// Input: whether the real mouse and keyboard may be used. By default allowed.
-	Input RealInput `json:"input"`
-
-	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-	IdempotencyKey string `json:"idempotency_key"`
-
-	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
-	// 5 s.
-	Timeout time.Duration `json:"timeout"`
-}
-
-// ElementScrollIntoViewOptions has the options of element.scroll_into_view.
-type ElementScrollIntoViewOptions struct {
 	// Input: whether the real mouse and keyboard may be used. By default allowed.
 	Input RealInput `json:"input"`
 
@@ -3370,7 +3418,7 @@ type LocateExpectOptions struct {
 	// words or the line that OCR read. OCR ignores case.
 	Text *string `json:"expect_text"`
 
-	// State: a state that it has. The pixels tell only visible and hidden.
+	// State: a state that it has. A text or a picture has only visible and hidden.
 	State ElementState `json:"state"`
 
 	// Count: how many matches there are. Each of them then has to have the text and the state.
@@ -3438,13 +3486,24 @@ type LocateDragToOptions struct {
 	Timeout time.Duration `json:"timeout"`
 }
 
-// LocateImageQuery describes a picture on the screen, at its own size. It is looked up afresh on every use.
+// LocateScrollIntoViewOptions has the options of locate.scroll_into_view.
+type LocateScrollIntoViewOptions struct {
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateImageQuery describes a picture on the screen. It is looked up afresh on every use.
 type LocateImageQuery struct {
 	// Data: the file's bytes, instead of its path.
 	Data []byte `json:"data"`
 
-	// Tolerance: how far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60.
-	Tolerance int `json:"tolerance"`
+	// Tolerance: how far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60. By
+	// default, the picture's colours may differ slightly, and its background may be highlighted.
+	Tolerance *int `json:"tolerance"`
+
+	// AnyScale: also finds it at any size from 50 to 300%. This does not go with tolerance.
+	AnyScale bool `json:"any_scale"`
 
 	// Region: only matches whose middles are in this part of the desktop.
 	Region *image.Rectangle `json:"region"`
@@ -3505,7 +3564,7 @@ type LocateImageExpectOptions struct {
 	// words or the line that OCR read. OCR ignores case.
 	Text *string `json:"text"`
 
-	// State: a state that it has. The pixels tell only visible and hidden.
+	// State: a state that it has. A text or a picture has only visible and hidden.
 	State ElementState `json:"state"`
 
 	// Count: how many matches there are. Each of them then has to have the text and the state.
@@ -3570,6 +3629,13 @@ type LocateImageDragToOptions struct {
 	Duration time.Duration `json:"duration"`
 
 	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// LocateImageScrollIntoViewOptions has the options of locate_image.scroll_into_view.
+type LocateImageScrollIntoViewOptions struct {
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -3743,10 +3809,10 @@ type ProgramsCloseOptions struct {
 	Timeout time.Duration `json:"timeout"`
 }
 
-// TargetQuery describes something by its whole text. It is looked for in the accessibility tree first, and by OCR
-// second.
+// TargetQuery describes a control by its whole text or label. It is looked for in the accessibility tree first, and
+// in the pixels second.
 type TargetQuery struct {
-	// Role: only controls of this kind, which needs the agent. A dialog counts as a window.
+	// Role: only controls of this kind. A dialog counts as a window.
 	Role Role `json:"role"`
 
 	// Window: only in the window that this selector describes, which needs the agent.
@@ -3809,7 +3875,7 @@ type TargetExpectOptions struct {
 	// words or the line that OCR read. OCR ignores case.
 	Text *string `json:"expect_text"`
 
-	// State: a state that it has. The pixels tell only visible and hidden.
+	// State: a state that it has. A text or a picture has only visible and hidden.
 	State ElementState `json:"state"`
 
 	// Count: how many matches there are. Each of them then has to have the text and the state.
@@ -3880,6 +3946,19 @@ type TargetDragToOptions struct {
 	Duration time.Duration `json:"duration"`
 
 	// Timeout: how long to wait. By default the session's timeout, which is 5 s.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// TargetScrollIntoViewOptions has the options of target.scroll_into_view.
+type TargetScrollIntoViewOptions struct {
+	// Input: whether the real mouse and keyboard may be used. By default allowed.
+	Input RealInput `json:"input"`
+
+	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+	IdempotencyKey string `json:"idempotency_key"`
+
+	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
+	// 5 s.
 	Timeout time.Duration `json:"timeout"`
 }
 
@@ -4072,19 +4151,6 @@ type TargetScrollOptions struct {
 	Timeout time.Duration `json:"timeout"`
 }
 
-// TargetScrollIntoViewOptions has the options of target.scroll_into_view.
-type TargetScrollIntoViewOptions struct {
-	// Input: whether the real mouse and keyboard may be used. By default allowed.
-	Input RealInput `json:"input"`
-
-	// IdempotencyKey: makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-	IdempotencyKey string `json:"idempotency_key"`
-
-	// Timeout: how long to wait for the one match to be shown and enabled. By default the session's timeout, which is
-	// 5 s.
-	Timeout time.Duration `json:"timeout"`
-}
-
 // TraceWritePageOptions has the options of trace.write_page.
 type TraceWritePageOptions struct {
 	// Path: the page to write. By default "trace.html".
@@ -4185,7 +4251,7 @@ type WindowExpectOptions struct {
 	// words or the line that OCR read. OCR ignores case.
 	Text *string `json:"text"`
 
-	// State: a state that it has. The pixels tell only visible and hidden.
+	// State: a state that it has. A text or a picture has only visible and hidden.
 	State ElementState `json:"state"`
 
 	// Count: how many matches there are. Each of them then has to have the text and the state.

@@ -98,5 +98,5 @@ pub mod ui {
     pub use crate::locator::parse_selector;
     pub use crate::locator::{ElementLocator, ElementQuery, ElementTable, WindowLocator, WindowQuery};
     #[cfg(feature = "ocr")]
-    pub use crate::locator::{TargetLocator, TargetQuery};
+    pub use crate::locator::{FillForm, FilledForm, FormEntry, TargetLocator, TargetQuery};
 }

@@ -21,6 +21,12 @@ pub(crate) fn is_level(picture: &Picture<'_>, x: u32, y: u32) -> bool {
     y == 0 || y >= picture.area().height || difference(picture.colour(x, y - 1), picture.colour(x, y)) >= FAINTEST
 }
 
+/// Whether an edge runs left of column `x` in all of these rows but a few. It is quick where there is none.
+pub(crate) fn is_upright_along(picture: &Picture<'_>, x: u32, rows: Range<u32>) -> bool {
+    let allowed = rows.len() / 20;
+    rows.filter(|y| !is_upright(picture, x, *y)).nth(allowed).is_none()
+}
+
 /// The share of these rows in which an edge runs left of column `x`.
 pub(crate) fn upright_share(picture: &Picture<'_>, x: u32, rows: Range<u32>) -> f32 {
     let length = rows.len().max(1) as f32;

@@ -122,6 +122,6 @@ impl<'a> Picture<'a> {
 }
 
 /// ITU-R BT.601's luma, which is what lossy codecs keep sharp.
-fn brightness([red, green, blue, _]: [u8; 4]) -> u8 {
+pub(crate) fn brightness([red, green, blue, _]: [u8; 4]) -> u8 {
     ((77 * u16::from(red) + 150 * u16::from(green) + 29 * u16::from(blue)) >> 8) as u8
 }

@@ -32,6 +32,8 @@ pub enum Program {
     Jedit,
     /// The same in a runtime where reading it could crash it.
     JeditWithAllModules,
+    /// An accounting program, only for [`Workplace::for_jobs`].
+    Gnucash,
 }
 
 impl Program {
@@ -100,6 +102,18 @@ impl Workplace {
         // The first look turns accessibility on, which some programs notice only when they start.
         session.ui().snapshot().await.unwrap();
         workplace.launch("open-controls");
+        (workplace, session)
+    }
+
+    /// Logs on, with or without the agent, and opens the program on the invoices of `invoices.py`.
+    pub async fn for_jobs(program: Program, has_agent: bool) -> (Self, Session) {
+        let (workplace, session) = Self::log_on(program, |options| options.default_timeout(PATIENCE / 6)).await;
+        if has_agent {
+            workplace.start_agent(&session).await;
+            session.ui().snapshot().await.unwrap();
+        }
+        workplace.launch("open-jobs");
+        session.wait_until_stable().quiet(Duration::from_secs(1)).timeout(PATIENCE).await.unwrap();
         (workplace, session)
     }
 

@@ -28,7 +28,7 @@ def _batches(toolkit: str, looks: str, count: int) -> list[Batch]:
 
 
 TRAINED = [
-    *_batches("drawn", ", ".join(map(str, range(12))), 300),
+    *_batches("drawn", ", ".join(map(str, range(20))), 300),
     *_batches("gtk", "Adwaita 1", 260),
     *_batches("gtk", "Adwaita:dark 1, Adwaita 2, HighContrast 1, Greybird 1, Materia 1, Numix 1, Breeze 1", 45),
     *_batches("gtk", "BlueMenta 1, Blackbird 1, Menta 1, TraditionalOk 1, Breeze-Dark 1", 35),

@@ -21,7 +21,7 @@ BARS = ("menubar", "toolbar", "tabs")
 
 
 class Drawn:
-    kinds = frozenset([*ROLES, *PANES, *BARS, "label", "group", "progress", "slider", "separator"])
+    kinds = frozenset([*ROLES, *PANES, *BARS, "label", "group", "progress", "slider", "separator", "picture"])
 
     def __init__(self, look: Look) -> None:
         self.look = look
@@ -52,6 +52,9 @@ class Drawn:
                 return sum(self._width_of(title) + 3 * self.em for title in widget.items), max(look.height, line + 6)
             case "progress" | "slider" | "separator":
                 return widget.width, line
+            case "picture":
+                side = look.ems(1.2, 3.5)
+                return side, side
         return widget.width, widget.height or look.height
 
     def place(self, widget: Widget, box: Box) -> None:
@@ -156,7 +159,16 @@ class Drawn:
             self.parts.face(end.grown(-inset, -inset), look.button(widget.states & {"disabled"}))
         self.parts.arrow(end, "down", look.text_on(look.paper, widget.states))
         shown = widget if is_like_a_field else replace(widget, states=widget.states - {"focused"})
-        self._value(shown, replace(box, right=end.left))
+        left = box.left
+        if "editable" not in widget.states and box.width > (0.62 * len(widget.text) + 5) * self.em and look.random.random() < 0.25:
+            icon = square(left + look.padding + self.em // 2 + 3, box.middle[1], min(self.em + 2, box.height - 5))
+            if look.random.random() < 0.5:
+                self.parts.icon(icon, look.ink)
+            else:
+                swatch = look.random.choice([WHITE, look.ink, look.accent, look.grey])
+                self.parts.face(icon, Face(swatch, swatch, look.ink))
+            left = icon.right
+        self._value(shown, replace(box, left=left, right=end.left))
         return box
 
     def _check(self, widget: Widget, box: Box) -> Box:
@@ -188,7 +200,20 @@ class Drawn:
             self.parts.text(title, cell, look.ink, 0.5)
             self.parts.controls.append(Control("menu_item", cell, title, states={"disabled": False}))
 
+    def _flat_buttons(self, widget: Widget, box: Box) -> None:
+        side = self.look.random.choice([0, self.em + 3])
+        for title, cell in zip(widget.items, self._cells(widget, box, side + self.look.ems(0.8, 1.6)), strict=True):
+            states = {"disabled"} if self.look.random.random() < 0.4 else set()
+            paint = self.look.text_on(self.look.paper, states)
+            written = self.parts.text(title, replace(cell, left=cell.left + side), paint, 0.5)
+            if side:
+                self.parts.icon(square(written.left - side // 2 - 3, cell.middle[1], side), paint)
+            self.parts.controls.append(Control("button", cell, title, states={"disabled": bool(states)}))
+
     def _toolbar(self, widget: Widget, box: Box) -> None:
+        if self.look.random.random() < 0.35:
+            self._flat_buttons(widget, box)
+            return
         side = min(box.height - 4, round(self.look.scale * self.look.random.choice([16, 16, 24])))
         for left in range(box.left + side, box.right - side, side + self.look.ems(0.5, 1)):
             icon = square(left, box.middle[1], side)
@@ -199,6 +224,10 @@ class Drawn:
     def _tabs(self, widget: Widget, box: Box) -> None:
         look = self.look
         cells = self._cells(widget, box, look.ems(0.9, 2.8))
+        if look.random.random() < 0.25:
+            # Where there are several rows of tabs, each is stretched to the page's width.
+            edges = [box.left + 2 + (box.width - 4) * index // len(cells) for index in range(len(cells) + 1)]
+            cells = [replace(cell, left=edges[index], right=edges[index + 1]) for index, cell in enumerate(cells)]
         page = replace(box, top=cells[0].bottom - 1)
         bevels = look.raised if look.is_classic else ()
         is_underlined = not look.is_classic and look.has("underlined tabs", 0.3)
@@ -231,8 +260,12 @@ class Drawn:
 
     _slider = _progress
 
+    def _picture(self, _widget: Widget, box: Box) -> None:
+        self.parts.icon(box, self.look.ink)
+
     def _separator(self, _widget: Widget, box: Box) -> None:
-        self.parts.canvas.fill(Box(box.left, box.middle[1], box.right, box.middle[1] + 1), self.look.shade(0.25))
+        line = Box(box.left, box.middle[1], box.right, box.middle[1] + self.look.random.choice([1, 1, 2]))
+        self.parts.canvas.fill(line, self.look.shade(self.look.random.uniform(0.12, 0.7)))
 
 
 def make(random: Random, _look: str, pictures: list[Path]) -> None:

@@ -32,7 +32,7 @@ def _settle() -> None:
 
 
 class GtkToolkit:
-    kinds = Drawn.kinds
+    kinds = Drawn.kinds - {"picture"}
 
     def __init__(self, random: Random, em: int) -> None:
         self.random = random
@@ -51,10 +51,12 @@ class GtkToolkit:
             row = store.append(parent, cells)
             parent = self.random.choice([None, parent, row]) if widget.kind == "tree" else None
         view = Gtk.TreeView(model=store, headers_visible=bool(widget.items), show_expanders=widget.kind == "tree")
+        view.set_enable_tree_lines(widget.kind == "tree" and self.random.random() < 0.5)
         view.set_grid_lines(self.random.choice([0, 0, 1, 3]) if widget.items else 0)
         for index, title in enumerate(widget.items or [""]):
             renderer = Gtk.CellRendererText(xalign=float(widget.rows[0][index][-1:].isdigit()))
             view.append_column(Gtk.TreeViewColumn(title, renderer, text=index))
+        view.props.level_indentation = self.random.choice([0, 0, 8])
         for row in store:
             if self.random.random() < 0.5:
                 view.expand_row(row.path, False)
@@ -153,6 +155,9 @@ class GtkToolkit:
         rows = []
 
         def add_row(store: Any, path: Any, row: Any) -> None:
+            outer = [Gtk.TreePath(path.get_indices()[:depth]) for depth in range(1, path.get_depth())]
+            if not all(map(view.row_expanded, outer)):
+                return
             area = view.get_background_area(path, None)
             box = Box(whole.left, area.y, whole.right, area.y + area.height).moved(0, whole.top + top)
             role = "tree_item" if widget.kind == "tree" else "list_item"
@@ -207,6 +212,18 @@ def _menu(random: Random) -> Any:
     return menu
 
 
+def _draw_headings(table: Any, surface: Any) -> None:
+    """They have a window of their own, which is left out when the form is drawn."""
+    view = _box(table)
+    for column in table.get_columns():
+        context = cairo.Context(surface)
+        context.rectangle(view.left, view.top, view.width, view.height)
+        context.clip()
+        heading = _box(column.get_button())
+        context.translate(heading.left, heading.top)
+        column.get_button().draw(context)
+
+
 def make(random: Random, _look: str, pictures: list[Path]) -> None:
     """GTK takes the look from `GTK_THEME` and `GDK_SCALE`."""
     scale = int(os.environ["GDK_SCALE"])
@@ -226,6 +243,9 @@ def make(random: Random, _look: str, pictures: list[Path]) -> None:
         surface = cairo.ImageSurface(cairo.FORMAT_RGB24, *size)
         surface.set_device_scale(scale, scale)
         window.draw(cairo.Context(surface))
+        for widget, made in toolkit.made.items():
+            if widget.kind == "table":
+                _draw_headings(made.get_child(), surface)
         surface.write_to_png(str(picture))
         controls = [control for widget, made in toolkit.made.items() for control in toolkit.truth(widget, made)]
         save_truth(picture, controls if menu is None else _menu_items(menu), em, scale)

@@ -26,7 +26,7 @@ class Layout:
         margin = self._ems(0.4, 1.6)
         top = 0
         spanning = []
-        for kind, chance in (("menubar", 0.3), ("toolbar", 0.2), ("tabs", 0.5)):
+        for kind, chance in (("menubar", 0.3), ("toolbar", 0.3), ("tabs", 0.5)):
             if kind in self.toolkit.kinds and self._chance(chance):
                 items = [texts.word(self.random) for _ in range(self.random.randint(2, 5))]
                 bar = Widget(kind, items=items, chosen=self.random.randrange(len(items)))
@@ -89,7 +89,10 @@ class Layout:
                 top += height
             block = self.random.choices(list(BLOCKS), list(BLOCKS.values()))[0]
             top = getattr(self, f"_{block}")(left + inset, top)
+            if "separator" in self.toolkit.kinds and not group and self._chance(0.15):
+                top = self._row([Widget("separator", width=self._ems(15, 30))], left, top, 0)
             if group:
+                top += self._ems(1, 5) if self._chance(0.2) else 0
                 top = self._put(group, (self.right + inset - left, top + inset - start), left, start).bottom
             top += self.gap + self._ems(0.2, 0.8)
         right = self.right
@@ -137,7 +140,7 @@ class Layout:
     def _rows(self, left: int, top: int) -> int:
         """Inputs with labels beside or above them."""
         side = self.random.choices(["left", "right", "above"], [6, 2, 2])[0]
-        width = self._ems(3, 22)
+        width = self._ems(3, 22) if self._chance(0.8) else self._ems(22, 40)
         inputs = [self._input(width if self._chance(0.7) else 0) for _ in range(self.random.randint(1, 5))]
         labels = []
         for widget in inputs:
@@ -183,11 +186,16 @@ class Layout:
 
     def _pane(self, left: int, top: int) -> int:
         pane = Widget(self._kind(PANES), width=self._ems(9, 18), height=self._ems(6, 15))
+        if self._chance(0.3):
+            pane.width += self._ems(4, 10)
+            pane.height += self._ems(5, 15)
         columns = [texts.caption]
         if pane.kind == "table":
-            columns = self.random.choices(texts.VALUES, k=self.random.randint(2, 5))
+            columns = self.random.choices(texts.VALUES, k=self.random.randint(2, 6))
             pane.items = [texts.word(self.random) for _ in columns]
-            pane.width = len(columns) * self._ems(6.5, 9)
+            pane.width = len(columns) * self._ems(6, 11)
+            if self._chance(0.25):
+                return self._row([self._sheet(pane)], left, top, 0)
         count = self.random.choice([self.random.randint(1, 6), 30])
         pane.rows = [[column(self.random) for column in columns] for _ in range(count)]
         if pane.kind == "table" and self._chance(0.35):
@@ -202,12 +210,27 @@ class Layout:
             top = self._row([Widget("label", pane.label + self.colon)], left, top, 0) + self._ems(0.1, 0.4)
         return self._row([pane], left, top, 0)
 
+    def _sheet(self, table: Widget) -> Widget:
+        """A spreadsheet, which is mostly empty."""
+        table.states.add("sheet")
+        table.items = list("ABCDEFGH")
+        table.width = len(table.items) * self._ems(5, 7)
+        table.height = self._ems(14, 26)
+        used = self.random.choice([0, 0, 2, 4])
+        columns = self.random.choices(texts.VALUES, k=used)
+        cells = [[column(self.random) for column in columns] for _ in range(30)]
+        table.rows = [[str(number), *row, *[""] * (7 - used)] for number, row in enumerate(cells, 1)]
+        return table
+
     def _prose(self, left: int, top: int) -> int:
         for _ in range(self.random.randint(1, 4)):
             label = self._widget("label", texts.caption(self.random, 34))
             label.states |= {"bold"} if self._chance(0.2) else set()
-            top = self._row([label], left, top, 0)
+            top = self._row([*self._perhaps_a_picture(), label], left, top, self.em // 2)
         return top
+
+    def _perhaps_a_picture(self) -> list[Widget]:
+        return [Widget("picture")] if "picture" in self.toolkit.kinds and self._chance(0.2) else []
 
     def _ornament(self, left: int, top: int) -> int:
         kind = self._kind({"progress": 1, "slider": 1, "separator": 1})

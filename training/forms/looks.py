@@ -96,7 +96,7 @@ class Look:
         pale = mixed(self.base, self.accent, random.uniform(0.15, 0.4))
         self.selection = random.choice([*SELECTIONS, self.accent, pale, pale, mixed(self.base, self.ink, 0.17)])
         self.border = mixed(self.shade(random.uniform(0.13, 0.6)), self.accent, random.choice([0, 0, 0.3]))
-        self.grey = self.shade(random.uniform(0.28, 0.52))
+        self.grey = self.shade(random.uniform(0.22, 0.56))
 
     @cached_property
     def raised(self) -> tuple[tuple[Floats, Floats], ...]:

@@ -64,6 +64,9 @@ def _rows(parts: Parts, widget: Widget, view: Box) -> None:
     has_icons = random.random() < 0.4
     has_checks = random.random() < 0.15
     rules = random.choice(["", "", "level", "both"]) if widget.items else ""
+    if "sheet" in widget.states:
+        has_icons, has_checks, rules = False, False, "both"
+    has_lines = look.is_classic or random.random() < 0.25
     is_striped = random.random() < 0.2
     depth = 0
     for index, cells in enumerate(widget.rows):
@@ -82,8 +85,11 @@ def _rows(parts: Parts, widget: Widget, view: Box) -> None:
         parts.controls.append(item(role, row, cells[0], is_selected))
         if widget.kind == "tree":
             shape = random.choice(["leaf", "leaf", "closed", "open" if depth < 3 else "closed"])
-            if look.is_classic:
-                parts.canvas.view(Box(left + look.em // 2, row.top, left + look.em // 2 + 1, row.bottom))[::2] = look.grey
+            if has_lines and (look.is_classic or shape == "leaf"):
+                step = 2 if look.is_classic or look.has("dotted lines", 0.5) else 1
+                x, y = Box(left, row.top, left + look.em, row.bottom).middle
+                parts.canvas.view(Box(x, row.top, x + 1, row.bottom))[::step] = look.grey
+                parts.canvas.view(Box(x, y, left + look.em + 3, y + 1))[:, ::step] = look.grey
             if shape != "leaf":
                 parts.expander(Box(left, row.top, left + look.em, row.bottom), shape == "open", beside)
             depth = depth + 1 if shape == "open" else max(0, depth - (random.random() < 0.3))

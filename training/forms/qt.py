@@ -26,7 +26,7 @@ def _box(widget: Any, rectangle: Any = None) -> Box:
 
 
 class QtToolkit:
-    kinds = Drawn.kinds
+    kinds = Drawn.kinds - {"picture"}
 
     def __init__(self, random: Random, em: int) -> None:
         self.random = random

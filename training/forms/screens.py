@@ -95,7 +95,7 @@ class Screen:
         right = self._buttons(bar, paint)
         title = random.choice([texts.caption(random), f"{texts.word(random)} - {texts.caption(random)}"])
         pen = random.choice([look.pen, look.bold_pen])
-        written = self.parts.text(title, replace(bar, left=left, right=right), paint, random.choice([0, 0, 0.5]), pen)
+        written = self.parts.text(title, replace(bar, left=left, right=right), paint, random.choice([0, 0.5]), pen)
         layer.controls.append(Control("title_bar", replace(bar, left=written.left - 6, right=written.right + 6), title))
 
     def _buttons(self, bar: Box, paint: np.ndarray) -> int:

@@ -9,14 +9,19 @@ use super::tree::WindowTree;
 
 impl Look<'_> {
     pub fn table(&mut self, query: &Query) -> Result<Grid> {
-        let element = self.one(query)?;
+        let mut element = self.one(query)?;
+        let lists = |node: &Node| matches!(node.role, Role::Table | Role::List | Role::Tree | Role::ComboBox);
+        // A heading stands for its table, which often has no name.
+        if element.node().role == Role::ColumnHeader {
+            let table = element.tree.ancestors(element.index).find(|outer| lists(element.tree.node(*outer)));
+            element.index = table.unwrap_or(element.index);
+        }
         if element.node().role == Role::Table
             && let Some(sheet) = self.backend.sheet(element.window(), element.handle(), &self.limit)?
         {
             return Ok(sheet);
         }
         let FoundElement { tree, index } = self.rewalk_with_hidden(&element)?;
-        let lists = |node: &Node| matches!(node.role, Role::Table | Role::List | Role::Tree | Role::ComboBox);
         if !lists(tree.node(index)) {
             let message =
                 format!("{} is a {:?}, not a table, list, tree or combo box", query.label, tree.node(index).role);

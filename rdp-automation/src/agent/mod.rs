@@ -75,11 +75,6 @@ impl Session {
         self.part()
     }
 
-    #[cfg(feature = "ocr")]
-    pub(crate) fn has_agent(&self) -> bool {
-        self.keeper().state.borrow().live_link().is_some()
-    }
-
     fn keeper(&self) -> &keeper::Keeper {
         &self.agent_client().keeper
     }

@@ -92,6 +92,7 @@ fn pointing_verbs<Q: Pointable + super::row::Fields>() -> Vec<Row> {
         Row::verb::<locator::Click, Q>(object()),
         Row::verb::<locator::Hover, Q>(object()),
         Row::verb::<locator::DragTo, Q>(object()),
+        Row::verb::<locator::ScrollIntoView, Q>(object()),
     ]);
     rows
 }
@@ -117,7 +118,6 @@ fn control_verbs<Q: Control + super::row::Fields>(found: &'static str) -> Vec<Ro
         Row::verb::<locator::Collapse, Q>(object()),
         Row::verb::<locator::OpenContextMenu, Q>(object()),
         Row::verb::<locator::Scroll, Q>(object()),
-        Row::verb::<locator::ScrollIntoView, Q>(object()),
     ]);
     rows
 }
@@ -190,6 +190,7 @@ fn agent_rows() -> Vec<Row> {
 #[cfg(all(feature = "agent", feature = "ocr"))]
 fn agent_and_ocr_rows() -> Vec<Row> {
     let mut rows = control_verbs::<locator::TargetQuery>("target");
+    rows.push(Row::of::<locator::FillForm>(object()));
     rows.push(Row::of::<crate::computer::Act>(object()));
     rows
 }

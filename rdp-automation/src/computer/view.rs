@@ -188,12 +188,9 @@ async fn marks(session: &Session, scaling: Scaling) -> Result<Vec<Mark>> {
     Ok(marks)
 }
 
-/// The controls that are on the screen. There are none if no agent is there, or if it cannot list them.
+/// The controls that are on the screen. There are none if they cannot be listed.
 async fn control_marks(session: &Session, scaling: Scaling) -> Result<Vec<Mark>> {
     use ElementState::{Checked, Disabled, Expanded, Focused, Offscreen, Selected};
-    if !session.has_agent() {
-        return Ok(Vec::new());
-    }
     let elements = match session.ui().snapshot().interactive(true).max_elements(MAX_MARKS).await {
         Ok(snapshot) => snapshot.elements,
         Err(error) if error.code() == ErrorCode::NotConnected => return Err(error),
@@ -201,7 +198,9 @@ async fn control_marks(session: &Session, scaling: Scaling) -> Result<Vec<Mark>>
     };
     let mut marks = Vec::new();
     for element in elements {
-        if matches!(element.role, Role::Window | Role::Dialog) || element.states.contains(&Offscreen) {
+        // In the pixels, a row is only a text, and is marked as one.
+        let is_only_a_text = element.reference.is_empty() && element.role.is_row();
+        if is_only_a_text || matches!(element.role, Role::Window | Role::Dialog) || element.states.contains(&Offscreen) {
             continue;
         }
         let Some(bounds) = element.bounds.and_then(|bounds| bounds.intersection(scaling.desktop)) else { continue };
@@ -211,7 +210,7 @@ async fn control_marks(session: &Session, scaling: Scaling) -> Result<Vec<Mark>>
             role: Some(element.role),
             value: element.value,
             states,
-            reference: Some(element.reference),
+            reference: Some(element.reference).filter(|reference| !reference.is_empty()),
             ..Mark::new(element.name, bounds, scaling)
         });
     }

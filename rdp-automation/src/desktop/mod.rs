@@ -1,5 +1,7 @@
 //! The desktop as the agent sees it: its windows, programs, notifications and accessibility tree.
 
+#[cfg(feature = "ocr")]
+mod drawn_snapshot;
 mod notifications;
 mod programs;
 mod snapshot;

@@ -25,7 +25,7 @@ const MAX_INDENTED_DEPTH: u32 = 256;
 pub struct Ui<'a>(pub(super) &'a Session);
 
 impl Session {
-    /// The desktop's accessibility tree. It needs the [agent](crate::agent).
+    /// The desktop's accessibility tree. Apart from a snapshot, it needs the [agent](crate::agent).
     pub fn ui(&self) -> Ui<'_> {
         Ui(self)
     }
@@ -106,6 +106,7 @@ pub(crate) struct Snapshots(Mutex<VecDeque<Arc<KeptSnapshot>>>);
 impl Part for Snapshots {}
 
 /// Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has.
+/// Without the agent, it gives the controls that the pixels show, and a selector is the title of a window.
 #[parameters(call)]
 pub struct TakeSnapshot {
     /// Only this window or element, with what is in it. By default every window.
@@ -163,9 +164,21 @@ impl TakeSnapshot {
         };
         let outline = Outline { interactive, compact, skeleton, depth, max_nodes: self.max_elements };
         let question = Ask::Snapshot { query: Query { hidden, ..query }, outline };
-        let Found { nodes, gaps, .. } = ask(session, question, Deadline::after(self.timeout)).await?;
-        let complete = gaps.iter().all(|gap| gap.kind == FailureKind::NoAccessibility);
-        let elements = nodes.into_iter().map(|node| Element::new(session, node)).collect();
+        let (elements, complete, gaps) = match ask(session, question, Deadline::after(self.timeout)).await {
+            Ok(Found { nodes, gaps, .. }) => {
+                let complete = gaps.iter().all(|gap| gap.kind == FailureKind::NoAccessibility);
+                let elements = nodes.into_iter().map(|node| Element::new(session, node)).collect();
+                (elements, complete, gaps.into_iter().map(|gap| gap.message).collect())
+            }
+            #[cfg(feature = "ocr")]
+            Err(error) if error.code() == ErrorCode::AgentUnavailable => {
+                let mut elements = super::drawn_snapshot::take(session, &self).await?;
+                let complete = elements.len() <= self.max_elements;
+                elements.truncate(self.max_elements);
+                (elements, complete, vec![super::drawn_snapshot::NOTE.to_owned()])
+            }
+            Err(error) => return Err(error),
+        };
 
         let mut snapshots = session.part::<Snapshots>().0.lock();
         let id = snapshots.back().map_or(1, |last| last.id + 1);
@@ -174,7 +187,7 @@ impl TakeSnapshot {
             snapshots.pop_front();
         }
         snapshots.push_back(taken.clone());
-        Ok((taken, gaps.into_iter().map(|gap| gap.message).collect()))
+        Ok((taken, gaps))
     }
 }
 
@@ -201,13 +214,21 @@ impl Operation for DiffSnapshot {
     }
 }
 
+/// What an element is known by in another snapshot. One from the pixels has only its role and its place.
+fn identity(element: &Element) -> String {
+    match (element.reference.is_empty(), element.bounds) {
+        (true, Some(bounds)) => format!("{:?} {} {}", element.role, element.name, bounds.center().y / 32),
+        _ => element.reference.clone(),
+    }
+}
+
 fn difference(before: &KeptSnapshot, after: &KeptSnapshot) -> SnapshotDiff {
-    let mut earlier = before.elements.iter().map(|element| (&element.reference, element)).collect::<HashMap<_, _>>();
+    let mut earlier = before.elements.iter().map(|element| (identity(element), element)).collect::<HashMap<_, _>>();
     let mut added = Vec::new();
     let mut changed = Vec::new();
     let mut text = String::new();
     for now in &after.elements {
-        match earlier.remove(&now.reference) {
+        match earlier.remove(&identity(now)) {
             Some(was) if (&was.name, &was.value, &was.states) == (&now.name, &now.value, &now.states) => {}
             Some(was) => {
                 let _ = writeln!(text, "~ {now}, was {was}");
@@ -220,7 +241,7 @@ fn difference(before: &KeptSnapshot, after: &KeptSnapshot) -> SnapshotDiff {
         }
     }
     let removed =
-        before.elements.iter().filter(|element| earlier.contains_key(&element.reference)).cloned().collect::<Vec<_>>();
+        before.elements.iter().filter(|element| earlier.contains_key(&identity(element))).cloned().collect::<Vec<_>>();
     for gone in &removed {
         let _ = writeln!(text, "- {gone}");
     }

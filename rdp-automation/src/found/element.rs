@@ -17,7 +17,8 @@ const SHOWN_CHARACTERS: usize = 200;
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Element {
-    /// A selector such as `@e5`, which means this element for as long as it exists and never means another.
+    /// A selector such as `@e5`, which means this element for as long as it exists and never means another. It is
+    /// empty for a control that was found in the pixels.
     #[serde(rename = "ref")]
     pub reference: String,
     /// What kind of control it is.
@@ -32,6 +33,8 @@ pub struct Element {
     pub class_name: Option<String>,
     /// What is true of it.
     pub states: Vec<ElementState>,
+    /// The states of which the pixels do not tell whether it has them. It is empty for an element of the tree.
+    pub unknown_states: Vec<ElementState>,
     /// Its box in the desktop's pixels, if it has a place there.
     pub bounds: Option<Rect>,
     /// In a snapshot, how many of the listed elements it is inside.
@@ -56,6 +59,7 @@ impl Element {
             id: non_empty(node.id),
             class_name: non_empty(node.class_name),
             states: node.states.iter().collect(),
+            unknown_states: Vec::new(),
             bounds: node.area.and_then(Area::on_desktop),
             depth: node.depth,
             omitted: node.omitted,
@@ -95,23 +99,21 @@ impl fmt::Display for Element {
         if !self.name.is_empty() {
             write!(f, " {}", quoted(&self.name))?;
         }
-        write!(f, " [ref={}", &self.reference[1..])?;
+        let mut attributes = Vec::from_iter(self.reference.strip_prefix('@').map(|number| format!("ref={number}")));
         match &self.id {
-            Some(id) if id.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) => write!(f, ", id={id}")?,
-            Some(id) => write!(f, ", id={}", quoted(id))?,
+            Some(id) if id.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) => attributes.push(format!("id={id}")),
+            Some(id) => attributes.push(format!("id={}", quoted(id))),
             None => {}
         }
         if let Some(value) = self.value.as_ref().filter(|value| !value.is_empty()) {
-            write!(f, ", value={}", quoted(value))?;
+            attributes.push(format!("value={}", quoted(value)));
         }
         let goes_without_saying =
             |state: &ElementState| matches!(state, Enabled | Visible | Unselected | Editable | Multiline | Truncated);
-        for state in self.states.iter().filter(|state| !goes_without_saying(state)) {
-            write!(f, ", {}", spelling(state))?;
-        }
+        attributes.extend(self.states.iter().filter(|state| !goes_without_saying(state)).map(spelling));
         if self.omitted > 0 {
-            write!(f, ", {} more inside", self.omitted)?;
+            attributes.push(format!("{} more inside", self.omitted));
         }
-        f.write_str("]")
+        if attributes.is_empty() { Ok(()) } else { write!(f, " [{}]", attributes.join(", ")) }
     }
 }

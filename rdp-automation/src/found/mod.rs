@@ -11,6 +11,8 @@ pub use self::action::{ActionResult, Clicked, ImageClicked, TargetClicked, UiAct
 pub use self::element::Element;
 pub(crate) use self::element::spelling;
 pub(crate) use self::refs::Refs;
+#[cfg(feature = "ocr")]
+pub(crate) use self::target::Drawn;
 pub use self::target::{FoundBy, Target};
 pub(crate) use self::target::{listing, with_candidates};
 pub(crate) use self::text::boxed;

@@ -1,11 +1,12 @@
 //! A match from any source.
 
+use rdp_agent_protocol::ui::Role;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 use super::{Element, ImageMatch, Match, Window};
-use crate::{Error, Rect};
+use crate::{Error, Point, Rect};
 
 const LISTED_IN_MESSAGES: usize = 5;
 const LISTED_IN_DETAILS: usize = 20;
@@ -33,17 +34,55 @@ pub struct Target {
     pub bounds: Option<Rect>,
     /// The element, if the tree had it.
     pub element: Option<Element>,
+    /// The control, if the pixels show one that the text is the label of.
+    pub control: Option<Element>,
     /// The text, if OCR read it.
     pub text: Option<Match>,
     /// The place, if it is a picture.
     pub image: Option<ImageMatch>,
     /// The window, if it is one.
     pub window: Option<Window>,
+    #[cfg(feature = "ocr")]
+    #[serde(skip)]
+    pub(crate) drawn: Option<std::sync::Arc<Drawn>>,
+}
+
+/// All that the pixels tell of a control.
+#[cfg(feature = "ocr")]
+#[derive(Debug, PartialEq)]
+pub(crate) struct Drawn {
+    pub control: rdp_ocr::controls::Control,
+    /// For a window, the others that lie over it.
+    pub covers: Vec<Rect>,
 }
 
 impl Target {
     fn bare(found_by: FoundBy, bounds: Option<Rect>) -> Self {
-        Self { found_by, bounds, element: None, text: None, image: None, window: None }
+        Self { found_by, bounds, element: None, control: None, text: None, image: None, window: None, #[cfg(feature = "ocr")] drawn: None }
+    }
+
+    /// Something without a text.
+    #[cfg(feature = "ocr")]
+    pub(crate) fn in_pixels(bounds: Rect) -> Self {
+        Self::bare(FoundBy::Ocr, Some(bounds))
+    }
+
+    /// The box of its text, which for a drawn control is that of its label.
+    pub(crate) fn text_bounds(&self) -> Rect {
+        self.text.as_ref().map(Match::bounds).or(self.bounds).unwrap_or_default()
+    }
+
+    /// Where a click on it lands. A window is clicked on its title.
+    pub(crate) fn click_point(&self) -> Point {
+        match self.control.as_ref().map(|control| control.role) {
+            Some(Role::Edit | Role::ComboBox | Role::CheckBox | Role::RadioButton) => self.bounds.unwrap_or_default(),
+            _ => self.text_bounds(),
+        }
+        .center()
+    }
+
+    pub(crate) fn is_clipped(&self) -> bool {
+        self.text.as_ref().is_some_and(|text| text.clipped)
     }
 
     pub(crate) fn confidence(&self) -> f32 {
@@ -56,7 +95,12 @@ impl Target {
     pub(crate) fn details(&self) -> Value {
         let json = match self {
             Self { element: Some(element), .. } => serde_json::to_value(element),
-            Self { text: Some(text), .. } => serde_json::to_value(text),
+            Self { text: Some(text), control, .. } => serde_json::to_value(text).map(|mut details| {
+                if let Some(control) = control {
+                    details["control"] = serde_json::json!(control);
+                }
+                details
+            }),
             Self { image: Some(image), .. } => serde_json::to_value(image),
             Self { window, .. } => serde_json::to_value(window),
         };
@@ -97,6 +141,12 @@ impl std::fmt::Display for Target {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self { element: Some(element), .. } => element.fmt(f),
+            Self { control: Some(control), .. } => {
+                write!(f, "{control} at ({}, {})", self.click_point().x, self.click_point().y)
+            }
+            Self { text: Some(text), .. } if text.clipped => {
+                write!(f, "{:?} at ({}, {}), which an edge cuts off", text.line, text.center_x, text.center_y)
+            }
             Self { text: Some(text), .. } => write!(f, "{:?} at ({}, {})", text.line, text.center_x, text.center_y),
             Self { image: Some(image), .. } => {
                 write!(f, "({}, {}) with a difference of {}", image.center_x, image.center_y, image.difference)

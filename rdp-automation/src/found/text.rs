@@ -60,6 +60,8 @@ boxed! {
         confidence: f32,
         /// Whether it matches only by looking like the query.
         look_alike: bool,
+        /// Whether the edge of a pane or a window cuts it off, so that it may be misread or go on.
+        clipped: bool,
     }
 }
 
@@ -80,5 +82,7 @@ boxed! {
         text: String,
         /// From 0 to 1: that of the least certain character, or 0 if it holds something that was not read.
         confidence: f32,
+        /// Whether the edge of a pane or a window cuts its text off, so that it may be misread.
+        clipped: bool,
     }
 }

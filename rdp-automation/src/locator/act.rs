@@ -1,7 +1,9 @@
-//! The goal of acting once on the one match: through the agent if the tree has it, and otherwise with the mouse.
+//! The goal of acting once on the one match: through the agent if the tree has it, and otherwise with real input.
 
-use rdp_agent_protocol::ui::{self as wire, ElementAction, RealInput};
+use rdp_agent_protocol::ui::{self as wire, ElementAction, RealInput, Role};
 
+#[cfg(feature = "ocr")]
+use super::drawn;
 use super::finder::{Look, is_in_view};
 use super::pointing::Pointing;
 use super::resolve::OneMatch;
@@ -15,6 +17,7 @@ pub(super) struct Act {
     action: ElementAction,
     options: ActOptions,
     pointing: Pointing,
+    has_sought: bool,
 }
 
 pub(super) struct ActOptions {
@@ -26,8 +29,8 @@ pub(super) struct ActOptions {
 }
 
 impl ActOptions {
-    pub fn with_input(input: RealInput) -> Self {
-        Self { input, idempotency_key: None, min_confidence: 0.0, destination: None }
+    pub fn new(input: Option<RealInput>, idempotency_key: Option<String>) -> Self {
+        Self { input: input.unwrap_or(RealInput::Allowed), idempotency_key, min_confidence: 0.0, destination: None }
     }
 }
 
@@ -36,7 +39,7 @@ type Outcome = Result<Attempt<ActionResult<Target>>>;
 impl Act {
     pub fn new(finder: &Finder, action: ElementAction, options: ActOptions) -> Result<Self> {
         let one_match = OneMatch::new(finder, options.min_confidence)?;
-        Ok(Self { finder: finder.clone(), one_match, action, options, pointing: Pointing::default() })
+        Ok(Self { finder: finder.clone(), one_match, action, options, pointing: Pointing::default(), has_sought: false })
     }
 
     /// Puts a drag's destination into the action, and gives the pixels that it was recognised by.
@@ -48,7 +51,7 @@ impl Act {
             Attempt::Done(found) => found,
             Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
         };
-        *to = target.bounds.unwrap_or_default().center();
+        *to = target.click_point();
         let is_covered = finder.covering(&look, &target).await?.iter().any(|cover| cover.contains(*to));
         if is_covered || !is_in_view(&target) {
             let message = format!("{} is covered or out of view, so nothing can be dropped on it", finder.describe());
@@ -91,35 +94,93 @@ impl Act {
         Pending::refused(error)
     }
 
-    /// Why the mouse alone will not do, as words that go before "the accessibility tree".
-    fn what_needs_the_tree(&self) -> Option<&'static str> {
-        if self.options.idempotency_key.is_some() {
-            return Some("an idempotency key needs");
-        }
-        if matches!(self.options.input, RealInput::Never) {
-            return Some("acting without real input needs");
-        }
-        match self.action {
-            ElementAction::Click(_)
-            | ElementAction::ClickBeside { .. }
-            | ElementAction::Hover
-            | ElementAction::Drag { .. } => None,
-            _ => Some("that action needs"),
-        }
+    /// The refusal for options that only the agent can honour.
+    fn needs_the_tree(&self) -> Option<Error> {
+        let what = match (&self.options.idempotency_key, self.options.input) {
+            (Some(_), _) => "an idempotency key needs",
+            (None, RealInput::Never) => "acting without real input needs",
+            _ => return None,
+        };
+        let message = format!("{} was found only in the pixels, and {what} the accessibility tree", self.finder.describe());
+        Some(Error::new(ErrorCode::ActionUnsupported, message).with_hint("Start the agent, or click and type"))
     }
 
-    async fn with_the_mouse(&mut self, found: (Target, Look), destination_pixels: &[Rect]) -> Outcome {
-        if let Some(what) = self.what_needs_the_tree() {
-            let message =
-                format!("{} was found only in the pixels, and {what} the accessibility tree", self.finder.describe());
-            let error =
-                Error::new(ErrorCode::ActionUnsupported, message).with_hint("Start the agent, or click and type");
+    /// Why nothing can be sent for a match in the pixels, as they are in this look.
+    #[cfg(feature = "ocr")]
+    async fn obstacle(&self, target: &Target, look: &Look) -> Result<Option<Error>> {
+        use ElementAction::*;
+        let operates_it = !matches!(self.action, Hover | Drag { .. } | ClickBeside { .. } | Scroll { .. } | ContextMenu);
+        if operates_it && let Some(refusal) = drawn::refusal_if_disabled(&self.finder, target, look).await? {
+            return Ok(Some(refusal));
+        }
+        Ok(self.needs_the_tree().or_else(|| drawn::refusal(&self.finder, target, &self.action)))
+    }
+
+    #[cfg(feature = "ocr")]
+    async fn in_the_pixels(&mut self, (target, look): (Target, Look), destination_pixels: &[Rect]) -> Outcome {
+        if self.action == ElementAction::ScrollIntoView {
+            return Ok(Attempt::Done(drawn::needless(target)));
+        }
+        if let Some(error) = self.obstacle(&target, &look).await? {
             return Ok(Attempt::NotYet(Pending::refused(error)));
         }
-        Ok(match self.pointing.attempt(&self.finder, found, &self.action, destination_pixels).await? {
-            Attempt::Done(target) => Attempt::Done(ActionResult::by_input(target)),
-            Attempt::NotYet(pending) => Attempt::NotYet(pending),
-        })
+        let seen_in = look.frame().seq();
+        let mut aimed = match self.pointing.aim(&self.finder, (target, look), destination_pixels).await? {
+            Attempt::Done(aimed) => aimed,
+            Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
+        };
+        if aimed.look().frame().seq() != seen_in && let Some(error) = self.obstacle(&aimed.target, aimed.look()).await? {
+            return Ok(Attempt::NotYet(Pending::refused(error)));
+        }
+        let middle = aimed.target.click_point();
+        let (action, point) = match self.action.clone() {
+            ElementAction::ClickBeside { click, offset } => {
+                (ElementAction::Click(click), aimed.target.text_bounds().center().moved_by(offset))
+            }
+            ElementAction::ContextMenu => {
+                (ElementAction::Click(wire::Click { button: crate::Button::Right, count: 1, modifiers: Vec::new() }), middle)
+            }
+            action @ (ElementAction::Click(_) | ElementAction::Hover | ElementAction::Drag { .. }) => (action, middle),
+            action => return drawn::perform(&self.finder, aimed, &action).await.map(Attempt::Done),
+        };
+        aimed.perform(&self.finder, &action, point).await?;
+        Ok(Attempt::Done(ActionResult::by_input(aimed.target)))
+    }
+
+    #[cfg(not(feature = "ocr"))]
+    async fn in_the_pixels(&mut self, _: (Target, Look), _: &[Rect]) -> Outcome {
+        Err(Error::new(ErrorCode::Unsupported, "this build cannot read the screen"))
+    }
+
+    /// Scrolls in search of a match that the pixels do not show whole. `None` if this look is no reason for that.
+    #[cfg(feature = "ocr")]
+    async fn seek(&mut self, look: &Look) -> Result<Option<Attempt<ActionResult<Target>>>> {
+        let is_out_of_view = self.finder.picked(look).iter().all(Target::is_clipped);
+        let may_seek = self.action == ElementAction::ScrollIntoView && self.needs_the_tree().is_none();
+        if !may_seek || !is_out_of_view || !look.has_its_container() || look.matches.doubt.is_some() {
+            return Ok(None);
+        }
+        // Another round is of use only once something else has changed the screen.
+        if std::mem::replace(&mut self.has_sought, true) && self.finder.context().deadline().has_passed() {
+            return Ok(Some(Attempt::NotYet(Pending::not_found(&self.finder, look.clone()))));
+        }
+        Ok(Some(match drawn::seek(&self.finder, look).await? {
+            Some(found) => Attempt::Done(ActionResult { delivery: crate::Delivery::Verified, ..ActionResult::by_input(found) }),
+            None => Attempt::NotYet(Pending::not_found(&self.finder, self.finder.look().await?)),
+        }))
+    }
+}
+
+/// The roles of the controls that an action is for. They decide among several matches of a `target`.
+pub(super) fn roles_for(action: &ElementAction) -> &'static [Role] {
+    use Role::*;
+    match action {
+        ElementAction::Fill { .. } | ElementAction::Append { .. } => &[Edit, Spinner, Document, ComboBox],
+        ElementAction::Toggle { .. } => &[CheckBox, RadioButton],
+        ElementAction::Select { item: Some(_) } => &[ComboBox, List, Table, Tree, TabList],
+        ElementAction::Select { item: None } => &[Tab, RadioButton, ListItem, TreeItem, Row, Cell],
+        ElementAction::Expand { .. } => &[TreeItem, Cell, ComboBox, MenuItem],
+        _ => &[],
     }
 }
 
@@ -152,12 +213,16 @@ impl Goal for Act {
         }
 
         let look = self.finder.complete(prepared).await?;
+        #[cfg(feature = "ocr")]
+        if let Some(attempt) = self.seek(&look).await? {
+            return Ok(attempt);
+        }
         let (target, look) = match self.one_match.judge(look).await? {
             Attempt::Done(found) => found,
             Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
         };
         if target.found_by != FoundBy::Tree {
-            return self.with_the_mouse((target, look), &destination_pixels).await;
+            return self.in_the_pixels((target, look), &destination_pixels).await;
         }
         let query = match self.finder.for_the_agent(&look) {
             Some(query) => query,
@@ -168,7 +233,7 @@ impl Goal for Act {
 }
 
 /// The query for an element that no name leads to.
-fn by_ref(finder: &Finder, target: &Target) -> Result<wire::Query> {
+pub(super) fn by_ref(finder: &Finder, target: &Target) -> Result<wire::Query> {
     let reference = target.element.as_ref().map_or("", |element| &element.reference);
     let part = wire::Part { number: Some(super::ref_number(reference)?), ..wire::Part::default() };
     Ok(wire::Query { label: finder.describe().to_owned(), parts: vec![part], ..wire::Query::default() })

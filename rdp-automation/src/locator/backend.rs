@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use rdp_agent_protocol::ui::{self as wire, ElementAction};
-use rdp_core::{Change, Gesture};
+use rdp_core::{Change, Gesture, Typing};
 
 use super::popups::{PopupHandlers, Popups};
 use super::unrest::LastMove;
 use crate::found::{Element, UiAction, Window};
 use crate::operation::{Overrun, Progress, Request, observed};
 use crate::session::Session;
-use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result, Seconds};
+use crate::{Deadline, Direction, Error, ErrorCode, Frame, Point, Rect, Result, Seconds};
 
 /// What one call works with.
 #[derive(Clone)]
@@ -79,8 +79,8 @@ pub(super) trait Backend: Send + Sync {
     /// Waits while a person has control in the viewer.
     fn await_control(&self, deadline: Deadline) -> BoxFuture<'_, Result<()>>;
 
-    /// Waits for the turn at the mouse.
-    fn take_mouse(&self, deadline: Deadline) -> BoxFuture<'_, Result<Box<dyn Mouse>>>;
+    /// Waits for the turn at the mouse and the keyboard.
+    fn take_input(&self, deadline: Deadline) -> BoxFuture<'_, Result<Box<dyn Input>>>;
 
     /// Runs work as a step of its own in the trace.
     fn traced<'a>(&'a self, request: Request, work: BoxFuture<'a, Result<()>>) -> BoxFuture<'a, Result<()>>;
@@ -97,9 +97,18 @@ pub(super) trait Backend: Send + Sync {
     fn agent(&self) -> &dyn Agent;
 }
 
-/// One turn at the mouse.
-pub(super) trait Mouse: Send {
-    /// Clicks, hovers or drags at a point, and waits for the server's receipt.
+/// One turn at the mouse and the keyboard. Each method waits for the server's receipt.
+pub(super) trait Input: Send + Sync {
+    fn scroll(&mut self, at: Point, direction: Direction, notches: u32, deadline: Deadline) -> BoxFuture<'_, Result<()>>;
+
+    fn press<'a>(&'a mut self, chord: &'a str, deadline: Deadline) -> BoxFuture<'a, Result<()>>;
+
+    /// Fails if the text could not be typed. It sends nothing.
+    fn check_text<'a>(&'a mut self, text: &'a str, is_secret: bool, deadline: Deadline) -> BoxFuture<'a, Result<()>>;
+
+    fn type_text<'a>(&'a mut self, text: &'a str, is_secret: bool, deadline: Deadline) -> BoxFuture<'a, Result<()>>;
+
+    /// Clicks, hovers or drags at a point.
     fn perform<'a>(&'a mut self, action: &'a ElementAction, at: Point, deadline: Deadline)
     -> BoxFuture<'a, Result<()>>;
 }
@@ -174,13 +183,13 @@ impl Backend for Session {
         Box::pin(Session::await_control(self, deadline))
     }
 
-    fn take_mouse(&self, deadline: Deadline) -> BoxFuture<'_, Result<Box<dyn Mouse>>> {
+    fn take_input(&self, deadline: Deadline) -> BoxFuture<'_, Result<Box<dyn Input>>> {
         Box::pin(async move {
             let mut gesture = self.gesture_by(deadline).await?;
             // The pointer's rest after a click is not cut short by a timeout of zero.
             gesture.renew(deadline.at_least(super::pointing::INPUT_GRACE));
             gesture.let_pointer_rest().await;
-            Ok(Box::new(gesture) as Box<dyn Mouse>)
+            Ok(Box::new(gesture) as Box<dyn Input>)
         })
     }
 
@@ -206,7 +215,35 @@ impl Backend for Session {
     }
 }
 
-impl Mouse for Gesture {
+/// Gives a gesture the time that typing a text takes, and says how to type it.
+fn prepare_typing(gesture: &mut Gesture, text: &str, is_secret: bool, deadline: Deadline) -> Typing<'static> {
+    let typing = Typing { method: None, delay: None, is_secret, paste_key: None };
+    gesture.renew(deadline);
+    gesture.allow_for_pauses(text, typing);
+    typing
+}
+
+impl Input for Gesture {
+    fn scroll(&mut self, at: Point, direction: Direction, notches: u32, deadline: Deadline) -> BoxFuture<'_, Result<()>> {
+        self.renew(deadline);
+        Box::pin(Gesture::scroll(self, at, direction, notches, &[]))
+    }
+
+    fn press<'a>(&'a mut self, chord: &'a str, deadline: Deadline) -> BoxFuture<'a, Result<()>> {
+        self.renew(deadline);
+        Box::pin(async move { Gesture::press(self, &[chord], Duration::ZERO, Duration::ZERO).await })
+    }
+
+    fn check_text<'a>(&'a mut self, text: &'a str, is_secret: bool, deadline: Deadline) -> BoxFuture<'a, Result<()>> {
+        let typing = prepare_typing(self, text, is_secret, deadline);
+        Box::pin(Gesture::check_text(self, text, typing))
+    }
+
+    fn type_text<'a>(&'a mut self, text: &'a str, is_secret: bool, deadline: Deadline) -> BoxFuture<'a, Result<()>> {
+        let typing = prepare_typing(self, text, is_secret, deadline);
+        Box::pin(async move { Gesture::type_text(self, text, typing).await.map(drop) })
+    }
+
     fn perform<'a>(
         &'a mut self,
         action: &'a ElementAction,

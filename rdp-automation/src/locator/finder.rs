@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures_util::future::{BoxFuture, select_all};
-use rdp_agent_protocol::ui::{self as wire, ElementState};
+use rdp_agent_protocol::ui::{self as wire, ElementState, Role};
 use rdp_types::anchor::Relation;
 
 use super::source::{self, Explanation, LastSeen, Matches, PlacedAnchor, Scope, Source};
@@ -12,6 +12,8 @@ use crate::found::{FoundBy, Target, listing, with_candidates};
 use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result};
 
 const MAX_NESTING: usize = 8;
+/// A dialog often repeats its title in a heading or on a button.
+const CONTAINERS: &[Role] = &[Role::Window, Role::Dialog];
 
 #[derive(Clone)]
 pub(crate) struct Finder(Arc<Parts>);
@@ -43,14 +45,19 @@ pub(crate) struct Look {
 
 impl Finder {
     pub async fn open(context: &Context, query: impl Into<AnyQuery>) -> Result<Self> {
-        Self::open_nested(context, &query.into(), 1).await
+        Self::preferring(context, query, &[]).await
     }
 
-    fn open_nested<'a>(context: &'a Context, query: &'a AnyQuery, depth: usize) -> BoxFuture<'a, Result<Self>> {
+    /// Where a `target` has several matches, only those with one of these roles count, if there are any.
+    pub async fn preferring(context: &Context, query: impl Into<AnyQuery>, roles: &'static [Role]) -> Result<Self> {
+        Self::open_nested(context, &query.into(), roles, 1).await
+    }
+
+    fn open_nested<'a>(context: &'a Context, query: &'a AnyQuery, roles: &'static [Role], depth: usize) -> BoxFuture<'a, Result<Self>> {
         Box::pin(async move {
             Error::check_limit("the depth of locators inside locators", depth, MAX_NESTING)?;
             let placement = query.placement();
-            let source = source::open(context, query).await?;
+            let source = source::open(context, query, roles).await?;
             let mut description = source.describe();
 
             let mut anchors = Vec::new();
@@ -59,7 +66,7 @@ impl Finder {
                     Anchor::None => continue,
                     Anchor::Text(text) => (format!("{text:?}"), Anchoring::Text(text)),
                     Anchor::Locator(query) => {
-                        let finder = Self::open_nested(context, &query, depth + 1).await?;
+                        let finder = Self::open_nested(context, &query, &[], depth + 1).await?;
                         (finder.describe().to_owned(), Anchoring::Locator(finder))
                     }
                 };
@@ -68,7 +75,7 @@ impl Finder {
             }
             let mut container = None;
             if let Some(query) = &placement.within {
-                let finder = Self::open_nested(context, query, depth + 1).await?;
+                let finder = Self::open_nested(context, query, CONTAINERS, depth + 1).await?;
                 description += &format!(" within {}", finder.describe());
                 container = Some(finder);
             }
@@ -133,6 +140,8 @@ impl Finder {
                 return Ok(Look { scope, matches, missing: Some((finder.clone(), look.into())) });
             };
             scope.covered = finder.covering(&look, &container).await?;
+            #[cfg(feature = "ocr")]
+            scope.covered.extend(container.drawn.iter().flat_map(|drawn| &drawn.covers));
             scope.evidence.extend(look.evidence());
             scope.region = Some(inside);
             scope.container = Some(container);
@@ -315,6 +324,11 @@ impl Finder {
 impl Look {
     pub fn frame(&self) -> &Frame {
         &self.scope.frame
+    }
+
+    /// False if it has a container, and that was not there.
+    pub(super) fn has_its_container(&self) -> bool {
+        self.missing.is_none() || self.scope.container.is_some()
     }
 
     /// The pixels that the matches, their anchors and their container were recognised by.

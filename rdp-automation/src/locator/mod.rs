@@ -21,6 +21,8 @@
 mod absence;
 mod act;
 mod backend;
+#[cfg(feature = "ocr")]
+mod drawn;
 mod finder;
 mod pointing;
 mod popups;

@@ -5,11 +5,12 @@ use std::time::Duration;
 use rdp_agent_protocol::ui::ElementAction;
 use tokio::time::Instant;
 
+use super::backend::Input;
 use super::finder::Look;
 use super::unrest::{Unrest, changes_in, neighbourhood, rested_at};
-use super::{Attempt, Finder, Pending};
+use super::{Attempt, Context, Finder, Pending};
 use crate::found::{Target, with_candidates};
-use crate::{Deadline, Delivery, Error, ErrorCode, Rect, Result};
+use crate::{Deadline, Delivery, Error, ErrorCode, Point, Rect, Result};
 
 /// Input that is sent just before the deadline still has this long for the server to confirm it.
 pub(super) const INPUT_GRACE: Duration = Duration::from_secs(3);
@@ -34,15 +35,17 @@ pub(super) struct Pointing {
     has_moved: bool,
 }
 
+/// A match that has just been seen in its place, with the turn at the input.
+pub(super) struct Aimed {
+    pub input: Box<dyn Input>,
+    pub target: Target,
+    look: Look,
+    unrest: Option<Unrest>,
+}
+
 impl Pointing {
     /// `destination_pixels` are the pixels that a drag's destination was recognised by.
-    pub async fn attempt(
-        &mut self,
-        finder: &Finder,
-        (target, look): (Target, Look),
-        action: &ElementAction,
-        destination_pixels: &[Rect],
-    ) -> Result<Attempt<Target>> {
+    pub async fn aim(&mut self, finder: &Finder, (target, look): (Target, Look), destination_pixels: &[Rect]) -> Result<Attempt<Aimed>> {
         let context = finder.context();
         let backend = &context.backend;
         if let Some(moment) = rested_at(finder, &look, bounds(&target)).filter(|moment| *moment > Instant::now()) {
@@ -50,7 +53,7 @@ impl Pointing {
         }
 
         // Other callers' gestures may change the screen, so they end before the last check begins.
-        let mut mouse = backend.take_mouse(context.deadline()).await?;
+        let input = backend.take_input(context.deadline()).await?;
         let first_seq = look.frame().seq();
         let Some((confirmed, look)) = confirm(finder, &target, look).await? else {
             self.has_moved = true;
@@ -61,31 +64,39 @@ impl Pointing {
                 return Ok(Attempt::NotYet(kept_changing(finder, target)));
             }
         }
-
-        let mut point = bounds(&confirmed).center();
-        let mut grace = INPUT_GRACE;
-        match action {
-            ElementAction::ClickBeside { offset, .. } => point = point.moved_by(*offset),
-            ElementAction::Drag { seconds, .. } => grace += Duration::from_secs_f64(*seconds),
-            _ => {}
-        }
         let unrest = if self.has_moved { Some(Unrest::Moving) } else { Unrest::of(finder, &look, bounds(&confirmed)) };
+        Ok(Attempt::Done(Aimed { input, target: confirmed, look, unrest }))
+    }
+}
+
+impl Aimed {
+    pub fn look(&self) -> &Look {
+        &self.look
+    }
+
+    /// Clicks, hovers or drags. It fails if the match has changed while that was on its way.
+    pub async fn perform(&mut self, finder: &Finder, action: &ElementAction, point: Point) -> Result<()> {
+        let Self { input, target, look, unrest } = self;
+        let context = finder.context();
+        let mut grace = INPUT_GRACE;
+        if let ElementAction::Drag { seconds, .. } = action {
+            grace += Duration::from_secs_f64(*seconds);
+        }
         let sent_at = Instant::now();
-        mouse.perform(action, point, context.deadline().at_least(grace)).await?;
+        input.perform(action, point, context.deadline().at_least(grace)).await?;
 
         // A drag moves its target on purpose, and hovering over the wrong thing does no harm.
         let is_click = matches!(action, ElementAction::Click(_) | ElementAction::ClickBeside { .. });
-        let changed_in_transit =
-            *action != ElementAction::Hover && changed_before_input_arrived(finder, &look, sent_at);
+        let changed_in_transit = *action != ElementAction::Hover && changed_before_input_arrived(finder, look, sent_at);
         let may_have_hit_another = match unrest {
-            Some(unrest) if is_click && !changed_in_transit => has_just_moved(finder, &confirmed, &look, unrest).await,
+            Some(unrest) if is_click && !changed_in_transit => has_just_moved(finder, target, look, *unrest).await,
             _ => changed_in_transit,
         };
         if may_have_hit_another {
-            backend.last_move().note(bounds(&confirmed));
-            return Err(may_have_missed(finder, confirmed));
+            context.backend.last_move().note(bounds(target));
+            return Err(may_have_missed(finder, target.clone()));
         }
-        Ok(Attempt::Done(confirmed))
+        Ok(())
     }
 }
 
@@ -168,7 +179,7 @@ async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) 
     let end = Instant::now() + LONGEST_WATCH;
     let mut seen = before.frame().seq();
     let mut patience = DRAWING_DELAY;
-    while changes_within(finder, place, seen, patience).await? {
+    while changes_within(finder.context(), place, seen, patience).await? {
         // However slow the readings are, the last one is of a picture from the end of the watch.
         let is_last_look = Instant::now() >= end;
         let mut look = finder.look().await?;
@@ -195,8 +206,8 @@ async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) 
 }
 
 /// Whether the server draws a change of `place` after frame `since`, by the time that `patience` is over.
-async fn changes_within(finder: &Finder, place: Rect, since: u64, patience: Duration) -> Result<bool> {
-    let backend = &finder.context().backend;
+pub(super) async fn changes_within(context: &Context, place: Rect, since: u64, patience: Duration) -> Result<bool> {
+    let backend = &context.backend;
     let deadline = Deadline::after(patience);
     loop {
         let newest = backend.frame()?.seq();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use rdp_agent_protocol::ui::{Click, ElementAction, RealInput};
+use rdp_agent_protocol::ui::{Click, ElementAction};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -215,7 +215,7 @@ struct Dismissal {
 impl Dismissal {
     fn new(when: &Finder, button: &Finder) -> Result<Self> {
         let click = ElementAction::Click(Click { button: Button::Left, count: 1, modifiers: Vec::new() });
-        let click = Act::new(button, click, ActOptions::with_input(RealInput::Allowed))?;
+        let click = Act::new(button, click, ActOptions::new(None, None))?;
         Ok(Self { when: when.clone(), click })
     }
 }

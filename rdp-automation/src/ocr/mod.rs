@@ -2,10 +2,12 @@
 
 mod absence;
 mod click_at;
+pub(crate) mod controls;
 mod file;
 pub mod models;
 mod pattern;
 mod read;
+pub(crate) mod read_back;
 mod reading;
 mod signs;
 mod spelling;

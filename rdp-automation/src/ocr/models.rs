@@ -255,6 +255,10 @@ pub(crate) fn builtin_reader() -> Result<Reader> {
     models.reader(rdp_ocr::Pack::Standard, &|_| {}, &Cancel::default()).map_err(explain)
 }
 
+pub(crate) fn with_control_finder<T>(work: impl FnOnce(&rdp_ocr::controls::ControlFinder) -> T) -> T {
+    work(in_use().0.control_finder())
+}
+
 pub(crate) async fn finder() -> Result<Finder> {
     run_loader(in_use().0, LOADING_TIMEOUT, |models, cancel| models.finder(&note_progress, cancel)).await
 }

@@ -154,6 +154,9 @@ impl Pattern {
             matches.sort_by_key(|found| (found.x, found.look_alike));
         }
         matches.dedup_by_key(|found| found.bounds());
+        // A text that is cut off may go on, and half of a digit looks like another digit.
+        let has_to_be_whole = self.extent == Extent::Line || self.characters.iter().any(char::is_ascii_digit) && self.is_literal();
+        matches.retain(|found| !(found.clipped && has_to_be_whole));
         matches
     }
 
@@ -225,8 +228,7 @@ fn words_around(line: &Line, glyphs: Range<usize>) -> Match {
     let start = (0..=glyphs.start).rfind(is_edge).unwrap_or(0);
     let end = (glyphs.end..).find(is_edge).unwrap_or(glyphs.end);
     let words = line.part(start..end).unwrap_or_else(|| line.clone());
-    let confidence = words.glyphs.iter().map(|glyph| glyph.confidence).fold(1.0, f32::min);
-    Match::new(words.area, words.text(), line.text(), confidence, false)
+    Match::new(words.area, words.text(), line.text(), words.confidence(), false, words.is_clipped())
 }
 
 /// Every span of `seen` in which each character `agrees` with the one that is wanted there.

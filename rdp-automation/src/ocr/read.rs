@@ -101,7 +101,7 @@ impl Operation for ReadTable {
 }
 
 fn as_table(frame: &Frame, lines: Vec<Line>) -> Result<Vec<Vec<Cell>>> {
-    let cell = |cell: rdp_ocr::Cell| Cell::new(cell.area, cell.text, cell.confidence);
+    let cell = |cell: rdp_ocr::Cell| Cell::new(cell.area, cell.text, cell.confidence, cell.is_clipped);
     let rows = rdp_ocr::table(&picture(frame)?, lines);
     Ok(rows.into_iter().map(|row| row.into_iter().map(cell).collect()).collect())
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use rdp_ocr::controls::Control;
 use rdp_ocr::{Cancel, Line, Picture, Reader};
 
 use super::pattern::whole_line;
@@ -35,6 +36,9 @@ struct Remembered {
 pub(crate) trait ReadsText: Send + Sync {
     /// The whole lines that reach into a region of a frame.
     fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>>;
+
+    /// The controls that reach into the rows of an area, given the lines around it.
+    fn controls(&self, frame: &Frame, lines: &[Line], area: Rect, cancel: &Cancel) -> Result<Vec<Control>>;
 
     /// The lines of a picture that is no frame.
     fn read_picture(&self, picture: &Picture<'_>, cancel: &Cancel) -> Result<Vec<Line>>;
@@ -111,18 +115,24 @@ fn unreadable_error(unreadable: &str, chosen: rdp_ocr::Pack, was_requested: bool
 impl ReadsText for TextReader {
     fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
         let seq = frame.seq();
-        let is_same = |last: &&Remembered| last.seq == seq && last.region == region && last.reader.is(&self.reader);
+        let is_same = |last: &&Remembered| last.seq == seq && last.region.union(region) == last.region && last.reader.is(&self.reader);
         // A pack may have arrived since.
         let is_complete = |last: &&Remembered| last.lines.iter().all(|line| line.missing_pack.is_none());
         if let Some(last) = self.last.0.lock().as_ref().filter(is_same).filter(is_complete) {
-            return Ok(last.lines.clone());
+            let in_region = || last.lines.iter().filter(|line| line.area.overlaps(region)).cloned().collect();
+            return Ok(if last.region == region { last.lines.clone() } else { in_region() });
         }
         let picture = picture(frame)?;
         let mut lines = self.reader.read(&picture, region, cancel).map_err(explain)?;
         rdp_ocr::settle_zeros(&picture, &mut lines);
+        rdp_ocr::mark_clipped(&picture, &mut lines);
         let lines = Arc::<[Line]>::from(lines);
         *self.last.0.lock() = Some(Remembered { seq, region, reader: self.reader.clone(), lines: lines.clone() });
         Ok(lines)
+    }
+
+    fn controls(&self, frame: &Frame, lines: &[Line], area: Rect, cancel: &Cancel) -> Result<Vec<Control>> {
+        models::with_control_finder(|finder| finder.find(&picture(frame)?, lines, area, cancel).map_err(explain))
     }
 
     fn read_picture(&self, picture: &Picture<'_>, cancel: &Cancel) -> Result<Vec<Line>> {

@@ -212,7 +212,9 @@ impl Server {
         let session = self.session(desktop, (name == "rdp_connect").then_some(&own)).await?;
         *redactor = session.redactor().clone();
         let secret_parameter = if name == "keyboard_type_secret" { "name" } else { "secret" };
-        if let Some(secret) = arguments.get(secret_parameter).and_then(Value::as_str) {
+        let entries = arguments.get("entries").and_then(Value::as_array).into_iter().flatten();
+        let named = entries.map(|entry| entry.get("secret")).chain([arguments.get(secret_parameter)]);
+        for secret in named.flatten().filter_map(Value::as_str) {
             desk::audit(&redactor.text(secret), host);
         }
         match row {

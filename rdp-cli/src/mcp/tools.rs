@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rdp_automation::computer::{Act, Observation};
-use rdp_automation::ui::RealInput;
+use rdp_automation::ui::{FormEntry, RealInput, Role};
 use rdp_automation::{Button, Direction, Seconds, Session};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -46,7 +46,12 @@ pub fn offers(secrets: &[String]) -> Vec<Offer> {
     let double = typed("boolean", "Click twice.");
     let wait = typed("number", "Let this many seconds pass before the screenshot, for something slow to open.");
     let mut typing = json!({ "text": typed("string", "Any Unicode. A line break presses Enter.") });
+    let mut entry = json!({
+        "label": typed("string", "The label of a field, a list, a check box or a radio button."),
+        "value": typed("string", "A field's new text, a list's item, or true or false."),
+    });
     if !secrets.is_empty() {
+        entry["secret"] = json!({ "type": "string", "enum": secrets, "description": "A saved secret, instead of a value." });
         typing["secret"] = json!({ "enum": secrets, "description": "Types this saved secret instead. You never see its value." });
     }
     vec![
@@ -76,6 +81,15 @@ pub fn offers(secrets: &[String]) -> Vec<Offer> {
                 "wait_seconds": wait,
             }),
             &[],
+        ),
+        Offer::acting(
+            "remote_fill_form",
+            "Sets fields, lists and check boxes by their labels, in order, and reads each back. It stops at the first that fails, and presses no button.",
+            json!({
+                "entries": { "type": "array", "items": { "type": "object", "properties": entry, "required": ["label"] } },
+                "window": typed("string", "The title of the dialog, if the labels are elsewhere too."),
+            }),
+            &["entries"],
         ),
         Offer::acting(
             "remote_click",
@@ -154,6 +168,8 @@ pub struct Arguments {
     amount: Option<u32>,
     keys: String,
     name: String,
+    entries: Vec<FormEntry>,
+    window: Option<String>,
     seconds: Option<Seconds>,
     wait_seconds: Option<Seconds>,
 }
@@ -169,6 +185,7 @@ pub async fn run(tool: &str, arguments: Arguments, session: &Session, view: &Act
         "remote_click_text" => {
             return observe_after(click_text(&arguments, session).await?, *wait_seconds, session, view).await;
         }
+        "remote_fill_form" => return observe_after(fill_form(&arguments, session).await?, None, session, view).await,
         "remote_open_app" => {
             return observe_after(desk::search_for_app(session, &arguments.name).await?, None, session, view).await;
         }
@@ -227,6 +244,17 @@ async fn click_text(
         _ => return Err(Failure::invalid("give either text or selector")),
     }
     Ok(format!("Clicked {:?}", text.as_ref().or(selector.as_ref()).map_or("", String::as_str)))
+}
+
+async fn fill_form(Arguments { entries, window, .. }: &Arguments, session: &Session) -> Result<String> {
+    let mut filling = session.fill_form([("", ""); 0]).entries(entries.clone());
+    if let Some(title) = window {
+        filling = filling.within(session.target(title).role(Role::Window));
+    }
+    Ok(match &filling.await?.unverified[..] {
+        [] => format!("Set {} entries, and read each back", entries.len()),
+        unverified => format!("Set {} entries. These could not be read back: {unverified:?}", entries.len()),
+    })
 }
 
 /// Looks at the screen after an action. If that fails, the error says that the action itself was done.

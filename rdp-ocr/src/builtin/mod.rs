@@ -10,6 +10,7 @@ mod alphabet;
 mod banded;
 mod dashes;
 mod finder;
+mod focus_frame;
 mod islands;
 mod judge;
 mod lattice;

@@ -3,6 +3,7 @@
 use image::RgbaImage;
 use image::imageops::{FilterType, resize};
 
+use super::focus_frame;
 use super::runs::Core;
 use crate::net::Tensor;
 use crate::picture::Window;
@@ -79,6 +80,7 @@ impl Strip {
     pub fn cut(picture: &Picture<'_>, Placement { window, width, capital }: Placement) -> Self {
         let cut = picture.cut(window).into_flattened();
         let mut image = RgbaImage::from_raw(window.width, window.height, cut).expect("the cut fills its window");
+        focus_frame::take_out_sides(&mut image);
         if image.dimensions() != (width as u32, HEIGHT as u32) {
             image = resize(&image, width as u32, HEIGHT as u32, FilterType::Triangle);
         }

@@ -5,20 +5,19 @@ use super::{Kind, States};
 use crate::Rect;
 use crate::disjoint_sets::DisjointSets;
 
-/// The side of a cell in pixels.
-pub(super) const CELL: u32 = 4;
 /// A cell's numbers are kept as bytes, in steps of these sizes.
 const LOGIT_STEP: f32 = 0.125;
-const WAY_STEP: f32 = 0.5;
+const WAY_STEP: f32 = 0.75;
 /// A state is told only from this logit on, which is a probability of about 95%.
 const SURE: f32 = 3.0;
-/// The arrow of a drop-down list is in so many pixels at its end. The rest of it can look like a field or a button.
-const ARROW_ROOM: u32 = 32;
+/// The arrow of a drop-down list is in so many cells at its end. The rest of it can look like a field or a button.
+const ARROW_ROOM: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct Cell {
     x: u16,
     y: u16,
+    side: u8,
     /// Of each kind, out of 255.
     shares: [u8; KINDS.len()],
     logits: [i8; STATES],
@@ -62,14 +61,15 @@ impl Family {
 }
 
 impl Cell {
-    pub fn new(x: u32, y: u32, shares: [f32; KINDS.len()], logits: [f32; STATES], ways: [f32; 4]) -> Self {
+    pub fn new(area: Rect, shares: [f32; KINDS.len()], logits: [f32; STATES], ways: [f32; 4]) -> Self {
         let share_of = |family: Family| {
             KINDS.iter().zip(shares).filter(|(kind, _)| Family::of(**kind) == Some(family)).map(|(_, share)| share).sum::<f32>()
         };
         let families = [Family::Boxes, Family::Marks, Family::Captions, Family::ScrollBars];
         Self {
-            x: x as u16,
-            y: y as u16,
+            x: area.x as u16,
+            y: area.y as u16,
+            side: area.width as u8,
             shares: shares.map(|share| (255.0 * share) as u8),
             logits: logits.map(|logit| (logit / LOGIT_STEP).round() as i8),
             ways: ways.map(|way| (way / WAY_STEP).round() as i8),
@@ -82,12 +82,12 @@ impl Cell {
     }
 
     fn area(&self) -> Rect {
-        Rect::new(self.x.into(), self.y.into(), CELL, CELL)
+        Rect::new(self.x.into(), self.y.into(), self.side.into(), self.side.into())
     }
 
     /// Where it takes the left, top, right or bottom edge of its control to be.
     fn edge(&self, side: usize) -> f32 {
-        let middle = f32::from([self.x, self.y][side % 2]) + CELL as f32 / 2.0;
+        let middle = f32::from([self.x, self.y][side % 2]) + f32::from(self.side) / 2.0;
         let way = f32::from(self.ways[side]) * WAY_STEP;
         if side < 2 { middle - way } else { middle + way }
     }
@@ -96,15 +96,17 @@ impl Cell {
 pub(super) struct Cells {
     /// The part of the picture that was looked at.
     pub covered: Rect,
+    /// The side of a cell in pixels.
+    side: u32,
     /// Row by row.
     grid: Vec<Option<Cell>>,
     pub shapes: Vec<Shape>,
 }
 
 impl Cells {
-    pub fn new(covered: Rect, marked: impl Iterator<Item = Cell>) -> Self {
-        let grid = vec![None; (covered.width.div_ceil(CELL) * covered.height.div_ceil(CELL)) as usize];
-        let mut cells = Self { covered, grid, shapes: Vec::new() };
+    pub fn new(covered: Rect, side: u32, marked: impl Iterator<Item = Cell>) -> Self {
+        let grid = vec![None; (covered.width.div_ceil(side) * covered.height.div_ceil(side)) as usize];
+        let mut cells = Self { covered, side, grid, shapes: Vec::new() };
         for cell in marked.filter(|cell| covered.contains(cell.area().center())) {
             let index = cells.index(cell.x.into(), cell.y.into());
             cells.grid[index] = Some(cell);
@@ -114,11 +116,11 @@ impl Cells {
     }
 
     fn index(&self, x: u32, y: u32) -> usize {
-        ((y - self.covered.y) / CELL * self.covered.width.div_ceil(CELL) + (x - self.covered.x) / CELL) as usize
+        ((y - self.covered.y) / self.side * self.covered.width.div_ceil(self.side) + (x - self.covered.x) / self.side) as usize
     }
 
     fn joined(&self) -> Vec<Shape> {
-        let width = self.covered.width.div_ceil(CELL) as usize;
+        let width = self.covered.width.div_ceil(self.side) as usize;
         let mut sets = DisjointSets::default();
         let mut members = Vec::<Cell>::new();
         // For each column, the number of its last cell if that was marked.
@@ -143,17 +145,17 @@ impl Cells {
 
     /// The cells of a family along the middle of a text, if they take up most of its length.
     pub fn under(&self, text: Rect, family: Family) -> Option<Shape> {
-        let middle = Rect::new(text.x, (text.y + text.height / 2).saturating_sub(CELL / 2), text.width, CELL + 1);
+        let middle = Rect::new(text.x, (text.y + text.height / 2).saturating_sub(self.side / 2), text.width, self.side + 1);
         let middle = middle.intersection(self.covered)?;
         let mut cells = Vec::new();
         let mut marked_columns = 0;
-        for x in middle.columns().step_by(CELL as usize) {
-            let column = middle.rows().step_by(CELL as usize).filter_map(|y| self.grid[self.index(x, y)]);
+        for x in middle.columns().step_by(self.side as usize) {
+            let column = middle.rows().step_by(self.side as usize).filter_map(|y| self.grid[self.index(x, y)]);
             let before = cells.len();
             cells.extend(column.filter(|cell| cell.family == family));
             marked_columns += u32::from(cells.len() > before);
         }
-        (2 * marked_columns > middle.width.div_ceil(CELL)).then_some(Shape(cells))
+        (2 * marked_columns > middle.width.div_ceil(self.side)).then_some(Shape(cells))
     }
 
     /// The rows that have to be looked at too, if a box in `area` goes on past those that were.
@@ -165,6 +167,7 @@ impl Cells {
 }
 
 /// The cells of one control. There is at least one.
+#[derive(Clone)]
 pub(super) struct Shape(Vec<Cell>);
 
 fn mean(values: impl Iterator<Item = f32>) -> f32 {
@@ -182,16 +185,20 @@ impl Shape {
         self.0[0].family
     }
 
-    fn core(&self) -> Rect {
+    fn side(&self) -> u32 {
+        self.0[0].side.into()
+    }
+
+    pub fn core(&self) -> Rect {
         self.0.iter().map(Cell::area).reduce(Rect::union).unwrap_or_default()
     }
 
     /// Each edge is where the cells nearest to it take it to be.
     pub fn area(&self) -> Rect {
         let core = self.core();
-        let outermost = [core.x, core.y, core.right() - CELL, core.bottom() - CELL];
+        let outermost = [core.x, core.y, core.right() - self.side(), core.bottom() - self.side()];
         let edge = |side: usize| {
-            let is_near = |cell: &&Cell| u32::from([cell.x, cell.y][side % 2]).abs_diff(outermost[side]) <= CELL;
+            let is_near = |cell: &&Cell| u32::from([cell.x, cell.y][side % 2]).abs_diff(outermost[side]) <= self.side();
             mean(self.0.iter().filter(is_near).map(|cell| cell.edge(side))).round() as u32
         };
         let inner = core.center();
@@ -199,7 +206,7 @@ impl Shape {
         Rect::from_edges(edge(0).min(x), edge(1).min(y), edge(2).max(x + 1), edge(3).max(y + 1))
     }
 
-    fn share_of(&self, kind: Kind, is_counted: impl Fn(&&Cell) -> bool) -> f32 {
+    pub fn share_of(&self, kind: Kind, is_counted: impl Fn(&&Cell) -> bool) -> f32 {
         let at = KINDS.iter().position(|known| *known == kind).unwrap_or(0);
         mean(self.0.iter().filter(is_counted).map(|cell| f32::from(cell.shares[at]) / 255.0))
     }
@@ -209,12 +216,16 @@ impl Shape {
         1.0 - self.share_of(Kind::Text, |_| true)
     }
 
+    pub fn absorb(&mut self, other: &Self) {
+        self.0.extend(&other.0);
+    }
+
     pub fn cell_count(&self) -> usize {
         self.0.len()
     }
 
     pub fn kind(&self) -> Kind {
-        let end = self.core().right().saturating_sub(ARROW_ROOM);
+        let end = self.core().right().saturating_sub(ARROW_ROOM * self.side());
         let has_arrow = self.share_of(Kind::DropDown, |cell| u32::from(cell.x) >= end) > 0.5;
         if self.family() == Family::Boxes && has_arrow {
             return Kind::DropDown;
@@ -230,7 +241,7 @@ impl Shape {
 
     /// The same over the start of a field, for a state that only its text shows.
     fn logit_at_start(&self, logit: Logit) -> f32 {
-        let end = self.core().x + ARROW_ROOM;
+        let end = self.core().x + ARROW_ROOM * self.side();
         let cells = self.0.iter().filter(|cell| u32::from(cell.x) < end);
         mean(cells.map(|cell| f32::from(cell.logits[logit as usize]) * LOGIT_STEP))
     }
@@ -242,9 +253,17 @@ impl Shape {
         if logit < 0.0 { Some(false) } else { told(logit + 1.0) }
     }
 
-    pub fn states(&self, kind: Kind) -> States {
+    /// `is_grey` is what the contrast of its caption says.
+    pub fn states(&self, kind: Kind, is_grey: Option<bool>) -> States {
         let is_on = told(self.logit(Logit::On));
-        let mut states = States { is_disabled: told(self.logit(Logit::Disabled)), ..States::default() };
+        let disabled = self.logit(Logit::Disabled);
+        let is_disabled = match is_grey {
+            // Either witness is enough if the other has no firm objection.
+            Some(true) => (disabled > -SURE).then_some(true),
+            Some(false) => (disabled < SURE).then_some(false),
+            None => told(disabled),
+        };
+        let mut states = States { is_disabled, ..States::default() };
         match kind {
             Kind::CheckBox => {
                 states.is_mixed = told(self.logit(Logit::Mixed));

@@ -1,26 +1,32 @@
 //! Giving each shape the texts that lie in it.
 
 use super::cells::{Cells, Family, Shape};
-use super::{Control, Kind, Value};
+use super::{Control, Kind, Value, frames, greyness};
 use crate::paper::Paper;
 use crate::{Line, Picture, Rect, layout};
 
 /// A shape counts from this likelihood on.
 const LIKELY: f32 = 0.7;
+/// One without a whole frame needs this.
+const VERY_LIKELY: f32 = 0.88;
 /// A field's border, and its focus ring, lie within so many pixels of its box.
 const BORDER: u32 = 4;
 
 /// Every control, without the labels that stand outside it. Each text that is left over is one too.
 pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) -> Vec<Control> {
-    let shapes = cells.shapes.iter().filter(|shape| is_plausible(shape));
-    let shapes = shapes.map(|shape| (shape, shape.area().clipped_to(picture.area()))).collect::<Vec<_>>();
+    let mut shapes = boxes_of(picture, cells);
+    // A round letter can pass for a radio button.
+    let words = lines.iter().filter(|line| line.confidence() >= 0.9).flat_map(Line::words).filter(|word| word.text.chars().count() > 2);
+    let words = words.map(|word| word.area).collect::<Vec<_>>();
+    shapes.retain(|(shape, area)| shape.family() != Family::Marks || !words.iter().any(|word| word.contains(area.center())));
+    let is_grey = &|caption: Rect| greyness::is_grey(picture, caption, lines);
     let mut texts_of = vec![Vec::new(); shapes.len()];
     let mut controls = Vec::new();
     for line in lines.iter().filter(|line| line.area.overlaps(cells.covered)) {
         let nearby = (0..shapes.len()).filter(|at| shapes[*at].1.overlaps(line.area)).collect::<Vec<_>>();
         let owner = |word: Rect| {
             let holds = |at: &usize| {
-                let (shape, area) = shapes[*at];
+                let (shape, area) = &shapes[*at];
                 // A mark can be misread as a letter, but a word is no mark.
                 area.contains(word.center()) && (shape.family() == Family::Boxes || word.width <= area.width + BORDER)
             };
@@ -29,22 +35,84 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
         for (owner, text) in line.parted_by(owner) {
             match owner {
                 Some(at) => texts_of[at].push(text),
-                None => controls.push(caption(cells, text)),
+                None => controls.push(caption(cells, text, is_grey)),
             }
         }
     }
     for ((shape, area), texts) in shapes.into_iter().zip(texts_of) {
-        let kind = shape.kind();
-        let bare = Control { states: shape.states(kind), ..Control::new(kind, area) };
+        let kind = button_or_field(picture, &shape, area).unwrap_or(shape.kind());
+        let caption_is_grey = texts.first().filter(|_| kind == Kind::Button).and_then(|text| is_grey(text.area));
+        let bare = Control { states: shape.states(kind, caption_is_grey), ..Control::new(kind, area) };
         match kind {
-            Kind::Field | Kind::DropDown => controls.push(with_value(picture, shape, bare, texts)),
+            Kind::Field | Kind::DropDown => controls.push(with_value(picture, &shape, bare, texts)),
+            Kind::Tab | Kind::Heading if texts.is_empty() => {}
             Kind::Button | Kind::Tab | Kind::Heading => controls.extend(with_captions(cells, bare, texts)),
             // The reader is the better judge of whether an icon is a letter.
-            Kind::Icon if !texts.is_empty() => controls.extend(texts.into_iter().map(|text| caption(cells, text))),
+            Kind::Icon if !texts.is_empty() => controls.extend(texts.into_iter().map(|text| caption(cells, text, is_grey))),
             _ => controls.push(bare),
         }
     }
     controls
+}
+
+/// The shapes that count, each with its box. The parts of one control are joined.
+fn boxes_of(picture: &Picture<'_>, cells: &Cells) -> Vec<(Shape, Rect)> {
+    let mut shapes = cells.shapes.iter().filter(|shape| is_plausible(shape)).collect::<Vec<_>>();
+    shapes.sort_by_key(|shape| std::cmp::Reverse(shape.cell_count()));
+    let mut boxes = Vec::<(Shape, Rect)>::new();
+    for shape in shapes {
+        let Some(area) = box_of(picture, shape) else { continue };
+        let is_in = |(known, own): &&mut (Shape, Rect)| {
+            known.family() != Family::Marks && (own.contains(area.center()) || area.contains(own.center()))
+        };
+        match boxes.iter_mut().find(is_in) {
+            Some((known, own)) if known.family() == shape.family() && own.height.abs_diff(area.height) <= BORDER => {
+                known.absorb(shape);
+                *own = own.union(area);
+            }
+            // What looks like a mark in a button or a field is its icon.
+            Some((known, own)) if known.family() == Family::Boxes && known.kind() != Kind::Heading && own.height < 3 * area.height => {}
+            _ => boxes.push((shape.clone(), area)),
+        }
+    }
+    boxes
+}
+
+fn box_of(picture: &Picture<'_>, shape: &Shape) -> Option<Rect> {
+    let guess = shape.area().clipped_to(picture.area());
+    let kind = shape.kind();
+    if kind == Kind::CheckBox {
+        return frames::square_near(picture, guess);
+    }
+    if !matches!(kind, Kind::Field | Kind::DropDown | Kind::Button) {
+        return Some(guess);
+    }
+    match frames::fitted(picture, guess, shape.core()) {
+        Some(fitted) if fitted.has_top || shape.likelihood() >= VERY_LIKELY => Some(fitted.area),
+        // A flat button has no frame until the pointer is on it.
+        _ => (kind != Kind::Field && shape.likelihood() >= VERY_LIKELY).then_some(guess),
+    }
+}
+
+/// Where the network hesitates between the two, the place of the ink decides. Only a button has it in the middle.
+fn button_or_field(picture: &Picture<'_>, shape: &Shape, area: Rect) -> Option<Kind> {
+    const HESITANT: f32 = 0.08;
+    let is_either = matches!(shape.kind(), Kind::Button | Kind::Field);
+    if !is_either || [Kind::Button, Kind::Field].iter().any(|kind| shape.share_of(*kind, |_| true) < HESITANT) {
+        return None;
+    }
+    let inset = BORDER + 1;
+    let room = Rect::new(area.x + inset, area.y + inset, area.width.checked_sub(2 * inset)?, area.height.checked_sub(2 * inset)?);
+    let paper = Paper::of(picture, room)?;
+    let has_ink = |x: &u32| paper.ink_share(picture, Rect::spanning(*x..x + 1, room.rows())) > 0.0;
+    let Some(first) = room.columns().find(has_ink) else { return Some(Kind::Field) };
+    let before = first - room.x;
+    let after = room.right() - 1 - room.columns().rfind(has_ink)?;
+    match before.abs_diff(after) {
+        ..=3 if before >= area.height / 2 => Some(Kind::Button),
+        off_centre if off_centre >= area.height / 3 => Some(Kind::Field),
+        _ => None,
+    }
 }
 
 fn is_plausible(shape: &Shape) -> bool {
@@ -57,11 +125,12 @@ fn is_plausible(shape: &Shape) -> bool {
 }
 
 /// A text outside all boxes: a row, an entry of a menu, a title, or just a text.
-fn caption(cells: &Cells, text: Line) -> Control {
+fn caption(cells: &Cells, text: Line, is_grey: &dyn Fn(Rect) -> Option<bool>) -> Control {
     let mut control = Control::new(Kind::Text, text.area);
-    if let Some(shape) = cells.under(text.area, Family::Captions).filter(|shape| shape.likelihood() >= LIKELY) {
+    let is_label = text.text().ends_with(':') && text.glyphs.len() > 2;
+    if let Some(shape) = cells.under(text.area, Family::Captions).filter(|shape| shape.likelihood() >= LIKELY && !is_label) {
         control.kind = shape.kind();
-        control.states = shape.states(control.kind);
+        control.states = shape.states(control.kind, (control.kind == Kind::MenuItem).then(|| is_grey(text.area)).flatten());
         if control.kind != Kind::Window {
             control.area = Rect::spanning(text.area.columns(), shape.area().rows()).union(text.area);
         }
@@ -77,7 +146,7 @@ fn with_captions(cells: &Cells, bare: Control, mut texts: Vec<Line>) -> Vec<Cont
     // Texts side by side are neighbours with no line between them, as tabs and headings can be.
     let own_control = |text: Line| {
         let area = Rect::spanning(text.area.grown(BORDER).columns(), bare.area.rows()).clipped_to(bare.area.union(text.area));
-        let states = cells.under(text.area, Family::Boxes).map(|shape| shape.states(bare.kind)).unwrap_or_default();
+        let states = cells.under(text.area, Family::Boxes).map(|shape| shape.states(bare.kind, None)).unwrap_or_default();
         Control { label: Some(text), states, ..Control::new(bare.kind, area) }
     };
     texts.into_iter().map(own_control).collect()

@@ -18,7 +18,7 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
     for expander in of_kind(&controls, &[Kind::Expander]) {
         is_used_up[expander] = true;
         let Control { area, states, .. } = controls[expander];
-        let is_row = |other: &Control| matches!(other.kind, Kind::TreeItem | Kind::ListItem);
+        let is_row = |other: &Control| matches!(other.kind, Kind::TreeItem | Kind::ListItem | Kind::Text);
         let rows = (0..controls.len()).filter(|at| is_row(&controls[*at]) && is_after(area, controls[*at].area, 5));
         if let Some(row) = rows.min_by_key(|at| controls[*at].area.x) {
             controls[row].kind = Kind::TreeItem;
@@ -84,8 +84,16 @@ fn text_before(picture: &Picture<'_>, controls: &[Control], at: usize) -> Option
     };
     let nearest = (0..controls.len()).filter(is_before).max_by_key(|other| controls[*other].area.right())?;
     let text = controls[nearest].area;
-    let is_label = controls[nearest].kind == Kind::Text && area.x.saturating_sub(text.right()) <= FURTHEST_BEFORE * text.height;
+    // The network takes some labels in tool bars and in tight forms for entries of a menu or a list.
+    let is_text = matches!(controls[nearest].kind, Kind::Text | Kind::MenuItem) || (controls[nearest].kind == Kind::ListItem && !has_neighbour(controls, nearest));
+    let is_label = is_text && area.x.saturating_sub(text.right()) <= FURTHEST_BEFORE * text.height;
     (is_label && !has_frame_between(picture, text, area)).then_some(nearest)
+}
+
+/// Whether a row has another cell on its left.
+fn has_neighbour(controls: &[Control], row: usize) -> bool {
+    let area = controls[row].area;
+    controls.iter().any(|other| other.kind == Kind::ListItem && other.area.x < area.x && other.area.is_level_with(area))
 }
 
 /// Whether the side of a window, a pane or a group runs between a text and a control.

@@ -1,7 +1,7 @@
 //! Finding a screen's controls in its pixels, each with its label, its value and its states.
 //!
 //! 1. `network` says of each cell of 4 by 4 pixels what kind of control it is in the middle of.
-//! 2. `cells` joins those into shapes.
+//! 2. `cells` joins those into shapes, and `frames` fits those to the edges that are drawn.
 //! 3. `contents` gives each shape the texts in it, and `labels` the text beside it that names it.
 //! 4. `windows` follows the edges around each title.
 //!
@@ -21,6 +21,8 @@
 
 mod cells;
 mod contents;
+mod frames;
+mod greyness;
 mod labels;
 mod network;
 mod windows;
@@ -155,8 +157,9 @@ impl ControlFinder {
         // A label can stand above its field, and a field can be of any height.
         let reach = 2 * lines.iter().filter(|line| line.area.overlaps(wanted)).map(|line| line.area.height).max().unwrap_or(0);
         let mut band = Rect::from_edges(0, wanted.y.saturating_sub(reach / 2), wanted.width, wanted.bottom() + reach);
+        let zoom = zoom_for(lines);
         let cells = loop {
-            let cells = on_pool(|| self.marker.mark(picture, band.clipped_to(picture.area()), cancel))?;
+            let cells = on_pool(|| self.marker.mark(picture, band.clipped_to(picture.area()), zoom, cancel))?;
             match cells.cut_off_by_its_rows(wanted.grown_by(0, reach), picture.area()) {
                 Some(further) => band = band.union(further),
                 None => break cells,
@@ -174,13 +177,14 @@ impl ControlFinder {
     }
 }
 
+/// A screen at about 200% is looked at in half its size, which is quicker and lets the network see further.
+fn zoom_for(lines: &[Line]) -> u32 {
+    const HEIGHT_AT_175_PERCENT: u32 = 22;
+    if 2 * lines.iter().filter(|line| line.area.height >= HEIGHT_AT_175_PERCENT).count() > lines.len() { 2 } else { 1 }
+}
+
 fn describe(picture: &Picture<'_>, lines: &[Line], cells: &Cells) -> Vec<Control> {
     let mut controls = contents::controls_of(picture, lines, cells);
-    for control in controls.iter_mut().filter(|control| control.kind == Kind::Window) {
-        match windows::around_title(picture, control.area) {
-            Some(area) => control.area = area,
-            None => control.kind = Kind::Text,
-        }
-    }
+    windows::find_among(picture, &mut controls);
     labels::assign(picture, controls)
 }

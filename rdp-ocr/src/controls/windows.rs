@@ -1,6 +1,8 @@
 //! Following the edges of a window, from its title.
 
-use crate::edges::{is_upright, level_share, upright_share};
+use super::{Control, Kind};
+use crate::edges::{is_upright, is_upright_along, level_share, upright_share};
+use crate::paper::Paper;
 use crate::{Picture, Rect};
 
 /// An edge holds in this share of its pixels.
@@ -12,17 +14,41 @@ const LONGEST_BREAK: u32 = 4;
 /// A rounded corner takes up to so many pixels.
 const CORNER: u32 = 12;
 
+/// Makes a window of each text that is a title. The network takes some titles for other texts, and the reverse.
+pub(super) fn find_among(picture: &Picture<'_>, controls: &mut [Control]) {
+    let texts = controls.iter().filter_map(|control| control.label.as_ref()).filter(|label| label.glyphs.len() > 2);
+    let texts = texts.map(|label| label.area).collect::<Vec<_>>();
+    for control in controls {
+        let is_marked = control.kind == Kind::Window;
+        let may_be_one = is_marked || !matches!(control.kind, Kind::Field | Kind::DropDown);
+        let Some(title) = control.label.as_ref().map(|label| label.area).filter(|_| may_be_one) else { continue };
+        let is_plausible = |window: &Rect| {
+            let bar = Rect::spanning(window.columns(), title.y + title.height / 2..title.y + title.height / 2 + 1);
+            let is_alone = !texts.iter().any(|text| *text != title && text.overlaps(bar));
+            let is_large = window.height >= 5 * title.height && window.width >= 10 * title.height;
+            is_large && (is_marked || (is_alone && has_close_button(picture, title, *window)))
+        };
+        match around_title(picture, title).filter(is_plausible) {
+            Some(area) => *control = Control { label: control.label.take(), ..Control::new(Kind::Window, area) },
+            None if is_marked => control.kind = Kind::Text,
+            None => {}
+        }
+    }
+}
+
 /// The window that has this title, if the edges of one are around it.
-pub(super) fn around_title(picture: &Picture<'_>, title: Rect) -> Option<Rect> {
+fn around_title(picture: &Picture<'_>, title: Rect) -> Option<Rect> {
     let whole = picture.area();
     let middle = title.y + title.height / 2;
+    let over_it = title.y.saturating_sub(2 * title.height + 4)..=title.y;
+    over_it.clone().find(|y| level_share(picture, *y, title.clipped_to(whole).columns()) >= HOLDS)?;
     let rows = middle..(middle + SHORTEST_SIDE * title.height).min(whole.height);
-    let is_side = |x: &u32| upright_share(picture, *x, rows.clone()) >= 0.95;
+    let is_side = |x: &u32| is_upright_along(picture, *x, rows.clone());
     let left = (0..=title.x).rev().find(is_side)?;
     let right = (title.right()..=whole.width).find(is_side)?;
     let columns = left + CORNER..right.checked_sub(CORNER).filter(|end| *end > left + CORNER)?;
     let is_across = |y: &u32| level_share(picture, *y, columns.clone()) >= HOLDS;
-    let top = (title.y.saturating_sub(2 * title.height + 4)..=title.y).rev().find(is_across)?;
+    let top = over_it.rev().find(is_across)?;
 
     // The screen's own side says nothing of where a window ends.
     let sides = [left, right].into_iter().filter(|x| (1..whole.width).contains(x)).collect::<Vec<_>>();
@@ -30,6 +56,31 @@ pub(super) fn around_title(picture: &Picture<'_>, title: Rect) -> Option<Rect> {
     let last_rows = rows.end.min(end)..=(end + CORNER).min(whole.height);
     let bottom = last_rows.rev().take(3 * CORNER as usize).find(is_across).unwrap_or(end);
     Some(Rect::from_edges(left, top, right, bottom))
+}
+
+/// Whether a title has a cross at the end of its bar, as nearly all windows and nothing else have.
+fn has_close_button(picture: &Picture<'_>, title: Rect, window: Rect) -> bool {
+    let size = title.height;
+    let left = window.right().saturating_sub(5 * size).max(title.right());
+    let corner = Rect::from_edges(left, window.y, window.right().max(left), title.bottom() + size / 3).clipped_to(picture.area());
+    let is_cross = |square: Rect| {
+        let last = square.width - 1;
+        let at = |x: u32, y: u32| i32::from(picture.brightness(square.x + x, square.y + y));
+        let paper = at(last / 2, 0);
+        let ink = at(last / 2, last / 2) - paper;
+        let share = |x: u32, y: u32| (at(x, y) - paper) as f32 / ink as f32;
+        ink.abs() >= 35
+            && [(0, last / 2), (last, last / 2), (last / 2, last)].iter().all(|(x, y)| share(*x, *y) < 0.35)
+            && (0..=last).all(|step| share(step, step) > 0.45 && share(last - step, step) > 0.45)
+    };
+    if Paper::of(picture, corner).is_none_or(|paper| paper.contrast < 35) {
+        return false;
+    }
+    let squares = |side: u32| {
+        let tops = corner.y..corner.bottom().saturating_sub(side);
+        tops.flat_map(move |y| (corner.x..corner.right().saturating_sub(side)).map(move |x| Rect::new(x, y, side, side)))
+    };
+    (6..=size.clamp(8, 16)).flat_map(squares).any(is_cross)
 }
 
 /// The row after the last of an upright edge. It can step aside by a pixel, from one side of a border to the other.

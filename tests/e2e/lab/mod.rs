@@ -9,6 +9,7 @@ mod current_servers;
 mod drives;
 mod gateway;
 mod graphics;
+mod jobs;
 mod keyboard;
 mod languages;
 mod locating;

@@ -221,6 +221,15 @@ export class ElementLocator extends AnyLocator {
     return this.call('element.drag_to', ['to'], args, data());
   }
 
+  /**
+   * Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through
+   * each pane that may scroll, so narrow it with `within` or `region` where there are several.
+   */
+  scrollIntoView(options?: types.ElementScrollIntoViewOptions): Promise<types.UiAction>;
+  scrollIntoView(...args: unknown[]): Promise<types.UiAction> {
+    return this.call('element.scroll_into_view', [], args, data());
+  }
+
   /** Waits for the one match, and gives what it shows: a field's value, or else its name. */
   text(options?: types.ElementTextOptions): Promise<string>;
   text(...args: unknown[]): Promise<string> {
@@ -255,7 +264,10 @@ export class ElementLocator extends AnyLocator {
     return this.call('element.wait_for', ['state'], args, data('element'));
   }
 
-  /** Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. */
+  /**
+   * Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. In the
+   * pixels, the match is a heading of the table, and the table is scrolled from its top to its end.
+   */
   table(options?: types.ElementTableOptions): Promise<types.ElementTable>;
   table(...args: unknown[]): Promise<types.ElementTable> {
     return this.call('element.table', [], args, data());
@@ -341,12 +353,6 @@ export class ElementLocator extends AnyLocator {
   scroll(options: types.ElementScrollOptions): Promise<types.UiAction>;
   scroll(...args: unknown[]): Promise<types.UiAction> {
     return this.call('element.scroll', ['direction', 'amount'], args, data());
-  }
-
-  /** Scrolls until the element is in view. It also finds a row far down a long table. */
-  scrollIntoView(options?: types.ElementScrollIntoViewOptions): Promise<types.UiAction>;
-  scrollIntoView(...args: unknown[]): Promise<types.UiAction> {
-    return this.call('element.scroll_into_view', [], args, data());
   }
 }
 
@@ -589,6 +595,15 @@ export class Locator extends AnyLocator {
   dragTo(...args: unknown[]): Promise<types.Clicked> {
     return this.call('locate.drag_to', ['to'], args, data());
   }
+
+  /**
+   * Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through
+   * each pane that may scroll, so narrow it with `within` or `region` where there are several.
+   */
+  scrollIntoView(options?: types.LocateScrollIntoViewOptions): Promise<types.Clicked>;
+  scrollIntoView(...args: unknown[]): Promise<types.Clicked> {
+    return this.call('locate.scroll_into_view', [], args, data());
+  }
 }
 
 /** The `locate_image` operations. */
@@ -665,6 +680,15 @@ export class ImageLocator extends AnyLocator {
   dragTo(options: types.LocateImageDragToOptions): Promise<types.ImageClicked>;
   dragTo(...args: unknown[]): Promise<types.ImageClicked> {
     return this.call('locate_image.drag_to', ['to'], args, data());
+  }
+
+  /**
+   * Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through
+   * each pane that may scroll, so narrow it with `within` or `region` where there are several.
+   */
+  scrollIntoView(options?: types.LocateImageScrollIntoViewOptions): Promise<types.ImageClicked>;
+  scrollIntoView(...args: unknown[]): Promise<types.ImageClicked> {
+    return this.call('locate_image.scroll_into_view', [], args, data());
   }
 }
 
@@ -977,6 +1001,15 @@ export class TargetLocator extends AnyLocator {
     return this.call('target.drag_to', ['to'], args, data());
   }
 
+  /**
+   * Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through
+   * each pane that may scroll, so narrow it with `within` or `region` where there are several.
+   */
+  scrollIntoView(options?: types.TargetScrollIntoViewOptions): Promise<types.TargetClicked>;
+  scrollIntoView(...args: unknown[]): Promise<types.TargetClicked> {
+    return this.call('target.scroll_into_view', [], args, data());
+  }
+
   /** Waits for the one match, and gives what it shows: a field's value, or else its name. */
   text(options?: types.TargetTextOptions): Promise<string>;
   text(...args: unknown[]): Promise<string> {
@@ -1011,7 +1044,10 @@ export class TargetLocator extends AnyLocator {
     return this.call('target.wait_for', ['state'], args, data('target'));
   }
 
-  /** Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. */
+  /**
+   * Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. In the
+   * pixels, the match is a heading of the table, and the table is scrolled from its top to its end.
+   */
   table(options?: types.TargetTableOptions): Promise<types.ElementTable>;
   table(...args: unknown[]): Promise<types.ElementTable> {
     return this.call('target.table', [], args, data());
@@ -1098,12 +1134,6 @@ export class TargetLocator extends AnyLocator {
   scroll(...args: unknown[]): Promise<types.TargetClicked> {
     return this.call('target.scroll', ['direction', 'amount'], args, data());
   }
-
-  /** Scrolls until the element is in view. It also finds a row far down a long table. */
-  scrollIntoView(options?: types.TargetScrollIntoViewOptions): Promise<types.TargetClicked>;
-  scrollIntoView(...args: unknown[]): Promise<types.TargetClicked> {
-    return this.call('target.scroll_into_view', [], args, data());
-  }
 }
 
 /** The `trace` operations. */
@@ -1124,9 +1154,15 @@ export const trace = new Trace(() => null);
 
 /** The `ui` operations. */
 export class Ui extends Group {
-  /** Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has. */
+  /**
+   * Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has.
+   * Without the agent, it gives the controls that the pixels show, and a selector is the title of a window.
+   */
   snapshot(selector: string, options?: Omit<types.UiSnapshotOptions, 'selector'>): Promise<types.Snapshot>;
-  /** Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has. */
+  /**
+   * Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has.
+   * Without the agent, it gives the controls that the pixels show, and a selector is the title of a window.
+   */
   snapshot(options?: types.UiSnapshotOptions): Promise<types.Snapshot>;
   snapshot(...args: unknown[]): Promise<types.Snapshot> {
     return this.call('ui.snapshot', ['selector'], args, data());
@@ -1330,9 +1366,9 @@ export class Operations extends Group {
     return new Locator(this.source, 'locate', bind(['text'], args));
   }
 
-  /** Describes a picture on the screen, at its own size. It is looked up afresh on every use. */
+  /** Describes a picture on the screen. It is looked up afresh on every use. */
   locateImage(image: string | URL, options?: Omit<types.LocateImageQuery, 'image'>): ImageLocator;
-  /** Describes a picture on the screen, at its own size. It is looked up afresh on every use. */
+  /** Describes a picture on the screen. It is looked up afresh on every use. */
   locateImage(options?: types.LocateImageQuery): ImageLocator;
   locateImage(...args: unknown[]): ImageLocator {
     return new ImageLocator(this.source, 'locate_image', bind(['image'], args));
@@ -1350,7 +1386,10 @@ export class Operations extends Group {
   /** The `programs` operations. */
   readonly programs: Programs = new Programs(this.source);
 
-  /** Describes something by its whole text. It is looked for in the accessibility tree first, and by OCR second. */
+  /**
+   * Describes a control by its whole text or label. It is looked for in the accessibility tree first, and in the
+   * pixels second.
+   */
   target(text: string, options?: Omit<types.TargetQuery, 'text'>): TargetLocator;
   target(...args: unknown[]): TargetLocator {
     return new TargetLocator(this.source, 'target', bind(['text'], args));
@@ -1518,6 +1557,20 @@ export class Operations extends Group {
   run(options?: types.RunOptions): Promise<types.RunResult>;
   run(...args: unknown[]): Promise<types.RunResult> {
     return this.call('run', ['command'], args, data());
+  }
+
+  /**
+   * Fills in a form's fields, lists and check boxes by their labels, in the order given. It stops at the first
+   * entry that fails, and presses no button.
+   */
+  fillForm(entries: ReadonlyArray<types.FormEntry>, options?: Omit<types.FillFormOptions, 'entries'>): Promise<types.FilledForm>;
+  /**
+   * Fills in a form's fields, lists and check boxes by their labels, in the order given. It stops at the first
+   * entry that fails, and presses no button.
+   */
+  fillForm(options: types.FillFormOptions): Promise<types.FilledForm>;
+  fillForm(...args: unknown[]): Promise<types.FilledForm> {
+    return this.call('fill_form', ['entries'], args, data());
   }
 
   /**

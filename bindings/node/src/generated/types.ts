@@ -919,6 +919,8 @@ export interface Match {
   confidence: number;
   /** Whether it matches only by looking like the query. */
   lookAlike: boolean;
+  /** Whether the edge of a pane or a window cuts it off, so that it may be misread or go on. */
+  clipped: boolean;
   /** The left edge. */
   x: number;
   /** The top edge. */
@@ -964,7 +966,10 @@ export interface Clicked {
 
 /** A control, as it was when it was read. */
 export interface Element {
-  /** A selector such as `@e5`, which means this element for as long as it exists and never means another. */
+  /**
+   * A selector such as `@e5`, which means this element for as long as it exists and never means another. It is
+   * empty for a control that was found in the pixels.
+   */
   ref: string;
   /** What kind of control it is. */
   role: Role;
@@ -978,6 +983,8 @@ export interface Element {
   className: string | null;
   /** What is true of it. */
   states: ElementState[];
+  /** The states of which the pixels do not tell whether it has them. It is empty for an element of the tree. */
+  unknownStates: ElementState[];
   /** Its box in the desktop's pixels, if it has a place there. */
   bounds: Rect | null;
   /** In a snapshot, how many of the listed elements it is inside. */
@@ -1089,6 +1096,8 @@ export interface Cell {
   text: string;
   /** From 0 to 1: that of the least certain character, or 0 if it holds something that was not read. */
   confidence: number;
+  /** Whether the edge of a pane or a window cuts its text off, so that it may be misread. */
+  clipped: boolean;
   /** The left edge. */
   x: number;
   /** The top edge. */
@@ -1452,8 +1461,10 @@ export interface ElementTable {
   rows: string[][];
   /** The indices of the selected rows. */
   selected: number[];
-  /** Whether these are all the rows that the control says it has. */
+  /** Whether these are all the rows: all that the control says it has, or all that scrolling was proved to show. */
   complete: boolean;
+  /** The row and the column of each cell that the pixels show only in part, or that may be misread. */
+  doubtful: number[][];
 }
 
 /** One of the remote desktop's monitors. */
@@ -1512,6 +1523,8 @@ export interface Target {
   bounds: Rect | null;
   /** The element, if the tree had it. */
   element: Element | null;
+  /** The control, if the pixels show one that the text is the label of. */
+  control: Element | null;
   /** The text, if OCR read it. */
   text: Match | null;
   /** The place, if it is a picture. */
@@ -1547,6 +1560,14 @@ export interface TargetClicked {
    * values, and its refs are stale.
    */
   replayed: boolean;
+}
+
+/** A form that has been filled in. */
+export interface FilledForm {
+  /** `verified` if every entry was read back, and otherwise `delivered`. */
+  delivery: Delivery;
+  /** The labels of the entries that could not be read back, such as a password's. */
+  unverified: string[];
 }
 
 /** What came of a model's actions. */
@@ -1619,6 +1640,16 @@ export interface Drive {
   name: string;
   /** Whether the remote side may only read. */
   readOnly?: boolean;
+}
+
+/** What one control of a form is set to. */
+export interface FormEntry {
+  /** The label that a person sees. */
+  label: string;
+  /** A field's text, a list's item, or `true` or `false` for a check box or a radio button. */
+  value?: string;
+  /** Instead, a key of the session's `secrets`. */
+  secret?: string;
 }
 
 /** The options of `connect`. */
@@ -1929,6 +1960,16 @@ export interface RunOptions extends CallOptions {
   idempotencyKey?: string;
 }
 
+/** The options of `fill_form`. */
+export interface FillFormOptions extends CallOptions {
+  /** Up to 200 entries. */
+  entries: ReadonlyArray<FormEntry>;
+  /** Only inside the one match of this locator, such as a dialog. */
+  within?: AnyLocator;
+  /** How long to wait for each control. By default the session's timeout, which is 5 s. */
+  timeoutMs?: number;
+}
+
 /** The options of `wait_for_any`. */
 export interface WaitForAnyOptions extends CallOptions {
   /** Up to 32 locators, each under a name of the caller's choice. */
@@ -2174,7 +2215,7 @@ export interface ElementExpectOptions extends CallOptions {
    * or the line that OCR read. OCR ignores case.
    */
   text?: string;
-  /** A state that it has. The pixels tell only `visible` and `hidden`. */
+  /** A state that it has. A text or a picture has only `visible` and `hidden`. */
   state?: ElementState;
   /** How many matches there are. Each of them then has to have the text and the state. */
   count?: number;
@@ -2229,6 +2270,16 @@ export interface ElementDragToOptions extends CallOptions {
   /** How long the movement takes, up to a minute. Programs miss a drag that is too quick. By default 250. */
   durationMs?: number;
   /** How long to wait. By default the session's timeout, which is 5 s. */
+  timeoutMs?: number;
+}
+
+/** The options of `element.scroll_into_view`. */
+export interface ElementScrollIntoViewOptions extends CallOptions {
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
+  input?: RealInput;
+  /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
+  idempotencyKey?: string;
+  /** How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s. */
   timeoutMs?: number;
 }
 
@@ -2384,16 +2435,6 @@ export interface ElementScrollOptions extends CallOptions {
   direction: Direction;
   /** Steps of the scroll bar, or notches of the wheel, from 1 to 1,000. By default 3. */
   amount?: number;
-  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
-  input?: RealInput;
-  /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
-  idempotencyKey?: string;
-  /** How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s. */
-  timeoutMs?: number;
-}
-
-/** The options of `element.scroll_into_view`. */
-export interface ElementScrollIntoViewOptions extends CallOptions {
   /** Whether the real mouse and keyboard may be used. By default `allowed`. */
   input?: RealInput;
   /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
@@ -2634,7 +2675,7 @@ export interface LocateExpectOptions extends CallOptions {
    * or the line that OCR read. OCR ignores case.
    */
   text?: string;
-  /** A state that it has. The pixels tell only `visible` and `hidden`. */
+  /** A state that it has. A text or a picture has only `visible` and `hidden`. */
   state?: ElementState;
   /** How many matches there are. Each of them then has to have the text and the state. */
   count?: number;
@@ -2690,14 +2731,25 @@ export interface LocateDragToOptions extends CallOptions {
   timeoutMs?: number;
 }
 
-/** Describes a picture on the screen, at its own size. It is looked up afresh on every use. */
+/** The options of `locate.scroll_into_view`. */
+export interface LocateScrollIntoViewOptions extends CallOptions {
+  /** How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s. */
+  timeoutMs?: number;
+}
+
+/** Describes a picture on the screen. It is looked up afresh on every use. */
 export interface LocateImageQuery {
   /** A PNG, BMP or JPEG file, at most 512 pixels a side. Pixels that are not opaque match anything. */
   image?: string | URL;
   /** The file's bytes, instead of its path. */
   data?: Uint8Array;
-  /** How far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60. */
+  /**
+   * How far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60. By default,
+   * the picture's colours may differ slightly, and its background may be highlighted.
+   */
   tolerance?: number;
+  /** Also finds it at any size from 50 to 300%. This does not go with `tolerance`. */
+  anyScale?: boolean;
   /** Only matches whose middles are in this part of the desktop. */
   region?: Rect;
   /** Only matches inside the one match of this locator, such as a dialog. */
@@ -2749,7 +2801,7 @@ export interface LocateImageExpectOptions extends CallOptions {
    * or the line that OCR read. OCR ignores case.
    */
   text?: string;
-  /** A state that it has. The pixels tell only `visible` and `hidden`. */
+  /** A state that it has. A text or a picture has only `visible` and `hidden`. */
   state?: ElementState;
   /** How many matches there are. Each of them then has to have the text and the state. */
   count?: number;
@@ -2802,6 +2854,12 @@ export interface LocateImageDragToOptions extends CallOptions {
   /** How long the movement takes, up to a minute. Programs miss a drag that is too quick. By default 250. */
   durationMs?: number;
   /** How long to wait. By default the session's timeout, which is 5 s. */
+  timeoutMs?: number;
+}
+
+/** The options of `locate_image.scroll_into_view`. */
+export interface LocateImageScrollIntoViewOptions extends CallOptions {
+  /** How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s. */
   timeoutMs?: number;
 }
 
@@ -2988,11 +3046,17 @@ export interface ProgramsCloseOptions extends CallOptions {
   timeoutMs?: number;
 }
 
-/** Describes something by its whole text. It is looked for in the accessibility tree first, and by OCR second. */
+/**
+ * Describes a control by its whole text or label. It is looked for in the accessibility tree first, and in the
+ * pixels second.
+ */
 export interface TargetQuery {
-  /** An element's whole name, or a whole line on the screen. Case counts only where it tells two elements apart. */
+  /**
+   * A control's whole name or label, or a whole line on the screen. Case counts only where it tells two elements
+   * apart.
+   */
   text: string;
-  /** Only controls of this kind, which needs the agent. A dialog counts as a `window`. */
+  /** Only controls of this kind. A dialog counts as a `window`. */
   role?: Role;
   /** Only in the window that this selector describes, which needs the agent. */
   window?: string;
@@ -3048,7 +3112,7 @@ export interface TargetExpectOptions extends CallOptions {
    * or the line that OCR read. OCR ignores case.
    */
   text?: string;
-  /** A state that it has. The pixels tell only `visible` and `hidden`. */
+  /** A state that it has. A text or a picture has only `visible` and `hidden`. */
   state?: ElementState;
   /** How many matches there are. Each of them then has to have the text and the state. */
   count?: number;
@@ -3105,6 +3169,16 @@ export interface TargetDragToOptions extends CallOptions {
   /** How long the movement takes, up to a minute. Programs miss a drag that is too quick. By default 250. */
   durationMs?: number;
   /** How long to wait. By default the session's timeout, which is 5 s. */
+  timeoutMs?: number;
+}
+
+/** The options of `target.scroll_into_view`. */
+export interface TargetScrollIntoViewOptions extends CallOptions {
+  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
+  input?: RealInput;
+  /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
+  idempotencyKey?: string;
+  /** How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s. */
   timeoutMs?: number;
 }
 
@@ -3268,16 +3342,6 @@ export interface TargetScrollOptions extends CallOptions {
   timeoutMs?: number;
 }
 
-/** The options of `target.scroll_into_view`. */
-export interface TargetScrollIntoViewOptions extends CallOptions {
-  /** Whether the real mouse and keyboard may be used. By default `allowed`. */
-  input?: RealInput;
-  /** Makes repeating the call safe: for seven days, a call with this key gets the first one's result. */
-  idempotencyKey?: string;
-  /** How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s. */
-  timeoutMs?: number;
-}
-
 /** The options of `trace.write_page`. */
 export interface TraceWritePageOptions extends CallOptions {
   /** The trace's folder. */
@@ -3379,7 +3443,7 @@ export interface WindowExpectOptions extends CallOptions {
    * or the line that OCR read. OCR ignores case.
    */
   text?: string;
-  /** A state that it has. The pixels tell only `visible` and `hidden`. */
+  /** A state that it has. A text or a picture has only `visible` and `hidden`. */
   state?: ElementState;
   /** How many matches there are. Each of them then has to have the text and the state. */
   count?: number;

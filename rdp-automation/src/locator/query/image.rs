@@ -10,7 +10,7 @@ use crate::ocr::models::Pack;
 use crate::operation::prelude::*;
 use crate::operation::{Blob, Subject};
 
-/// Describes a picture on the screen, at its own size. It is looked up afresh on every use.
+/// Describes a picture on the screen. It is looked up afresh on every use.
 #[parameters(locator)]
 pub struct ImageQuery {
     /// A PNG, BMP or JPEG file, at most 512 pixels a side. Pixels that are not opaque match anything.
@@ -20,7 +20,10 @@ pub struct ImageQuery {
     #[no_setter]
     pub data: Option<Blob>,
     /// How far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60.
-    pub tolerance: u8,
+    /// By default, the picture's colours may differ slightly, and its background may be highlighted.
+    pub tolerance: Option<u8>,
+    /// Also finds it at any size from 50 to 300%. This does not go with `tolerance`.
+    pub any_scale: bool,
     /// Only matches whose middles are in this part of the desktop.
     pub region: Option<Rect>,
     /// Only matches inside the one match of this locator, such as a dialog.

@@ -9,13 +9,13 @@ use crate::locator::{Locator, TargetLocator};
 use crate::operation::Subject;
 use crate::operation::prelude::*;
 
-/// Describes something by its whole text. It is looked for in the accessibility tree first, and by OCR second.
+/// Describes a control by its whole text or label. It is looked for in the accessibility tree first, and in the pixels second.
 #[parameters(locator)]
 pub struct TargetQuery {
-    /// An element's whole name, or a whole line on the screen. Case counts only where it tells two elements apart.
+    /// A control's whole name or label, or a whole line on the screen. Case counts only where it tells two elements apart.
     #[no_setter]
     pub text: String,
-    /// Only controls of this kind, which needs the agent. A dialog counts as a `window`.
+    /// Only controls of this kind. A dialog counts as a `window`.
     pub role: Option<Role>,
     /// Only in the window that this selector describes, which needs the agent.
     pub window: Option<String>,

@@ -1,5 +1,7 @@
 //! Where matches come from. A source only queries, waits for a change, and confirms; it never waits for a match.
 
+#[cfg(all(feature = "agent", feature = "ocr"))]
+mod controls;
 #[cfg(feature = "ocr")]
 mod image;
 #[cfg(feature = "ocr")]
@@ -110,7 +112,8 @@ pub(super) enum Explanation {
 }
 
 /// Checks the query. It does not look yet.
-pub(super) async fn open(context: &Context, query: &AnyQuery) -> Result<Box<dyn Source>> {
+pub(super) async fn open(context: &Context, query: &AnyQuery, preferred: &'static [wire::Role]) -> Result<Box<dyn Source>> {
+    let _ = preferred;
     Ok(match query {
         #[cfg(feature = "ocr")]
         AnyQuery::Locate(query) => Box::new(text::open(context, query).await?),
@@ -121,6 +124,6 @@ pub(super) async fn open(context: &Context, query: &AnyQuery) -> Result<Box<dyn 
         #[cfg(feature = "agent")]
         AnyQuery::Window(query) => Box::new(window::WindowSource::new(context, query.to_wire_for_one()?)),
         #[cfg(all(feature = "agent", feature = "ocr"))]
-        AnyQuery::Target(query) => Box::new(target::TargetSource::new(context, query)?),
+        AnyQuery::Target(query) => Box::new(target::TargetSource::new(context, query, preferred)?),
     })
 }

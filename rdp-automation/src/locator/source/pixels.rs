@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use rdp_ocr::controls::Control;
 use rdp_ocr::{Cancel, Line};
 
 use super::text_anchors::{Placing, TextAnchors};
@@ -11,6 +12,7 @@ use super::{Explanation, LastSeen, Matches, Scope, Source};
 use crate::found::Target;
 use crate::locator::Context;
 use crate::locator::query::Placement;
+use crate::ocr::controls::controls_at;
 use crate::ocr::models::{Pack, run_cancellable};
 use crate::ocr::{ReadsText, twins};
 use crate::{Deadline, ErrorCode, Frame, Rect, Result};
@@ -59,6 +61,17 @@ pub(super) struct Page<'a> {
     pub lines: Arc<[Line]>,
     pub reader: Option<&'a dyn ReadsText>,
     pub cancel: &'a Cancel,
+}
+
+impl Page<'_> {
+    /// The controls that reach into the rows of an area. There are none without a reader.
+    pub fn controls(&self, area: Rect) -> Result<Vec<Control>> {
+        match self.reader {
+            Some(reader) if self.region == self.frame.bounds() => reader.controls(self.frame, &self.lines, area, self.cancel),
+            Some(reader) => controls_at(reader, self.frame, area, self.cancel),
+            None => Ok(Vec::new()),
+        }
+    }
 }
 
 pub(super) struct PixelSource<S> {
@@ -122,7 +135,8 @@ impl<S: Search> Searcher<S> {
             let is_covered = scope.covered.iter().any(|cover| cover.contains(bounds.center()));
             page.region.contains(bounds.center()) && !is_covered
         };
-        candidates.retain(|candidate| candidate.bounds.is_some_and(is_in_scope));
+        candidates.retain(|candidate| candidate.bounds.is_some_and(is_in_scope) || is_in_scope(candidate.text_bounds()));
+        placing.keep_to_their_window(page, &mut candidates)?;
         let matches = placing.select(candidates);
         let doubted = matches.all.iter().filter(|found| is_doubtful(found)).cloned().collect::<Vec<_>>();
         if doubted.is_empty() {
@@ -148,8 +162,8 @@ impl<S: Search> Searcher<S> {
             return Ok(Explanation::Whole(doubt));
         }
         let is_a_match =
-            |bounds: Rect| matches.iter().flat_map(|found| found.bounds).any(|own| own.contains(bounds.center()));
-        nearest.retain(|miss| !miss.bounds.is_some_and(is_a_match));
+            |bounds: Rect| matches.iter().any(|found| found.text_bounds().contains(bounds.center()));
+        nearest.retain(|miss| !is_a_match(miss.text_bounds()));
         nearest.truncate(LISTED_MISSES);
         Ok(Explanation::Parts { code: S::NOT_FOUND, missing_anchor: None, nearest })
     }

@@ -1,4 +1,4 @@
-//! Finding something by the name that a person sees: in the tree if that has it, and otherwise by OCR.
+//! Finding something by the name that a person sees: in the tree if that has it, and otherwise in the pixels.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -6,13 +6,13 @@ use futures_util::future::BoxFuture;
 use rdp_agent_protocol::ui::{self as wire, ElementState, Name, Part, Role, fold};
 use tokio::sync::OnceCell;
 
+use super::controls::{self, ControlSearch};
 use super::pixels::PixelSource;
-use super::text::{self, TextSearch};
 use super::tree::{TreeSource, look_deadline};
 use super::{Explanation, LastSeen, Matches, Scope, Source};
 use crate::found::Target;
 use crate::locator::resolve::poll;
-use crate::locator::{Context, ElementQuery, Query, TargetQuery};
+use crate::locator::{Context, ElementQuery, TargetQuery};
 use crate::{Deadline, Error, ErrorCode, Rect, Result};
 
 /// A control's middle is this close to its text, or the text is not taken for its caption.
@@ -21,20 +21,23 @@ const CAPTION_MARGIN: u32 = 8;
 pub(super) struct TargetSource {
     context: Context,
     query: TargetQuery,
+    /// The roles that the verb is for, if it is not for all.
+    preferred: &'static [Role],
     /// The query for the agent. Each search puts its own name and role into it.
     tree_query: wire::Query,
     /// Opened only when it is needed, since that loads the models.
-    ocr: OnceCell<PixelSource<TextSearch>>,
+    ocr: OnceCell<PixelSource<ControlSearch>>,
     /// Whether the tree has had the target during this call. From then on, only the tree is asked.
     is_in_tree: AtomicBool,
 }
 
 impl TargetSource {
-    pub fn new(context: &Context, query: &TargetQuery) -> Result<Self> {
+    pub fn new(context: &Context, query: &TargetQuery, preferred: &'static [Role]) -> Result<Self> {
         let tree_query = ElementQuery::default().name(&query.text).window(query.window.clone()).to_wire()?;
         Ok(Self {
             context: context.clone(),
             query: query.clone(),
+            preferred,
             tree_query,
             ocr: OnceCell::new(),
             is_in_tree: false.into(),
@@ -50,21 +53,45 @@ impl TargetSource {
         self.tree(Name::Exact(self.query.text.clone()), self.query.role)
     }
 
-    async fn ocr(&self) -> Result<&PixelSource<TextSearch>> {
-        let TargetQuery { text, region, near, right_of, below, .. } = self.query.clone();
-        let query = Query { text, exact: true, region, near, right_of, below, ..Query::default() };
-        self.ocr.get_or_try_init(|| text::open(&self.context, &query)).await
+    async fn ocr(&self) -> Result<&PixelSource<ControlSearch>> {
+        self.ocr.get_or_try_init(|| controls::open(&self.context, &self.query)).await
     }
 
     fn needs_the_tree(&self) -> bool {
-        self.query.role.is_some() || self.is_in_tree.load(Ordering::Relaxed)
+        self.is_in_tree.load(Ordering::Relaxed)
+    }
+
+    /// Keeps the matches that the verb is for, if there are any.
+    fn narrowed(&self, mut matches: Matches) -> Matches {
+        let is_preferred = |found: &Target| {
+            found.element.as_ref().or(found.control.as_ref()).is_some_and(|control| self.preferred.contains(&control.role))
+        };
+        let count = matches.all.iter().filter(|found| is_preferred(found)).count();
+        if self.query.index.is_none() && (1..matches.all.len()).contains(&count) {
+            matches.all.retain(is_preferred);
+            // The agent is asked again for the same name with that role, or else for each element by its ref.
+            let role = matches.all[0].element.as_ref().map(|element| element.role);
+            let has_one_role = matches.all.iter().all(|found| found.element.as_ref().map(|element| element.role) == role);
+            matches.query = matches.query.filter(|_| has_one_role);
+            if let Some(part) = matches.query.as_mut().and_then(|query| query.parts.last_mut()) {
+                part.role = role;
+            }
+        }
+        matches
+    }
+
+    /// Whether the tree has only the label of what the verb is for, which the pixels may still show.
+    fn has_only_a_label(&self, matches: &Matches) -> bool {
+        let is_label = |found: &Target| found.element.as_ref().is_some_and(|element| element.role == Role::Text);
+        !self.preferred.is_empty() && self.query.role.is_none() && !self.needs_the_tree() && matches.all.iter().all(is_label)
     }
 
     /// `None` if there is no tree to ask.
     async fn in_tree(&self, scope: &Scope) -> Result<Option<Matches>> {
         use ErrorCode::{AgentUnavailable, ElevatedWindow, LimitExceeded};
         match self.by_name(scope).await {
-            Ok(matches) => Ok(Some(matches)),
+            Ok(matches) if self.has_only_a_label(&matches) => Ok(Some(Matches { doubt: matches.doubt, ..Matches::default() })),
+            Ok(matches) => Ok(Some(self.narrowed(matches))),
             Err(error) if self.needs_the_tree() => Err(error),
             Err(error) if matches!(error.code(), ElevatedWindow | LimitExceeded) => Ok(None),
             Err(error) if error.code() == AgentUnavailable && self.query.window.is_none() => Ok(None),
@@ -140,7 +167,7 @@ impl TargetSource {
         let Some(ocr_scope) = self.scope_for_ocr(scope).await? else {
             return Ok(Matches { doubt, ..Matches::default() });
         };
-        let mut on_screen = self.ocr().await?.query(&ocr_scope).await?;
+        let mut on_screen = self.narrowed(self.ocr().await?.query(&ocr_scope).await?);
         if on_screen.all.is_empty() || !has_tree {
             return Ok(on_screen);
         }
@@ -150,8 +177,8 @@ impl TargetSource {
             self.is_in_tree.store(true, Ordering::Relaxed);
             return Ok(in_tree);
         }
-        if let [Target { bounds: Some(bounds), .. }] = on_screen.all[..]
-            && let Some(control) = self.disabled_control_at(bounds).await
+        if let [only] = &on_screen.all[..]
+            && let Some(control) = self.disabled_control_at(only.text_bounds()).await
         {
             on_screen.all = vec![control];
         }

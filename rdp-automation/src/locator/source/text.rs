@@ -20,9 +20,14 @@ pub(super) struct TextSearch {
 
 pub(super) async fn open(context: &Context, query: &Query) -> Result<PixelSource<TextSearch>> {
     let Query { exact, whole_words, glob, regex, look_alike, .. } = *query;
-    let pattern = Pattern::new(&query.text, Matching { exact, whole_words, glob, regex, look_alike })?;
-    let search = TextSearch { text: query.text.clone(), pattern };
+    let search = TextSearch::new(&query.text, Matching { exact, whole_words, glob, regex, look_alike })?;
     PixelSource::open(context, search, &query.placement(), query.pack).await
+}
+
+impl TextSearch {
+    pub fn new(text: &str, matching: Matching) -> Result<Self> {
+        Ok(Self { text: text.to_owned(), pattern: Pattern::new(text, matching)? })
+    }
 }
 
 impl Search for TextSearch {
@@ -56,13 +61,13 @@ impl Search for TextSearch {
     }
 
     fn still_drawn(&self, page: &Page<'_>, last_seen: &LastSeen) -> Option<Rect> {
-        let mut places = last_seen.matches.iter().flat_map(|found| found.bounds);
+        let mut places = last_seen.matches.iter().map(Target::text_bounds);
         places.find(|place| ocr::is_still_drawn(&last_seen.frame, page.frame, *place))
     }
 
     fn lines_reread(&self, page: &Page<'_>, last_seen: Option<&LastSeen>) -> Result<Option<Vec<Line>>> {
         let Some(reader) = page.reader else { return Ok(None) };
-        let last_places = last_seen.iter().flat_map(|seen| &seen.matches).flat_map(|found| found.bounds);
+        let last_places = last_seen.iter().flat_map(|seen| &seen.matches).map(Target::text_bounds);
         let resembling = self.pattern.resembling(&page.lines).into_iter().map(|line| line.area);
         // A line on two backgrounds can be so badly misread that it resembles nothing.
         let areas = page.lines.iter().map(|line| line.area);

@@ -1,5 +1,6 @@
 //! Finding the texts that a search of the pixels is placed by.
 
+use rdp_agent_protocol::ui::Role;
 use rdp_ocr::{Glyph, Line};
 use rdp_types::anchor::{self, Relation};
 
@@ -7,6 +8,7 @@ use super::pixels::Page;
 use super::{Matches, PlacedAnchor, Scope};
 use crate::found::{Match, Target, listing, with_candidates};
 use crate::locator::Anchor;
+use crate::ocr::controls::Windows;
 use crate::ocr::{Pattern, twins};
 use crate::{Error, ErrorCode, Rect, Result};
 
@@ -119,6 +121,26 @@ impl Placing {
         line.part(start..line.glyphs.len())
     }
 
+    pub fn has_anchors(&self) -> bool {
+        !self.found.is_empty()
+    }
+
+    /// Drops the candidates that are in another window than an anchor.
+    pub fn keep_to_their_window(&self, page: &Page<'_>, candidates: &mut Vec<Target>) -> Result<()> {
+        if !self.has_anchors() || candidates.is_empty() {
+            return Ok(());
+        }
+        let windows = Windows::of(page.frame, &page.controls(page.frame.bounds())?)?;
+        for (_, anchor) in &self.found {
+            let window = windows.at(*anchor);
+            // An anchor that is a window itself has its neighbours outside.
+            if window.is_none_or(|window| 2 * anchor.height < window.height) {
+                candidates.retain(|candidate| windows.at(candidate.text_bounds()) == window);
+            }
+        }
+        Ok(())
+    }
+
     /// Keeps the candidates that stand where the anchors ask.
     pub fn select(&self, mut candidates: Vec<Target>) -> Matches {
         if self.doubt.is_some() {
@@ -134,7 +156,10 @@ impl Placing {
                 anchor::Anchor { relation, bounds: bounds.signed(), max_distance: self.max_distance, labels: &labels };
             anchor.select(&mut candidates, |candidate| candidate.bounds.unwrap_or_default().signed());
         }
-        let match_places = candidates.iter().flat_map(|found| found.bounds);
+        // A window is recognised by its title, whatever changes in it.
+        let is_window = |found: &&Target| found.control.as_ref().is_some_and(|control| control.role == Role::Window);
+        let controls = candidates.iter().filter(|found| found.control.is_some() && !is_window(found)).flat_map(|found| found.bounds);
+        let match_places = candidates.iter().map(Target::text_bounds).chain(controls);
         let anchor_places = self.found.iter().map(|(_, bounds)| *bounds);
         let evidence = match_places.chain(anchor_places).map(|place| self.with_its_line(place)).collect();
         Matches { all: candidates, evidence, ..Matches::default() }

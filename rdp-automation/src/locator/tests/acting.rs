@@ -229,7 +229,7 @@ async fn an_offset_counts_from_the_middle_and_a_drag_waits_for_both_ends() {
         let finder = fake.finder(source.query("Post"), 5.0).await.unwrap();
         let destination = Some(Finder::open(finder.context(), source.query("Archive")).await.unwrap());
         let drag = |to| ElementAction::Drag { to, button: Button::Left, modifiers: Vec::new(), seconds: 0.25 };
-        let options = ActOptions { destination, ..ActOptions::with_input(RealInput::Allowed) };
+        let options = ActOptions { destination, ..ActOptions::new(None, None) };
         resolve(finder.context(), Act::new(&finder, drag(Point::default()), options).unwrap()).await.unwrap();
         assert_eq!(fake.state().actions, [(drag(Point { x: 68, y: 66 }), "Post".to_owned())]);
     }

@@ -8,21 +8,23 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use rdp_agent_protocol::ui::{self as wire, ActionMethod, ElementAction, ElementState, Role, WindowKind};
 use rdp_core::{Change, Framebuffer};
+use rdp_ocr::controls::{Control, Kind};
 use rdp_ocr::{Cancel, Line, Picture};
 use rdp_types::anchor;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 
+use super::form::Form;
 use crate::found::{Element, UiAction, Window};
-use crate::locator::backend::{Agent, Backend, Elements, Mouse};
+use crate::locator::backend::{Agent, Backend, Elements, Input};
 use crate::locator::popups::Popups;
 use crate::locator::{Context, LastMove};
 use crate::ocr::ReadsText;
 use crate::ocr::models::Pack;
 use crate::operation::{Progress, Request};
-use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result};
+use crate::{Deadline, Direction, Error, ErrorCode, Frame, Point, Rect, Result};
 
-const SCREEN: Rect = Rect::new(0, 0, 480, 200);
+pub const SCREEN: Rect = Rect::new(0, 0, 480, 200);
 const GLYPH_WIDTH: u32 = 8;
 const GLYPH_HEIGHT: u32 = 12;
 
@@ -42,7 +44,7 @@ pub fn item(text: &str, x: u32, y: u32) -> Item {
 }
 
 /// Whether a pixel of a text is ink. Each character has a pattern of its own.
-fn is_ink(text: &str, x: u32, y: u32) -> bool {
+pub fn is_ink(text: &str, x: u32, y: u32) -> bool {
     let character = u32::from(text.as_bytes()[(x / GLYPH_WIDTH) as usize]);
     // Any hash would do. This one mixes the character and the position, and takes the top bit.
     let noise = (character * 977 + x % GLYPH_WIDTH * 131 + y * 31).wrapping_mul(2_654_435_761);
@@ -63,6 +65,9 @@ pub struct State {
     framebuffer: Framebuffer,
     items: Vec<Item>,
     lines: HashMap<u64, Arc<[Line]>>,
+    controls: HashMap<u64, Vec<Control>>,
+    /// A program that takes the place of the items.
+    pub form: Option<Form>,
     last_input_at: Option<Instant>,
     pub has_agent: bool,
     /// Whether some other program does not answer the agent.
@@ -143,6 +148,25 @@ impl Fake {
         state.lines.insert(state.framebuffer.frame().seq(), lines);
         state.items = items.to_vec();
         self.0.changed.send_replace(());
+    }
+
+    /// Has the form take some input, and shows what it has become once it has reacted.
+    pub fn change_form(&self, change: impl FnOnce(&mut Form)) {
+        let mut state = self.state();
+        state.last_input_at = Some(Instant::now());
+        let Some(form) = &mut state.form else { return };
+        change(form);
+        let (pixels, controls) = form.drawn();
+        let (fake, delay) = (self.clone(), form.reaction);
+        tokio::spawn(async move {
+            sleep(delay).await;
+            let state = &mut *fake.state();
+            state.framebuffer.show(&pixels, SCREEN, state.last_input_at);
+            let seq = state.framebuffer.frame().seq();
+            state.lines.insert(seq, controls.iter().flat_map(|control| control.label.clone()).collect());
+            state.controls.insert(seq, controls);
+            fake.0.changed.send_replace(());
+        });
     }
 
     /// Shows each scene so many milliseconds after the one before.
@@ -230,6 +254,7 @@ fn element(item: &Item) -> Element {
         id: None,
         class_name: None,
         states: node(item).states.iter().collect(),
+        unknown_states: Vec::new(),
         bounds: Some(item.bounds),
         depth: 0,
         omitted: 0,
@@ -309,8 +334,8 @@ impl Backend for Fake {
         })
     }
 
-    fn take_mouse(&self, _: Deadline) -> BoxFuture<'_, Result<Box<dyn Mouse>>> {
-        Box::pin(async { Ok(Box::new(self.clone()) as Box<dyn Mouse>) })
+    fn take_input(&self, _: Deadline) -> BoxFuture<'_, Result<Box<dyn Input>>> {
+        Box::pin(async { Ok(Box::new(self.clone()) as Box<dyn Input>) })
     }
 
     fn traced<'a>(&'a self, request: Request, work: BoxFuture<'a, Result<()>>) -> BoxFuture<'a, Result<()>> {
@@ -338,17 +363,45 @@ impl ReadsText for Fake {
         Ok(state.lines[&frame.seq()].clone())
     }
 
+    fn controls(&self, frame: &Frame, lines: &[Line], area: Rect, _: &Cancel) -> Result<Vec<Control>> {
+        let plain = |line: &Line| Control { label: Some(line.clone()), ..Control::new(Kind::Text, line.area) };
+        let mut controls = self.state().controls.get(&frame.seq()).cloned().unwrap_or_else(|| lines.iter().map(plain).collect());
+        controls.retain(|control| control.extent().gaps_to(area).1 == 0);
+        Ok(controls)
+    }
+
     fn read_picture(&self, _: &Picture<'_>, _: &Cancel) -> Result<Vec<Line>> {
         Ok(Vec::new())
     }
 }
 
-impl Mouse for Fake {
+impl Input for Fake {
+    fn scroll(&mut self, _: Point, _: Direction, _: u32, _: Deadline) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn press<'a>(&'a mut self, chord: &'a str, _: Deadline) -> BoxFuture<'a, Result<()>> {
+        self.change_form(|form| form.press(chord));
+        Box::pin(async { Ok(()) })
+    }
+
+    fn check_text<'a>(&'a mut self, _: &'a str, _: bool, _: Deadline) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+
+    fn type_text<'a>(&'a mut self, text: &'a str, _: bool, _: Deadline) -> BoxFuture<'a, Result<()>> {
+        self.change_form(|form| form.type_text(text));
+        Box::pin(async { Ok(()) })
+    }
+
     /// The screen lags behind the desktop, so the input hits what is shown a whole round trip later.
     fn perform<'a>(&'a mut self, action: &'a ElementAction, at: Point, _: Deadline) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
             sleep(self.quickest_reaction()).await;
             let hit = self.state().items.iter().find(|item| item.bounds.contains(at)).map(|item| item.text.clone());
+            if matches!(action, ElementAction::Click(_)) {
+                self.change_form(|form| form.click(at));
+            }
             self.hit(action, hit.unwrap_or_else(|| format!("{},{}", at.x, at.y)));
             Ok(())
         })

@@ -1,13 +1,15 @@
 //! One suite of rules, run against every source.
 
 mod acting;
+mod drawn;
 mod fake;
+mod form;
 mod scripting;
 mod waiting;
 
 use std::time::Duration;
 
-use rdp_agent_protocol::ui::{Click, ElementAction, RealInput};
+use rdp_agent_protocol::ui::{Click, ElementAction};
 use tokio::time::Instant;
 
 use self::fake::{Fake, Item, item, picture_of};
@@ -74,7 +76,7 @@ impl Fake {
 
     async fn act(&self, query: AnyQuery, action: ElementAction, seconds: f64) -> Result<ActionResult<Target>> {
         let finder = self.finder(query, seconds).await?;
-        resolve(finder.context(), Act::new(&finder, action, ActOptions::with_input(RealInput::Allowed))?).await
+        resolve(finder.context(), Act::new(&finder, action, ActOptions::new(None, None))?).await
     }
 
     async fn click(&self, query: AnyQuery, seconds: f64) -> Result<ActionResult<Target>> {

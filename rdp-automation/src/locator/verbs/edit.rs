@@ -1,4 +1,4 @@
-//! Changing a control through the agent.
+//! Changing a control.
 
 use rdp_agent_protocol::ui::{ElementAction, RealInput};
 
@@ -93,18 +93,9 @@ impl<Q: Control> Locator<Q> {
     pub fn scroll(&self, direction: Direction) -> Call<Scroll, Q> {
         self.call(Scroll::default().direction(direction))
     }
-
-    /// Scrolls its container until it is in view.
-    pub fn scroll_into_view(&self) -> Call<ScrollIntoView, Q> {
-        self.call(ScrollIntoView::default())
-    }
 }
 
-fn options(input: Option<RealInput>, idempotency_key: Option<String>) -> ActOptions {
-    ActOptions { idempotency_key, ..ActOptions::with_input(input.unwrap_or(RealInput::Allowed)) }
-}
-
-fn checked_text(text: String) -> Result<String> {
+pub(super) fn checked_text(text: String) -> Result<String> {
     Error::check_limit("the length of the text in bytes", text.len(), MAX_TEXT_BYTES)?;
     if text.contains('\0') { Err(Error::invalid("no field can hold a NUL character")) } else { Ok(text) }
 }
@@ -139,7 +130,7 @@ impl<Q: Control> Operation<Q> for Fill {
             }
             _ => return Err(Error::invalid("fill needs either a text or a secret")),
         };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -164,7 +155,7 @@ impl<Q: Control> Operation<Q> for TypeInto {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Append { text: checked_text(self.text)? };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -185,7 +176,7 @@ impl<Q: Control> Operation<Q> for Clear {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Fill { text: String::new(), is_secret: false };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -206,7 +197,7 @@ impl<Q: Control> Operation<Q> for Focus {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Focus;
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -230,7 +221,7 @@ impl<Q: Control> Operation<Q> for Select {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Select { item: self.item };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -251,7 +242,7 @@ impl<Q: Control> Operation<Q> for Toggle {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: None };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -272,7 +263,7 @@ impl<Q: Control> Operation<Q> for Check {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: Some(true) };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -293,7 +284,7 @@ impl<Q: Control> Operation<Q> for Uncheck {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: Some(false) };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -314,7 +305,7 @@ impl<Q: Control> Operation<Q> for Expand {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Expand { to: true };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -335,7 +326,7 @@ impl<Q: Control> Operation<Q> for Collapse {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Expand { to: false };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -356,7 +347,7 @@ impl<Q: Control> Operation<Q> for OpenContextMenu {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::ContextMenu;
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }
 
@@ -387,28 +378,6 @@ impl<Q: Control> Operation<Q> for Scroll {
             1..=MAX_STEPS => ElementAction::Scroll { heading: self.direction, amount: self.amount },
             amount => return Err(Error::invalid(format!("a scroll amount is 1 to {MAX_STEPS}, not {amount}"))),
         };
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
-    }
-}
-
-/// Scrolls until the element is in view. It also finds a row far down a long table.
-#[parameters(call)]
-pub struct ScrollIntoView {
-    /// Whether the real mouse and keyboard may be used. By default `allowed`.
-    pub input: Option<RealInput>,
-    /// Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-    pub idempotency_key: Option<String>,
-    /// How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
-    pub timeout: Option<Seconds>,
-}
-
-impl<Q: Control> Operation<Q> for ScrollIntoView {
-    const METADATA: Metadata =
-        Metadata::new("scroll_into_view", Changes::Desktop, Screen::Needed, Permission::AllTools);
-    type Output = ActionResult<Q::Acted>;
-
-    async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
-        let action = ElementAction::ScrollIntoView;
-        act(&Context::begin(session, self.timeout), query, action, options(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
     }
 }

@@ -44,7 +44,7 @@ pub struct Expect {
     /// All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words
     /// or the line that OCR read. OCR ignores case.
     pub text: Option<String>,
-    /// A state that it has. The pixels tell only `visible` and `hidden`.
+    /// A state that it has. A text or a picture has only `visible` and `hidden`.
     pub state: Option<ElementState>,
     /// How many matches there are. Each of them then has to have the text and the state.
     pub count: Option<usize>,
@@ -140,14 +140,17 @@ impl Expectation {
             matches = Vec::from_iter(self.finder.choose(look).await?);
         }
         for target in matches {
-            if let Some(state) = state
-                && !has_state(&target, *state)?
-            {
-                return Ok(Some(format!("it is {target}")));
+            match state.map(|state| has_state_yet(&target, state)).transpose()? {
+                None | Some(Attempt::Done(true)) => {}
+                Some(Attempt::Done(false)) => return Ok(Some(format!("it is {target}"))),
+                Some(Attempt::NotYet(unknown)) => return Ok(Some(unknown.seen().to_owned())),
             }
             let Some(text) = text else { continue };
             let target = with_whole_value(self.finder.context(), target).await?;
-            let shown = text_of(&target)?;
+            let shown = match text_of(&target) {
+                Err(unread) if target.control.is_some() => return Ok(Some(unread.message().to_owned())),
+                shown => shown?,
+            };
             if !shows(&target, &shown, text) {
                 return Ok(Some(format!("it shows {}", quoted(&shown))));
             }
@@ -203,6 +206,7 @@ fn quoted(text: &str) -> String {
 pub(super) fn has_state(target: &Target, state: ElementState) -> Result<bool> {
     match (target, state) {
         (Target { element: Some(element), .. }, _) => Ok(element.is(state)),
+        (Target { control: Some(control), .. }, _) if !control.unknown_states.contains(&state) => Ok(control.is(state)),
         (Target { window: Some(window), .. }, ElementState::Visible) => Ok(!window.minimized),
         (Target { window: Some(window), .. }, ElementState::Focused) => Ok(window.focused),
         (Target { window: Some(window), .. }, ElementState::Enabled) => Ok(!window.blocked),
@@ -211,8 +215,16 @@ pub(super) fn has_state(target: &Target, state: ElementState) -> Result<bool> {
         _ => {
             let message = format!("nothing tells whether {target} is {}", spelling(&state));
             Err(Error::new(ErrorCode::ActionUnsupported, message)
-                .with_hint("Only the agent's elements have that state"))
+                .with_hint("The agent can tell more than the pixels"))
         }
+    }
+}
+
+/// The same for a wait. A drawn control's state can be unknown for a moment, as while it fades.
+pub(super) fn has_state_yet(target: &Target, state: ElementState) -> Result<Attempt<bool>> {
+    match has_state(target, state) {
+        Err(unknown) if target.control.is_some() => Ok(Attempt::NotYet(Pending::refused(unknown))),
+        told => told.map(Attempt::Done),
     }
 }
 
@@ -228,6 +240,12 @@ pub(super) fn text_of(target: &Target) -> Result<String> {
             None if element.role.takes_text() => unsupported("the field does not tell its text"),
             _ => Ok(element.text().to_owned()),
         },
+        Target { control: Some(field), .. } if field.role.takes_text() => match &field.value {
+            _ if field.is(ElementState::Password) => unsupported("a password field is never read"),
+            _ if field.is(ElementState::Truncated) => unsupported("the field's text reaches its edge, so a part may be hidden"),
+            Some(value) => Ok(value.clone()),
+            None => unsupported("the field shows something that cannot be read"),
+        },
         Target { text: Some(text), .. } => Ok(text.line.clone()),
         Target { window: Some(window), .. } => Ok(window.title.clone()),
         _ => unsupported("a picture has no text"),
@@ -236,7 +254,9 @@ pub(super) fn text_of(target: &Target) -> Result<String> {
 
 fn shows(target: &Target, shown: &str, expected: &str) -> bool {
     #[cfg(feature = "ocr")]
-    if let Some(read) = &target.text {
+    if target.control.as_ref().is_some_and(|control| control.role.takes_text()) {
+        return crate::ocr::Pattern::is_same_text(expected, shown) || (shown.is_empty() && expected.trim().is_empty());
+    } else if let Some(read) = &target.text {
         return [&read.text, &read.line].into_iter().any(|read| crate::ocr::Pattern::is_same_text(expected, read));
     }
     let _ = target;

@@ -3,7 +3,7 @@
 use rdp_agent_protocol::ui::{self as wire, ElementAction, RealInput};
 
 use crate::found::ActionResult;
-use crate::locator::act::{Act, ActOptions};
+use crate::locator::act::{Act, ActOptions, roles_for};
 use crate::locator::{AnyQuery, Context, Finder, Locator, Pointable, resolve};
 use crate::operation::prelude::*;
 use crate::{Button, Error, Point, Seconds};
@@ -58,7 +58,7 @@ pub(super) async fn act<Q: Pointable>(
     action: ElementAction,
     options: ActOptions,
 ) -> Result<ActionResult<Q::Acted>> {
-    let finder = Finder::open(context, query).await?;
+    let finder = Finder::preferring(context, query, roles_for(&action)).await?;
     let done = resolve(context, Act::new(&finder, action, options)?).await?;
     Ok(done.map(Q::acted))
 }
@@ -100,11 +100,7 @@ impl<Q: Pointable> Operation<Q> for Click {
             Some(offset) => ElementAction::ClickBeside { click, offset },
             None => ElementAction::Click(click),
         };
-        let options = ActOptions {
-            idempotency_key: self.idempotency_key,
-            min_confidence: self.min_confidence,
-            ..ActOptions::with_input(self.input.unwrap_or(RealInput::Allowed))
-        };
+        let options = ActOptions { min_confidence: self.min_confidence, ..ActOptions::new(self.input, self.idempotency_key) };
         act(&Context::begin(session, self.timeout), query, action, options).await
     }
 }
@@ -121,7 +117,7 @@ impl<Q: Pointable> Operation<Q> for Hover {
     type Output = ActionResult<Q::Acted>;
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
-        let options = ActOptions::with_input(RealInput::Allowed);
+        let options = ActOptions::new(None, None);
         act(&Context::begin(session, self.timeout), query, ElementAction::Hover, options).await
     }
 }
@@ -156,6 +152,6 @@ impl<Q: Pointable> Operation<Q> for DragTo {
         let destination = Some(Finder::open(&context, destination).await?);
         let Self { button, modifiers, duration, .. } = self;
         let action = ElementAction::Drag { to: Point::default(), button, modifiers, seconds: duration.into() };
-        act(&context, query, action, ActOptions { destination, ..ActOptions::with_input(RealInput::Allowed) }).await
+        act(&context, query, action, ActOptions { destination, ..ActOptions::new(None, None) }).await
     }
 }

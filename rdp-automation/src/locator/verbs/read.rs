@@ -1,14 +1,15 @@
 //! Reading a control: its text, its states and its rows.
 
-use rdp_agent_protocol::ui::{Ask, ElementState, Grid};
+use rdp_agent_protocol::ui::{Ask, ElementState, Grid, Role};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::expect::{has_state, text_of};
+use super::expect::{has_state_yet, text_of};
 use super::find::{is_visible, with_whole_value};
 use crate::agent::ui::{ask, is_too_early};
 use crate::found::{Target, spelling};
 use crate::locator::absence::Gone;
+use crate::locator::act::by_ref;
 use crate::locator::resolve::OneMatch;
 use crate::locator::{Attempt, Context, Control, Finder, Goal, Locator, Pending, find_one, resolve};
 use crate::operation::prelude::*;
@@ -16,6 +17,7 @@ use crate::{Error, ErrorCode, Seconds};
 
 /// Reading all the rows may take this long, however little of the call's timeout is left.
 const READ_ROWS_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
+const GRIDS: &[Role] = &[Role::Table, Role::List, Role::Tree, Role::ColumnHeader];
 
 impl<Q: Control> Locator<Q> {
     /// What the one match shows.
@@ -88,7 +90,10 @@ impl<Q: Control> Operation<Q> for HasState {
         match self.state {
             ElementState::Visible => is_visible(&finder).await,
             ElementState::Hidden => Ok(!is_visible(&finder).await?),
-            state => has_state(&find_one(&finder, 0.0).await?, state),
+            state => {
+                let goal = InState { one_match: OneMatch::new(&finder, 0.0)?, context: finder.context().clone(), state, must_have_it: false };
+                Ok(resolve(finder.context(), goal).await?.1)
+            }
         }
     }
 }
@@ -115,41 +120,44 @@ impl<Q: Control> Operation<Q> for WaitForState {
             resolve(&context, Gone::new(&finder, true)).await?;
             return Ok(None);
         }
-        let goal = InState { one_match: OneMatch::new(&finder, 0.0)?, context: context.clone(), state: self.state };
-        let target = resolve(&context, goal).await?;
+        let goal = InState { one_match: OneMatch::new(&finder, 0.0)?, context: context.clone(), state: self.state, must_have_it: true };
+        let (target, _) = resolve(&context, goal).await?;
         Ok(Some(Q::found(with_whole_value(&context, target).await?)))
     }
 }
 
-/// The goal of the one match having a state.
+/// The goal of knowing whether the one match has a state.
 struct InState {
     one_match: OneMatch,
     context: Context,
     state: ElementState,
+    must_have_it: bool,
 }
 
 impl Goal for InState {
-    type Output = Target;
+    type Output = (Target, bool);
 
     fn describe(&self) -> String {
-        format!("{} to be {}", self.one_match.describe(), spelling(&self.state))
+        let wanted = self.one_match.describe();
+        if self.must_have_it { format!("{wanted} to be {}", spelling(&self.state)) } else { wanted }
     }
 
     fn finders(&self) -> Vec<Finder> {
         self.one_match.finders()
     }
 
-    async fn attempt(&mut self) -> Result<Attempt<Target>> {
-        Ok(match self.one_match.attempt().await? {
-            Attempt::Done((target, _)) if has_state(&target, self.state)? => Attempt::Done(target),
-            Attempt::Done((target, _)) => {
+    async fn attempt(&mut self) -> Result<Attempt<Self::Output>> {
+        let target = match self.one_match.attempt().await? {
+            Attempt::Done((target, _)) => target,
+            Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
+        };
+        Ok(match has_state_yet(&target, self.state)? {
+            Attempt::Done(has_it) if has_it || !self.must_have_it => Attempt::Done((target, has_it)),
+            Attempt::Done(_) => {
                 let timeout = self.context.deadline().missed(&format!("{target} to be {}", spelling(&self.state)));
-                Attempt::NotYet(Pending::new(
-                    format!("found {target}"),
-                    timeout.with_detail("element", target.details()),
-                ))
+                Attempt::NotYet(Pending::new(format!("found {target}"), timeout.with_detail("element", target.details())))
             }
-            Attempt::NotYet(pending) => Attempt::NotYet(pending),
+            Attempt::NotYet(unknown) => Attempt::NotYet(unknown),
         })
     }
 }
@@ -164,11 +172,14 @@ pub struct ElementTable {
     pub rows: Vec<Vec<String>>,
     /// The indices of the selected rows.
     pub selected: Vec<usize>,
-    /// Whether these are all the rows that the control says it has.
+    /// Whether these are all the rows: all that the control says it has, or all that scrolling was proved to show.
     pub complete: bool,
+    /// The row and the column of each cell that the pixels show only in part, or that may be misread.
+    pub doubtful: Vec<Vec<usize>>,
 }
 
-/// Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+/// Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. In
+/// the pixels, the match is a heading of the table, and the table is scrolled from its top to its end.
 #[parameters(call)]
 pub struct ReadTable {
     /// How long to wait. By default the session's timeout, which is 5 s.
@@ -181,12 +192,17 @@ impl<Q: Control> Operation<Q> for ReadTable {
 
     async fn run(self, session: &Session, query: Q) -> Result<ElementTable> {
         let context = Context::begin(session, self.timeout);
-        let finder = Finder::open(&context, query).await?;
+        let finder = Finder::preferring(&context, query, GRIDS).await?;
         let goal = Rows { session: session.clone(), one_match: OneMatch::new(&finder, 0.0)?, finder };
-        let Grid { headers, rows, is_complete } = resolve(&context, goal).await?;
+        resolve(&context, goal).await
+    }
+}
+
+impl From<Grid> for ElementTable {
+    fn from(Grid { headers, rows, is_complete }: Grid) -> Self {
         let selected = rows.iter().enumerate().filter(|(_, row)| row.is_selected).map(|(index, _)| index).collect();
         let rows = rows.into_iter().map(|row| row.cells).collect();
-        Ok(ElementTable { headers, rows, selected, complete: is_complete })
+        Self { headers, rows, selected, complete: is_complete, doubtful: Vec::new() }
     }
 }
 
@@ -198,7 +214,7 @@ struct Rows {
 }
 
 impl Goal for Rows {
-    type Output = Grid;
+    type Output = ElementTable;
 
     fn describe(&self) -> String {
         self.one_match.describe()
@@ -208,20 +224,24 @@ impl Goal for Rows {
         self.one_match.finders()
     }
 
-    async fn attempt(&mut self) -> Result<Attempt<Grid>> {
-        let look = match self.one_match.attempt().await? {
-            Attempt::Done((_, look)) => look,
+    async fn attempt(&mut self) -> Result<Attempt<ElementTable>> {
+        let (target, look) = match self.one_match.attempt().await? {
+            Attempt::Done(found) => found,
             Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
         };
-        let Some(query) = self.finder.for_the_agent(&look) else {
-            let message =
-                format!("{} was found only in the pixels, and its rows need the tree", self.finder.describe());
-            return Err(Error::new(ErrorCode::ActionUnsupported, message).with_hint("Use read_table with its region"));
-        };
         let deadline = self.finder.context().deadline().at_least(READ_ROWS_TIMEOUT);
-        match ask(&self.session, Ask::Table { query }, deadline).await {
+        #[cfg(feature = "ocr")]
+        if let Some(drawn) = &target.drawn {
+            return crate::locator::drawn::read_table(&self.finder, &drawn.control, &look, deadline).await.map(Attempt::Done);
+        }
+        let query = match self.finder.for_the_agent(&look) {
+            Some(query) => query,
+            None if target.element.is_some() => by_ref(&self.finder, &target)?,
+            None => return Err(Error::new(ErrorCode::ActionUnsupported, format!("{target} is no heading of a table"))),
+        };
+        match ask::<Grid>(&self.session, Ask::Table { query }, deadline).await {
             Err(error) if is_too_early(&error) => Ok(Attempt::NotYet(Pending::refused(error))),
-            outcome => outcome.map(Attempt::Done),
+            outcome => outcome.map(|grid| Attempt::Done(grid.into())),
         }
     }
 }

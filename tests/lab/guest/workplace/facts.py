@@ -49,6 +49,8 @@ def writer() -> Facts:
         "paragraphs": "|".join(paragraph_text(paragraph) for paragraph in document.iter(TEXT + "p")),
         "title": document.findtext(".//{http://purl.org/dc/elements/1.1/}title", ""),
     }
+    for table in document.iter(TABLE + "table"):
+        facts[f"rows of {table.get(TABLE + 'name')}"] = str(len(table.findall(TABLE + "table-row")))
     for setting in document.iter(CONFIG + "config-item"):
         if setting.get(CONFIG + "name") == "RedlineProtectionKey":
             facts["key"] = base64.b64decode(setting.text or "").hex()
@@ -86,6 +88,19 @@ def jedit() -> Facts:
     return facts
 
 
+def gnucash() -> Facts:
+    """Each field of each account, customer and vendor, under its name."""
+    facts: Facts = {}
+    for record in ElementTree.parse("rows.gnucash").iterfind("*/*[@version]"):
+        name = record.findtext("{*}name")
+        for part in record.iter():
+            if part.tag == "slot":
+                facts[f"{name} {part.findtext('{*}key')}"] = part.findtext("{*}value", "")
+            else:
+                facts.setdefault(f"{name} {part.tag.rpartition('}')[2]}", part.text or "")
+    return facts
+
+
 PROGRAMS: dict[str, Callable[[], Facts]] = {
     "calc": calc,
     "writer": writer,
@@ -93,6 +108,7 @@ PROGRAMS: dict[str, Callable[[], Facts]] = {
     "chromium": browser,
     "sqlitebrowser": sqlitebrowser,
     "jedit": jedit,
+    "gnucash": gnucash,
 }
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Other people's programs, each opened on an empty document with its own autocorrection off, and what they saved.
 
-Usage: programs.py (open | open-controls | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a
-list of fields. `open-controls` is for tests of the agent, and facts.py reads what was saved then.
+Usage: programs.py (open | open-controls | open-jobs | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a
+list of fields. `open-controls` and `open-jobs` are for tests of controls, and facts.py reads what was saved then.
 `programs.py translated-calc LOCALE` opens Calc in another language.
 """
 
@@ -15,6 +15,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from xml.etree import ElementTree
+
+import invoices
 
 HERE = Path(__file__).parent
 Rows = list[list[str]]
@@ -131,6 +133,36 @@ def sqlitebrowser_rows() -> Rows:
     return [[field or "" for field in row] for row in sqlite3.connect("rows.db").execute("select * from entries")]
 
 
+def open_calc_with_invoices() -> None:
+    def row(cells: list[str]) -> str:
+        texts = (f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>' for cell in cells)
+        return f"<table:table-row>{''.join(texts)}</table:table-row>"
+
+    # Only their numbers and states fit the usual columns.
+    rows = [[number, amount, status] for number, _, amount, status in [invoices.HEADINGS, *invoices.rows()]]
+    sheets = f'<table:table table:name="Sheet1"/><table:table table:name="Invoices">{"".join(map(row, rows))}</table:table>'
+    open_libreoffice("rows.fods", "spreadsheet", sheets)
+
+
+def open_sqlitebrowser_with_invoices() -> None:
+    with sqlite3.connect("rows.db") as database:
+        database.execute(f"create table invoices ({', '.join(invoices.HEADINGS)})")
+        database.executemany("insert into invoices values (?, ?, ?, ?)", invoices.rows())
+    open_sqlitebrowser()
+
+
+def open_gnucash() -> None:
+    install("book.gnucash", "rows.gnucash")
+    settings = Path(".config/glib-2.0/settings/keyfile")
+    settings.parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text(
+        "[org/gnucash/GnuCash/dialogs/tip-of-the-day]\nshow-at-startup=false\n"
+        "[org/gnucash/GnuCash/dialogs/new-user]\nfirst-startup=false\n"
+        "[org/gnucash/GnuCash/general]\nfile-compression=false\nshow-splash-screen=false\nautosave-interval-minutes=0.0\n"
+    )
+    launch("env", "GSETTINGS_BACKEND=keyfile", "gnucash", "rows.gnucash")
+
+
 def terminal_rows() -> Rows:
     return [line.split("\t") for line in Path("rows.txt").read_text(errors="replace").split("\n")]
 
@@ -153,6 +185,13 @@ WITH_CONTROLS: dict[str, Callable[[], None]] = {
     "jedit": lambda: open_jedit("--limit-modules=java.se,jdk.crypto.ec,jdk.localedata,jdk.unsupported"),
     "jeditwithallmodules": open_jedit,
 }
+FOR_JOBS: dict[str, Callable[[], None]] = {
+    "calc": open_calc_with_invoices,
+    "writer": open_writer_with_a_table,
+    "firefox": lambda: open_firefox("/invoices"),
+    "sqlitebrowser": open_sqlitebrowser_with_invoices,
+    "gnucash": open_gnucash,
+}
 
 
 def without_empty_ends(rows: Rows) -> Rows:
@@ -168,9 +207,9 @@ if __name__ == "__main__":
         PROGRAMS[program][0]()
     elif verb == "translated-calc":
         open_translated_calc(locale=program)
-    elif verb == "open-controls":
+    elif verb in ("open-controls", "open-jobs"):
         # The lab's other programs go without the accessibility bus.
         os.environ.pop("NO_AT_BRIDGE", None)
-        WITH_CONTROLS[program]()
+        (WITH_CONTROLS if verb == "open-controls" else FOR_JOBS)[program]()
     else:
         print(json.dumps(without_empty_ends(PROGRAMS[program][1]())))

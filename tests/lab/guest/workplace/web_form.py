@@ -1,11 +1,14 @@
-"""Serves two forms on loopback, and keeps what is submitted. Usage: web_form.py PORT
+"""Serves forms on loopback, and keeps what is submitted. Usage: web_form.py PORT
 
-The form at / has three fields, and the one at /controls has a control of each kind.
+The form at / has three fields, and the one at /controls has a control of each kind. The jobs use /invoices.
 """
 
+import json
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+
+import invoices
 
 # The tests wait for the title, so it is set only when the field has the keyboard.
 PAGE = b"""<!doctype html><meta charset="utf-8"><title>loading</title>
@@ -34,7 +37,10 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
-        self.wfile.write(Path(__file__).with_name("controls.html").read_bytes() if self.path == "/controls" else PAGE)
+        if self.path in ("/controls", "/invoices"):
+            self.wfile.write(Path(__file__).with_name(f"{self.path[1:]}.html").read_bytes())
+        else:
+            self.wfile.write(json.dumps(invoices.rows()).encode() if self.path == "/invoices.json" else PAGE)
 
     def do_POST(self) -> None:
         with open("submitted.jsonl", "ab") as submitted:

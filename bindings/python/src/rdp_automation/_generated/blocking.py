@@ -354,7 +354,7 @@ class ElementLocator(AnyLocator):
 
         Args:
             text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
-            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            state: A state that it has. A text or a picture has only `visible` and `hidden`.
             count: How many matches there are. Each of them then has to have the text and the state.
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
@@ -438,6 +438,23 @@ class ElementLocator(AnyLocator):
         result: _data.UiAction = _calls.call(self._handle, "element.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
+    def scroll_into_view(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.UiAction:
+        """Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through each pane that may scroll, so narrow it with `within` or `region` where there are several.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.UiAction = _calls.call(self._handle, "element.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
+        return result
+
     def text(
         self,
         *,
@@ -486,7 +503,7 @@ class ElementLocator(AnyLocator):
         *,
         timeout: float | None = None,
     ) -> _data.ElementTable:
-        """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+        """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. In the pixels, the match is a heading of the table, and the table is scrolled from its top to its end.
 
         Args:
             timeout: How long to wait. By default the session's timeout, which is 5 s.
@@ -708,23 +725,6 @@ class ElementLocator(AnyLocator):
             timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
         """
         result: _data.UiAction = _calls.call(self._handle, "element.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
-        return result
-
-    def scroll_into_view(
-        self,
-        *,
-        input: _data.RealInput | None = None,
-        idempotency_key: str | None = None,
-        timeout: float | None = None,
-    ) -> _data.UiAction:
-        """Scrolls until the element is in view. It also finds a row far down a long table.
-
-        Args:
-            input: Whether the real mouse and keyboard may be used. By default `allowed`.
-            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
-        """
-        result: _data.UiAction = _calls.call(self._handle, "element.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.UiAction))
         return result
 
 
@@ -1074,7 +1074,7 @@ class Locator(AnyLocator):
 
         Args:
             text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
-            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            state: A state that it has. A text or a picture has only `visible` and `hidden`.
             count: How many matches there are. Each of them then has to have the text and the state.
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
@@ -1156,6 +1156,19 @@ class Locator(AnyLocator):
         result: _data.Clicked = _calls.call(self._handle, "locate.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.Clicked))
         return result
 
+    def scroll_into_view(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.Clicked:
+        """Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through each pane that may scroll, so narrow it with `within` or `region` where there are several.
+
+        Args:
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.Clicked = _calls.call(self._handle, "locate.scroll_into_view", self._target | {"timeout": timeout}, _reply.data(_data.Clicked))
+        return result
+
 
 class ImageLocator(AnyLocator):
     """The `locate_image` operations."""
@@ -1225,7 +1238,7 @@ class ImageLocator(AnyLocator):
 
         Args:
             text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
-            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            state: A state that it has. A text or a picture has only `visible` and `hidden`.
             count: How many matches there are. Each of them then has to have the text and the state.
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
@@ -1305,6 +1318,19 @@ class ImageLocator(AnyLocator):
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
         result: _data.ImageClicked = _calls.call(self._handle, "locate_image.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.ImageClicked))
+        return result
+
+    def scroll_into_view(
+        self,
+        *,
+        timeout: float | None = None,
+    ) -> _data.ImageClicked:
+        """Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through each pane that may scroll, so narrow it with `within` or `region` where there are several.
+
+        Args:
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.ImageClicked = _calls.call(self._handle, "locate_image.scroll_into_view", self._target | {"timeout": timeout}, _reply.data(_data.ImageClicked))
         return result
 
 
@@ -1737,7 +1763,7 @@ class TargetLocator(AnyLocator):
 
         Args:
             text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
-            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            state: A state that it has. A text or a picture has only `visible` and `hidden`.
             count: How many matches there are. Each of them then has to have the text and the state.
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
@@ -1823,6 +1849,23 @@ class TargetLocator(AnyLocator):
         result: _data.TargetClicked = _calls.call(self._handle, "target.drag_to", self._target | {"to": to, "button": button, "modifiers": modifiers, "duration": duration, "timeout": timeout}, _reply.data(_data.TargetClicked))
         return result
 
+    def scroll_into_view(
+        self,
+        *,
+        input: _data.RealInput | None = None,
+        idempotency_key: str | None = None,
+        timeout: float | None = None,
+    ) -> _data.TargetClicked:
+        """Scrolls until the match is in view. It also finds a row far down a long table. In the pixels, it pages through each pane that may scroll, so narrow it with `within` or `region` where there are several.
+
+        Args:
+            input: Whether the real mouse and keyboard may be used. By default `allowed`.
+            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
+            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
+        """
+        result: _data.TargetClicked = _calls.call(self._handle, "target.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
+        return result
+
     def text(
         self,
         *,
@@ -1871,7 +1914,7 @@ class TargetLocator(AnyLocator):
         *,
         timeout: float | None = None,
     ) -> _data.ElementTable:
-        """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view.
+        """Waits for the one match, and reads it as rows and cells, including those that are scrolled out of view. In the pixels, the match is a heading of the table, and the table is scrolled from its top to its end.
 
         Args:
             timeout: How long to wait. By default the session's timeout, which is 5 s.
@@ -2095,23 +2138,6 @@ class TargetLocator(AnyLocator):
         result: _data.TargetClicked = _calls.call(self._handle, "target.scroll", self._target | {"direction": direction, "amount": amount, "input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
         return result
 
-    def scroll_into_view(
-        self,
-        *,
-        input: _data.RealInput | None = None,
-        idempotency_key: str | None = None,
-        timeout: float | None = None,
-    ) -> _data.TargetClicked:
-        """Scrolls until the element is in view. It also finds a row far down a long table.
-
-        Args:
-            input: Whether the real mouse and keyboard may be used. By default `allowed`.
-            idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
-            timeout: How long to wait for the one match to be shown and enabled. By default the session's timeout, which is 5 s.
-        """
-        result: _data.TargetClicked = _calls.call(self._handle, "target.scroll_into_view", self._target | {"input": input, "idempotency_key": idempotency_key, "timeout": timeout}, _reply.data(_data.TargetClicked))
-        return result
-
 
 class Trace:
     """The `trace` operations."""
@@ -2150,7 +2176,7 @@ class Ui(Group):
         max_elements: int = 25000,
         timeout: float = 30.0,
     ) -> _data.Snapshot:
-        """Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has.
+        """Reads the accessibility tree, as data and as text. If the time or the elements run out, it gives what it has. Without the agent, it gives the controls that the pixels show, and a selector is the title of a window.
 
         Args:
             selector: Only this window or element, with what is in it. By default every window.
@@ -2305,7 +2331,7 @@ class WindowLocator(AnyLocator):
 
         Args:
             text: All that the match shows, apart from spacing: a field's value, a control's name, a window's title, or the words or the line that OCR read. OCR ignores case.
-            state: A state that it has. The pixels tell only `visible` and `hidden`.
+            state: A state that it has. A text or a picture has only `visible` and `hidden`.
             count: How many matches there are. Each of them then has to have the text and the state.
             timeout: How long to wait. By default the session's timeout, which is 5 s.
         """
@@ -2572,7 +2598,8 @@ class Session(Scope):
         image: str | PathLike[str] | None = None,
         *,
         data: bytes | None = None,
-        tolerance: int = 0,
+        tolerance: int | None = None,
+        any_scale: bool = False,
         region: tuple[int, int, int, int] | None = None,
         within: AnyLocator | None = None,
         near: str | AnyLocator | None = None,
@@ -2582,12 +2609,13 @@ class Session(Scope):
         index: int | None = None,
         pack: _data.Pack | None = None,
     ) -> ImageLocator:
-        """Describes a picture on the screen, at its own size. It is looked up afresh on every use.
+        """Describes a picture on the screen. It is looked up afresh on every use.
 
         Args:
             image: A PNG, BMP or JPEG file, at most 512 pixels a side. Pixels that are not opaque match anything.
             data: The file's bytes, instead of its path.
-            tolerance: How far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60.
+            tolerance: How far any colour channel of any pixel may differ, out of 255. A lossy connection needs about 60. By default, the picture's colours may differ slightly, and its background may be highlighted.
+            any_scale: Also finds it at any size from 50 to 300%. This does not go with `tolerance`.
             region: Only matches whose middles are in this part of the desktop.
             within: Only matches inside the one match of this locator, such as a dialog.
             near: Only the match nearest to this text or locator, and never one in another row of its list.
@@ -2597,7 +2625,7 @@ class Session(Scope):
             index: Picks one of several matches, counted from 0: in reading order, or outwards from the anchor.
             pack: The recognizer to use. By default the script of the texts decides.
         """
-        return ImageLocator(self._handle, "locate_image", {"image": image, "data": data, "tolerance": tolerance, "region": region, "within": within, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
+        return ImageLocator(self._handle, "locate_image", {"image": image, "data": data, "tolerance": tolerance, "any_scale": any_scale, "region": region, "within": within, "near": near, "right_of": right_of, "below": below, "max_distance": max_distance, "index": index, "pack": pack})
 
     @cached_property
     def mouse(self) -> Mouse:
@@ -2633,11 +2661,11 @@ class Session(Scope):
         max_distance: int | None = None,
         index: int | None = None,
     ) -> TargetLocator:
-        """Describes something by its whole text. It is looked for in the accessibility tree first, and by OCR second.
+        """Describes a control by its whole text or label. It is looked for in the accessibility tree first, and in the pixels second.
 
         Args:
-            text: An element's whole name, or a whole line on the screen. Case counts only where it tells two elements apart.
-            role: Only controls of this kind, which needs the agent. A dialog counts as a `window`.
+            text: A control's whole name or label, or a whole line on the screen. Case counts only where it tells two elements apart.
+            role: Only controls of this kind. A dialog counts as a `window`.
             window: Only in the window that this selector describes, which needs the agent.
             region: Only matches whose middles are in this part of the desktop.
             within: Only matches inside the one match of this locator, such as a dialog.
@@ -2967,6 +2995,23 @@ class Session(Scope):
             idempotency_key: Makes repeating the call safe: for seven days, a call with this key gets the first one's result.
         """
         result: _data.RunResult = _calls.call(self._handle, "run", {"command": command, "args": args, "shell": shell, "mode": mode, "directory": directory, "env": env, "stdin": stdin, "stdin_bytes": stdin_bytes, "encoding": encoding, "max_output": max_output, "timeout": timeout, "watch": watch, "idempotency_key": idempotency_key}, _reply.data(_data.RunResult))
+        return result
+
+    def fill_form(
+        self,
+        entries: Sequence[_data.FormEntry],
+        *,
+        within: AnyLocator | None = None,
+        timeout: float | None = None,
+    ) -> _data.FilledForm:
+        """Fills in a form's fields, lists and check boxes by their labels, in the order given. It stops at the first entry that fails, and presses no button.
+
+        Args:
+            entries: Up to 200 entries.
+            within: Only inside the one match of this locator, such as a dialog.
+            timeout: How long to wait for each control. By default the session's timeout, which is 5 s.
+        """
+        result: _data.FilledForm = _calls.call(self._handle, "fill_form", {"entries": entries, "within": within, "timeout": timeout}, _reply.data(_data.FilledForm))
         return result
 
     def wait_for_any(

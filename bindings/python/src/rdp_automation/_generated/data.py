@@ -454,6 +454,7 @@ class Match:
         line: The whole line that they are in.
         confidence: From 0 to 1: that of the least certain character.
         look_alike: Whether it matches only by looking like the query.
+        clipped: Whether the edge of a pane or a window cuts it off, so that it may be misread or go on.
         x: The left edge.
         y: The top edge.
         width: The width in pixels.
@@ -466,6 +467,7 @@ class Match:
     line: str
     confidence: float
     look_alike: bool
+    clipped: bool
     x: int
     y: int
     width: int
@@ -519,13 +521,14 @@ class Element:
     """A control, as it was when it was read.
 
     Attributes:
-        ref: A selector such as `@e5`, which means this element for as long as it exists and never means another.
+        ref: A selector such as `@e5`, which means this element for as long as it exists and never means another. It is empty for a control that was found in the pixels.
         role: What kind of control it is.
         name: Its own text, or its label's.
         value: What a field holds, or where a slider stands. Never a password.
         id: Its automation id or control id, if it has one.
         class_name: Its window class, if it has one.
         states: What is true of it.
+        unknown_states: The states of which the pixels do not tell whether it has them. It is empty for an element of the tree.
         bounds: Its box in the desktop's pixels, if it has a place there.
         depth: In a snapshot, how many of the listed elements it is inside.
         omitted: In a snapshot, how many elements or rows inside it are left out for depth or for being scrolled away.
@@ -538,6 +541,7 @@ class Element:
     id: str | None
     class_name: str | None
     states: list[ElementState]
+    unknown_states: list[ElementState]
     bounds: Rect | None
     depth: int
     omitted: int
@@ -681,6 +685,7 @@ class Cell:
     Attributes:
         text: Empty for an empty cell.
         confidence: From 0 to 1: that of the least certain character, or 0 if it holds something that was not read.
+        clipped: Whether the edge of a pane or a window cuts its text off, so that it may be misread.
         x: The left edge.
         y: The top edge.
         width: The width in pixels.
@@ -691,6 +696,7 @@ class Cell:
 
     text: str
     confidence: float
+    clipped: bool
     x: int
     y: int
     width: int
@@ -1166,13 +1172,15 @@ class ElementTable:
         headers: The columns' headings, if it has any.
         rows: The texts of each row's cells. A check box is `true` or `false`.
         selected: The indices of the selected rows.
-        complete: Whether these are all the rows that the control says it has.
+        complete: Whether these are all the rows: all that the control says it has, or all that scrolling was proved to show.
+        doubtful: The row and the column of each cell that the pixels show only in part, or that may be misread.
     """
 
     headers: list[str]
     rows: list[list[str]]
     selected: list[int]
     complete: bool
+    doubtful: list[list[int]]
 
 
 @dataclass(frozen=True)
@@ -1251,6 +1259,7 @@ class Target:
         found_by: Which way.
         bounds: Its box in the desktop's pixels.
         element: The element, if the tree had it.
+        control: The control, if the pixels show one that the text is the label of.
         text: The text, if OCR read it.
         image: The place, if it is a picture.
         window: The window, if it is one.
@@ -1259,6 +1268,7 @@ class Target:
     found_by: FoundBy
     bounds: Rect | None
     element: Element | None
+    control: Element | None
     text: Match | None
     image: ImageMatch | None
     window: Window | None
@@ -1302,6 +1312,19 @@ class TargetClicked:
     window: Window | None
     request_id: str
     replayed: bool
+
+
+@dataclass(frozen=True)
+class FilledForm:
+    """A form that has been filled in.
+
+    Attributes:
+        delivery: `verified` if every entry was read back, and otherwise `delivered`.
+        unverified: The labels of the entries that could not be read back, such as a password's.
+    """
+
+    delivery: Delivery
+    unverified: list[str]
 
 
 @dataclass(frozen=True)
@@ -1442,6 +1465,21 @@ SystemSurface = Literal["start_menu", "search", "run", "action_center", "quick_s
 """A part of the desktop's shell."""
 
 
+@dataclass(frozen=True)
+class FormEntry:
+    """What one control of a form is set to.
+
+    Attributes:
+        label: The label that a person sees.
+        value: A field's text, a list's item, or `true` or `false` for a check box or a radio button.
+        secret: Instead, a key of the session's `secrets`.
+    """
+
+    label: str
+    value: str | None = None
+    secret: str | None = None
+
+
 __all__ = [
     "SessionInfo",
     "Disconnect",
@@ -1524,6 +1562,7 @@ __all__ = [
     "FoundBy",
     "TargetsAnnotated",
     "TargetClicked",
+    "FilledForm",
     "Observation",
     "Mark",
     "FirstMatch",
@@ -1539,4 +1578,5 @@ __all__ = [
     "Shell",
     "RunMode",
     "SystemSurface",
+    "FormEntry",
 ]

@@ -1,0 +1,196 @@
+//! Replacing the text of a drawn field, and reading it back.
+
+use std::time::Duration;
+
+use rdp_ocr::Paper;
+use rdp_ocr::controls::{Control, Kind, Value};
+
+use super::operator::{Operator, PATIENCE, Verdict, Watched, in_place_of};
+use super::{Done, failure};
+use crate::ocr::picture;
+use crate::ocr::read_back::{Agreement, Overflow, agreement};
+use crate::{Error, ErrorCode, Frame, Point, Rect, Result};
+
+/// A field that is higher than this takes several lines, unless its label is as large.
+const ONE_LINE: u32 = 46;
+/// A selection's background differs from the field's by at least this much brightness.
+const HIGHLIGHT: u8 = 14;
+/// How long a selection takes to show, before other keys are tried.
+const SELECTING: Duration = Duration::from_millis(700);
+/// A text that cannot be read with certainty is waited for until a caret beside it has blinked.
+const BLINK: Duration = Duration::from_millis(700);
+const DOTS: Duration = Duration::from_millis(150);
+/// A field's border lies within so many pixels of its box.
+const BORDER: u32 = 4;
+
+pub(super) fn has_one_line(control: &Control) -> bool {
+    let size = control.label.as_ref().map_or(0, |label| label.area.height);
+    matches!(control.kind, Kind::Field | Kind::DropDown) && control.area.height <= ONE_LINE.max(7 * size / 2)
+}
+
+fn inside(field: &Control) -> Rect {
+    let Rect { x, y, width, height } = field.area;
+    let inner = |length: u32| length.saturating_sub(2 * BORDER).max(1);
+    Rect::new(x + BORDER, y + BORDER, inner(width), inner(height))
+}
+
+/// Buttons and arrows are at a field's end, so this is nearer its start.
+fn click_point(field: &Control) -> Point {
+    Rect { width: (2 * field.area.width / 3).min(6 * field.area.height), ..field.area }.center()
+}
+
+/// Whether a stretch of the field has another background than its rim, as selected text has.
+fn shows_selection(frame: &Frame, field: &Control) -> bool {
+    let Ok(picture) = picture(frame) else { return false };
+    let area = match &field.value {
+        Value::Text(line) | Value::Part(line) if has_one_line(field) => line.area,
+        Value::Text(line) | Value::Part(line) => Rect { height: line.area.height.min(14), width: line.area.width.min(30), ..line.area },
+        _ => inside(field),
+    };
+    let room = inside(field);
+    let background = |strip: Rect| Paper::of(&picture, strip).map_or(0, |paper| paper.brightness);
+    // A field's text leaves one of its ends bare, or else the rows over it.
+    let ends = [room.x, room.right() - 1].map(|x| Rect::spanning(x..x + 1, room.rows()));
+    let rim = Rect::new(room.x, field.area.y + BORDER / 2, room.width, 1);
+    let bare = background(ends.into_iter().find(|end| !end.overlaps(area.grown(BORDER))).unwrap_or(rim));
+    if matches!(field.value, Value::Text(_) | Value::Part(_)) {
+        return background(area).abs_diff(bare) >= HIGHLIGHT;
+    }
+    // The dots of a password leave the row over them free.
+    let over_the_text = Rect::new(room.x, (room.y + room.height / 2).saturating_sub(5).max(room.y), room.width, 1);
+    let far_end = background(ends[1]);
+    let is_lit = |x: &u32| background(Rect { x: *x, width: 1, ..over_the_text }).abs_diff(far_end) >= HIGHLIGHT;
+    over_the_text.columns().filter(is_lit).count() > 4
+}
+
+/// Clicks into the field, and waits for a sign that it has taken the click.
+async fn enter(operator: &mut Operator, field: &Control) -> Result<()> {
+    let before = operator.frame()?;
+    operator.click(click_point(field)).await?;
+    let place = field.area.grown(2).clipped_to(before.bounds());
+    let patience = crate::Deadline::after(PATIENCE);
+    // Here a caret counts as a change.
+    let has_reacted = field.states.is_focused == Some(true)
+        || !operator.frame()?.matches(&before, place)
+        || operator.context.backend.wait_for_change(before.seq(), Some(place), patience).await?;
+    if has_reacted {
+        return Ok(());
+    }
+    let message = format!("{} shows no caret after a click, so nothing was typed", operator.name);
+    Err(failure(&operator.context, message, Some(field)).with_hint("It may be read-only, or behind a dialog"))
+}
+
+/// Selects the field's text, and makes sure of that, since keys that went elsewhere could replace a whole document.
+async fn select_all(operator: &mut Operator, field: &Control) -> Result<()> {
+    // Old Windows fields do not know ctrl+a.
+    let by_ends = if has_one_line(field) { ["end", "shift+home"] } else { ["ctrl+end", "ctrl+shift+home"] };
+    // In a list without a field, those keys would choose another item.
+    let may_use_ends = field.kind == Kind::Field;
+    for (chords, patience) in [(&["ctrl+a"][..], SELECTING), (&by_ends[..2 * usize::from(may_use_ends)], PATIENCE)] {
+        for chord in chords {
+            operator.press(chord).await?;
+        }
+        let deadline = crate::Deadline::after(patience);
+        loop {
+            let frame = operator.frame()?;
+            if shows_selection(&frame, field) {
+                return Ok(());
+            }
+            if !operator.reacts(field.area, frame.seq(), deadline.remaining()).await? || deadline.has_passed() {
+                break;
+            }
+        }
+    }
+    let message = format!("the text of {} could not be selected, so nothing was typed", operator.name);
+    Err(failure(&operator.context, message, Some(field)))
+}
+
+async fn check_text(operator: &mut Operator, field: &Control, text: &str, is_secret: bool) -> Result<()> {
+    let would_leave = |key: char| key == '\t' || (matches!(key, '\n' | '\r') && has_one_line(field));
+    if text.contains(would_leave) {
+        let message = format!("a tab or a line break would leave {} or submit its form", operator.name);
+        return Err(Error::new(ErrorCode::InvalidRequest, message).with_hint("Press such keys with the keyboard"));
+    }
+    operator.check_text(text, is_secret).await
+}
+
+pub(super) async fn replace(operator: &mut Operator, field: &Control, text: &str, is_secret: bool) -> Result<Done> {
+    check_text(operator, field, text, is_secret).await?;
+    enter(operator, field).await?;
+    if field.value != Value::Empty {
+        select_all(operator, field).await?;
+        if text.is_empty() {
+            operator.press("backspace").await?;
+        }
+    }
+    let before = operator.frame()?;
+    operator.type_text(text, is_secret).await?;
+    read_back(operator, field, &before, Some(text), is_secret).await
+}
+
+pub(super) async fn append(operator: &mut Operator, field: &Control, text: &str) -> Result<Done> {
+    check_text(operator, field, text, false).await?;
+    enter(operator, field).await?;
+    operator.press(if has_one_line(field) { "end" } else { "ctrl+end" }).await?;
+    let before = operator.frame()?;
+    operator.type_text(text, false).await?;
+    let whole = match &field.value {
+        Value::Empty => Some(text.to_owned()),
+        // Spaces at the end of the old text do not show, but the comparison allows for them.
+        Value::Text(old) => Some(old.text() + text),
+        _ => None,
+    };
+    read_back(operator, field, &before, whole.as_deref(), false).await
+}
+
+/// Waits until the field shows the text. Without one, or where it cannot be read, any new ink has to do.
+async fn read_back(operator: &Operator, field: &Control, before: &Frame, wanted: Option<&str>, is_secret: bool) -> Result<Done> {
+    let has_changed = |frame: &Frame| {
+        let room = inside(field).clipped_to(frame.bounds());
+        let changed_columns = room.columns().filter(|x| !frame.matches(before, Rect::spanning(*x..x + 1, room.rows())));
+        // A caret is narrower.
+        changed_columns.count() > 3
+    };
+    let judge = |frame: &Frame, now: Option<&Control>| {
+        // A list of suggestions or a message can hide the field.
+        let Some(now) = now else { return if has_changed(frame) { Verdict::Unsure(BLINK) } else { Verdict::NotYet } };
+        let is_dots = |line: &rdp_ocr::Line| line.text().chars().all(|character| "•●*·.".contains(character));
+        let is_hidden = now.states.is_password == Some(true) || matches!(&now.value, Value::Text(line) | Value::Part(line) if is_dots(line));
+        let found = match wanted {
+            Some(text) if !is_hidden || text.is_empty() => agreement(&now.value, text, Overflow::ShowsEnd),
+            _ => Agreement::Perhaps,
+        };
+        match found {
+            // The old text is still selected until the first key has arrived.
+            _ if now.value != Value::Empty && shows_selection(frame, now) && field.value != Value::Empty && !has_changed(frame) => Verdict::NotYet,
+            Agreement::Same => Verdict::Done,
+            Agreement::Perhaps if has_changed(frame) && now.value != Value::Empty => Verdict::Unsure(if is_hidden { DOTS } else { BLINK }),
+            _ => Verdict::NotYet,
+        }
+    };
+    match operator.watch(field.area, in_place_of(field), judge).await? {
+        Watched::Done(now) => Ok(Done::Verified(if is_secret { Control { value: Value::Unknown, ..now } } else { now })),
+        Watched::Unsure => Ok(Done::Delivered),
+        Watched::Failed(now) => {
+            let now = now.filter(|_| !is_secret);
+            let shown = match now.as_ref().map(|now| &now.value) {
+                Some(Value::Text(line) | Value::Part(line)) => format!("{:?}", line.text()),
+                Some(Value::Empty) => "nothing".to_owned(),
+                _ => "something else".to_owned(),
+            };
+            Err(failure(&operator.context, format!("after typing, {} shows {shown}", operator.name), now.as_ref()))
+        }
+    }
+}
+
+pub(super) async fn focus(operator: &mut Operator, field: &Control) -> Result<Done> {
+    enter(operator, field).await?;
+    let judge = |_: &Frame, now: Option<&Control>| match now.and_then(|now| now.states.is_focused) {
+        Some(true) => Verdict::Done,
+        _ => Verdict::Unsure(BLINK),
+    };
+    Ok(match operator.watch(field.area, in_place_of(field), judge).await? {
+        Watched::Done(now) => Done::Verified(now),
+        _ => Done::Delivered,
+    })
+}

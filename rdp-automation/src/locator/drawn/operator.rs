@@ -1,0 +1,214 @@
+//! One action's turn at the mouse and keyboard, with the means to see what they do.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rdp_agent_protocol::ui::{Click, ElementAction};
+use rdp_ocr::controls::{Control, Kind};
+use tokio::time::Instant;
+
+use crate::locator::backend::Input;
+use crate::locator::pointing::{Aimed, INPUT_GRACE, changes_within};
+use crate::locator::{Context, Finder};
+use crate::ocr::ReadsText;
+use crate::ocr::controls::controls_at;
+use crate::ocr::models::run_cancellable;
+use crate::{Button, Deadline, Delivery, Direction, Error, Frame, Point, Rect, Result};
+
+/// A program that shows nothing for this long has not taken the input.
+pub(super) const PATIENCE: Duration = Duration::from_secs(5);
+/// A control that keeps changing is watched for this long.
+const LONGEST_WATCH: Duration = Duration::from_secs(30);
+/// Drawing counts as finished after this pause. An animation is waited out for the second span at most.
+const QUIET: Duration = Duration::from_millis(60);
+const LONGEST_ANIMATION: Duration = Duration::from_millis(1500);
+const TYPING_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// Finds controls off the async threads.
+#[derive(Clone)]
+pub(super) struct Viewer(Arc<dyn ReadsText>);
+
+impl Viewer {
+    pub async fn new(context: &Context) -> Result<Self> {
+        Self::for_text(context, "").await
+    }
+
+    /// One that can read the characters of a text.
+    pub async fn for_text(context: &Context, text: &str) -> Result<Self> {
+        let loading = context.backend.text_reader(None, text.to_owned());
+        context.progress.without_counting(loading).await.map(Self)
+    }
+
+    /// Those that reach into the rows of an area.
+    pub async fn controls(&self, frame: &Frame, area: Rect) -> Result<Vec<Control>> {
+        let reader = self.0.clone();
+        let frame = frame.clone();
+        run_cancellable(move |cancel| controls_at(&*reader, &frame, area, cancel)).await
+    }
+}
+
+/// What one look at a control says of an action.
+pub(super) enum Verdict {
+    Done,
+    /// The pixels do not tell. That stands once they have stayed the same for this long.
+    Unsure(Duration),
+    NotYet,
+}
+
+/// How watching a control has ended.
+pub(super) enum Watched {
+    Done(Control),
+    Unsure,
+    /// With the control as it was last seen.
+    Failed(Option<Control>),
+}
+
+pub(super) struct Operator {
+    pub context: Context,
+    pub viewer: Viewer,
+    /// What is acted on, for messages.
+    pub name: String,
+    /// Until the first click, which is as strict as any other.
+    aimed: Option<(Finder, Aimed)>,
+    input: Option<Box<dyn Input>>,
+    has_sent: bool,
+}
+
+impl Operator {
+    pub async fn new(finder: &Finder, aimed: Aimed) -> Result<Self> {
+        Ok(Self { aimed: Some((finder.clone(), aimed)), ..Self::without_input(finder).await? })
+    }
+
+    /// Waits for a turn at the input.
+    pub async fn unaimed(finder: &Finder) -> Result<Self> {
+        let operator = Self::without_input(finder).await?;
+        let input = operator.context.backend.take_input(operator.context.deadline()).await?;
+        Ok(Self { input: Some(input), ..operator })
+    }
+
+    async fn without_input(finder: &Finder) -> Result<Self> {
+        let context = finder.context().clone();
+        let viewer = Viewer::new(&context).await?;
+        Ok(Self { context, viewer, name: finder.describe().to_owned(), aimed: None, input: None, has_sent: false })
+    }
+
+    pub fn frame(&self) -> Result<Frame> {
+        self.context.backend.frame()
+    }
+
+    /// After the first input, a failure is no longer safe to retry blindly.
+    pub fn with_delivery(&self, error: Error) -> Error {
+        let is_understated = self.has_sent && error.delivery() == Delivery::NotDelivered;
+        if is_understated { error.with_delivery(Delivery::Delivered) } else { error }
+    }
+
+    fn input(&mut self) -> &mut dyn Input {
+        match (&mut self.aimed, &mut self.input) {
+            (Some((_, aimed)), _) => &mut *aimed.input,
+            (None, input) => &mut **input.as_mut().expect("an operator has its turn from the start"),
+        }
+    }
+
+    fn grace(&self) -> Deadline {
+        self.context.deadline().at_least(INPUT_GRACE)
+    }
+
+    pub async fn click(&mut self, at: Point) -> Result<()> {
+        let click = ElementAction::Click(Click { button: Button::Left, count: 1, modifiers: Vec::new() });
+        if let Some((finder, mut aimed)) = self.aimed.take() {
+            let outcome = aimed.perform(&finder, &click, at).await;
+            self.input = Some(aimed.input);
+            outcome?;
+        } else {
+            let deadline = self.grace();
+            self.input().perform(&click, at, deadline).await?;
+        }
+        self.has_sent = true;
+        Ok(())
+    }
+
+    pub async fn hover(&mut self, at: Point) -> Result<()> {
+        // What was aimed at may be scrolled away from here on.
+        if let Some((_, aimed)) = self.aimed.take() {
+            self.input = Some(aimed.input);
+        }
+        let deadline = self.grace();
+        self.input().perform(&ElementAction::Hover, at, deadline).await
+    }
+
+    pub async fn press(&mut self, chord: &str) -> Result<()> {
+        let deadline = self.grace();
+        self.input().press(chord, deadline).await
+    }
+
+    pub async fn scroll(&mut self, at: Point, direction: Direction, notches: u32) -> Result<()> {
+        let deadline = self.grace();
+        self.input().scroll(at, direction, notches, deadline).await
+    }
+
+    /// Fails if the text could not be typed, and sends nothing.
+    pub async fn check_text(&mut self, text: &str, is_secret: bool) -> Result<()> {
+        let deadline = self.context.deadline().at_least(TYPING_TIMEOUT);
+        self.input().check_text(text, is_secret, deadline).await
+    }
+
+    pub async fn type_text(&mut self, text: &str, is_secret: bool) -> Result<()> {
+        let deadline = self.context.deadline().at_least(TYPING_TIMEOUT);
+        self.input().type_text(text, is_secret, deadline).await
+    }
+
+    /// Whether a place changes after frame `since`, before `patience` is over.
+    pub async fn reacts(&self, place: Rect, since: u64, patience: Duration) -> Result<bool> {
+        changes_within(&self.context, place, since, patience).await
+    }
+
+    /// Lets the drawing in a place come to an end, and gives the frame then.
+    pub async fn settled(&self, place: Rect) -> Result<Frame> {
+        self.context.backend.let_drawing_pause(QUIET, Some(place), Deadline::after(LONGEST_ANIMATION)).await;
+        self.frame()
+    }
+
+    /// Looks at the control that `pick` chooses after each change of a place, until `judge` is content.
+    pub async fn watch(
+        &self,
+        place: Rect,
+        pick: impl Fn(&Control) -> bool + Send + Sync,
+        judge: impl Fn(&Frame, Option<&Control>) -> Verdict + Send + Sync,
+    ) -> Result<Watched> {
+        let backend = &self.context.backend;
+        let end = Deadline::after(LONGEST_WATCH);
+        let mut changed_at = Instant::now();
+        loop {
+            let frame = self.frame()?;
+            let controls = self.viewer.controls(&frame, place).await?;
+            let control = controls.into_iter().filter(&pick).min_by_key(|control| control.area.y.abs_diff(place.y));
+            let (rest, outcome) = match (judge(&frame, control.as_ref()), control) {
+                (Verdict::Done, Some(control)) => return Ok(Watched::Done(control)),
+                (Verdict::Unsure(rest), _) => (rest, Watched::Unsure),
+                (_, control) => (PATIENCE, Watched::Failed(control)),
+            };
+            // A caret's blink is worth another look, but it does not put the verdict off.
+            let until = end.within((changed_at + rest).saturating_duration_since(Instant::now()));
+            if until.has_passed() || !backend.wait_for_change(frame.seq(), Some(place), until).await? {
+                backend.catch_up(Deadline::after(INPUT_GRACE)).await;
+                if end.has_passed() || !backend.has_changed(frame.seq(), place)? {
+                    return Ok(outcome);
+                }
+            }
+            if backend.has_changed(frame.seq(), place)? {
+                changed_at = Instant::now();
+            }
+        }
+    }
+}
+
+/// Picks the control that stands where another did. A field with a list of suggestions can pass for a drop-down list.
+pub(super) fn in_place_of(before: &Control) -> impl Fn(&Control) -> bool + Send + Sync + use<> {
+    let family = |kind: Kind| match kind {
+        Kind::DropDown => Kind::Field,
+        Kind::RadioButton => Kind::CheckBox,
+        other => other,
+    };
+    let Control { kind, area, .. } = *before;
+    move |now| family(now.kind) == family(kind) && now.area.contains(area.center()) && area.contains(now.area.center())
+}

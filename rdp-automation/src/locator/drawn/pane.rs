@@ -1,0 +1,229 @@
+//! Scrolling a drawn pane page by page, and knowing from its pixels how far it went.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use rdp_ocr::controls::{Control, Kind};
+use rdp_ocr::{Fit, Shift};
+
+use super::Done;
+use super::operator::{Operator, PATIENCE};
+use crate::ocr::controls::is_row;
+use crate::ocr::models::run_cancellable;
+use crate::ocr::picture;
+use crate::{Deadline, Direction, Frame, Point, Rect, Result};
+
+/// A page is this share of the view, so that two pages always have rows in common.
+const PAGE: f32 = 0.6;
+const MOST_NOTCHES: u32 = 30;
+/// How long a turn of the wheel is given before the end of the pane is suspected.
+const USUAL_REACTION: Duration = Duration::from_millis(300);
+/// How long a pane that has never moved is given.
+const FIRST_REACTION: Duration = Duration::from_millis(1000);
+/// The pointer highlights the row under it, which is at most twice this high.
+const HIGHLIGHT: u32 = 20;
+/// Row numbers stand this far left of a table's first column. They tell equal rows apart.
+const ROW_NUMBERS: u32 = 60;
+/// A scroll bar that shows only while it moves covers this much of a pane.
+const OVERLAY: u32 = 20;
+
+pub(super) struct Pane {
+    /// All that may belong to it.
+    pub area: Rect,
+    pub has_scroll_bar: bool,
+    /// Where the wheel is turned.
+    pointer: Point,
+    /// The rows that were seen to move.
+    pub view: Option<Range<u32>>,
+    pixels_per_notch: Option<f32>,
+}
+
+pub(super) struct Page {
+    pub frame: Frame,
+    /// How far it went, in the direction that was asked for.
+    pub pixels: u32,
+    /// False if equal rows allow several distances.
+    pub is_certain: bool,
+}
+
+pub(super) enum Paged {
+    Moved(Page),
+    /// It scrolls, but no further this way.
+    AtEnd,
+    /// It does not scroll at all.
+    Fixed,
+    /// It shows something that does not join on.
+    Lost,
+}
+
+impl Pane {
+    /// For a list of which only the items are known, so that it may reach further up and down.
+    pub fn around(items: Rect, pointer: Point, screen: Rect) -> Self {
+        let area = Rect::spanning(items.columns(), screen.rows());
+        Self { area, has_scroll_bar: false, pointer, view: None, pixels_per_notch: None }
+    }
+
+    /// The pane of the rows that begin under a heading or a label.
+    pub fn under(heading: Rect, controls: &[Control], screen: Rect) -> Option<Self> {
+        let is_first = |row: &&Control| {
+            let is_near = row.area.y.checked_sub(heading.y + heading.height / 2).is_some_and(|gap| gap <= 4 * heading.height);
+            is_row(row.kind) && is_near && row.area.gaps_to(heading).0 <= 3 * heading.height
+        };
+        let first = controls.iter().filter(is_first).min_by_key(|row| (row.area.y, row.area.x.abs_diff(heading.x)))?;
+        Some(Self::of_columns(heading.union(first.area).columns(), heading.bottom(), controls, screen))
+    }
+
+    /// The pane that has these columns from `top` down, as far as its scroll bar goes.
+    pub fn of_columns(columns: Range<u32>, top: u32, controls: &[Control], screen: Rect) -> Self {
+        let is_its_bar = |bar: &Rect| bar.height > bar.width && bar.right() > columns.end && bar.grown_by(0, 50).rows().contains(&top);
+        let bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar).map(|bar| bar.area);
+        let bar = bars.filter(is_its_bar).min_by_key(|bar| bar.x);
+        let area = Rect::spanning(columns.clone(), top.min(screen.height - 1)..screen.height);
+        let rows = controls.iter().filter(|control| is_row(control.kind) && area.contains(control.area.center()));
+        // The wheel changes the value of a list or a spin box that passes under the pointer.
+        let takes_the_wheel = |control: &&Control| matches!(control.kind, Kind::Field | Kind::DropDown) && area.overlaps(control.area);
+        let is_safe = |row: &&Control| {
+            let x = row.area.x + row.area.width / 2;
+            !controls.iter().filter(takes_the_wheel).any(|input| input.area.columns().contains(&x))
+        };
+        let mut places = rows.filter(is_safe).map(|row| row.area).collect::<Vec<_>>();
+        places.sort_by_key(|row| row.y);
+        let first_run = places.chunk_by(|upper, lower| lower.y <= upper.bottom() + 2 * upper.height).next().unwrap_or_default();
+        // Two pages have their ends in common, so the pointer's highlight does least harm in the middle.
+        let pointer = first_run.get(first_run.len() / 2).copied().unwrap_or(Rect { height: 40, ..area }).center();
+        Self { area, has_scroll_bar: bar.is_some(), pointer, view: None, pixels_per_notch: None }
+    }
+
+    /// A pane of which nothing is known but an area that it takes up or lies in.
+    pub fn within(area: Rect, pointer: Point) -> Self {
+        Self { area, has_scroll_bar: false, pointer, view: None, pixels_per_notch: None }
+    }
+
+    /// Moves the pointer into it, and gives the picture once that has had its effect.
+    pub async fn enter(&self, operator: &mut Operator) -> Result<Frame> {
+        operator.hover(self.pointer).await?;
+        operator.settled(self.area).await
+    }
+
+    async fn shift(&self, before: &Frame, after: &Frame) -> Result<Shift> {
+        let left = self.area.x.saturating_sub(ROW_NUMBERS);
+        let right = self.area.right() - if self.area.width > 5 * OVERLAY { OVERLAY } else { 0 };
+        let area = Rect::spanning(left..right, self.area.rows());
+        let y = self.pointer.y as u32;
+        let ignored = y.saturating_sub(HIGHLIGHT)..y + HIGHLIGHT;
+        let [before, after] = [before.clone(), after.clone()];
+        run_cancellable(move |_| Ok(rdp_ocr::shift(&picture(&before)?, &picture(&after)?, area, ignored))).await
+    }
+
+    /// Turns the wheel, and gives the first picture at rest that differs from `from`, or else the last.
+    pub async fn turn(&self, operator: &mut Operator, from: &Frame, (direction, notches): (Direction, u32), patience: Duration) -> Result<(Frame, Shift)> {
+        let mut seen = operator.frame()?;
+        operator.scroll(self.pointer, direction, notches).await?;
+        let deadline = Deadline::after(patience);
+        // A scroll bar that fades in, or a glow at the pane's end, is a reaction but no movement.
+        while operator.reacts(self.area, seen.seq(), deadline.remaining()).await? {
+            seen = operator.settled(self.area).await?;
+            let shift = self.shift(from, &seen).await?;
+            if shift != Shift::None || deadline.has_passed() {
+                return Ok((seen, shift));
+            }
+        }
+        let shift = self.shift(from, &seen).await?;
+        Ok((seen, shift))
+    }
+
+    fn notches_for_a_page(&self) -> u32 {
+        match (self.pixels_per_notch, &self.view) {
+            (Some(step), Some(view)) => ((PAGE * view.len() as f32 / step) as u32).clamp(1, MOST_NOTCHES),
+            _ => 1,
+        }
+    }
+
+    /// Scrolls on from the picture `from`.
+    pub async fn page(&mut self, operator: &mut Operator, from: &Frame, direction: Direction) -> Result<Paged> {
+        let back = if direction == Direction::Down { Direction::Up } else { Direction::Down };
+        let mut notches = self.notches_for_a_page();
+        let (mut frame, mut shift) = self.turn(operator, from, (direction, notches), USUAL_REACTION).await?;
+        if shift == Shift::None {
+            // Silence proves nothing, since the program may be busy. But it takes its input in order: once it has
+            // answered a turn back, it has dealt with the turn before.
+            let patience = if self.view.is_some() || self.has_scroll_bar { PATIENCE } else { FIRST_REACTION };
+            let (turned_back, answer) = self.turn(operator, from, (back, 1), patience).await?;
+            if answer == Shift::None {
+                return Ok(if self.view.is_some() { Paged::Lost } else { Paged::Fixed });
+            }
+            self.note_view(&answer);
+            (frame, _) = self.turn(operator, &turned_back, (direction, 2), PATIENCE).await?;
+            frame = self.at_rest(operator, from, frame).await?;
+            shift = self.shift(from, &frame).await?;
+            if shift == Shift::None {
+                return Ok(Paged::AtEnd);
+            }
+            notches += 1;
+        }
+        for _ in 0..notches + 2 {
+            self.note_view(&shift);
+            if let Some(page) = self.joined(&frame, &shift, direction, notches) {
+                return Ok(Paged::Moved(page));
+            }
+            // The picture may be from the middle of an animation. Otherwise the pane has gone too far.
+            if operator.reacts(self.area, frame.seq(), USUAL_REACTION).await? {
+                frame = operator.settled(self.area).await?;
+            } else if notches > 1 {
+                (frame, _) = self.turn(operator, &frame, (back, 1), PATIENCE).await?;
+                notches -= 1;
+            } else {
+                break;
+            }
+            shift = self.shift(from, &frame).await?;
+        }
+        Ok(Paged::Lost)
+    }
+
+    /// The picture once the pane is back at `from`, or has stopped elsewhere.
+    async fn at_rest(&self, operator: &Operator, from: &Frame, mut frame: Frame) -> Result<Frame> {
+        let deadline = Deadline::after(PATIENCE);
+        while self.shift(from, &frame).await? != Shift::None && !deadline.has_passed() {
+            if !operator.reacts(self.area, frame.seq(), USUAL_REACTION).await? {
+                break;
+            }
+            frame = operator.settled(self.area).await?;
+        }
+        Ok(frame)
+    }
+
+    fn note_view(&mut self, shift: &Shift) {
+        if let Shift::Changed { rows, .. } = shift {
+            let known = self.view.clone().unwrap_or(rows.clone());
+            self.view = Some(known.start.min(rows.start)..known.end.max(rows.end));
+        }
+    }
+
+    /// The page, if the picture joins on to the one before.
+    fn joined(&mut self, frame: &Frame, shift: &Shift, direction: Direction, notches: u32) -> Option<Page> {
+        let Shift::Changed { rows, fits } = shift else { return None };
+        let sign = if direction == Direction::Down { 1 } else { -1 };
+        let distance = |fit: &Fit| (sign * fit.pixels) as f32;
+        let mut fits = fits.iter().filter(|fit| distance(fit) > 0.0).collect::<Vec<_>>();
+        // Equal rows at the very ends of two pages fit too, but the wheel does not go that far.
+        let expected = self.pixels_per_notch.map(|step| step * notches as f32);
+        let furthest = expected.map_or(0.75 * rows.len() as f32, |pixels| pixels + 2.0 + notches as f32);
+        if fits.iter().any(|fit| distance(fit) <= furthest) {
+            fits.retain(|fit| distance(fit) <= furthest);
+        }
+        let fewest = fits.iter().map(|fit| fit.differing).min()?;
+        fits.retain(|fit| fit.differing <= fewest + 2);
+        let pixels = distance(if expected.is_some() { fits.last()? } else { fits.first()? });
+        let is_certain = fits.len() == 1;
+        // A short step only means that the pane has met its end, or has not finished.
+        if is_certain {
+            self.pixels_per_notch = Some(self.pixels_per_notch.unwrap_or(0.0).max(pixels / notches as f32));
+        }
+        Some(Page { frame: frame.clone(), pixels: pixels as u32, is_certain })
+    }
+}
+
+pub(super) async fn turn_wheel(operator: &mut Operator, control: &Control, direction: Direction, notches: u32) -> Result<Done> {
+    operator.scroll(control.area.center(), direction, notches).await?;
+    Ok(Done::Delivered)
+}

@@ -1,0 +1,98 @@
+//! Operating controls by their pixels.
+
+use rdp_agent_protocol::ui::ActionMethod;
+
+use super::form::Form;
+use super::*;
+
+async fn showing(form: Form) -> Fake {
+    let fake = Fake::showing(&[], false).await;
+    fake.state().form = Some(form);
+    fake.change_form(|_| {});
+    tokio::time::sleep(Duration::from_secs(10)).await;
+    fake
+}
+
+fn holding(text: &str) -> Form {
+    Form { text: text.to_owned(), ..Form::default() }
+}
+
+impl Fake {
+    fn form(&self) -> Form {
+        self.state().form.clone().unwrap()
+    }
+
+    async fn fill(&self, label: &str, text: &str) -> Result<ActionResult<Target>> {
+        self.act(TargetByOcr.query(label), ElementAction::Fill { text: text.to_owned(), is_secret: false }, 2.0).await
+    }
+
+    async fn check(&self, label: &str) -> Result<ActionResult<Target>> {
+        self.act(TargetByOcr.query(label), ElementAction::Toggle { to: Some(true) }, 2.0).await
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_field_gets_its_text_once_however_slow_or_old_its_program_is() {
+    for (old, milliseconds, lacks_select_all) in [("", 20, false), ("Old", 20, false), ("Old", 3000, false), ("Old", 20, true), ("ACME", 900, false)] {
+        let fake = showing(Form { reaction: Duration::from_millis(milliseconds), lacks_select_all, ..holding(old) }).await;
+        let done = fake.fill("Company", "ACME").await.unwrap();
+        assert_eq!((done.delivery, fake.form().text.as_str()), (Delivery::Verified, "ACME"), "{old} {milliseconds}");
+        assert_eq!(done.target.control.unwrap().value.as_deref(), Some("ACME"));
+        assert_eq!(fake.fill("Company", "").await.unwrap().delivery, Delivery::Verified);
+        assert_eq!(fake.form().text, "");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_field_that_shows_something_else_is_a_failure_and_a_password_is_only_delivered() {
+    let fake = showing(Form { longest: Some(4), ..holding("") }).await;
+    let error = fake.fill("Company", "12345").await.unwrap_err();
+    assert_eq!((error.code(), error.delivery()), (ErrorCode::ActionFailed, Delivery::Delivered));
+    assert!(error.message().contains("shows \"1234\""), "{error}");
+
+    let fake = showing(Form { is_password: true, ..holding("") }).await;
+    assert_eq!(fake.fill("Company", "s3cret").await.unwrap().delivery, Delivery::Delivered);
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_key_is_sent_unless_a_field_has_taken_the_click() {
+    let fake = showing(Form { is_deaf: true, ..holding("Old") }).await;
+    assert_eq!(fake.fill("Company", "ACME").await.unwrap_err().code(), ErrorCode::ActionFailed);
+    assert_eq!(fake.form().keys, [""; 0]);
+
+    let fake = showing(holding("Old")).await;
+    assert_eq!(fake.fill("Post", "ACME").await.unwrap_err().code(), ErrorCode::ActionUnsupported);
+    assert_eq!(fake.fill("Company", "ACME\n").await.unwrap_err().delivery(), Delivery::NotDelivered);
+    assert_eq!((fake.form().keys.len(), fake.hit_texts().len()), (0, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_check_box_is_clicked_once_at_most_and_never_by_a_guess() {
+    let fake = showing(Form { reaction: Duration::from_secs(3), ..Form::default() }).await;
+    assert_eq!(fake.check("Urgent").await.unwrap().delivery, Delivery::Verified);
+    assert_eq!(fake.check("Urgent").await.unwrap().method, ActionMethod::None);
+    assert!(fake.form().is_checked && fake.hit_texts().len() == 1);
+
+    let fake = showing(Form { is_deaf: true, ..Form::default() }).await;
+    assert_eq!(fake.check("Urgent").await.unwrap_err().code(), ErrorCode::ActionFailed);
+    assert_eq!(fake.hit_texts().len(), 1);
+
+    let fake = showing(Form { is_blurred: true, ..Form::default() }).await;
+    assert_eq!(fake.check("Urgent").await.unwrap_err().code(), ErrorCode::ActionUnsupported);
+    assert!(fake.hit_texts().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_greyed_out_button_is_waited_for() {
+    for source in [TargetByOcr, Text] {
+        let fake = showing(Form { is_disabled: true, ..Form::default() }).await;
+        assert_eq!(fake.click(source.query("Post"), 1.0).await.unwrap_err().code(), ErrorCode::ElementNotReady);
+        assert!(fake.hit_texts().is_empty());
+        fake.change_form(|form| {
+            form.is_disabled = false;
+            form.reaction = Duration::from_secs(2);
+        });
+        let (clicked, seconds) = timed(fake.click(source.query("Post"), 5.0)).await;
+        assert!(clicked.is_ok() && seconds >= 2.0 && fake.hit_texts().len() == 1, "{clicked:?}");
+    }
+}
