@@ -41,7 +41,7 @@ INKED_ROLES = {"menu_item", "list_item", "tree_item"}
 SMALL_ROLES = {"check_box", "radio_button", "expander", "image"}
 SCREENS_PER_BATCH = 8
 # For each step in brightness from -255 to 255.
-COMPRESSED_STEPS = np.float32([np.sign(step) * np.log1p(abs(step) / 3) / 2.2 for step in range(-255, 256)])
+COMPRESSED_STEPS = np.array([np.sign(step) * np.log1p(abs(step) / 3) / 2.2 for step in range(-255, 256)], np.float32)
 
 
 def _level(channels: int, dilation: int = 1) -> nn.Module:
@@ -55,7 +55,10 @@ def _coarser(channels: int, inner: int, *layers: nn.Module) -> nn.Module:
 
 
 def as_input(pixels: NDArray[np.uint8]) -> Floats:
-    """The colours, and the steps in brightness from the left and from above. A faint border counts nearly as much as a strong one."""
+    """The colours, and the steps in brightness from the left and from above.
+
+    A faint border counts nearly as much as a strong one.
+    """
     red, green, blue = np.moveaxis(pixels.astype(np.uint16), 2, 0)
     brightness = ((77 * red + 150 * green + 29 * blue) >> 8).astype(np.int16)
     values = np.zeros((*brightness.shape, 5), np.float32)
@@ -142,7 +145,9 @@ class Cells:
         self.states[core] = [control.states.get(state, -1) for state in STATES]
         ys = self.ys[core[0], None]
         xs = self.xs[core[1]]
-        self.edges[core] = np.stack(np.broadcast_arrays(xs - box.left, ys - box.top, box.right - xs, box.bottom - ys), 2)
+        self.edges[core] = np.stack(
+            np.broadcast_arrays(xs - box.left, ys - box.top, box.right - xs, box.bottom - ys), 2
+        )
 
 
 @cache

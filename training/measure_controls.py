@@ -1,4 +1,4 @@
-"""Measures the library's finder of controls: on the looks that training leaves out, or on a folder of labelled screens."""
+"""Measures the library's finder of controls: on the looks that training leaves out, or on labelled screens."""
 
 import argparse
 import json
@@ -85,14 +85,17 @@ def _measure(name: str, pictures: list[Path], truths: list[Path], prints_errors:
 def _report(name: str, counts: Counter[str]) -> None:
     print(
         f"{name}: {counts['found'] / counts['controls']:.1%} of {counts['controls']} controls found, and "
-        f"{counts['invented']} invented; {counts['told'] / counts['states']:.1%} of {counts['states']} states told, and "
+        f"{counts['invented']} invented; "
+        f"{counts['told'] / counts['states']:.1%} of {counts['states']} states told, and "
         f"{counts['right'] / max(counts['told'], 1):.2%} of those right"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--errors", action="store_true", help="print each control that was missed, and each wrong state")
+    parser.add_argument(
+        "--errors", action="store_true", help="print each control that was missed, and each wrong state"
+    )
     parser.add_argument("--windows", type=Path, help="the folder of the screenshots that windows_labels describes")
     options = parser.parse_args()
     total = Counter[str]()

@@ -11,12 +11,22 @@ const HOLDS: f32 = 0.9;
 
 /// Marks the characters that an edge cuts off: all of a line that is cut along its length, or else the one at its end.
 pub fn mark_clipped(picture: &Picture<'_>, lines: &mut [Line]) {
-    for line in lines {
+    let text_of = |line: &Line| {
         let area = line.area.clipped_to(picture.area());
-        let Some(paper) = Paper::of(picture, area) else { continue };
-        let text = Text { picture, area, paper };
+        Some(Text { picture, area, paper: Paper::of(picture, area)? })
+    };
+    let texts = lines.iter().map(text_of).collect::<Vec<_>>();
+    let touching = texts.iter().flatten().filter_map(|text| Some((text.area, text.side_on_an_edge()?))).collect::<Vec<_>>();
+    // In a tight grid, row after row touches its rule and is whole all the same.
+    let is_cut_along = |area: Rect| {
+        let Some((_, side)) = touching.iter().find(|(own, _)| *own == area) else { return false };
+        let is_next_row = |other: Rect| other.y.abs_diff(area.y) > area.height && other.overlaps(area.grown_by(0, 3 * area.height));
+        !touching.iter().any(|(other, its_side)| its_side == side && is_next_row(*other))
+    };
+    for (line, text) in lines.iter_mut().zip(&texts) {
+        let Some(text) = text else { continue };
         let last = line.glyphs.len().saturating_sub(1);
-        let is_cut_along = text.is_cut_along();
+        let is_cut_along = is_cut_along(text.area);
         let is_cut_at_start = text.is_cut_across(Side::Start);
         let is_cut_at_end = text.is_cut_across(Side::End);
         for (at, glyph) in line.glyphs.iter_mut().enumerate() {
@@ -25,6 +35,7 @@ pub fn mark_clipped(picture: &Picture<'_>, lines: &mut [Line]) {
     }
 }
 
+/// The left or the top, or else the right or the bottom.
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
     Start,
@@ -42,8 +53,8 @@ impl Text<'_> {
         self.paper.ink_share(self.picture, strip)
     }
 
-    /// Whether a level edge, longer than the text, has the middles of its letters on one side and no letters on the other.
-    fn is_cut_along(&self) -> bool {
+    /// Where the bodies of its letters run into a level edge that is longer than the text.
+    fn side_on_an_edge(&self) -> Option<Side> {
         let whole = self.picture.area();
         let area = self.area;
         let row = |y: u32| Rect::spanning(area.columns(), y..y + 1);
@@ -55,19 +66,12 @@ impl Text<'_> {
         };
         let is_plain = |y: u32| y >= whole.height || self.is_one_colour(row(y));
         let has_letters = |y: u32| y < whole.height && (CUT_INK..HOLDS).contains(&self.ink_share(row(y))) && !is_plain(y);
-        (area.y..=area.bottom()).any(|y| {
+        (area.y..=area.bottom()).find_map(|y| {
             let above = y.wrapping_sub(1);
-            let is_cut = (is_plain(y) && has_letters(above)) || (is_plain(above) && has_letters(y));
-            is_cut && is_edge(y) && self.is_too_low(y, has_letters(y))
+            let is_at_bottom = is_plain(y) && has_letters(above);
+            let is_at_top = is_plain(above) && has_letters(y);
+            ((is_at_bottom || is_at_top) && is_edge(y)).then_some(if is_at_top { Side::Start } else { Side::End })
         })
-    }
-
-    /// Whether less than a whole letter shows on one side of an edge. A whole one may well touch a rule.
-    fn is_too_low(&self, edge: u32, is_below: bool) -> bool {
-        let area = self.area;
-        let rows = if is_below { edge..area.bottom() } else { area.y..edge };
-        let inked = rows.filter(|y| self.ink_share(Rect::spanning(area.columns(), *y..y + 1)) > 0.0).count();
-        (inked as f32) < 0.72 * area.height as f32
     }
 
     fn is_one_colour(&self, strip: Rect) -> bool {
@@ -120,7 +124,7 @@ mod tests {
         assert_eq!(clipped(Rect::new(0, 46, 120, 54)), [true; 3]);
         assert_eq!(clipped(Rect::new(0, 0, 120, 45)), [true; 3]);
         assert_eq!(clipped(Rect::new(64, 0, 56, 100)), [false, false, true]);
-        assert_eq!(clipped(Rect::new(0, 52, 120, 48)), [false; 3]);
+        assert_eq!(clipped(Rect::new(0, 53, 120, 47)), [false; 3]);
         assert_eq!(clipped(Rect::new(72, 0, 48, 100)), [false; 3]);
         // A caret.
         assert_eq!(clipped(Rect::new(70, 38, 1, 16)), [false; 3]);

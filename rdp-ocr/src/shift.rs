@@ -12,6 +12,9 @@ const NOISE: u32 = 1;
 const ONE_LINE: usize = 6;
 /// So many rows can change without any scrolling, as under a highlight or a scroll bar that fades in.
 const MOST_ROWS_WHILE_STILL: usize = 24;
+const LONGER_THAN_LETTERS: usize = 26;
+/// The last rows that change can be a line under the pane, such as one that counts its rows.
+const LAST_LINE: usize = 20;
 /// This share of the shared rows may differ.
 const MOST_DIFFERING: f32 = 0.15;
 
@@ -38,28 +41,32 @@ pub struct Fit {
     pub differing: usize,
 }
 
-/// Compares an area of two pictures of one size. The rows in `ignored` can differ for other reasons, as under the pointer.
-pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, ignored: Range<u32>) -> Shift {
-    let area = area.clipped_to(before.area()).clipped_to(after.area());
-    let mut before = steps(before, area);
-    let mut after = steps(after, area);
+/// Compares an area of one picture with the same area of another, or with one that is `across` pixels further right.
+///
+/// The rows in `ignored` can differ for other reasons, as under the pointer.
+pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, across: i32, ignored: Range<u32>) -> Shift {
+    let area = area.clipped_to(before.area());
+    let later = Rect { x: area.x.saturating_add_signed(across), ..area }.clipped_to(after.area());
+    let mut before = steps(before, Rect { width: later.width, height: later.height, ..area });
+    let mut after = steps(after, later);
     let is_counted = |at: usize| !ignored.contains(&(area.y + at as u32));
-    keep_changed_columns(&mut before, &mut after);
+    keep_telling_columns(&mut before, &mut after);
     let changed = (0..before.len()).filter(|at| distance(&before[*at], &after[*at]) > NOISE).collect::<Vec<_>>();
     let (Some(&first), Some(&last)) = (changed.first(), changed.last()) else { return Shift::None };
 
     let has_ink = |row: &[u64]| row.iter().any(|bits| *bits != 0);
     let fit = |pixels: i32| {
-        let (mut same, mut differing) = (0, 0);
+        let (mut same, mut differing, mut excused) = (0, 0, 0);
         for now in first..=last {
             let Some(then) = now.checked_add_signed(pixels as isize).filter(|then| (first..=last).contains(then)) else { continue };
             if is_counted(now) && is_counted(then) && (has_ink(&after[now]) || has_ink(&before[then])) {
                 let is_same = distance(&after[now], &before[then]) <= NOISE;
                 same += usize::from(is_same);
                 differing += usize::from(!is_same);
+                excused += usize::from(!is_same && now.max(then) + LAST_LINE > last);
             }
         }
-        (same >= ONE_LINE && differing as f32 <= MOST_DIFFERING * same as f32).then_some(Fit { pixels, differing })
+        (same >= ONE_LINE + excused && (differing - excused) as f32 <= MOST_DIFFERING * same as f32).then_some(Fit { pixels, differing })
     };
     let distances = (1..=(last - first) as i32).flat_map(|pixels| [pixels, -pixels]);
     let fits = distances.filter_map(fit).collect::<Vec<_>>();
@@ -82,12 +89,19 @@ fn steps(picture: &Picture<'_>, area: Rect) -> Vec<Vec<u64>> {
     picture.grey(area).chunks_exact(area.width.max(1) as usize).map(bits_of).collect()
 }
 
-/// Rules, frames and whatever stands beside the pane are the same in both pictures, and say nothing of the distance.
-fn keep_changed_columns(before: &mut [Vec<u64>], after: &mut [Vec<u64>]) {
+/// The columns in which an upright edge is too long for a letter, with their neighbours.
+fn bars(rows: &[Vec<u64>], word: usize) -> u64 {
+    let long = rows.windows(LONGER_THAN_LETTERS).fold(0, |bits, run| bits | run.iter().fold(u64::MAX, |all, row| all & row[word]));
+    (1..=4).fold(long, |bits, step| bits | long << step | long >> step)
+}
+
+/// Whatever stands beside the pane is the same in both pictures, and a scroll bar moves at a pace of its own.
+fn keep_telling_columns(before: &mut [Vec<u64>], after: &mut [Vec<u64>]) {
     for word in 0..before.first().map_or(0, Vec::len) {
         let changed = before.iter().zip(&*after).fold(0, |bits, (then, now)| bits | (then[word] ^ now[word]));
+        let telling = changed & !bars(before, word) & !bars(after, word);
         for row in before.iter_mut().chain(after.iter_mut()) {
-            row[word] &= changed;
+            row[word] &= telling;
         }
     }
 }
@@ -108,7 +122,7 @@ mod tests {
         };
         let images = [view(from), view(to)];
         let [before, after] = [&images[0], &images[1]].map(|image| Picture::new(image, 100, 200).unwrap());
-        match shift(&before, &after, before.area(), 0..0) {
+        match shift(&before, &after, before.area(), 0, 0..0) {
             Shift::None => None,
             Shift::Changed { fits, .. } => Some(fits.iter().map(|fit| fit.pixels).collect()),
         }

@@ -168,6 +168,13 @@ impl Line {
         cuts.windows(2).map(|cuts| cuts[0]..cuts[1]).filter(|group| text[group.start] != ' ').collect()
     }
 
+    /// The same line, so many pixels further right.
+    pub fn moved_across(&self, pixels: i32) -> Self {
+        let moved = |x: u32| x.saturating_add_signed(pixels);
+        let glyphs = self.glyphs.iter().map(|glyph| Glyph { left: moved(glyph.left), right: moved(glyph.right), ..*glyph });
+        Self { area: Rect { x: moved(self.area.x), ..self.area }, glyphs: glyphs.collect(), ..*self }
+    }
+
     pub(crate) fn placed_in(&self, outer: Rect) -> Self {
         let moved = |glyph: &Glyph| Glyph { left: glyph.left + outer.x, right: glyph.right + outer.x, ..*glyph };
         Self { area: self.area.placed_in(outer), glyphs: self.glyphs.iter().map(moved).collect(), ..*self }

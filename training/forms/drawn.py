@@ -81,8 +81,12 @@ class Drawn:
             self.parts.canvas.frame(box, look.shade(0.2))
             self.parts.canvas.fill(replace(title, left=box.left), mixed(look.paper, look.accent, 0.25))
         elif look.has("framed groups", 0.7):
-            self.parts.face(replace(box, top=title.middle[1]), Face(look.paper, look.paper, look.shade(0.2), look.radius))
-            self.parts.canvas.fill(replace(title, right=title.left + self._width_of(widget.text)).grown(3, 0), look.paper)
+            self.parts.face(
+                replace(box, top=title.middle[1]), Face(look.paper, look.paper, look.shade(0.2), look.radius)
+            )
+            self.parts.canvas.fill(
+                replace(title, right=title.left + self._width_of(widget.text)).grown(3, 0), look.paper
+            )
         paint = look.accent if look.has("coloured groups", 0.2) else look.ink
         self.parts.text(widget.text, title, paint, pen=None if look.has("framed groups", 0.7) else look.bold_pen)
 
@@ -160,7 +164,11 @@ class Drawn:
         self.parts.arrow(end, "down", look.text_on(look.paper, widget.states))
         shown = widget if is_like_a_field else replace(widget, states=widget.states - {"focused"})
         left = box.left
-        if "editable" not in widget.states and box.width > (0.62 * len(widget.text) + 5) * self.em and look.random.random() < 0.25:
+        if (
+            "editable" not in widget.states
+            and box.width > (0.62 * len(widget.text) + 5) * self.em
+            and look.random.random() < 0.25
+        ):
             icon = square(left + look.padding + self.em // 2 + 3, box.middle[1], min(self.em + 2, box.height - 5))
             if look.random.random() < 0.5:
                 self.parts.icon(icon, look.ink)
@@ -231,20 +239,28 @@ class Drawn:
         page = replace(box, top=cells[0].bottom - 1)
         bevels = look.raised if look.is_classic else ()
         is_underlined = not look.is_classic and look.has("underlined tabs", 0.3)
-        lit = look.paper if look.is_classic else mixed(look.paper, WHITE, look.number("page", 0, 0.12 if look.is_dark else 1))
+        lit = (
+            look.paper
+            if look.is_classic
+            else mixed(look.paper, WHITE, look.number("page", 0, 0.12 if look.is_dark else 1))
+        )
         unlit = look.paper if look.is_classic else look.shade(look.number("tab", 0, 0.14))
         for index, (title, cell) in enumerate(zip(widget.items, cells, strict=True)):
             if not is_underlined and index != widget.chosen:
                 lowered = replace(cell, top=cell.top + 2, bottom=cell.bottom + 2)
                 self.parts.face(lowered, Face(unlit, unlit, look.border, look.radius, bevels=bevels))
             self.parts.controls.append(item("tab", cell, title, index == widget.chosen))
-        self.parts.face(page, Face(look.paper, look.paper, look.shade(0.15) if is_underlined else look.border, bevels=bevels))
+        self.parts.face(
+            page, Face(look.paper, look.paper, look.shade(0.15) if is_underlined else look.border, bevels=bevels)
+        )
         chosen = cells[widget.chosen]
         if is_underlined:
             self.parts.canvas.fill(replace(chosen, top=chosen.bottom - look.line - 2), look.accent)
         else:
             self.parts.face(chosen.grown(1, 0), Face(lit, lit, look.border, look.radius, bevels=bevels))
-            self.parts.canvas.fill(replace(chosen, top=chosen.bottom - 2 - round(look.radius), bottom=chosen.bottom + 1), lit)
+            self.parts.canvas.fill(
+                replace(chosen, top=chosen.bottom - 2 - round(look.radius), bottom=chosen.bottom + 1), lit
+            )
             if not look.is_classic and look.has("capped tabs", 0.2):
                 self.parts.canvas.fill(replace(chosen, bottom=chosen.top + 3), look.accent)
         for index, (title, cell) in enumerate(zip(widget.items, cells, strict=True)):

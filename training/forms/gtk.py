@@ -164,12 +164,20 @@ class GtkToolkit:
             rows.append(item(role, box, store[row][0], view.get_selection().path_is_selected(path)))
             if store.iter_has_child(row):
                 left = whole.left + view.get_cell_area(path, view.get_column(0)).x
-                rows.append(Control("expander", Box(left - 20, box.top, left - 2, box.bottom), states={"on": view.row_expanded(path)}))
+                rows.append(
+                    Control(
+                        "expander",
+                        Box(left - 20, box.top, left - 2, box.bottom),
+                        states={"on": view.row_expanded(path)},
+                    )
+                )
 
         view.get_model().foreach(add_row)
         controls = inside([row for row in rows if row.box.height], whole)
         if widget.items:
-            headings = [Control("header", _box(column.get_button()), column.get_title()) for column in view.get_columns()]
+            headings = [
+                Control("header", _box(column.get_button()), column.get_title()) for column in view.get_columns()
+            ]
             controls += inside(headings, whole)
         bars = [scrolled.get_vscrollbar(), scrolled.get_hscrollbar()]
         return controls + [Control("scroll_bar", _box(bar)) for bar in bars if bar.get_mapped()]
@@ -182,10 +190,14 @@ class GtkToolkit:
                 middle_x, middle_y = Box(box.left, box.top, right, box.bottom).middle
                 return [control_of(widget, Box(middle_x - 8, middle_y - 8, middle_x + 8, middle_y + 8))]
             case "spin":
-                return [control_of(widget, Box(box.left, box.top, box.left + made.get_text_area().width + 16, box.bottom))]
+                return [
+                    control_of(widget, Box(box.left, box.top, box.left + made.get_text_area().width + 16, box.bottom))
+                ]
             case "tabs":
                 boxes = [_box(made.get_tab_label(page)).grown(8, 4) for page in made.get_children()]
-                return [item("tab", box, widget.items[index], index == widget.chosen) for index, box in enumerate(boxes)]
+                return [
+                    item("tab", box, widget.items[index], index == widget.chosen) for index, box in enumerate(boxes)
+                ]
             case "menubar":
                 return _menu_items(made)
             case "toolbar":
@@ -197,7 +209,10 @@ class GtkToolkit:
 
 def _menu_items(menu: Any) -> list[Control]:
     entries = [entry for entry in menu.get_children() if entry.get_label()]
-    return [Control("menu_item", _box(entry), entry.get_label(), "", {"disabled": not entry.get_sensitive()}) for entry in entries]
+    return [
+        Control("menu_item", _box(entry), entry.get_label(), "", {"disabled": not entry.get_sensitive()})
+        for entry in entries
+    ]
 
 
 def _menu(random: Random) -> Any:

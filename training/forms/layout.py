@@ -1,5 +1,6 @@
 """Makes up a form, and has a toolkit lay it out."""
 
+from collections.abc import Callable
 from random import Random
 
 from ..canvas import Box
@@ -121,7 +122,9 @@ class Layout:
             widget.width = max(width, round(self.em * (0.62 * len(value) + self.random.uniform(1, 3))))
         match widget.kind:
             case "field":
-                look = self.random.choices(["text", "empty", "password", "placeholder", "right"], [9, 7, 1.5, 1.5, 2])[0]
+                look = self.random.choices(["text", "empty", "password", "placeholder", "right"], [9, 7, 1.5, 1.5, 2])[
+                    0
+                ]
                 widget.text = {"empty": "", "placeholder": texts.word(self.random)}.get(look, value)
                 widget.states.add(look)
             case "combo":
@@ -189,7 +192,7 @@ class Layout:
         if self._chance(0.3):
             pane.width += self._ems(4, 10)
             pane.height += self._ems(5, 15)
-        columns = [texts.caption]
+        columns: list[Callable[[Random], str]] = [texts.caption]
         if pane.kind == "table":
             columns = self.random.choices(texts.VALUES, k=self.random.randint(2, 6))
             pane.items = [texts.word(self.random) for _ in columns]

@@ -37,9 +37,13 @@ def main() -> None:
     for number, batch in enumerate(batches):
         if not batch.folder.exists() and batch.toolkit in (options.toolkits or [batch.toolkit]):
             print(batch.folder.relative_to(FOLDER), flush=True)
-            look = dict(zip(["GTK_THEME", "GDK_SCALE"], batch.look.split(), strict=True)) if batch.toolkit == "gtk" else {}
+            look = (
+                dict(zip(["GTK_THEME", "GDK_SCALE"], batch.look.split(), strict=True)) if batch.toolkit == "gtk" else {}
+            )
             command = ["xvfb-run", "-a", "-s", "-screen 0 2400x1600x24", sys.executable, "-m", __spec__.name]
-            subprocess.run([*command, "--batch", str(number)], env=os.environ | look | {"NO_AT_BRIDGE": "1"}, check=True)
+            subprocess.run(
+                [*command, "--batch", str(number)], env=os.environ | look | {"NO_AT_BRIDGE": "1"}, check=True
+            )
 
 
 if __name__ == "__main__":

@@ -108,11 +108,15 @@ def _rows(parts: Parts, widget: Widget, view: Box) -> None:
             parts.canvas.fill(Box(left - 2, row.top, left + len(cells[0]) * look.em // 2 + 6, row.bottom), fill)
         for text, (start, end) in zip(cells, _columns(widget, view.width), strict=True):
             alignment = float(start > 0 and text[-1:].isdigit() and look.has("numbers on the right", 0.6))
-            parts.text(text, Box(max(left, start + look.padding), top, end - look.padding, row.bottom), paint, alignment)
+            parts.text(
+                text, Box(max(left, start + look.padding), top, end - look.padding, row.bottom), paint, alignment
+            )
             if rules == "both":
                 parts.canvas.fill(Box(end - 1, top, end, row.bottom), look.shade(look.number("rules", 0.07, 0.35)))
         if rules:
-            parts.canvas.fill(Box(0, row.bottom - 1, view.right, row.bottom), look.shade(look.number("rules", 0.07, 0.35)))
+            parts.canvas.fill(
+                Box(0, row.bottom - 1, view.right, row.bottom), look.shade(look.number("rules", 0.07, 0.35))
+            )
 
 
 def draw_menu(look: Look, entries: list[str]) -> Parts:

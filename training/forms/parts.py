@@ -58,7 +58,9 @@ class Parts:
             border = look.grey if "disabled" in states else mixed(look.border, look.ink, look.number("marks", 0, 0.7))
             top = mixed(face.top, look.ink, 0.12) if look.family == "gradient" else face.top
             face = Face(top, face.bottom, look.accent if "hovered" in states else border, radius)
-        paint = [look.ink, look.ink, look.accent, colour(33, 161, 33)][int(look.number("tick", 0, 4 - 3 * look.is_classic))]
+        paint = [look.ink, look.ink, look.accent, colour(33, 161, 33)][
+            int(look.number("tick", 0, 4 - 3 * look.is_classic))
+        ]
         paint = look.grey if "disabled" in states else paint
         if is_set and look.has("filled marks", 0.7 if look.family == "rounded" else 0.2) and not look.is_classic:
             fill = look.grey if "disabled" in states else look.accent
@@ -103,7 +105,9 @@ class Parts:
                 return Box(box.left, box.top + start, box.right, box.top + end)
             return Box(box.left + start, box.top, box.left + end, box.bottom)
 
-        self.canvas.fill(box, mixed(look.paper, WHITE, 0.5) if look.is_classic else look.shade(look.number("track", 0, 0.1)))
+        self.canvas.fill(
+            box, mixed(look.paper, WHITE, 0.5) if look.is_classic else look.shade(look.number("track", 0, 0.1))
+        )
         has_buttons = look.family in ("classic", "gradient")
         end = side if look.is_classic or look.has("scroll arrows", 0.7) else 0
         headings = ["up", "down"] if is_upright else ["left", "right"]

@@ -125,7 +125,9 @@ class QtToolkit:
         hint = (made.tabBar() if widget.kind == "tabs" else made).sizeHint()
         if widget.kind == "group":
             return made.minimumSizeHint().width(), 2 * self.em + 4
-        return max(widget.width, 0 if widget.width and widget.kind != "button" else hint.width()), widget.height or hint.height()
+        return max(
+            widget.width, 0 if widget.width and widget.kind != "button" else hint.width()
+        ), widget.height or hint.height()
 
     def place(self, widget: Widget, box: Box) -> None:
         self.made[widget].setGeometry(box.left, box.top, box.width, box.height)
@@ -147,7 +149,9 @@ class QtToolkit:
         controls = inside(rows, _box(view))
         header = made.horizontalHeader() if is_grid else made.header()
         for column, title in enumerate(widget.items):
-            section = QtCore.QRect(header.sectionViewportPosition(column), 0, header.sectionSize(column), header.height())
+            section = QtCore.QRect(
+                header.sectionViewportPosition(column), 0, header.sectionSize(column), header.height()
+            )
             controls += inside([Control("header", _box(header, section), title)], _box(header))
         bars = [made.verticalScrollBar(), made.horizontalScrollBar()]
         return controls + [Control("scroll_bar", _box(bar)) for bar in bars if bar.isVisible()]
@@ -165,14 +169,18 @@ class QtToolkit:
                 return [control_of(widget, Box(whole.left, whole.top, text.right, whole.bottom))]
             case "tabs":
                 boxes = [_box(made.tabBar(), made.tabBar().tabRect(index)) for index in range(made.count())]
-                return [item("tab", box, widget.items[index], index == widget.chosen) for index, box in enumerate(boxes)]
+                return [
+                    item("tab", box, widget.items[index], index == widget.chosen) for index, box in enumerate(boxes)
+                ]
             case "menubar":
                 return _menu_items(made)
             case "toolbar":
                 role = "image" if made.toolButtonStyle() == Qt.ToolButtonIconOnly else "button"
                 shown = [(action, made.widgetForAction(action)) for action in made.actions()]
                 return [
-                    Control(role, _box(button), action.text() * (role == "button"), "", {"disabled": not action.isEnabled()})
+                    Control(
+                        role, _box(button), action.text() * (role == "button"), "", {"disabled": not action.isEnabled()}
+                    )
                     for action, button in shown
                     if button.isVisible()
                 ]
@@ -183,7 +191,13 @@ class QtToolkit:
 
 def _menu_items(menu: Any) -> list[Control]:
     return [
-        Control("menu_item", _box(menu, menu.actionGeometry(action)), action.text(), "", {"disabled": not action.isEnabled()})
+        Control(
+            "menu_item",
+            _box(menu, menu.actionGeometry(action)),
+            action.text(),
+            "",
+            {"disabled": not action.isEnabled()},
+        )
         for action in menu.actions()
         if action.text()
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from ..canvas import Box, Canvas, any_colour, any_grey, colour, paper_colour
+from ..pens import Floats
 from . import texts
 from .looks import BLACK, WHITE, Look, ink_on
 from .parts import CROSS, MINUS, Parts
@@ -47,7 +48,9 @@ class Screen:
         pitch = self.parts.look.ems(1.15, 2)
         for row in range(random.choice([0, 3, 12])):
             text = " ".join(texts.caption(random) for _ in range(random.randint(1, 5)))
-            self.parts.text(text, Box(left, top, self.canvas.bounds.right, top + pitch).moved(0, row * pitch), ink_on(paper))
+            self.parts.text(
+                text, Box(left, top, self.canvas.bounds.right, top + pitch).moved(0, row * pitch), ink_on(paper)
+            )
 
     def window(self, picture: Path, is_in_focus: bool) -> None:
         """With `is_in_focus`, the part mostly shows this window. Otherwise it may lie anywhere."""
@@ -71,7 +74,7 @@ class Screen:
         self.canvas.view(client)[:] = pixels
         self.layers.append(layer)
 
-    def _decorate(self, layer: Layer, paper: np.ndarray) -> None:
+    def _decorate(self, layer: Layer, paper: Floats) -> None:
         random = self.random
         look = self.parts.look
         client = layer.box
@@ -81,9 +84,13 @@ class Screen:
         for reach in range(random.choice([0, 0, 4, 10]), 0, -2):
             self.canvas.view(layer.box.grown(reach, reach).moved(0, 2))[:] *= 0.94
         blues = [colour(10, 36, 106), colour(0, 84, 227), colour(185, 209, 234), look.accent, any_colour(random)]
-        fill = random.choice([WHITE, paper, paper, any_grey(random, 190, 250), any_grey(random, 20, 140), random.choice(blues)])
+        fill = random.choice(
+            [WHITE, paper, paper, any_grey(random, 190, 250), any_grey(random, 20, 140), random.choice(blues)]
+        )
         frame = random.choice([fill, paper])
-        self.parts.face(layer.box, Face(frame, frame, mixed(frame, ink_on(frame), random.uniform(0.2, 0.7)), look.radius))
+        self.parts.face(
+            layer.box, Face(frame, frame, mixed(frame, ink_on(frame), random.uniform(0.2, 0.7)), look.radius)
+        )
         slope = random.choice([0, 0, 0.08, 0.25])
         self.canvas.gradient(bar, mixed(fill, WHITE, slope), mixed(fill, BLACK, slope / 3), random.random() < 0.7)
         paint = mixed(ink_on(fill), fill, random.choice([0, 0, 0.2, 0.45]))
@@ -98,7 +105,7 @@ class Screen:
         written = self.parts.text(title, replace(bar, left=left, right=right), paint, random.choice([0, 0.5]), pen)
         layer.controls.append(Control("title_bar", replace(bar, left=written.left - 6, right=written.right + 6), title))
 
-    def _buttons(self, bar: Box, paint: np.ndarray) -> int:
+    def _buttons(self, bar: Box, paint: Floats) -> int:
         """Draws those of a title bar, and gives their left edge."""
         look = self.parts.look
         width = look.ems(1.4, 3.8)
@@ -110,5 +117,7 @@ class Screen:
                 red = colour(200, 70, 60)
                 self.parts.face(box, Face(red, red, BLACK, 3) if number == 1 and look.is_smooth else look.button(set()))
             weight = self.random.choice([1, 1, 2])
-            draw_strokes(self.canvas, square(*box.middle, round(0.75 * look.em)), strokes, paint, weight, look.is_smooth)
+            draw_strokes(
+                self.canvas, square(*box.middle, round(0.75 * look.em)), strokes, paint, weight, look.is_smooth
+            )
         return bar.right - len(signs) * width

@@ -18,7 +18,8 @@ SHEETS = {
     "plain": "",
     "dark": "body > div { color-scheme: dark; background: #1e1e1e; color: #eee }",
     "grey": f"""{BOXES} {{ border: 1px solid #8f8f9d; border-radius: 4px }}
-        button, select {{ background: #e9e9ed }} input {{ accent-color: #0060df }}""",
+        button, select {{ background: #e9e9ed }} input {{ accent-color: #0060df }}
+        :is({BOXES}):disabled {{ color: #6d6d6d; background: #f4f4f6; border-color: #c7c7ce }}""",
     "web": f"""{BOXES} {{ border: 1px solid #ced4da; border-radius: 6px; padding: 0 8px; background: white }}
         button {{ background: #0d6efd; color: white; border: 0 }} :disabled {{ opacity: .55 }}
         td, th {{ border-bottom: 1px solid #dee2e6; text-align: left }}""",
@@ -71,11 +72,15 @@ class Web:
 
     def _table(self, widget: Widget, box: Box) -> None:
         rows = [("th", widget.items), *(("td", cells) for cells in widget.rows)]
-        html = "".join(f"<tr height={self.height}>" + "".join(f"<{tag}>{cell}" for cell in cells) for tag, cells in rows)
+        html = "".join(
+            f"<tr height={self.height}>" + "".join(f"<{tag}>{cell}" for cell in cells) for tag, cells in rows
+        )
         self._element("table", box, html)
         width = box.width // len(widget.items)
         for index, title in enumerate(widget.items):
-            self.controls.append(Control("header", Box(0, 0, width, self.height).moved(box.left + index * width, box.top), title))
+            self.controls.append(
+                Control("header", Box(0, 0, width, self.height).moved(box.left + index * width, box.top), title)
+            )
         for index, cells in enumerate(widget.rows, 1):
             row = Box(box.left, box.top, box.right, box.top + self.height).moved(0, index * self.height)
             self.controls.append(item("list_item", row, cells[0], is_selected=False))
@@ -98,12 +103,18 @@ class Web:
             case "field":
                 kind = "password" if "password" in widget.states else "text"
                 content = f'{"placeholder" if "placeholder" in widget.states else "value"}="{text}"'
-                self._element(f"input type={kind} {content}{flags}", box, style="text-align:right" * ("right" in widget.states))
+                self._element(
+                    f"input type={kind} {content}{flags}", box, style="text-align:right" * ("right" in widget.states)
+                )
             case "table":
                 self._table(widget, box)
             case _:
                 tags = {"combo": "select", "area": "textarea", "slider": "input type=range", "separator": "span"}
-                self._element(tags.get(widget.kind, widget.kind) + flags, box, f"<option>{text}" if widget.kind == "combo" else text)
+                self._element(
+                    tags.get(widget.kind, widget.kind) + flags,
+                    box,
+                    f"<option>{text}" if widget.kind == "combo" else text,
+                )
         if widget.kind in ROLES:
             self.controls.append(control_of(widget, box))
 

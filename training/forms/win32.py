@@ -40,7 +40,9 @@ class Win32:
         if widget.kind == "tree":
             shapes = [self.random.choice("  +-") for _ in widget.rows]
             # An open branch has one child.
-            shapes = [" " if "-" in shapes[index - 1 : index] else shape for index, shape in enumerate(shapes[:-1])] + [" "]
+            shapes = [" " if "-" in shapes[index - 1 : index] else shape for index, shape in enumerate(shapes[:-1])] + [
+                " "
+            ]
             widget.items = [shape + cells[0] for shape, cells in zip(shapes, widget.rows, strict=True)]
         text = round(0.64 * self.em * len(widget.text)) + 4
         line = round(1.4 * self.em)
@@ -101,12 +103,16 @@ def make(random: Random, look: str, pictures: list[Path]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         source = Path(__file__).with_suffix(".c")
-        subprocess.run(["x86_64-w64-mingw32-gcc", source, "-lcomctl32", "-lgdi32", "-o", folder / "forms.exe"], check=True)
+        subprocess.run(
+            ["x86_64-w64-mingw32-gcc", source, "-lcomctl32", "-lgdi32", "-o", folder / "forms.exe"], check=True
+        )
         if look == "themed":
             (folder / "forms.exe.manifest").write_text(MANIFEST)
         wine = {"WINEPREFIX": str(materials.CACHE / "wine"), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
         script = "".join("\t".join(map(str, line)) + "\n" for line in lines)
-        printed = subprocess.check_output(["wine", "forms.exe"], input=script, text=True, cwd=folder, env=os.environ | wine)
+        printed = subprocess.check_output(
+            ["wine", "forms.exe"], input=script, text=True, cwd=folder, env=os.environ | wine
+        )
         answers = iter(printed.split("done\n"))
         for picture, form in zip(pictures, forms, strict=True):
             next(answers)

@@ -4,6 +4,7 @@ mod agent;
 mod calc;
 mod cli;
 mod connecting;
+mod controls;
 mod density;
 mod drives;
 mod frames;
@@ -23,7 +24,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use rdp_automation::Session;
 use rdp_tests::{Desktop, Server, Setup};
 
-pub const NAMES: [&str; 16] = [
+pub const NAMES: [&str; 17] = [
     "input",
     "connecting",
     "link",
@@ -35,6 +36,7 @@ pub const NAMES: [&str; 16] = [
     "steps",
     "languages",
     "ocr",
+    "controls",
     "drives",
     "agent",
     "ui",
@@ -59,6 +61,7 @@ pub async fn run(name: &str, arguments: &[String]) {
         "steps" => steps::run().await,
         "languages" => languages::run().await,
         "ocr" => ocr::run().await,
+        "controls" => controls::run().await,
         "drives" => drives::run().await,
         "agent" => agent::run().await,
         "ui" => ui::run().await,

@@ -25,7 +25,7 @@ const MEMORY_BUDGET: f64 = 30e6;
 const AVX2_ONLY: &str = "RDP_OCR_AVX2_ONLY";
 
 /// CPU time of the whole process, and time by the clock.
-async fn time<T>(work: impl IntoFuture<Output = rdp_automation::Result<T>>) -> [Duration; 2] {
+pub(super) async fn time<T>(work: impl IntoFuture<Output = rdp_automation::Result<T>>) -> [Duration; 2] {
     let before = own_cpu();
     let started = Instant::now();
     work.await.unwrap();

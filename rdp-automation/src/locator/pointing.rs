@@ -74,6 +74,11 @@ impl Aimed {
         &self.look
     }
 
+    /// Spares the watch after a click, for a caller that checks the result itself.
+    pub fn expect_no_moves(&mut self) {
+        self.unrest = None;
+    }
+
     /// Clicks, hovers or drags. It fails if the match has changed while that was on its way.
     pub async fn perform(&mut self, finder: &Finder, action: &ElementAction, point: Point) -> Result<()> {
         let Self { input, target, look, unrest } = self;

@@ -253,13 +253,18 @@ impl Shape {
         if logit < 0.0 { Some(false) } else { told(logit + 1.0) }
     }
 
+    pub fn leans_to_off(&self) -> bool {
+        self.logit(Logit::On) < 0.0 && self.logit(Logit::Mixed) < 0.0
+    }
+
     /// `is_grey` is what the contrast of its caption says.
     pub fn states(&self, kind: Kind, is_grey: Option<bool>) -> States {
         let is_on = told(self.logit(Logit::On));
         let disabled = self.logit(Logit::Disabled);
         let is_disabled = match is_grey {
-            // Either witness is enough if the other has no firm objection.
-            Some(true) => (disabled > -SURE).then_some(true),
+            // Either witness is enough if the other has no firm objection. A click on a disabled button does more harm
+            // than a wait for one that is enabled.
+            Some(true) => (disabled > -2.0 * SURE).then_some(true),
             Some(false) => (disabled < SURE).then_some(false),
             None => told(disabled),
         };
@@ -275,7 +280,6 @@ impl Shape {
             }
             Kind::RadioButton => states.is_checked = is_on,
             Kind::Tab | Kind::ListItem | Kind::TreeItem => states.is_selected = is_on,
-            Kind::Expander => states.is_expanded = is_on,
             Kind::Field => {
                 states.is_focused = told(self.logit(Logit::Focused));
                 states.is_password = told(self.logit_at_start(Logit::Password));

@@ -1,7 +1,7 @@
 //! Giving each shape the texts that lie in it.
 
 use super::cells::{Cells, Family, Shape};
-use super::{Control, Kind, Value, frames, greyness};
+use super::{Control, Kind, States, Value, frames, greyness};
 use crate::paper::Paper;
 use crate::{Line, Picture, Rect, layout};
 
@@ -28,7 +28,8 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
             let holds = |at: &usize| {
                 let (shape, area) = &shapes[*at];
                 // A mark can be misread as a letter, but a word is no mark.
-                area.contains(word.center()) && (shape.family() == Family::Boxes || word.width <= area.width + BORDER)
+                let may_be_its_mark = shape.family() == Family::Marks && word.width <= area.height.min(area.width) + BORDER;
+                area.contains(word.center()) && (shape.family() == Family::Boxes || may_be_its_mark)
             };
             nearby.iter().copied().filter(holds).min_by_key(|at| shapes[*at].1.width * shapes[*at].1.height)
         };
@@ -39,16 +40,35 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
             }
         }
     }
-    for ((shape, area), texts) in shapes.into_iter().zip(texts_of) {
-        let kind = button_or_field(picture, &shape, area).unwrap_or(shape.kind());
+    let tabs = shapes.iter().filter(|(shape, _)| shape.kind() == Kind::Tab).map(|(_, area)| *area).collect::<Vec<_>>();
+    for ((shape, area), mut texts) in shapes.into_iter().zip(texts_of) {
+        let mut kind = button_or_field(picture, &shape, area).unwrap_or(shape.kind());
+        let is_beside_a_tab = || tabs.iter().any(|tab| tab.is_level_with(area) && tab.gaps_to(area).0 <= area.height);
+        if matches!(kind, Kind::Button | Kind::Heading) && shape.share_of(Kind::Tab, |_| true) > 0.05 && is_beside_a_tab() {
+            kind = Kind::Tab;
+        }
+        let has_several_rows = layout::rows(&mut texts, &|line| line.area).len() > 1;
         let caption_is_grey = texts.first().filter(|_| kind == Kind::Button).and_then(|text| is_grey(text.area));
         let bare = Control { states: shape.states(kind, caption_is_grey), ..Control::new(kind, area) };
         match kind {
             Kind::Field | Kind::DropDown => controls.push(with_value(picture, &shape, bare, texts)),
             Kind::Tab | Kind::Heading if texts.is_empty() => {}
+            // These have no frame to fit to, so their boxes can reach over the first row under them.
+            Kind::Tab | Kind::Heading if has_several_rows => {
+                let (own, others) = texts.into_iter().partition::<Vec<_>, _>(|text| cells.under(text.area, Family::Boxes).is_some());
+                controls.extend(others.into_iter().map(|text| caption(cells, text, is_grey)));
+                let rows = own.iter().map(|text| text.area.grown_by(0, BORDER)).reduce(Rect::union);
+                if let Some(rows) = rows.map(Rect::rows) {
+                    controls.extend(with_captions(cells, Control { area: Rect::spanning(area.columns(), rows), ..bare }, own));
+                }
+            }
             Kind::Button | Kind::Tab | Kind::Heading => controls.extend(with_captions(cells, bare, texts)),
             // The reader is the better judge of whether an icon is a letter.
             Kind::Icon if !texts.is_empty() => controls.extend(texts.into_iter().map(|text| caption(cells, text, is_grey))),
+            Kind::CheckBox | Kind::RadioButton if bare.states.is_checked.is_none() && shape.leans_to_off() && is_bare(picture, area) => {
+                let is_mixed = (kind == Kind::CheckBox).then_some(false);
+                controls.push(Control { states: States { is_checked: Some(false), is_mixed, ..bare.states }, ..bare });
+            }
             _ => controls.push(bare),
         }
     }
@@ -70,12 +90,30 @@ fn boxes_of(picture: &Picture<'_>, cells: &Cells) -> Vec<(Shape, Rect)> {
                 known.absorb(shape);
                 *own = own.union(area);
             }
+            // A check box between two separators can make them look like a field.
+            Some((known, own)) if known.kind() == Kind::Field && is_a_choice(shape) && shape.likelihood() > known.likelihood() => {
+                (*known, *own) = (shape.clone(), area);
+            }
             // What looks like a mark in a button or a field is its icon.
             Some((known, own)) if known.family() == Family::Boxes && known.kind() != Kind::Heading && own.height < 3 * area.height => {}
             _ => boxes.push((shape.clone(), area)),
         }
     }
     boxes
+}
+
+fn is_a_choice(shape: &Shape) -> bool {
+    [Kind::CheckBox, Kind::RadioButton].iter().any(|kind| shape.share_of(*kind, |_| true) >= VERY_LIKELY)
+}
+
+/// Whether the middle of a check box or a radio button is bare. Every tick, dot and dash passes through there.
+fn is_bare(picture: &Picture<'_>, mark: Rect) -> bool {
+    let side = mark.width.min(mark.height);
+    let middle = Rect::new(mark.x + mark.width / 2, mark.y + mark.height / 2, 1, 1).grown((side / 6).max(2));
+    let beside = Rect::spanning(mark.x.saturating_sub(4)..mark.x, mark.rows());
+    let (Some(inside), Some(outside)) = (Paper::of(picture, middle), Paper::of(picture, beside)) else { return false };
+    // A dot can fill the whole middle.
+    inside.contrast <= 8 && inside.brightness.abs_diff(outside.brightness) <= 30
 }
 
 fn box_of(picture: &Picture<'_>, shape: &Shape) -> Option<Rect> {
@@ -112,6 +150,19 @@ fn button_or_field(picture: &Picture<'_>, shape: &Shape, area: Rect) -> Option<K
         ..=3 if before >= area.height / 2 => Some(Kind::Button),
         off_centre if off_centre >= area.height / 3 => Some(Kind::Field),
         _ => None,
+    }
+}
+
+/// A small box with a text in its very middle, and no label, is a button, however much it looks like a field.
+pub(super) fn reconsider_as_button(picture: &Picture<'_>, lines: &[Line], control: &mut Control) {
+    let (Value::Text(text) | Value::Part(text)) = &control.value else { return };
+    let area = control.area;
+    let is_centred = text.area.center().x.abs_diff(area.center().x) <= 2 && text.area.x > area.x + BORDER;
+    let is_a_caption = text.text().starts_with(char::is_alphabetic) && area.width < 8 * area.height;
+    if control.kind == Kind::Field && control.label.is_none() && is_centred && is_a_caption {
+        let is_disabled = greyness::is_grey(picture, text.area, lines);
+        let states = States { is_disabled, ..States::default() };
+        *control = Control { label: Some(text.clone()), states, ..Control::new(Kind::Button, area) };
     }
 }
 

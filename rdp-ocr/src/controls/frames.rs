@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::edges::{is_level, level_share, upright_share};
+use crate::edges::{is_level, is_upright_along, level_share, upright_share};
 use crate::{Picture, Rect};
 
 /// The network's guess is off by at most so many pixels.
@@ -58,6 +58,13 @@ pub(super) fn square_near(picture: &Picture<'_>, guess: Rect) -> Option<Rect> {
     let ((mut lefts, mut rights), (mut tops, mut bottoms)) = (outer(x), outer(y));
     let has_sides = lefts.any(|x| is_upright(&x)) && rights.any(|x| is_upright(&x));
     (has_sides && tops.any(|y| is_level(&y)) && bottoms.any(|y| is_level(&y))).then_some(guess)
+}
+
+/// Whether the borders of two panes run down through an area. They are further apart than the two sides of a rule.
+pub fn has_pane_border(picture: &Picture<'_>, area: Rect) -> bool {
+    let area = area.clipped_to(picture.area());
+    let edges = area.columns().filter(|x| is_upright_along(picture, *x, area.rows())).collect::<Vec<_>>();
+    edges.iter().any(|left| edges.iter().any(|right| (left + 4..left + 24).contains(right)))
 }
 
 struct Sides<'a> {

@@ -1,6 +1,7 @@
 //! Finding the text that names a control from outside it.
 
-use super::{Control, Kind};
+use super::expanders::{self, Expander};
+use super::{Control, Kind, Value};
 use crate::{Picture, Rect};
 
 /// How far a label can be from its control, in heights of its text.
@@ -10,22 +11,11 @@ const FURTHEST_ABOVE: u32 = 2;
 
 /// Gives each control its label. A text that has become one is no control of its own any more.
 pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<Control> {
+    give_rows_their_expanders(picture, &mut controls);
     let mut is_used_up = vec![false; controls.len()];
     let of_kind = |controls: &[Control], kinds: &[Kind]| {
         (0..controls.len()).filter(|at| kinds.contains(&controls[*at].kind)).collect::<Vec<_>>()
     };
-
-    for expander in of_kind(&controls, &[Kind::Expander]) {
-        is_used_up[expander] = true;
-        let Control { area, states, .. } = controls[expander];
-        let is_row = |other: &Control| matches!(other.kind, Kind::TreeItem | Kind::ListItem | Kind::Text);
-        let rows = (0..controls.len()).filter(|at| is_row(&controls[*at]) && is_after(area, controls[*at].area, 5));
-        if let Some(row) = rows.min_by_key(|at| controls[*at].area.x) {
-            controls[row].kind = Kind::TreeItem;
-            controls[row].expander = Some(area);
-            controls[row].states.is_expanded = states.is_expanded;
-        }
-    }
 
     let marks = of_kind(&controls, &[Kind::CheckBox, Kind::RadioButton]);
     for &mark in &marks {
@@ -52,6 +42,46 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
         is_used_up[label] = true;
     }
     controls.into_iter().zip(is_used_up).filter(|(_, is_used_up)| !is_used_up).map(|(control, _)| control).collect()
+}
+
+/// Also drops the marks that were only parts of rows.
+fn give_rows_their_expanders(picture: &Picture<'_>, controls: &mut Vec<Control>) {
+    let guesses = controls.extract_if(.., |control| control.kind == Kind::Expander).map(|guess| guess.area).collect::<Vec<_>>();
+    // Between a pane's edge and a selected row, a row looks like a field.
+    for field in controls.iter_mut().filter(|control| control.kind == Kind::Field) {
+        let Value::Text(text) = field.value.clone() else { continue };
+        if expanders::before(picture, text.area).is_some_and(|expander| field.area.contains(expander.area.center())) {
+            let area = Rect::spanning(text.area.columns(), field.area.rows());
+            *field = Control { label: Some(text), ..Control::new(Kind::TreeItem, area) };
+        }
+    }
+    // The arrow of a drop-down list, and the last letter of another text, can have an expander's shape.
+    let has_own_ink = |control: &&Control| !matches!(control.kind, Kind::Window | Kind::CheckBox | Kind::RadioButton | Kind::Icon);
+    let taken = controls.iter().filter(has_own_ink).map(|control| (control.kind, control.area)).collect::<Vec<_>>();
+    let mut found = Vec::new();
+    for row in controls.iter_mut() {
+        let Some(text) = row.label.as_ref().map(|label| label.area) else { continue };
+        let is_guessed = || guesses.iter().any(|guess| is_after(*guess, text, 4));
+        // The arrows of a spin box can stand right before the next label.
+        let follows_a_field = || taken.iter().any(|(kind, area)| *kind == Kind::Field && area.rows().contains(&text.y) && is_after(*area, text, 4) && area.x > text.x.saturating_sub(8 * text.height));
+        let may_be_a_row = row.kind == Kind::Text && !row.name().ends_with(':') && (is_guessed() || !follows_a_field());
+        if !(matches!(row.kind, Kind::TreeItem | Kind::ListItem | Kind::MenuItem) || may_be_a_row) {
+            continue;
+        }
+        let is_free = |expander: &Expander| {
+            let between = Rect::spanning(expander.area.x..text.x, expander.area.rows());
+            let is_in_the_way = |(kind, area): &(Kind, Rect)| *kind != Kind::Field && area.overlaps(between);
+            !taken.iter().any(is_in_the_way)
+        };
+        if let Some(Expander { area, is_open }) = expanders::before(picture, text).filter(is_free) {
+            row.kind = Kind::TreeItem;
+            row.expander = Some(area);
+            row.states.is_expanded = Some(is_open);
+            found.push(area);
+        }
+    }
+    let is_a_mark = |control: &Control| matches!(control.kind, Kind::CheckBox | Kind::RadioButton | Kind::Icon);
+    controls.retain(|control| !is_a_mark(control) || !found.iter().any(|expander| control.area.contains(expander.center())));
 }
 
 /// Whether `text` begins after `area` in its row, at most so many of its own heights later.

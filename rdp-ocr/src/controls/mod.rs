@@ -3,7 +3,7 @@
 //! 1. `network` says of each cell of 4 by 4 pixels what kind of control it is in the middle of.
 //! 2. `cells` joins those into shapes, and `frames` fits those to the edges that are drawn.
 //! 3. `contents` gives each shape the texts in it, and `labels` the text beside it that names it.
-//! 4. `windows` follows the edges around each title.
+//! 4. `windows` follows the edges around each title, and `expanders` looks at what stands before each row.
 //!
 //! ```no_run
 //! use rdp_ocr::{Cancel, ModelSource, Models, Pack, Picture};
@@ -21,6 +21,7 @@
 
 mod cells;
 mod contents;
+mod expanders;
 mod frames;
 mod greyness;
 mod labels;
@@ -29,6 +30,7 @@ mod windows;
 
 use self::cells::Cells;
 use self::network::Marker;
+pub use self::frames::has_pane_border;
 pub use self::windows::covers;
 use crate::net::Arithmetic;
 use crate::runtime::on_pool;
@@ -179,12 +181,16 @@ impl ControlFinder {
 
 /// A screen at about 200% is looked at in half its size, which is quicker and lets the network see further.
 fn zoom_for(lines: &[Line]) -> u32 {
-    const HEIGHT_AT_175_PERCENT: u32 = 22;
+    const HEIGHT_AT_175_PERCENT: u32 = 19;
     if 2 * lines.iter().filter(|line| line.area.height >= HEIGHT_AT_175_PERCENT).count() > lines.len() { 2 } else { 1 }
 }
 
 fn describe(picture: &Picture<'_>, lines: &[Line], cells: &Cells) -> Vec<Control> {
     let mut controls = contents::controls_of(picture, lines, cells);
     windows::find_among(picture, &mut controls);
-    labels::assign(picture, controls)
+    let mut controls = labels::assign(picture, controls);
+    for control in &mut controls {
+        contents::reconsider_as_button(picture, lines, control);
+    }
+    controls
 }

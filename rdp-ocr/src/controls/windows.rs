@@ -1,6 +1,6 @@
 //! Following the edges of a window, from its title.
 
-use super::{Control, Kind};
+use super::{Control, Kind, Value};
 use crate::edges::{is_upright, is_upright_along, level_share, upright_share};
 use crate::paper::Paper;
 use crate::{Picture, Rect};
@@ -18,20 +18,41 @@ const CORNER: u32 = 12;
 pub(super) fn find_among(picture: &Picture<'_>, controls: &mut [Control]) {
     let texts = controls.iter().filter_map(|control| control.label.as_ref()).filter(|label| label.glyphs.len() > 2);
     let texts = texts.map(|label| label.area).collect::<Vec<_>>();
-    for control in controls {
+    for control in controls.iter_mut() {
         let is_marked = control.kind == Kind::Window;
-        let may_be_one = is_marked || !matches!(control.kind, Kind::Field | Kind::DropDown);
-        let Some(title) = control.label.as_ref().map(|label| label.area).filter(|_| may_be_one) else { continue };
+        // A title bar can pass for any kind of box.
+        let own_text = match (&control.value, control.kind) {
+            (Value::Text(text), _) => Some(text.clone()),
+            (_, Kind::Field | Kind::DropDown) => None,
+            _ => control.label.clone(),
+        };
+        let Some(title) = own_text.as_ref().map(|text| text.area) else { continue };
         let is_plausible = |window: &Rect| {
-            let bar = Rect::spanning(window.columns(), title.y + title.height / 2..title.y + title.height / 2 + 1);
+            let bar = Rect::spanning(window.columns(), title.rows());
             let is_alone = !texts.iter().any(|text| *text != title && text.overlaps(bar));
             let is_large = window.height >= 5 * title.height && window.width >= 10 * title.height;
-            is_large && (is_marked || (is_alone && has_close_button(picture, title, *window)))
+            let under_it = title.bottom()..(title.bottom() + 2 * title.height).min(window.bottom());
+            let has_a_bar = || under_it.into_iter().any(|y| level_share(picture, y, window.columns()) >= HOLDS);
+            let has_close_button = || has_close_button(picture, title, *window);
+            is_large && if is_marked { has_close_button() || (is_alone && has_a_bar()) } else { is_alone && has_close_button() }
         };
         match around_title(picture, title).filter(is_plausible) {
-            Some(area) => *control = Control { label: control.label.take(), ..Control::new(Kind::Window, area) },
+            Some(area) => *control = Control { label: own_text, ..Control::new(Kind::Window, area) },
             None if is_marked => control.kind = Kind::Text,
             None => {}
+        }
+    }
+    // A docked pane has a title and a cross too, but shares sides with its window.
+    let windows = controls.iter().filter(|control| control.kind == Kind::Window).map(|window| window.area).collect::<Vec<_>>();
+    for pane in controls.iter_mut().filter(|control| control.kind == Kind::Window) {
+        let own = pane.area;
+        let is_docked_in = |outer: &Rect| {
+            let sides = [(own.x, outer.x), (own.right(), outer.right()), (own.bottom(), outer.bottom())];
+            let shared = sides.iter().filter(|(own, outer)| own.abs_diff(*outer) <= CORNER).count();
+            own.y > outer.y && own.clipped_to(*outer) == own && shared >= 2
+        };
+        if let Some(title) = pane.label.as_ref().filter(|_| windows.iter().any(is_docked_in)) {
+            (pane.kind, pane.area) = (Kind::Text, title.area);
         }
     }
 }

@@ -19,6 +19,8 @@ const MAX_EFFORT: usize = 200;
 /// The pointer's highlight changes the background of an icon by at most this, and its own colours by the second.
 const MOST_BACKGROUND_CHANGE: u8 = 80;
 const SLIGHT: u8 = 12;
+/// Some toolkits also make a highlighted icon brighter by up to this, and its soft edges darker by up to twice as much.
+const GLOW: u8 = 32;
 /// Pixels that differ from the background by no more than this belong to it.
 const SAME_BACKGROUND: u8 = 3;
 
@@ -180,6 +182,7 @@ impl Icon {
             Likeness::Within(tolerance) => (tolerance, [0; 3]),
             _ => (SLIGHT.min(self.contrast / 8), self.highlight_at(pixels, x, y)?),
         };
+        let glow = if highlight == [0; 3] { 0 } else { i16::from(GLOW.min(self.contrast / 6)) };
         let mut largest = 0;
         let mut total = 0;
         for Probe { x: across, y: down, colour: [red, green, blue] } in &self.probes {
@@ -188,9 +191,10 @@ impl Icon {
             let off = difference(own, seen);
             *compared += 1;
             // A pixel shows any share of the highlight, since the icon's edges let the background through.
+            let glow = if self.is_background(own) { 0 } else { glow };
             let is_explained = |channel: usize| {
                 let change = i16::from(seen[channel]) - i16::from(own[channel]);
-                let allowed = highlight[channel].min(0) - i16::from(tolerance)..=highlight[channel].max(0) + i16::from(tolerance);
+                let allowed = highlight[channel].min(-2 * glow) - i16::from(tolerance)..=highlight[channel].max(glow) + i16::from(tolerance);
                 allowed.contains(&change)
             };
             let may_be_its_frame = || highlight != [0; 3] && !self.ink.grown(1).overlaps(Rect::new(*across, *down, 1, 1));

@@ -75,9 +75,13 @@ impl Columns {
     pub fn cells(&self, row: &[Line]) -> Vec<Vec<Line>> {
         let mut cells = vec![Vec::new(); self.0.len() + 1];
         for part in row.iter().flat_map(|line| self.cut(line)) {
-            let middle = part.area.x + part.area.width / 2;
-            cells[self.0.partition_point(|border| *border <= middle)].push(part);
+            cells[self.at(part.area.x + part.area.width / 2)].push(part);
         }
         cells
+    }
+
+    /// The number of the column that has this column of pixels.
+    pub fn at(&self, x: u32) -> usize {
+        self.0.partition_point(|border| *border <= x)
     }
 }

@@ -6,6 +6,7 @@ mod cli;
 mod clipboard;
 mod connecting;
 mod current_servers;
+mod drawn_controls;
 mod drives;
 mod gateway;
 mod graphics;

@@ -6,28 +6,28 @@ use rdp_automation::{ErrorCode, Session};
 use rdp_tests::{Ctl, Desktop, Server, Setup};
 use serde_json::{Value, json};
 
-const FONTS: [&str; 5] =
+pub(super) const FONTS: [&str; 5] =
     ["DejaVu Sans 9", "Liberation Sans 9", "Liberation Serif 11", "Liberation Mono 9", "DejaVu Sans Mono 9"];
 
 fn desktop() -> Desktop {
     Desktop::start_with(Server::Xrdp, Setup { program: "python3 /opt/lab/specimens.py", ..Setup::default() })
 }
 
-async fn open() -> (Desktop, Session) {
+pub(super) async fn open() -> (Desktop, Session) {
     let desktop = desktop();
     let session = desktop.connect().await;
     desktop.expect("ready", json!({}));
     (desktop, session)
 }
 
-async fn show(desktop: &Desktop, session: &Session, order: Value) {
+pub(super) async fn show(desktop: &Desktop, session: &Session, order: Value) {
     let before = session.frame().unwrap().seq();
     desktop.order(order);
     session.wait_for_change().since(before).await.unwrap();
     session.wait_until_stable().await.unwrap();
 }
 
-async fn lines(session: &Session) -> Vec<String> {
+pub(super) async fn lines(session: &Session) -> Vec<String> {
     session.read_lines().await.unwrap().into_iter().map(|line| line.text).collect()
 }
 

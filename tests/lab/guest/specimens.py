@@ -58,6 +58,47 @@ class Specimens:
         described.add(Gtk.Label(label="Local Disk\n42 GB free"))
         self.show(font, [unlabelled, described])
 
+    def ledger(self, font: str, rows: list[list[str]], height: int) -> None:
+        """A list without rules, whose amounts stand right before their states. `height` can cut a row in half."""
+        store = Gtk.ListStore(str, str, str)
+        for row in rows:
+            store.append(row)
+        view = Gtk.TreeView(model=store)
+        for index, title in enumerate(["Invoice", "Amount", "Status"]):
+            view.append_column(Gtk.TreeViewColumn(title, Gtk.CellRendererText(xalign=float(index == 1)), text=index))
+        self.show(
+            font,
+            [Gtk.ScrolledWindow(child=view, shadow_type=Gtk.ShadowType.IN, width_request=320, height_request=height)],
+        )
+
+    def choices(self, font: str, labels: list[str]) -> None:
+        """Check boxes in a row, over a button that wakes once all are checked."""
+        row = Gtk.Box(spacing=2)
+        button = Gtk.Button(label="Post", sensitive=False, halign=Gtk.Align.START)
+        button.connect("clicked", lambda _: report("clicked", label="Post"))
+        for label in labels:
+            box = Gtk.CheckButton(label=label)
+            box.connect("toggled", lambda _: button.set_sensitive(all(box.get_active() for box in row.get_children())))
+            row.add(box)
+        self.show(font, [row, button])
+
+    def dialog_over_text(self, font: str) -> None:
+        """The dialog's label has nothing on its right but a text of the window behind."""
+        self.show(font, [Gtk.Label(label="\n".join(["Behind the dialog"] * 30), margin_start=560)])
+        dialog = Gtk.Dialog(title="Payment terms", transient_for=self.window, default_width=360, default_height=200)
+        dialog.get_content_area().add(Gtk.Label(label="Discount", margin=20, xalign=0))
+        dialog.move(100, 100)
+        dialog.show_all()
+
+    def icons(self, size: int) -> None:
+        tools = Gtk.Box()
+        for name in ["edit-undo", "edit-redo", "edit-cut"]:
+            image = Gtk.Image(icon_name=f"{name}-symbolic", pixel_size=size)
+            button = Gtk.Button(image=image, relief=Gtk.ReliefStyle.NONE, can_focus=False)
+            button.connect("clicked", lambda _, label=name: report("clicked", label=label))
+            tools.add(button)
+        self.show("DejaVu Sans 9", [tools])
+
 
 if __name__ == "__main__":
     serve(Specimens())

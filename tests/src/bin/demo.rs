@@ -1,4 +1,4 @@
-//! What `cargo xtask demo` runs: the main job on a lab desktop, or with `RDP_HOST` set, a look at that host's screen.
+//! What `cargo xtask demo` runs: the README's job on a lab desktop, or with `RDP_HOST` set, a look at that host's screen.
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -48,22 +48,24 @@ async fn read_a_host() -> Result<()> {
 
 #[cfg(target_os = "linux")]
 async fn drive_the_lab() -> Result<()> {
-    use rdp_tests::{Desktop, Server};
+    use rdp_tests::{Program, Workplace};
 
     load_models().await?;
-    let desktop = step("Start xrdp with an invoice form", async { Ok(Desktop::start(Server::Xrdp)) }).await?;
-    let session = step("Connect, log on and wait for the desktop", Session::connect(desktop.options())).await?;
-    step("Find \"New invoice\" and click it", session.locate("New invoice").click().timeout(Duration::from_secs(60)))
-        .await?;
-    step("Type \"Grüße & Söhne\"", session.keyboard().type_text("Grüße & Söhne")).await?;
-    let refusal =
-        step("Click \"Post\", which is on two buttons", async { Ok(session.locate("Post").click().await.err()) })
-            .await?;
-    eprintln!("  {}", refusal.expect("an ambiguous click is refused"));
-    step("Click exactly \"Post\"", session.locate("Post").exact().click()).await?;
-    let confirmation = step("Wait for the confirmation", session.locate("Booked for").find()).await?;
+    let starting = async { Ok(Workplace::for_jobs(Program::Firefox, false).await) };
+    let (workplace, session) = step("Start xrdp, log on and open a form in Firefox", starting).await?;
+    let too_soon = async { Ok(session.target("Post").click().timeout(Duration::ZERO).await.err()) };
+    let refusal = step("Click \"Post\", which is still greyed out", too_soon).await?;
+    eprintln!("  {}", refusal.expect("a click on a disabled button is refused").message());
+    step("Select \"Österreich\" as the \"Country\"", session.target("Country").select_item("Österreich")).await?;
+    step("Check \"Urgent\"", session.target("Urgent").check()).await?;
+    step("Fill in the \"Company\", and read it back", session.target("Company").fill("Müller & Söhne")).await?;
+    step("Click \"Post\" once it is enabled", session.target("Post").click()).await?;
+    let confirmation = step("Wait for the confirmation", session.locate("Booked as").find()).await?;
     eprintln!("  The screen says: {}", confirmation.line);
-    eprintln!("  The form itself reports: {}", desktop.expect("clicked", serde_json::json!({ "label": "Post" })));
+    workplace.expect_facts(&[("company", "Müller & Söhne"), ("country", "Österreich"), ("urgent", "on")]);
+    eprintln!("  The web server has got the same values");
+    let table = step("Read the table of invoices to its end", session.target("Customer").table()).await?;
+    eprintln!("  {} rows, and the last is {:?}", table.rows.len(), table.rows.last());
     step(&format!("Save {SCREENSHOT}"), session.screenshot().path(SCREENSHOT)).await?;
     session.close().await;
     Ok(())

@@ -6,7 +6,7 @@ use rdp_ocr::Line;
 use rdp_ocr::controls::{Control, Kind, Value};
 
 use super::operator::{Operator, PATIENCE, Verdict, Viewer, Watched, in_place_of};
-use super::pane::{Pane, Paged};
+use super::pane::Pane;
 use super::toggle::{self, arrow_of};
 use super::{Done, failure};
 use crate::found::{Target, listing};
@@ -32,34 +32,25 @@ pub(super) async fn choose(operator: &mut Operator, list: &Control, item: &str) 
         let message = format!("the pixels show no list under {} or beside it", operator.name);
         return Err(Error::new(ErrorCode::ActionUnsupported, message));
     };
-    let area = pane.area;
-    let is_item = |_: &Frame, control: &Control| is_row(control.kind) && area.contains(control.area.center());
-    match search.in_pane(operator, pane, &is_item).await? {
-        Some(row) => toggle::select(operator, &row).await,
+    let Some(text) = search.in_pane(operator, pane, &|_, _| true).await? else { return Err(search.not_found(operator)) };
+    let controls = operator.viewer.controls(&operator.frame()?, text.area).await?;
+    match controls.iter().find(|control| is_row(control.kind) && control.area.contains(text.area.center())) {
+        Some(row) => toggle::select(operator, row).await,
         None => Err(search.not_found(operator)),
     }
 }
 
 async fn from_drop_down(operator: &mut Operator, list: &Control, search: &mut Search<'_>) -> Result<Done> {
-    let shows_it = |now: &Control| match &now.value {
-        Value::Text(line) if !search.pattern.matches(line).is_empty() => Agreement::Same,
-        // A value that fills its box may be the start of a longer one.
-        value => match agreement(value, search.item, Overflow::ShowsStart) {
-            Agreement::Different => Agreement::Different,
-            _ => Agreement::Perhaps,
-        },
-    };
-    if shows_it(list) == Agreement::Same {
+    if matches!(&list.value, Value::Text(line) if search.is_shown_by(line)) {
         return Ok(Done::Needless);
     }
     let closed = operator.frame()?;
     let column = Rect::spanning(list.area.columns(), closed.bounds().rows());
-    let known = operator.viewer.controls(&closed, column).await?;
+    let known = operator.viewer.lines(&closed, column).await?;
     // An item is a text over or under the list that was not there before.
-    let is_item = |frame: &Frame, control: &Control| {
-        let Some(text) = text_of(control) else { return false };
-        let was_there = known.iter().flat_map(texts_in).any(|old| old.area.contains(text.area.center()) && old.text() == text.text());
-        column.columns().contains(&text.area.x) && !was_there && !frame.matches(&closed, text.area)
+    let is_item = |frame: &Frame, text: &Line| {
+        let is_the_same = |old: &Line| old.area.x.abs_diff(text.area.x) <= 1 && old.area.y.abs_diff(text.area.y) <= 1 && old.text() == text.text();
+        column.columns().contains(&text.area.x) && !known.iter().any(is_the_same) && !frame.matches(&closed, text.area)
     };
     operator.click(arrow_of(list)).await?;
     let Some(items) = await_items(operator, column, &is_item).await? else {
@@ -76,12 +67,11 @@ async fn from_drop_down(operator: &mut Operator, list: &Control, search: &mut Se
             return Err(missed.err().unwrap_or_else(|| search.not_found(operator)));
         }
     };
-    let place = text_of(&chosen).map_or(chosen.area, |text| text.area);
     let open = operator.frame()?;
-    operator.click(place.center()).await?;
+    operator.click(chosen.area.center()).await?;
 
     let shows_it = |now: &Control| match &now.value {
-        Value::Text(line) if !search.pattern.matches(line).is_empty() => Agreement::Same,
+        Value::Text(line) if search.is_shown_by(line) => Agreement::Same,
         value if *value == list.value && matches!(value, Value::Text(_)) => Agreement::Different,
         value => agreement(value, search.item, Overflow::ShowsStart),
     };
@@ -104,28 +94,15 @@ async fn from_drop_down(operator: &mut Operator, list: &Control, search: &mut Se
     }
 }
 
-/// The text that a control itself shows. An item of an open list can pass for any kind of control.
-fn text_of(control: &Control) -> Option<&Line> {
-    match (&control.value, control.kind) {
-        (Value::Text(line) | Value::Part(line), _) => Some(line),
-        (_, Kind::Field | Kind::DropDown) => None,
-        _ => control.label.as_ref(),
-    }
-}
-
-fn texts_in(control: &Control) -> impl Iterator<Item = &Line> {
-    control.label.iter().chain(text_of(control))
-}
-
-type IsItem<'a> = &'a (dyn Fn(&Frame, &Control) -> bool + Sync);
+type IsItem<'a> = &'a (dyn Fn(&Frame, &Line) -> bool + Sync);
 
 /// The box around the items of a list that is opening.
 async fn await_items(operator: &Operator, column: Rect, is_item: IsItem<'_>) -> Result<Option<Rect>> {
     let deadline = Deadline::after(PATIENCE);
     loop {
         let frame = operator.settled(column).await?;
-        let controls = operator.viewer.controls(&frame, column).await?;
-        let items = controls.iter().filter(|control| is_item(&frame, control)).filter_map(text_of);
+        let lines = operator.viewer.lines(&frame, column).await?;
+        let items = lines.iter().filter(|line| is_item(&frame, line));
         if let Some(around) = items.map(|text| text.area).reduce(Rect::union) {
             return Ok(Some(around));
         }
@@ -143,14 +120,18 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn is_shown_by(&self, value: &Line) -> bool {
+        !self.pattern.matches(value).is_empty() && twins::doubtful(&self.pattern, value).is_empty()
+    }
+
     /// The item, in a picture that has not changed since.
-    async fn in_view(&mut self, operator: &Operator, area: Rect, is_item: IsItem<'_>) -> Result<Option<Control>> {
+    async fn in_view(&mut self, operator: &Operator, area: Rect, is_item: IsItem<'_>) -> Result<Option<Line>> {
         let deadline = Deadline::after(PATIENCE);
         loop {
             let frame = operator.frame()?;
-            let mut items = operator.viewer.controls(&frame, area).await?;
-            items.retain(|control| is_item(&frame, control));
-            for text in items.iter().filter_map(text_of) {
+            let mut items = operator.viewer.lines(&frame, area).await?;
+            items.retain(|text| is_item(&frame, text));
+            for text in &items {
                 let doubtful = twins::doubtful(&self.pattern, text).into_iter().map(Target::from).collect::<Vec<_>>();
                 if !doubtful.is_empty() {
                     return Err(twins::refusal(&format!("the item {:?}", self.item), &doubtful));
@@ -159,9 +140,9 @@ impl Search<'_> {
                     self.seen.push(text.text());
                 }
             }
-            items.retain(|control| text_of(control).is_some_and(|text| !self.pattern.matches(text).is_empty()));
+            items.retain(|text| !self.pattern.matches(text).is_empty());
             // As in the tree, case counts only where it tells two items apart.
-            let is_as_written = |control: &Control| text_of(control).is_some_and(|text| text.text() == self.item);
+            let is_as_written = |text: &Line| text.text() == self.item;
             if items.iter().any(is_as_written) {
                 items.retain(is_as_written);
             }
@@ -181,7 +162,7 @@ impl Search<'_> {
     }
 
     /// Looks at what is in view, and then at each page down to the end and up to the top.
-    async fn in_pane(&mut self, operator: &mut Operator, mut pane: Pane, is_item: IsItem<'_>) -> Result<Option<Control>> {
+    async fn in_pane(&mut self, operator: &mut Operator, mut pane: Pane, is_item: IsItem<'_>) -> Result<Option<Line>> {
         let deadline = operator.context.deadline().at_least(SEARCH_TIMEOUT);
         if let Some(found) = self.in_view(operator, pane.area, is_item).await? {
             return Ok(Some(found));
@@ -195,11 +176,10 @@ impl Search<'_> {
                 if deadline.has_passed() {
                     return Err(deadline.missed(&format!("the items of {} to be searched", operator.name)));
                 }
-                match pane.page(operator, &frame, direction).await? {
-                    Paged::Moved(page) => frame = page.frame,
-                    Paged::Lost => frame = operator.frame()?,
-                    Paged::AtEnd => break,
-                    Paged::Fixed => return self.in_view(operator, pane.area, is_item).await,
+                match pane.next_view(operator, &frame, direction).await? {
+                    Some(next) => frame = next,
+                    None if pane.view.is_none() => return self.in_view(operator, pane.area, is_item).await,
+                    None => break,
                 }
             }
         }

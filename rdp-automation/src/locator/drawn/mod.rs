@@ -75,7 +75,7 @@ pub(super) fn refusal(finder: &Finder, target: &Target, action: &ElementAction) 
             "a radio button is turned off only by choosing another"
         }
         Toggle { .. } if !is_mark => "the pixels show no check box or radio button with that label",
-        Select { item: None } if !(is_row(kind) || matches!(kind, Kind::Tab | Kind::RadioButton)) => {
+        Select { item: None } if !(is_row(kind) || matches!(kind, Kind::Tab | Kind::RadioButton | Kind::Text | Kind::Heading)) => {
             "the pixels show no tab, row or radio button with that text"
         }
         Select { item: Some(_) } if !matches!(kind, Kind::DropDown | Kind::Heading | Kind::Text) || control.is_none() => {
@@ -100,7 +100,7 @@ pub(super) async fn perform(finder: &Finder, aimed: Aimed, action: &ElementActio
         Some(drawn) => drawn.control.clone(),
         None => Control::new(Kind::Text, target.bounds.unwrap_or_default()),
     };
-    let mut operator = Operator::new(finder, aimed).await?;
+    let mut operator = Operator::new(finder, aimed, control.kind).await?;
     let outcome = match action {
         ElementAction::Fill { text, is_secret } => fill::replace(&mut operator, &control, text, *is_secret).await,
         ElementAction::Append { text } => fill::append(&mut operator, &control, text).await,
@@ -112,6 +112,9 @@ pub(super) async fn perform(finder: &Finder, aimed: Aimed, action: &ElementActio
         ElementAction::Scroll { heading, amount } => pane::turn_wheel(&mut operator, &control, *heading, *amount).await,
         _ => Err(Error::new(ErrorCode::InternalError, "that action is not one for a drawn control")),
     };
+    if let Some(doubt) = operator.doubt.take().filter(|_| !matches!(outcome, Ok(Done::Verified(_)))) {
+        return Err(doubt);
+    }
     Ok(match outcome.map_err(|error| operator.with_delivery(error))? {
         Done::Needless => needless(target),
         Done::Verified(now) => {

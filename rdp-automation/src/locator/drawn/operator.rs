@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rdp_agent_protocol::ui::{Click, ElementAction};
+use rdp_ocr::Line;
 use rdp_ocr::controls::{Control, Kind};
 use tokio::time::Instant;
 
@@ -13,7 +14,7 @@ use crate::locator::{Context, Finder};
 use crate::ocr::ReadsText;
 use crate::ocr::controls::controls_at;
 use crate::ocr::models::run_cancellable;
-use crate::{Button, Deadline, Delivery, Direction, Error, Frame, Point, Rect, Result};
+use crate::{Button, Deadline, Delivery, Direction, Error, ErrorCode, Frame, Point, Rect, Result};
 
 /// A program that shows nothing for this long has not taken the input.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
@@ -39,7 +40,15 @@ impl Viewer {
         context.progress.without_counting(loading).await.map(Self)
     }
 
-    /// Those that reach into the rows of an area.
+    /// The lines that reach into an area.
+    pub async fn lines(&self, frame: &Frame, area: Rect) -> Result<Vec<Line>> {
+        let reader = self.0.clone();
+        let frame = frame.clone();
+        let lines = run_cancellable(move |cancel| reader.read(&frame, area.clipped_to(frame.bounds()), cancel)).await?;
+        Ok(lines.iter().filter(|line| area.overlaps(line.area)).cloned().collect())
+    }
+
+    /// The controls that reach into the rows of an area.
     pub async fn controls(&self, frame: &Frame, area: Rect) -> Result<Vec<Control>> {
         let reader = self.0.clone();
         let frame = frame.clone();
@@ -72,11 +81,20 @@ pub(super) struct Operator {
     aimed: Option<(Finder, Aimed)>,
     input: Option<Box<dyn Input>>,
     has_sent: bool,
+    /// Whether one click is all of the action, so that seeing its effect proves that it hit.
+    may_settle_a_doubt: bool,
+    /// Why the first click may have hit something else.
+    pub doubt: Option<Error>,
 }
 
 impl Operator {
-    pub async fn new(finder: &Finder, aimed: Aimed) -> Result<Self> {
-        Ok(Self { aimed: Some((finder.clone(), aimed)), ..Self::without_input(finder).await? })
+    pub async fn new(finder: &Finder, mut aimed: Aimed, kind: Kind) -> Result<Self> {
+        // Only rows and what stands in them sort themselves. A tab does move when it is chosen.
+        if !matches!(kind, Kind::ListItem | Kind::TreeItem) && kind != Kind::CheckBox {
+            aimed.expect_no_moves();
+        }
+        let may_settle_a_doubt = matches!(kind, Kind::Tab | Kind::MenuItem | Kind::Text | Kind::RadioButton | Kind::CheckBox);
+        Ok(Self { aimed: Some((finder.clone(), aimed)), may_settle_a_doubt, ..Self::without_input(finder).await? })
     }
 
     /// Waits for a turn at the input.
@@ -89,7 +107,7 @@ impl Operator {
     async fn without_input(finder: &Finder) -> Result<Self> {
         let context = finder.context().clone();
         let viewer = Viewer::new(&context).await?;
-        Ok(Self { context, viewer, name: finder.describe().to_owned(), aimed: None, input: None, has_sent: false })
+        Ok(Self { context, viewer, name: finder.describe().to_owned(), aimed: None, input: None, has_sent: false, may_settle_a_doubt: false, doubt: None })
     }
 
     pub fn frame(&self) -> Result<Frame> {
@@ -118,7 +136,10 @@ impl Operator {
         if let Some((finder, mut aimed)) = self.aimed.take() {
             let outcome = aimed.perform(&finder, &click, at).await;
             self.input = Some(aimed.input);
-            outcome?;
+            match outcome {
+                Err(error) if error.code() == ErrorCode::TargetChanged && self.may_settle_a_doubt => self.doubt = Some(error),
+                outcome => outcome?,
+            }
         } else {
             let deadline = self.grace();
             self.input().perform(&click, at, deadline).await?;

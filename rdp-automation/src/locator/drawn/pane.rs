@@ -18,8 +18,6 @@ const PAGE: f32 = 0.6;
 const MOST_NOTCHES: u32 = 30;
 /// How long a turn of the wheel is given before the end of the pane is suspected.
 const USUAL_REACTION: Duration = Duration::from_millis(300);
-/// How long a pane that has never moved is given.
-const FIRST_REACTION: Duration = Duration::from_millis(1000);
 /// The pointer highlights the row under it, which is at most twice this high.
 const HIGHLIGHT: u32 = 20;
 /// Row numbers stand this far left of a table's first column. They tell equal rows apart.
@@ -35,7 +33,8 @@ pub(super) struct Pane {
     pointer: Point,
     /// The rows that were seen to move.
     pub view: Option<Range<u32>>,
-    pixels_per_notch: Option<f32>,
+    /// How far each notch went, in the steps that were measured with certainty. The shortest comes first.
+    steps: Vec<f32>,
 }
 
 pub(super) struct Page {
@@ -60,7 +59,7 @@ impl Pane {
     /// For a list of which only the items are known, so that it may reach further up and down.
     pub fn around(items: Rect, pointer: Point, screen: Rect) -> Self {
         let area = Rect::spanning(items.columns(), screen.rows());
-        Self { area, has_scroll_bar: false, pointer, view: None, pixels_per_notch: None }
+        Self { area, has_scroll_bar: false, pointer, view: None, steps: Vec::new() }
     }
 
     /// The pane of the rows that begin under a heading or a label.
@@ -91,12 +90,12 @@ impl Pane {
         let first_run = places.chunk_by(|upper, lower| lower.y <= upper.bottom() + 2 * upper.height).next().unwrap_or_default();
         // Two pages have their ends in common, so the pointer's highlight does least harm in the middle.
         let pointer = first_run.get(first_run.len() / 2).copied().unwrap_or(Rect { height: 40, ..area }).center();
-        Self { area, has_scroll_bar: bar.is_some(), pointer, view: None, pixels_per_notch: None }
+        Self { area, has_scroll_bar: bar.is_some(), pointer, view: None, steps: Vec::new() }
     }
 
     /// A pane of which nothing is known but an area that it takes up or lies in.
     pub fn within(area: Rect, pointer: Point) -> Self {
-        Self { area, has_scroll_bar: false, pointer, view: None, pixels_per_notch: None }
+        Self { area, has_scroll_bar: false, pointer, view: None, steps: Vec::new() }
     }
 
     /// Moves the pointer into it, and gives the picture once that has had its effect.
@@ -108,16 +107,30 @@ impl Pane {
     async fn shift(&self, before: &Frame, after: &Frame) -> Result<Shift> {
         let left = self.area.x.saturating_sub(ROW_NUMBERS);
         let right = self.area.right() - if self.area.width > 5 * OVERLAY { OVERLAY } else { 0 };
-        let area = Rect::spanning(left..right, self.area.rows());
+        self.shift_in(Rect::spanning(left..right, self.area.rows()), 0, before, after).await
+    }
+
+    /// The page for a pane that has scrolled down by one notch, and whose columns have moved sideways meanwhile.
+    pub async fn page_across(&mut self, before: &Frame, after: &Frame, across: i32) -> Result<Option<Page>> {
+        let inner = Rect { x: self.area.x + OVERLAY, width: self.area.width.saturating_sub(3 * OVERLAY), ..self.area };
+        let view = self.view.clone().unwrap_or(inner.rows());
+        let shift = self.shift_in(Rect::spanning(inner.columns(), view), across, before, after).await?;
+        Ok(self.joined(after, &shift, Direction::Down, 1))
+    }
+
+    async fn shift_in(&self, area: Rect, across: i32, before: &Frame, after: &Frame) -> Result<Shift> {
         let y = self.pointer.y as u32;
         let ignored = y.saturating_sub(HIGHLIGHT)..y + HIGHLIGHT;
         let [before, after] = [before.clone(), after.clone()];
-        run_cancellable(move |_| Ok(rdp_ocr::shift(&picture(&before)?, &picture(&after)?, area, ignored))).await
+        let shift = run_cancellable(move |_| Ok(rdp_ocr::shift(&picture(&before)?, &picture(&after)?, area, across, ignored))).await?;
+        tracing::debug!(%area, ?shift, "compared two pictures of a pane");
+        Ok(shift)
     }
 
     /// Turns the wheel, and gives the first picture at rest that differs from `from`, or else the last.
     pub async fn turn(&self, operator: &mut Operator, from: &Frame, (direction, notches): (Direction, u32), patience: Duration) -> Result<(Frame, Shift)> {
         let mut seen = operator.frame()?;
+        tracing::debug!(?direction, notches, at = ?self.pointer, "turning the wheel");
         operator.scroll(self.pointer, direction, notches).await?;
         let deadline = Deadline::after(patience);
         // A scroll bar that fades in, or a glow at the pane's end, is a reaction but no movement.
@@ -132,8 +145,25 @@ impl Pane {
         Ok((seen, shift))
     }
 
+    /// Single steps are short at the pane's end, and long where a lost turn has arrived late.
+    fn pixels_per_notch(&self) -> Option<f32> {
+        self.steps.get(self.steps.len() / 2).copied()
+    }
+
+    /// Scrolls on for a search, which does not have to know how far. `None` once there is nothing more to see this way.
+    pub async fn next_view(&mut self, operator: &mut Operator, from: &Frame, direction: Direction) -> Result<Option<Frame>> {
+        Ok(match self.page(operator, from, direction).await? {
+            Paged::Moved(page) => Some(page.frame),
+            Paged::AtEnd | Paged::Fixed => None,
+            Paged::Lost => {
+                let frame = operator.frame()?;
+                (self.shift(from, &frame).await? != Shift::None).then_some(frame)
+            }
+        })
+    }
+
     fn notches_for_a_page(&self) -> u32 {
-        match (self.pixels_per_notch, &self.view) {
+        match (self.pixels_per_notch(), &self.view) {
             (Some(step), Some(view)) => ((PAGE * view.len() as f32 / step) as u32).clamp(1, MOST_NOTCHES),
             _ => 1,
         }
@@ -145,16 +175,17 @@ impl Pane {
         let mut notches = self.notches_for_a_page();
         let (mut frame, mut shift) = self.turn(operator, from, (direction, notches), USUAL_REACTION).await?;
         if shift == Shift::None {
-            // Silence proves nothing, since the program may be busy. But it takes its input in order: once it has
-            // answered a turn back, it has dealt with the turn before.
-            let patience = if self.view.is_some() || self.has_scroll_bar { PATIENCE } else { FIRST_REACTION };
-            let (turned_back, answer) = self.turn(operator, from, (back, 1), patience).await?;
-            if answer == Shift::None {
+            // Silence proves nothing, since the program may be busy or have lost the turn. But it takes its input in
+            // order: once it has answered a turn back, it has dealt with the turn before.
+            let (turned_back, answer) = self.turn(operator, from, (back, 1), 2 * USUAL_REACTION).await?;
+            let is_known_to_scroll = answer != Shift::None || self.view.is_some();
+            let patience = if is_known_to_scroll || self.has_scroll_bar { PATIENCE } else { 2 * USUAL_REACTION };
+            let (turned_again, second_answer) = self.turn(operator, &turned_back, (direction, 2), patience).await?;
+            if answer == Shift::None && second_answer == Shift::None {
                 return Ok(if self.view.is_some() { Paged::Lost } else { Paged::Fixed });
             }
             self.note_view(&answer);
-            (frame, _) = self.turn(operator, &turned_back, (direction, 2), PATIENCE).await?;
-            frame = self.at_rest(operator, from, frame).await?;
+            frame = self.at_rest(operator, from, turned_again).await?;
             shift = self.shift(from, &frame).await?;
             if shift == Shift::None {
                 return Ok(Paged::AtEnd);
@@ -206,7 +237,7 @@ impl Pane {
         let distance = |fit: &Fit| (sign * fit.pixels) as f32;
         let mut fits = fits.iter().filter(|fit| distance(fit) > 0.0).collect::<Vec<_>>();
         // Equal rows at the very ends of two pages fit too, but the wheel does not go that far.
-        let expected = self.pixels_per_notch.map(|step| step * notches as f32);
+        let expected = self.pixels_per_notch().map(|step| step * notches as f32);
         let furthest = expected.map_or(0.75 * rows.len() as f32, |pixels| pixels + 2.0 + notches as f32);
         if fits.iter().any(|fit| distance(fit) <= furthest) {
             fits.retain(|fit| distance(fit) <= furthest);
@@ -215,9 +246,9 @@ impl Pane {
         fits.retain(|fit| fit.differing <= fewest + 2);
         let pixels = distance(if expected.is_some() { fits.last()? } else { fits.first()? });
         let is_certain = fits.len() == 1;
-        // A short step only means that the pane has met its end, or has not finished.
-        if is_certain {
-            self.pixels_per_notch = Some(self.pixels_per_notch.unwrap_or(0.0).max(pixels / notches as f32));
+        if is_certain && self.steps.len() < MOST_NOTCHES as usize {
+            self.steps.push(pixels / notches as f32);
+            self.steps.sort_by(f32::total_cmp);
         }
         Some(Page { frame: frame.clone(), pixels: pixels as u32, is_certain })
     }

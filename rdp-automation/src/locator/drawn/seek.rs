@@ -5,7 +5,7 @@ use std::time::Duration;
 use rdp_ocr::controls::{Control, Kind};
 
 use super::operator::Operator;
-use super::pane::{Paged, Pane};
+use super::pane::Pane;
 use crate::found::Target;
 use crate::locator::Finder;
 use crate::locator::finder::Look;
@@ -37,11 +37,10 @@ pub(in crate::locator) async fn seek(finder: &Finder, look: &Look) -> Result<Opt
                 if deadline.has_passed() {
                     return Err(deadline.missed(&format!("{} to be scrolled into view", finder.describe())));
                 }
-                match pane.page(&mut operator, &frame, direction).await? {
-                    Paged::Moved(page) => frame = page.frame,
-                    Paged::Lost => frame = operator.frame()?,
-                    Paged::AtEnd => break,
-                    Paged::Fixed => break 'directions,
+                match pane.next_view(&mut operator, &frame, direction).await? {
+                    Some(next) => frame = next,
+                    None if pane.view.is_none() => break 'directions,
+                    None => break,
                 }
                 if let Some(found) = whole_match(finder, &pane).await? {
                     return Ok(Some(found));
@@ -96,9 +95,7 @@ fn panes_among(controls: &[Control], region: Rect) -> Vec<(Rect, Pane)> {
         let is_input = |control: &&Control| matches!(control.kind, Kind::Field | Kind::DropDown | Kind::Tab) && control.area.overlaps(area);
         let is_safe = |x: &u32| !controls.iter().filter(is_input).any(|input| input.area.grown(4).columns().contains(x));
         let x = [4, 3, 5, 2, 6, 1, 7].map(|eighths| area.x + area.width * eighths / 8).into_iter().find(is_safe)?;
-        let is_only_a_guess = area == region;
-        let y = area.y + if is_only_a_guess { area.height / 2 } else { area.height.min(24) / 2 };
-        Some((area, Pane::within(area, (x as i32, y as i32).into())))
+        Some((area, Pane::within(area, (x as i32, area.center().y).into())))
     };
     areas.into_iter().filter_map(pane).collect()
 }

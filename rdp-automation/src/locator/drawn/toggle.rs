@@ -48,10 +48,13 @@ pub(super) async fn check(operator: &mut Operator, mark: &Control, to: Option<bo
         return Ok(Done::Needless);
     }
     let word = if wanted { "checked" } else { "unchecked" };
+    // In a list that sorts itself, another row's box can come to be in its place.
+    let is_in_its_place = in_place_of(mark);
+    let is_the_mark = |now: &Control| is_in_its_place(now) && is_alike(&now.name(), &mark.name());
     // A box with three states can take two clicks. The second is sent only once the first was seen to work.
     for _ in 0..2 {
         let has_changed = |now: &States| Some((now.is_checked?, now.is_mixed) != (states.is_checked?, states.is_mixed));
-        match click_for(operator, mark.area.center(), mark.area, in_place_of(mark), has_changed).await? {
+        match click_for(operator, mark.area.center(), mark.area, &is_the_mark, has_changed).await? {
             Watched::Done(now) if is_wanted(&now.states) != Some(true) => states = now.states,
             watched => return concluded(operator, watched, word),
         }
@@ -59,14 +62,21 @@ pub(super) async fn check(operator: &mut Operator, mark: &Control, to: Option<bo
     concluded(operator, Watched::Failed(None), word)
 }
 
+/// Whether two readings are of one label. The frame of the focus can change how its ends are read.
+fn is_alike(now: &str, before: &str) -> bool {
+    let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
+    let inner = before.chars().skip(1).take(before.chars().count().saturating_sub(2)).collect::<String>();
+    now.contains(&inner) && digits(now) == digits(before)
+}
+
 /// Picks the control with the same text, in about the same place. Tabs change their rows when one is chosen.
 fn with_text_of(before: &Control, place: Rect) -> impl Fn(&Control) -> bool + Send + Sync + use<> {
     let text = |control: &Control| control.label.as_ref().map(|label| bare_label(label).text());
     let wanted = text(before);
     let Control { kind, area, .. } = *before;
-    move |now| match kind {
-        Kind::Tab => now.area.overlaps(place) && now.kind == kind && text(now) == wanted,
-        _ => now.area.contains(area.center()) && text(now) == wanted,
+    move |now| {
+        let has_changed_rows = now.kind == Kind::Tab && now.area.overlaps(place) && !matches!(kind, Kind::ListItem | Kind::TreeItem);
+        text(now) == wanted && (has_changed_rows || now.area.contains(area.center()))
     }
 }
 
@@ -77,7 +87,7 @@ pub(super) async fn select(operator: &mut Operator, item: &Control) -> Result<Do
     if item.states.is_selected == Some(true) {
         return Ok(Done::Needless);
     }
-    let rows = if item.kind == Kind::Tab { 3 * item.area.height } else { 0 };
+    let rows = if matches!(item.kind, Kind::ListItem | Kind::TreeItem) { 0 } else { 2 * item.area.height };
     let place = item.area.grown_by(rows, rows).clipped_to(operator.frame()?.bounds());
     let at = item.label.as_ref().map_or(item.area, |label| label.area).center();
     let watched = click_for(operator, at, place, with_text_of(item, place), |states| states.is_selected).await?;

@@ -174,6 +174,8 @@ pub struct ElementTable {
     pub selected: Vec<usize>,
     /// Whether these are all the rows: all that the control says it has, or all that scrolling was proved to show.
     pub complete: bool,
+    /// Why rows from the pixels may be missing.
+    pub gap: Option<String>,
     /// The row and the column of each cell that the pixels show only in part, or that may be misread.
     pub doubtful: Vec<Vec<usize>>,
 }
@@ -202,7 +204,7 @@ impl From<Grid> for ElementTable {
     fn from(Grid { headers, rows, is_complete }: Grid) -> Self {
         let selected = rows.iter().enumerate().filter(|(_, row)| row.is_selected).map(|(index, _)| index).collect();
         let rows = rows.into_iter().map(|row| row.cells).collect();
-        Self { headers, rows, selected, complete: is_complete, doubtful: Vec::new() }
+        Self { headers, rows, selected, complete: is_complete, gap: None, doubtful: Vec::new() }
     }
 }
 

@@ -49,8 +49,6 @@ async fn approve(round: &Round<'_>, invoice: &str) -> Result<()> {
 async fn read_invoices(round: &Round<'_>) -> Result<()> {
     let table = round.target("Customer").table().await?;
     let wanted = round.invoices().into_iter().map(|row| [row, vec!["Approve".to_owned()]].concat()).collect::<Vec<_>>();
-    assert_eq!(table.headers, ["Invoice", "Customer", "Amount", "Status", "Action"]);
-    assert_same_rows(&table.rows, &wanted);
-    assert!(table.complete);
+    assert_table(&table, &["Invoice", "Customer", "Amount", "Status", "Action"], &wanted);
     Ok(())
 }

@@ -20,9 +20,7 @@ async fn read_invoices(round: &Round<'_>) -> Result<()> {
     round.target("Browse Data").select().await?;
     round.target("Table").select_item("invoices").await?;
     let table = round.target("Customer").table().await?;
-    assert_eq!(table.headers, ["Invoice", "Customer", "Amount", "Status"]);
-    assert_same_rows(&table.rows, &round.invoices());
-    assert!(table.complete);
+    assert_table(&table, &["Invoice", "Customer", "Amount", "Status"], &round.invoices());
     Ok(())
 }
 

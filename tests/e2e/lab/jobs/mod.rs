@@ -7,7 +7,7 @@ mod database;
 mod office;
 mod wine;
 
-use rdp_automation::ui::{Role, TargetLocator};
+use rdp_automation::ui::{ElementTable, Role, TargetLocator};
 use rdp_automation::{Result, Session};
 use rdp_tests::{Desktop, Program, Workplace};
 
@@ -63,13 +63,22 @@ impl Round<'_> {
         serde_json::from_str(&self.desktop.run("python3 /opt/lab/workplace/invoices.py")).unwrap()
     }
 
-    /// Panics if a job has failed, and leaves a picture of the screen.
+    /// Panics if a job has failed.
     async fn job(&self, name: &str, job: impl Future<Output = Result<()>>) {
         let started = std::time::Instant::now();
-        let Err(error) = job.await else { return println!("{name}, round {}: {:.1?}", self.number, started.elapsed()) };
-        let picture = format!("{}/{name}.png", env!("CARGO_TARGET_TMPDIR"));
-        self.session.screenshot().path(&*picture).await.unwrap();
-        panic!("{name}, round {}: {error}\nThe screen is in {picture}", self.number);
+        job.await.unwrap_or_else(|error| panic!("{name}, round {}: {error}", self.number));
+        println!("{name}, round {}: {:.1?}", self.number, started.elapsed());
+    }
+}
+
+impl Drop for Round<'_> {
+    /// Leaves a picture of the screen after a failure.
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let file = format!("{}/{}.png", env!("CARGO_TARGET_TMPDIR"), std::thread::current().name().unwrap_or("job"));
+            self.desktop.screen().save(&file).unwrap();
+            eprintln!("The screen is in {file}");
+        }
     }
 }
 
@@ -77,11 +86,15 @@ async fn set(check_box: TargetLocator, is_on: bool) -> Result<()> {
     if is_on { check_box.check().await } else { check_box.uncheck().await }.map(drop)
 }
 
-/// Panics unless the rows are the same, and says which differ.
+/// Panics unless the table is complete and has these rows under these headings. The agent also gives hidden columns.
 #[track_caller]
-fn assert_same_rows(read: &[Vec<String>], wanted: &[Vec<String>]) {
-    let differing = read.iter().zip(wanted).enumerate().filter(|(_, (read, wanted))| read != wanted).take(5).collect::<Vec<_>>();
-    assert!(read.len() == wanted.len() && differing.is_empty(), "{} of {} rows: {differing:?}", read.len(), wanted.len());
+fn assert_table(table: &ElementTable, headings: &[&str], wanted: &[Vec<String>]) {
+    let hidden = table.headers.iter().take_while(|heading| *heading == "_rowid_").count();
+    assert_eq!(table.headers[hidden..], *headings);
+    let rows = table.rows.iter().map(|row| &row[hidden..]);
+    let differing = rows.zip(wanted).enumerate().filter(|(_, (read, wanted))| read != wanted).take(5).collect::<Vec<_>>();
+    assert!(differing.is_empty(), "{differing:?}");
+    assert_eq!((table.rows.len(), table.complete), (wanted.len(), true), "{:?}", table.gap);
 }
 
 #[derive(Clone, Copy)]
@@ -128,7 +141,8 @@ macro_rules! in_each_program {
 }
 
 in_each_program! {
-    by_pixels: false, false, 1;
+    by_pixels: false, false, 1; two: false, false, 3; //TEMP
+
     with_the_agent: true, false, 1;
 }
 

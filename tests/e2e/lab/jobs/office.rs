@@ -10,7 +10,7 @@ pub(super) async fn in_calc(round: &Round<'_>, workplace: &Workplace) {
     round.job("protect a sheet", protect_sheet(round)).await;
     let digest = workplace.run(&format!("printf s3cret-{} | iconv -t UTF-16LE | sha1sum | cut -c -40", round.number));
     workplace.expect_facts(&[
-        (&format!("{sheet} A1"), "Total"),
+        (&format!("{sheet} B2"), "Total"),
         (&format!("{sheet} wrap"), "wrap"),
         (&format!("{sheet} align"), saved_alignment),
         (&format!("{sheet} key"), digest.trim()),
@@ -23,18 +23,18 @@ async fn insert_sheet(round: &Round<'_>, name: &str) -> Result<()> {
     let dialog = round.dialog("Insert Sheet");
     dialog.target(round.one_of(&["After current sheet", "Before current sheet"])).check().await?;
     dialog.target("Name").fill(name).await?;
-    dialog.finish("OK").await?;
-    round.session.keyboard().type_text("Total\n").await?;
-    round.session.keyboard().press("up").await.map(drop)
+    dialog.finish("OK").await
 }
 
 async fn format_cell(round: &Round<'_>, alignment: &str) -> Result<()> {
+    round.session.keyboard().send("right down").await?;
     round.menu(&["Format", "Cells..."]).await?;
     let dialog = round.dialog("Format Cells");
     dialog.target("Alignment").select().await?;
     dialog.target("Wrap text automatically").check().await?;
     dialog.target("Horizontal").select_item(alignment).await?;
-    dialog.finish("OK").await
+    dialog.finish("OK").await?;
+    round.session.keyboard().type_text("Total\n").await.map(drop)
 }
 
 async fn protect_sheet(round: &Round<'_>) -> Result<()> {
@@ -48,13 +48,11 @@ async fn protect_sheet(round: &Round<'_>) -> Result<()> {
 }
 
 async fn read_sheet(round: &Round<'_>) -> Result<()> {
-    round.session.keyboard().press("ctrl+shift+f5").await?;
-    round.session.keyboard().type_text("$Invoices.F1\n").await?;
+    round.target("Invoices").select().await?;
+    round.session.keyboard().press("ctrl+home").await?;
     let table = round.target("Status").table().await?;
     let wanted = round.invoices().into_iter().map(|row| vec![row[0].clone(), row[2].clone(), row[3].clone()]).collect::<Vec<_>>();
-    assert_eq!(table.headers, ["Invoice", "Amount", "Status"]);
-    assert_same_rows(&table.rows, &wanted);
-    assert!(table.complete);
+    assert_table(&table, &["Invoice", "Amount", "Status"], &wanted);
     Ok(())
 }
 
@@ -114,7 +112,9 @@ async fn set_table_options(round: &Round<'_>, mode: &str, has_border: bool) -> R
 }
 
 async fn insert_table(round: &Round<'_>, name: &str, rows: &str) -> Result<()> {
-    round.session.keyboard().send("ctrl+end ctrl+f12").await?;
+    round.session.keyboard().press("ctrl+end").await?;
+    round.target("Table").right_of("Format").click().await?;
+    round.target("Insert Table...").click().await?;
     let dialog = round.dialog("Insert Table");
     dialog.target("Name").fill(name).await?;
     dialog.target("Rows").fill(rows).await?;

@@ -63,8 +63,7 @@ async fn read_registry(round: &Round<'_>, period: &str) -> Result<()> {
 }
 
 async fn change_registry(round: &Round<'_>) -> Result<()> {
-    round.target("Closed").select().await?;
-    round.session.keyboard().press("enter").await?;
+    round.target("Closed").click().count(2_u32).await?;
     let dialog = round.dialog("Edit String");
     dialog.target("Value data").fill(format!("Year {}", 2027 + round.number)).await?;
     dialog.finish("OK").await?;

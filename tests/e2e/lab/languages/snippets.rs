@@ -5,6 +5,9 @@ use tokio::io::AsyncWriteExt as _;
 
 use super::*;
 
+/// The pages whose Python fills in the form of the jobs in Firefox.
+const FOR_FIREFOX: [&str; 2] = ["README.md", "forms.md"];
+
 /// Each block of a language, with its page's name.
 fn blocks(language: &str) -> Vec<(String, String)> {
     let mut pages = source("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
@@ -26,14 +29,14 @@ fn blocks(language: &str) -> Vec<(String, String)> {
     found
 }
 
-fn saved(remote: &Remote, name: &str, program: &str) -> std::path::PathBuf {
+fn saved(remote: &Desktop, name: &str, program: &str) -> std::path::PathBuf {
     std::fs::create_dir_all(remote.local("source")).unwrap();
     let path = remote.local("source").join(name);
     std::fs::write(&path, program).unwrap();
     path
 }
 
-fn python(remote: &Remote, code: &str) {
+fn python(remote: &Desktop, code: &str) {
     let account = "import asyncio, os, rdp_automation as rdp\nhost = os.environ['RDP_HOST'] + ':' + os.environ['RDP_PORT']\n\
                    user, password, erp_password = os.environ['RDP_USERNAME'], os.environ['RDP_PASSWORD'], 'secret'\n";
     let (opening, closing) = match ["connect(", "rdp_session", "fleet."].iter().any(|own| code.contains(own)) {
@@ -80,9 +83,16 @@ async fn rust_snippets(
 tests! {
     async fn packaged_python() {
         let remote = furnished().await;
-        blocks("python").iter().filter(|(page, _)| page != "ui.md").for_each(|(_, code)| python(&remote, code));
+        blocks("python").iter().filter(|(page, _)| page != "ui.md" && !FOR_FIREFOX.contains(&page.as_str())).for_each(|(_, code)| python(&remote, code));
         assert_eq!(std::fs::read(remote.local("result.json")).unwrap(), b"42");
-        assert!(remote.events("clicked").iter().any(|click| click["customer"] == "Grüße & Söhne"));
+        assert!(remote.events("clicked").iter().any(|click| click["label"] == "Post"));
+    }
+
+    async fn packaged_python_with_forms() {
+        let (workplace, session) = rdp_tests::Workplace::for_jobs(rdp_tests::Program::Firefox, false).await;
+        session.close().await;
+        blocks("python").iter().filter(|(page, _)| FOR_FIREFOX.contains(&page.as_str())).for_each(|(_, code)| python(&workplace, code));
+        workplace.expect_facts(&[("company", "Müller & Söhne"), ("country", "Österreich"), ("urgent", "on")]);
     }
 
     async fn packaged_python_with_controls() {

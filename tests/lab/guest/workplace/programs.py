@@ -1,7 +1,8 @@
 """Other people's programs, each opened on an empty document with its own autocorrection off, and what they saved.
 
-Usage: programs.py (open | open-controls | open-jobs | saved) PROGRAM. What was saved is printed as JSON: a list of rows, each a
-list of fields. `open-controls` and `open-jobs` are for tests of controls, and facts.py reads what was saved then.
+Usage: programs.py (open | open-controls | open-jobs | saved) PROGRAM. What was saved is printed as JSON: a list of
+rows, each a list of fields. `open-controls` and `open-jobs` are for tests of controls, and facts.py reads what was
+saved then.
 `programs.py translated-calc LOCALE` opens Calc in another language.
 """
 
@@ -135,12 +136,16 @@ def sqlitebrowser_rows() -> Rows:
 
 def open_calc_with_invoices() -> None:
     def row(cells: list[str]) -> str:
-        texts = (f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>' for cell in cells)
+        texts = (
+            f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>' for cell in cells
+        )
         return f"<table:table-row>{''.join(texts)}</table:table-row>"
 
     # Only their numbers and states fit the usual columns.
     rows = [[number, amount, status] for number, _, amount, status in [invoices.HEADINGS, *invoices.rows()]]
-    sheets = f'<table:table table:name="Sheet1"/><table:table table:name="Invoices">{"".join(map(row, rows))}</table:table>'
+    sheets = (
+        f'<table:table table:name="Sheet1"/><table:table table:name="Invoices">{"".join(map(row, rows))}</table:table>'
+    )
     open_libreoffice("rows.fods", "spreadsheet", sheets)
 
 
