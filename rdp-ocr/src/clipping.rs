@@ -16,11 +16,13 @@ pub fn mark_clipped(picture: &Picture<'_>, lines: &mut [Line]) {
         Some(Text { picture, area, paper: Paper::of(picture, area)? })
     };
     let texts = lines.iter().map(text_of).collect::<Vec<_>>();
-    let touching = texts.iter().flatten().filter_map(|text| Some((text.area, text.side_on_an_edge()?))).collect::<Vec<_>>();
+    let touching =
+        texts.iter().flatten().filter_map(|text| Some((text.area, text.side_on_an_edge()?))).collect::<Vec<_>>();
     // In a tight grid, row after row touches its rule and is whole all the same.
     let is_cut_along = |area: Rect| {
         let Some((_, side)) = touching.iter().find(|(own, _)| *own == area) else { return false };
-        let is_next_row = |other: Rect| other.y.abs_diff(area.y) > area.height && other.overlaps(area.grown_by(0, 3 * area.height));
+        let is_next_row =
+            |other: Rect| other.y.abs_diff(area.y) > area.height && other.overlaps(area.grown_by(0, 3 * area.height));
         !touching.iter().any(|(other, its_side)| its_side == side && is_next_row(*other))
     };
     for (line, text) in lines.iter_mut().zip(&texts) {
@@ -65,7 +67,8 @@ impl Text<'_> {
             goes_on && level_share(self.picture, y, area.columns()) >= 1.0 - 2.0 * CUT_INK
         };
         let is_plain = |y: u32| y >= whole.height || self.is_one_colour(row(y));
-        let has_letters = |y: u32| y < whole.height && (CUT_INK..HOLDS).contains(&self.ink_share(row(y))) && !is_plain(y);
+        let has_letters =
+            |y: u32| y < whole.height && (CUT_INK..HOLDS).contains(&self.ink_share(row(y))) && !is_plain(y);
         (area.y..=area.bottom()).find_map(|y| {
             let above = y.wrapping_sub(1);
             let is_at_bottom = is_plain(y) && has_letters(above);
@@ -89,7 +92,9 @@ impl Text<'_> {
         let around = area.grown_by(0, reach).clipped_to(whole);
         (end.saturating_sub(3)..=(end + 3).min(whole.width)).any(|x| {
             let (inside, outside) = if side == Side::Start { (x, x.wrapping_sub(1)) } else { (x.wrapping_sub(1), x) };
-            let holds = |rows: std::ops::Range<u32>| rows.len() as u32 == reach && upright_share(self.picture, x, rows) >= HOLDS;
+            let holds = |rows: std::ops::Range<u32>| {
+                rows.len() as u32 == reach && upright_share(self.picture, x, rows) >= HOLDS
+            };
             inside < whole.width
                 && (holds(around.y..area.y) || holds(area.bottom()..around.bottom()))
                 && (outside >= whole.width || self.is_one_colour(column(outside)))

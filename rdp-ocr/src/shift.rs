@@ -57,16 +57,20 @@ pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, across: i32,
     let has_ink = |row: &[u64]| row.iter().any(|bits| *bits != 0);
     let fit = |pixels: i32| {
         let (mut same, mut differing, mut excused) = (0, 0, 0);
-        for now in first..=last {
-            let Some(then) = now.checked_add_signed(pixels as isize).filter(|then| (first..=last).contains(then)) else { continue };
-            if is_counted(now) && is_counted(then) && (has_ink(&after[now]) || has_ink(&before[then])) {
-                let is_same = distance(&after[now], &before[then]) <= NOISE;
+        for (now, row) in after.iter().enumerate().take(last + 1).skip(first) {
+            let Some(then) = now.checked_add_signed(pixels as isize).filter(|then| (first..=last).contains(then))
+            else {
+                continue;
+            };
+            if is_counted(now) && is_counted(then) && (has_ink(row) || has_ink(&before[then])) {
+                let is_same = distance(row, &before[then]) <= NOISE;
                 same += usize::from(is_same);
                 differing += usize::from(!is_same);
                 excused += usize::from(!is_same && now.max(then) + LAST_LINE > last);
             }
         }
-        (same >= ONE_LINE + excused && (differing - excused) as f32 <= MOST_DIFFERING * same as f32).then_some(Fit { pixels, differing })
+        (same >= ONE_LINE + excused && (differing - excused) as f32 <= MOST_DIFFERING * same as f32)
+            .then_some(Fit { pixels, differing })
     };
     let distances = (1..=(last - first) as i32).flat_map(|pixels| [pixels, -pixels]);
     let fits = distances.filter_map(fit).collect::<Vec<_>>();
@@ -91,7 +95,9 @@ fn steps(picture: &Picture<'_>, area: Rect) -> Vec<Vec<u64>> {
 
 /// The columns in which an upright edge is too long for a letter, with their neighbours.
 fn bars(rows: &[Vec<u64>], word: usize) -> u64 {
-    let long = rows.windows(LONGER_THAN_LETTERS).fold(0, |bits, run| bits | run.iter().fold(u64::MAX, |all, row| all & row[word]));
+    let long = rows
+        .windows(LONGER_THAN_LETTERS)
+        .fold(0, |bits, run| bits | run.iter().fold(u64::MAX, |all, row| all & row[word]));
     (1..=4).fold(long, |bits, step| bits | long << step | long >> step)
 }
 
@@ -117,7 +123,9 @@ mod tests {
     /// The distances that fit, for a view of ten rows of 20 pixels. Rows with one number look the same.
     fn distances(rows: &[u32], from: u32, to: u32) -> Option<Vec<i32>> {
         let view = |top: u32| {
-            let is_ink = |x: u32, y: u32| y % 20 < 10 && (x * 31 + y % 20 * 17 + 1).wrapping_mul(rows[y as usize / 20] * 2 + 77) % 101 < 20;
+            let is_ink = |x: u32, y: u32| {
+                y % 20 < 10 && (x * 31 + y % 20 * 17 + 1).wrapping_mul(rows[y as usize / 20] * 2 + 77) % 101 < 20
+            };
             image::RgbaImage::from_fn(100, 200, |x, y| [if is_ink(x, y + top) { 0 } else { 255 }; 4].into())
         };
         let images = [view(from), view(to)];

@@ -171,7 +171,8 @@ impl Line {
     /// The same line, so many pixels further right.
     pub fn moved_across(&self, pixels: i32) -> Self {
         let moved = |x: u32| x.saturating_add_signed(pixels);
-        let glyphs = self.glyphs.iter().map(|glyph| Glyph { left: moved(glyph.left), right: moved(glyph.right), ..*glyph });
+        let glyphs =
+            self.glyphs.iter().map(|glyph| Glyph { left: moved(glyph.left), right: moved(glyph.right), ..*glyph });
         Self { area: Rect { x: moved(self.area.x), ..self.area }, glyphs: glyphs.collect(), ..*self }
     }
 

@@ -39,7 +39,7 @@ class Tools:
 
 async def over_stdio(tools):
     listed = await tools.listed()
-    assert len(listed) == 13 and listed["remote_click"].input_schema["properties"]["host"]["enum"] == [
+    assert len(listed) == 14 and listed["remote_click"].input_schema["properties"]["host"]["enum"] == [
         "erp",
         "other",
         "stale",
@@ -53,9 +53,11 @@ async def over_stdio(tools):
     assert "hidden" in (await tools.use("remote_type", host="erp", secret="login.password"))[0]
     items = (await tools.use("remote_read", host="erp"))[0]
     await tools.use(
-        "remote_click", host="erp", mark=int(re.search(r'\[(\d+)\] text "Post"', items)[1]), wait_seconds=0.1
+        "remote_click", host="erp", mark=int(re.search(r'\[(\d+)\] button "Post"', items)[1]), wait_seconds=0.1
     )
     await tools.use("remote_wait", host="erp", text="Booked for")
+    entries = [{"label": "Customer", "value": "Acme"}]
+    assert "read each back" in (await tools.use("remote_fill_form", host="erp", entries=entries))[0]
     await tools.use("remote_move", host="erp", x=800, y=300)
     await tools.use("remote_scroll", host="erp", direction="down")
     await tools.use("remote_press", host="erp", keys="win")

@@ -33,7 +33,11 @@ async fn finding(session: &Session) {
             session.keyboard().type_text("z").await.unwrap();
             session.wait_until_stable().await.unwrap();
             models::forget();
-            times[4 + at].push(if as_control { time(session.ui().snapshot()).await[0] } else { time(session.read_lines()).await[0] });
+            times[4 + at].push(if as_control {
+                time(session.ui().snapshot()).await[0]
+            } else {
+                time(session.read_lines()).await[0]
+            });
         }
     }
     report::medians("Find a field by its label, cold", &times[1], "finding the label", &times[0], 1.5);
@@ -56,17 +60,30 @@ async fn filling(session: &Session) {
         reactions.push(started.elapsed());
     }
     let allowed = report::median(&reactions) + FILL_BUDGET;
-    report::times("Fill a field and read it back", report::median(&fills), "one reaction of Firefox, and 150 ms", allowed, 1.0);
+    report::times(
+        "Fill a field and read it back",
+        report::median(&fills),
+        "one reaction of Firefox, and 150 ms",
+        allowed,
+        1.0,
+    );
 }
 
 async fn tables() {
-    let desktop = Desktop::start_with(Server::Xrdp, Setup { program: "python3 /opt/lab/specimens.py", ..Setup::default() });
+    let desktop =
+        Desktop::start_with(Server::Xrdp, Setup { program: "python3 /opt/lab/specimens.py", ..Setup::default() });
     let session = desktop.connect().await;
     desktop.expect("ready", json!({}));
     let mut for_each_row = Vec::new();
     let mut wrong_cells = 0;
     for count in TABLE_ROWS {
-        let row = |number: usize| [format!("INV-{}", 10_000 + count + number), format!("{}.{:02}", number * 37 % 1000, number % 100), "Open".to_owned()];
+        let row = |number: usize| {
+            [
+                format!("INV-{}", 10_000 + count + number),
+                format!("{}.{:02}", number * 37 % 1000, number % 100),
+                "Open".to_owned(),
+            ]
+        };
         let rows = (0..count).map(row).collect::<Vec<_>>();
         desktop.order(json!(["ledger", "Liberation Sans 9", rows, 700]));
         session.locate(&rows[0][0]).find().timeout(Duration::from_secs(60)).await.unwrap();
@@ -74,9 +91,14 @@ async fn tables() {
         let table = session.target("Amount").table().timeout(Duration::from_secs(600)).await.unwrap();
         for_each_row.push(started.elapsed() / count as u32);
         assert!(table.complete && table.rows.len() == count, "{} of {count} rows", table.rows.len());
-        wrong_cells += table.rows.iter().flatten().zip(rows.iter().flatten()).filter(|(read, wanted)| read != wanted).count();
+        wrong_cells +=
+            table.rows.iter().flatten().zip(rows.iter().flatten()).filter(|(read, wanted)| read != wanted).count();
     }
-    let ours = format!("{}, with {wrong_cells} of {} cells wrong", shown(for_each_row[1]), 3 * TABLE_ROWS.iter().sum::<usize>());
+    let ours = format!(
+        "{}, with {wrong_cells} of {} cells wrong",
+        shown(for_each_row[1]),
+        3 * TABLE_ROWS.iter().sum::<usize>()
+    );
     let baseline = format!("{}: a table of 500", shown(for_each_row[0]));
     report::row("One row of a table of 5,000", ours, baseline, for_each_row[1].div_duration_f64(for_each_row[0]), 1.1);
 }

@@ -200,7 +200,8 @@ async fn control_marks(session: &Session, scaling: Scaling) -> Result<Vec<Mark>>
     for element in elements {
         // In the pixels, a row is only a text, and is marked as one.
         let is_only_a_text = element.reference.is_empty() && element.role.is_row();
-        if is_only_a_text || matches!(element.role, Role::Window | Role::Dialog) || element.states.contains(&Offscreen) {
+        if is_only_a_text || matches!(element.role, Role::Window | Role::Dialog) || element.states.contains(&Offscreen)
+        {
             continue;
         }
         let Some(bounds) = element.bounds.and_then(|bounds| bounds.intersection(scaling.desktop)) else { continue };

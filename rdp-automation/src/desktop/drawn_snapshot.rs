@@ -12,7 +12,8 @@ use crate::ocr::models::run_cancellable;
 use crate::session::Session;
 use crate::{Deadline, Error, ErrorCode, Result};
 
-pub(super) const NOTE: &str = "No agent answers, so these controls were found in the pixels. They have no refs: use target with a name";
+pub(super) const NOTE: &str =
+    "No agent answers, so these controls were found in the pixels. They have no refs: use target with a name";
 
 /// Each window with the controls that are seen in it, topmost first, and then those outside all windows.
 pub(super) async fn take(session: &Session, options: &TakeSnapshot) -> Result<Vec<Element>> {
@@ -55,7 +56,9 @@ pub(super) async fn take(session: &Session, options: &TakeSnapshot) -> Result<Ve
 /// Without the tree, a selector can only be a window's title.
 fn title_in(selector: &str) -> Result<Name> {
     match &parse_selector(selector)?[..] {
-        [part] if part.id.is_none() && part.class_name.is_none() && part.name.is_some() => Ok(part.name.clone().unwrap_or(Name::Exact(String::new()))),
+        [part] if part.id.is_none() && part.class_name.is_none() && part.name.is_some() => {
+            Ok(part.name.clone().unwrap_or(Name::Exact(String::new())))
+        }
         _ => Err(Error::new(ErrorCode::AgentUnavailable, format!("the selector {selector:?} needs the agent"))),
     }
 }

@@ -101,7 +101,9 @@ impl fmt::Display for Element {
         }
         let mut attributes = Vec::from_iter(self.reference.strip_prefix('@').map(|number| format!("ref={number}")));
         match &self.id {
-            Some(id) if id.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) => attributes.push(format!("id={id}")),
+            Some(id) if id.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c)) => {
+                attributes.push(format!("id={id}"))
+            }
             Some(id) => attributes.push(format!("id={}", quoted(id))),
             None => {}
         }

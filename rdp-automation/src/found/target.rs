@@ -58,7 +58,17 @@ pub(crate) struct Drawn {
 
 impl Target {
     fn bare(found_by: FoundBy, bounds: Option<Rect>) -> Self {
-        Self { found_by, bounds, element: None, control: None, text: None, image: None, window: None, #[cfg(feature = "ocr")] drawn: None }
+        Self {
+            found_by,
+            bounds,
+            element: None,
+            control: None,
+            text: None,
+            image: None,
+            window: None,
+            #[cfg(feature = "ocr")]
+            drawn: None,
+        }
     }
 
     /// Something without a text.

@@ -39,7 +39,14 @@ type Outcome = Result<Attempt<ActionResult<Target>>>;
 impl Act {
     pub fn new(finder: &Finder, action: ElementAction, options: ActOptions) -> Result<Self> {
         let one_match = OneMatch::new(finder, options.min_confidence)?;
-        Ok(Self { finder: finder.clone(), one_match, action, options, pointing: Pointing::default(), has_sought: false })
+        Ok(Self {
+            finder: finder.clone(),
+            one_match,
+            action,
+            options,
+            pointing: Pointing::default(),
+            has_sought: false,
+        })
     }
 
     /// Puts a drag's destination into the action, and gives the pixels that it was recognised by.
@@ -101,7 +108,8 @@ impl Act {
             (None, RealInput::Never) => "acting without real input needs",
             _ => return None,
         };
-        let message = format!("{} was found only in the pixels, and {what} the accessibility tree", self.finder.describe());
+        let message =
+            format!("{} was found only in the pixels, and {what} the accessibility tree", self.finder.describe());
         Some(Error::new(ErrorCode::ActionUnsupported, message).with_hint("Start the agent, or click and type"))
     }
 
@@ -109,7 +117,8 @@ impl Act {
     #[cfg(feature = "ocr")]
     async fn obstacle(&self, target: &Target, look: &Look) -> Result<Option<Error>> {
         use ElementAction::*;
-        let operates_it = !matches!(self.action, Hover | Drag { .. } | ClickBeside { .. } | Scroll { .. } | ContextMenu);
+        let operates_it =
+            !matches!(self.action, Hover | Drag { .. } | ClickBeside { .. } | Scroll { .. } | ContextMenu);
         if operates_it && let Some(refusal) = drawn::refusal_if_disabled(&self.finder, target, look).await? {
             return Ok(Some(refusal));
         }
@@ -129,7 +138,9 @@ impl Act {
             Attempt::Done(aimed) => aimed,
             Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
         };
-        if aimed.look().frame().seq() != seen_in && let Some(error) = self.obstacle(&aimed.target, aimed.look()).await? {
+        if aimed.look().frame().seq() != seen_in
+            && let Some(error) = self.obstacle(&aimed.target, aimed.look()).await?
+        {
             return Ok(Attempt::NotYet(Pending::refused(error)));
         }
         let middle = aimed.target.click_point();
@@ -137,9 +148,10 @@ impl Act {
             ElementAction::ClickBeside { click, offset } => {
                 (ElementAction::Click(click), aimed.target.text_bounds().center().moved_by(offset))
             }
-            ElementAction::ContextMenu => {
-                (ElementAction::Click(wire::Click { button: crate::Button::Right, count: 1, modifiers: Vec::new() }), middle)
-            }
+            ElementAction::ContextMenu => (
+                ElementAction::Click(wire::Click { button: crate::Button::Right, count: 1, modifiers: Vec::new() }),
+                middle,
+            ),
             action @ (ElementAction::Click(_) | ElementAction::Hover | ElementAction::Drag { .. }) => (action, middle),
             action => return drawn::perform(&self.finder, aimed, &action).await.map(Attempt::Done),
         };
@@ -165,7 +177,9 @@ impl Act {
             return Ok(Some(Attempt::NotYet(Pending::not_found(&self.finder, look.clone()))));
         }
         Ok(Some(match drawn::seek(&self.finder, look).await? {
-            Some(found) => Attempt::Done(ActionResult { delivery: crate::Delivery::Verified, ..ActionResult::by_input(found) }),
+            Some(found) => {
+                Attempt::Done(ActionResult { delivery: crate::Delivery::Verified, ..ActionResult::by_input(found) })
+            }
             None => Attempt::NotYet(Pending::not_found(&self.finder, self.finder.look().await?)),
         }))
     }

@@ -99,7 +99,13 @@ pub(super) trait Backend: Send + Sync {
 
 /// One turn at the mouse and the keyboard. Each method waits for the server's receipt.
 pub(super) trait Input: Send + Sync {
-    fn scroll(&mut self, at: Point, direction: Direction, notches: u32, deadline: Deadline) -> BoxFuture<'_, Result<()>>;
+    fn scroll(
+        &mut self,
+        at: Point,
+        direction: Direction,
+        notches: u32,
+        deadline: Deadline,
+    ) -> BoxFuture<'_, Result<()>>;
 
     fn press<'a>(&'a mut self, chord: &'a str, deadline: Deadline) -> BoxFuture<'a, Result<()>>;
 
@@ -224,7 +230,13 @@ fn prepare_typing(gesture: &mut Gesture, text: &str, is_secret: bool, deadline: 
 }
 
 impl Input for Gesture {
-    fn scroll(&mut self, at: Point, direction: Direction, notches: u32, deadline: Deadline) -> BoxFuture<'_, Result<()>> {
+    fn scroll(
+        &mut self,
+        at: Point,
+        direction: Direction,
+        notches: u32,
+        deadline: Deadline,
+    ) -> BoxFuture<'_, Result<()>> {
         self.renew(deadline);
         Box::pin(Gesture::scroll(self, at, direction, notches, &[]))
     }

@@ -53,7 +53,12 @@ impl Finder {
         Self::open_nested(context, &query.into(), roles, 1).await
     }
 
-    fn open_nested<'a>(context: &'a Context, query: &'a AnyQuery, roles: &'static [Role], depth: usize) -> BoxFuture<'a, Result<Self>> {
+    fn open_nested<'a>(
+        context: &'a Context,
+        query: &'a AnyQuery,
+        roles: &'static [Role],
+        depth: usize,
+    ) -> BoxFuture<'a, Result<Self>> {
         Box::pin(async move {
             Error::check_limit("the depth of locators inside locators", depth, MAX_NESTING)?;
             let placement = query.placement();

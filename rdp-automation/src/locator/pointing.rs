@@ -45,7 +45,12 @@ pub(super) struct Aimed {
 
 impl Pointing {
     /// `destination_pixels` are the pixels that a drag's destination was recognised by.
-    pub async fn aim(&mut self, finder: &Finder, (target, look): (Target, Look), destination_pixels: &[Rect]) -> Result<Attempt<Aimed>> {
+    pub async fn aim(
+        &mut self,
+        finder: &Finder,
+        (target, look): (Target, Look),
+        destination_pixels: &[Rect],
+    ) -> Result<Attempt<Aimed>> {
         let context = finder.context();
         let backend = &context.backend;
         if let Some(moment) = rested_at(finder, &look, bounds(&target)).filter(|moment| *moment > Instant::now()) {

@@ -28,7 +28,8 @@ impl Windows {
     pub fn of(frame: &Frame, controls: &[Control]) -> Result<Self> {
         let picture = picture(frame)?;
         let areas = controls.iter().filter(|control| control.kind == Kind::Window).map(|window| window.area);
-        let covering = |lower: Rect| areas.clone().filter(|upper| rdp_ocr::controls::covers(&picture, *upper, lower)).collect();
+        let covering =
+            |lower: Rect| areas.clone().filter(|upper| rdp_ocr::controls::covers(&picture, *upper, lower)).collect();
         Ok(Self(areas.clone().map(|area| (area, covering(area))).collect()))
     }
 

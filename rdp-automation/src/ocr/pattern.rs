@@ -155,7 +155,8 @@ impl Pattern {
         }
         matches.dedup_by_key(|found| found.bounds());
         // A text that is cut off may go on, and half of a digit looks like another digit.
-        let has_to_be_whole = self.extent == Extent::Line || self.characters.iter().any(char::is_ascii_digit) && self.is_literal();
+        let has_to_be_whole =
+            self.extent == Extent::Line || self.characters.iter().any(char::is_ascii_digit) && self.is_literal();
         matches.retain(|found| !(found.clipped && has_to_be_whole));
         matches
     }

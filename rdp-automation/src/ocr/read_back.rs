@@ -46,7 +46,9 @@ fn letters(characters: &[char], is_sure: impl Fn(usize) -> bool) -> Vec<Letter> 
 }
 
 fn letters_of(line: &Line) -> Vec<Letter> {
-    let is_sure = |Glyph { confidence, rival, character, .. }: Glyph| character != UNREAD && (confidence >= SURE || rival.is_none() && confidence >= 0.5);
+    let is_sure = |Glyph { confidence, rival, character, .. }: Glyph| {
+        character != UNREAD && (confidence >= SURE || rival.is_none() && confidence >= 0.5)
+    };
     letters(&line.text().chars().collect::<Vec<_>>(), |at| is_sure(line.glyphs[at]))
 }
 
@@ -57,7 +59,10 @@ fn may_be(read: &Letter, wanted: &Letter) -> bool {
     // A few capitals differ from their small letters only in size.
     let has_same_case = read.is_capital == wanted.is_capital || "cosuvwxzp".contains(read.folded);
     let is_harmless_accent = read.folded == wanted.folded || read.folded != unaccented(read.folded);
-    !read.is_sure || (is_same_letter && has_same_case && is_harmless_accent) || are_both_in("il1|") && read.folded != '1' || are_both_in("o0")
+    !read.is_sure
+        || (is_same_letter && has_same_case && is_harmless_accent)
+        || are_both_in("il1|") && read.folded != '1'
+        || are_both_in("o0")
 }
 
 fn may_all_be(read: &[Letter], wanted: &[Letter]) -> bool {
@@ -74,7 +79,8 @@ pub(crate) fn agreement(shown: &Value, wanted: &str, overflow: Overflow) -> Agre
         Value::Text(line) | Value::Part(line) => line,
     };
     let read = letters_of(line);
-    let is_same = |(read, wanted): (&Letter, &Letter)| (read.folded, read.is_capital) == (wanted.folded, wanted.is_capital);
+    let is_same =
+        |(read, wanted): (&Letter, &Letter)| (read.folded, read.is_capital) == (wanted.folded, wanted.is_capital);
     if read.len() == wanted.len() && read.iter().zip(&wanted).all(is_same) {
         // What was typed is the likeliest reading of a doubtful character, but a full field may hide older text.
         let may_hide_more = matches!(shown, Value::Part(_)) && overflow == Overflow::ShowsEnd;
@@ -101,7 +107,8 @@ pub(crate) fn agreement(shown: &Value, wanted: &str, overflow: Overflow) -> Agre
         matches!(shown, Value::Part(_)) && read.len() <= wanted.len() && (0..=CUT.min(read.len() / 4)).any(fits)
     };
     let is_in_another_script = line.glyphs.iter().any(|glyph| glyph.character == UNREAD);
-    let fits = [Some(&read[..]), without_caret].into_iter().flatten().any(|read| may_all_be(read, &wanted) || is_a_part(read));
+    let fits =
+        [Some(&read[..]), without_caret].into_iter().flatten().any(|read| may_all_be(read, &wanted) || is_a_part(read));
     if fits || is_in_another_script { Agreement::Perhaps } else { Agreement::Different }
 }
 

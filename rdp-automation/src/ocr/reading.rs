@@ -115,7 +115,9 @@ fn unreadable_error(unreadable: &str, chosen: rdp_ocr::Pack, was_requested: bool
 impl ReadsText for TextReader {
     fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
         let seq = frame.seq();
-        let is_same = |last: &&Remembered| last.seq == seq && last.region.union(region) == last.region && last.reader.is(&self.reader);
+        let is_same = |last: &&Remembered| {
+            last.seq == seq && last.region.union(region) == last.region && last.reader.is(&self.reader)
+        };
         // A pack may have arrived since.
         let is_complete = |last: &&Remembered| last.lines.iter().all(|line| line.missing_pack.is_none());
         if let Some(last) = self.last.0.lock().as_ref().filter(is_same).filter(is_complete) {

@@ -16,7 +16,9 @@ pub(super) fn without_bar_at_end(picture: &Picture<'_>, line: Line) -> Line {
     let is_bar = |x: u32| {
         let runs = rows.clone().collect::<Vec<_>>();
         let reaches_into_line = |run: &&[u32]| run.iter().any(|y| line.area.rows().contains(y));
-        runs.split(|y| !is_ink(x, *y)).filter(reaches_into_line).any(|run| 2 * run.len() > 3 * line.area.height as usize)
+        runs.split(|y| !is_ink(x, *y))
+            .filter(reaches_into_line)
+            .any(|run| 2 * run.len() > 3 * line.area.height as usize)
     };
     let columns = last.left..last.right.min(whole.width);
     let Some(bar) = columns.clone().find(|x| is_bar(*x)) else { return line };
@@ -34,7 +36,8 @@ mod tests {
     fn text_with(ink: &[Rect]) -> String {
         let shade = |x, y| if ink.iter().any(|area| area.overlaps(Rect::new(x, y, 1, 1))) { 0 } else { 255 };
         let image = image::RgbaImage::from_fn(100, 80, |x, y| [shade(x, y); 4].into());
-        without_bar_at_end(&Picture::new(&image, 100, 80).unwrap(), Line::from_text("Paul", Rect::new(10, 30, 40, 12))).text()
+        without_bar_at_end(&Picture::new(&image, 100, 80).unwrap(), Line::from_text("Paul", Rect::new(10, 30, 40, 12)))
+            .text()
     }
 
     #[test]

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::islands::{self, Span};
-use crate::disjoint_sets::DisjointSets;
 use super::runs::Core;
 use crate::cache::Cache;
+use crate::disjoint_sets::DisjointSets;
 use crate::net::{Arithmetic, Dense, Kernel, Tensor, Weights};
 use crate::picture::Window;
 use crate::{Cancel, Picture, Rect, Result};

@@ -21,7 +21,10 @@ fn dots_in(image: &RgbaImage, y: u32) -> Option<Range<u32>> {
 /// Only its upright sides touch letters.
 pub(super) fn take_out_sides(image: &mut RgbaImage) {
     let Some((top, dots)) = (0..image.height() / 2).find_map(|y| Some((y, dots_in(image, y)?))) else { return };
-    let Some((bottom, others)) = (image.height() / 2..image.height()).find_map(|y| Some((y, dots_in(image, y)?))) else { return };
+    let Some((bottom, others)) = (image.height() / 2..image.height()).find_map(|y| Some((y, dots_in(image, y)?)))
+    else {
+        return;
+    };
     let dot = image[(dots.start, top)];
     let sides = [dots.start.min(others.start), dots.end.max(others.end) - 1];
     for x in sides.into_iter().filter(|x| (2..image.width() - 2).contains(x)).collect::<Vec<_>>() {
@@ -43,9 +46,12 @@ mod tests {
     #[test]
     fn a_stem_that_the_frame_runs_through_is_whole_again() {
         let is_ink = |x: u32, y: u32| x == 50 && (8..11).contains(&y);
-        let is_on_frame = |x: u32, y: u32| ((x == 10 || x == 50) && (2..=16).contains(&y)) || ((y == 2 || y == 16) && (10..=50).contains(&x));
+        let is_on_frame = |x: u32, y: u32| {
+            ((x == 10 || x == 50) && (2..=16).contains(&y)) || ((y == 2 || y == 16) && (10..=50).contains(&x))
+        };
         let shade = |is_dark: bool| if is_dark { [0, 0, 0, 255] } else { [255; 4] }.into();
-        let mut image = RgbaImage::from_fn(60, 20, |x, y| shade(is_ink(x, y) != (is_on_frame(x, y) && (x + y) % 2 == 0)));
+        let mut image =
+            RgbaImage::from_fn(60, 20, |x, y| shade(is_ink(x, y) != (is_on_frame(x, y) && (x + y) % 2 == 0)));
         take_out_sides(&mut image);
         assert!((3..16).all(|y| image[(50, y)] == shade(is_ink(50, y)) && image[(10, y)] == shade(false)));
     }

@@ -50,7 +50,9 @@ pub(super) fn place(text: &[Mark], strip: &Strip, is_in_a_word: &[bool]) -> Opti
             class if alphabet::is_foreign(class) => {
                 Glyph { character: UNREAD, left, right, confidence: 0.0, rival: None, is_clipped: false }
             }
-            character => Glyph { character, left, right, confidence: mark.confidence, rival: mark.rival, is_clipped: false },
+            character => {
+                Glyph { character, left, right, confidence: mark.confidence, rival: mark.rival, is_clipped: false }
+            }
         });
     }
 

@@ -63,7 +63,12 @@ impl Family {
 impl Cell {
     pub fn new(area: Rect, shares: [f32; KINDS.len()], logits: [f32; STATES], ways: [f32; 4]) -> Self {
         let share_of = |family: Family| {
-            KINDS.iter().zip(shares).filter(|(kind, _)| Family::of(**kind) == Some(family)).map(|(_, share)| share).sum::<f32>()
+            KINDS
+                .iter()
+                .zip(shares)
+                .filter(|(kind, _)| Family::of(**kind) == Some(family))
+                .map(|(_, share)| share)
+                .sum::<f32>()
         };
         let families = [Family::Boxes, Family::Marks, Family::Captions, Family::ScrollBars];
         Self {
@@ -116,7 +121,8 @@ impl Cells {
     }
 
     fn index(&self, x: u32, y: u32) -> usize {
-        ((y - self.covered.y) / self.side * self.covered.width.div_ceil(self.side) + (x - self.covered.x) / self.side) as usize
+        ((y - self.covered.y) / self.side * self.covered.width.div_ceil(self.side) + (x - self.covered.x) / self.side)
+            as usize
     }
 
     fn joined(&self) -> Vec<Shape> {
@@ -136,7 +142,8 @@ impl Cells {
             sets.grow_to(members.len());
             let above = last[column].replace(number);
             let before = column.checked_sub(1).and_then(|column| last[column]);
-            for neighbour in [above, before].into_iter().flatten().filter(|other| members[*other].family == cell.family) {
+            for neighbour in [above, before].into_iter().flatten().filter(|other| members[*other].family == cell.family)
+            {
                 sets.join(neighbour, number);
             }
         }
@@ -145,7 +152,8 @@ impl Cells {
 
     /// The cells of a family along the middle of a text, if they take up most of its length.
     pub fn under(&self, text: Rect, family: Family) -> Option<Shape> {
-        let middle = Rect::new(text.x, (text.y + text.height / 2).saturating_sub(self.side / 2), text.width, self.side + 1);
+        let middle =
+            Rect::new(text.x, (text.y + text.height / 2).saturating_sub(self.side / 2), text.width, self.side + 1);
         let middle = middle.intersection(self.covered)?;
         let mut cells = Vec::new();
         let mut marked_columns = 0;
@@ -230,7 +238,8 @@ impl Shape {
         if self.family() == Family::Boxes && has_arrow {
             return Kind::DropDown;
         }
-        let candidates = KINDS.into_iter().filter(|kind| Family::of(*kind) == Some(self.family()) && *kind != Kind::DropDown);
+        let candidates =
+            KINDS.into_iter().filter(|kind| Family::of(*kind) == Some(self.family()) && *kind != Kind::DropDown);
         let shares = candidates.map(|kind| (kind, self.share_of(kind, |_| true)));
         shares.max_by(|(_, a), (_, b)| a.total_cmp(b)).map_or(Kind::Text, |(kind, _)| kind)
     }

@@ -39,7 +39,9 @@ pub(super) fn fitted(picture: &Picture<'_>, guess: Rect, core: Rect) -> Option<F
     let right = sides.end(columns.end..=whole.width, guess.right(), |x| (x < whole.width).then_some(x));
     // The room between two separators has no sides.
     let middle_rows = middle.saturating_sub(2)..(middle + 2).min(whole.height);
-    let has_side = |x: u32| (x.saturating_sub(LEEWAY)..=x + LEEWAY).any(|x| upright_share(picture, x, middle_rows.clone()) >= HOLDS);
+    let has_side = |x: u32| {
+        (x.saturating_sub(LEEWAY)..=x + LEEWAY).any(|x| upright_share(picture, x, middle_rows.clone()) >= HOLDS)
+    };
     let is_framed = top.is_none() || (has_side(left) && has_side(right));
     is_framed.then(|| Fitted { area: Rect::spanning(left..right.max(left + 1), rows), has_top: top.is_some() })
 }
@@ -54,7 +56,8 @@ pub(super) fn square_near(picture: &Picture<'_>, guess: Rect) -> Option<Rect> {
     let is_upright = |x: &u32| upright_share(picture, *x, middle.rows()) >= 0.8;
     let is_level = |y: &u32| level_share(picture, *y, middle.columns()) >= 0.8;
     let inner = (reach / 4).max(3);
-    let outer = |middle: u32| (middle.saturating_sub(reach)..middle.saturating_sub(inner), middle + inner..=middle + reach);
+    let outer =
+        |middle: u32| (middle.saturating_sub(reach)..middle.saturating_sub(inner), middle + inner..=middle + reach);
     let ((mut lefts, mut rights), (mut tops, mut bottoms)) = (outer(x), outer(y));
     let has_sides = lefts.any(|x| is_upright(&x)) && rights.any(|x| is_upright(&x));
     (has_sides && tops.any(|y| is_level(&y)) && bottoms.any(|y| is_level(&y))).then_some(guess)

@@ -46,7 +46,8 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
 
 /// Also drops the marks that were only parts of rows.
 fn give_rows_their_expanders(picture: &Picture<'_>, controls: &mut Vec<Control>) {
-    let guesses = controls.extract_if(.., |control| control.kind == Kind::Expander).map(|guess| guess.area).collect::<Vec<_>>();
+    let guesses =
+        controls.extract_if(.., |control| control.kind == Kind::Expander).map(|guess| guess.area).collect::<Vec<_>>();
     // Between a pane's edge and a selected row, a row looks like a field.
     for field in controls.iter_mut().filter(|control| control.kind == Kind::Field) {
         let Value::Text(text) = field.value.clone() else { continue };
@@ -56,21 +57,35 @@ fn give_rows_their_expanders(picture: &Picture<'_>, controls: &mut Vec<Control>)
         }
     }
     // The arrow of a drop-down list, and the last letter of another text, can have an expander's shape.
-    let has_own_ink = |control: &&Control| !matches!(control.kind, Kind::Window | Kind::CheckBox | Kind::RadioButton | Kind::Icon);
+    let has_own_ink =
+        |control: &&Control| !matches!(control.kind, Kind::Window | Kind::CheckBox | Kind::RadioButton | Kind::Icon);
     let taken = controls.iter().filter(has_own_ink).map(|control| (control.kind, control.area)).collect::<Vec<_>>();
     let mut found = Vec::new();
     for row in controls.iter_mut() {
         let Some(text) = row.label.as_ref().map(|label| label.area) else { continue };
         let is_guessed = || guesses.iter().any(|guess| is_after(*guess, text, 4));
         // The arrows of a spin box can stand right before the next label.
-        let follows_a_field = || taken.iter().any(|(kind, area)| *kind == Kind::Field && area.rows().contains(&text.y) && is_after(*area, text, 4) && area.x > text.x.saturating_sub(8 * text.height));
+        let follows_a_field = || {
+            taken.iter().any(|(kind, area)| {
+                *kind == Kind::Field
+                    && area.rows().contains(&text.y)
+                    && is_after(*area, text, 4)
+                    && area.x > text.x.saturating_sub(8 * text.height)
+            })
+        };
         let may_be_a_row = row.kind == Kind::Text && !row.name().ends_with(':') && (is_guessed() || !follows_a_field());
         if !(matches!(row.kind, Kind::TreeItem | Kind::ListItem | Kind::MenuItem) || may_be_a_row) {
             continue;
         }
         let is_free = |expander: &Expander| {
             let between = Rect::spanning(expander.area.x..text.x, expander.area.rows());
-            let is_in_the_way = |(kind, area): &(Kind, Rect)| *kind != Kind::Field && area.overlaps(between);
+            let is_in_the_way = |(kind, area): &(Kind, Rect)| match kind {
+                Kind::Field => false,
+                Kind::DropDown => {
+                    expander.is_open && area.overlaps(between) && area.center().y.abs_diff(text.center().y) <= 3
+                }
+                _ => area.overlaps(between),
+            };
             !taken.iter().any(is_in_the_way)
         };
         if let Some(Expander { area, is_open }) = expanders::before(picture, text).filter(is_free) {
@@ -81,12 +96,15 @@ fn give_rows_their_expanders(picture: &Picture<'_>, controls: &mut Vec<Control>)
         }
     }
     let is_a_mark = |control: &Control| matches!(control.kind, Kind::CheckBox | Kind::RadioButton | Kind::Icon);
-    controls.retain(|control| !is_a_mark(control) || !found.iter().any(|expander| control.area.contains(expander.center())));
+    controls.retain(|control| {
+        !is_a_mark(control) || !found.iter().any(|expander| control.area.contains(expander.center()))
+    });
 }
 
 /// Whether `text` begins after `area` in its row, at most so many of its own heights later.
 fn is_after(area: Rect, text: Rect, heights: u32) -> bool {
-    let is_in_row = text.rows().contains(&(area.y + area.height / 2)) || area.rows().contains(&(text.y + text.height / 2));
+    let is_in_row =
+        text.rows().contains(&(area.y + area.height / 2)) || area.rows().contains(&(text.y + text.height / 2));
     is_in_row && text.x >= area.x + area.width / 2 && text.x.saturating_sub(area.right()) <= heights * text.height
 }
 
@@ -109,13 +127,18 @@ fn text_before(picture: &Picture<'_>, controls: &[Control], at: usize) -> Option
     let first_line = Rect { height: area.height.min(48), ..area };
     let is_before = |other: &usize| {
         let Control { kind, area: own, .. } = controls[*other];
-        let is_in_row = own.rows().contains(&(first_line.y + first_line.height / 2)) || first_line.rows().contains(&(own.y + own.height / 2));
-        *other != at && !matches!(kind, Kind::Window | Kind::Icon) && is_in_row && own.right() <= area.x + own.height / 2
+        let is_in_row = own.rows().contains(&(first_line.y + first_line.height / 2))
+            || first_line.rows().contains(&(own.y + own.height / 2));
+        *other != at
+            && !matches!(kind, Kind::Window | Kind::Icon)
+            && is_in_row
+            && own.right() <= area.x + own.height / 2
     };
     let nearest = (0..controls.len()).filter(is_before).max_by_key(|other| controls[*other].area.right())?;
     let text = controls[nearest].area;
     // The network takes some labels in tool bars and in tight forms for entries of a menu or a list.
-    let is_text = matches!(controls[nearest].kind, Kind::Text | Kind::MenuItem) || (controls[nearest].kind == Kind::ListItem && !has_neighbour(controls, nearest));
+    let is_text = matches!(controls[nearest].kind, Kind::Text | Kind::MenuItem)
+        || (controls[nearest].kind == Kind::ListItem && !has_neighbour(controls, nearest));
     let is_label = is_text && area.x.saturating_sub(text.right()) <= FURTHEST_BEFORE * text.height;
     (is_label && !has_frame_between(picture, text, area)).then_some(nearest)
 }
@@ -142,7 +165,9 @@ fn text_above(controls: &[Control], at: usize) -> Option<usize> {
     let is_above = |other: &usize| {
         let Control { kind, area: text, .. } = controls[*other];
         let gap = area.y.checked_sub(text.y + text.height / 2).map(|gap| gap.saturating_sub(text.height / 2));
-        kind == Kind::Text && text.x.abs_diff(area.x) <= text.height + 2 && gap.is_some_and(|gap| gap <= FURTHEST_ABOVE * text.height)
+        kind == Kind::Text
+            && text.x.abs_diff(area.x) <= text.height + 2
+            && gap.is_some_and(|gap| gap <= FURTHEST_ABOVE * text.height)
     };
     (0..controls.len()).filter(is_above).max_by_key(|other| controls[*other].area.y)
 }

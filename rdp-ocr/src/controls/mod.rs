@@ -1,7 +1,7 @@
 //! Finding a screen's controls in its pixels, each with its label, its value and its states.
 //!
 //! 1. `network` says of each cell of 4 by 4 pixels what kind of control it is in the middle of.
-//! 2. `cells` joins those into shapes, and `frames` fits those to the edges that are drawn.
+//! 2. `cells` joins those into shapes, and `boxes` fits those to the edges that are drawn.
 //! 3. `contents` gives each shape the texts in it, and `labels` the text beside it that names it.
 //! 4. `windows` follows the edges around each title, and `expanders` looks at what stands before each row.
 //!
@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod boxes;
 mod cells;
 mod contents;
 mod expanders;
@@ -26,11 +27,12 @@ mod frames;
 mod greyness;
 mod labels;
 mod network;
+mod values;
 mod windows;
 
 use self::cells::Cells;
-use self::network::Marker;
 pub use self::frames::has_pane_border;
+use self::network::Marker;
 pub use self::windows::covers;
 use crate::net::Arithmetic;
 use crate::runtime::on_pool;
@@ -157,7 +159,8 @@ impl ControlFinder {
         picture.check(area)?;
         let wanted = Rect::spanning(picture.area().columns(), area.rows());
         // A label can stand above its field, and a field can be of any height.
-        let reach = 2 * lines.iter().filter(|line| line.area.overlaps(wanted)).map(|line| line.area.height).max().unwrap_or(0);
+        let reach =
+            2 * lines.iter().filter(|line| line.area.overlaps(wanted)).map(|line| line.area.height).max().unwrap_or(0);
         let mut band = Rect::from_edges(0, wanted.y.saturating_sub(reach / 2), wanted.width, wanted.bottom() + reach);
         let zoom = zoom_for(lines);
         let cells = loop {
@@ -169,7 +172,9 @@ impl ControlFinder {
         };
         let mut controls = describe(picture, lines, &cells);
         controls.retain(|control| control.extent().overlaps(wanted));
-        layout::sort_for_reading(&mut controls, |control| control.label.as_ref().map_or(control.area, |label| label.area));
+        layout::sort_for_reading(&mut controls, |control| {
+            control.label.as_ref().map_or(control.area, |label| label.area)
+        });
         Ok(controls)
     }
 

@@ -20,8 +20,21 @@ const MARGIN: (u32, u32) = (48, 32);
 pub(super) const KINDS: [Kind; 15] = {
     use Kind::*;
     [
-        Text, Button, Field, DropDown, CheckBox, RadioButton, Tab, MenuItem, ListItem, TreeItem, Heading, Expander,
-        ScrollBar, Window, Icon,
+        Text,
+        Button,
+        Field,
+        DropDown,
+        CheckBox,
+        RadioButton,
+        Tab,
+        MenuItem,
+        ListItem,
+        TreeItem,
+        Heading,
+        Expander,
+        ScrollBar,
+        Window,
+        Icon,
     ]
 };
 /// Then come the logits of the states, and the ways to the left, top, right and bottom edge.
@@ -55,13 +68,15 @@ impl Marker {
         let key = |tile: &Rect| picture.hash_window(window_around(*tile, zoom), ());
         let mark = |tile: &Rect| {
             let window = window_around(*tile, zoom);
-            let pixels = if zoom == 1 { picture.cut(window) } else { halved(&picture.cut(window), window.width as usize) };
+            let pixels =
+                if zoom == 1 { picture.cut(window) } else { halved(&picture.cut(window), window.width as usize) };
             Ok(marked_cells(&self.network.run(&input(&pixels)), zoom))
         };
         let results = self.cache.resolve(&tiles, key, mark, cancel)?;
 
         let covered = tiles.iter().copied().reduce(Rect::union).unwrap_or_default().clipped_to(picture.area());
-        let placed = tiles.iter().zip(&results).flat_map(|(tile, cells)| cells.iter().map(|cell| cell.placed_in(*tile)));
+        let placed =
+            tiles.iter().zip(&results).flat_map(|(tile, cells)| cells.iter().map(|cell| cell.placed_in(*tile)));
         Ok(Cells::new(covered, zoom * CELL, placed))
     }
 }
@@ -99,7 +114,9 @@ fn input(pixels: &[[u8; 4]]) -> Tensor {
     let width = (TILE.0 + 2 * MARGIN.0) as usize;
     let grey = pixels.iter().map(|pixel| usize::from(brightness(*pixel))).collect::<Vec<_>>();
     let mut input = Tensor::stale(pixels.len() / width, width, INPUTS);
-    for (y, (values, pixels)) in input.as_chunks_mut().0.chunks_exact_mut(width).zip(pixels.chunks_exact(width)).enumerate() {
+    for (y, (values, pixels)) in
+        input.as_chunks_mut().0.chunks_exact_mut(width).zip(pixels.chunks_exact(width)).enumerate()
+    {
         let own = &grey[y * width..][..width];
         let above = &grey[y.saturating_sub(1) * width..][..width];
         for (x, (values, [red, green, blue, _])) in values.iter_mut().zip(pixels).enumerate() {

@@ -34,7 +34,12 @@ pub(super) fn find_among(picture: &Picture<'_>, controls: &mut [Control]) {
             let under_it = title.bottom()..(title.bottom() + 2 * title.height).min(window.bottom());
             let has_a_bar = || under_it.into_iter().any(|y| level_share(picture, y, window.columns()) >= HOLDS);
             let has_close_button = || has_close_button(picture, title, *window);
-            is_large && if is_marked { has_close_button() || (is_alone && has_a_bar()) } else { is_alone && has_close_button() }
+            is_large
+                && if is_marked {
+                    has_close_button() || (is_alone && has_a_bar())
+                } else {
+                    is_alone && has_close_button()
+                }
         };
         match around_title(picture, title).filter(is_plausible) {
             Some(area) => *control = Control { label: own_text, ..Control::new(Kind::Window, area) },
@@ -43,7 +48,8 @@ pub(super) fn find_among(picture: &Picture<'_>, controls: &mut [Control]) {
         }
     }
     // A docked pane has a title and a cross too, but shares sides with its window.
-    let windows = controls.iter().filter(|control| control.kind == Kind::Window).map(|window| window.area).collect::<Vec<_>>();
+    let windows =
+        controls.iter().filter(|control| control.kind == Kind::Window).map(|window| window.area).collect::<Vec<_>>();
     for pane in controls.iter_mut().filter(|control| control.kind == Kind::Window) {
         let own = pane.area;
         let is_docked_in = |outer: &Rect| {
@@ -83,7 +89,8 @@ fn around_title(picture: &Picture<'_>, title: Rect) -> Option<Rect> {
 fn has_close_button(picture: &Picture<'_>, title: Rect, window: Rect) -> bool {
     let size = title.height;
     let left = window.right().saturating_sub(5 * size).max(title.right());
-    let corner = Rect::from_edges(left, window.y, window.right().max(left), title.bottom() + size / 3).clipped_to(picture.area());
+    let corner = Rect::from_edges(left, window.y, window.right().max(left), title.bottom() + size / 3)
+        .clipped_to(picture.area());
     let is_cross = |square: Rect| {
         let last = square.width - 1;
         let at = |x: u32, y: u32| i32::from(picture.brightness(square.x + x, square.y + y));
@@ -99,7 +106,9 @@ fn has_close_button(picture: &Picture<'_>, title: Rect, window: Rect) -> bool {
     }
     let squares = |side: u32| {
         let tops = corner.y..corner.bottom().saturating_sub(side);
-        tops.flat_map(move |y| (corner.x..corner.right().saturating_sub(side)).map(move |x| Rect::new(x, y, side, side)))
+        tops.flat_map(move |y| {
+            (corner.x..corner.right().saturating_sub(side)).map(move |x| Rect::new(x, y, side, side))
+        })
     };
     (6..=size.clamp(8, 16)).flat_map(squares).any(is_cross)
 }
@@ -138,7 +147,13 @@ mod tests {
         let dialog = Rect::new(120, 90, 250, 150);
         let shade = |x, y| {
             let pixel = Rect::new(x, y, 1, 1);
-            if dialog.overlaps(pixel) { 240 } else if behind.overlaps(pixel) { 255 } else { 90 }
+            if dialog.overlaps(pixel) {
+                240
+            } else if behind.overlaps(pixel) {
+                255
+            } else {
+                90
+            }
         };
         let image = image::RgbaImage::from_fn(400, 300, |x, y| [shade(x, y); 4].into());
         let picture = Picture::new(&image, 400, 300).unwrap();

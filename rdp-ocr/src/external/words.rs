@@ -29,9 +29,14 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
         let last_glyph = lines.last().and_then(|line| line.last());
         let space_start = last_glyph.filter(is_space).map(|last| last.right);
         match (space_start, lines.last_mut()) {
-            (Some(end), Some(line)) => {
-                line.push(Glyph { character: ' ', left: end, right: *left, confidence: 1.0, rival: None, is_clipped: false })
-            }
+            (Some(end), Some(line)) => line.push(Glyph {
+                character: ' ',
+                left: end,
+                right: *left,
+                confidence: 1.0,
+                rival: None,
+                is_clipped: false,
+            }),
             _ => lines.push(Vec::new()),
         }
         let edge = |at: usize| match at {
@@ -45,7 +50,7 @@ pub(crate) fn place(marks: &[Mark], ink: &Ink, blobs: &[Rect]) -> Vec<Line> {
             right: edge(at + 1),
             confidence: mark.confidence,
             rival: None,
-is_clipped: false,
+            is_clipped: false,
         };
         let line = lines.len() - 1;
         lines[line].extend(word.iter().enumerate().map(glyph));

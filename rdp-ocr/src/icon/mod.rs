@@ -96,7 +96,8 @@ impl Icon {
         let pairs = opaque.iter().zip(opaque.iter().rev());
         let probes = pairs.flat_map(|(dark, light)| [*dark, *light]).take(opaque.len()).collect();
         let pixels = picture.rows(picture.area()).flatten().copied().collect();
-        let mut icon = Self { width, height, probes, contrast, pixels, background: background_of(picture), ink: picture.area() };
+        let mut icon =
+            Self { width, height, probes, contrast, pixels, background: background_of(picture), ink: picture.area() };
         let all = (0..height).flat_map(|y| (0..width).map(move |x| Rect::new(x, y, 1, 1)));
         let inked = all.filter(|pixel| !icon.is_background(picture.colour(pixel.x, pixel.y)));
         icon.ink = inked.reduce(Rect::union).unwrap_or(picture.area());
@@ -118,7 +119,13 @@ impl Icon {
 
     /// The places with their middles in `area` that show it, in reading order. Of places that mostly overlap, only the
     /// best is given.
-    pub fn find(&self, picture: &Picture<'_>, area: Rect, likeness: Likeness, cancel: &Cancel) -> Result<Vec<IconMatch>> {
+    pub fn find(
+        &self,
+        picture: &Picture<'_>,
+        area: Rect,
+        likeness: Likeness,
+        cancel: &Cancel,
+    ) -> Result<Vec<IconMatch>> {
         picture.check(area)?;
         self.check(if let Likeness::Within(tolerance) = likeness { tolerance } else { 0 })?;
         let whole = picture.area();
@@ -169,7 +176,8 @@ impl Icon {
         let Some(own) = self.background else { return Some([0; 3]) };
         // A highlight has a frame of its own further out, so the background is taken from just beside the ink.
         let near = self.ink.grown(1).clipped_to(Rect::new(0, 0, self.width, self.height));
-        let is_bare = |(across, down): &(u32, u32)| self.is_background(self.pixels[(down * self.width + across) as usize]);
+        let is_bare =
+            |(across, down): &(u32, u32)| self.is_background(self.pixels[(down * self.width + across) as usize]);
         let corners = [(near.x, near.y), (near.right() - 1, near.y), (near.x, near.bottom() - 1)];
         let Some((across, down)) = corners.into_iter().find(is_bare) else { return Some([0; 3]) };
         let seen = pixels[(y + down) as usize][(x + across) as usize];
@@ -177,7 +185,14 @@ impl Icon {
         is_highlight.then(|| std::array::from_fn(|channel| i16::from(seen[channel]) - i16::from(own[channel])))
     }
 
-    fn fit(&self, pixels: &[&[[u8; 4]]], x: u32, y: u32, likeness: Likeness, compared: &mut usize) -> Option<IconMatch> {
+    fn fit(
+        &self,
+        pixels: &[&[[u8; 4]]],
+        x: u32,
+        y: u32,
+        likeness: Likeness,
+        compared: &mut usize,
+    ) -> Option<IconMatch> {
         let (tolerance, highlight) = match likeness {
             Likeness::Within(tolerance) => (tolerance, [0; 3]),
             _ => (SLIGHT.min(self.contrast / 8), self.highlight_at(pixels, x, y)?),
@@ -194,10 +209,12 @@ impl Icon {
             let glow = if self.is_background(own) { 0 } else { glow };
             let is_explained = |channel: usize| {
                 let change = i16::from(seen[channel]) - i16::from(own[channel]);
-                let allowed = highlight[channel].min(-2 * glow) - i16::from(tolerance)..=highlight[channel].max(glow) + i16::from(tolerance);
+                let allowed = highlight[channel].min(-2 * glow) - i16::from(tolerance)
+                    ..=highlight[channel].max(glow) + i16::from(tolerance);
                 allowed.contains(&change)
             };
-            let may_be_its_frame = || highlight != [0; 3] && !self.ink.grown(1).overlaps(Rect::new(*across, *down, 1, 1));
+            let may_be_its_frame =
+                || highlight != [0; 3] && !self.ink.grown(1).overlaps(Rect::new(*across, *down, 1, 1));
             if off > tolerance && !(0..3).all(is_explained) && !may_be_its_frame() {
                 return None;
             }
@@ -248,7 +265,8 @@ mod tests {
             replace(&mut screen, &ring(ink, [paper, paper, paper, 255]), x, y);
         }
         let icon = Icon::new(&Picture::new(icon, icon.width(), icon.height())?)?;
-        let found = icon.find(&Picture::new(&screen, 100, 60)?, area, Likeness::Within(tolerance), &Cancel::default())?;
+        let found =
+            icon.find(&Picture::new(&screen, 100, 60)?, area, Likeness::Within(tolerance), &Cancel::default())?;
         Ok(found.into_iter().map(|place| (place.area.x, place.area.y, place.difference)).collect())
     }
 
@@ -285,7 +303,9 @@ mod tests {
         let icon = Icon::new(&Picture::new(&arrow(24, true, 30, 240), 24, 24).unwrap()).unwrap();
         let found = icon.find(&screen, screen.area(), likeness, &Cancel::default()).unwrap();
         let middle = Rect::new(21, 13, shown.width(), shown.height()).center();
-        let is_there = |place: &IconMatch| place.area.center().x.abs_diff(middle.x) <= 2 && place.area.center().y.abs_diff(middle.y) <= 2;
+        let is_there = |place: &IconMatch| {
+            place.area.center().x.abs_diff(middle.x) <= 2 && place.area.center().y.abs_diff(middle.y) <= 2
+        };
         assert!(found.len() <= 1 && found.iter().all(is_there), "{found:?}");
         !found.is_empty()
     }

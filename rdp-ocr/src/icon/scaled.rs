@@ -90,9 +90,12 @@ impl<const N: usize> Sums<N> {
             };
             along(y as usize) + (along(y as usize + 1) - along(y as usize)) * f64::from(y.fract())
         };
-        let [left, top, right, bottom] = [place.x, place.y, place.x + place.width, place.y + place.height].map(|edge| edge.max(0.0));
+        let [left, top, right, bottom] =
+            [place.x, place.y, place.x + place.width, place.y + place.height].map(|edge| edge.max(0.0));
         std::array::from_fn(|channel| {
-            let sum = corner(right, bottom, channel) + corner(left, top, channel) - corner(left, bottom, channel) - corner(right, top, channel);
+            let sum = corner(right, bottom, channel) + corner(left, top, channel)
+                - corner(left, bottom, channel)
+                - corner(right, top, channel);
             sum as f32 / (place.width * place.height)
         })
     }
@@ -131,10 +134,20 @@ impl<'a> Drawing<'a> {
     /// The corners at which its ink has about the right brightness in each ninth, if it has this size.
     fn coarse_fits(&self, brightness: &Sums<1>, picture: &Picture<'_>, area: Rect, size: (u32, u32)) -> Vec<Rect> {
         let third = |side: u32, at: u32| (side * at + 1) / 3;
-        let ninth = |at: u32| Rect::spanning(third(size.0, at % 3)..third(size.0, at % 3 + 1), third(size.1, at / 3)..third(size.1, at / 3 + 1));
+        let ninth = |at: u32| {
+            Rect::spanning(
+                third(size.0, at % 3)..third(size.0, at % 3 + 1),
+                third(size.1, at / 3)..third(size.1, at / 3 + 1),
+            )
+        };
         let described = |part: Rect| {
             let [width, height] = [size.0, size.1].map(|side| side as f32);
-            let share = Place { x: part.x as f32 / width, y: part.y as f32 / height, width: part.width as f32 / width, height: part.height as f32 / height };
+            let share = Place {
+                x: part.x as f32 / width,
+                y: part.y as f32 / height,
+                width: part.width as f32 / width,
+                height: part.height as f32 / height,
+            };
             let [red, green, blue, alpha] = self.sums.mean(self.ink.part(share));
             (part, 0.3 * red + 0.586 * green + 0.114 * blue, 1.0 - alpha / 255.0)
         };
@@ -144,7 +157,9 @@ impl<'a> Drawing<'a> {
         let stride = (size.0.min(size.1) / 24 + 1) as usize;
         let whole = picture.area();
         let corners = |middles: std::ops::Range<u32>, side: u32, limit: u32| {
-            (middles.start.saturating_sub(side / 2).max(2)..middles.end.saturating_sub(side / 2).min(limit.saturating_sub(side))).step_by(stride)
+            (middles.start.saturating_sub(side / 2).max(2)
+                ..middles.end.saturating_sub(side / 2).min(limit.saturating_sub(side)))
+                .step_by(stride)
         };
         let mut fits = Vec::new();
         for y in corners(area.rows(), size.1, whole.height) {
@@ -152,7 +167,8 @@ impl<'a> Drawing<'a> {
                 let place = Rect::new(x, y, size.0, size.1);
                 let background = f32::from(picture.brightness(x - 2, y - 2));
                 let fits_part = |(part, own, bare): &(Rect, f32, f32)| {
-                    (brightness.mean_of_pixels(part.placed_in(place)) - own - bare * background).abs() <= COARSE * self.contrast
+                    (brightness.mean_of_pixels(part.placed_in(place)) - own - bare * background).abs()
+                        <= COARSE * self.contrast
                 };
                 if ninths.iter().all(fits_part) {
                     fits.push(place);
@@ -200,7 +216,8 @@ impl<'a> Drawing<'a> {
         let scale = ink.width as f32 / self.ink.width;
         let scaled = |length: u32| (length as f32 * scale).round() as u32;
         let corner = (ink.x.saturating_sub(scaled(self.icon.ink.x)), ink.y.saturating_sub(scaled(self.icon.ink.y)));
-        let area = Rect::new(corner.0, corner.1, scaled(self.icon.width), scaled(self.icon.height)).clipped_to(picture.area());
+        let area =
+            Rect::new(corner.0, corner.1, scaled(self.icon.width), scaled(self.icon.height)).clipped_to(picture.area());
         Some(IconMatch { area, difference: (worst as u8).max(1), confidence: 1.0 - mean / self.contrast })
     }
 }

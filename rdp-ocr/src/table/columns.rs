@@ -30,14 +30,17 @@ impl Columns {
     pub fn under<'a>(picture: &Picture<'_>, headings: &[Heading], cells: impl Iterator<Item = &'a Line>) -> Self {
         let mut crossings = vec![0_u32; picture.area().width as usize + 1];
         for word in cells.flat_map(|line| line.groups().into_iter().map(|group| line.words_around(group))) {
-            let inside = (word.area.x as usize + 1..word.area.right() as usize).take_while(|x| *x <= picture.area().width as usize);
+            let inside = (word.area.x as usize + 1..word.area.right() as usize)
+                .take_while(|x| *x <= picture.area().width as usize);
             inside.for_each(|x| crossings[x] += 1);
         }
         let border = |[before, after]: &[Heading; 2]| {
             let gap = before.text.right().min(after.text.x)..=after.text.x;
             let rows = after.text.grown_by(0, 1).clipped_to(picture.area()).rows();
             // The first stem of the heading is no rule.
-            let is_rule = |x: u32| x + ALIGNED < after.text.x && x > before.text.right() && upright_share(picture, x, rows.clone()) >= 0.9;
+            let is_rule = |x: u32| {
+                x + ALIGNED < after.text.x && x > before.text.right() && upright_share(picture, x, rows.clone()) >= 0.9
+            };
             let badness = |x: &u32| (!is_rule(*x), crossings.get(*x as usize).copied(), x.abs_diff(after.left));
             gap.min_by_key(badness).unwrap_or(after.left)
         };
@@ -49,7 +52,9 @@ impl Columns {
         let mut pairs = Vec::new();
         for line in lines {
             for [number, word] in line.words().array_windows() {
-                if number.text.ends_with(|last: char| last.is_ascii_digit()) && word.text.starts_with(char::is_alphabetic) {
+                if number.text.ends_with(|last: char| last.is_ascii_digit())
+                    && word.text.starts_with(char::is_alphabetic)
+                {
                     pairs.push((word.area.x, line.area.x));
                 }
             }
@@ -64,8 +69,11 @@ impl Columns {
 
     /// Cuts a line at each space that a border runs through.
     pub(super) fn cut(&self, line: &Line) -> Vec<Line> {
-        let has_border = |columns: Range<u32>| self.0.iter().any(|border| (columns.start..=columns.end + ALIGNED).contains(border));
-        let is_cut = |at: &usize| line.glyphs.get(*at).is_none_or(|glyph| glyph.character == ' ' && has_border(glyph.left..glyph.right));
+        let has_border =
+            |columns: Range<u32>| self.0.iter().any(|border| (columns.start..=columns.end + ALIGNED).contains(border));
+        let is_cut = |at: &usize| {
+            line.glyphs.get(*at).is_none_or(|glyph| glyph.character == ' ' && has_border(glyph.left..glyph.right))
+        };
         let mut start = 0;
         let ends = (0..=line.glyphs.len()).filter(is_cut);
         ends.filter_map(|end| line.part(std::mem::replace(&mut start, end)..end)).collect()

@@ -150,7 +150,8 @@ fn cells(picture: &Picture<'_>, row: &[Line], columns: &[Range<u32>]) -> Vec<Cel
                 cell.area = cell.area.union(words.area);
                 cell.confidence = cell.confidence.min(words.confidence);
             }
-            cell.is_clipped |= groups.iter().any(|group| line.glyphs[group.clone()].iter().any(|glyph| glyph.is_clipped));
+            cell.is_clipped |=
+                groups.iter().any(|group| line.glyphs[group.clone()].iter().any(|glyph| glyph.is_clipped));
         }
     }
     cells
@@ -190,7 +191,12 @@ mod tests {
 
     #[test]
     fn an_amount_does_not_join_the_status_that_follows_it_in_every_row() {
-        let rows = ["Name   Amount    Status", "Ann     1,250.00 Paid  ", "Bo          7.50 Open  ", "Cy         12.00 Paid  "];
+        let rows = [
+            "Name   Amount    Status",
+            "Ann     1,250.00 Paid  ",
+            "Bo          7.50 Open  ",
+            "Cy         12.00 Paid  ",
+        ];
         assert_eq!(arranged(&rows), ["Name;Amount;Status", "Ann;1,250.00;Paid", "Bo;7.50;Open", "Cy;12.00;Paid"]);
         assert_eq!(arranged(&rows[1..]), ["Ann;1,250.00;Paid", "Bo;7.50;Open", "Cy;12.00;Paid"]);
     }

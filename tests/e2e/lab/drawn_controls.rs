@@ -9,7 +9,11 @@ use crate::outcomes::{assert_refused, seconds};
 
 fn invoices(count: usize) -> Vec<[String; 3]> {
     let amount = |number: usize| ["7.50", "1,250.00", "86.25", "419.99"][number % 4].to_owned();
-    (0..count).map(|number| [format!("INV-{}", 1021 + number), amount(number), ["Paid", "Open", "Due"][number % 3].to_owned()]).collect()
+    (0..count)
+        .map(|number| {
+            [format!("INV-{}", 1021 + number), amount(number), ["Paid", "Open", "Due"][number % 3].to_owned()]
+        })
+        .collect()
 }
 
 tests! {

@@ -32,7 +32,9 @@ pub(super) async fn choose(operator: &mut Operator, list: &Control, item: &str) 
         let message = format!("the pixels show no list under {} or beside it", operator.name);
         return Err(Error::new(ErrorCode::ActionUnsupported, message));
     };
-    let Some(text) = search.in_pane(operator, pane, &|_, _| true).await? else { return Err(search.not_found(operator)) };
+    let Some(text) = search.in_pane(operator, pane, &|_, _| true).await? else {
+        return Err(search.not_found(operator));
+    };
     let controls = operator.viewer.controls(&operator.frame()?, text.area).await?;
     match controls.iter().find(|control| is_row(control.kind) && control.area.contains(text.area.center())) {
         Some(row) => toggle::select(operator, row).await,
@@ -49,7 +51,9 @@ async fn from_drop_down(operator: &mut Operator, list: &Control, search: &mut Se
     let known = operator.viewer.lines(&closed, column).await?;
     // An item is a text over or under the list that was not there before.
     let is_item = |frame: &Frame, text: &Line| {
-        let is_the_same = |old: &Line| old.area.x.abs_diff(text.area.x) <= 1 && old.area.y.abs_diff(text.area.y) <= 1 && old.text() == text.text();
+        let is_the_same = |old: &Line| {
+            old.area.x.abs_diff(text.area.x) <= 1 && old.area.y.abs_diff(text.area.y) <= 1 && old.text() == text.text()
+        };
         column.columns().contains(&text.area.x) && !known.iter().any(is_the_same) && !frame.matches(&closed, text.area)
     };
     operator.click(arrow_of(list)).await?;
@@ -155,7 +159,10 @@ impl Search<'_> {
                 return Ok(Some(item));
             }
             if deadline.has_passed() {
-                return Err(Error::new(ErrorCode::TargetChanged, format!("the items of {} keep changing", operator.name)));
+                return Err(Error::new(
+                    ErrorCode::TargetChanged,
+                    format!("the items of {} keep changing", operator.name),
+                ));
             }
             operator.settled(area).await?;
         }

@@ -44,7 +44,9 @@ fn shows_selection(frame: &Frame, field: &Control) -> bool {
     let Ok(picture) = picture(frame) else { return false };
     let area = match &field.value {
         Value::Text(line) | Value::Part(line) if has_one_line(field) => line.area,
-        Value::Text(line) | Value::Part(line) => Rect { height: line.area.height.min(14), width: line.area.width.min(30), ..line.area },
+        Value::Text(line) | Value::Part(line) => {
+            Rect { height: line.area.height.min(14), width: line.area.width.min(30), ..line.area }
+        }
         _ => inside(field),
     };
     let room = inside(field);
@@ -144,7 +146,13 @@ pub(super) async fn append(operator: &mut Operator, field: &Control, text: &str)
 }
 
 /// Waits until the field shows the text. Without one, or where it cannot be read, any new ink has to do.
-async fn read_back(operator: &Operator, field: &Control, before: &Frame, wanted: Option<&str>, is_secret: bool) -> Result<Done> {
+async fn read_back(
+    operator: &Operator,
+    field: &Control,
+    before: &Frame,
+    wanted: Option<&str>,
+    is_secret: bool,
+) -> Result<Done> {
     let has_changed = |frame: &Frame| {
         let room = inside(field).clipped_to(frame.bounds());
         let changed_columns = room.columns().filter(|x| !frame.matches(before, Rect::spanning(*x..x + 1, room.rows())));
@@ -155,21 +163,32 @@ async fn read_back(operator: &Operator, field: &Control, before: &Frame, wanted:
         // A list of suggestions or a message can hide the field.
         let Some(now) = now else { return if has_changed(frame) { Verdict::Unsure(BLINK) } else { Verdict::NotYet } };
         let is_dots = |line: &rdp_ocr::Line| line.text().chars().all(|character| "•●*·.".contains(character));
-        let is_hidden = now.states.is_password == Some(true) || matches!(&now.value, Value::Text(line) | Value::Part(line) if is_dots(line));
+        let is_hidden = now.states.is_password == Some(true)
+            || matches!(&now.value, Value::Text(line) | Value::Part(line) if is_dots(line));
         let found = match wanted {
             Some(text) if !is_hidden || text.is_empty() => agreement(&now.value, text, Overflow::ShowsEnd),
             _ => Agreement::Perhaps,
         };
         match found {
             // The old text is still selected until the first key has arrived.
-            _ if now.value != Value::Empty && shows_selection(frame, now) && field.value != Value::Empty && !has_changed(frame) => Verdict::NotYet,
+            _ if now.value != Value::Empty
+                && shows_selection(frame, now)
+                && field.value != Value::Empty
+                && !has_changed(frame) =>
+            {
+                Verdict::NotYet
+            }
             Agreement::Same => Verdict::Done,
-            Agreement::Perhaps if has_changed(frame) && now.value != Value::Empty => Verdict::Unsure(if is_hidden { DOTS } else { BLINK }),
+            Agreement::Perhaps if has_changed(frame) && now.value != Value::Empty => {
+                Verdict::Unsure(if is_hidden { DOTS } else { BLINK })
+            }
             _ => Verdict::NotYet,
         }
     };
     match operator.watch(field.area, in_place_of(field), judge).await? {
-        Watched::Done(now) => Ok(Done::Verified(if is_secret { Control { value: Value::Unknown, ..now } } else { now })),
+        Watched::Done(now) => {
+            Ok(Done::Verified(if is_secret { Control { value: Value::Unknown, ..now } } else { now }))
+        }
         Watched::Unsure => Ok(Done::Delivered),
         Watched::Failed(now) => {
             let now = now.filter(|_| !is_secret);

@@ -12,8 +12,8 @@ mod table;
 mod toggle;
 
 use rdp_agent_protocol::ui::{ActionMethod, ElementAction};
-use rdp_ocr::controls::{Control, Kind};
 use rdp_ocr::Paper;
+use rdp_ocr::controls::{Control, Kind};
 
 use self::operator::Operator;
 pub(super) use self::seek::seek;
@@ -48,7 +48,9 @@ pub(super) async fn refusal_if_disabled(finder: &Finder, target: &Target, look: 
                 return Ok(None);
             }
             let controls = operator::Viewer::new(finder.context()).await?.controls(look.frame(), text.bounds()).await?;
-            let has_caption = |control: &Control| matches!(control.kind, Kind::Button | Kind::MenuItem | Kind::CheckBox | Kind::RadioButton);
+            let has_caption = |control: &Control| {
+                matches!(control.kind, Kind::Button | Kind::MenuItem | Kind::CheckBox | Kind::RadioButton)
+            };
             controls.into_iter().filter(has_caption).find(|control| control.extent().contains(text.center()))
         }
         (None, None) => None,
@@ -75,10 +77,14 @@ pub(super) fn refusal(finder: &Finder, target: &Target, action: &ElementAction) 
             "a radio button is turned off only by choosing another"
         }
         Toggle { .. } if !is_mark => "the pixels show no check box or radio button with that label",
-        Select { item: None } if !(is_row(kind) || matches!(kind, Kind::Tab | Kind::RadioButton | Kind::Text | Kind::Heading)) => {
+        Select { item: None }
+            if !(is_row(kind) || matches!(kind, Kind::Tab | Kind::RadioButton | Kind::Text | Kind::Heading)) =>
+        {
             "the pixels show no tab, row or radio button with that text"
         }
-        Select { item: Some(_) } if !matches!(kind, Kind::DropDown | Kind::Heading | Kind::Text) || control.is_none() => {
+        Select { item: Some(_) }
+            if !matches!(kind, Kind::DropDown | Kind::Heading | Kind::Text) || control.is_none() =>
+        {
             "the pixels show no list with that label"
         }
         Expand { to: true } if matches!(kind, Kind::DropDown | Kind::MenuItem) => return None,

@@ -93,7 +93,7 @@ impl Operator {
         if !matches!(kind, Kind::ListItem | Kind::TreeItem) && kind != Kind::CheckBox {
             aimed.expect_no_moves();
         }
-        let may_settle_a_doubt = matches!(kind, Kind::Tab | Kind::MenuItem | Kind::Text | Kind::RadioButton | Kind::CheckBox);
+        let may_settle_a_doubt = !matches!(kind, Kind::Field | Kind::DropDown | Kind::Heading);
         Ok(Self { aimed: Some((finder.clone(), aimed)), may_settle_a_doubt, ..Self::without_input(finder).await? })
     }
 
@@ -107,7 +107,16 @@ impl Operator {
     async fn without_input(finder: &Finder) -> Result<Self> {
         let context = finder.context().clone();
         let viewer = Viewer::new(&context).await?;
-        Ok(Self { context, viewer, name: finder.describe().to_owned(), aimed: None, input: None, has_sent: false, may_settle_a_doubt: false, doubt: None })
+        Ok(Self {
+            context,
+            viewer,
+            name: finder.describe().to_owned(),
+            aimed: None,
+            input: None,
+            has_sent: false,
+            may_settle_a_doubt: false,
+            doubt: None,
+        })
     }
 
     pub fn frame(&self) -> Result<Frame> {
@@ -137,7 +146,9 @@ impl Operator {
             let outcome = aimed.perform(&finder, &click, at).await;
             self.input = Some(aimed.input);
             match outcome {
-                Err(error) if error.code() == ErrorCode::TargetChanged && self.may_settle_a_doubt => self.doubt = Some(error),
+                Err(error) if error.code() == ErrorCode::TargetChanged && self.may_settle_a_doubt => {
+                    self.doubt = Some(error)
+                }
                 outcome => outcome?,
             }
         } else {

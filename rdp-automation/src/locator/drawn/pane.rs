@@ -65,7 +65,8 @@ impl Pane {
     /// The pane of the rows that begin under a heading or a label.
     pub fn under(heading: Rect, controls: &[Control], screen: Rect) -> Option<Self> {
         let is_first = |row: &&Control| {
-            let is_near = row.area.y.checked_sub(heading.y + heading.height / 2).is_some_and(|gap| gap <= 4 * heading.height);
+            let is_near =
+                row.area.y.checked_sub(heading.y + heading.height / 2).is_some_and(|gap| gap <= 4 * heading.height);
             is_row(row.kind) && is_near && row.area.gaps_to(heading).0 <= 3 * heading.height
         };
         let first = controls.iter().filter(is_first).min_by_key(|row| (row.area.y, row.area.x.abs_diff(heading.x)))?;
@@ -74,20 +75,24 @@ impl Pane {
 
     /// The pane that has these columns from `top` down, as far as its scroll bar goes.
     pub fn of_columns(columns: Range<u32>, top: u32, controls: &[Control], screen: Rect) -> Self {
-        let is_its_bar = |bar: &Rect| bar.height > bar.width && bar.right() > columns.end && bar.grown_by(0, 50).rows().contains(&top);
+        let is_its_bar = |bar: &Rect| {
+            bar.height > bar.width && bar.right() > columns.end && bar.grown_by(0, 50).rows().contains(&top)
+        };
         let bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar).map(|bar| bar.area);
         let bar = bars.filter(is_its_bar).min_by_key(|bar| bar.x);
         let area = Rect::spanning(columns.clone(), top.min(screen.height - 1)..screen.height);
         let rows = controls.iter().filter(|control| is_row(control.kind) && area.contains(control.area.center()));
         // The wheel changes the value of a list or a spin box that passes under the pointer.
-        let takes_the_wheel = |control: &&Control| matches!(control.kind, Kind::Field | Kind::DropDown) && area.overlaps(control.area);
+        let takes_the_wheel =
+            |control: &&Control| matches!(control.kind, Kind::Field | Kind::DropDown) && area.overlaps(control.area);
         let is_safe = |row: &&Control| {
             let x = row.area.x + row.area.width / 2;
             !controls.iter().filter(takes_the_wheel).any(|input| input.area.columns().contains(&x))
         };
         let mut places = rows.filter(is_safe).map(|row| row.area).collect::<Vec<_>>();
         places.sort_by_key(|row| row.y);
-        let first_run = places.chunk_by(|upper, lower| lower.y <= upper.bottom() + 2 * upper.height).next().unwrap_or_default();
+        let first_run =
+            places.chunk_by(|upper, lower| lower.y <= upper.bottom() + 2 * upper.height).next().unwrap_or_default();
         // Two pages have their ends in common, so the pointer's highlight does least harm in the middle.
         let pointer = first_run.get(first_run.len() / 2).copied().unwrap_or(Rect { height: 40, ..area }).center();
         Self { area, has_scroll_bar: bar.is_some(), pointer, view: None, steps: Vec::new() }
@@ -122,13 +127,21 @@ impl Pane {
         let y = self.pointer.y as u32;
         let ignored = y.saturating_sub(HIGHLIGHT)..y + HIGHLIGHT;
         let [before, after] = [before.clone(), after.clone()];
-        let shift = run_cancellable(move |_| Ok(rdp_ocr::shift(&picture(&before)?, &picture(&after)?, area, across, ignored))).await?;
+        let shift =
+            run_cancellable(move |_| Ok(rdp_ocr::shift(&picture(&before)?, &picture(&after)?, area, across, ignored)))
+                .await?;
         tracing::debug!(%area, ?shift, "compared two pictures of a pane");
         Ok(shift)
     }
 
     /// Turns the wheel, and gives the first picture at rest that differs from `from`, or else the last.
-    pub async fn turn(&self, operator: &mut Operator, from: &Frame, (direction, notches): (Direction, u32), patience: Duration) -> Result<(Frame, Shift)> {
+    pub async fn turn(
+        &self,
+        operator: &mut Operator,
+        from: &Frame,
+        (direction, notches): (Direction, u32),
+        patience: Duration,
+    ) -> Result<(Frame, Shift)> {
         let mut seen = operator.frame()?;
         tracing::debug!(?direction, notches, at = ?self.pointer, "turning the wheel");
         operator.scroll(self.pointer, direction, notches).await?;
@@ -151,7 +164,12 @@ impl Pane {
     }
 
     /// Scrolls on for a search, which does not have to know how far. `None` once there is nothing more to see this way.
-    pub async fn next_view(&mut self, operator: &mut Operator, from: &Frame, direction: Direction) -> Result<Option<Frame>> {
+    pub async fn next_view(
+        &mut self,
+        operator: &mut Operator,
+        from: &Frame,
+        direction: Direction,
+    ) -> Result<Option<Frame>> {
         Ok(match self.page(operator, from, direction).await? {
             Paged::Moved(page) => Some(page.frame),
             Paged::AtEnd | Paged::Fixed => None,
@@ -177,10 +195,16 @@ impl Pane {
         if shift == Shift::None {
             // Silence proves nothing, since the program may be busy or have lost the turn. But it takes its input in
             // order: once it has answered a turn back, it has dealt with the turn before.
-            let (turned_back, answer) = self.turn(operator, from, (back, 1), 2 * USUAL_REACTION).await?;
+            let mut notches_back = 1;
+            let (mut turned_back, mut answer) = self.turn(operator, from, (back, 1), USUAL_REACTION).await?;
+            if answer == Shift::None {
+                (turned_back, answer) = self.turn(operator, from, (back, 2), USUAL_REACTION).await?;
+                notches_back += 2;
+            }
             let is_known_to_scroll = answer != Shift::None || self.view.is_some();
             let patience = if is_known_to_scroll || self.has_scroll_bar { PATIENCE } else { 2 * USUAL_REACTION };
-            let (turned_again, second_answer) = self.turn(operator, &turned_back, (direction, 2), patience).await?;
+            let (turned_again, second_answer) =
+                self.turn(operator, &turned_back, (direction, notches_back + 1), patience).await?;
             if answer == Shift::None && second_answer == Shift::None {
                 return Ok(if self.view.is_some() { Paged::Lost } else { Paged::Fixed });
             }
@@ -190,7 +214,7 @@ impl Pane {
             if shift == Shift::None {
                 return Ok(Paged::AtEnd);
             }
-            notches += 1;
+            notches += notches_back;
         }
         for _ in 0..notches + 2 {
             self.note_view(&shift);
@@ -254,7 +278,12 @@ impl Pane {
     }
 }
 
-pub(super) async fn turn_wheel(operator: &mut Operator, control: &Control, direction: Direction, notches: u32) -> Result<Done> {
+pub(super) async fn turn_wheel(
+    operator: &mut Operator,
+    control: &Control,
+    direction: Direction,
+    notches: u32,
+) -> Result<Done> {
     operator.scroll(control.area.center(), direction, notches).await?;
     Ok(Done::Delivered)
 }

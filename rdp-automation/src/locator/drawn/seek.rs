@@ -24,7 +24,9 @@ pub(in crate::locator) async fn seek(finder: &Finder, look: &Look) -> Result<Opt
     let mut controls = operator.viewer.controls(look.frame(), screen).await?;
     let windows = Windows::of(look.frame(), &controls)?;
     let region = look.scope.region.unwrap_or(screen);
-    let is_in_scope = |area: Rect| region.contains(area.center()) && !look.scope.covered.iter().any(|cover| cover.contains(area.center()));
+    let is_in_scope = |area: Rect| {
+        region.contains(area.center()) && !look.scope.covered.iter().any(|cover| cover.contains(area.center()))
+    };
     controls.retain(|control| is_in_scope(control.area));
     let mut panes = panes_among(&controls, region);
     // Those in a window that nothing covers come first.
@@ -54,7 +56,8 @@ pub(in crate::locator) async fn seek(finder: &Finder, look: &Look) -> Result<Opt
 /// The match, once the pane has come to rest.
 async fn whole_match(finder: &Finder, pane: &Pane) -> Result<Option<Target>> {
     const REST: Duration = Duration::from_millis(150);
-    let found = async || Ok::<_, crate::Error>(finder.choose(&finder.look().await?).await?.filter(|found| !found.is_clipped()));
+    let found =
+        async || Ok::<_, crate::Error>(finder.choose(&finder.look().await?).await?.filter(|found| !found.is_clipped()));
     if found().await?.is_none() {
         return Ok(None);
     }
@@ -76,7 +79,9 @@ fn panes_among(controls: &[Control], region: Rect) -> Vec<(Rect, Pane)> {
         });
         lists.push(joined);
     }
-    let bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar && control.area.height > 3 * control.area.width);
+    let bars = controls
+        .iter()
+        .filter(|control| control.kind == Kind::ScrollBar && control.area.height > 3 * control.area.width);
     let mut areas = Vec::<Rect>::new();
     for bar in bars.map(|bar| bar.area) {
         let is_beside = |list: &&Rect| list.x < bar.x && bar.rows().contains(&(list.y + list.height / 2));
@@ -92,8 +97,11 @@ fn panes_among(controls: &[Control], region: Rect) -> Vec<(Rect, Pane)> {
     }
     let pane = |area: Rect| {
         // The wheel changes the value of a list or a spin box that passes under the pointer.
-        let is_input = |control: &&Control| matches!(control.kind, Kind::Field | Kind::DropDown | Kind::Tab) && control.area.overlaps(area);
-        let is_safe = |x: &u32| !controls.iter().filter(is_input).any(|input| input.area.grown(4).columns().contains(x));
+        let is_input = |control: &&Control| {
+            matches!(control.kind, Kind::Field | Kind::DropDown | Kind::Tab) && control.area.overlaps(area)
+        };
+        let is_safe =
+            |x: &u32| !controls.iter().filter(is_input).any(|input| input.area.grown(4).columns().contains(x));
         let x = [4, 3, 5, 2, 6, 1, 7].map(|eighths| area.x + area.width * eighths / 8).into_iter().find(is_safe)?;
         Some((area, Pane::within(area, (x as i32, area.center().y).into())))
     };

@@ -75,7 +75,8 @@ fn with_text_of(before: &Control, place: Rect) -> impl Fn(&Control) -> bool + Se
     let wanted = text(before);
     let Control { kind, area, .. } = *before;
     move |now| {
-        let has_changed_rows = now.kind == Kind::Tab && now.area.overlaps(place) && !matches!(kind, Kind::ListItem | Kind::TreeItem);
+        let has_changed_rows =
+            now.kind == Kind::Tab && now.area.overlaps(place) && !matches!(kind, Kind::ListItem | Kind::TreeItem);
         text(now) == wanted && (has_changed_rows || now.area.contains(area.center()))
     }
 }
@@ -101,7 +102,9 @@ pub(super) async fn expand(operator: &mut Operator, item: &Control, to: bool) ->
     }
     // A tree scrolls to show what it has opened, so the row is looked for in its whole column.
     let text = item.name();
-    let is_the_row = move |now: &Control| now.name() == text && now.expander.is_some_and(|own| own.x.abs_diff(expander.x) <= expander.width);
+    let is_the_row = move |now: &Control| {
+        now.name() == text && now.expander.is_some_and(|own| own.x.abs_diff(expander.x) <= expander.width)
+    };
     let is_wanted = |states: &States| Some(states.is_expanded? == to);
     let watched = click_for(operator, expander.center(), item.area.union(expander), is_the_row, is_wanted).await?;
     concluded(operator, watched, if to { "expanded" } else { "collapsed" })

@@ -2,7 +2,7 @@
 
 use rdp_agent_protocol::ui::Role;
 use rdp_ocr::Line;
-use rdp_ocr::controls::{Control, Kind};
+use rdp_ocr::controls::{Control, Kind, States};
 
 use super::LastSeen;
 use super::pixels::{Page, PixelSource, Search};
@@ -10,7 +10,7 @@ use super::text::TextSearch;
 use super::text_anchors::Placing;
 use crate::found::Target;
 use crate::locator::{Context, TargetQuery};
-use crate::ocr::controls::{Windows, as_target, bare_label, may_have_role};
+use crate::ocr::controls::{Windows, as_target, bare_label, is_row, may_have_role};
 use crate::ocr::{Matching, Pattern, twins};
 use crate::{ErrorCode, Rect, Result};
 
@@ -22,9 +22,14 @@ pub(super) struct ControlSearch {
     /// For the lines that may hold the label, or its first line.
     first_word: Pattern,
     role: Option<Role>,
+    is_for_marks: bool,
 }
 
-pub(super) async fn open(context: &Context, query: &TargetQuery) -> Result<PixelSource<ControlSearch>> {
+pub(super) async fn open(
+    context: &Context,
+    query: &TargetQuery,
+    preferred: &[Role],
+) -> Result<PixelSource<ControlSearch>> {
     let exact = Matching { exact: true, ..Matching::default() };
     let bare = Some(query.text.trim_matches([' ', ':', '*'])).filter(|bare| !bare.is_empty()).unwrap_or(&query.text);
     let search = ControlSearch {
@@ -32,6 +37,8 @@ pub(super) async fn open(context: &Context, query: &TargetQuery) -> Result<Pixel
         label: Pattern::new(bare, exact)?,
         first_word: Pattern::anchor(bare.split_whitespace().next().unwrap_or(bare))?,
         role: query.role,
+        is_for_marks: preferred.contains(&Role::CheckBox)
+            || matches!(query.role, Some(Role::CheckBox | Role::RadioButton)),
     };
     PixelSource::open(context, search, &query.placement(), None).await
 }
@@ -39,7 +46,9 @@ pub(super) async fn open(context: &Context, query: &TargetQuery) -> Result<Pixel
 impl ControlSearch {
     /// The controls that have the label, whatever their roles. Only the rows that show its first word are looked at.
     fn labelled(&self, page: &Page<'_>) -> Result<Vec<Control>> {
-        let may_hold_it = |line: &&Line| !self.first_word.matches(line).is_empty() || !self.label.matches(&bare_label(line)).is_empty();
+        let may_hold_it = |line: &&Line| {
+            !self.first_word.matches(line).is_empty() || !self.label.matches(&bare_label(line)).is_empty()
+        };
         let mut labelled = Vec::new();
         let mut looked_at = Vec::<Rect>::new();
         for line in page.lines.iter().filter(may_hold_it) {
@@ -48,22 +57,34 @@ impl ControlSearch {
             }
             looked_at.push(line.area);
             for control in page.controls(line.area)? {
-                let has_it = control.label.as_ref().is_some_and(|label| !self.label.matches(&bare_label(label)).is_empty());
+                let has_it =
+                    control.label.as_ref().is_some_and(|label| !self.label.matches(&bare_label(label)).is_empty());
                 if has_it && !labelled.iter().any(|known: &Control| known.area == control.area) {
                     labelled.push(control);
                 }
             }
         }
-        // A label that names a check box and the field after it means the check box.
-        let marks = labelled.iter().filter(|control| matches!(control.kind, Kind::CheckBox | Kind::RadioButton));
-        let of_marks = marks.filter(|_| self.role.is_none()).map(|mark| mark.label.clone()).collect::<Vec<_>>();
-        labelled.retain(|control| !is_row(control) || !of_marks.contains(&control.label));
-        Ok(labelled)
+        Ok(self.without_doubles(labelled))
     }
-}
 
-fn is_row(control: &Control) -> bool {
-    crate::ocr::controls::is_row(control.kind)
+    /// A row and the check box in it have one text, and are one match. That is the row, unless the verb is for the box.
+    fn without_doubles(&self, mut controls: Vec<Control>) -> Vec<Control> {
+        let marks = controls
+            .extract_if(.., |control| matches!(control.kind, Kind::CheckBox | Kind::RadioButton))
+            .collect::<Vec<_>>();
+        for mark in marks {
+            match controls.iter_mut().find(|row| is_row(row.kind) && row.label == mark.label) {
+                Some(row) if self.is_for_marks => *row = mark,
+                Some(row) => {
+                    row.states =
+                        States { is_checked: mark.states.is_checked, is_mixed: mark.states.is_mixed, ..row.states }
+                }
+                None => controls.push(mark),
+            }
+        }
+        rdp_ocr::layout::sort_for_reading(&mut controls, Control::extent);
+        controls
+    }
 }
 
 impl Search for ControlSearch {
@@ -90,7 +111,8 @@ impl Search for ControlSearch {
         }
         // A field's value, or the rest of an anchor's line, is found only if nothing has that name.
         if self.role.is_none() && (candidates.is_empty() || placing.has_anchors()) {
-            let is_new = |text: &Target| !candidates.iter().any(|known| known.text_bounds().overlaps(text.text_bounds()));
+            let is_new =
+                |text: &Target| !candidates.iter().any(|known| known.text_bounds().overlaps(text.text_bounds()));
             let texts = self.whole.candidates(page, placing)?.into_iter().filter(is_new).collect::<Vec<_>>();
             candidates.extend(texts);
         }
@@ -106,7 +128,8 @@ impl Search for ControlSearch {
 
     fn near_misses(&self, page: &Page<'_>) -> Result<Vec<Target>> {
         // What has the name and another role comes first.
-        let mut nearest = self.labelled(page)?.into_iter().map(|control| as_target(control, Vec::new())).collect::<Vec<_>>();
+        let mut nearest =
+            self.labelled(page)?.into_iter().map(|control| as_target(control, Vec::new())).collect::<Vec<_>>();
         nearest.extend(self.whole.near_misses(page)?);
         Ok(nearest)
     }

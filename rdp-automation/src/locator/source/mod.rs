@@ -112,7 +112,11 @@ pub(super) enum Explanation {
 }
 
 /// Checks the query. It does not look yet.
-pub(super) async fn open(context: &Context, query: &AnyQuery, preferred: &'static [wire::Role]) -> Result<Box<dyn Source>> {
+pub(super) async fn open(
+    context: &Context,
+    query: &AnyQuery,
+    preferred: &'static [wire::Role],
+) -> Result<Box<dyn Source>> {
     let _ = preferred;
     Ok(match query {
         #[cfg(feature = "ocr")]

@@ -67,7 +67,9 @@ impl Page<'_> {
     /// The controls that reach into the rows of an area. There are none without a reader.
     pub fn controls(&self, area: Rect) -> Result<Vec<Control>> {
         match self.reader {
-            Some(reader) if self.region == self.frame.bounds() => reader.controls(self.frame, &self.lines, area, self.cancel),
+            Some(reader) if self.region == self.frame.bounds() => {
+                reader.controls(self.frame, &self.lines, area, self.cancel)
+            }
             Some(reader) => controls_at(reader, self.frame, area, self.cancel),
             None => Ok(Vec::new()),
         }
@@ -135,7 +137,8 @@ impl<S: Search> Searcher<S> {
             let is_covered = scope.covered.iter().any(|cover| cover.contains(bounds.center()));
             page.region.contains(bounds.center()) && !is_covered
         };
-        candidates.retain(|candidate| candidate.bounds.is_some_and(is_in_scope) || is_in_scope(candidate.text_bounds()));
+        candidates
+            .retain(|candidate| candidate.bounds.is_some_and(is_in_scope) || is_in_scope(candidate.text_bounds()));
         placing.keep_to_their_window(page, &mut candidates)?;
         let matches = placing.select(candidates);
         let doubted = matches.all.iter().filter(|found| is_doubtful(found)).cloned().collect::<Vec<_>>();
@@ -161,8 +164,7 @@ impl<S: Search> Searcher<S> {
         if let Some(doubt) = doubt {
             return Ok(Explanation::Whole(doubt));
         }
-        let is_a_match =
-            |bounds: Rect| matches.iter().any(|found| found.text_bounds().contains(bounds.center()));
+        let is_a_match = |bounds: Rect| matches.iter().any(|found| found.text_bounds().contains(bounds.center()));
         nearest.retain(|miss| !is_a_match(miss.text_bounds()));
         nearest.truncate(LISTED_MISSES);
         Ok(Explanation::Parts { code: S::NOT_FOUND, missing_anchor: None, nearest })

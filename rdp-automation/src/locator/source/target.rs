@@ -54,7 +54,7 @@ impl TargetSource {
     }
 
     async fn ocr(&self) -> Result<&PixelSource<ControlSearch>> {
-        self.ocr.get_or_try_init(|| controls::open(&self.context, &self.query)).await
+        self.ocr.get_or_try_init(|| controls::open(&self.context, &self.query, self.preferred)).await
     }
 
     fn needs_the_tree(&self) -> bool {
@@ -64,14 +64,19 @@ impl TargetSource {
     /// Keeps the matches that the verb is for, if there are any.
     fn narrowed(&self, mut matches: Matches) -> Matches {
         let is_preferred = |found: &Target| {
-            found.element.as_ref().or(found.control.as_ref()).is_some_and(|control| self.preferred.contains(&control.role))
+            found
+                .element
+                .as_ref()
+                .or(found.control.as_ref())
+                .is_some_and(|control| self.preferred.contains(&control.role))
         };
         let count = matches.all.iter().filter(|found| is_preferred(found)).count();
         if self.query.index.is_none() && (1..matches.all.len()).contains(&count) {
             matches.all.retain(is_preferred);
             // The agent is asked again for the same name with that role, or else for each element by its ref.
             let role = matches.all[0].element.as_ref().map(|element| element.role);
-            let has_one_role = matches.all.iter().all(|found| found.element.as_ref().map(|element| element.role) == role);
+            let has_one_role =
+                matches.all.iter().all(|found| found.element.as_ref().map(|element| element.role) == role);
             matches.query = matches.query.filter(|_| has_one_role);
             if let Some(part) = matches.query.as_mut().and_then(|query| query.parts.last_mut()) {
                 part.role = role;
@@ -83,14 +88,19 @@ impl TargetSource {
     /// Whether the tree has only the label of what the verb is for, which the pixels may still show.
     fn has_only_a_label(&self, matches: &Matches) -> bool {
         let is_label = |found: &Target| found.element.as_ref().is_some_and(|element| element.role == Role::Text);
-        !self.preferred.is_empty() && self.query.role.is_none() && !self.needs_the_tree() && matches.all.iter().all(is_label)
+        !self.preferred.is_empty()
+            && self.query.role.is_none()
+            && !self.needs_the_tree()
+            && matches.all.iter().all(is_label)
     }
 
     /// `None` if there is no tree to ask.
     async fn in_tree(&self, scope: &Scope) -> Result<Option<Matches>> {
         use ErrorCode::{AgentUnavailable, ElevatedWindow, LimitExceeded};
         match self.by_name(scope).await {
-            Ok(matches) if self.has_only_a_label(&matches) => Ok(Some(Matches { doubt: matches.doubt, ..Matches::default() })),
+            Ok(matches) if self.has_only_a_label(&matches) => {
+                Ok(Some(Matches { doubt: matches.doubt, ..Matches::default() }))
+            }
             Ok(matches) => Ok(Some(self.narrowed(matches))),
             Err(error) if self.needs_the_tree() => Err(error),
             Err(error) if matches!(error.code(), ElevatedWindow | LimitExceeded) => Ok(None),

@@ -158,7 +158,10 @@ impl Placing {
         }
         // A window is recognised by its title, whatever changes in it.
         let is_window = |found: &&Target| found.control.as_ref().is_some_and(|control| control.role == Role::Window);
-        let controls = candidates.iter().filter(|found| found.control.is_some() && !is_window(found)).flat_map(|found| found.bounds);
+        let controls = candidates
+            .iter()
+            .filter(|found| found.control.is_some() && !is_window(found))
+            .flat_map(|found| found.bounds);
         let match_places = candidates.iter().map(Target::text_bounds).chain(controls);
         let anchor_places = self.found.iter().map(|(_, bounds)| *bounds);
         let evidence = match_places.chain(anchor_places).map(|place| self.with_its_line(place)).collect();

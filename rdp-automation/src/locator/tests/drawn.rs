@@ -33,8 +33,11 @@ impl Fake {
 
 #[tokio::test(start_paused = true)]
 async fn a_field_gets_its_text_once_however_slow_or_old_its_program_is() {
-    for (old, milliseconds, lacks_select_all) in [("", 20, false), ("Old", 20, false), ("Old", 3000, false), ("Old", 20, true), ("ACME", 900, false)] {
-        let fake = showing(Form { reaction: Duration::from_millis(milliseconds), lacks_select_all, ..holding(old) }).await;
+    for (old, milliseconds, lacks_select_all) in
+        [("", 20, false), ("Old", 20, false), ("Old", 3000, false), ("Old", 20, true), ("ACME", 900, false)]
+    {
+        let fake =
+            showing(Form { reaction: Duration::from_millis(milliseconds), lacks_select_all, ..holding(old) }).await;
         let done = fake.fill("Company", "ACME").await.unwrap();
         assert_eq!((done.delivery, fake.form().text.as_str()), (Delivery::Verified, "ACME"), "{old} {milliseconds}");
         assert_eq!(done.target.control.unwrap().value.as_deref(), Some("ACME"));

@@ -365,7 +365,8 @@ impl ReadsText for Fake {
 
     fn controls(&self, frame: &Frame, lines: &[Line], area: Rect, _: &Cancel) -> Result<Vec<Control>> {
         let plain = |line: &Line| Control { label: Some(line.clone()), ..Control::new(Kind::Text, line.area) };
-        let mut controls = self.state().controls.get(&frame.seq()).cloned().unwrap_or_else(|| lines.iter().map(plain).collect());
+        let mut controls =
+            self.state().controls.get(&frame.seq()).cloned().unwrap_or_else(|| lines.iter().map(plain).collect());
         controls.retain(|control| control.extent().gaps_to(area).1 == 0);
         Ok(controls)
     }

@@ -87,7 +87,11 @@ impl Form {
             _ => Value::Text(Line::from_text(&shown, place)),
         };
         let of_field = States { is_password: Some(self.is_password), ..States::default() };
-        let of_mark = States { is_checked: (!self.is_blurred).then_some(self.is_checked), is_mixed: Some(false), ..States::default() };
+        let of_mark = States {
+            is_checked: (!self.is_blurred).then_some(self.is_checked),
+            is_mixed: Some(false),
+            ..States::default()
+        };
         let controls = vec![
             Control { value, ..control(Kind::Field, FIELD, "Company:", 10, 26, of_field) },
             control(Kind::CheckBox, MARK, "Urgent", 30, 71, of_mark),

@@ -130,7 +130,8 @@ impl<Q: Control> Operation<Q> for Fill {
             }
             _ => return Err(Error::invalid("fill needs either a text or a secret")),
         };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -155,7 +156,8 @@ impl<Q: Control> Operation<Q> for TypeInto {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Append { text: checked_text(self.text)? };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -176,7 +178,8 @@ impl<Q: Control> Operation<Q> for Clear {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Fill { text: String::new(), is_secret: false };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -197,7 +200,8 @@ impl<Q: Control> Operation<Q> for Focus {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Focus;
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -221,7 +225,8 @@ impl<Q: Control> Operation<Q> for Select {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Select { item: self.item };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -242,7 +247,8 @@ impl<Q: Control> Operation<Q> for Toggle {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: None };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -263,7 +269,8 @@ impl<Q: Control> Operation<Q> for Check {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: Some(true) };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -284,7 +291,8 @@ impl<Q: Control> Operation<Q> for Uncheck {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Toggle { to: Some(false) };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -305,7 +313,8 @@ impl<Q: Control> Operation<Q> for Expand {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Expand { to: true };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -326,7 +335,8 @@ impl<Q: Control> Operation<Q> for Collapse {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::Expand { to: false };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -347,7 +357,8 @@ impl<Q: Control> Operation<Q> for OpenContextMenu {
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {
         let action = ElementAction::ContextMenu;
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }
 
@@ -378,6 +389,7 @@ impl<Q: Control> Operation<Q> for Scroll {
             1..=MAX_STEPS => ElementAction::Scroll { heading: self.direction, amount: self.amount },
             amount => return Err(Error::invalid(format!("a scroll amount is 1 to {MAX_STEPS}, not {amount}"))),
         };
-        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key)).await
+        act(&Context::begin(session, self.timeout), query, action, ActOptions::new(self.input, self.idempotency_key))
+            .await
     }
 }

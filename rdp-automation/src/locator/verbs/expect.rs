@@ -214,8 +214,7 @@ pub(super) fn has_state(target: &Target, state: ElementState) -> Result<bool> {
         (_, ElementState::Visible) => Ok(true),
         _ => {
             let message = format!("nothing tells whether {target} is {}", spelling(&state));
-            Err(Error::new(ErrorCode::ActionUnsupported, message)
-                .with_hint("The agent can tell more than the pixels"))
+            Err(Error::new(ErrorCode::ActionUnsupported, message).with_hint("The agent can tell more than the pixels"))
         }
     }
 }
@@ -242,7 +241,9 @@ pub(super) fn text_of(target: &Target) -> Result<String> {
         },
         Target { control: Some(field), .. } if field.role.takes_text() => match &field.value {
             _ if field.is(ElementState::Password) => unsupported("a password field is never read"),
-            _ if field.is(ElementState::Truncated) => unsupported("the field's text reaches its edge, so a part may be hidden"),
+            _ if field.is(ElementState::Truncated) => {
+                unsupported("the field's text reaches its edge, so a part may be hidden")
+            }
             Some(value) => Ok(value.clone()),
             None => unsupported("the field shows something that cannot be read"),
         },

@@ -28,8 +28,15 @@ impl Session {
     /// # Errors
     ///
     /// It stops at the first entry that fails. The error's `filled` detail lists the labels before that.
-    pub fn fill_form(&self, entries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Call<FillForm> {
-        let entry = |(label, value): (_, _)| FormEntry { label: Into::into(label), value: Some(Into::into(value)), secret: None };
+    pub fn fill_form(
+        &self,
+        entries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Call<FillForm> {
+        let entry = |(label, value): (_, _)| FormEntry {
+            label: Into::into(label),
+            value: Some(Into::into(value)),
+            secret: None,
+        };
         self.call(FillForm::default().entries(entries.into_iter().map(entry).collect::<Vec<_>>()))
     }
 }
@@ -112,7 +119,9 @@ impl FillForm {
                 let wrong = |_| Error::invalid(format!("{:?} takes true or false, not {text:?}", entry.label));
                 ElementAction::Toggle { to: Some(text.to_lowercase().parse().map_err(wrong)?) }
             }
-            Some(list) if list.role == Role::ComboBox && !list.is(ElementState::Editable) => ElementAction::Select { item: Some(text) },
+            Some(list) if list.role == Role::ComboBox && !list.is(ElementState::Editable) => {
+                ElementAction::Select { item: Some(text) }
+            }
             _ => ElementAction::Fill { text: checked_text(text)?, is_secret: entry.secret.is_some() },
         };
         act(&context, query, action, ActOptions::new(None, None)).await

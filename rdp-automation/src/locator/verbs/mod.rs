@@ -16,8 +16,7 @@ mod scroll_into_view;
 pub use self::any_of::{FirstMatch, WaitForAny};
 #[cfg(feature = "agent")]
 pub use self::edit::{
-    Check, Clear, Collapse, Expand, Fill, Focus, OpenContextMenu, Scroll, Select, Toggle, TypeInto,
-    Uncheck,
+    Check, Clear, Collapse, Expand, Fill, Focus, OpenContextMenu, Scroll, Select, Toggle, TypeInto, Uncheck,
 };
 pub use self::expect::Expect;
 pub use self::find::{Annotate, Annotated, Find, FindAll, IsVisible, WaitUntilGone};

@@ -100,7 +100,8 @@ impl<Q: Pointable> Operation<Q> for Click {
             Some(offset) => ElementAction::ClickBeside { click, offset },
             None => ElementAction::Click(click),
         };
-        let options = ActOptions { min_confidence: self.min_confidence, ..ActOptions::new(self.input, self.idempotency_key) };
+        let options =
+            ActOptions { min_confidence: self.min_confidence, ..ActOptions::new(self.input, self.idempotency_key) };
         act(&Context::begin(session, self.timeout), query, action, options).await
     }
 }

@@ -91,7 +91,12 @@ impl<Q: Control> Operation<Q> for HasState {
             ElementState::Visible => is_visible(&finder).await,
             ElementState::Hidden => Ok(!is_visible(&finder).await?),
             state => {
-                let goal = InState { one_match: OneMatch::new(&finder, 0.0)?, context: finder.context().clone(), state, must_have_it: false };
+                let goal = InState {
+                    one_match: OneMatch::new(&finder, 0.0)?,
+                    context: finder.context().clone(),
+                    state,
+                    must_have_it: false,
+                };
                 Ok(resolve(finder.context(), goal).await?.1)
             }
         }
@@ -120,7 +125,12 @@ impl<Q: Control> Operation<Q> for WaitForState {
             resolve(&context, Gone::new(&finder, true)).await?;
             return Ok(None);
         }
-        let goal = InState { one_match: OneMatch::new(&finder, 0.0)?, context: context.clone(), state: self.state, must_have_it: true };
+        let goal = InState {
+            one_match: OneMatch::new(&finder, 0.0)?,
+            context: context.clone(),
+            state: self.state,
+            must_have_it: true,
+        };
         let (target, _) = resolve(&context, goal).await?;
         Ok(Some(Q::found(with_whole_value(&context, target).await?)))
     }
@@ -155,7 +165,10 @@ impl Goal for InState {
             Attempt::Done(has_it) if has_it || !self.must_have_it => Attempt::Done((target, has_it)),
             Attempt::Done(_) => {
                 let timeout = self.context.deadline().missed(&format!("{target} to be {}", spelling(&self.state)));
-                Attempt::NotYet(Pending::new(format!("found {target}"), timeout.with_detail("element", target.details())))
+                Attempt::NotYet(Pending::new(
+                    format!("found {target}"),
+                    timeout.with_detail("element", target.details()),
+                ))
             }
             Attempt::NotYet(unknown) => Attempt::NotYet(unknown),
         })
@@ -234,7 +247,9 @@ impl Goal for Rows {
         let deadline = self.finder.context().deadline().at_least(READ_ROWS_TIMEOUT);
         #[cfg(feature = "ocr")]
         if let Some(drawn) = &target.drawn {
-            return crate::locator::drawn::read_table(&self.finder, &drawn.control, &look, deadline).await.map(Attempt::Done);
+            return crate::locator::drawn::read_table(&self.finder, &drawn.control, &look, deadline)
+                .await
+                .map(Attempt::Done);
         }
         let query = match self.finder.for_the_agent(&look) {
             Some(query) => query,

@@ -18,7 +18,7 @@ pub(super) async fn in_firefox(round: &Round<'_>, workplace: &Workplace) {
         ("urgent", if is_urgent { "on" } else { "nothing" }),
         ("shipping", shipping),
     ]);
-    let invoice = round.one_of(&["INV-1077", "INV-1012", "INV-1148"]);
+    let invoice = round.one_of(&["INV-1077", "INV-1012", "INV-1146"]);
     round.job("approve an invoice far down", approve(round, invoice)).await;
     workplace.expect_facts(&[("approved", invoice)]);
     round.job("read a web table", read_invoices(round)).await;

@@ -75,7 +75,8 @@ impl Drop for Round<'_> {
     /// Leaves a picture of the screen after a failure.
     fn drop(&mut self) {
         if std::thread::panicking() {
-            let file = format!("{}/{}.png", env!("CARGO_TARGET_TMPDIR"), std::thread::current().name().unwrap_or("job"));
+            let file =
+                format!("{}/{}.png", env!("CARGO_TARGET_TMPDIR"), std::thread::current().name().unwrap_or("job"));
             self.desktop.screen().save(&file).unwrap();
             eprintln!("The screen is in {file}");
         }
@@ -92,7 +93,8 @@ fn assert_table(table: &ElementTable, headings: &[&str], wanted: &[Vec<String>])
     let hidden = table.headers.iter().take_while(|heading| *heading == "_rowid_").count();
     assert_eq!(table.headers[hidden..], *headings);
     let rows = table.rows.iter().map(|row| &row[hidden..]);
-    let differing = rows.zip(wanted).enumerate().filter(|(_, (read, wanted))| read != wanted).take(5).collect::<Vec<_>>();
+    let differing =
+        rows.zip(wanted).enumerate().filter(|(_, (read, wanted))| read != wanted).take(5).collect::<Vec<_>>();
     assert!(differing.is_empty(), "{differing:?}");
     assert_eq!((table.rows.len(), table.complete), (wanted.len(), true), "{:?}", table.gap);
 }
@@ -141,8 +143,7 @@ macro_rules! in_each_program {
 }
 
 in_each_program! {
-    by_pixels: false, false, 1; two: false, false, 3; //TEMP
-
+    by_pixels: false, false, 1;
     with_the_agent: true, false, 1;
 }
 

@@ -51,7 +51,11 @@ async fn read_sheet(round: &Round<'_>) -> Result<()> {
     round.target("Invoices").select().await?;
     round.session.keyboard().press("ctrl+home").await?;
     let table = round.target("Status").table().await?;
-    let wanted = round.invoices().into_iter().map(|row| vec![row[0].clone(), row[2].clone(), row[3].clone()]).collect::<Vec<_>>();
+    let wanted = round
+        .invoices()
+        .into_iter()
+        .map(|row| vec![row[0].clone(), row[2].clone(), row[3].clone()])
+        .collect::<Vec<_>>();
     assert_table(&table, &["Invoice", "Amount", "Status"], &wanted);
     Ok(())
 }

@@ -36,7 +36,9 @@ fn launch(round: &Round<'_>, program: &str) {
 }
 
 fn await_value(round: &Round<'_>, key: &str, line: &str) {
-    round.desktop.eventually(line, || round.desktop.run(&format!("/opt/lab/wine.sh reg query '{key}' || true")).contains(line));
+    round
+        .desktop
+        .eventually(line, || round.desktop.run(&format!("/opt/lab/wine.sh reg query '{key}' || true")).contains(line));
 }
 
 async fn configure(round: &Round<'_>, version: &str, captures: bool) -> Result<()> {

@@ -1,0 +1,241 @@
+//! A drawn table's place on the screen: its headings, and the pane under them.
+
+use std::time::Duration;
+
+use rdp_ocr::controls::Control;
+use rdp_ocr::{Columns, Heading, Line, Paper, Shift, layout};
+
+use super::Gap;
+use super::headings::headings_with;
+use super::rows::{Row, Rows, as_cell_text, is_doubtful, unread_ink};
+use crate::locator::ElementTable;
+use crate::locator::drawn::operator::{Operator, PATIENCE};
+use crate::locator::drawn::pane::{Page, Paged, Pane};
+use crate::ocr::controls::{Windows, is_row};
+use crate::ocr::picture;
+use crate::{Deadline, Direction, Error, ErrorCode, Frame, Rect, Result};
+
+/// The wheel is turned this far at a time on the way to the top.
+const JUMP: u32 = 100;
+const FURTHEST_DRIFT: u32 = 40;
+
+pub(super) struct Grid {
+    pub headings: Vec<(Line, Rect)>,
+    /// The picture in which they were found.
+    pub first_frame: Frame,
+    pub pane: Pane,
+    /// Whether they stay while the rows move, once that is known.
+    pub keeps_headings: Option<bool>,
+}
+
+impl Grid {
+    pub async fn of(operator: &Operator, control: &Control, frame: &Frame) -> Result<Self> {
+        let mut controls = operator.viewer.controls(frame, frame.bounds()).await?;
+        let windows = Windows::of(frame, &controls)?;
+        let window = windows.at(control.area);
+        controls.retain(|other| windows.at(other.area) == window);
+        let headings = headings_with(&picture(frame)?, control, &controls);
+        let (Some((_, first)), Some((_, last))) = (headings.first(), headings.last()) else {
+            return Err(Error::new(
+                ErrorCode::ActionUnsupported,
+                format!("the pixels show no table at {}", operator.name),
+            ));
+        };
+        let bottom = headings.iter().map(|(text, _)| text.area.bottom()).max().unwrap_or(0);
+        let mut pane = Pane::of_columns(first.x..last.right(), bottom, &controls, window.unwrap_or(frame.bounds()));
+        pane.area = pane.area.clipped_to(window.unwrap_or(frame.bounds()));
+        Ok(Self { headings, first_frame: frame.clone(), pane, keeps_headings: None })
+    }
+
+    /// Whether something else can follow the last row in the view.
+    pub fn ends_by_itself(&self) -> bool {
+        self.keeps_headings == Some(false) || !self.pane.has_scroll_bar
+    }
+
+    /// How far the headings have moved to the right, as they do when the rows' numbers get another digit. `None` if
+    /// they have left their row.
+    pub async fn drift_in(&self, operator: &Operator, frame: &Frame) -> Result<Option<i32>> {
+        if self.headings.iter().all(|(text, _)| frame.matches(&self.first_frame, text.area)) {
+            return Ok(Some(0));
+        }
+        let mut drifts = Vec::new();
+        for (heading, _) in &self.headings {
+            let lines = operator.viewer.lines(frame, heading.area.grown_by(FURTHEST_DRIFT, 0)).await?;
+            let now =
+                lines.iter().find(|line| line.area.y.abs_diff(heading.area.y) <= 1 && line.text() == heading.text());
+            drifts.extend(now.map(|now| now.area.x as i32 - heading.area.x as i32));
+        }
+        // If they have moved apart, the columns have other widths now.
+        Ok(drifts.first().copied().filter(|first| drifts.iter().all(|drift| drift.abs_diff(*first) <= 2)))
+    }
+
+    /// Whether the headings have gone up with a page.
+    pub async fn has_risen_by(&self, operator: &Operator, page: &Page) -> Result<bool> {
+        let (heading, _) = &self.headings[0];
+        let place = Rect { y: heading.area.y.saturating_sub(page.pixels), ..heading.area };
+        Ok(operator.viewer.lines(&page.frame, place).await?.iter().any(|line| line.text() == heading.text()))
+    }
+
+    /// A table that has just been filled may have fitted its columns to their texts since it was found.
+    pub async fn find_headings_again(&mut self, operator: &Operator, heading: &Control, frame: &Frame) -> Result<()> {
+        if self.headings.iter().all(|(text, _)| frame.matches(&self.first_frame, text.area)) {
+            return Ok(());
+        }
+        let controls = operator.viewer.controls(frame, self.headings[0].0.area).await?;
+        let Some(same) = controls.iter().find(|control| control.name() == heading.name()) else { return Ok(()) };
+        let found = Self::of(operator, same, frame).await?;
+        self.pane.area = Rect::spanning(found.pane.area.columns(), self.pane.area.rows());
+        self.headings = found.headings;
+        self.first_frame = found.first_frame;
+        Ok(())
+    }
+
+    /// Scrolls down by a page.
+    pub async fn page(&mut self, operator: &mut Operator, from: &Frame) -> Result<Paged> {
+        let paged = self.pane.page(operator, from, Direction::Down).await?;
+        if !matches!(paged, Paged::Lost) {
+            return Ok(paged);
+        }
+        let frame = operator.frame()?;
+        let (Some(before), Some(now)) = (self.drift_in(operator, from).await?, self.drift_in(operator, &frame).await?)
+        else {
+            return Ok(paged);
+        };
+        Ok(self.pane.page_across(from, &frame, now - before).await?.map_or(paged, Paged::Moved))
+    }
+
+    /// Finds the headings again after they have moved with the whole page. The first row is under them then.
+    pub async fn follow(&mut self, operator: &mut Operator, heading: &Control, page: Page) -> Result<bool> {
+        let wanted = Rect { y: heading.area.y + page.pixels, ..heading.area };
+        let controls = operator.viewer.controls(&page.frame, page.frame.bounds()).await?;
+        match controls.iter().find(|control| control.name() == heading.name() && control.area.overlaps(wanted)) {
+            Some(moved) => *self = Self::of(operator, moved, &page.frame).await?,
+            None => drop(self.pane.turn(operator, &page.frame, (Direction::Down, 1), PATIENCE).await?),
+        }
+        Ok(self.drift_in(operator, &operator.frame()?).await?.is_some())
+    }
+
+    /// True once the top has been proved.
+    pub async fn go_to_top(&mut self, operator: &mut Operator, deadline: Deadline) -> Result<bool> {
+        self.keeps_headings = Some(true);
+        while !deadline.has_passed() {
+            let frame = operator.frame()?;
+            let (frame, shift) =
+                self.pane.turn(operator, &frame, (Direction::Up, JUMP), Duration::from_millis(300)).await?;
+            if self.drift_in(operator, &frame).await?.is_none() {
+                return Ok(false);
+            }
+            if shift == Shift::None && matches!(self.pane.page(operator, &frame, Direction::Up).await?, Paged::AtEnd) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The rows of a picture. With `above`, only those that begin over that row of pixels.
+    pub async fn rows_in(&mut self, operator: &Operator, frame: &Frame, above: Option<u32>) -> Result<Vec<Row>> {
+        let drift = self.drift_in(operator, frame).await?.unwrap_or(0);
+        let mut area = Rect { x: self.pane.area.x.saturating_add_signed(drift), ..self.pane.area };
+        let end = self.pane.view.as_ref().map_or(area.bottom(), |view| view.end);
+        // Some cells of a row at the limit can begin just under it.
+        area.height = end
+            .min(above.map_or(u32::MAX, |above| above + self.headings[0].0.area.height))
+            .saturating_sub(area.y)
+            .max(1);
+        let controls = operator.viewer.controls(frame, area).await?;
+        // A row's number can be read together with its first cell.
+        let columns = Rect::spanning(area.columns(), frame.bounds().rows());
+        let mut texts = operator
+            .viewer
+            .lines(frame, area)
+            .await?
+            .iter()
+            .filter_map(|line| line.within(columns))
+            .collect::<Vec<_>>();
+        texts.extend(controls.iter().filter_map(as_cell_text));
+        texts.retain(|text| area.overlaps(text.area) && text.area.y + text.area.height / 2 > area.y);
+        let picture = picture(frame)?;
+        let as_row = |level: &[Line]| {
+            let is_its_own = |control: &&Control| level.iter().any(|text| control.area.contains(text.area.center()));
+            let items = controls.iter().filter(|control| is_row(control.kind)).filter(is_its_own).collect::<Vec<_>>();
+            let has_any = |is_selected: bool| items.iter().any(|item| item.states.is_selected == Some(is_selected));
+            Row {
+                y: level.iter().map(|text| text.area.y + text.area.height / 2).sum::<u32>() / level.len() as u32,
+                texts: level.iter().map(|text| text.moved_across(-drift)).collect(),
+                unread: unread_ink(&picture, level, area.columns())
+                    .iter()
+                    .map(|x| x.saturating_add_signed(-drift))
+                    .collect(),
+                is_sure: !items.is_empty(),
+                is_selected: has_any(true) && !has_any(false),
+            }
+        };
+        let mut rows = layout::rows(&mut texts, &|text| text.area).into_iter().map(as_row).collect::<Vec<_>>();
+        if rows.first().is_some_and(|first| self.is_row_of_filters(frame, first)) {
+            rows.remove(0);
+        }
+        rows.retain(|row| above.is_none_or(|above| row.texts.iter().any(|text| text.area.y <= above)));
+        // Once the headings have scrolled away, the rows take up their place too.
+        if self.keeps_headings == Some(false) {
+            self.pane.area = Rect::spanning(self.pane.area.columns(), 0..self.pane.area.bottom());
+        }
+        Ok(rows)
+    }
+
+    /// Whether a row holds the grey hints of the fields that some tables have under their headings.
+    pub fn is_row_of_filters(&self, frame: &Frame, row: &Row) -> bool {
+        let contrast = |frame: &Frame, text: &Line| {
+            picture(frame)
+                .ok()
+                .and_then(|picture| Paper::of(&picture, text.area))
+                .map_or(0, |paper| u32::from(paper.contrast))
+        };
+        let usual = contrast(&self.first_frame, &self.headings[0].0);
+        let start_of = |text: &Line| text.text().chars().take(3).collect::<String>();
+        let is_hint = |text: &Line| 4 * contrast(frame, text) < 3 * usual && start_of(text) == start_of(&row.texts[0]);
+        let is_at_top = row.y < self.pane.area.y + 3 * row.texts[0].area.height;
+        is_at_top
+            && row.texts.len() > 1
+            && row.texts.iter().all(is_hint)
+            && start_of(&row.texts[0]).chars().all(char::is_alphabetic)
+    }
+
+    pub fn table(&self, rows: Rows, gap: Gap) -> Result<ElementTable> {
+        let headings =
+            self.headings.iter().map(|(text, area)| Heading { text: text.area, left: area.x }).collect::<Vec<_>>();
+        let columns =
+            Columns::under(&picture(&self.first_frame)?, &headings, rows.all.iter().flat_map(|row| &row.texts));
+        let headers = self.headings.iter().map(|(text, _)| text.text()).collect::<Vec<_>>();
+        let mut table = ElementTable {
+            headers,
+            rows: Vec::new(),
+            selected: Vec::new(),
+            complete: gap.is_none(),
+            gap: gap.map(String::from),
+            doubtful: Vec::new(),
+        };
+        let pitch = rows.pitch();
+        for (at, row) in rows.all.iter().enumerate() {
+            // Rows without any text show only as a gap.
+            let steps =
+                pitch.zip(at.checked_sub(1)).map_or(1.0, |(pitch, before)| (row.y - rows.all[before].y) as f32 / pitch);
+            if (steps - steps.round()).abs() <= 0.2 {
+                table
+                    .rows
+                    .extend(vec![vec![String::new(); headings.len()]; (steps.round() as usize).saturating_sub(1)]);
+            }
+            let index = table.rows.len();
+            let cells = columns.cells(&row.texts);
+            let is_unread =
+                |column: usize| cells[column].is_empty() && row.unread.iter().any(|x| columns.at(*x) == column);
+            let doubtful =
+                (0..cells.len()).filter(|column| is_unread(*column) || cells[*column].iter().any(is_doubtful));
+            table.doubtful.extend(doubtful.map(|column| vec![index, column]));
+            table.selected.extend(row.is_selected.then_some(index));
+            table
+                .rows
+                .push(cells.iter().map(|parts| parts.iter().map(Line::text).collect::<Vec<_>>().join(" ")).collect());
+        }
+        Ok(table)
+    }
+}

@@ -1,0 +1,96 @@
+//! Reading a drawn table from its first row to its last.
+
+mod grid;
+mod headings;
+mod rows;
+
+use rdp_ocr::Line;
+use rdp_ocr::controls::Control;
+
+use self::grid::Grid;
+use self::rows::{Row, Rows};
+use super::operator::Operator;
+use super::pane::Paged;
+use crate::locator::finder::Look;
+use crate::locator::{ElementTable, Finder};
+use crate::{Deadline, Direction, Result};
+
+const MAX_ROWS: usize = 100_000;
+
+/// Why rows may be missing.
+type Gap = Option<&'static str>;
+
+/// The rows of the table that has this control among its headings, or that stands under it.
+pub(in crate::locator) async fn read_table(
+    finder: &Finder,
+    heading: &Control,
+    look: &Look,
+    deadline: Deadline,
+) -> Result<ElementTable> {
+    let mut operator = Operator::unaimed(finder).await?;
+    let mut grid = Grid::of(&operator, heading, look.frame()).await?;
+    let mut frame = grid.pane.enter(&mut operator).await?;
+    grid.find_headings_again(&operator, heading, &frame).await?;
+    let upwards = grid.pane.page(&mut operator, &frame, Direction::Up).await?;
+    let scrolls = !matches!(upwards, Paged::Fixed);
+    let is_at_top = match upwards {
+        Paged::Fixed | Paged::AtEnd => true,
+        Paged::Moved(page) if grid.drift_in(&operator, &page.frame).await?.is_none() => {
+            grid.follow(&mut operator, heading, page).await?
+        }
+        _ => grid.go_to_top(&mut operator, deadline).await?,
+    };
+    let mut gap = (!is_at_top).then_some("the top of the table was not reached");
+    frame = grid.pane.enter(&mut operator).await?;
+    grid.find_headings_again(&operator, heading, &frame).await?;
+
+    let mut rows = Rows::default();
+    while scrolls && gap.is_none() {
+        let page = match grid.page(&mut operator, &frame).await? {
+            Paged::Moved(page) => page,
+            Paged::AtEnd | Paged::Fixed => break,
+            Paged::Lost => {
+                gap = Some("a page did not join on to the one before");
+                break;
+            }
+        };
+        let has_headings = grid.drift_in(&operator, &page.frame).await?.is_some();
+        if *grid.keeps_headings.get_or_insert(has_headings) && !has_headings {
+            // A pane that has met its end hands the wheel on to the page around it.
+            let has_page_moved = grid.has_risen_by(&operator, &page).await?;
+            gap = (!has_page_moved).then_some("the columns changed while the table was read");
+            break;
+        }
+        // A row is taken from the last page that shows its top, where no edge can cut it off.
+        let top = grid.pane.view.as_ref().map_or(0, |view| view.start).max(grid.pane.area.y);
+        if rows.take(grid.rows_in(&operator, &frame, Some(top + page.pixels)).await?, grid.ends_by_itself()) {
+            return grid.table(rows, None);
+        }
+        if !page.is_certain {
+            return grid.table(rows, Some("so many rows are equal that it cannot be told how far they have scrolled"));
+        }
+        rows.offset += page.pixels;
+        frame = page.frame;
+        gap = (deadline.has_passed() || rows.all.len() >= MAX_ROWS).then_some("the time or the limit of rows ran out");
+    }
+
+    let mut last = grid.rows_in(&operator, &frame, None).await?;
+    last.retain(|row| !rows.has(row));
+    // A line under the table, such as one that counts its rows, changes with it.
+    let known = rows.all.iter().rev().take(50).flat_map(|row| &row.texts).map(|text| text.area).collect::<Vec<_>>();
+    let is_a_stranger =
+        |row: &mut Row| !known.is_empty() && !row.is_aligned_with(&known) && row.texts.len() != grid.headings.len();
+    while last.pop_if(is_a_stranger).is_some() {}
+    let is_cut_off = last.pop_if(|row| row.is_sure && row.texts.iter().all(Line::is_clipped)).is_some();
+    let is_like_the_first = |row: &Row| row.texts.iter().map(Line::text).eq(last[0].texts.iter().map(Line::text));
+    let may_scroll_unseen =
+        (scrolls || grid.pane.has_scroll_bar) && last.len() > 2 && last.iter().all(is_like_the_first);
+    let has_ended = rows.take(last, !scrolls || grid.ends_by_itself());
+    let at_the_end = match () {
+        () if has_ended => None,
+        () if is_cut_off => Some("the last row in view is cut off"),
+        () if may_scroll_unseen => Some("all rows in view are equal, so scrolling does not show"),
+        () => None,
+    };
+    grid.table(rows, gap.or(at_the_end))
+}

@@ -1,0 +1,56 @@
+//! What a field or a drop-down list holds.
+
+use super::boxes::BORDER;
+use super::cells::Shape;
+use super::{Control, Kind, Value};
+use crate::paper::Paper;
+use crate::{Line, Picture, Rect, layout};
+
+pub(super) fn with_value(picture: &Picture<'_>, shape: &Shape, mut control: Control, mut texts: Vec<Line>) -> Control {
+    let room = room_for_text(&control);
+    // An arrow or a magnifier at the end can be read as a letter.
+    texts.retain(|text| text.glyphs.len() > 1 || text.area.x < room.right() || control.kind == Kind::Field);
+    layout::sort_for_reading(&mut texts, |line| line.area);
+    let is_placeholder = if control.kind == Kind::Field { shape.is_placeholder() } else { Some(false) };
+    control.value = match Line::joined(&texts) {
+        _ if control.states.is_password == Some(true) => Value::Unknown,
+        None if is_blank(picture, room) => Value::Empty,
+        None => Value::Unknown,
+        Some(hint) if is_placeholder == Some(true) => {
+            control.label = Some(hint);
+            Value::Empty
+        }
+        Some(_) if is_placeholder.is_none() => Value::Unknown,
+        Some(text) if may_go_on(&text, &texts, control.area, room) => Value::Part(text),
+        Some(text) => Value::Text(text),
+    };
+    control
+}
+
+fn room_for_text(control: &Control) -> Rect {
+    let Rect { x, y, width, height } = control.area;
+    let arrow = if control.kind == Kind::DropDown { height.min(width / 2) } else { 0 };
+    let inner = |length: u32| length.saturating_sub(2 * BORDER).max(1);
+    Rect::new(x + BORDER, y + BORDER, inner(width - arrow), inner(height))
+}
+
+/// Whether a field shows nothing, apart from a caret.
+fn is_blank(picture: &Picture<'_>, room: Rect) -> bool {
+    let room = room.clipped_to(picture.area());
+    let Some(paper) = Paper::of(picture, room) else { return false };
+    let shares = room.columns().map(|x| paper.ink_share(picture, Rect::spanning(x..x + 1, room.rows())));
+    let inked = shares.filter(|share| *share > 0.0).collect::<Vec<_>>();
+    inked.len() <= 2 && inked.iter().all(|share| share * room.height as f32 >= 8.0)
+}
+
+/// Whether a field is so full that a part of its text may be scrolled away.
+fn may_go_on(whole: &Line, texts: &[Line], area: Rect, room: Rect) -> bool {
+    let size = texts[0].area.height;
+    let has_room_for_a_line = area.height >= 3 * size + size / 2;
+    let is_full = if has_room_for_a_line {
+        whole.area.height + 3 * size / 2 > room.height
+    } else {
+        whole.area.width + size > room.width
+    };
+    is_full || whole.is_clipped()
+}
