@@ -1875,6 +1875,9 @@ type ElementTable struct {
 	// show.
 	Complete bool `json:"complete"`
 
+	// Gap: why rows from the pixels may be missing.
+	Gap string `json:"gap"`
+
 	// Doubtful: the row and the column of each cell that the pixels show only in part, or that may be misread.
 	Doubtful [][]int `json:"doubtful"`
 }

@@ -1463,6 +1463,8 @@ export interface ElementTable {
   selected: number[];
   /** Whether these are all the rows: all that the control says it has, or all that scrolling was proved to show. */
   complete: boolean;
+  /** Why rows from the pixels may be missing. */
+  gap: string | null;
   /** The row and the column of each cell that the pixels show only in part, or that may be misread. */
   doubtful: number[][];
 }

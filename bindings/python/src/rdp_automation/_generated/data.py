@@ -1173,6 +1173,7 @@ class ElementTable:
         rows: The texts of each row's cells. A check box is `true` or `false`.
         selected: The indices of the selected rows.
         complete: Whether these are all the rows: all that the control says it has, or all that scrolling was proved to show.
+        gap: Why rows from the pixels may be missing.
         doubtful: The row and the column of each cell that the pixels show only in part, or that may be misread.
     """
 
@@ -1180,6 +1181,7 @@ class ElementTable:
     rows: list[list[str]]
     selected: list[int]
     complete: bool
+    gap: str | None
     doubtful: list[list[int]]
 
 
