@@ -9,7 +9,7 @@ use super::operator::{Operator, PATIENCE, Verdict, Watched, in_place_of};
 use super::{Done, failure};
 use crate::ocr::picture;
 use crate::ocr::read_back::{Agreement, Overflow, agreement};
-use crate::{Error, ErrorCode, Frame, Point, Rect, Result};
+use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result};
 
 /// A field that is higher than this takes several lines, unless its label is as large.
 const ONE_LINE: u32 = 46;
@@ -65,46 +65,64 @@ fn shows_selection(frame: &Frame, field: &Control) -> bool {
     over_the_text.columns().filter(is_lit).count() > 4
 }
 
+/// Whether a field has shown a sign of the click since the picture `before`, or had the focus already.
+async fn has_taken_click(operator: &Operator, field: &Control, before: &Frame, patience: Duration) -> Result<bool> {
+    let place = field.area.grown(2).clipped_to(before.bounds());
+    let has_a_hint = field.label.as_ref().is_some_and(|label| label.area.overlaps(field.area));
+    let has_ink = Paper::of(&picture(before)?, inside(field)).is_some_and(Paper::has_ink);
+    let shows_a_caret = field.value == Value::Empty && has_ink && !has_a_hint;
+    if field.states.is_focused == Some(true) || shows_a_caret || !operator.frame()?.matches(before, place) {
+        return Ok(true);
+    }
+    // Here a caret's blink counts as a change.
+    operator.context.backend.wait_for_change(before.seq(), Some(place), Deadline::after(patience)).await
+}
+
+fn deaf(operator: &Operator, field: &Control) -> Error {
+    let message = format!("{} shows no caret or selection after a click, so nothing was typed", operator.name);
+    failure(&operator.context, message, Some(field)).with_hint("It may be read-only, or behind a dialog")
+}
+
 /// Clicks into the field, and waits for a sign that it has taken the click.
 async fn enter(operator: &mut Operator, field: &Control) -> Result<()> {
     let before = operator.frame()?;
     operator.click(click_point(field)).await?;
-    let place = field.area.grown(2).clipped_to(before.bounds());
-    let patience = crate::Deadline::after(PATIENCE);
-    // Here a caret counts as a change.
-    let has_reacted = field.states.is_focused == Some(true)
-        || !operator.frame()?.matches(&before, place)
-        || operator.context.backend.wait_for_change(before.seq(), Some(place), patience).await?;
-    if has_reacted {
-        return Ok(());
+    if has_taken_click(operator, field, &before, PATIENCE).await? { Ok(()) } else { Err(deaf(operator, field)) }
+}
+
+async fn comes_to_show_selection(operator: &Operator, field: &Control, patience: Duration) -> Result<bool> {
+    let deadline = Deadline::after(patience);
+    loop {
+        let frame = operator.frame()?;
+        if shows_selection(&frame, field) {
+            return Ok(true);
+        }
+        if deadline.has_passed() || !operator.reacts(field.area, frame.seq(), deadline.remaining()).await? {
+            return Ok(false);
+        }
     }
-    let message = format!("{} shows no caret after a click, so nothing was typed", operator.name);
-    Err(failure(&operator.context, message, Some(field)).with_hint("It may be read-only, or behind a dialog"))
 }
 
 /// Selects the field's text, and makes sure of that, since keys that went elsewhere could replace a whole document.
 async fn select_all(operator: &mut Operator, field: &Control) -> Result<()> {
-    // Old Windows fields do not know ctrl+a.
-    let by_ends = if has_one_line(field) { ["end", "shift+home"] } else { ["ctrl+end", "ctrl+shift+home"] };
-    // In a list without a field, those keys would choose another item.
-    let may_use_ends = field.kind == Kind::Field;
-    for (chords, patience) in [(&["ctrl+a"][..], SELECTING), (&by_ends[..2 * usize::from(may_use_ends)], PATIENCE)] {
-        for chord in chords {
+    let before = operator.frame()?;
+    operator.click(click_point(field)).await?;
+    // A caret that does not blink gives no sign. The selection is one, and this chord does no harm elsewhere.
+    has_taken_click(operator, field, &before, SELECTING).await?;
+    operator.press("ctrl+a").await?;
+    if comes_to_show_selection(operator, field, SELECTING).await? {
+        return Ok(());
+    }
+    if !has_taken_click(operator, field, &before, PATIENCE).await? {
+        return Err(deaf(operator, field));
+    }
+    // Old Windows fields do not know ctrl+a. In a list without a field, these keys would choose another item.
+    if field.kind == Kind::Field {
+        for chord in if has_one_line(field) { ["end", "shift+home"] } else { ["ctrl+end", "ctrl+shift+home"] } {
             operator.press(chord).await?;
         }
-        let deadline = crate::Deadline::after(patience);
-        loop {
-            let frame = operator.frame()?;
-            if shows_selection(&frame, field) {
-                return Ok(());
-            }
-            if !operator.reacts(field.area, frame.seq(), deadline.remaining()).await? || deadline.has_passed() {
-                break;
-            }
-        }
     }
-    let message = format!("the text of {} could not be selected, so nothing was typed", operator.name);
-    Err(failure(&operator.context, message, Some(field)))
+    if comes_to_show_selection(operator, field, PATIENCE).await? { Ok(()) } else { Err(deaf(operator, field)) }
 }
 
 async fn check_text(operator: &mut Operator, field: &Control, text: &str, is_secret: bool) -> Result<()> {
@@ -118,8 +136,9 @@ async fn check_text(operator: &mut Operator, field: &Control, text: &str, is_sec
 
 pub(super) async fn replace(operator: &mut Operator, field: &Control, text: &str, is_secret: bool) -> Result<Done> {
     check_text(operator, field, text, is_secret).await?;
-    enter(operator, field).await?;
-    if field.value != Value::Empty {
+    if field.value == Value::Empty {
+        enter(operator, field).await?;
+    } else {
         select_all(operator, field).await?;
         if text.is_empty() {
             operator.press("backspace").await?;

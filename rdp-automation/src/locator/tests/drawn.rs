@@ -58,10 +58,12 @@ async fn a_field_that_shows_something_else_is_a_failure_and_a_password_is_only_d
 }
 
 #[tokio::test(start_paused = true)]
-async fn no_key_is_sent_unless_a_field_has_taken_the_click() {
-    let fake = showing(Form { is_deaf: true, ..holding("Old") }).await;
-    assert_eq!(fake.fill("Company", "ACME").await.unwrap_err().code(), ErrorCode::ActionFailed);
-    assert_eq!(fake.form().keys, [""; 0]);
+async fn nothing_is_typed_unless_a_field_has_taken_the_click() {
+    for (old, keys) in [("", &[][..]), ("Old", &["ctrl+a"])] {
+        let fake = showing(Form { is_deaf: true, ..holding(old) }).await;
+        assert_eq!(fake.fill("Company", "ACME").await.unwrap_err().code(), ErrorCode::ActionFailed);
+        assert_eq!(fake.form().keys, keys);
+    }
 
     let fake = showing(holding("Old")).await;
     assert_eq!(fake.fill("Post", "ACME").await.unwrap_err().code(), ErrorCode::ActionUnsupported);

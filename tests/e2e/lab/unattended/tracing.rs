@@ -48,7 +48,9 @@ tests! {
         let steps = steps(&trace);
         let outcomes = steps.iter().map(|step| format!("{} {}", step["operation"].as_str().unwrap(), step["outcome"].as_str().unwrap())).collect::<Vec<_>>();
         assert_eq!(outcomes, ["connect ok", "target.click ok", "keyboard.type ok", "locate.click text_not_found", "locate.click text_not_found", "wait_for_event cancelled"]);
-        assert_eq!((&steps[1]["actor"], &steps[1]["points"]), (&json!("clerk"), &json!([clicked.target.bounds.unwrap().center()])));
+        // A button is clicked on its label.
+        let center = clicked.target.text.unwrap().bounds().center();
+        assert_eq!((&steps[1]["actor"], &steps[1]["points"]), (&json!("clerk"), &json!([center])));
         assert_eq!((&steps[0]["parameters"]["password"], &steps[2]["parameters"]["text"]), (&json!("[secret]"), &json!({ "characters": 9 })));
         let picture = |name: &Value| image::open(trace.join(name.as_str().unwrap())).unwrap().into_rgba8();
         assert!(picture(&steps[2]["before"]) != picture(&steps[2]["after"]));
@@ -62,7 +64,6 @@ tests! {
         std::io::Write::write_all(&mut lines, br#"{"version": 1, "operation": "cut sh"#).unwrap();
         let page = Ctl::default().data(&format!("trace show {} -o {}", trace.display(), desktop.local("trace.html").display()));
         assert_eq!((&page["steps"], &page["damaged_lines"]), (&json!(6), &json!(1)));
-        let center = clicked.target.bounds.unwrap().center();
         succeed(crate::lab::browser("trace").arg(desktop.local("trace.html")).args([center.x, center.y].map(|number| number.to_string())));
     }
 
