@@ -29,12 +29,15 @@ pub struct Form {
     pub keys: Vec<String>,
     pub is_focused: bool,
     pub is_selected: bool,
+    /// Where a click has put the caret. Typing takes it to the end of the text, where it is not drawn.
+    pub caret: Option<u32>,
 }
 
 impl Form {
     pub fn click(&mut self, at: Point) {
         if !self.is_deaf && !self.is_disabled {
             self.is_focused = FIELD.contains(at);
+            self.caret = self.is_focused.then_some(at.x.unsigned_abs());
             self.is_selected = false;
             self.is_checked ^= MARK.contains(at);
         }
@@ -55,6 +58,7 @@ impl Form {
         if std::mem::take(&mut self.is_selected) {
             self.text.clear();
         }
+        self.caret = None;
         self.text += text;
         self.text.truncate(self.longest.unwrap_or(usize::MAX));
     }
@@ -73,6 +77,9 @@ impl Form {
         paint(Rect { height: 1, ..FIELD }, &|_, _| if self.is_focused { 0 } else { 180 });
         paint(place.grown(1), &|_, _| paper);
         paint(place, &|x, y| if y > 3 && y % 2 == 0 && is_ink(&shown, x, y) { 0 } else { paper });
+        if let Some(x) = self.caret {
+            paint(Rect::new(x, FIELD.y + 6, 1, 12), &|_, _| 0);
+        }
         paint(MARK, &|_, _| if self.is_checked { 0 } else { 200 });
         paint(BUTTON, &|_, _| if self.is_disabled { 230 } else { 180 });
 
