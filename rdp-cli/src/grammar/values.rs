@@ -81,6 +81,7 @@ impl Shape {
             (Self::Duration, _) => "30s",
             (Self::Rect, _) => "0,0,400,300",
             (Self::Point, _) => "100,100 400,300",
+            (Self::Json, "entries") => r#"'{"label": "Company", "value": "ACME"}'"#,
             (Self::Json, _) => r#"'{"action": "left_click", "coordinate": [400, 300]}'"#,
             (Self::Integer, "x" | "width") => "800",
             (Self::Integer, "y" | "height") => "600",
