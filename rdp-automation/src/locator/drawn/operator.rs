@@ -90,7 +90,7 @@ pub(super) struct Operator {
 impl Operator {
     pub async fn new(finder: &Finder, mut aimed: Aimed, kind: Kind) -> Result<Self> {
         // Only rows and what stands in them sort themselves. A tab does move when it is chosen.
-        if !matches!(kind, Kind::ListItem | Kind::TreeItem) && kind != Kind::CheckBox {
+        if !matches!(kind, Kind::ListItem | Kind::TreeItem | Kind::CheckBox) {
             aimed.expect_no_moves();
         }
         let may_settle_a_doubt = !matches!(kind, Kind::Field | Kind::DropDown | Kind::Heading);
