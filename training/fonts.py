@@ -78,6 +78,14 @@ TRAINED = [
     Family("fonts-terminus-otb", _named("terminus-{}.otb", "normal,bold"), 1),
     Family("fonts-comic-neue", _named("ComicNeue-{}.otf", "Regular,Bold"), 1),
 ]
+# The judge of near twins has to know a fixed-width font by a few digits, so it sees more of them.
+MORE_FIXED_WIDTH = [
+    Family("fonts-courier-prime", _named("Courier Prime{}.otf", ", Bold, Code, Sans"), 3),
+    Family("fonts-fantasque-sans", _named("FantasqueSansMono-{}.otf", "Regular,Bold"), 1),
+    Family("fonts-league-mono", _named("LeagueMono-{}.otf", "Regular,Bold,Condensed"), 3),
+    Family("fonts-b612", _named("B612Mono-{}.otf", "Regular,Bold"), 1),
+    Family("fonts-monoid", _named("Monoid-{}.ttf", "Regular,Bold"), 1),
+]
 # These are for measuring, and are never trained on.
 HELD_OUT = [
     Family("fonts-paratype", ["PTS55F.ttf", "PTS75F.ttf", "PTF55F.ttf", "PTM55F.ttf"], 3),

@@ -14,7 +14,7 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from . import alphabet, fonts, phrases, recognizer, scenes, strips
+from . import alphabet, fonts, phrases, recognizer, scenes, sheets, strips
 from .layers import convolution
 from .pens import Distortion, Pen
 from .recognizer import FEATURES, GAP_STEPS, RIBBON_STEPS
@@ -27,9 +27,15 @@ LETTERS = [alphabet.INDEX[character] for character in "OlI"]
 LEEWAY = 1.5
 # It has to know real fonts by their exact shapes, so most of its pens are not distorted.
 PLAIN_PENS = 0.85
+# Distorted fixed-width pens stand for the fonts that it has never seen, whose `O` must not pass for a zero.
+PLAIN_FIXED_WIDTH_PENS = 0.65
 FIXED_WIDTH_PENS = 0.3
 # Digits alone tell least of their font, so they need the most examples.
 BARE_NUMBERS = 0.6
+# The hardest pair is a zero in a proportional font and an `O` in a fixed-width one. This share of the scenes are
+# sheets on which both are equally common, so the judge is sure of a zero only where the pixels make it so.
+SHEETS = 0.7
+NUMBERS_ON_A_SHEET = 12
 
 
 class Network(nn.Module):
@@ -74,13 +80,30 @@ def _phrase(random: Random) -> str:
     return code
 
 
-def _pen(random: Random) -> Pen:
-    is_fixed_width = random.random() < FIXED_WIDTH_PENS
-    while (pen := Pen.choose(random, fonts.choose(random, fonts.TRAINED))).is_fixed_width != is_fixed_width:
+def _pen(random: Random, is_fixed_width: bool, plain_share: float = PLAIN_PENS) -> Pen:
+    families = fonts.TRAINED + fonts.MORE_FIXED_WIDTH
+    while (pen := Pen.choose(random, fonts.choose(random, families))).is_fixed_width != is_fixed_width:
         continue
-    if random.random() < PLAIN_PENS:
+    if random.random() < plain_share:
         return replace(pen, tracking=0, crowding=0, reshaped="", unevenness=0, distortion=Distortion())
     return pen
+
+
+def _number_with_an_oval(random: Random, is_fixed_width: bool) -> str:
+    """Its oval is mostly the one that is plain in such a font."""
+    digits = random.choices("123456789", k=random.randint(2, 6))
+    (oval,) = random.choices("0O", [1, 5] if is_fixed_width else [5, 1])
+    digits.insert(random.randint(0, len(digits)), oval)
+    prefix = random.choices(["", random.choice(string.ascii_uppercase), "INV-", "#"], [20, 2, 1, 1])[0]
+    return prefix + "".join(digits)
+
+
+def _scene(random: Random) -> scenes.Scene:
+    if random.random() >= SHEETS:
+        return scenes.draw(random, [_pen(random, random.random() < FIXED_WIDTH_PENS) for _ in range(3)], _phrase)
+    is_fixed_width = random.random() < 0.5
+    pen = _pen(random, is_fixed_width, PLAIN_FIXED_WIDTH_PENS if is_fixed_width else PLAIN_PENS)
+    return sheets.draw(random, pen, [_number_with_an_oval(random, is_fixed_width) for _ in range(NUMBERS_ON_A_SHEET)])
 
 
 @dataclass(frozen=True)
@@ -111,7 +134,7 @@ def _batch(examples: list[Example]) -> Batch:
 
 def batches(random: Random, count: int) -> list[Batch]:
     """Draws so many scenes of its own."""
-    drawn = [scenes.draw(random, [_pen(random) for _ in range(3)], _phrase) for _ in range(count)]
+    drawn = [_scene(random) for _ in range(count)]
     examples = [example for scene in drawn for example in strips.examples(random, scene)]
     with_twins = [example for example in examples if set(example.classes) & {*DIGITS, *LETTERS}]
     return [_batch(ribbon) for ribbon in recognizer.ribbons(random, with_twins)]

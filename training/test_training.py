@@ -16,7 +16,8 @@ def test_every_class_is_drawn():
 
 
 def test_no_font_for_measuring_is_trained_on():
-    assert not {family.package for family in fonts.HELD_OUT} & {family.package for family in fonts.TRAINED}
+    trained = fonts.TRAINED + fonts.MORE_FIXED_WIDTH
+    assert not {family.package for family in fonts.HELD_OUT} & {family.package for family in trained}
 
 
 def test_the_short_loss_has_the_gradient_of_ctc_over_all_classes(monkeypatch):
@@ -54,7 +55,7 @@ def test_a_run_that_is_stopped_ends_with_the_same_weights(tmp_path, monkeypatch)
     results = []
     for stops in [[2], [1, 2]]:
         for rounds in stops:
-            train.train(Namespace(judge=False, seed=0, rounds=rounds, bfloat16=False, start_from=None, out=tmp_path))
-        results.append([(tmp_path / f"{name}.npz").read_bytes() for name in train.NETWORKS])
-        (tmp_path / "0.checkpoint").unlink()
+            train.train(Namespace(run="reader", seed=0, rounds=rounds, bfloat16=False, start_from=None, out=tmp_path))
+        results.append([(tmp_path / f"{name}.npz").read_bytes() for name in train.RUNS["reader"]])
+        (tmp_path / "reader-0.checkpoint").unlink()
     assert results[0] == results[1]

@@ -15,8 +15,10 @@ const DILATIONS: [usize; 2] = [1, 2];
 const SUMMARY: usize = 64;
 /// A character that the recognizer read with this confidence is not judged.
 const BEYOND_DOUBT: f32 = 0.995;
-/// Letters are far rarer in real numbers than in training, so a digit stays down to this share, though in doubt.
-const LEAST_DIGIT_SHARE: f32 = 0.05;
+/// Letters are far rarer in real numbers than in training. So down to these shares a character is a digit, though in
+/// doubt: the first if the recognizer has read a digit, and the second if it has read a letter.
+const LEAST_SHARE_FOR_A_DIGIT: f32 = 0.015;
+const LEAST_SHARE_AGAINST_A_LETTER: f32 = 0.2;
 
 pub(super) struct Judge {
     trunk: Trunk,
@@ -102,7 +104,7 @@ fn doubtful_twins(word: &[Mark]) -> Vec<usize> {
 /// The mark, given the probability that it is a digit.
 fn judged(mark: Mark, digit_share: f32) -> Mark {
     let Some((digit, letter)) = twins(&mark) else { return mark };
-    let least_share = if mark.character == digit { LEAST_DIGIT_SHARE } else { 0.5 };
+    let least_share = if mark.character == digit { LEAST_SHARE_FOR_A_DIGIT } else { LEAST_SHARE_AGAINST_A_LETTER };
     let (character, other, share) =
         if digit_share >= least_share { (digit, letter, digit_share) } else { (letter, digit, 1.0 - digit_share) };
     let own_rival = Some(other).filter(|_| 1.0 - share >= RIVAL_SHARE);
@@ -142,7 +144,8 @@ mod tests {
         };
         assert_eq!(outcome(mark('0', Some('O')), 0.99), ('0', 0.99, None));
         assert_eq!(outcome(mark('0', None), 0.375), ('0', 0.375, Some('O')));
-        assert_eq!(outcome(mark('O', None), 0.375), ('O', 0.625, Some('0')));
+        assert_eq!(outcome(mark('O', None), 0.375), ('0', 0.375, Some('O')));
+        assert_eq!(outcome(mark('O', None), 0.0625), ('O', 0.75, None));
         assert_eq!(outcome(mark('1', Some('I')), 0.0), ('I', 1.0, None));
         assert_eq!(outcome(mark('0', Some('8')), 0.99), ('0', 0.75, Some('8')));
     }
