@@ -108,12 +108,12 @@ async fn select_all(operator: &mut Operator, field: &Control) -> Result<()> {
     let before = operator.frame()?;
     operator.click(click_point(field)).await?;
     // A caret that does not blink gives no sign. The selection is one, and this chord does no harm elsewhere.
-    has_taken_click(operator, field, &before, SELECTING).await?;
+    let has_shown_a_sign = has_taken_click(operator, field, &before, SELECTING).await?;
     operator.press("ctrl+a").await?;
     if comes_to_show_selection(operator, field, SELECTING).await? {
         return Ok(());
     }
-    if !has_taken_click(operator, field, &before, PATIENCE).await? {
+    if !has_shown_a_sign && !has_taken_click(operator, field, &before, PATIENCE).await? {
         return Err(deaf(operator, field));
     }
     // Old Windows fields do not know ctrl+a. In a list without a field, these keys would choose another item.

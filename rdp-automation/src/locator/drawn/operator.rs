@@ -72,14 +72,20 @@ pub(super) enum Watched {
     Failed(Option<Control>),
 }
 
+/// The turn at the input.
+enum Turn {
+    Aimed(Box<(Finder, Aimed)>),
+    Unaimed(Box<dyn Input>),
+}
+
 pub(super) struct Operator {
     pub context: Context,
     pub viewer: Viewer,
     /// What is acted on, for messages.
     pub name: String,
-    /// Until the first click, which is as strict as any other.
-    aimed: Option<(Finder, Aimed)>,
-    input: Option<Box<dyn Input>>,
+    turn: Turn,
+    /// Until then, a click is as strict as any other on a match.
+    has_pointed: bool,
     has_sent: bool,
     /// Whether one click is all of the action, so that seeing its effect proves that it hit.
     may_settle_a_doubt: bool,
@@ -94,29 +100,30 @@ impl Operator {
             aimed.expect_no_moves();
         }
         let may_settle_a_doubt = !matches!(kind, Kind::Field | Kind::DropDown | Kind::Heading);
-        Ok(Self { aimed: Some((finder.clone(), aimed)), may_settle_a_doubt, ..Self::without_input(finder).await? })
+        let viewer = Viewer::new(finder.context()).await?;
+        let turn = Turn::Aimed(Box::new((finder.clone(), aimed)));
+        Ok(Self { may_settle_a_doubt, ..Self::with_turn(finder, viewer, turn) })
     }
 
     /// Waits for a turn at the input.
     pub async fn unaimed(finder: &Finder) -> Result<Self> {
-        let operator = Self::without_input(finder).await?;
-        let input = operator.context.backend.take_input(operator.context.deadline()).await?;
-        Ok(Self { input: Some(input), ..operator })
+        let context = finder.context();
+        let viewer = Viewer::new(context).await?;
+        let input = context.backend.take_input(context.deadline()).await?;
+        Ok(Self::with_turn(finder, viewer, Turn::Unaimed(input)))
     }
 
-    async fn without_input(finder: &Finder) -> Result<Self> {
-        let context = finder.context().clone();
-        let viewer = Viewer::new(&context).await?;
-        Ok(Self {
-            context,
+    fn with_turn(finder: &Finder, viewer: Viewer, turn: Turn) -> Self {
+        Self {
+            context: finder.context().clone(),
             viewer,
             name: finder.describe().to_owned(),
-            aimed: None,
-            input: None,
+            turn,
+            has_pointed: false,
             has_sent: false,
             may_settle_a_doubt: false,
             doubt: None,
-        })
+        }
     }
 
     pub fn frame(&self) -> Result<Frame> {
@@ -130,9 +137,9 @@ impl Operator {
     }
 
     fn input(&mut self) -> &mut dyn Input {
-        match (&mut self.aimed, &mut self.input) {
-            (Some((_, aimed)), _) => &mut *aimed.input,
-            (None, input) => &mut **input.as_mut().expect("an operator has its turn from the start"),
+        match &mut self.turn {
+            Turn::Aimed(aim) => &mut *aim.1.input,
+            Turn::Unaimed(input) => &mut **input,
         }
     }
 
@@ -142,10 +149,10 @@ impl Operator {
 
     pub async fn click(&mut self, at: Point) -> Result<()> {
         let click = ElementAction::Click(Click { button: Button::Left, count: 1, modifiers: Vec::new() });
-        if let Some((finder, mut aimed)) = self.aimed.take() {
-            let outcome = aimed.perform(&finder, &click, at).await;
-            self.input = Some(aimed.input);
-            match outcome {
+        let is_first = !std::mem::replace(&mut self.has_pointed, true);
+        if is_first && let Turn::Aimed(aim) = &mut self.turn {
+            let (finder, aimed) = &mut **aim;
+            match aimed.perform(finder, &click, at).await {
                 Err(error) if error.code() == ErrorCode::TargetChanged && self.may_settle_a_doubt => {
                     self.doubt = Some(error)
                 }
@@ -161,9 +168,7 @@ impl Operator {
 
     pub async fn hover(&mut self, at: Point) -> Result<()> {
         // What was aimed at may be scrolled away from here on.
-        if let Some((_, aimed)) = self.aimed.take() {
-            self.input = Some(aimed.input);
-        }
+        self.has_pointed = true;
         let deadline = self.grace();
         self.input().perform(&ElementAction::Hover, at, deadline).await
     }
