@@ -29,6 +29,13 @@ def _holds_middle(box: Box, other: Box) -> bool:
     return box.left <= x < box.right and box.top <= y < box.bottom
 
 
+def _is_at(wanted: Control, box: Box) -> bool:
+    """A spin box may be found with its buttons, though its truth is only its text."""
+    begins_alike = max(abs(box.left - wanted.box.left), abs(box.top - wanted.box.top)) <= 3
+    is_with_buttons = wanted.role == "edit" and begins_alike and box.width < wanted.box.width + 3 * box.height
+    return _holds_middle(wanted.box.grown(1, 1), box) or (is_with_buttons and _holds_middle(box, wanted.box))
+
+
 def _is_same_name(found: str, wanted: str, may_be_cut: bool) -> bool:
     """It has to be the right text. How well that is read is measured apart."""
     found, wanted = (text.translate(alphabet.FOLDING).lower().rstrip(":. ") for text in (found, wanted))
@@ -36,7 +43,7 @@ def _is_same_name(found: str, wanted: str, may_be_cut: bool) -> bool:
 
 
 def _judge(wanted: Control, found: list[Found]) -> tuple[str, Found | None]:
-    there = [control for control in found if _holds_middle(wanted.box.grown(1, 1), Box(*control["box"]))]
+    there = [control for control in found if _is_at(wanted, Box(*control["box"]))]
     of_its_kind = [control for control in there if control["kind"] in KINDS[wanted.role]]
     if not of_its_kind:
         return f"taken for {[control['kind'] for control in there]}", None
@@ -65,7 +72,7 @@ def _count(picture: Path, truth: list[Control], found: list[Found], prints_error
                 errors += [f"{wanted} is given as {name}: {told}"] * (told not in (None, is_so))
     for control in found:
         box = Box(*control["box"])
-        if control["kind"] in OPERABLE and not any(_holds_middle(wanted.box.grown(2, 2), box) for wanted in truth):
+        if control["kind"] in OPERABLE and not any(_is_at(wanted, box) for wanted in truth):
             counts["invented"] += 1
             errors.append(f"invented {control['kind']} {control['name']!r} {control['box']}")
     for error in errors * prints_errors:

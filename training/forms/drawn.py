@@ -7,21 +7,24 @@ from random import Random
 import numpy as np
 from PIL import Image
 
-from ..canvas import Box, Canvas
+from ..canvas import Box, Canvas, any_colour
+from ..pens import Floats
 from . import texts
 from .layout import Layout
 from .looks import WHITE, Look
 from .panes import draw_menu, draw_pane
-from .parts import Parts
-from .shapes import Face, mixed, square
+from .parts import CROSS, Parts
+from .shapes import Face, draw_strokes, mixed, square
 from .widgets import ROLES, Control, Size, Widget, control_of, item, save_truth
 
 PANES = ("list", "tree", "table")
 BARS = ("menubar", "toolbar", "tabs")
+# What only looks like a control.
+ORNAMENTS = ("label", "group", "progress", "slider", "separator", "picture", "banner", "leader")
 
 
 class Drawn:
-    kinds = frozenset([*ROLES, *PANES, *BARS, "label", "group", "progress", "slider", "separator", "picture"])
+    kinds = frozenset([*ROLES, *PANES, *BARS, *ORNAMENTS])
 
     def __init__(self, look: Look) -> None:
         self.look = look
@@ -50,6 +53,8 @@ class Drawn:
                 return max(widget.width, needed), round(look.height * look.number("button height", 1, 1.25))
             case "menubar" | "toolbar" | "tabs":
                 return sum(self._width_of(title) + 3 * self.em for title in widget.items), max(look.height, line + 6)
+            case "banner":
+                return 20 * self.em, look.ems(1.6, 3)
             case "progress" | "slider" | "separator":
                 return widget.width, line
             case "picture":
@@ -77,9 +82,10 @@ class Drawn:
     def _group(self, widget: Widget, box: Box) -> None:
         look = self.look
         title = Box(box.left + self.em // 2, box.top, box.right, box.top + round(1.35 * self.em))
-        if look.has("banded groups", 0.15):
-            self.parts.canvas.frame(box, look.shade(0.2))
-            self.parts.canvas.fill(replace(title, left=box.left), mixed(look.paper, look.accent, 0.25))
+        if look.has("banded groups", 0.3):
+            border = mixed(look.shade(0.2), look.accent, look.number("group border", 0, 0.3))
+            self.parts.canvas.frame(box, border)
+            self._band(replace(title, left=box.left), border if look.has("framed bands", 0.7) else None)
         elif look.has("framed groups", 0.7):
             self.parts.face(
                 replace(box, top=title.middle[1]), Face(look.paper, look.paper, look.shade(0.2), look.radius)
@@ -89,6 +95,21 @@ class Drawn:
             )
         paint = look.accent if look.has("coloured groups", 0.2) else look.ink
         self.parts.text(widget.text, title, paint, pen=None if look.has("framed groups", 0.7) else look.bold_pen)
+
+    def _band(self, box: Box, border: Floats | None) -> None:
+        look = self.look
+        fill = mixed(look.paper, look.accent, look.number("band", 0.08, 0.3))
+        self.parts.face(box, Face(mixed(fill, look.paper, look.number("band slope")), fill, border))
+
+    def _banner(self, widget: Widget, box: Box) -> None:
+        """The headline of a page."""
+        look = self.look
+        self._band(box, look.random.choice([None, look.border]))
+        pen = replace(look.bold_pen, size=look.ems(1, 1.4))
+        self.parts.text(" ".join(widget.items[:2]), box.grown(-self.em, 0), look.ink, pen=pen)
+
+    def _leader(self, _widget: Widget, box: Box) -> None:
+        self.parts.canvas.fill(box, self.look.shade(self.look.number("leader", 0.08, 0.3)))
 
     def _button(self, widget: Widget, box: Box) -> Box:
         face = self.look.button(widget.states)
@@ -125,10 +146,38 @@ class Drawn:
             left = written.right + 1 if has_text else inner.left
             self.parts.canvas.fill(Box(left, top, left + 1, bottom), look.ink)
 
+    def _end_buttons(self, widget: Widget, box: Box) -> Box:
+        """Draws those that choose or clear a value, as in 1C, and gives the room that they leave."""
+        look = self.look
+        paint = mixed(look.text_on(look.base, widget.states), look.base, look.number("end buttons", 0, 0.4))
+        width = round(self.em * look.number("end button", 1.1, 1.7))
+        room = box.width - self._width_of(widget.text) - self.em
+        for sign in look.random.sample(["dots", "dots", "cross", "icon"], look.random.choice([1, 1, 2])):
+            room -= width
+            if room < 0:
+                break
+            end = replace(box, left=box.right - width)
+            if look.has("raised end buttons", 0.3):
+                self.parts.face(end.grown(-1, -1), replace(look.button(widget.states & {"disabled"}), radius=0))
+            else:
+                border = look.field(widget.states).border
+                self.parts.canvas.fill(replace(end, right=end.left + 1), look.border if border is None else border)
+            if sign == "dots":
+                self.parts.text("...", end, paint, 0.5)
+            elif sign == "cross":
+                draw_strokes(self.parts.canvas, square(*end.middle, look.ems(0.4, 0.7)), CROSS, paint, 1, True)
+            else:
+                self.parts.icon(square(*end.middle, min(self.em, box.height - 6)), paint)
+            box = replace(box, right=end.left)
+        return box
+
     def _field(self, widget: Widget, box: Box) -> Box:
         self.parts.face(box, self.look.field(widget.states))
         end = Box(box.right - box.height, box.top, box.right, box.bottom)
-        if self.look.random.random() < 0.1 and box.width > 10 * self.em:
+        share_with_icons = 0.4 if "placeholder" in widget.states else 0.08
+        if self.look.has("buttons in fields", 0.25) and self.look.random.random() < 0.6:
+            self._value(widget, self._end_buttons(widget, box))
+        elif self.look.random.random() < share_with_icons and box.width > 10 * self.em:
             self.parts.icon(square(*end.middle, min(self.em + 2, box.height - 6)), self.look.ink)
             self._value(widget, replace(box, right=end.left))
         else:
@@ -185,7 +234,9 @@ class Drawn:
         self.parts.choice(mark, widget.kind == "radio", widget.states)
         beside = replace(box, left=mark.right + round(self.em * look.number("beside marks", 0.2, 0.5)))
         written = self.parts.text(widget.text, beside, look.text_on(look.paper, widget.states))
-        if "focused" in widget.states and widget.text:
+        if "focused" in widget.states and look.has("rings around marks", 0.2):
+            self.parts.canvas.frame(mark.grown(3, 3), any_colour(look.random))
+        elif "focused" in widget.states and widget.text:
             self.parts.canvas.frame(written.grown(2, 1), look.ink, 2)
         return mark
 
@@ -204,7 +255,9 @@ class Drawn:
     def _menubar(self, widget: Widget, box: Box) -> None:
         look = self.look
         self.parts.canvas.fill(box, look.base if look.has("white menus", 0.4) else look.paper)
-        for title, cell in zip(widget.items, self._cells(widget, box, look.ems(0.9, 1.6)), strict=True):
+        if look.has("ruled menus", 0.5):
+            self.parts.canvas.fill(replace(box, top=box.bottom - look.line), look.shade(look.number("menu", 0.05, 0.3)))
+        for title, cell in zip(widget.items, self._cells(widget, box, look.ems(0.8, 1.6)), strict=True):
             self.parts.text(title, cell, look.ink, 0.5)
             self.parts.controls.append(Control("menu_item", cell, title, states={"disabled": False}))
 
@@ -277,7 +330,11 @@ class Drawn:
     _slider = _progress
 
     def _picture(self, _widget: Widget, box: Box) -> None:
-        self.parts.icon(box, self.look.ink)
+        if box.width > 1.8 * self.em and self.look.random.random() < 0.3:
+            paint = any_colour(self.look.random)
+            self.parts.face(box, Face(mixed(paint, WHITE, 0.3), paint, mixed(paint, self.look.ink, 0.3), box.width))
+        else:
+            self.parts.icon(box, self.look.ink)
 
     def _separator(self, _widget: Widget, box: Box) -> None:
         line = Box(box.left, box.middle[1], box.right, box.middle[1] + self.look.random.choice([1, 1, 2]))

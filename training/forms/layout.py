@@ -20,6 +20,12 @@ class Layout:
         self.em = toolkit.em
         self.gap = round(self.em * random.choice([0.1, 0.3, 0.5, 0.5, 0.8, 1.2]))
         self.colon = random.choice([":", ":", ""])
+        # SAP GUI packs its fields tightly, and leads a line from each label to its field.
+        self.has_leaders = "leader" in toolkit.kinds and self._chance(0.15)
+        if self.has_leaders:
+            self.gap = random.choice([0, 1, 1, 2, self.gap])
+        self.share_of_groups = random.choice([0.2, 0.2, 0.9])
+        self.share_of_separators = random.choice([0.1, 0.1, 0.1, 0.8])
         self.has_focus = False
         self.right = 0
 
@@ -27,7 +33,7 @@ class Layout:
         margin = self._ems(0.4, 1.6)
         top = 0
         spanning = []
-        for kind, chance in (("menubar", 0.3), ("toolbar", 0.3), ("tabs", 0.5)):
+        for kind, chance in (("menubar", 0.3), ("banner", 0.15), ("toolbar", 0.3), ("tabs", 0.5)):
             if kind in self.toolkit.kinds and self._chance(chance):
                 items = [texts.word(self.random) for _ in range(self.random.randint(2, 5))]
                 bar = Widget(kind, items=items, chosen=self.random.randrange(len(items)))
@@ -81,7 +87,7 @@ class Layout:
         widest, self.right = self.right, left
         end = top + self._ems(12, 22)
         while top < end:
-            group = Widget("group", texts.caption(self.random, 14)) if self._chance(0.3) else None
+            group = Widget("group", texts.caption(self.random, 14)) if self._chance(self.share_of_groups) else None
             inset = self._ems(0.6, 1.2) if group else 0
             start = top
             if group:
@@ -90,15 +96,21 @@ class Layout:
                 top += height
             block = self.random.choices(list(BLOCKS), list(BLOCKS.values()))[0]
             top = getattr(self, f"_{block}")(left + inset, top)
-            if "separator" in self.toolkit.kinds and not group and self._chance(0.15):
-                top = self._row([Widget("separator", width=self._ems(15, 30))], left, top, 0)
+            if "separator" in self.toolkit.kinds and not group and self._chance(self.share_of_separators):
+                top = self._separator(left, top)
             if group:
+                self.right += self._ems(2, 20) if self._chance(0.3) else 0
                 top += self._ems(1, 5) if self._chance(0.2) else 0
                 top = self._put(group, (self.right + inset - left, top + inset - start), left, start).bottom
             top += self.gap + self._ems(0.2, 0.8)
         right = self.right
         self.right = max(widest, right)
         return right, top
+
+    def _separator(self, left: int, top: int) -> int:
+        separator = Widget("separator", width=self._ems(15, 35))
+        width, height = self.toolkit.add(separator)
+        return self._put(separator, (width, self.random.choice([height, self._ems(0.3, 0.9)])), left, top).bottom
 
     def _widget(self, kind: str, text: str = "") -> Widget:
         widget = Widget(kind, text)
@@ -143,6 +155,7 @@ class Layout:
     def _rows(self, left: int, top: int) -> int:
         """Inputs with labels beside or above them."""
         side = self.random.choices(["left", "right", "above"], [6, 2, 2])[0]
+        side = "left" if self.has_leaders else side
         width = self._ems(3, 22) if self._chance(0.8) else self._ems(22, 40)
         inputs = [self._input(width if self._chance(0.7) else 0) for _ in range(self.random.randint(1, 5))]
         labels = []
@@ -153,6 +166,7 @@ class Layout:
         label_sizes = [self.toolkit.add(label) for label in labels]
         column = left + max(width for width, _ in label_sizes)
         space = self._ems(0.3, 1) if self._chance(0.7) else self._ems(1, 6)
+        space = self._ems(1, 12) if self.has_leaders else space
         for widget, label, label_size in zip(inputs, labels, label_sizes, strict=True):
             size = self.toolkit.add(widget)
             if side == "above" and widget.kind != "check":
@@ -162,6 +176,10 @@ class Layout:
                 box = self._put(widget, size, column + space, top)
                 label_left = column - label_size[0] if side == "right" else left
                 self._put(label, label_size, label_left, top + (size[1] - label_size[1]) // 2)
+            if self.has_leaders:
+                leader = Widget("leader")
+                self.toolkit.add(leader)
+                self._put(leader, (box.left - left + 2, 1), left - 3, box.bottom - 1)
             if widget.kind == "field" and self._chance(0.15):
                 beside = self._widget("button", texts.button(self.random))
                 self._put(beside, (self.toolkit.add(beside)[0], size[1]), box.right + self._ems(0.1, 0.8), top)
@@ -171,12 +189,14 @@ class Layout:
     def _choices(self, left: int, top: int) -> int:
         kind = self.random.choice(["check", "check", "radio"])
         is_across = self._chance(0.25)
-        count = self.random.randint(1, 4)
+        count = self.random.choice([1, 1, 2, 3, 4])
         choices = [self._widget(kind, texts.caption(self.random, 10 if is_across else 34)) for _ in range(count)]
         if is_across:
             return self._row(choices, left, top, self._ems(0.5, 2))
         for choice in choices:
             top = self._row([choice], left, top, 0) + self.gap // 2
+            if "separator" in self.toolkit.kinds and self._chance(self.share_of_separators / 2):
+                top = self._separator(left - self._ems(0, 0.6), top)
         return top
 
     def _buttons(self, left: int, top: int) -> int:
@@ -233,7 +253,7 @@ class Layout:
         return top
 
     def _perhaps_a_picture(self) -> list[Widget]:
-        return [Widget("picture")] if "picture" in self.toolkit.kinds and self._chance(0.2) else []
+        return [Widget("picture")] if "picture" in self.toolkit.kinds and self._chance(0.35) else []
 
     def _ornament(self, left: int, top: int) -> int:
         kind = self._kind({"progress": 1, "slider": 1, "separator": 1})

@@ -110,6 +110,8 @@ class Look:
             border = mixed(self.border, self.paper, self.number("disabled border", 0.2, 0.6))
         if self.is_classic:
             return Face(fill, fill, bevels=((self.shade(0.38), WHITE), (self.shade(0.75), self.paper)))
+        if self.has("sunken fields", 0.12):
+            return Face(fill, fill, bevels=((self.shade(0.4), self.shade(0.2)),))
         is_lit = "focused" in states and self.has("lit focus", 0.75)
         underline = None
         if self.has("underlined fields", 0.22):

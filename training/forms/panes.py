@@ -9,7 +9,7 @@ from .widgets import Control, Widget, inside, item
 
 def draw_pane(outer: Parts, widget: Widget, box: Box) -> None:
     look = outer.look
-    has_frame = look.random.random() < 0.85
+    has_frame = look.random.random() < 0.75
     if has_frame:
         face = look.field(set())
         outer.face(box, Face(look.base, look.base, look.border, bevels=face.bevels))

@@ -77,7 +77,7 @@ class Parts:
         elif is_set and look.has("crosses", 0.07):
             draw_strokes(self.canvas, inner.grown(1, 1), CROSS, paint, weight, look.is_smooth)
         elif is_set:
-            reach = look.number("tick reach", 0.1, 0.24)
+            reach = look.number("tick reach", 0.03, 0.24)
             tick = [(reach, 0.52), (0.42, 0.9 - reach), (1 - reach, 0.08 + reach)]
             draw_strokes(self.canvas, box, [tick], paint, weight, look.is_smooth)
 

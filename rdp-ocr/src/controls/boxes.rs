@@ -1,7 +1,7 @@
 //! Deciding which of the network's shapes are controls, and where exactly their boxes are.
 
 use super::cells::{Cells, Family, Shape};
-use super::{Kind, frames};
+use super::{Kind, expanders, frames};
 use crate::paper::Paper;
 use crate::{Picture, Rect};
 
@@ -9,6 +9,7 @@ use crate::{Picture, Rect};
 pub(super) const LIKELY: f32 = 0.7;
 /// One without a whole frame needs this.
 const VERY_LIKELY: f32 = 0.88;
+const CERTAIN: f32 = 0.95;
 /// A field's border, and its focus ring, lie within so many pixels of its box.
 pub(super) const BORDER: u32 = 4;
 
@@ -112,9 +113,29 @@ pub(super) fn button_or_field(picture: &Picture<'_>, shape: &Shape, area: Rect) 
     }
 }
 
+/// Where it hesitates between these two, the arrow decides.
+pub(super) fn field_or_drop_down(picture: &Picture<'_>, shape: &Shape, area: Rect) -> Option<Kind> {
+    const HESITANT: f32 = 0.2;
+    let end = Rect { x: area.right().saturating_sub(3 * area.height / 2).max(area.x), ..area }.clipped_to(area);
+    let inner_end = Rect::new(end.x, end.y + area.height / 4, end.width.saturating_sub(BORDER), area.height / 2);
+    match shape.kind() {
+        Kind::Field if shape.share_of(Kind::DropDown, |_| true) >= HESITANT => {
+            expanders::ends_in_an_arrow(picture, area).then_some(Kind::DropDown)
+        }
+        Kind::DropDown if shape.share_of(Kind::Field, |_| true) >= HESITANT => {
+            Paper::of(picture, inner_end).is_some_and(|paper| paper.contrast <= 8).then_some(Kind::Field)
+        }
+        _ => None,
+    }
+}
+
 fn is_plausible(shape: &Shape) -> bool {
     let area = shape.area();
     let is_large_enough = match shape.family() {
+        // An icon that passes for a check box or a radio button is seldom as square as they are.
+        Family::Marks if matches!(shape.kind(), Kind::CheckBox | Kind::RadioButton) && shape.likelihood() < CERTAIN => {
+            4 * area.width.max(area.height) <= 5 * area.width.min(area.height)
+        }
         Family::Marks => area.width.max(area.height) <= 2 * area.width.min(area.height),
         _ => shape.cell_count() >= 5 && area.width.min(area.height) >= 5,
     };

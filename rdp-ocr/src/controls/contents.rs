@@ -1,6 +1,6 @@
 //! Giving each shape the texts that lie in it.
 
-use super::boxes::{BORDER, LIKELY, boxes_of, button_or_field, is_bare};
+use super::boxes::{BORDER, LIKELY, boxes_of, button_or_field, field_or_drop_down, is_bare};
 use super::cells::{Cells, Family};
 use super::values::with_value;
 use super::{Control, Kind, States, Value, greyness};
@@ -23,7 +23,11 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
     let kinds = shapes.iter().map(|(shape, _)| shape.kind()).collect::<Vec<_>>();
     let mut texts_of = vec![Vec::new(); shapes.len()];
     let mut controls = Vec::new();
-    for line in lines.iter().filter(|line| line.area.overlaps(cells.covered)) {
+    let is_in_headings = |line: &Line| {
+        shapes.iter().zip(&kinds).any(|((_, area), kind)| *kind == Kind::Heading && area.overlaps(line.area))
+    };
+    let in_view = lines.iter().filter(|line| line.area.overlaps(cells.covered));
+    for line in in_view.flat_map(|line| if is_in_headings(line) { between_rules(line) } else { vec![line.clone()] }) {
         let nearby = (0..shapes.len()).filter(|at| shapes[*at].1.overlaps(line.area)).collect::<Vec<_>>();
         let owner = |word: Rect| {
             let holds = |at: &usize| {
@@ -48,7 +52,8 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
     }
     let tabs = shapes.iter().filter(|(shape, _)| shape.kind() == Kind::Tab).map(|(_, area)| *area).collect::<Vec<_>>();
     for ((shape, area), mut texts) in shapes.into_iter().zip(texts_of) {
-        let mut kind = button_or_field(picture, &shape, area).unwrap_or(shape.kind());
+        let by_its_ink = field_or_drop_down(picture, &shape, area).or_else(|| button_or_field(picture, &shape, area));
+        let mut kind = by_its_ink.unwrap_or(shape.kind());
         let is_beside_a_tab = || tabs.iter().any(|tab| tab.is_level_with(area) && tab.gaps_to(area).0 <= area.height);
         if matches!(kind, Kind::Button | Kind::Heading)
             && shape.share_of(Kind::Tab, |_| true) > 0.05
@@ -91,6 +96,20 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
         }
     }
     controls
+}
+
+/// The short rule between two headings can be read as a bar.
+fn between_rules(line: &Line) -> Vec<Line> {
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for part in line.glyphs.split(|glyph| glyph.character == '|') {
+        let is_inked = |at: &usize| line.glyphs[*at].character != ' ';
+        let all = start..start + part.len();
+        let inked = all.clone().find(is_inked).zip(all.clone().rfind(is_inked));
+        parts.extend(inked.and_then(|(first, last)| line.part(first..last + 1)));
+        start = all.end + 1;
+    }
+    parts
 }
 
 /// A small box with a text in its very middle, and no label, is a button, however much it looks like a field.

@@ -37,6 +37,18 @@ pub(super) fn before(picture: &Picture<'_>, text: Rect) -> Option<Expander> {
     expanders.max_by_key(|expander| expander.area.x)
 }
 
+/// Whether a box ends in an arrow that points down, as a drop-down list does.
+pub(super) fn ends_in_an_arrow(picture: &Picture<'_>, area: Rect) -> bool {
+    let end = Rect { x: area.right().saturating_sub(area.height).max(area.x), ..area }.clipped_to(area);
+    let Some(paper) = Paper::of(picture, end) else { return false };
+    let points_down = |blot: &Blot| {
+        let turned = blot.pixels.iter().map(|(x, y)| (*y, *x)).collect::<Vec<_>>();
+        // The arrows of a spin box stand over and under its middle.
+        blot.area.center().y.abs_diff(end.center().y) <= 2 && points_right(&turned, blot.area.height, blot.area.width)
+    };
+    Blot::all_in(picture, end.clipped_to(picture.area()), paper.brightness).iter().any(points_down)
+}
+
 /// Pixels of ink that touch.
 struct Blot {
     area: Rect,

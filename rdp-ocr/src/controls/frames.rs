@@ -77,6 +77,13 @@ struct Sides<'a> {
 }
 
 impl Sides<'_> {
+    /// Whether the side of a window that lies over the box runs here. That goes on far above and below.
+    fn is_a_cover(&self, x: u32) -> bool {
+        let reach = 2 * self.rows.len() as u32;
+        let rows = self.rows.start.saturating_sub(reach)..(self.rows.end + reach / 2).min(self.picture.area().height);
+        is_upright_along(self.picture, x, rows)
+    }
+
     /// Walks outwards to the box's side. `beyond` gives the column that lies past a border between columns.
     fn end(&self, borders: impl Iterator<Item = u32>, guess: u32, beyond: impl Fn(u32) -> Option<u32>) -> u32 {
         let height = self.rows.len() as u32;
@@ -88,7 +95,7 @@ impl Sides<'_> {
         for x in borders {
             let Some(column) = beyond(x) else { return x };
             // Before the guess, such an edge is a caret, a selection or the button of a drop-down list.
-            if is_past_guess(x) && upright_share(self.picture, x, inner.clone()) >= HOLDS {
+            if (is_past_guess(x) && upright_share(self.picture, x, inner.clone()) >= HOLDS) || self.is_a_cover(x) {
                 return x;
             }
             let has_edge = |y: u32| (y.saturating_sub(1)..=y + 1).any(|y| is_level(self.picture, column, y));

@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bars;
 mod boxes;
 mod cells;
 mod contents;
@@ -192,6 +193,7 @@ fn zoom_for(lines: &[Line]) -> u32 {
 
 fn describe(picture: &Picture<'_>, lines: &[Line], cells: &Cells) -> Vec<Control> {
     let mut controls = contents::controls_of(picture, lines, cells);
+    bars::reconsider(picture, &mut controls);
     windows::find_among(picture, &mut controls);
     let mut controls = labels::assign(picture, controls);
     for control in &mut controls {
