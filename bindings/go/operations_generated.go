@@ -997,7 +997,7 @@ func (g Viewer) Stop(ctx context.Context) error {
 // WindowLocator has the window operations.
 type WindowLocator struct{ group }
 
-// Window describes a window. It is looked up afresh on every use, and needs the agent.
+// Window describes a window. It is looked up afresh on every use, and needs the agent or a RemoteApp.
 func (s *Session) Window(selector string, options ...WindowQuery) WindowLocator {
 	return WindowLocator{group{s.session, []argument{{"selector", selector}, {"", options}}}}
 }

@@ -211,6 +211,9 @@ type SessionInfo struct {
 	// Height: the desktop's height.
 	Height int `json:"height"`
 
+	// Monitors: each monitor's part of the desktop, the primary one first.
+	Monitors []image.Rectangle `json:"monitors"`
+
 	// ExactFrames: whether frames hold exactly the server's pixels.
 	ExactFrames bool `json:"exact_frames"`
 
@@ -2277,7 +2280,7 @@ type Options struct {
 	// Host: a name or address, with or without a port: host, host:3390, [::1]:3390.
 	Host string `json:"host"`
 
-	// Port: the port, if the host does not name it. 3389 by default.
+	// Port: the port, if the host does not name it. 3389 by default, and 2179 with vm_id.
 	Port int `json:"port"`
 
 	// RDPFile: an .rdp file for the options that are not given. What it asks for in vain is in the session's warnings.
@@ -2301,10 +2304,15 @@ type Options struct {
 	// Height: the desktop's height, from 200 to 8192. 800 by default.
 	Height int `json:"height"`
 
+	// Monitors: several monitors in place of width and height, such as 1280x800+0+0,1024x800+1280+0. The first is the
+	// primary one.
+	Monitors string `json:"monitors"`
+
 	// Scale: the display scale to ask for, from 100 to 500 percent.
 	Scale int `json:"scale"`
 
-	// Timeout: how long connecting may take in all. By default 30.0 s.
+	// Timeout: how long connecting may take in all. 30 s by default, and 120 s through a gateway, which may wait for a
+	// second factor.
 	Timeout time.Duration `json:"timeout"`
 
 	// DefaultTimeout: how long locators wait, where a call gives no timeout of its own. By default 5.0 s.
@@ -2316,8 +2324,11 @@ type Options struct {
 	// Authentication: how NLA authenticates. Kerberos if kdc is given, otherwise NTLM.
 	Authentication AuthenticationProtocol `json:"authentication"`
 
-	// KDC: the Kerberos key distribution centre, as host or host:port.
+	// KDC: the Kerberos key distribution centre, as host or host:port, or a KDC proxy, as https://host/KdcProxy.
 	KDC string `json:"kdc"`
+
+	// RestrictedAdmin: logs on in Restricted Admin mode, in which the server never gets the password.
+	RestrictedAdmin bool `json:"restricted_admin"`
 
 	// AcceptLoginScreen: returns at a login screen too, such as a banner or a password box, for the caller to answer.
 	AcceptLoginScreen bool `json:"accept_login_screen"`
@@ -2340,8 +2351,29 @@ type Options struct {
 	// GatewayPassword: the password for the gateway, if it is not the desktop's.
 	GatewayPassword string `json:"gateway_password"`
 
-	// GatewayFingerprints: as fingerprints, for the gateway's certificate.
+	// GatewayAuthentication: how to authenticate to the gateway. NTLM by default, or Basic where it has nothing
+	// better.
+	GatewayAuthentication AuthenticationProtocol `json:"gateway_authentication"`
+
+	// GatewayToken: an access token for the gateway, in place of an account.
+	GatewayToken string `json:"gateway_token"`
+
+	// GatewayFingerprints: as fingerprints, for the certificates of the gateway and of a KDC proxy.
 	GatewayFingerprints []string `json:"gateway_fingerprints"`
+
+	// AcceptGatewayConsent: agrees to the gateway's consent message. Without this, such a message is an error that
+	// quotes it.
+	AcceptGatewayConsent bool `json:"accept_gateway_consent"`
+
+	// Proxy: a proxy to go through, as http://host:port or socks5://host:port, with user:password@ before the host if
+	// it asks for them.
+	Proxy string `json:"proxy"`
+
+	// VmID: the id of a Hyper-V virtual machine, whose console is then shown. The host and the account are Hyper-V's.
+	VmID string `json:"vm_id"`
+
+	// PreconnectionBlob: a text that tells another kind of server which desktop is meant, before RDP begins.
+	PreconnectionBlob string `json:"preconnection_blob"`
 
 	// Graphics: how pictures travel. By default "exact".
 	Graphics Graphics `json:"graphics"`
@@ -2368,7 +2400,13 @@ type Options struct {
 	// InitialProgram: a program to start instead of the desktop's shell.
 	InitialProgram string `json:"initial_program"`
 
-	// WorkingDirectory: the initial program's folder.
+	// RemoteApp: a RemoteApp to show instead of a desktop: its alias, such as ||Calculator, or its path.
+	RemoteApp string `json:"remote_app"`
+
+	// RemoteAppArguments: the RemoteApp's command line, without the program.
+	RemoteAppArguments string `json:"remote_app_arguments"`
+
+	// WorkingDirectory: the folder of the initial program or the RemoteApp.
 	WorkingDirectory string `json:"working_directory"`
 
 	// LoadBalanceInfo: a routing token for a load balancer or broker, such as tsv://MS Terminal Services
@@ -2478,6 +2516,9 @@ type ScreenshotOptions struct {
 
 	// Region: only this part of the desktop.
 	Region *image.Rectangle `json:"region"`
+
+	// Monitor: only this monitor, counted from 0 for the primary one.
+	Monitor *int `json:"monitor"`
 
 	// Scale: what to multiply the size by. By default 1.0.
 	Scale float64 `json:"scale"`
@@ -4212,7 +4253,7 @@ type ViewerStartOptions struct {
 	Quality int `json:"quality"`
 }
 
-// WindowQuery describes a window. It is looked up afresh on every use, and needs the agent.
+// WindowQuery describes a window. It is looked up afresh on every use, and needs the agent or a RemoteApp.
 type WindowQuery struct {
 	// PID: only windows of this process.
 	PID int `json:"pid"`

@@ -10,7 +10,8 @@ use rdp_core::parsers;
 fn accepted<T>(outcome: Result<T>) -> Option<T> {
     let refusal = outcome.as_ref().err();
     let is_clear = |error: &rdp_automation::Error| {
-        matches!(error.code(), ErrorCode::InvalidRequest | ErrorCode::LimitExceeded | ErrorCode::FileError)
+        use ErrorCode::{FileError, InvalidRequest, LimitExceeded, Unsupported};
+        matches!(error.code(), InvalidRequest | LimitExceeded | FileError | Unsupported)
             && error.is_safe_to_retry()
             && !error.message().is_empty()
     };
@@ -113,4 +114,32 @@ pub fn decompression(data: &[u8]) {
     for (ours, (flags, data)) in parsers::decompression(&messages).iter().zip(&messages) {
         assert!(reference.decompress(data, (*flags).into()).is_ok_and(|theirs| theirs == ours), "{messages:x?}");
     }
+}
+
+/// Monitors lie on a desktop of an allowed size, and none on another.
+pub fn monitors(data: &[u8]) {
+    let monitors = accepted(parsers::monitors(&String::from_utf8_lossy(data))).unwrap_or_default();
+    for (index, monitor) in monitors.iter().enumerate() {
+        assert!(monitor.right().max(monitor.bottom()) <= 8192, "{monitors:?}");
+        assert!(!monitors[..index].iter().any(|other| other.overlaps(*monitor)), "{monitors:?}");
+    }
+}
+
+/// A gateway's packets are the same however its response is cut up.
+pub fn gateway_response(data: &[u8]) {
+    assert_eq!(parsers::gateway_response([data].into_iter()), parsers::gateway_response(data.chunks(3)));
+}
+
+/// More bytes after a ServerHello do not change what it says.
+pub fn server_hello(data: &[u8]) {
+    let of_first_half = parsers::server_hello(&data[..data.len() / 2]);
+    let of_all = parsers::server_hello(data);
+    assert!(of_first_half.is_none() || of_first_half == of_all);
+}
+
+/// Whatever updates `|` separates, a RemoteApp shows nothing off the screen.
+pub fn window_orders(data: &[u8]) {
+    let screen = rdp_core::Rect::new(0, 0, 800, 600);
+    let areas = parsers::window_orders(data.split(|byte| *byte == b'|'), screen).unwrap_or_default();
+    assert!(areas.iter().all(|area| !area.is_empty() && area.clipped_to(screen) == *area), "{areas:?}");
 }

@@ -28,7 +28,7 @@ pub fn choose_host(target: Option<&str>, options: &mut Fields, matches: &ArgMatc
     if let Some(named) = Hosts::load(one(matches, "hosts-file"))?.named.remove(&target) {
         return Ok(named);
     }
-    if target.to_lowercase().ends_with(".rdp") {
+    if [".rdp", ".rdpw"].iter().any(|ending| target.to_lowercase().ends_with(ending)) {
         host.options.insert("rdp_file".to_owned(), json!(absolute(target)?));
         return Ok(host);
     }
@@ -48,7 +48,7 @@ fn has_port(address: &str) -> bool {
 
 /// Fills in what neither the flags nor the file gave.
 pub fn complete_from_environment(options: &mut Fields) {
-    for name in ["username", "password", "gateway_password"] {
+    for name in ["username", "password", "gateway_password", "gateway_token", "proxy"] {
         if let Some(value) = variable(&name.to_uppercase()) {
             options.entry(name).or_insert(value.into());
         }
@@ -109,9 +109,13 @@ pub fn logon_options(invocation: &Invocation, mut flagged: Fields) -> Result<(Fi
     if !options.contains_key("password") && !is_on("allow_empty_password") && !is_on("accept_login_screen") {
         let account = options.get("username").and_then(Value::as_str).unwrap_or("the account");
         let hint = "Set RDP_PASSWORD, or use --password-stdin, --password-command or --allow-empty-password";
-        let password =
-            secrets::prompt(account)?.ok_or_else(|| Failure::invalid("a password is needed").with_hint(hint))?;
-        options.insert("password".to_owned(), password.into());
+        // Only the library knows whether a file needs one.
+        let may_do_without = options.contains_key("rdp_file");
+        match secrets::prompt(account)?.filter(|password| !may_do_without || !password.is_empty()) {
+            Some(password) => drop(options.insert("password".to_owned(), password.into())),
+            None if may_do_without => {}
+            None => return Err(Failure::invalid("a password is needed").with_hint(hint)),
+        }
     }
     Ok((options, host.starts_agent))
 }

@@ -34,6 +34,7 @@ pub struct Host {
     pub options: Fields,
     pub password: Option<Source>,
     pub gateway_password: Option<Source>,
+    pub gateway_token: Option<Source>,
     pub secrets: BTreeMap<String, Source>,
     pub starts_agent: bool,
 }
@@ -95,11 +96,11 @@ impl Hosts {
     }
 }
 
-/// A host's own `password_env` or `password_command` replaces both of them in the defaults. So does the gateway's.
+/// A host's own `password_env` or `password_command` replaces both of them in the defaults. So do the gateway's and its token's.
 fn with_defaults(own: Fields, defaults: &Fields) -> Fields {
     let is_replaced = |key: &str| {
         let Some((stem, _)) = key.rsplit_once('_') else { return false };
-        stem.ends_with("password") && own.keys().any(|own_key| own_key.starts_with(stem))
+        (stem.ends_with("password") || stem == "gateway_token") && own.keys().any(|own_key| own_key.starts_with(stem))
     };
     let mut fields = defaults.clone();
     fields.retain(|key, _| !is_replaced(key));
@@ -112,6 +113,7 @@ impl Host {
     pub fn new(mut options: Fields, folder: &Path) -> Result<Self> {
         let password = source(&mut options, "password")?;
         let gateway_password = source(&mut options, "gateway_password")?;
+        let gateway_token = source(&mut options, "gateway_token")?;
         let secrets = options.remove("secrets").map(serde_json::from_value).transpose();
         let secrets = secrets.map_err(|_| {
             Failure::invalid(
@@ -139,12 +141,23 @@ impl Host {
         }
         // Preparing the call checks the options. It is never awaited, so nothing connects.
         drop(catalogue::find("connect")?.prepare(None, &Value::from(options.clone()).to_string(), Vec::new())?);
-        Ok(Self { options, password, gateway_password, secrets: secrets.unwrap_or_default(), starts_agent })
+        Ok(Self {
+            options,
+            password,
+            gateway_password,
+            gateway_token,
+            secrets: secrets.unwrap_or_default(),
+            starts_agent,
+        })
     }
 
     /// Its options with every secret that it names, except those that `options` has already.
     pub fn with_secrets(&self, mut options: Fields) -> Result<Fields> {
-        for (name, source) in [("password", &self.password), ("gateway_password", &self.gateway_password)] {
+        for (name, source) in [
+            ("password", &self.password),
+            ("gateway_password", &self.gateway_password),
+            ("gateway_token", &self.gateway_token),
+        ] {
             if let Some(source) = source
                 && !options.contains_key(name)
             {

@@ -53,6 +53,11 @@ impl Connection {
         Ok(state.framebuffer.frame())
     }
 
+    /// Each monitor's part of the desktop, the primary one first.
+    pub fn monitors(&self) -> Vec<Rect> {
+        self.established.monitors().of(self.shared.state().framebuffer.bounds())
+    }
+
     /// Fails if the connection has ended.
     pub fn check_connected(&self) -> Result<()> {
         self.shared.live().map(drop)
@@ -183,6 +188,10 @@ impl Connection {
         crate::connect::check_size(width, height)?;
         if width % 2 == 1 {
             return Err(Error::invalid("RDP resizes only to an even width ([MS-RDPEDISP] 2.2.2.2.1)"));
+        }
+        if self.monitors().len() > 1 || self.is_remote_app() {
+            return Err(Error::new(ErrorCode::Unsupported, "neither several monitors nor a RemoteApp can be resized")
+                .with_hint("Connect again with the size that you want"));
         }
         let wanted = Rect::new(0, 0, width, height);
         // Input aimed at the old picture must not land on the new one.

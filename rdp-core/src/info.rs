@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{AuthenticationProtocol, CertificateTrust, Connection, Disconnect, ServerKind};
+use crate::{AuthenticationProtocol, CertificateTrust, Connection, Disconnect, Rect, ServerKind};
 
 /// What a session is connected to, and how.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -33,6 +33,8 @@ pub struct SessionInfo {
     pub width: u32,
     /// The desktop's height.
     pub height: u32,
+    /// Each monitor's part of the desktop, the primary one first.
+    pub monitors: Vec<Rect>,
     /// Whether frames hold exactly the server's pixels.
     pub exact_frames: bool,
     /// The keyboard layout that keys are chosen by: the one that was announced, unless the agent has found another.
@@ -124,6 +126,7 @@ impl Connection {
             server: self.server.kind,
             width: state.framebuffer.bounds().width,
             height: state.framebuffer.bounds().height,
+            monitors: established.monitors().of(state.framebuffer.bounds()),
             exact_frames: established.codecs.are_lossless(self.server)
                 && !established.may_be_garbled
                 && !state.has_holes,

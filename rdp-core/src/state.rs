@@ -12,6 +12,7 @@ use crate::driver::{Command, Outbox, Ticket};
 use crate::events::EventLog;
 use crate::input::Devices;
 use crate::receipts::Receipts;
+use crate::remote_app::RemoteApp;
 use crate::screen::Framebuffer;
 use crate::uptime::Uptime;
 use crate::watching::Audience;
@@ -41,6 +42,7 @@ pub(crate) struct State {
     pub drives: Vec<(Drive, Option<bool>)>,
     pub events: EventLog,
     pub redirection: Option<Box<ServerRedirectionPdu>>,
+    pub remote_app: Option<RemoteApp>,
     pub ending: Option<Disconnect>,
     pub uptime: Uptime,
     pub heard_at: Option<Instant>,

@@ -69,4 +69,28 @@ impl Connection {
         };
         Box::pin(self.established.open_again(cookie, size)).await.map(Arc::new)
     }
+
+    /// Whether it has ended with a redirection that is yet to be followed.
+    pub fn is_redirected(&self) -> bool {
+        self.shared.state().redirection.is_some() && self.check_can_reopen().is_ok()
+    }
+
+    /// Opens the connection that the server has sent this one to.
+    pub async fn follow_redirection(&self) -> crate::Result<Arc<Self>> {
+        let (redirection, size) = {
+            let state = self.shared.state();
+            (state.redirection.clone(), state.framebuffer.bounds())
+        };
+        let redirection = redirection.ok_or_else(|| crate::Error::invalid("the server has not redirected"))?;
+        Box::pin(self.established.follow(*redirection, size)).await.map(Arc::new)
+    }
+
+    /// Gives the redirection up, and adds why to the error with which calls fail.
+    pub fn abandon_redirection(&self, why: &str) {
+        let mut state = self.shared.state();
+        state.redirection = None;
+        if let Some(ending) = &mut state.ending {
+            ending.message = format!("{}, but {why}", ending.message);
+        }
+    }
 }

@@ -120,7 +120,9 @@ static void close_during_a_wait(void) {
 int main(void) {
     rdp_frame frame;
     OK(rdp_call(0, "logs.set_level", "{\"level\": \"debug\"}", NULL, 0, NULL, &error));
-    session = connect_to_lab(0, NULL);
+    char route[256];
+    snprintf(route, sizeof route, "{\"proxy\": \"%s\"}", getenv("RDP_TEST_PROXY"));
+    session = connect_to_lab(0, route);
     OK(rdp_queue_new(&queue, &error));
     CHECK(gives("agent.start", NULL, "\"state\":\"up\"") && gives("logs.read", NULL, "linked to the agent"));
     clipboard(), puts("clipboard");

@@ -52,4 +52,8 @@ properties! {
     connection_file: [],
     call_json: [],
     decompression: [],
+    monitors: [],
+    gateway_response: [],
+    server_hello: [],
+    window_orders: [],
 }

@@ -20,6 +20,8 @@ pub enum Server {
     Shadow,
     /// GNOME's headless server: NLA, the graphics pipeline and a clipboard, on Wayland.
     Gnome,
+    /// Weston's RDP back end: TLS and no logon, on Wayland.
+    Weston,
 }
 
 /// How to start a desktop.

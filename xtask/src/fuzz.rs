@@ -4,8 +4,19 @@ use std::process::Command;
 
 use crate::shell::{Result, announce, built, cached, cargo, copy, root, run};
 
-const TARGETS: [&str; 7] =
-    ["agent_frame", "selector", "chord", "address", "connection_file", "call_json", "decompression"];
+const TARGETS: [&str; 11] = [
+    "agent_frame",
+    "selector",
+    "chord",
+    "address",
+    "connection_file",
+    "call_json",
+    "decompression",
+    "monitors",
+    "gateway_response",
+    "server_hello",
+    "window_orders",
+];
 
 pub fn fuzz(arguments: &[String]) -> Result<()> {
     let (numbers, names) = arguments.iter().partition::<Vec<_>, _>(|argument| argument.parse::<u32>().is_ok());

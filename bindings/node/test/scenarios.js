@@ -10,7 +10,7 @@ import { RdpError, connect } from 'rdp-automation';
 
 import { STILL_CORNER, assertShowsThePad, collectGarbage, options } from './lab.js';
 
-let session = await connect(options);
+let session = await connect({ ...options, proxy: process.env.RDP_TEST_PROXY });
 let frame;
 await session.agent.start();
 

@@ -91,7 +91,8 @@ async def fork(session):
 
 async def main():
     account = {"username": os.environ["RDP_USERNAME"], "password": os.environ["RDP_PASSWORD"]}
-    session = await rdp.aio.connect(os.environ["RDP_HOST"], port=int(os.environ["RDP_PORT"]), **account)
+    route = {"port": int(os.environ["RDP_PORT"]), "proxy": os.environ["RDP_TEST_PROXY"]}
+    session = await rdp.aio.connect(os.environ["RDP_HOST"], **route, **account)
     await session.agent.start()
     for scenario in (clipboard, command, file, element, scripting, error, cancel_in_mid_drag, garbage_collection, fork):
         await scenario(session)

@@ -79,3 +79,8 @@ impl Session {
         &self.agent_client().keeper
     }
 }
+
+/// Whether an agent is linked right now. None is waited for or started.
+pub(crate) fn is_linked(session: &Session) -> bool {
+    session.keeper().state.borrow().live_link().is_some()
+}

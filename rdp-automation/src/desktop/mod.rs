@@ -1,5 +1,6 @@
 //! The desktop as the agent sees it: its windows, programs, notifications and accessibility tree.
 
+mod app_window_change;
 #[cfg(feature = "ocr")]
 mod drawn_snapshot;
 mod notifications;

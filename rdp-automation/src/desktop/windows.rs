@@ -7,10 +7,11 @@ use rdp_agent_protocol::ui::{self as wire, ActionMethod, Ask, UiCommand, WindowC
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::app_window_change;
 use crate::agent::{ui, ui_action};
 use crate::found::{UiAction, Window};
 use crate::locator::{
-    Attempt, Context, Finder, Goal, Kind as _, Pending, WindowLocator, WindowQuery, find_one, resolve,
+    Attempt, Context, Finder, Goal, Kind as _, Pending, WindowLocator, WindowQuery, app_windows, find_one, resolve,
 };
 use crate::operation::Overrun;
 use crate::operation::prelude::*;
@@ -23,7 +24,7 @@ const MAX_PIXELS: u32 = 32_767;
 const QUIET: Duration = Duration::from_millis(150);
 const PAINT_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The goal of the verbs that change a window: the agent has made the change to the one window that matches.
+/// The goal of the verbs that change a window: the change has been made to the one window that matches.
 struct Change {
     session: Session,
     context: Context,
@@ -45,6 +46,16 @@ impl Goal for Change {
     async fn attempt(&mut self) -> Result<Attempt<UiAction>> {
         let deadline = self.context.deadline();
         self.session.await_control(deadline).await?;
+        if app_windows::serves(&self.session, &self.query) {
+            return match app_windows::one(&self.session, &self.query) {
+                Ok(window) => {
+                    let connection = self.session.connection();
+                    app_window_change::change(&connection, window, self.change, deadline).await.map(Attempt::Done)
+                }
+                Err(error) if ui::is_too_early(&error) => Ok(Attempt::NotYet(Pending::refused(error))),
+                Err(error) => Err(error),
+            };
+        }
         let wait = deadline.remaining().as_secs_f64();
         let command = UiCommand::Window { query: Box::new(self.query.clone()), change: self.change, wait };
         let action_deadline = deadline.at_least(ui::SHORTEST_LOOK);
@@ -66,7 +77,7 @@ async fn change(session: &Session, query: &WindowQuery, change: WindowChange, pr
 pub struct Windows<'a>(&'a Session);
 
 impl Session {
-    /// The desktop's windows and displays. They need the [agent](crate::agent).
+    /// The desktop's windows and displays. They need the [agent](crate::agent), but for a RemoteApp's windows.
     pub fn windows(&self) -> Windows<'_> {
         Windows(self)
     }
@@ -144,7 +155,7 @@ impl Operation for ListWindows {
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let query = WindowQuery { selector: self.selector, pid: self.pid, program: self.program, index: None };
-        ui::windows(session, query.to_wire()?, Deadline::after(ui::ONE_LOOK)).await
+        app_windows::list(session, query.to_wire()?, Deadline::after(ui::ONE_LOOK)).await
     }
 }
 

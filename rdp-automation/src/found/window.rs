@@ -47,8 +47,12 @@ pub struct Window {
 
 impl Window {
     pub(crate) fn new(session: &Session, window: wire::Window) -> Self {
+        Self::with_reference(session.part::<Refs>().give(window.number), window)
+    }
+
+    pub(crate) fn with_reference(reference: String, window: wire::Window) -> Self {
         Self {
-            reference: session.part::<Refs>().give(window.number),
+            reference,
             title: window.title,
             kind: window.kind,
             pid: window.pid,

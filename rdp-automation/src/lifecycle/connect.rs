@@ -98,7 +98,7 @@ fn new_parts(activity: Arc<Activity>) -> Vec<Box<dyn Part>> {
 impl LibraryOperation for ConnectOptions {
     const METADATA: Metadata = Metadata::new("connect", Changes::Session, Screen::NotNeeded, Permission::Never)
         .positional(&["host?"])
-        .secret(&["password", "gateway_password", "secrets"]);
+        .secret(&["password", "gateway_password", "gateway_token", "proxy", "secrets"]);
     type Output = Session;
 
     async fn run(self) -> Result<Session> {

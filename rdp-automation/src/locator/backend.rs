@@ -76,6 +76,11 @@ pub(super) trait Backend: Send + Sync {
     /// Whether an earlier call has left a key or a button down.
     fn holds_input(&self) -> bool;
 
+    /// Waits while the server hands the session over to another. True if it has then arrived there.
+    fn outlast_redirection(&self, _deadline: Deadline) -> BoxFuture<'_, bool> {
+        Box::pin(async { false })
+    }
+
     /// Waits while a person has control in the viewer.
     fn await_control(&self, deadline: Deadline) -> BoxFuture<'_, Result<()>>;
 
@@ -183,6 +188,10 @@ impl Backend for Session {
 
     fn holds_input(&self) -> bool {
         self.connection().holds_input()
+    }
+
+    fn outlast_redirection(&self, deadline: Deadline) -> BoxFuture<'_, bool> {
+        Box::pin(async move { deadline.limit("the redirection", self.recovery().outlast_redirection()).await.is_ok() })
     }
 
     fn await_control(&self, deadline: Deadline) -> BoxFuture<'_, Result<()>> {
@@ -300,10 +309,14 @@ impl Agent for Session {
     }
 
     fn windows(&self, query: wire::WindowQuery, deadline: Deadline) -> BoxFuture<'_, Result<Vec<Window>>> {
-        Box::pin(crate::agent::ui::windows(self, query, deadline))
+        Box::pin(super::app_windows::list(self, query, deadline))
     }
 
     fn window(&self, query: wire::WindowQuery, deadline: Deadline) -> BoxFuture<'_, Result<Window>> {
+        use super::app_windows;
+        if app_windows::serves(self, &query) {
+            return Box::pin(async move { Ok(app_windows::described(&app_windows::one(self, &query)?)) });
+        }
         let asking = crate::agent::ui::ask(self, wire::Ask::Window { query }, deadline);
         Box::pin(async move { Ok(Window::new(self, asking.await?)) })
     }

@@ -20,6 +20,8 @@
 
 mod absence;
 mod act;
+#[cfg(feature = "agent")]
+pub(crate) mod app_windows;
 mod backend;
 #[cfg(feature = "ocr")]
 mod drawn;

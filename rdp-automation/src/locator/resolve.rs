@@ -88,7 +88,20 @@ impl Pending {
 /// Attempts the goal whenever something changes, until it is reached or the deadline has passed.
 pub(crate) async fn resolve<G: Goal>(context: &Context, mut goal: G) -> Result<G::Output> {
     context.progress.log(format!("waiting for {}", goal.describe()));
-    attempt_until_deadline(context, &mut goal).await.map_err(|error| context.progress.explain(error))
+    loop {
+        let outcome = attempt_until_deadline(context, &mut goal).await;
+        // Nothing was done, so the search goes on in the desktop that the server has handed the session over to.
+        let is_interrupted = outcome.as_ref().is_err_and(|error| is_redirection(error) && error.is_safe_to_retry());
+        if !is_interrupted || !context.backend.outlast_redirection(context.deadline()).await {
+            return outcome.map_err(|error| context.progress.explain(error));
+        }
+        context.progress.log("followed a redirection".to_owned());
+    }
+}
+
+fn is_redirection(error: &Error) -> bool {
+    error.code() == crate::ErrorCode::NotConnected
+        && error.details().get("reason").is_some_and(|reason| reason == "redirected")
 }
 
 async fn attempt_until_deadline<G: Goal>(context: &Context, goal: &mut G) -> Result<G::Output> {

@@ -66,7 +66,6 @@ impl WeakSession {
 impl Session {
     pub(crate) fn new(connection: Connection, span: Span, parts: Vec<Box<dyn Part>>) -> Self {
         let options = connection.options();
-        let reconnects = options.reconnect;
         let shared = Shared {
             redactor: Redactor::new(options),
             default_timeout: Mutex::new(options.default_timeout),
@@ -76,10 +75,8 @@ impl Session {
             parts,
         };
         let session = Self { shared: shared.into(), actor: None };
-        if reconnects {
-            let supervising = session.recovery().clone().supervise(session.downgrade());
-            tokio::spawn(supervising.instrument(session.span().clone()));
-        }
+        let supervising = session.recovery().clone().supervise(session.downgrade());
+        tokio::spawn(supervising.instrument(session.span().clone()));
         session
     }
 

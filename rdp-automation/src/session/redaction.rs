@@ -20,7 +20,7 @@ pub struct Redactor(Vec<Secret>);
 impl Redactor {
     /// One for these options.
     pub fn new(options: &ConnectOptions) -> Self {
-        Self::of(options.password.iter().chain(&options.gateway_password).chain(options.secrets.values()))
+        Self::of(&options.all_secrets())
     }
 
     /// One for these secrets.

@@ -10,7 +10,7 @@ use rdp_automation::ConnectOptions;
 use serde_json::{Value, json};
 
 use self::report::Report;
-use crate::connect::{choose_host, logon_options};
+use crate::connect::{choose_host, complete_from_environment, logon_options};
 use crate::environment::{absolute, block_on};
 use crate::failure::{Failure, Result};
 use crate::grammar::{Invocation, Request, one};
@@ -43,7 +43,10 @@ fn examine(invocation: &Invocation, printer: Printer) -> Result<Value> {
     }
     let mut options = choose_host(one(matches, "target"), &mut flagged, matches)?.options;
     options.extend(flagged);
-    if options.contains_key("gateway") || !options.contains_key("host") {
+    complete_from_environment(&mut options);
+    let is_indirect =
+        ["gateway", "proxy", "vm_id", "preconnection_blob"].iter().any(|name| options.contains_key(*name));
+    if is_indirect || !options.contains_key("host") {
         let message = "without --logon, doctor checks a host that is reached directly, and reads no .rdp file";
         return Err(Failure::new("unsupported", message).with_hint("Add --logon, or give it the host's own address"));
     }

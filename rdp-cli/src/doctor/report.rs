@@ -26,6 +26,7 @@ impl Report {
             "client": format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
             "graphics": options.graphics,
             "has_gateway": options.gateway.is_some(),
+            "has_proxy": options.proxy.is_some(),
             "has_rdp_file": options.rdp_file.is_some(),
         });
         let mut report = Self { path: path.to_owned(), names: Vec::new(), facts, checks: Vec::new() };

@@ -158,11 +158,12 @@ pub(super) fn written() -> Vec<Form> {
             kind: Kind::Connect,
             about: "Connects, and leaves a background process holding the session. It returns once the desktop is painted.",
             positional: Some(&[]),
-            without: &["password", "gateway_password", "secrets", "drives"],
+            without: &["password", "gateway_password", "gateway_token", "secrets", "drives"],
             flags: connect_flags,
             examples: &[
                 r"connect 10.0.0.5 -u 'CORP\alice'",
                 "connect office.rdp --password-command 'pass show office'",
+                "connect 10.0.0.5 -u alice --monitors 1280x800+0+0,1024x800+1280+0",
                 "--session erp connect erp --agent --reconnect",
             ],
             ..Form::of("connect", "connect")
@@ -216,6 +217,7 @@ pub(super) fn written() -> Vec<Form> {
             without: &[
                 "password",
                 "gateway_password",
+                "gateway_token",
                 "secrets",
                 "drives",
                 "accept_login_screen",

@@ -5,6 +5,7 @@ use std::net::Ipv6Addr;
 use crate::{Error, Result};
 
 pub(crate) const RDP_PORT: u16 = 3389;
+pub(super) const HTTPS_PORT: u16 = 443;
 const MAX_HOST_BYTES: usize = 253;
 
 /// A bare host, in lower case, and a port.

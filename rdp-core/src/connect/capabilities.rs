@@ -8,7 +8,7 @@ use ironrdp_pdu::rdp::capability_sets::{
 use ironrdp_pdu::rdp::headers::{ShareControlHeader, ShareControlPdu};
 use ironrdp_pdu::x224::X224;
 
-use super::server::ServerTraits;
+use super::server::{ServerKind, ServerTraits};
 
 /// Frames are acknowledged as they are read, so this only has to cover those that are under way on a long link.
 const UNACKNOWLEDGED_FRAMES: u32 = 20;
@@ -25,9 +25,15 @@ pub(crate) fn completed(pdu: &[u8], server: ServerTraits) -> Option<Vec<u8>> {
             general.extra_flags |= GeneralExtraFlags::AUTORECONNECT_SUPPORTED;
         }
     }
-    // IronRDP asks for frame markers only together with codecs, and those are lossy.
+    // IronRDP asks for surface commands only together with codecs, and those are lossy.
+    let mut flags = CmdFlags::empty();
+    flags.set(CmdFlags::FRAME_MARKER, server.has_frame_markers);
+    // Weston has no other way to send a picture. Without a codec, it sends the pixels as they are.
+    flags.set(CmdFlags::SET_SURFACE_BITS, server.kind == ServerKind::Other);
+    if !flags.is_empty() {
+        sets.push(CapabilitySet::SurfaceCommands(SurfaceCommands { flags }));
+    }
     if server.has_frame_markers {
-        sets.push(CapabilitySet::SurfaceCommands(SurfaceCommands { flags: CmdFlags::FRAME_MARKER }));
         sets.push(CapabilitySet::FrameAcknowledge(FrameAcknowledge {
             max_unacknowledged_frame_count: UNACKNOWLEDGED_FRAMES,
         }));

@@ -1,7 +1,7 @@
 //! The connection sequence of [MS-RDPBCGR] 1.3.1.1, from the first byte to an active session.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Instant;
 
 use bytes::BytesMut;
@@ -13,7 +13,7 @@ use ironrdp_core::{MonotonicInstant, WriteBuf};
 use ironrdp_displaycontrol::client::DisplayControlClient;
 use ironrdp_dvc::DrdynvcClient;
 use ironrdp_pdu::gcc::{ClientClusterData, RedirectionFlags, RedirectionVersion};
-use ironrdp_pdu::nego::{ConnectionConfirm, FailureCode, SecurityProtocol};
+use ironrdp_pdu::nego::{ConnectionConfirm, FailureCode, RequestFlags, ResponseFlags, SecurityProtocol};
 use ironrdp_pdu::rdp::autodetect::{AutoDetectReqPdu, AutoDetectRequest, AutoDetectResponse, AutoDetectRspPdu};
 use ironrdp_pdu::x224::X224;
 
@@ -23,6 +23,7 @@ use super::fidelity::Codecs;
 use super::options::Nla;
 use super::plan::Plan;
 use super::server::ServerTraits;
+use super::tls::UNREADABLE_KEY;
 use super::transport::{Wire, pdu_length};
 use crate::driver::{Announced, Peek, Pipeline, TPKT_VERSION, peek};
 use crate::{Disconnect, DisconnectReason, Error, ErrorCode, Result};
@@ -31,10 +32,12 @@ use crate::{Disconnect, DisconnectReason, Error, ErrorCode, Result};
 const MAX_EARLY_BYTES: usize = 16 << 20;
 /// [MS-RDPBCGR] 2.2.1.3.5.
 const ADMIN_SESSION_ID: u32 = 0;
+pub(super) const NO_REMOTE_APP: &str = "the server does not offer RemoteApp";
 /// How much of an answer that is not RDP an error quotes.
 const QUOTED_BYTES: usize = 40;
 
-pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) -> ClientConnector {
+pub(super) fn connector(plan: &Plan, local_address: Option<SocketAddr>, codecs: Codecs) -> ClientConnector {
+    let local_address = local_address.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
     let mut connector = ClientConnector::new(plan.connector_config(), local_address);
     let admin_session = if plan.options.admin == Some(true) { Some(ADMIN_SESSION_ID) } else { None };
     let session = plan.redirected_session.or(admin_session);
@@ -64,6 +67,9 @@ pub(super) fn connector(plan: &Plan, local_address: SocketAddr, codecs: Codecs) 
     // This channel is announced even without drives, because one can be lent later.
     connector.attach_dynamic_static_channel(Announced::Drives);
     connector.attach_dynamic_static_channel(Announced::Sound);
+    if plan.remote_app.is_some() {
+        connector.attach_dynamic_static_channel(Announced::RemoteApp);
+    }
     connector
 }
 
@@ -73,13 +79,43 @@ pub(super) async fn negotiate(
     connector: &mut ClientConnector,
     plan: &Plan,
 ) -> Result<SecurityProtocol> {
-    let mut request = WriteBuf::new();
-    connector.step_no_input(&mut request).map_err(|error| failed_to_build_request(&error))?;
-    let (pdu, answer) = first_exchange(wire, request.filled(), &plan.address).await?;
+    let request = connection_request(connector, plan)?;
+    let (pdu, answer) = first_exchange(wire, &request, &plan.address).await?;
+    let has_restricted_admin = matches!(answer, ConnectionConfirm::Response { flags, .. }
+        if flags.contains(ResponseFlags::RESTRICTED_ADMIN_MODE_SUPPORTED));
     let selected = accepted(answer, &plan.address, plan.nla)?;
     let refused = |_| mismatch(&plan.address, plan.nla, FailureCode::SSL_REQUIRED_BY_SERVER);
-    connector.step(&pdu, None, &mut request).map_err(refused)?;
+    connector.step(&pdu, None, &mut WriteBuf::new()).map_err(refused)?;
+    if plan.options.restricted_admin && !has_restricted_admin {
+        let message = format!("{} does not offer Restricted Admin mode", plan.address);
+        let hint = r"On it, set DisableRestrictedAdmin to 0 in HKLM\SYSTEM\CurrentControlSet\Control\Lsa";
+        return Err(Error::new(ErrorCode::SecurityUnsupported, message).with_hint(hint));
+    }
     Ok(selected)
+}
+
+/// IronRDP's request, with what it cannot ask for itself.
+fn connection_request(connector: &mut ClientConnector, plan: &Plan) -> Result<Vec<u8>> {
+    let mut request = WriteBuf::new();
+    connector.step_no_input(&mut request).map_err(|error| failed_to_build_request(&error))?;
+    let mut request = request.filled().to_vec();
+    // It ends in an RDP Negotiation Request ([MS-RDPBCGR] 2.2.1.1.1).
+    if let Some([_kind, flags, _, _, protocols @ ..]) = request.last_chunk_mut::<8>()
+        && let ClientConnectorState::ConnectionInitiationWaitConfirm { requested_protocol } = &mut connector.state
+    {
+        if plan.options.restricted_admin {
+            *flags |= RequestFlags::RESTRICTED_ADMIN_MODE_REQUIRED.bits();
+        }
+        if plan.one_time_logon.is_some() {
+            requested_protocol.insert(SecurityProtocol::RDSTLS);
+        }
+        // On a console NLA is over by now, and no early verdict can follow it.
+        if plan.is_vm_console() {
+            requested_protocol.remove(SecurityProtocol::HYBRID_EX);
+        }
+        *protocols = requested_protocol.bits().to_le_bytes();
+    }
+    Ok(request)
 }
 
 /// Sends a connection request, and gives the answer's bytes and their decoded form.
@@ -124,15 +160,21 @@ fn not_rdp(address: &Address, answer: &[u8]) -> Error {
 }
 
 fn mismatch(address: &Address, nla: Nla, code: FailureCode) -> Error {
-    let enable_tls =
-        "On Windows, enable NLA or set the RDP-Tcp SecurityLayer to 2; in xrdp.ini, set security_layer=tls";
+    let enable_tls = format!(
+        "On Windows, enable NLA or set the RDP-Tcp SecurityLayer to 2; in xrdp.ini, set security_layer=tls. {UNREADABLE_KEY}"
+    );
+    let enable_tls = enable_tls.as_str();
     let (problem, hint) = match code {
         FailureCode::HYBRID_REQUIRED_BY_SERVER => {
             ("requires NLA", "Give credentials, and leave the nla option at auto")
         }
-        FailureCode::SSL_CERT_NOT_ON_SERVER => ("has no certificate for TLS", "Install one on it"),
-        FailureCode::SSL_WITH_USER_AUTH_REQUIRED_BY_SERVER => ("requires a client certificate", "Allow NLA on it"),
-        FailureCode::ENTRA_AUTH_REQUIRED_BY_SERVER => ("requires a Microsoft Entra web sign-in", "Allow NLA on it"),
+        FailureCode::SSL_CERT_NOT_ON_SERVER => ("has no certificate for TLS that it can read", UNREADABLE_KEY),
+        FailureCode::SSL_WITH_USER_AUTH_REQUIRED_BY_SERVER => {
+            ("requires a client certificate or a smart card, which are not supported", "Allow NLA on it")
+        }
+        FailureCode::ENTRA_AUTH_REQUIRED_BY_SERVER => {
+            ("requires a Microsoft Entra ID sign-in, which is not supported", "Allow NLA on it")
+        }
         FailureCode::SSL_NOT_ALLOWED_BY_SERVER if nla != Nla::Required => {
             ("offers only Standard RDP Security, whose RC4 does not protect a password", enable_tls)
         }
@@ -221,6 +263,9 @@ async fn run_sequence(
                 Peek::Other => {
                     if let Some(announced) = ServerTraits::from_demand_active(&pdu) {
                         *traits = announced;
+                        if connector.config.remote_application_mode && !announced.has_remote_app {
+                            return Err(Disconnect::new(DisconnectReason::ServerClosed, NO_REMOTE_APP));
+                        }
                     }
                     connector.step(&pdu, None, &mut reply).map(drop)
                 }

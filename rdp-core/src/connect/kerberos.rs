@@ -9,10 +9,14 @@ use picky_asn1::wrapper::{Asn1SequenceOf, ExplicitContextTag2};
 use picky_krb::data_types::PaData;
 use picky_krb::messages::{AsRep, KrbError};
 
+use super::account::Account;
 use super::address::Address;
-use super::plan::Plan;
+use super::kdc_proxy::KdcProxy;
+use super::options::ConnectOptions;
 use super::refusal::Refusal;
-use super::transport::{Wire, dial};
+use super::route::Route;
+use super::transport::Wire;
+use super::trust::TrustRules;
 use crate::{Error, ErrorCode, Result, run_blocking};
 
 const AS_REQ: u8 = 0x6a;
@@ -36,9 +40,45 @@ const KRB_AP_ERR_BAD_INTEGRITY: u32 = 31;
 const KRB_AP_ERR_SKEW: u32 = 37;
 const KDC_ERR_WRONG_REALM: u32 = 68;
 
-pub(super) struct Kdc {
-    address: Address,
+/// An account's realm, and the way to its KDC.
+#[derive(Clone)]
+pub(super) struct Realm {
+    name: String,
+    /// The KDC that the options name.
+    kdc: Option<String>,
+    kdc_proxy: Option<KdcProxy>,
+    route: Route,
     client_name: String,
+}
+
+impl Realm {
+    /// `trust` is for a KDC proxy's certificate.
+    pub fn of(
+        account: &Account,
+        server: &Address,
+        options: &ConnectOptions,
+        trust: &TrustRules,
+        route: &Route,
+    ) -> Result<Self> {
+        if server.name().parse::<std::net::IpAddr>().is_ok() {
+            return Err(
+                Error::invalid("Kerberos knows servers by name, not by address").with_hint("Use its full DNS name")
+            );
+        }
+        let realm_in_user_name = account.user.rsplit_once('@').map(|(_, realm)| realm);
+        let name = account.domain.as_deref().or(realm_in_user_name);
+        let name = name.filter(|name| *name != ".").map(str::to_uppercase).ok_or_else(|| {
+            Error::invalid("Kerberos needs a domain account").with_hint("Write the user name as user@corp.example")
+        })?;
+        let kdc_proxy = KdcProxy::parse(options.kdc.as_deref().unwrap_or_default(), trust)?;
+        let kdc = options.kdc.clone();
+        Ok(Self { name, kdc, kdc_proxy, route: route.clone(), client_name: options.client_name.clone() })
+    }
+}
+
+pub(super) struct Kdc {
+    realm: Realm,
+    address: Address,
     service: String,
     was_asked_for_logon: bool,
     salt: Option<PaData>,
@@ -49,36 +89,33 @@ pub(super) struct Kdc {
 impl Kdc {
     /// The option's KDC, else the one in the system's Kerberos settings, else the realm's name, which in Active
     /// Directory resolves to its domain controllers.
-    pub async fn for_plan(plan: &Plan) -> Result<Self> {
-        if plan.address.name().parse::<std::net::IpAddr>().is_ok() {
-            return Err(
-                Error::invalid("Kerberos knows servers by name, not by address").with_hint("Use its full DNS name")
-            );
-        }
-        let realm_in_user_name = plan.account.user.rsplit_once('@').map(|(_, realm)| realm);
-        let realm = plan.account.domain.as_deref().or(realm_in_user_name);
-        let realm = realm.filter(|realm| *realm != ".").map(str::to_uppercase).ok_or_else(|| {
-            Error::invalid("Kerberos needs a domain account").with_hint("Write the user name as user@corp.example")
-        })?;
-        let host = match plan.options.kdc.clone() {
+    pub async fn find(realm: &Realm, service: &str) -> Result<Self> {
+        let name = realm.name.clone();
+        let host = match realm.kdc.clone() {
+            // sspi wants an address, though a KDC proxy finds the KDC itself.
+            _ if realm.kdc_proxy.is_some() => name,
             Some(kdc) => kdc,
-            None => run_blocking(move || Ok(sspi::detect_kdc_host(&realm).unwrap_or(realm))).await?,
+            None => run_blocking(move || Ok(sspi::detect_kdc_host(&name).unwrap_or(name))).await?,
         };
         Ok(Self {
+            realm: realm.clone(),
             address: Address::parse(host.trim_start_matches("tcp://"), None, KDC_PORT)?,
-            client_name: plan.options.client_name.clone(),
-            service: format!("TERMSRV/{}", plan.address.name()),
+            service: service.to_owned(),
             was_asked_for_logon: false,
             salt: None,
             last_reply: None,
         })
     }
 
+    pub fn config(&self) -> KerberosConfig {
+        KerberosConfig::new(&self.address.to_string(), self.realm.client_name.clone())
+    }
+
     pub fn client_mode(&self) -> ClientMode {
         ClientMode::Negotiate(NegotiateConfig {
-            protocol_config: Box::new(KerberosConfig::new(&self.address.to_string(), self.client_name.clone())),
+            protocol_config: Box::new(self.config()),
             package_list: Some("kerberos".to_owned()),
-            client_computer_name: self.client_name.clone(),
+            client_computer_name: self.realm.client_name.clone(),
         })
     }
 
@@ -87,17 +124,25 @@ impl Kdc {
         // A referral to another domain goes to that domain's KDC.
         self.address = Address::parse(request.url.host_str().unwrap_or_default(), request.url.port(), KDC_PORT)?;
         self.was_asked_for_logon = request.data.get(LENGTH_BYTES) == Some(&AS_REQ);
+        let framed = match &self.realm.kdc_proxy {
+            Some(proxy) => proxy.exchange(&self.realm.route, &self.realm.name, &request.data).await?,
+            None => self.ask_directly(&request.data).await?,
+        };
+        let reply = framed.get(LENGTH_BYTES..).filter(|reply| !reply.is_empty());
+        let reply = reply.ok_or_else(|| Error::protocol("the KDC's reply is empty"))?;
+        self.note_reply(reply);
+        Ok(self.with_salt(reply).unwrap_or(framed))
+    }
+
+    async fn ask_directly(&self, request: &[u8]) -> Result<Vec<u8>> {
         let unreachable = |cause: &dyn std::fmt::Display| {
             Error::new(ErrorCode::ConnectionFailed, format!("the KDC {} did not answer: {cause}", self.address))
-                .with_hint("Set kdc to a domain controller that this machine can reach")
+                .with_hint("Set kdc to a domain controller that this machine can reach, or to a KDC proxy's URL")
         };
-        let socket = dial(&self.address, None).await.map_err(|error| unreachable(&error.message()))?;
-        let mut wire = Wire::new(Box::new(socket));
-        wire.send(&request.data).await.map_err(|cause| unreachable(&cause))?;
-        let framed = wire.receive(reply_length).await.map_err(|cause| unreachable(&cause))?;
-        let reply = &framed[LENGTH_BYTES..];
-        self.note_reply(reply);
-        Ok(self.with_salt(reply).unwrap_or_else(|| framed.to_vec()))
+        let link = self.realm.route.open(&self.address).await.map_err(|error| unreachable(&error.message()))?;
+        let mut wire = Wire::new(link.stream);
+        wire.send(request).await.map_err(|cause| unreachable(&cause))?;
+        Ok(wire.receive(reply_length).await.map_err(|cause| unreachable(&cause))?.to_vec())
     }
 
     /// Keeps what is needed later: the reply's kind, and the salt that an error may carry.

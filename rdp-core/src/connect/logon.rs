@@ -83,6 +83,7 @@ impl DesktopWait<'_> {
         if !state.is_painted {
             return None;
         }
+        let shows_a_window = state.remote_app.as_ref().filter(|_| is_logged_on).map(|app| app.windows.shows_a_window());
         let frame = state.framebuffer.frame_since(last_seq.unwrap_or(0), state.framebuffer.bounds());
         drop(state);
 
@@ -103,7 +104,13 @@ impl DesktopWait<'_> {
             self.newest = Some((scene, settling));
         }
         let (scene, settling) = self.newest.as_ref()?;
-        Some(Picture { scene: *scene, is_logged_on, changed_at: settling.stable_at() })
+        // A RemoteApp is ready once a window of it is painted.
+        let scene = match (shows_a_window, *scene) {
+            (Some(false), _) | (Some(true), Scene::Plain | Scene::Black) => Scene::Black,
+            (Some(true), _) => Scene::Desktop,
+            (None, scene) => scene,
+        };
+        Some(Picture { scene, is_logged_on, changed_at: settling.stable_at() })
     }
 
     fn check_for_failure(&self) -> Result<()> {
@@ -112,6 +119,9 @@ impl DesktopWait<'_> {
         let can_try_again_on_screen = self.accepts_login_screen && state.ending.is_none();
         if !can_try_again_on_screen && let Some(failure) = &state.logon.failure {
             return Err(failure.clone());
+        }
+        if let Some(failure) = state.remote_app.as_ref().and_then(|app| app.failure.clone()) {
+            return Err(failure);
         }
         let Some(ending) = &state.ending else { return Ok(()) };
         let error = ending.connect_error().with_delivery(Delivery::Uncertain);
@@ -141,6 +151,11 @@ impl DesktopWait<'_> {
             unconfirmed(", and without NLA it does not say why").with_hint(
                 "The password may be wrong, and repeated attempts lock accounts. To see the screen, set \
                  accept_login_screen",
+            )
+        } else if let Some(program) = self.connection.options().remote_app.as_ref().filter(|_| state.logon.is_confirmed)
+        {
+            deadline.missed(&format!("a window of {program:?}")).with_hint(
+                "Check that the server has this program, since xrdp does not say so, or raise the timeout for a slow start",
             )
         } else if picture.is_none() {
             deadline

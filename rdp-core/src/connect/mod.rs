@@ -2,39 +2,47 @@
 
 mod account;
 mod address;
+mod attempt;
 pub(crate) mod capabilities;
 mod examine;
 mod fidelity;
-mod gateway;
+pub(crate) mod gateway;
 mod handshake;
+pub(crate) mod http;
+mod kdc_proxy;
 mod kerberos;
 mod known_hosts;
 mod licences;
 mod logon;
+mod monitors;
 mod nla;
 mod options;
 mod plan;
+mod proxy;
 mod rdp_file;
+mod rdstls;
 mod readiness;
 mod recording;
 mod redirection;
 mod refusal;
 mod renewal;
+mod route;
 mod scene;
 mod scrubbing;
+mod security;
 mod server;
 mod tcp_progress;
 mod text_file;
 mod time_zone;
 mod tls;
+pub(crate) mod tls_probe;
 mod transport;
 mod trust;
+mod vm_console;
 
-use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use ironrdp_connector::{ClientConnector, ConnectionOutcome, ConnectionResult, DesktopSize};
-use ironrdp_pdu::nego::SecurityProtocol;
+use ironrdp_connector::DesktopSize;
 use ironrdp_pdu::rdp::server_redirection::ServerRedirectionPdu;
 use ironrdp_pdu::rdp::session_info::ServerAutoReconnect;
 use tokio::time::Instant;
@@ -42,6 +50,7 @@ use tokio::time::Instant;
 pub(crate) use address::Address;
 pub use examine::{Certificate, Check, Examination, Examine};
 pub(crate) use fidelity::Codecs;
+pub(crate) use monitors::Monitors;
 pub use options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
 pub(crate) use plan::check_size;
 pub use plan::connector_config;
@@ -56,18 +65,16 @@ pub use transport::{Socket, Stream};
 pub(crate) use transport::{Transport, Wire, pdu_length};
 pub use trust::{CertificatePolicy, CertificateTrust};
 
-use self::handshake::Refused;
-use self::plan::Plan;
+use self::attempt::{AttemptFailure, attempt};
+use self::plan::{Plan, timeout_of};
 use self::recording::Recording;
 use self::scene::is_blank;
-use self::tcp_progress::CountingSocket;
 use self::trust::Fingerprint;
-use crate::driver::{Announced, Command, Driver, GivingUp, Liveness};
-use crate::input::{Keyboard, Layout};
-use crate::receipts::Receipts;
-use crate::{Clipboard, Connection, Deadline, Delivery, Disconnect, DisconnectReason, Error, ErrorCode, Rect, Result};
+use crate::driver::{Command, GivingUp, Liveness};
+use crate::{Connection, Deadline, Delivery, Error, ErrorCode, Rect, Result};
 
 const MAX_REDIRECTIONS: usize = 5;
+const REDIRECTION_TARGET: &str = "the name of the redirection's target";
 const ONE_STREAM: &str = "a session over a supplied stream cannot connect again";
 
 /// What connecting found out.
@@ -94,38 +101,46 @@ impl Established {
         &self.origin.options
     }
 
+    pub fn monitors(&self) -> &Monitors {
+        &self.origin.monitors
+    }
+
     pub fn check_can_redial(&self) -> Result<()> {
         if self.can_redial { Ok(()) } else { Err(Error::new(ErrorCode::Unsupported, ONE_STREAM)) }
     }
 
     pub async fn open_again(&self, cookie: Option<ServerAutoReconnect>, size: Rect) -> Result<Connection> {
+        let mut plan = self.next_plan(size)?;
+        plan.reconnect_cookie = cookie;
+        plan.resumes = true;
+        self.keep_nla(&mut plan);
+        let origin = Arc::new(plan.clone());
+        run_plan(plan, origin, None, Deadline::after(timeout_of(self.options()))).await
+    }
+
+    /// Goes where the server has sent a running session.
+    pub async fn follow(&self, redirection: ServerRedirectionPdu, size: Rect) -> Result<Connection> {
+        let deadline = Deadline::after(timeout_of(self.options()));
+        let mut plan = self.next_plan(size)?;
+        plan.address = self.address.clone();
+        deadline.limit(REDIRECTION_TARGET, plan.redirect(redirection)).await?;
+        self.keep_nla(&mut plan);
+        run_plan(plan, self.origin.clone(), None, deadline).await
+    }
+
+    fn next_plan(&self, size: Rect) -> Result<Plan> {
         self.check_can_redial()?;
         let mut plan = Plan::clone(&self.origin);
-        plan.reconnect_cookie = cookie;
         plan.uses_pipeline = self.uses_pipeline;
         plan.size = DesktopSize { width: size.width as u16, height: size.height as u16 };
-        // Whatever answers now must not get the password in a weaker way than before.
+        Ok(plan)
+    }
+
+    /// Whatever answers now must not get the password in a weaker way than before.
+    fn keep_nla(&self, plan: &mut Plan) {
         if self.authentication.is_some() && plan.address == self.address {
             plan.nla = Nla::Required;
         }
-        run_plan(plan, None, Deadline::after(self.options().timeout)).await
-    }
-}
-
-/// How an attempt ended without a desktop.
-enum AttemptFailure {
-    Redirected(Box<ServerRedirectionPdu>),
-    /// The server knew the user, and hung up before painting anything.
-    Unpainted {
-        ending: Disconnect,
-        is_compositor: bool,
-    },
-    Failed(Error),
-}
-
-impl From<Error> for AttemptFailure {
-    fn from(error: Error) -> Self {
-        Self::Failed(error)
     }
 }
 
@@ -144,24 +159,31 @@ impl Connection {
 }
 
 async fn open(options: ConnectOptions, stream: Option<Transport>) -> Result<Connection> {
-    let deadline = Deadline::after(options.timeout);
-    let plan = deadline.limit("the files that the options name", crate::run_blocking(|| Plan::new(options))).await?;
-    if stream.is_some() && plan.gateway.is_some() {
-        return Err(Error::invalid("a supplied stream leads to the host itself, so it cannot go with a gateway"));
+    let planning = Deadline::after(timeout_of(&options));
+    let plan = planning.limit("the files that the options name", crate::run_blocking(|| Plan::new(options))).await?;
+    // A file may have named a gateway.
+    let timeout = timeout_of(&plan.options);
+    let deadline = if timeout == planning.allowed() { planning } else { Deadline::after(timeout) };
+    if stream.is_some() && (plan.gateway.is_some() || plan.route.proxy.is_some()) {
+        let message = "a supplied stream leads to the host itself, so it cannot go with a gateway or a proxy";
+        return Err(Error::invalid(message));
     }
     if stream.is_some() && plan.options.reconnect {
         return Err(Error::invalid(ONE_STREAM));
     }
-    run_plan(plan, stream, deadline).await
+    let origin = Arc::new(plan.clone());
+    run_plan(plan, origin, stream, deadline).await
 }
 
 /// Connects, and starts the background work that the options ask for.
-async fn run_plan(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
-    let keep_alive = plan.keep_alive();
-    let connection = crate::containing_panics(attempt_until_connected(plan, stream, deadline)).await?;
+async fn run_plan(plan: Plan, origin: Arc<Plan>, stream: Option<Transport>, deadline: Deadline) -> Result<Connection> {
+    let keep_alive = plan.route.keep_alive;
+    let connection = crate::containing_panics(attempt_until_connected(plan, origin, stream, deadline)).await?;
     let giving_up = match connection.server.kind {
         _ if !connection.options().drop_when_silent => GivingUp::Never,
         ServerKind::Xrdp => GivingUp::Always,
+        // It repaints nothing between a RemoteApp's windows, so its silence says little.
+        _ if connection.is_remote_app() => GivingUp::Never,
         _ => GivingUp::OnceTrusted,
     };
     if connection.options().confirm_input {
@@ -181,10 +203,10 @@ async fn run_plan(plan: Plan, stream: Option<Transport>, deadline: Deadline) -> 
 /// Makes another attempt after each redirection, and when the server turns out to need the graphics pipeline.
 async fn attempt_until_connected(
     mut plan: Plan,
+    origin: Arc<Plan>,
     mut stream: Option<Transport>,
     deadline: Deadline,
 ) -> Result<Connection> {
-    let origin = Arc::new(plan.clone());
     let can_redial = stream.is_none();
     let mut earlier_hang_up = None;
     let mut first_seen = Vec::new();
@@ -216,7 +238,7 @@ async fn attempt_until_connected(
                 }
             }
             Err(AttemptFailure::Redirected(redirection)) if can_redial => {
-                deadline.limit("the name of the redirection's target", plan.redirect(*redirection)).await?
+                deadline.limit(REDIRECTION_TARGET, plan.redirect(*redirection)).await?
             }
             Err(AttemptFailure::Redirected(_)) => {
                 return Err(Error::new(
@@ -241,230 +263,10 @@ async fn attempt_until_connected(
     Err(Error::new(ErrorCode::ConnectionFailed, message).with_hint("Check the broker for a redirection loop"))
 }
 
-/// A byte stream that leads to the host.
-struct Link {
-    stream: Transport,
-    /// This end's address, if the stream is a TCP connection to the host itself.
-    local_address: Option<SocketAddr>,
-    tcp: Option<TcpProgress>,
-}
-
-impl Link {
-    fn tunnelled(stream: Transport) -> Self {
-        Self { stream, local_address: None, tcp: None }
-    }
-
-    /// Connects to the host, through the gateway if there is one.
-    async fn open(plan: &Plan, deadline: Deadline) -> Result<Self> {
-        let address = &plan.address;
-        if let Some(gateway) = &plan.gateway {
-            let awaited = format!("the gateway {} to open a way to {address}", gateway.address);
-            let opening = gateway.open(address, &plan.options.client_name, plan.keep_alive());
-            let stream = deadline.limit(&awaited, opening).await.map_err(after_credentials)?;
-            return Ok(Self::tunnelled(stream));
-        }
-        let awaited = format!("{address} to accept a connection");
-        let socket = deadline.limit(&awaited, transport::dial(address, plan.keep_alive())).await?;
-        let local_address = socket.0.local_addr().ok();
-        let socket = CountingSocket::new(socket);
-        let tcp = Some(socket.progress());
-        Ok(Self { stream: Box::new(socket), local_address, tcp })
-    }
-}
-
-/// Makes one connection, up to a painted desktop. `first_seen` holds the certificates that this call's earlier attempts
-/// saw for the first time. `recording` is set once there is one.
-async fn attempt(
-    plan: &Plan,
-    origin: &Arc<Plan>,
-    stream: Option<Transport>,
-    first_seen: &mut Vec<Fingerprint>,
-    recording: &mut Option<Recording>,
-    deadline: Deadline,
-) -> Result<Connection, AttemptFailure> {
-    let address = &plan.address;
-    let can_redial = stream.is_none();
-    let Link { stream, local_address, tcp } = match stream {
-        Some(stream) => Link::tunnelled(stream),
-        None => Link::open(plan, deadline).await?,
-    };
-    let local_address = local_address.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)));
-    let codecs = Codecs::default();
-    let mut connector = handshake::connector(plan, local_address, codecs.clone());
-    let mut wire = Wire::new(stream);
-    let negotiating = handshake::negotiate(&mut wire, &mut connector, plan);
-    let selected = deadline.limit(&format!("{address} to answer an RDP request"), negotiating).await?;
-    let secured = deadline
-        .limit(&format!("the TLS handshake with {address}"), tls::secure(wire.stream, address, &plan.trust))
-        .await?;
-    connector.mark_security_upgrade_as_done();
-    let fingerprint = secured.certificate.fingerprint;
-    if secured.trust == CertificateTrust::FirstUse {
-        first_seen.push(fingerprint);
-    }
-    let trust = if first_seen.contains(&fingerprint) { CertificateTrust::FirstUse } else { secured.trust };
-
-    // From here on the server may have counted a logon attempt.
-    let mut wire = Wire::new(secured.stream);
-    let uses_nla = connector.should_perform_credssp();
-    if uses_nla {
-        let has_early_result = selected.contains(SecurityProtocol::HYBRID_EX);
-        let authenticating = nla::authenticate(&mut wire, plan, secured.public_key, has_early_result);
-        deadline
-            .limit(&format!("{address} to check the credentials"), authenticating)
-            .await
-            .map_err(after_credentials)?;
-        connector.mark_credssp_as_done();
-    }
-    if secured.trust == CertificateTrust::Kerberos {
-        let rules = plan.trust.clone();
-        let address = address.clone();
-        crate::run_blocking(move || {
-            rules.remember_authenticated(&address, secured.certificate);
-            Ok(())
-        })
-        .await?;
-    }
-    if let Some(recorder) = &plan.recorder {
-        let (stream, tapped) = recorder.tap(wire.stream);
-        wire.stream = stream;
-        *recording = Some(tapped);
-    }
-    let (result, server) = start_session(&mut wire, connector, plan, uses_nla, deadline).await?;
-
-    let receipts = Receipts::new(server.kind, result.refresh_rect_support, tcp);
-    let (mut driver, shared) = Driver::new(wire, result, server, receipts, codecs.clone(), plan.options.scale);
-    let is_windows = server.is_windows();
-    // On Windows, NLA proves only the password. A banner, a password box or a refusal may still follow.
-    if !is_windows {
-        let logon = &mut shared.state().logon;
-        logon.is_confirmed = uses_nla;
-        logon.channels_due = Some(Instant::now() + server.channel_grace());
-    }
-    let client_name = plan.options.client_name.clone();
-    let drive_ends = driver.open(Announced::Drives);
-    let connection = Connection {
-        drive_orders: crate::drives::serve(shared.clone(), drive_ends, plan.roots.clone(), client_name, is_windows),
-        clipboard: Clipboard::start(
-            &shared,
-            driver.open(Announced::Clipboard),
-            plan.options.clipboard.unwrap_or(true),
-            server,
-        ),
-        channel_port: driver.port(Announced::Dynamic),
-        shared,
-        input_turn: Default::default(),
-        keyboard: Keyboard::new(Layout::load(plan.layout, is_windows)).into(),
-        server,
-        offers: Default::default(),
-        established: Established {
-            address: address.clone(),
-            username: plan.account.to_string(),
-            authentication: uses_nla.then_some(plan.authentication),
-            fingerprint,
-            trust,
-            warnings: warnings(plan, server),
-            codecs,
-            may_be_garbled: false,
-            at: Instant::now(),
-            origin: origin.clone(),
-            recording: recording.clone(),
-            // Windows does not need the pipeline, so an earlier hang-up had some other, temporary cause.
-            uses_pipeline: if is_windows { origin.uses_pipeline } else { plan.uses_pipeline },
-            can_redial,
-        },
-    };
-    crate::spawn(driver.run());
-    if let Some(recording) = recording.clone() {
-        let shared = connection.shared.clone();
-        crate::spawn(async move {
-            shared.ended().await;
-            recording.save().await;
-        });
-    }
-    match connection.await_desktop(plan.options.accept_login_screen, deadline).await {
-        Ok(()) => Ok(connection),
-        Err(error) => Err(failure_of(&connection, error)),
-    }
-}
-
-/// Runs the rest of the connection sequence, and checks that this client can use the session.
-async fn start_session(
-    wire: &mut Wire,
-    connector: ClientConnector,
-    plan: &Plan,
-    uses_nla: bool,
-    deadline: Deadline,
-) -> Result<(ConnectionResult, ServerTraits), AttemptFailure> {
-    let activating = async { Ok(handshake::activate(wire, connector).await) };
-    let awaited = format!("{} to start the session", plan.address);
-    let activated = deadline.limit(&awaited, activating).await.map_err(after_credentials)?;
-    let (result, server) = match activated.map_err(|ending| failed_to_start(ending, plan, uses_nla))? {
-        (ConnectionOutcome::Connected(result), server) => (result, server),
-        (ConnectionOutcome::Redirected(redirection), _) => return Err(AttemptFailure::Redirected(redirection)),
-    };
-    check_size(result.desktop_size.width.into(), result.desktop_size.height.into())
-        .map_err(|error| Disconnect::unreadable(error.message()).connect_error())?;
-    if !server.has_fast_path_input {
-        return Err(Error::new(ErrorCode::Unsupported, "the server has fast-path input turned off")
-            .with_hint("In xrdp.ini, set use_fastpath=both")
-            .into());
-    }
-    Ok((result, server))
-}
-
-fn warnings(plan: &Plan, server: ServerTraits) -> Vec<String> {
-    let mut warnings = plan.warnings.clone();
-    warnings.extend(plan.licences.warning());
-    let has_program = plan.options.initial_program.as_ref().is_some_and(|program| !program.is_empty());
-    // Nothing in the protocol tells whether the program was started.
-    if has_program && server.is_windows() {
-        let warning = "Windows starts initial_program only on a Session Host, and only for a new session; otherwise it \
-                       shows the desktop";
-        warnings.push(warning.to_owned());
-    }
-    warnings
-}
-
 /// Once credentials have been sent, a wait that ends without an answer may have counted as a logon attempt.
 fn after_credentials(error: Error) -> Error {
     match error.code() {
         ErrorCode::Timeout | ErrorCode::LogonUnconfirmed => error.with_delivery(Delivery::Uncertain),
         _ => error,
-    }
-}
-
-/// Whether the server simply hung up. After NLA the attempt may be repeated, since the password is known to be right.
-fn is_a_hang_up(ending: &Disconnect) -> bool {
-    use DisconnectReason::{ConnectionLost, ProtocolError, ServerClosed, ServerError};
-    matches!(ending.reason, ConnectionLost | ServerClosed | ProtocolError | ServerError)
-}
-
-fn failed_to_start(Refused { ending, server }: Refused, plan: &Plan, uses_nla: bool) -> AttemptFailure {
-    if uses_nla && is_a_hang_up(&ending) {
-        return AttemptFailure::Unpainted { ending, is_compositor: server.is_compositor };
-    }
-    let error = ending.connect_error().with_delivery(Delivery::Uncertain);
-    AttemptFailure::Failed(match plan.licences.shown() {
-        Some(path) if ending.reason == DisconnectReason::Licensing => {
-            error.with_hint(format!("{}. To ask for a new licence, delete {}", ending.hint, path.display()))
-        }
-        _ => error,
-    })
-}
-
-fn failure_of(connection: &Connection, error: Error) -> AttemptFailure {
-    let mut state = connection.shared.state();
-    if let Some(redirection) = state.redirection.take() {
-        return AttemptFailure::Redirected(redirection);
-    }
-    let may_repeat = connection.established.authentication.is_some()
-        && state.framebuffer.seq() == 0
-        && state.logon.failure.is_none();
-    match &state.ending {
-        Some(ending) if may_repeat && is_a_hang_up(ending) => {
-            AttemptFailure::Unpainted { ending: ending.clone(), is_compositor: connection.server.is_compositor }
-        }
-        _ => AttemptFailure::Failed(error),
     }
 }

@@ -3,11 +3,11 @@
 use std::io;
 
 use ironrdp_connector::sspi::credssp::{ClientMode, ClientState, CredSspClient, CredSspMode, TsRequest};
-use ironrdp_connector::sspi::generator::GeneratorState;
+use ironrdp_connector::sspi::generator::{Generator, GeneratorState, NetworkRequest};
 use ironrdp_connector::sspi::{self, AuthIdentity, Username};
 
 use super::account::Account;
-use super::kerberos::Kdc;
+use super::kerberos::{Kdc, Realm};
 use super::options::AuthenticationProtocol;
 use super::plan::Plan;
 use super::refusal::{Refusal, refused_with};
@@ -32,8 +32,12 @@ pub(super) async fn authenticate(
     public_key: Vec<u8>,
     has_early_result: bool,
 ) -> Result<()> {
+    let service = format!("TERMSRV/{}", plan.address.name());
     let mut kdc = match plan.authentication {
-        AuthenticationProtocol::Kerberos => Some(Kdc::for_plan(plan).await?),
+        AuthenticationProtocol::Kerberos => {
+            let realm = Realm::of(&plan.account, &plan.address, &plan.options, &plan.edge_trust, &plan.route)?;
+            Some(Kdc::find(&realm, &service).await?)
+        }
         AuthenticationProtocol::Ntlm => None,
     };
     let mode = match &kdc {
@@ -41,14 +45,15 @@ pub(super) async fn authenticate(
         None => ClientMode::Ntlm(Default::default()),
     };
     let credentials = identity(&plan.account)?.into();
-    let service = format!("TERMSRV/{}", plan.address.name());
-    let client = CredSspClient::new(public_key, credentials, CredSspMode::WithCredentials, mode, service);
+    let delegation =
+        if plan.options.restricted_admin { CredSspMode::CredentialLess } else { CredSspMode::WithCredentials };
+    let client = CredSspClient::new(public_key, credentials, delegation, mode, service);
     let mut client = client.map_err(|error| explain(&error))?;
 
     let mut received = TsRequest::default();
     let mut has_sent_proof = false;
     for _ in 0..MAX_ROUNDS {
-        let (request, is_last) = match step(&mut client, received, kdc.as_mut()).await? {
+        let (request, is_last) = match run_exchange(client.process(received), kdc.as_mut()).await? {
             ClientState::ReplyNeeded(request) => (request, false),
             ClientState::FinalMessage(request) => (request, true),
         };
@@ -97,8 +102,11 @@ pub(super) fn unlogged<T>(work: impl FnOnce() -> T) -> T {
     tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), work)
 }
 
-async fn step(client: &mut CredSspClient, received: TsRequest, mut kdc: Option<&mut Kdc>) -> Result<ClientState> {
-    let mut generator = client.process(received);
+/// Runs one of sspi's steps, and gets it the KDC's replies.
+pub(super) async fn run_exchange<T: Send>(
+    mut generator: Generator<'_, NetworkRequest, sspi::Result<Vec<u8>>, sspi::Result<T>>,
+    mut kdc: Option<&mut Kdc>,
+) -> Result<T> {
     let mut state = unlogged(|| generator.start());
     loop {
         state = match (state, &mut kdc) {

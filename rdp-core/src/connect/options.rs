@@ -7,6 +7,7 @@ use rdp_macros::parameters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::proxy::Proxy;
 use super::trust::CertificatePolicy;
 use crate::{Drive, Error, Result, Seconds, Secret};
 
@@ -50,7 +51,7 @@ pub enum Graphics {
 pub struct ConnectOptions {
     /// A name or address, with or without a port: `host`, `host:3390`, `[::1]:3390`.
     pub host: Option<String>,
-    /// The port, if the host does not name it. 3389 by default.
+    /// The port, if the host does not name it. 3389 by default, and 2179 with `vm_id`.
     pub port: Option<u16>,
     /// An `.rdp` file for the options that are not given. What it asks for in vain is in the session's warnings.
     pub rdp_file: Option<PathBuf>,
@@ -66,11 +67,14 @@ pub struct ConnectOptions {
     pub width: Option<u32>,
     /// The desktop's height, from 200 to 8192. 800 by default.
     pub height: Option<u32>,
+    /// Several monitors in place of `width` and `height`, such as `1280x800+0+0,1024x800+1280+0`. The first is the
+    /// primary one.
+    pub monitors: Option<String>,
     /// The display scale to ask for, from 100 to 500 percent.
     pub scale: Option<u32>,
-    /// How long connecting may take in all.
-    #[default(Seconds::new(30))]
-    pub timeout: Seconds,
+    /// How long connecting may take in all. 30 s by default, and 120 s through a gateway, which may wait for a second
+    /// factor.
+    pub timeout: Option<Seconds>,
     /// How long locators wait, where a call gives no `timeout` of its own.
     #[default(Seconds::new(5))]
     pub default_timeout: Seconds,
@@ -78,8 +82,10 @@ pub struct ConnectOptions {
     pub nla: Option<Nla>,
     /// How NLA authenticates. Kerberos if `kdc` is given, otherwise NTLM.
     pub authentication: Option<AuthenticationProtocol>,
-    /// The Kerberos key distribution centre, as `host` or `host:port`.
+    /// The Kerberos key distribution centre, as `host` or `host:port`, or a KDC proxy, as `https://host/KdcProxy`.
     pub kdc: Option<String>,
+    /// Logs on in Restricted Admin mode, in which the server never gets the password.
+    pub restricted_admin: bool,
     /// Returns at a login screen too, such as a banner or a password box, for the caller to answer.
     pub accept_login_screen: bool,
     /// Which certificates to accept. `first_use` by default.
@@ -94,8 +100,21 @@ pub struct ConnectOptions {
     pub gateway_username: Option<String>,
     /// The password for the gateway, if it is not the desktop's.
     pub gateway_password: Option<Secret>,
-    /// As `fingerprints`, for the gateway's certificate.
+    /// How to authenticate to the gateway. NTLM by default, or Basic where it has nothing better.
+    pub gateway_authentication: Option<AuthenticationProtocol>,
+    /// An access token for the gateway, in place of an account.
+    pub gateway_token: Option<Secret>,
+    /// As `fingerprints`, for the certificates of the gateway and of a KDC proxy.
     pub gateway_fingerprints: Vec<String>,
+    /// Agrees to the gateway's consent message. Without this, such a message is an error that quotes it.
+    pub accept_gateway_consent: bool,
+    /// A proxy to go through, as `http://host:port` or `socks5://host:port`, with `user:password@` before the host if
+    /// it asks for them.
+    pub proxy: Option<Secret>,
+    /// The id of a Hyper-V virtual machine, whose console is then shown. The host and the account are Hyper-V's.
+    pub vm_id: Option<String>,
+    /// A text that tells another kind of server which desktop is meant, before RDP begins.
+    pub preconnection_blob: Option<String>,
     /// How pictures travel.
     #[default(Graphics::Exact)]
     pub graphics: Graphics,
@@ -115,7 +134,11 @@ pub struct ConnectOptions {
     pub secrets: BTreeMap<String, Secret>,
     /// A program to start instead of the desktop's shell.
     pub initial_program: Option<String>,
-    /// The initial program's folder.
+    /// A RemoteApp to show instead of a desktop: its alias, such as `||Calculator`, or its path.
+    pub remote_app: Option<String>,
+    /// The RemoteApp's command line, without the program.
+    pub remote_app_arguments: Option<String>,
+    /// The folder of the initial program or the RemoteApp.
     pub working_directory: Option<String>,
     /// A routing token for a load balancer or broker, such as `tsv://MS Terminal Services Plugin.1.Farm`.
     pub load_balance_info: Option<String>,
@@ -209,5 +232,13 @@ impl ConnectOptions {
     pub fn secret(mut self, name: impl Into<String>, value: impl Into<Secret>) -> Self {
         self.secrets.insert(name.into(), value.into());
         self
+    }
+
+    /// Every password, token and named secret in it.
+    #[doc(hidden)]
+    pub fn all_secrets(&self) -> Vec<Secret> {
+        let proxy = self.proxy.as_ref().and_then(|url| Proxy::parse(url.expose()).ok());
+        let given = [&self.password, &self.gateway_password, &self.gateway_token].into_iter().flatten();
+        given.chain(self.secrets.values()).cloned().chain(proxy.map(|proxy| proxy.password)).collect()
     }
 }

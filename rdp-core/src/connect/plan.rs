@@ -1,7 +1,6 @@
 //! Options, checked and completed before anything is sent.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use ironrdp_connector::{BitmapConfig, Config, Credentials, DesktopSize};
 use ironrdp_pdu::gcc::{ConnectionType, KeyboardType};
@@ -14,13 +13,18 @@ use super::account::{Account, check_field};
 use super::address::{Address, RDP_PORT};
 use super::gateway::Gateway;
 use super::licences::Licences;
+use super::monitors::Monitors;
 use super::options::{AuthenticationProtocol, ConnectOptions, Graphics, Nla};
+use super::proxy::Proxy;
+use super::rdstls::OneTimeLogon;
 use super::recording::Recorder;
+use super::route::Route;
 use super::trust::TrustRules;
-use super::{rdp_file, time_zone};
+use super::{rdp_file, time_zone, vm_console};
 use crate::drives::{self, Root};
 use crate::input::LayoutName;
-use crate::{Error, Result};
+use crate::remote_app::Launch;
+use crate::{Error, ErrorCode, Result, Seconds};
 
 /// [MS-RDPEDISP] 2.2.2.2.1.
 const SIDE_PIXELS: std::ops::RangeInclusive<u32> = 200..=8192;
@@ -31,6 +35,10 @@ const MAX_CLIENT_NAME_UNITS: usize = 15;
 const MAX_COOKIE_CHARACTERS: usize = 64;
 const DEFAULT_WIDTH: u32 = 1280;
 const DEFAULT_HEIGHT: u32 = 800;
+const DEFAULT_TIMEOUT: Seconds = Seconds::new(30);
+/// A second factor gives its user a minute to answer.
+const DEFAULT_GATEWAY_TIMEOUT: Seconds = Seconds::new(120);
+const MAX_BLOB_UNITS: usize = 8192;
 
 pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
     if SIDE_PIXELS.contains(&width) && SIDE_PIXELS.contains(&height) {
@@ -38,6 +46,11 @@ pub(crate) fn check_size(width: u32, height: u32) -> Result<()> {
     }
     let (least, most) = SIDE_PIXELS.into_inner();
     Err(Error::invalid(format!("a desktop of {width}x{height}: each side must be {least} to {most} pixels")))
+}
+
+pub(super) fn timeout_of(options: &ConnectOptions) -> Seconds {
+    let has_gateway = options.gateway.as_ref().is_some_and(|gateway| !gateway.is_empty());
+    options.timeout.unwrap_or(if has_gateway { DEFAULT_GATEWAY_TIMEOUT } else { DEFAULT_TIMEOUT })
 }
 
 /// Where the next attempt goes, and as whom. A redirection changes it.
@@ -49,12 +62,23 @@ pub(super) struct Plan {
     pub nla: Nla,
     pub authentication: AuthenticationProtocol,
     pub trust: TrustRules,
+    /// For the gateway and the KDC proxy.
+    pub edge_trust: TrustRules,
+    pub route: Route,
+    /// Whether the server is asked to log the account on by itself.
+    pub logs_on: bool,
+    pub preconnection_blob: Option<String>,
+    pub monitors: Monitors,
+    pub remote_app: Option<Launch>,
+    /// Whether an earlier connection has started the RemoteApp.
+    pub resumes: bool,
     pub layout: LayoutName,
     pub size: DesktopSize,
     pub routing_token: Option<String>,
     pub uses_pipeline: bool,
     pub redirected_session: Option<u32>,
     pub password_cookie: Option<Vec<u8>>,
+    pub one_time_logon: Option<OneTimeLogon>,
     pub reconnect_cookie: Option<ServerAutoReconnect>,
     pub gateway: Option<Gateway>,
     pub roots: Vec<Root>,
@@ -67,49 +91,56 @@ pub(super) struct Plan {
 impl Plan {
     /// Touches the disk.
     pub fn new(mut options: ConnectOptions) -> Result<Self> {
-        let warnings = match options.rdp_file.clone() {
+        let rdp_file::Applied { warnings, logs_on } = match options.rdp_file.clone() {
             Some(path) => rdp_file::apply(&path, &mut options)?,
-            None => Vec::new(),
+            None => rdp_file::Applied::default(),
         };
         for warning in &warnings {
             tracing::warn!("{warning}");
         }
         let host = options.host.as_deref().ok_or_else(|| Error::invalid("a host is needed"))?;
-        let address = Address::parse(host, options.port, RDP_PORT)?;
+        let usual_port = if options.vm_id.is_some() { vm_console::PORT } else { RDP_PORT };
+        let address = Address::parse(host, options.port, usual_port)?;
         let username = options.username.as_deref().unwrap_or_default();
         let password = options.password.clone();
         let account = Account::parse(username, options.domain.as_deref(), password.unwrap_or_default())?;
 
         check_credentials(&options, &account)?;
-        let width = options.width.unwrap_or(DEFAULT_WIDTH);
-        let height = options.height.unwrap_or(DEFAULT_HEIGHT);
-        check_size(width, height)?;
+        let monitors = Monitors::parse(options.monitors.as_deref().unwrap_or_default())?;
+        let size = desktop_size(&options, &monitors)?;
         check_settings(&options)?;
         let trust = TrustRules::new(options.certificate_policy, &options.fingerprints, options.known_hosts.clone())?;
         let implied =
             if options.kdc.is_some() { AuthenticationProtocol::Kerberos } else { AuthenticationProtocol::Ntlm };
         let authentication = options.authentication.unwrap_or(implied);
-        let nla = match (options.nla.unwrap_or(Nla::Auto), authentication) {
-            (Nla::Off, AuthenticationProtocol::Kerberos) => {
-                return Err(Error::invalid("Kerberos needs NLA, which is off"));
-            }
-            (_, AuthenticationProtocol::Kerberos) => Nla::Required,
-            _ if account.user.is_empty() => Nla::Off,
-            (nla, _) => nla,
+        let edge_trust =
+            TrustRules::new(options.certificate_policy, &options.gateway_fingerprints, options.known_hosts.clone())?;
+        let proxy = options.proxy.as_ref().map(|url| url.expose().trim()).filter(|url| !url.is_empty());
+        let route = Route {
+            proxy: proxy.map(Proxy::parse).transpose()?,
+            keep_alive: Some(options.keep_alive.duration()).filter(|interval| !interval.is_zero()),
         };
         Ok(Self {
-            gateway: Gateway::from_options(&options, &account, &trust)?,
+            gateway: Gateway::from_options(&options, &account, &edge_trust, &route)?,
+            nla: nla_for(&options, authentication, &account)?,
+            logs_on: logs_on && !account.user.is_empty() && options.vm_id.is_none(),
+            preconnection_blob: preconnection_blob(&options)?,
+            remote_app: Launch::from_options(&options)?,
+            resumes: false,
+            one_time_logon: None,
+            edge_trust,
+            route,
+            monitors,
             roots: drives::open_roots(&options.drives)?,
             address,
             account,
-            nla,
             authentication,
             trust: TrustRules { has_kerberos: authentication == AuthenticationProtocol::Kerberos, ..trust },
             licences: Licences::new(&options)?,
             recorder: Recorder::from_options(&options)?,
             time_zone: time_zone::describe(options.time_zone.as_deref(), jiff::Timestamp::now())?,
             layout: options.keyboard_layout.as_deref().map_or(Ok(LayoutName::US), LayoutName::parse)?,
-            size: DesktopSize { width: width as u16, height: height as u16 },
+            size,
             routing_token: match options.load_balance_info.as_deref() {
                 None | Some("") => None,
                 Some(token) => Some(routing_token(token)?),
@@ -123,29 +154,31 @@ impl Plan {
         })
     }
 
-    pub fn keep_alive(&self) -> Option<Duration> {
-        let interval = self.options.keep_alive.duration();
-        if interval.is_zero() { None } else { Some(interval) }
+    pub fn is_vm_console(&self) -> bool {
+        self.options.vm_id.is_some()
     }
 
     pub fn connector_config(&self) -> Config {
         let options = &self.options;
         // Credentials could not be taken out of a compressed recording.
         let compresses = options.compression.unwrap_or(true) && self.recorder.is_none();
+        // Hyper-V's account is none of the guest's business.
+        let account = if self.is_vm_console() { &Account::default() } else { &self.account };
+        let password = if options.restricted_admin { "" } else { account.password.expose() };
         // Load balancers keep a user on one server by this cookie. It is a header, sent before TLS.
-        let cookie = self.account.user.chars().filter(char::is_ascii_graphic).take(MAX_COOKIE_CHARACTERS).collect();
+        let cookie = account.user.chars().filter(char::is_ascii_graphic).take(MAX_COOKIE_CHARACTERS).collect();
         Config {
             desktop_size: self.size,
             desktop_scale_factor: options.scale.unwrap_or(0),
             enable_tls: self.nla != Nla::Required,
             enable_credssp: self.nla != Nla::Off,
             credentials: Credentials::UsernamePassword {
-                username: self.account.user.clone(),
-                password: self.account.password.expose().to_owned(),
+                username: account.user.clone(),
+                password: password.to_owned(),
             },
-            domain: self.account.domain.clone(),
-            request_data: (!self.account.user.is_empty()).then_some(NegoRequestData::cookie(cookie)),
-            autologon: !self.account.user.is_empty(),
+            domain: account.domain.clone(),
+            request_data: (!account.user.is_empty()).then_some(NegoRequestData::cookie(cookie)),
+            autologon: self.logs_on,
             client_name: options.client_name.clone(),
             keyboard_layout: self.layout.id(),
             alternate_shell: options.initial_program.clone().unwrap_or_default(),
@@ -173,13 +206,13 @@ impl Plan {
             enable_standard_rdp_security: false,
             enable_audio_playback: false,
             enable_audio_capture: false,
-            remote_application_mode: false,
-            rail_support_level: RailSupportLevel::empty(),
+            remote_application_mode: self.remote_app.is_some(),
+            rail_support_level: RailSupportLevel::SUPPORTED,
             relative_mouse_input: false,
             timezone_info: self.time_zone.clone(),
             ime_file_name: String::new(),
             dig_product_id: String::new(),
-            monitor_layout: None,
+            monitor_layout: self.monitors.announcement(),
             monitor_extended_layout: None,
             desktop_physical_size: None,
             desktop_orientation: None,
@@ -191,7 +224,47 @@ impl Plan {
     }
 }
 
+fn desktop_size(options: &ConnectOptions, monitors: &Monitors) -> Result<DesktopSize> {
+    let (width, height) = match monitors.whole() {
+        Some(whole) => (whole.width, whole.height),
+        None => (options.width.unwrap_or(DEFAULT_WIDTH), options.height.unwrap_or(DEFAULT_HEIGHT)),
+    };
+    check_size(width, height)?;
+    Ok(DesktopSize { width: width as u16, height: height as u16 })
+}
+
+fn nla_for(options: &ConnectOptions, authentication: AuthenticationProtocol, account: &Account) -> Result<Nla> {
+    let needs = [
+        ("Kerberos", authentication == AuthenticationProtocol::Kerberos),
+        ("Restricted Admin mode", options.restricted_admin),
+        ("Hyper-V's console", options.vm_id.is_some()),
+    ];
+    let nla = if account.user.is_empty() { Nla::Off } else { options.nla.unwrap_or(Nla::Auto) };
+    match needs.into_iter().find(|(_, is_used)| *is_used) {
+        Some((what, _)) if nla == Nla::Off => Err(Error::invalid(format!("{what} needs NLA and an account"))),
+        Some(_) => Ok(Nla::Required),
+        None => Ok(nla),
+    }
+}
+
+fn preconnection_blob(options: &ConnectOptions) -> Result<Option<String>> {
+    match (&options.vm_id, &options.preconnection_blob) {
+        (Some(_), Some(_)) => Err(Error::invalid("give vm_id or preconnection_blob, not both")),
+        (Some(id), None) => vm_console::blob(id).map(Some),
+        (None, blob) => {
+            let units = blob.iter().flat_map(|blob| blob.encode_utf16()).count();
+            Error::check_limit("the length of the preconnection blob", units, MAX_BLOB_UNITS)?;
+            Ok(blob.clone())
+        }
+    }
+}
+
 fn check_credentials(options: &ConnectOptions, account: &Account) -> Result<()> {
+    // Windows writes a smart card's certificate in place of a user name in this way.
+    if account.user.starts_with("@@") {
+        let message = "this user name stands for a smart card, and smart cards are not supported";
+        return Err(Error::new(ErrorCode::Unsupported, message).with_hint("Use an account with a password"));
+    }
     let is_anonymous = account.user.is_empty();
     if is_anonymous && (!options.accept_login_screen || options.nla == Some(Nla::Required)) {
         return Err(Error::invalid("a user name is needed").with_hint("Or set accept_login_screen, without NLA"));

@@ -4,23 +4,45 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::address::{Address, RDP_PORT};
-use super::text_file;
-use super::{CertificatePolicy, ConnectOptions, Nla};
-use crate::{Error, Result};
+use super::{AuthenticationProtocol, CertificatePolicy, ConnectOptions, Nla, text_file, vm_console};
+use crate::{Error, ErrorCode, Result};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 
-/// Settings and values that ask for what this client does anyway, and so need no warning.
+/// Settings that concern only a person's client: its window, its looks, its prompts, its caches and its tuning.
 #[rustfmt::skip]
-const ALREADY_HONOURED: &[(&str, &str)] = &[
-    ("allow desktop composition", "0"), ("allow font smoothing", "1"), ("audiocapturemode", "0"), ("audiomode", "2"),
-    ("autoreconnection enabled", "0"), ("bitmapcachepersistenable", "0"), ("disable cursor setting", "0"),
-    ("disable full window drag", "1"), ("disable menu anims", "1"), ("disable themes", "0"), ("disable wallpaper", "1"),
-    ("enablerdsaadauth", "0"), ("enableworkspacereconnect", "0"), ("gatewaybrokeringtype", "0"),
-    ("gatewaycredentialssource", "0"), ("gatewaycredentialssource", "4"), ("negotiate security layer", "1"),
-    ("prompt for credentials", "0"), ("prompt for credentials on client", "0"), ("rdgiskdcproxy", "0"),
-    ("session bpp", "32"), ("span monitors", "0"), ("use multimon", "0"), ("use redirection server name", "0"),
+const HARMLESS: &[&str] = &[
+    "allow desktop composition", "allow font smoothing", "audiomode", "audioqualitymode", "auto connect",
+    "autoreconnect max retries", "autoreconnection enabled", "bandwidthautodetect", "bitmapcachepersistenable",
+    "bitmapcachesize", "connection type", "desktop size id", "disable ctrl+alt+del", "disable cursor setting",
+    "disable full window drag", "disable menu anims", "disable themes", "disable wallpaper", "disableconnectionsharing",
+    "disableprinterredirection", "disableremoteappcapscheck", "displayconnectionbar", "dynamic resolution",
+    "enablesuperpan", "enableworkspacereconnect", "encode redirected video capture", "gatewaybrokeringtype",
+    "gatewaycredentialssource", "gatewayprofileusagemethod", "keyboardhook", "maximizetocurrentdisplays",
+    "negotiate security layer", "networkautodetect", "pinconnectionbar", "prompt for credentials",
+    "prompt for credentials on client", "promptcredentialonce", "public mode", "redirectdirectx",
+    "remoteappmousemoveinject", "remoteapplicationexpandcmdline", "remoteapplicationexpandworkingdir",
+    "remoteapplicationfileextensions", "remoteapplicationguid", "remoteapplicationicon", "remoteapplicationname",
+    "screen mode id", "session bpp", "singlemoninwindowedmode", "smart sizing", "superpanaccelerationfactor",
+    "targetisaadjoined", "use redirection server name", "videoplaybackmode", "winposstr", "workspace id",
 ];
+/// CoRD names its own settings in this way.
+const HARMLESS_PREFIX: &str = "cord ";
+
+/// What applying a file has found.
+#[derive(Debug)]
+pub(crate) struct Applied {
+    /// What could not be honoured.
+    pub warnings: Vec<String>,
+    /// False if an attempt to log on by itself could only count against the account.
+    pub logs_on: bool,
+}
+
+impl Default for Applied {
+    fn default() -> Self {
+        Self { warnings: Vec::new(), logs_on: true }
+    }
+}
 
 /// The settings of a file that have not been used yet, by lower-case name.
 struct Settings<'a> {
@@ -28,9 +50,9 @@ struct Settings<'a> {
     values: BTreeMap<String, String>,
 }
 
-/// Fills in the options that the caller left open, and returns what could not be honoured. Touches the disk.
+/// Fills in the options that the caller left open. Touches the disk.
 /// Values are never quoted, since brokers put tokens and passwords in them.
-pub(crate) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<String>> {
+pub(crate) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Applied> {
     let text = text_file::read(std::fs::File::open(path), path, "the size of the .rdp file", MAX_FILE_BYTES)?;
 
     let mut settings = Settings { path, values: BTreeMap::new() };
@@ -47,21 +69,31 @@ pub(crate) fn apply(path: &Path, options: &mut ConnectOptions) -> Result<Vec<Str
         }
     }
     settings.values.retain(|_, value| !value.is_empty());
+    settings.refuse_unsupported()?;
     settings.apply_address(options)?;
-    settings.apply_logon(options)?;
+    settings.apply_gateway(options)?;
+    let turns_nla_off = settings.apply_logon(options)?;
     settings.apply_desktop(options)?;
+    let has_program = settings.apply_program(options)?;
 
-    for (name, value) in &settings.values {
-        if !is_already_honoured(name, value) {
-            warnings.push(format!("the .rdp setting {name:?} is not honoured: {}", why_not_honoured(name)));
-        }
+    // A privileged-access gateway's file has its ticket in the start program. The farms' RemoteApp files have NLA.
+    let has_a_ticket = has_program && (turns_nla_off || options.remote_app.is_none());
+    let is_passwordless = has_a_ticket && options.password.is_none() && options.nla != Some(Nla::Required);
+    let logs_on = !is_passwordless || turns_nla_off || options.allow_empty_password;
+    if is_passwordless {
+        options.allow_empty_password = true;
+        options.nla = options.nla.or(Some(Nla::Off));
     }
-    Ok(warnings)
+
+    for (name, _) in settings.values.iter().filter(|(name, value)| !is_harmless(name, value)) {
+        warnings.push(format!("the .rdp setting {name:?} is not honoured: {}", why_not_honoured(name)));
+    }
+    Ok(Applied { warnings, logs_on })
 }
 
-fn is_already_honoured(name: &str, value: &str) -> bool {
-    let turns_feature_off = value == "0" && (name.starts_with("redirect") || name.starts_with("remoteapp"));
-    turns_feature_off || ALREADY_HONOURED.contains(&(name, value))
+/// With a zero, a setting turns off some feature that this client does not have.
+fn is_harmless(name: &str, value: &str) -> bool {
+    (value == "0" && name != "authentication level") || HARMLESS.contains(&name) || name.starts_with(HARMLESS_PREFIX)
 }
 
 fn why_not_honoured(name: &str) -> &'static str {
@@ -70,7 +102,7 @@ fn why_not_honoured(name: &str) -> &'static str {
         "authentication level" => "a file cannot weaken certificate checks; use the certificate_policy option",
         "password 51" => "only the Windows account that saved it can read it; use the password option",
         "signature" | "signscope" => "the file's signature is not checked",
-        "remoteapplicationmode" => "RemoteApp is not supported, so this is a whole desktop",
+        "use multimon" | "span monitors" | "selectedmonitors" => "there are no local monitors; use the monitors option",
         _ => "this client has no such feature",
     }
 }
@@ -96,39 +128,87 @@ impl Settings<'_> {
         Ok(self.number::<u32>(name)?.map(|value| value != 0))
     }
 
+    fn is_on(&self, name: &str) -> bool {
+        self.values.get(name).is_some_and(|value| value != "0")
+    }
+
+    fn refuse_unsupported(&self) -> Result<()> {
+        const SMART_CARD: &str = "1";
+        let has_gateway = self.is_on("gatewayhostname") && self.is_on("gatewayusagemethod");
+        let gateway_credentials = self.values.get("gatewaycredentialssource").filter(|_| has_gateway);
+        let (what, hint) = if ["resourceprovider", "armpath", "wvd endpoint pool"].iter().any(|name| self.is_on(name)) {
+            ("Azure Virtual Desktop or Windows 365", "Connect to the session host itself, from inside its network")
+        } else if self.is_on("enablerdsaadauth") {
+            ("a Microsoft Entra ID sign-in", "If the host also takes passwords, set enablerdsaadauth to 0")
+        } else if gateway_credentials.is_some_and(|source| source == SMART_CARD) {
+            ("a gateway that takes a smart card", "If it also takes passwords, set gatewaycredentialssource to 0")
+        } else {
+            return Ok(());
+        };
+        let message = format!("{} is for {what}, which is not supported", self.path.display());
+        Err(Error::new(ErrorCode::Unsupported, message).with_hint(hint))
+    }
+
     fn apply_address(&mut self, options: &mut ConnectOptions) -> Result<()> {
         let alternate = self.text("alternate full address")?;
         let main = self.text("full address")?;
         let port = self.number("server port")?;
+        // Hyper-V's files turn the negotiation off.
+        let blob = self.text("pcb")?;
+        let is_direct = self.flag("negotiate security layer")? == Some(false);
+        if options.vm_id.is_none() && options.preconnection_blob.is_none() {
+            let has_console_port = port == Some(vm_console::PORT)
+                || main.as_ref().is_some_and(|main| main.ends_with(&format!(":{}", vm_console::PORT)));
+            let option =
+                if is_direct || has_console_port { &mut options.vm_id } else { &mut options.preconnection_blob };
+            *option = blob;
+        }
         if options.host.is_none() {
             let written = alternate
                 .or(main)
                 .ok_or_else(|| Error::file("use", self.path, "it has no \"full address:s:\" line"))?;
-            let address = Address::parse(&written, None, port.unwrap_or(RDP_PORT))?;
+            let usual_port = if options.vm_id.is_some() { vm_console::PORT } else { RDP_PORT };
+            let address = Address::parse(&written, None, port.unwrap_or(usual_port))?;
             options.host = Some(address.host);
             options.port = options.port.or(Some(address.port));
         }
         let token = self.text("loadbalanceinfo")?;
         options.load_balance_info = options.load_balance_info.take().or(token);
-
-        // 1 is "always" and 2 is "unless the host is local". The others are "never", or refer to mstsc's own settings.
-        let gateway = self.text("gatewayhostname")?;
-        let usage = self.number::<u32>("gatewayusagemethod")?;
-        if matches!(usage, None | Some(1 | 2)) {
-            options.gateway = options.gateway.take().or(gateway);
-        }
-        self.values.retain(|name, _| !matches!(name.as_str(), "gatewayprofileusagemethod" | "promptcredentialonce"));
         Ok(())
     }
 
-    fn apply_logon(&mut self, options: &mut ConnectOptions) -> Result<()> {
+    fn apply_gateway(&mut self, options: &mut ConnectOptions) -> Result<()> {
+        // 1 is "always" and 2 is "unless the host is local". The others are "never", or refer to mstsc's own settings.
+        let gateway = self.text("gatewayhostname")?;
+        let token = self.text("gatewayaccesstoken")?;
+        let username = self.text("gatewayusername")?;
+        if matches!(self.number::<u32>("gatewayusagemethod")?, None | Some(1 | 2)) && options.gateway.is_none() {
+            options.gateway = gateway;
+            options.gateway_token = options.gateway_token.take().or(token.map(Into::into));
+            options.gateway_username = options.gateway_username.take().or(username);
+        }
+
+        // mstsc falls back on NTLM, which this client never does. So a file alone does not turn Kerberos on.
+        let is_gateway_a_kdc_proxy = self.flag("rdgiskdcproxy")? == Some(true);
+        let kdc_proxy = self.text("kdcproxyname")?.or(options.gateway.clone().filter(|_| is_gateway_a_kdc_proxy));
+        let kerberos = Some(AuthenticationProtocol::Kerberos);
+        if options.kdc.is_none() && [options.authentication, options.gateway_authentication].contains(&kerberos) {
+            options.authentication = options.authentication.or(Some(AuthenticationProtocol::Ntlm));
+            options.kdc = kdc_proxy.map(|name| format!("https://{}", name.trim_start_matches("https://")));
+        }
+        Ok(())
+    }
+
+    /// Returns whether the file turns NLA off.
+    fn apply_logon(&mut self, options: &mut ConnectOptions) -> Result<bool> {
         let username = self.text("username")?;
         let domain = self.text("domain")?;
         options.username = options.username.take().or(username);
         if !options.username.as_ref().is_some_and(|username| username.contains(['\\', '@'])) {
             options.domain = options.domain.take().or(domain);
         }
-        if self.flag("enablecredsspsupport")? == Some(false) {
+        let turns_nla_off = self.flag("enablecredsspsupport")? == Some(false);
+        if turns_nla_off {
             options.nla = options.nla.or(Some(Nla::Off));
         }
         let admin = self.flag("administrative session")?;
@@ -137,12 +217,12 @@ impl Settings<'_> {
 
         // 0 connects to anyone, 1 refuses an unknown server, and 2 and 3 leave it to the client.
         match self.values.get("authentication level").map(String::as_str) {
-            Some("0") if options.certificate_policy != Some(CertificatePolicy::Insecure) => return Ok(()),
+            Some("0") if options.certificate_policy != Some(CertificatePolicy::Insecure) => return Ok(turns_nla_off),
             Some("1") => options.certificate_policy = options.certificate_policy.or(Some(CertificatePolicy::Strict)),
             _ => {}
         }
         self.values.remove("authentication level");
-        Ok(())
+        Ok(turns_nla_off)
     }
 
     fn apply_desktop(&mut self, options: &mut ConnectOptions) -> Result<()> {
@@ -153,16 +233,34 @@ impl Settings<'_> {
         ] {
             *option = option.or(self.number(name)?.filter(|value| *value != 0));
         }
-        options.compression = options.compression.or(self.flag("compression")?);
-        options.clipboard = options.clipboard.or(self.flag("redirectclipboard")?);
-        // A RemoteApp's shell is an alias that means nothing to a desktop session.
-        if self.values.get("remoteapplicationmode").is_none_or(|mode| mode == "0") {
-            let program = self.text("alternate shell")?;
-            let folder = self.text("shell working directory")?;
-            options.initial_program = options.initial_program.take().or(program);
-            options.working_directory = options.working_directory.take().or(folder);
+        if options.monitors.is_some() {
+            self.values.retain(|name, _| !matches!(name.as_str(), "use multimon" | "span monitors"));
         }
+        options.compression = options.compression.or(self.flag("compression")?);
+        let allows_clipboard = self.flag("disableclipboardredirection")?.map(|is_disabled| !is_disabled);
+        options.clipboard = options.clipboard.or(self.flag("redirectclipboard")?).or(allows_clipboard);
         Ok(())
+    }
+
+    /// Returns whether the file's program is started.
+    fn apply_program(&mut self, options: &mut ConnectOptions) -> Result<bool> {
+        let shell = self.text("alternate shell")?;
+        let remote_app = self.text("remoteapplicationprogram")?;
+        let arguments = self.text("remoteapplicationcmdline")?;
+        let folder = self.text("shell working directory")?;
+        let is_remote_app = self.flag("remoteapplicationmode")? == Some(true);
+        options.working_directory = options.working_directory.take().or(folder);
+        if options.initial_program.is_some() || options.remote_app.is_some() {
+            return Ok(false);
+        }
+        if !is_remote_app {
+            options.initial_program = shell;
+            return Ok(options.initial_program.is_some());
+        }
+        let missing = || Error::file("use", self.path, "it asks for a RemoteApp, and names none");
+        options.remote_app = Some(remote_app.or(shell).ok_or_else(missing)?);
+        options.remote_app_arguments = options.remote_app_arguments.take().or(arguments);
+        Ok(true)
     }
 }
 
@@ -173,7 +271,7 @@ mod tests {
     fn read(content: &str, mut options: ConnectOptions) -> Result<(ConnectOptions, Vec<String>)> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, content).unwrap();
-        apply(file.path(), &mut options).map(|warnings| (options, warnings))
+        apply(file.path(), &mut options).map(|applied| (options, applied.warnings))
     }
 
     #[test]
@@ -196,10 +294,45 @@ mod tests {
     }
 
     #[test]
+    fn what_other_clients_save_about_their_own_windows_gives_no_warning() {
+        let remmina = "screen mode id:i:2\nsession bpp:i:64\ncompression:i:1\nkeyboardhook:i:2\ndisplayconnectionbar:i:1\n\
+            disable wallpaper:i:0\ndisable full window drag:i:1\nallow desktop composition:i:1\nallow font smoothing:i:0\n\
+            disable menu anims:i:1\ndisable themes:i:1\nbitmapcachepersistenable:i:1\nfull address:s:a\naudiomode:i:2\n\
+            microphone:i:0\nredirectprinters:i:0\nredirectsmartcard:i:0\nautoreconnection enabled:i:1\n\
+            authentication level:i:2\nprompt for credentials:i:1\nnegotiate security layer:i:1\nprecommand:s:\n\
+            remoteapplicationmode:i:0\ngatewayusagemethod:i:4\ngatewaycredentialssource:i:4\npromptcredentialonce:i:1";
+        let cord = "connect to console:i:0\nbitmapcachepersistenable:i:1\nredirectdrives:i:0\ndisable wallpaper:i:0\n\
+            audiomode:i:0\nsession bpp:i:16\ncord save password:i:1\ncord fullscreen:i:1\ncord row index:i:3\n\
+            cord hotkey:i:-1\ncord displayMode:i:1\nfull address:s:a\ncord label:s:Office";
+        for content in [remmina, cord] {
+            assert_eq!(read(content, ConnectOptions::default()).unwrap().1, [""; 0]);
+        }
+        let (_, warnings) =
+            read("full address:s:a\nredirectprinters:i:1\nuse multimon:i:1", ConnectOptions::default()).unwrap();
+        assert!(warnings.len() == 2 && warnings[1].contains("monitors option"), "{warnings:?}");
+    }
+
+    #[test]
+    fn a_kdc_proxy_is_taken_only_for_kerberos() {
+        let content = "full address:s:a\ngatewayhostname:s:gw\nrdgiskdcproxy:i:1";
+        assert_eq!(read(content, ConnectOptions::default()).unwrap().0.kdc, None);
+        let (options, _) =
+            read(content, ConnectOptions::default().authentication(AuthenticationProtocol::Kerberos)).unwrap();
+        assert_eq!(options.kdc.as_deref(), Some("https://gw"));
+    }
+
+    #[test]
     fn unusable_files_name_the_cause() {
         for (content, cause) in [
             ("", "full address"),
             ("full address:s:a\ndesktopwidth:i:wide", "desktopwidth"),
+            ("full address:s:rdgateway.example\nresourceprovider:s:arm", "Azure Virtual Desktop"),
+            ("full address:s:a\nenablerdsaadauth:i:1", "Entra ID"),
+            (
+                "full address:s:a\ngatewayhostname:s:gw\ngatewayusagemethod:i:1\ngatewaycredentialssource:i:1",
+                "smart card",
+            ),
+            ("full address:s:a\nremoteapplicationmode:i:1", "names none"),
             (&"x".repeat(2 << 20), "limit"),
         ] {
             assert!(read(content, ConnectOptions::default()).unwrap_err().message().contains(cause), "{cause}");

@@ -45,8 +45,7 @@ impl Recorder {
             return Err(unwritable(io::ErrorKind::IsADirectory.into()));
         }
         tempfile::tempfile_in(path.parent().unwrap_or(&path)).map_err(unwritable)?;
-        let secrets = options.password.iter().chain(&options.gateway_password).chain(options.secrets.values());
-        Ok(Some(Self { path, connections: Arc::default(), secrets: secrets.cloned().collect() }))
+        Ok(Some(Self { path, connections: Arc::default(), secrets: options.all_secrets() }))
     }
 
     /// Records what is read from a stream that has got through NLA.

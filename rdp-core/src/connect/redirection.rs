@@ -6,6 +6,7 @@ use super::account::Account;
 use super::address::Address;
 use super::options::AuthenticationProtocol;
 use super::plan::{Plan, routing_token};
+use super::rdstls::OneTimeLogon;
 use super::trust::Fingerprint;
 use crate::{Error, Result};
 
@@ -40,7 +41,8 @@ impl Plan {
         let host = match (name, ip) {
             // The name is preferred, since certificates, Kerberos and a gateway's policy all go by it.
             (Some(name), Some(ip)) => {
-                let is_usable = self.gateway.is_some() || tokio::net::lookup_host((name.as_str(), port)).await.is_ok();
+                let is_resolved_elsewhere = self.gateway.is_some() || self.route.proxy.is_some();
+                let is_usable = is_resolved_elsewhere || tokio::net::lookup_host((name.as_str(), port)).await.is_ok();
                 if is_usable { name } else { ip }
             }
             (Some(host), None) | (None, Some(host)) => host,
@@ -51,8 +53,14 @@ impl Plan {
     }
 
     fn redirect_account(&mut self, pdu: ServerRedirectionPdu) -> Result<()> {
-        // A password that only the target can decrypt needs RDSTLS, so the caller's own credentials are used again.
+        self.one_time_logon = None;
+        // A password that only the target can decrypt needs RDSTLS. Without that, the caller's own is used again.
         if pdu.flags.contains(ServerRedirectionFlags::PASSWORD_IS_PK_ENCRYPTED) {
+            if let (Some(guid), Some(password)) = (pdu.redirection_guid, pdu.password) {
+                let user = pdu.username.unwrap_or_default();
+                let account = Account { user, domain: pdu.domain, ..Account::default() };
+                self.one_time_logon = Some(OneTimeLogon { guid, account, password: password.into() });
+            }
             return Ok(());
         }
         let mut password = self.account.password.clone();

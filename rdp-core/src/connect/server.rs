@@ -14,6 +14,8 @@ const BITMAP: u16 = 2;
 /// Not in the specification. Of the servers that call themselves Windows, only xrdp sends it.
 const BITMAP_CACHE_V3_CODEC: u16 = 6;
 const INPUT: u16 = 13;
+const REMOTE_PROGRAMS: u16 = 23;
+const WINDOW_LIST: u16 = 24;
 /// xrdp has had it since 0.10.
 const LARGE_POINTER: u16 = 27;
 const SURFACE_COMMANDS: u16 = 28;
@@ -60,6 +62,7 @@ pub(crate) struct ServerTraits {
     pub has_horizontal_wheel: bool,
     pub offers_unicode: bool,
     pub has_frame_markers: bool,
+    pub has_remote_app: bool,
 }
 
 impl ServerTraits {
@@ -128,6 +131,7 @@ impl ServerTraits {
             has_horizontal_wheel: offers_horizontal_wheel || kind == ServerKind::Xrdp,
             offers_unicode: input & INPUT_FLAG_UNICODE != 0,
             has_frame_markers: first_field(SURFACE_COMMANDS).is_some_and(|commands| commands & FRAME_MARKERS != 0),
+            has_remote_app: [REMOTE_PROGRAMS, WINDOW_LIST].into_iter().all(|set| first_field(set).unwrap_or(0) != 0),
         })
     }
 }

@@ -5,9 +5,10 @@ use std::sync::{Arc, LazyLock};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
-use rustls::{AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, SignatureScheme};
+use rustls::{AlertDescription, CertificateError, ClientConfig, DigitallySignedStruct, OtherError, SignatureScheme};
 use sha2::{Digest as _, Sha256, Sha384, Sha512};
 use tokio::io::AsyncWriteExt as _;
+use x509_cert::der::asn1::UintRef;
 use x509_cert::der::{Decode as _, Encode as _};
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
@@ -16,6 +17,13 @@ use super::known_hosts::Known;
 use super::transport::Transport;
 use super::trust::{CertificateTrust, TrustRules};
 use crate::{Error, ErrorCode, Result};
+
+pub(super) const UNREADABLE_KEY: &str =
+    "As Debian installs xrdp, it cannot read /etc/xrdp/key.pem: add its user to the ssl-cert group, and restart it";
+/// Shorter RSA keys can be broken.
+const LEAST_RSA_BITS: usize = 2048;
+/// The `reason` of a failed handshake that says little about its cause.
+const NO_AGREEMENT: &str = "tls_handshake";
 
 pub(crate) struct Secured {
     pub stream: Transport,
@@ -107,18 +115,59 @@ fn explain(address: &Address, error: &std::io::Error) -> Error {
             cause @ (rustls::Error::PeerIncompatible(_)
             | rustls::Error::AlertReceived(ProtocolVersion | HandshakeFailure | InsufficientSecurity)),
         ) => {
-            let message = format!("{address} offers only TLS 1.0, TLS 1.1 or outdated ciphers ({cause})");
-            Error::new(ErrorCode::SecurityUnsupported, message).with_hint(modern)
+            let message =
+                format!("{address} and this client share no TLS version, cipher suite or kind of key ({cause})");
+            Error::new(ErrorCode::SecurityUnsupported, message).with_hint(modern).with_detail("reason", NO_AGREEMENT)
+        }
+        Some(rustls::Error::InvalidCertificate(CertificateError::Other(weakness))) => {
+            Error::new(ErrorCode::SecurityUnsupported, format!("{address} has {weakness}"))
+                .with_hint(format!("Give it a certificate with an RSA key of at least {LEAST_RSA_BITS} bits"))
         }
         Some(rustls::Error::InvalidCertificate(CertificateError::BadSignature)) => {
             Error::protocol(format!("the handshake signature of {address} does not match its certificate"))
-                .with_hint("Something may be impersonating the server, or its RSA key has fewer than 2048 bits")
+                .with_hint("Something may be impersonating the server")
         }
         Some(cause) => Error::protocol(format!("the TLS handshake with {address} failed: {cause}")),
         // Windows resets the connection, with no alert, when it shares no version or cipher with the client.
         None => Error::new(ErrorCode::ConnectionFailed, format!("{address} hung up during the TLS handshake: {error}"))
-            .with_hint(format!("It may offer only TLS 1.0, or be unable to read its own key. {modern}")),
+            .with_hint(format!("It may be unable to read its own key. {UNREADABLE_KEY}"))
+            .with_detail("reason", NO_AGREEMENT),
     }
+}
+
+pub(super) fn has_unknown_cause(error: &Error) -> bool {
+    error.details().get("reason").is_some_and(|reason| reason == NO_AGREEMENT)
+}
+
+/// ring would refuse a short key only as a bad signature.
+fn check_length(key: &SubjectPublicKeyInfoOwned) -> Result<(), rustls::Error> {
+    // Only an RSA key is a sequence of numbers, the first of which is its modulus.
+    let numbers = Vec::<UintRef<'_>>::from_der(key.subject_public_key.raw_bytes()).unwrap_or_default();
+    match numbers.first().map(|modulus| 8 * modulus.as_bytes().len()) {
+        Some(bits @ ..LEAST_RSA_BITS) => {
+            let weakness = std::io::Error::other(format!("an RSA key of only {bits} bits, which is too weak"));
+            Err(CertificateError::Other(OtherError(Arc::new(weakness))).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Checks what ring cannot. `None` leaves the signature to that.
+fn verify_unusual(
+    key: &SubjectPublicKeyInfoOwned,
+    message: &[u8],
+    signed: &DigitallySignedStruct,
+) -> Option<Result<HandshakeSignatureValid, rustls::Error>> {
+    use p521::ecdsa::signature::Verifier as _;
+    use p521::ecdsa::{Signature, VerifyingKey};
+    if let Err(weakness) = check_length(key) {
+        return Some(Err(weakness));
+    }
+    (signed.scheme == SignatureScheme::ECDSA_NISTP521_SHA512).then(|| {
+        let key = VerifyingKey::from_sec1_bytes(key.subject_public_key.raw_bytes());
+        let verified = key.and_then(|key| key.verify(message, &Signature::from_der(signed.signature())?));
+        verified.map(|()| HandshakeSignatureValid::assertion()).map_err(|_| CertificateError::BadSignature.into())
+    })
 }
 
 // Read with x509-cert, because webpki refuses the version 1 certificates that some servers still have.
@@ -150,6 +199,9 @@ impl ServerCertVerifier for ProofOfKey {
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
         let key = key_of(certificate)?;
+        if let Some(verdict) = verify_unusual(&key, message, signed) {
+            return verdict;
+        }
         let key_kind = key.algorithm.to_der().map_err(|_| CertificateError::BadEncoding)?;
         let is_valid = (provider().signature_verification_algorithms.mapping.iter())
             .filter(|(scheme, _)| *scheme == signed.scheme)
@@ -167,13 +219,19 @@ impl ServerCertVerifier for ProofOfKey {
         certificate: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let der = key_of(certificate)?.to_der().map_err(|_| CertificateError::BadEncoding)?;
+        let key = key_of(certificate)?;
+        if let Some(verdict) = verify_unusual(&key, message, signed) {
+            return verdict;
+        }
+        let der = key.to_der().map_err(|_| CertificateError::BadEncoding)?;
         let key = SubjectPublicKeyInfoDer::from(der);
         let algorithms = provider().signature_verification_algorithms;
         rustls::crypto::verify_tls13_signature_with_raw_key(message, &key, signed, &algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        provider().signature_verification_algorithms.supported_schemes()
+        let mut schemes = provider().signature_verification_algorithms.supported_schemes();
+        schemes.push(SignatureScheme::ECDSA_NISTP521_SHA512);
+        schemes
     }
 }

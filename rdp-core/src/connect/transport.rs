@@ -140,10 +140,16 @@ impl Wire {
             {
                 return Ok(self.unread.split_to(length));
             }
-            self.unread.reserve(READ_BYTES);
-            if self.stream.read_buf(&mut self.unread).await? == 0 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
-            }
+            self.read_more().await?;
+        }
+    }
+
+    /// Dropping the future loses nothing.
+    pub async fn read_more(&mut self) -> io::Result<()> {
+        self.unread.reserve(READ_BYTES);
+        match self.stream.read_buf(&mut self.unread).await? {
+            0 => Err(io::ErrorKind::UnexpectedEof.into()),
+            _ => Ok(()),
         }
     }
 }

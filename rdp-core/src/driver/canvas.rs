@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::cutout::{Cutout, Recut};
 use super::picture::Picture;
 use crate::screen::Source;
 use crate::state::State;
@@ -23,6 +24,8 @@ pub(super) struct Canvas {
     /// The graphics pipeline has cleared the picture since it was last published.
     pub is_reset: bool,
     bounds: Rect,
+    /// Present if only parts of the picture are shown.
+    cutout: Option<Cutout>,
     /// Painted since the last publication.
     damage: Vec<Rect>,
     /// Present while a whole new picture is arriving. Nothing is published meanwhile.
@@ -51,6 +54,7 @@ impl Canvas {
         Self {
             picture: Picture::new(padded_width, padded_height),
             bounds: Rect::new(0, 0, width, height),
+            cutout: None,
             is_reset: false,
             damage: Vec::new(),
             repaint: Some(Repaint { unpainted_rows, stall_at, was_requested: false }),
@@ -61,7 +65,29 @@ impl Canvas {
     /// Starts on an unpainted picture. The old one goes first, so that its memory is used again.
     pub fn restart(&mut self, bounds: Rect) {
         self.picture = Picture::new(0, 0);
-        *self = Self::new(bounds.width, bounds.height);
+        *self = Self { cutout: self.cutout.take(), ..Self::new(bounds.width, bounds.height) };
+        self.cut_afresh();
+    }
+
+    /// Shows only these areas, or without any all of the picture. Gives what the server has to paint again for that.
+    pub fn show_only(&mut self, areas: Option<Vec<Rect>>) -> Option<Rect> {
+        let picture = Source { bounds: self.bounds, ..self.picture.source() };
+        let Recut { changed, missing } = match (&mut self.cutout, areas) {
+            (Some(cutout), areas) => cutout.show(picture, areas.unwrap_or(vec![self.bounds])),
+            (None, Some(areas)) => {
+                self.cutout = Some(Cutout::new(picture, areas));
+                Recut { changed: Some(self.bounds), missing: None }
+            }
+            (None, None) => Recut::default(),
+        };
+        self.add_damage(changed?);
+        missing
+    }
+
+    fn cut_afresh(&mut self) {
+        if let Some(areas) = self.cutout.take().map(|old| old.areas().to_vec()) {
+            self.show_only(Some(areas));
+        }
     }
 
     pub fn bounds(&self) -> Rect {
@@ -88,6 +114,13 @@ impl Canvas {
         if let Some(frame) = &mut self.frame {
             frame.painted_at = Instant::now();
         }
+        if let Some(cutout) = &mut self.cutout {
+            cutout.paint(self.picture.source(), region);
+        }
+        self.add_damage(region);
+    }
+
+    fn add_damage(&mut self, region: Rect) {
         let is_crowded = self.damage.len() >= MAX_DAMAGE_BOXES;
         match self.damage.last_mut() {
             Some(last) if is_crowded || last.intersection(region).is_some() => *last = last.union(region),
@@ -102,6 +135,9 @@ impl Canvas {
             let is_resized = self.bounds != size;
             self.bounds = size;
             let was_reset = std::mem::take(&mut self.is_reset);
+            if was_reset || is_resized {
+                self.cut_afresh();
+            }
             if was_reset || is_resized || self.repaint.is_some() {
                 self.finish_repaint();
             }
@@ -168,7 +204,7 @@ impl Canvas {
     }
 
     fn source(&self) -> Source<'_> {
-        Source { bounds: self.bounds, ..self.picture.source() }
+        self.cutout.as_ref().map_or(Source { bounds: self.bounds, ..self.picture.source() }, Cutout::source)
     }
 
     fn unpainted_in(&self, y: u32) -> impl Iterator<Item = &[u8; 4]> {

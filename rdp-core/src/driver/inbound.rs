@@ -181,6 +181,13 @@ impl Protocol {
                 });
             }
             ActiveStageOutput::AutoReconnectCookie(cookie) => self.shared.state().reconnect_cookie = Some(cookie),
+            ActiveStageOutput::WindowingOrders(orders) => {
+                if let Some(app) = &mut self.shared.state().remote_app {
+                    app.apply(orders)?;
+                }
+                self.cut_out()?;
+                self.shared.wake();
+            }
             ActiveStageOutput::DeactivateAll => {
                 self.reactivation = Some(Box::new(self.activations.create()));
                 self.shared.outbox().holds_input = true;
@@ -222,7 +229,7 @@ impl Protocol {
                 let user_id = self.activations.user_channel_id();
                 self.stage.reactivate(io_channel_id, user_id, share_id, true, false, static_channel_chunk_size);
                 self.reactivation = None;
-                self.prepare_ping();
+                self.enter_share(share_id);
                 self.shared.outbox().holds_input = false;
                 if size != self.canvas.bounds() && !self.codecs.is_pipeline_open() {
                     self.canvas.restart(size);

@@ -3,6 +3,7 @@
 mod bandwidth;
 mod canvas;
 mod compression;
+mod cutout;
 mod dynamic_channel;
 mod echo;
 mod inbound;
@@ -50,7 +51,7 @@ use self::outbox::Bulk;
 use self::pausing::Pausing;
 use self::protocol::Protocol;
 use self::static_channel::Backlog;
-use crate::connect::{Codecs, ServerTraits, Transport, Wire, pdu_length};
+use crate::connect::{Codecs, Monitors, ServerTraits, Transport, Wire, pdu_length};
 use crate::receipts::Receipts;
 use crate::state::{Shared, State};
 use crate::time::sleep_until;
@@ -71,6 +72,8 @@ pub(crate) enum Command {
     Listen(dynamic_channel::Acceptor),
     /// A sign of a logon from outside the driver.
     LogonConfirmed,
+    /// A RemoteApp's list of windows has changed from outside the driver.
+    ShowWindows,
     KeepAlive(Liveness),
     PauseAfter(Duration),
     Resume,
@@ -104,8 +107,9 @@ impl Driver {
         let (reader, writer) = tokio::io::split(wire.stream);
         let shared = Arc::new(Shared::new(command_sender, Outbox::new(Some(writer))));
         shared.state().receipts = receipts;
+        let share_id = result.share_id;
         let mut protocol = Protocol::new(shared.clone(), result, server, codecs, scale);
-        protocol.prepare_ping();
+        protocol.enter_share(share_id);
         let backlog = Arc::default();
         (Self { protocol, reader, unread: wire.unread, commands, bulk, bulk_sender, backlog }, shared)
     }
@@ -122,6 +126,13 @@ impl Driver {
         let (route, inbox) = port.route();
         self.protocol.routes.push(route);
         Some((port, inbox))
+    }
+
+    /// Leaves the gaps between the monitors black.
+    pub fn show_only(&mut self, monitors: &Monitors) {
+        if monitors.leave_gaps() {
+            self.protocol.monitors_with_gaps = Some(monitors.0.clone());
+        }
     }
 
     pub async fn run(mut self) {
@@ -144,6 +155,7 @@ impl Driver {
 
     /// Runs until the caller closes the connection, or it ends.
     async fn serve(&mut self) -> Result<Option<oneshot::Sender<()>>, Disconnect> {
+        self.protocol.cut_out()?;
         self.process_unread()?;
         self.protocol.publish();
         loop {
@@ -185,7 +197,14 @@ impl Driver {
                     channels.attach_listener(acceptor);
                 }
             }
-            Command::LogonConfirmed => self.protocol.confirm_logon()?,
+            Command::LogonConfirmed => {
+                self.protocol.confirm_logon()?;
+                self.protocol.publish();
+            }
+            Command::ShowWindows => {
+                self.protocol.cut_out()?;
+                self.protocol.publish();
+            }
             Command::KeepAlive(liveness) => self.protocol.liveness = Some(liveness),
             Command::PauseAfter(after) => self.protocol.pausing = Pausing::showing(after),
             Command::Resume => self.protocol.resume()?,

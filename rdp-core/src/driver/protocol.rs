@@ -25,6 +25,7 @@ pub(super) struct Protocol {
     pub shared: Arc<Shared>,
     pub stage: ActiveStage,
     pub canvas: Canvas,
+    pub monitors_with_gaps: Option<Vec<Rect>>,
     pub routes: Vec<Route>,
     pub echoes: Echoes,
     pub liveness: Option<Liveness>,
@@ -70,10 +71,11 @@ impl Protocol {
                 chunk_bytes,
             })
         };
-        let channels = [Announced::Clipboard, Announced::Dynamic, Announced::Drives, Announced::Sound]
-            .into_iter()
-            .filter_map(address)
-            .collect();
+        let channels =
+            [Announced::Clipboard, Announced::Dynamic, Announced::Drives, Announced::Sound, Announced::RemoteApp]
+                .into_iter()
+                .filter_map(address)
+                .collect::<Vec<_>>();
         let stage = ActiveStageBuilder {
             static_channels: result.static_channels,
             user_channel_id: result.user_channel_id,
@@ -84,9 +86,14 @@ impl Protocol {
             enable_server_pointer: true,
             pointer_software_rendering: false,
         };
+        let mut stage = stage.build();
+        if channels.iter().any(|address| address.channel == Announced::RemoteApp) {
+            stage.set_window_support_level(result.window_support_level);
+        }
         Self {
             shared,
-            stage: stage.build(),
+            stage,
+            monitors_with_gaps: None,
             canvas: Canvas::new(result.desktop_size.width.into(), result.desktop_size.height.into()),
             routes: Vec::new(),
             echoes: Echoes::default(),
@@ -165,7 +172,9 @@ impl Protocol {
 
     pub fn on_stall(&mut self) -> Result<(), Disconnect> {
         if self.canvas.on_stall(&mut self.shared.state()) {
-            self.request_redraw()?;
+            // After a refused logon xrdp paints only its message, and there is no desktop whose output could be resumed.
+            let shows_own_screen = self.server.kind == ServerKind::Xrdp && !self.shared.state().logon.is_confirmed;
+            if shows_own_screen { self.request_repaint_of(self.canvas.bounds())? } else { self.request_redraw()? }
         }
         self.publish();
         Ok(())
@@ -209,7 +218,19 @@ impl Protocol {
         self.shared.update(|state| {
             state.logon = Logon { is_confirmed: true, channels_due: Some(channels_due), dialog: None, failure: None };
         });
-        Ok(())
+        self.cut_out()
+    }
+
+    /// Shows only a RemoteApp's windows once its user is logged on, and otherwise only the monitors.
+    pub fn cut_out(&mut self) -> Result<(), Disconnect> {
+        let state = self.shared.state();
+        let app = state.remote_app.as_ref().filter(|_| state.logon.is_confirmed);
+        let windows = app.and_then(|app| app.windows.visible_areas(self.canvas.bounds()));
+        drop(state);
+        match self.canvas.show_only(windows.or_else(|| self.monitors_with_gaps.clone())) {
+            Some(missing) => self.request_repaint_of(missing),
+            None => Ok(()),
+        }
     }
 
     /// The graphics pipeline keeps its own surfaces, on which a complete repaint cannot be told from a partial one.

@@ -14,6 +14,7 @@ use super::liveness::Step;
 use super::outbox::Bulk;
 use super::pausing::Pausing;
 use super::protocol::{Protocol, failed};
+use crate::input::SlowPath;
 use crate::{Disconnect, DisconnectReason, Rect};
 
 fn refresh(area: Rect) -> ShareDataPdu {
@@ -47,8 +48,21 @@ impl Protocol {
         self.send_requests(requests)
     }
 
-    /// A ping names the share, which a reactivation may change.
-    pub fn prepare_ping(&mut self) {
+    pub fn request_repaint_of(&mut self, area: Rect) -> Result<(), Disconnect> {
+        if self.can_refresh && self.reactivation.is_none() {
+            self.send_requests(vec![refresh(area)])
+        } else {
+            self.request_redraw()
+        }
+    }
+
+    /// A ping and slow-path input name the share, which a reactivation may change.
+    pub fn enter_share(&mut self, share_id: u32) {
+        if !self.server.has_fast_path_input {
+            let user_id = self.activations.user_channel_id();
+            let io_channel_id = self.activations.io_channel_id();
+            self.shared.state().devices.slow_path = Some(SlowPath { user_id, io_channel_id, share_id });
+        }
         let mut ping = WriteBuf::new();
         if self.stage.encode_static(&mut ping, ShareDataPdu::ShutdownRequest).is_ok() {
             self.shared.state().receipts.ping = ping.filled().to_vec();

@@ -36,6 +36,7 @@ pub(crate) enum Announced {
     Drives,
     /// Never used, but Windows starts drives only for a client that has it ([MS-RDPEFS] appendix A, note 1).
     Sound,
+    RemoteApp,
 }
 
 impl Announced {
@@ -45,7 +46,13 @@ impl Announced {
             Self::Drives => b"rdpdr\0\0\0",
             Self::Sound => b"rdpsnd\0\0",
             Self::Dynamic => b"drdynvc\0",
+            Self::RemoteApp => b"rail\0\0\0\0",
         })
+    }
+
+    /// Whether its other end wants to see the Channel PDU Header.
+    fn shows_protocol(self) -> bool {
+        matches!(self, Self::Clipboard | Self::RemoteApp)
     }
 }
 
@@ -57,7 +64,7 @@ impl SvcProcessor for Announced {
     }
 
     fn channel_options(&self) -> ChannelOptions {
-        let shown = if *self == Self::Clipboard { ChannelOptions::SHOW_PROTOCOL } else { ChannelOptions::empty() };
+        let shown = if self.shows_protocol() { ChannelOptions::SHOW_PROTOCOL } else { ChannelOptions::empty() };
         ChannelOptions::INITIALIZED | ChannelOptions::ENCRYPT_RDP | shown
     }
 
@@ -242,7 +249,7 @@ impl ChannelPort {
         for (index, chunk) in message.chunks(chunk_bytes).enumerate() {
             let first = if index == 0 { FIRST } else { 0 };
             let last = if index + 1 == count { LAST } else { 0 };
-            let shown = if channel == Announced::Clipboard { SHOW_PROTOCOL } else { 0 };
+            let shown = if channel.shows_protocol() { SHOW_PROTOCOL } else { 0 };
 
             // TPKT and X.224.
             out.put_slice(&[TPKT_VERSION, 0]);

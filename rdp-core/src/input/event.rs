@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::keys::{EXTENDED_PREFIX, PAUSE_PREFIX, Scancode};
 use super::layout::Stroke;
+use super::slow_path::SlowPath;
 use crate::connect::ServerTraits;
 use crate::{Button, Direction, Point, ServerKind};
 
@@ -62,6 +63,8 @@ pub(crate) struct Devices {
     pub position: Option<Point>,
     pub locks: SynchronizeFlags,
     pub is_synchronized: bool,
+    /// Set for a server without fast-path input.
+    pub slow_path: Option<SlowPath>,
     /// The time of each control's last release, if a broken connection could lose the release but not the press.
     released: Vec<(Control, Instant)>,
 }
@@ -73,6 +76,7 @@ impl Default for Devices {
             position: None,
             locks: SynchronizeFlags::NUM_LOCK,
             is_synchronized: false,
+            slow_path: None,
             released: Vec::new(),
         }
     }
@@ -132,6 +136,9 @@ impl Devices {
             self.apply(*event, &mut encoded);
         }
         let pdu = |events: &[FastPathInputEvent]| {
+            if let Some(slow_path) = self.slow_path {
+                return slow_path.encode(events);
+            }
             let input = FastPathInput::new(events.to_vec()).expect("a chunk has 1 to 15 events");
             ironrdp_core::encode_vec(&input).expect("input events have a fixed size")
         };

@@ -187,6 +187,12 @@ impl Gesture {
             {
                 witness(point);
             }
+            if presses
+                && let Some(point) = state.devices.position
+                && let Some(app) = &mut state.remote_app
+            {
+                app.note_press(point);
+            }
             let ticket = Ticket { claimed, written, wants_receipt: self.awaits_receipts };
             shared.send_input(state, pdus, Some(ticket));
         }

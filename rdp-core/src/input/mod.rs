@@ -7,6 +7,7 @@ mod keyboard;
 mod keys;
 mod layout;
 mod mouse;
+mod slow_path;
 mod typing;
 
 pub(crate) use event::Devices;
@@ -15,5 +16,6 @@ pub use gesture::Gesture;
 pub use keys::{CHARACTER_NAMES, KEY_NAMES};
 pub(crate) use keys::{Scancode, parse_chord};
 pub(crate) use layout::{Layout, LayoutName};
+pub(crate) use slow_path::SlowPath;
 pub(crate) use typing::Keyboard;
 pub use typing::{Assistant, Keymap, Typing, TypingMethod};

@@ -118,7 +118,13 @@ impl Gesture {
         }
         let state = self.connection.shared.live()?;
         let screen = state.framebuffer.bounds();
+        let monitors = self.connection.established.monitors().of(screen);
+        let is_in_a_gap = |point: Point| !monitors.iter().any(|monitor| monitor.contains(point));
         match point.or(state.devices.position) {
+            // The server would move the pointer onto a monitor, and click there.
+            Some(point) if screen.contains(point) && is_in_a_gap(point) => {
+                Err(Error::invalid(format!("({}, {}) is on none of the monitors", point.x, point.y)))
+            }
             Some(point) if screen.contains(point) => Ok(Event::Move(point)),
             Some(Point { x, y }) => {
                 Err(Error::invalid(format!("({x}, {y}) is off the {}x{} screen", screen.width, screen.height)))

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use rdp_automation::{AuthenticationProtocol, CertificateTrust, ErrorCode, Graphics, Session};
-use rdp_tests::scripted::{Gateway, GatewayScript, Identity, Listener, Nla, utf16};
+use rdp_tests::scripted::{Identity, Listener, Nla, utf16};
 use rdp_tests::{Desktop, Server, Setup};
 use serde_json::json;
 
@@ -77,19 +77,6 @@ tests! {
             desktop.expect("key_up", json!({ "key": format!("F{round}") }));
             session.close().await;
         }
-    }
-
-    /// Otherwise the scripted gateway could share a misreading of the specification with our client.
-    async fn freerdps_client_also_gets_through_the_scripted_gateway() {
-        let target = Desktop::start(Server::Xrdp);
-        let viewer = Desktop::start_with(Server::Shadow, Setup { program: "none", ..Setup::default() });
-        let gateway = Gateway::start(GatewayScript { scheme: "Negotiate", channel_status: 0 }).await;
-        viewer.run(&format!(
-            "xfreerdp3 /v:inside.invalid:{} /u:{} /p:{} /cert:ignore /gateway:g:127.0.0.1:{},u:walker,d:EDGE,p:{},type:http >client.log 2>&1 &",
-            target.port, target.username, target.password, gateway.port, Gateway::PASSWORD,
-        ));
-        target.expect("ready", json!({}));
-        assert_eq!(*gateway.log.lock().unwrap(), ["accepted", &format!("inside.invalid:{}", target.port)]);
     }
 
     async fn compact_graphics_are_close_readable_and_not_called_exact() {

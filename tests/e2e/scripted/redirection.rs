@@ -1,4 +1,6 @@
-use rdp_automation::{ConnectOptions, ErrorCode, Session};
+use std::time::Duration;
+
+use rdp_automation::{ConnectOptions, DisconnectReason, ErrorCode, EventKind, Rect, Session};
 use rdp_tests::scripted::{Identity, Listener, Nla, PASSWORD, Peer, utf16};
 
 tests! {
@@ -38,6 +40,38 @@ tests! {
         assert!(outcome.unwrap_err().code() == ErrorCode::CertificateChanged && !heard);
     }
 
+    async fn a_running_session_is_handed_over_with_one_time_credentials_and_a_search_goes_on_there() {
+        let mut server = Listener::new(Nla::Accept(PASSWORD)).await;
+        let (session, mut greeter) = server.connected(server.options()).await;
+        // The desktop has stripes, and the greeter has none.
+        let striped = |x, y| Peer::colour(if y / 4 % 2 == 0 { 250 } else { 1 }, 96 + x, 96 + y).into();
+        let picture = image::RgbaImage::from_fn(24, 24, striped);
+        let file = server.scratch.path().join("desktop.png");
+        picture.save(&file).unwrap();
+        let since = session.info().event_seq;
+        let reconnected = tokio::spawn(session.wait_for_event().since(since).kind(EventKind::Reconnected).into_future());
+        let searching = tokio::spawn(session.locate_image(file).region(Rect::new(104, 104, 8, 8)).find().timeout(Duration::from_secs(60)).into_future());
+
+        (server.nla, server.identity) = (Nla::OneTime("once"), Identity::default());
+        greeter.hand_over(&server.identity, utf16("once")).await;
+        let mut desktop = server.accept().await.unwrap().activate().await;
+        desktop.notify_logon().await;
+        for top in (0..200).step_by(4) {
+            desktop.paint_rows(if top % 8 == 0 { 250 } else { 1 }, top..top + 4).await;
+        }
+        desktop.answering(searching).await.unwrap().unwrap();
+        reconnected.await.unwrap().unwrap();
+        assert_eq!((desktop.first_line.as_str(), desktop.client_info().credentials.password.as_str()), ("Cookie: msts=7\r\n", ""));
+        assert_eq!(session.info().previous_disconnect.unwrap().reason, DisconnectReason::Redirected);
+
+        // A target that refuses is not tried again.
+        desktop.hand_over(&server.identity, utf16("stale")).await;
+        assert!(server.accept().await.is_none());
+        let error = session.wait_until_connected().await.unwrap_err();
+        assert!(error.code() == ErrorCode::NotConnected && error.message().contains("refused the credentials"), "{error}");
+        assert!(!server.is_called_again().await);
+    }
+
     async fn a_loop_is_an_error() {
         let server = Listener::new(Nla::Off).await;
         let looping = async {
@@ -72,8 +106,8 @@ tests! {
         assert!(session.drives().list().await.unwrap().is_empty());
         assert_eq!(session.info().certificate_trust, rdp_automation::CertificateTrust::FirstUse);
         let warnings = session.info().warnings;
-        let expected = ["line 4", "authentication level", "drivestoredirect", "password 51", "screen mode id", "signature", "signscope", "initial_program"];
-        assert!(warnings.len() == 8 && warnings.iter().zip(expected).all(|(warning, words)| warning.contains(words)), "{warnings:?}");
+        let expected = ["line 4", "authentication level", "drivestoredirect", "password 51", "signature", "signscope", "initial_program"];
+        assert!(warnings.len() == 7 && warnings.iter().zip(expected).all(|(warning, words)| warning.contains(words)), "{warnings:?}");
         assert!(!warnings.concat().contains("D08C9DDF"));
     }
 

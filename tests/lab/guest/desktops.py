@@ -97,9 +97,8 @@ class Desktop(ABC):
 
     def renew_certificate(self) -> None:
         self.stop_server()
-        shell(
-            f"cd {self.home} && openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -keyout key.pem -out cert.pem"
-        )
+        key = self.settings.get("key", "rsa:2048")
+        shell(f"cd {self.home} && openssl req -x509 -newkey {key} -nodes -subj /CN=lab -keyout key.pem -out cert.pem")
         shell(f"chmod 644 {self.home}/key.pem")
         self.install_certificate()
         with (self.home / "server.log").open("ab") as log:
@@ -200,4 +199,14 @@ class Gnome(Desktop):
         return self.as_user("/opt/lab/gnome.sh", str(self.port), self.user, self.password)
 
 
-KINDS: dict[str, type[Desktop]] = {"xrdp": Xrdp, "shadow": Shadow, "gnome": Gnome}
+class Weston(Desktop):
+    """TLS, and no logon at all. There is no X server to ask for pixels."""
+
+    def prepare(self) -> None:
+        return
+
+    def server_command(self) -> list[str]:
+        return self.as_user("/opt/lab/weston.sh", str(self.port))
+
+
+KINDS: dict[str, type[Desktop]] = {"xrdp": Xrdp, "shadow": Shadow, "gnome": Gnome, "weston": Weston}

@@ -28,6 +28,7 @@ admin=(kadmin.heimdal --local "--config-file=$KRB5_CONFIG")
 # The scripted server's sspi takes a salt that the KDC leaves unsaid for an empty one.
 printf '[kadmin]\ndefault_keys = aes256-cts-hmac-sha1-96:pw-salt:\n' >>krb5.conf
 "${admin[@]}" add --use-defaults --password=machine-key TERMSRV/desktop.lab.test
+"${admin[@]}" add --use-defaults --password=gateway-key HTTP/localhost
 "${admin[@]}" modify --alias=machine TERMSRV/desktop.lab.test
 /usr/lib/heimdal-servers/kdc "--config-file=$KRB5_CONFIG" --addresses=127.0.0.1 "--ports=$1" &
 until ss -Hltn sport = "$1" | grep -q .; do

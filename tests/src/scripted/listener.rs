@@ -18,14 +18,15 @@ use ironrdp_core::WriteBuf;
 use ironrdp_pdu::nego::SecurityProtocol;
 use ironrdp_pdu::rdp::capability_sets::{
     Bitmap, BitmapDrawingFlags, CapabilitySet, CmdFlags, General, GeneralExtraFlags, Input, InputFlags,
-    MajorPlatformType, SurfaceCommands,
+    MajorPlatformType, Rail, RailSupportLevel, SurfaceCommands, WindowList, WindowSupportLevel,
 };
 use rdp_automation::{ConnectOptions, Session};
-use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
+use tokio::io::{AsyncRead, AsyncReadExt as _, AsyncWrite, AsyncWriteExt as _};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::server::TlsStream;
 
-use super::{Identity, Peer, Record};
+use super::opening::{check_one_time_logon, read_blob};
+use super::{Front, Identity, Opening, Peer, Record};
 
 /// The account that [`Listener::options`] gives.
 pub const USERNAME: &str = r"CORP\alice";
@@ -51,6 +52,8 @@ pub enum Nla {
     Deny,
     /// It answers each message with the next of these.
     Recorded(&'static [Record]),
+    /// It has RDSTLS in its place, and accepts this password of a redirection.
+    OneTime(&'static str),
 }
 
 /// A port on loopback that calls itself Windows.
@@ -67,6 +70,11 @@ pub struct Listener {
     pub patience: Duration,
     /// Whether it says that it takes Refresh Rect and Suppress Output PDUs, as Windows does.
     pub offers_refresh: bool,
+    /// How its connections begin.
+    pub front: Front,
+    /// Whether it offers Restricted Admin mode.
+    pub has_restricted_admin: bool,
+    has_remote_app: bool,
     /// A local folder that lives as long as the listener.
     pub scratch: tempfile::TempDir,
     socket: TcpListener,
@@ -77,6 +85,7 @@ pub struct Arrival {
     pub(super) stream: TlsStream<TcpStream>,
     pub(super) acceptor: Acceptor,
     pub(super) first_line: String,
+    pub(super) opening: Opening,
     pub(super) size: (u16, u16),
 }
 
@@ -97,9 +106,17 @@ impl Listener {
             size: (SIZE, SIZE),
             patience: Duration::from_secs(30),
             offers_refresh: true,
+            front: Front::Usual,
+            has_restricted_admin: false,
+            has_remote_app: false,
             scratch: tempfile::tempdir().unwrap(),
             socket,
         }
+    }
+
+    /// One that also offers RemoteApp.
+    pub fn with_remote_app(self) -> Self {
+        Self { has_remote_app: true, ..self }
     }
 
     /// Options that lead here.
@@ -133,32 +150,77 @@ impl Listener {
         let (mut socket, _) =
             tokio::time::timeout(self.patience, self.socket.accept()).await.expect("a client").unwrap();
         socket.set_nodelay(true).unwrap();
-        let protocol = if matches!(self.nla, Nla::Off) { SecurityProtocol::SSL } else { SecurityProtocol::HYBRID_EX };
-        let mut acceptor = Acceptor::new(
-            protocol,
-            DesktopSize { width: self.size.0, height: self.size.1 },
-            capabilities(self.size, self.offers_refresh),
-            None,
-        );
-        let mut request = vec![0; usize::from(socket.read_u32().await.ok()? as u16) - 4];
-        socket.read_exact(&mut request).await.ok()?;
-        // The acceptor reads only two kinds of token, so it gets the request without its line of text.
-        let (line, negotiation) = request[7..].split_at(request.len() - 15);
-        let mut reply = WriteBuf::new();
-        acceptor.step(&[&[3, 0, 0, 19, 14, 0xe0, 0, 0, 0, 0, 0], negotiation].concat(), None, &mut reply).unwrap();
-        let agreed = acceptor.step_no_input(&mut reply);
-        socket.write_all(reply.filled()).await.ok().and(agreed.ok())?;
-        let first_line = String::from_utf8(line.to_vec()).unwrap();
+        let protocol = match (self.nla, self.front) {
+            (Nla::Off | Nla::OneTime(_), _) => SecurityProtocol::SSL,
+            (_, Front::Console) => SecurityProtocol::HYBRID,
+            _ => SecurityProtocol::HYBRID | SecurityProtocol::HYBRID_EX,
+        };
+        let mut capabilities = capabilities(self.size, self.offers_refresh);
+        if self.has_remote_app {
+            capabilities.extend(remote_app_capabilities());
+        }
+        let size = DesktopSize { width: self.size.0, height: self.size.1 };
+        let mut acceptor = Acceptor::new(protocol, size, capabilities, None);
+        let mut opening = Opening::default();
+        if self.front != Front::Usual {
+            opening.blob = Some(read_blob(&mut socket).await?);
+        }
+        let mut first_line = None;
+        if self.front != Front::Console {
+            first_line = Some(self.negotiate(&mut socket, &mut acceptor, &mut opening).await?);
+        }
         let mut stream = self.identity.acceptor().accept(socket).await.ok()?;
+        match self.nla {
+            Nla::Off => {}
+            Nla::OneTime(password) => check_one_time_logon(&mut stream, password).await?,
+            _ => opening.delegated_password = self.authenticate(&mut stream, opening.wants_early_result).await?,
+        }
+        let first_line = match first_line {
+            Some(line) => line,
+            None => self.negotiate(&mut stream, &mut acceptor, &mut opening).await?,
+        };
         acceptor.mark_security_upgrade_as_done();
         if acceptor.should_perform_credssp() {
-            self.authenticate(&mut stream).await?;
             acceptor.mark_credssp_as_done();
         }
-        Some(Arrival { stream, acceptor, first_line, size: self.size })
+        Some(Arrival { stream, acceptor, first_line, opening, size: self.size })
     }
 
-    async fn authenticate(&self, stream: &mut TlsStream<TcpStream>) -> Option<()> {
+    /// Gives the request's line of text.
+    async fn negotiate(
+        &self,
+        stream: &mut (impl AsyncRead + AsyncWrite + Unpin),
+        acceptor: &mut Acceptor,
+        opening: &mut Opening,
+    ) -> Option<String> {
+        let mut request = vec![0; usize::from(stream.read_u32().await.ok()? as u16) - 4];
+        stream.read_exact(&mut request).await.ok()?;
+        // The acceptor reads only two kinds of token, so it gets the request without its line of text.
+        let (line, negotiation) = request[7..].split_at(request.len() - 15);
+        let mut negotiation = negotiation.to_vec();
+        opening.asks_for_restricted_admin = negotiation[1] & 0x1 != 0;
+        opening.wants_early_result = negotiation[4] & SecurityProtocol::HYBRID_EX.bits() as u8 != 0;
+        // It knows no RDSTLS, which is plain TLS from its side.
+        let has_rdstls = matches!(self.nla, Nla::OneTime(_));
+        let rdstls = SecurityProtocol::RDSTLS.bits() as u8;
+        if has_rdstls {
+            assert_ne!(negotiation[4] & rdstls, 0, "the client does not offer RDSTLS");
+            negotiation[4] |= SecurityProtocol::SSL.bits() as u8;
+        }
+        let mut reply = WriteBuf::new();
+        acceptor.step(&[&[3, 0, 0, 19, 14, 0xe0, 0, 0, 0, 0, 0], &negotiation[..]].concat(), None, &mut reply).unwrap();
+        let agreed = acceptor.step_no_input(&mut reply);
+        let mut reply = reply.filled().to_vec();
+        if let Some([_, flags, _, _, selected, ..]) = reply.last_chunk_mut::<8>() {
+            *flags |= if self.has_restricted_admin { 0x8 } else { 0 };
+            *selected = if has_rdstls { rdstls } else { *selected };
+        }
+        stream.write_all(&reply).await.ok().and(agreed.ok())?;
+        Some(String::from_utf8(line.to_vec()).unwrap())
+    }
+
+    /// Gives the password that the client has handed over.
+    async fn authenticate(&self, stream: &mut TlsStream<TcpStream>, has_early_result: bool) -> Option<String> {
         let password = Password(if let Nla::Accept(password) = self.nla { password } else { PASSWORD });
         let key = self.identity.key.public_key_raw().to_vec();
         let mode =
@@ -167,8 +229,9 @@ impl Listener {
         let mut replies = if let Nla::Recorded(replies) = self.nla { Some(replies.iter()) } else { None };
         loop {
             let mut message = Vec::new();
+            // On a console, the negotiation follows the last message at once.
             while TsRequest::read_length(&message[..]).map_or(true, |length| message.len() < length) {
-                stream.read_buf(&mut message).await.ok().filter(|read| *read > 0)?;
+                message.push(stream.read_u8().await.ok()?);
             }
             if let Some(replies) = &mut replies {
                 stream.write_all(&replies.next()?.pdu).await.ok()?;
@@ -181,10 +244,12 @@ impl Listener {
                 (Nla::Refuse(code), true) => status(code),
                 _ => match server.process(request).resolve_with_client(&Kdc) {
                     Ok(ServerState::ReplyNeeded(reply)) => reply,
-                    Ok(ServerState::Finished(_)) => {
+                    Ok(ServerState::Finished(identity)) => {
                         let is_denied = matches!(self.nla, Nla::Deny);
-                        stream.write_u32_le(if is_denied { 5 } else { 0 }).await.ok()?;
-                        return (!is_denied).then_some(());
+                        if has_early_result {
+                            stream.write_u32_le(if is_denied { 5 } else { 0 }).await.ok()?;
+                        }
+                        return (!is_denied).then(|| identity.password.as_ref().clone());
                     }
                     Err(refusal) => {
                         eprintln!("the scripted server refuses: {}", refusal.error);
@@ -274,4 +339,10 @@ fn capabilities((desktop_width, desktop_height): (u16, u16), refresh_rect_suppor
         }),
         CapabilitySet::SurfaceCommands(SurfaceCommands { flags: CmdFlags::from_bits_retain(0x52) }),
     ]
+}
+
+fn remote_app_capabilities() -> [CapabilitySet; 2] {
+    let windows =
+        WindowList { support_level: WindowSupportLevel::SupportedEx, num_icon_caches: 3, num_icon_cache_entries: 12 };
+    [CapabilitySet::Rail(Rail { support_level: RailSupportLevel::SUPPORTED }), CapabilitySet::WindowList(windows)]
 }

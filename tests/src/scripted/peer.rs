@@ -20,11 +20,9 @@ use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::TcpStream;
 use tokio_rustls::server::TlsStream;
 
-use super::Arrival;
+use super::{Arrival, Opening};
 
 const IO_CHANNEL: u16 = 1003;
-/// It carries measurements of the network, and follows the four static channels.
-const MESSAGE_CHANNEL: u16 = 1008;
 
 /// Terminated UTF-16.
 pub fn utf16(text: &str) -> Vec<u8> {
@@ -60,6 +58,8 @@ pub struct Peer {
     result: Option<AcceptorResult>,
     /// The cookie or routing token of the client's first request, with its line break.
     pub first_line: String,
+    /// What else it said before the session.
+    pub opening: Opening,
 }
 
 impl Arrival {
@@ -71,6 +71,11 @@ impl Arrival {
     /// Runs it up to the Demand Active PDU, which is where a broker redirects.
     pub async fn license(self) -> Peer {
         self.run_until("CapabilitiesSendServer").await
+    }
+
+    /// Runs it until the Demand Active PDU is sent.
+    pub async fn demand_active(self) -> Peer {
+        self.run_until("CapabilitiesWaitConfirm").await
     }
 
     /// Whether the client sends anything more.
@@ -98,6 +103,7 @@ impl Arrival {
             messages: HashMap::new(),
             result: None,
             first_line: self.first_line,
+            opening: self.opening,
         }
     }
 }
@@ -293,6 +299,11 @@ impl Peer {
         IO_CHANNEL + 1 + channels.iter().position(|channel| channel.name.as_str() == Some(name)).expect(name) as u16
     }
 
+    /// It carries measurements of the network, and follows the static channels.
+    fn message_channel_id(&self) -> u16 {
+        IO_CHANNEL + 1 + self.settings().network.map_or(0, |network| network.channels.len() as u16)
+    }
+
     /// Sends a message on a static channel.
     pub async fn send_to(&mut self, channel: &str, message: &[u8]) {
         let count = message.len().div_ceil(1600);
@@ -331,12 +342,12 @@ impl Peer {
         let header_length = 6;
         let sequence_number = 1;
         let words = [is_a_request, 0, header_length, sequence_number, request_type];
-        self.send_on(MESSAGE_CHANNEL, &words.map(u16::to_le_bytes).concat()).await;
+        self.send_on(self.message_channel_id(), &words.map(u16::to_le_bytes).concat()).await;
     }
 
     /// The client's next answer to such a request.
     pub async fn receive_measurement(&mut self) -> Vec<u8> {
-        self.receive_on(MESSAGE_CHANNEL).await
+        self.receive_on(self.message_channel_id()).await
     }
 
     async fn receive_on(&mut self, id: u16) -> Vec<u8> {
@@ -414,7 +425,7 @@ impl Peer {
                 }
                 return;
             }
-            if channel_id == MESSAGE_CHANNEL {
+            if channel_id == self.message_channel_id() {
                 return self.messages.entry(channel_id).or_default().push_back(user_data.into());
             }
             let partial = self.partial.entry(channel_id).or_default();

@@ -59,7 +59,9 @@ func main() {
 	expect(rdp.LogTo(ctx, slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug}))) == nil)
 	host := os.Getenv("RDP_HOST") + ":" + os.Getenv("RDP_PORT")
 	options := rdp.Options{Host: host, Username: os.Getenv("RDP_USERNAME"), Password: os.Getenv("RDP_PASSWORD")}
-	expect(!strings.Contains(fmt.Sprintf("%v %+v %#v", options, options, options), options.Password))
+	options.Proxy = os.Getenv("RDP_TEST_PROXY")
+	printed := fmt.Sprintf("%v %+v %#v", options, options, options)
+	expect(!strings.Contains(printed, options.Password) && !strings.Contains(printed, options.Proxy))
 	session := must(rdp.Connect(ctx, options))
 	must(session.Agent.Start(ctx))
 	for _, scenario := range []func(*rdp.Session) string{clipboard, command, file, element, scripting, failure, cancelInMidDrag, garbage, fork} {

@@ -1401,9 +1401,9 @@ export class Operations extends Group {
   /** The `viewer` operations. */
   readonly viewer: Viewer = new Viewer(this.source);
 
-  /** Describes a window. It is looked up afresh on every use, and needs the agent. */
+  /** Describes a window. It is looked up afresh on every use, and needs the agent or a RemoteApp. */
   window(selector: string, options?: Omit<types.WindowQuery, 'selector'>): WindowLocator;
-  /** Describes a window. It is looked up afresh on every use, and needs the agent. */
+  /** Describes a window. It is looked up afresh on every use, and needs the agent or a RemoteApp. */
   window(options?: types.WindowQuery): WindowLocator;
   window(...args: unknown[]): WindowLocator {
     return new WindowLocator(this.source, 'window', bind(['selector'], args));

@@ -645,6 +645,8 @@ export interface SessionInfo {
   width: number;
   /** The desktop's height. */
   height: number;
+  /** Each monitor's part of the desktop, the primary one first. */
+  monitors: Rect[];
   /** Whether frames hold exactly the server's pixels. */
   exactFrames: boolean;
   /** The keyboard layout that keys are chosen by: the one that was announced, unless the agent has found another. */
@@ -687,6 +689,18 @@ export interface Disconnect {
   timeUnix: number;
   /** How long this machine had slept while the connection lasted, which is a common cause. */
   sleptSeconds: number;
+}
+
+/** A rectangle of pixels. */
+export interface Rect {
+  /** The left edge. */
+  x: number;
+  /** The top edge. */
+  y: number;
+  /** The width in pixels. */
+  width: number;
+  /** The height in pixels. */
+  height: number;
 }
 
 /** How reconnecting has gone. */
@@ -805,18 +819,6 @@ export interface Screenshot {
   frameHash: string;
   /** How long ago that frame appeared. */
   frameAgeMs: number;
-}
-
-/** A rectangle of pixels. */
-export interface Rect {
-  /** The left edge. */
-  x: number;
-  /** The top edge. */
-  y: number;
-  /** The width in pixels. */
-  width: number;
-  /** The height in pixels. */
-  height: number;
 }
 
 /** Where the pointer is and what it looks like. */
@@ -1658,7 +1660,7 @@ export interface FormEntry {
 export interface ConnectOptions extends CallOptions {
   /** A name or address, with or without a port: `host`, `host:3390`, `[::1]:3390`. */
   host?: string;
-  /** The port, if the host does not name it. 3389 by default. */
+  /** The port, if the host does not name it. 3389 by default, and 2179 with `vm_id`. */
   port?: number;
   /** An `.rdp` file for the options that are not given. What it asks for in vain is in the session's warnings. */
   rdpFile?: string | URL;
@@ -1674,9 +1676,17 @@ export interface ConnectOptions extends CallOptions {
   width?: number;
   /** The desktop's height, from 200 to 8192. 800 by default. */
   height?: number;
+  /**
+   * Several monitors in place of `width` and `height`, such as `1280x800+0+0,1024x800+1280+0`. The first is the
+   * primary one.
+   */
+  monitors?: string;
   /** The display scale to ask for, from 100 to 500 percent. */
   scale?: number;
-  /** How long connecting may take in all. By default 30000. */
+  /**
+   * How long connecting may take in all. 30 s by default, and 120 s through a gateway, which may wait for a second
+   * factor.
+   */
   timeoutMs?: number;
   /** How long locators wait, where a call gives no `timeout` of its own. By default 5000. */
   defaultTimeoutMs?: number;
@@ -1684,8 +1694,10 @@ export interface ConnectOptions extends CallOptions {
   nla?: Nla;
   /** How NLA authenticates. Kerberos if `kdc` is given, otherwise NTLM. */
   authentication?: AuthenticationProtocol;
-  /** The Kerberos key distribution centre, as `host` or `host:port`. */
+  /** The Kerberos key distribution centre, as `host` or `host:port`, or a KDC proxy, as `https://host/KdcProxy`. */
   kdc?: string;
+  /** Logs on in Restricted Admin mode, in which the server never gets the password. */
+  restrictedAdmin?: boolean;
   /** Returns at a login screen too, such as a banner or a password box, for the caller to answer. */
   acceptLoginScreen?: boolean;
   /** Which certificates to accept. `first_use` by default. */
@@ -1700,8 +1712,23 @@ export interface ConnectOptions extends CallOptions {
   gatewayUsername?: string;
   /** The password for the gateway, if it is not the desktop's. */
   gatewayPassword?: string;
-  /** As `fingerprints`, for the gateway's certificate. */
+  /** How to authenticate to the gateway. NTLM by default, or Basic where it has nothing better. */
+  gatewayAuthentication?: AuthenticationProtocol;
+  /** An access token for the gateway, in place of an account. */
+  gatewayToken?: string;
+  /** As `fingerprints`, for the certificates of the gateway and of a KDC proxy. */
   gatewayFingerprints?: ReadonlyArray<string>;
+  /** Agrees to the gateway's consent message. Without this, such a message is an error that quotes it. */
+  acceptGatewayConsent?: boolean;
+  /**
+   * A proxy to go through, as `http://host:port` or `socks5://host:port`, with `user:password@` before the host if
+   * it asks for them.
+   */
+  proxy?: string;
+  /** The id of a Hyper-V virtual machine, whose console is then shown. The host and the account are Hyper-V's. */
+  vmId?: string;
+  /** A text that tells another kind of server which desktop is meant, before RDP begins. */
+  preconnectionBlob?: string;
   /** How pictures travel. By default "exact". */
   graphics?: Graphics;
   /** Whether the server may compress what it sends, without loss. On by default. */
@@ -1721,7 +1748,11 @@ export interface ConnectOptions extends CallOptions {
   secrets?: Readonly<Record<string, string>>;
   /** A program to start instead of the desktop's shell. */
   initialProgram?: string;
-  /** The initial program's folder. */
+  /** A RemoteApp to show instead of a desktop: its alias, such as `||Calculator`, or its path. */
+  remoteApp?: string;
+  /** The RemoteApp's command line, without the program. */
+  remoteAppArguments?: string;
+  /** The folder of the initial program or the RemoteApp. */
   workingDirectory?: string;
   /** A routing token for a load balancer or broker, such as `tsv://MS Terminal Services Plugin.1.Farm`. */
   loadBalanceInfo?: string;
@@ -1814,6 +1845,8 @@ export interface ScreenshotOptions extends CallOptions {
   format?: ImageFormat;
   /** Only this part of the desktop. */
   region?: Rect;
+  /** Only this monitor, counted from 0 for the primary one. */
+  monitor?: number;
   /** What to multiply the size by. By default 1.0. */
   scale?: number;
   /** Shrinks it further if it would be wider. */
@@ -3402,7 +3435,7 @@ export interface ViewerStartOptions extends CallOptions {
   quality?: number;
 }
 
-/** Describes a window. It is looked up afresh on every use, and needs the agent. */
+/** Describes a window. It is looked up afresh on every use, and needs the agent or a RemoteApp. */
 export interface WindowQuery {
   /** A whole title, `~wild*card`, `.class`, `@e5` or `role=dialog`. With nothing else, the foreground window. */
   selector?: string;

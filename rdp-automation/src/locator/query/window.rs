@@ -9,7 +9,7 @@ use crate::locator::{Locator, WindowLocator, selector};
 use crate::operation::Subject;
 use crate::operation::prelude::*;
 
-/// Describes a window. It is looked up afresh on every use, and needs the agent.
+/// Describes a window. It is looked up afresh on every use, and needs the agent or a RemoteApp.
 #[parameters(locator)]
 pub struct WindowQuery {
     /// A whole title, `~wild*card`, `.class`, `@e5` or `role=dialog`. With nothing else, the foreground window.
@@ -25,7 +25,7 @@ pub struct WindowQuery {
 
 impl Session {
     /// Describes a window by a whole title, `~wild*card`, `.class`, `@e5` or `role=dialog`. It needs the
-    /// [agent](crate::agent).
+    /// [agent](crate::agent) or a RemoteApp.
     ///
     /// ```no_run
     /// # async fn run(session: rdp_automation::Session) -> rdp_automation::Result<()> {

@@ -1,4 +1,4 @@
-//! Finding windows, through the agent.
+//! Finding windows, through the agent or a RemoteApp's server.
 
 use futures_util::future::BoxFuture;
 use rdp_agent_protocol::ui as wire;

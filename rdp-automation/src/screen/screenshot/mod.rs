@@ -72,6 +72,8 @@ pub struct TakeScreenshot {
     pub format: Option<ImageFormat>,
     /// Only this part of the desktop.
     pub region: Option<Rect>,
+    /// Only this monitor, counted from 0 for the primary one.
+    pub monitor: Option<usize>,
     /// What to multiply the size by.
     #[default(1.0)]
     pub scale: f64,
@@ -98,8 +100,11 @@ impl Operation for TakeScreenshot {
         Metadata::new("screenshot", Changes::FileAtPath, Screen::Needed, Permission::AllTools).positional(&["path?"]);
     type Output = Screenshot;
 
-    async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
+    async fn run(mut self, session: &Session, (): ()) -> Result<Self::Output> {
         let frame = session.frame()?;
+        if let Some(monitor) = self.monitor {
+            self.region = Some(self.area_of(monitor, &session.connection().monitors())?);
+        }
         if self.is_plain_png_of(frame.bounds())? && bands::can_be_joined() {
             return self.encode_in_bands(session).await;
         }
@@ -120,6 +125,14 @@ impl TakeScreenshot {
         let deadline = Deadline::after(self.timeout);
         let encoding = run_blocking(move || self.encode(&frame, pointer, Grid::OfDesktop));
         deadline.limit("the screenshot to be encoded", encoding).await
+    }
+
+    fn area_of(&self, monitor: usize, monitors: &[Rect]) -> Result<Rect> {
+        if self.region.is_some() {
+            return Err(Error::invalid("give a region or a monitor, not both"));
+        }
+        let missing = || Error::invalid(format!("there is no monitor {monitor}; the last is {}", monitors.len() - 1));
+        monitors.get(monitor).copied().ok_or_else(missing)
     }
 
     fn is_plain_png_of(&self, desktop: Rect) -> Result<bool> {

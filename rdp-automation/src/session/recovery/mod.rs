@@ -27,10 +27,18 @@ pub(crate) struct State {
     is_closed: bool,
 }
 
+/// How one connection follows another.
+#[derive(Clone, Copy, PartialEq)]
+enum Successor {
+    Resumed,
+    FreshLogon,
+    Redirected,
+}
+
 impl State {
     /// Whether a connection may follow this one.
     fn may_resume(&self) -> bool {
-        !self.is_closed && (self.is_logging_on || self.is_armed())
+        !self.is_closed && (self.is_logging_on || self.is_armed() || self.connection.is_redirected())
     }
 
     /// Whether the session reconnects by itself when its connection drops.
@@ -89,7 +97,10 @@ impl Recovery {
                 (state.connection.clone(), state.may_resume())
             };
             match work(connection).await {
-                Err(_) if may_resume || changes.has_changed().unwrap_or(false) => _ = changes.changed().await,
+                // The ending itself may have been a redirection.
+                Err(_) if may_resume || self.state.borrow().may_resume() || changes.has_changed().unwrap_or(false) => {
+                    _ = changes.changed().await
+                }
                 outcome => return outcome,
             }
         }
@@ -114,16 +125,23 @@ impl Recovery {
         self.across_outages(if_connected).await
     }
 
-    /// Reconnects after each drop, until the policy or the caller says otherwise.
+    /// Waits while a redirection is being followed, and fails unless the session is connected then.
+    pub async fn outlast_redirection(&self) -> Result<()> {
+        let _ = self.state.subscribe().wait_for(|state| state.is_closed || !state.connection.is_redirected()).await;
+        self.connection().check_connected()
+    }
+
+    /// Follows each redirection, and reconnects after each drop until the policy or the caller says otherwise.
     pub async fn supervise(self, session: WeakSession) {
         let mut changes = self.state.subscribe();
         let policy = Policy::new(self.connection().options().reconnect_delay.duration());
-        let disarmed = async {
-            let _ = changes.wait_for(|state| !state.is_armed()).await;
+        let has_stopped = |state: &State| state.is_closed || (state.status.is_some() && !state.is_armed());
+        let stopped = async {
+            let _ = changes.wait_for(has_stopped).await;
         };
         tokio::select! {
             biased;
-            () = disarmed => {}
+            () = stopped => {}
             Err(reason) = self.keep_connected(&session, policy) => self.give_up(reason),
         }
     }
@@ -142,7 +160,14 @@ impl Recovery {
                 continue;
             }
             let before = old.info();
-            let mut pause = policy.dropped(ending.reason, Duration::from_secs_f64(before.uptime_seconds))?;
+            let lasted = Duration::from_secs_f64(before.uptime_seconds);
+            if old.is_redirected() && self.follow(session, &old, policy.may_follow(lasted)).await {
+                continue;
+            }
+            if !self.state.borrow().is_armed() {
+                return Err(ReconnectStop::Closed);
+            }
+            let mut pause = policy.dropped(ending.reason, lasted)?;
             old.advise("The session is reconnecting; wait_until_connected waits for that");
             old.announce(EventKind::Reconnecting);
             self.update(|status| {
@@ -157,12 +182,28 @@ impl Recovery {
                     status.attempts += 1;
                     status.next_attempt_unix = None;
                 });
-                let Err(error) = self.replace(session, &old, true).await else { break };
+                let Err(error) = self.replace(session, &old, Successor::Resumed).await else { break };
                 tracing::info!(%error, "reconnecting failed");
                 self.update(|status| status.last_error = Some(error.to_string()));
                 pause = policy.failed(&error, before.authentication.is_some())?;
             }
         }
+    }
+
+    /// Returns whether the session has arrived.
+    async fn follow(&self, session: &WeakSession, old: &Connection, may_follow: bool) -> bool {
+        let why = if may_follow {
+            old.advise("The session is following the redirection; wait_until_connected waits for that");
+            old.announce(EventKind::Reconnecting);
+            let Err(error) = self.replace(session, old, Successor::Redirected).await else { return true };
+            old.advise(error.hint().unwrap_or("Connect again to continue"));
+            format!("following it failed: {}", error.message())
+        } else {
+            old.advise("Check the broker for a redirection loop");
+            "it has done that too often in a row".to_owned()
+        };
+        self.state.send_modify(|_| old.abandon_redirection(&why));
+        false
     }
 
     /// Disconnects, and logs on afresh. It goes on if the caller stops waiting, or the session would stay cut off.
@@ -175,7 +216,7 @@ impl Recovery {
         self.state.send_modify(|state| state.is_logging_on = true);
         let logging_on = rdp_core::spawn(async move {
             old.close().await;
-            let outcome = recovery.replace(&session, &old, false).await;
+            let outcome = recovery.replace(&session, &old, Successor::FreshLogon).await;
             if let Err(error) = &outcome
                 && let Some(reason) = policy::reason_to_stop(error)
             {
@@ -192,8 +233,12 @@ impl Recovery {
         outcome.map_err(|error| error.with_delivery(crate::Delivery::Uncertain))
     }
 
-    async fn replace(&self, session: &WeakSession, old: &Connection, resumes: bool) -> Result<()> {
-        let new = old.reopen(resumes).await?;
+    async fn replace(&self, session: &WeakSession, old: &Connection, successor: Successor) -> Result<()> {
+        let resumes = successor == Successor::Resumed;
+        let new = match successor {
+            Successor::Redirected => old.follow_redirection().await?,
+            _ => old.reopen(resumes).await?,
+        };
         let session = session.upgrade();
         let is_installed = self.state.send_if_modified(|state| {
             if state.is_closed {

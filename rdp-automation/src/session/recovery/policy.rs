@@ -13,7 +13,12 @@ const MAX_SHORT_LIVES: u32 = 3;
 /// Without NLA a broken logon may have been a refused one, and those count against the account.
 const MAX_DOUBTFUL_LOGONS: u32 = 3;
 
+/// So many redirections are followed in a row, if each came sooner than this after the one before.
+const MAX_QUICK_REDIRECTIONS: u32 = 5;
+const QUICK: Duration = Duration::from_secs(30);
+
 pub(super) struct Policy {
+    quick_redirections: u32,
     first_pause: Duration,
     pause: Duration,
     has_reconnected: bool,
@@ -24,7 +29,20 @@ pub(super) struct Policy {
 impl Policy {
     pub fn new(first_pause: Duration) -> Self {
         let first_pause = first_pause.max(SHORTEST_PAUSE);
-        Self { first_pause, pause: first_pause, has_reconnected: false, short_lives: 0, doubtful_logons: 0 }
+        Self {
+            first_pause,
+            pause: first_pause,
+            has_reconnected: false,
+            short_lives: 0,
+            doubtful_logons: 0,
+            quick_redirections: 0,
+        }
+    }
+
+    /// Whether to follow the redirection of a connection that has lasted so long.
+    pub fn may_follow(&mut self, lasted: Duration) -> bool {
+        self.quick_redirections = if lasted < QUICK { self.quick_redirections + 1 } else { 0 };
+        self.quick_redirections <= MAX_QUICK_REDIRECTIONS
     }
 
     /// The pause before the first attempt.
@@ -69,7 +87,7 @@ pub(super) fn reason_to_stop(error: &Error) -> Option<ReconnectStop> {
         AuthenticationFailed => Some(ReconnectStop::AuthenticationFailed),
         LogonUnconfirmed => Some(ReconnectStop::LogonUnconfirmed),
         CertificateChanged | CertificateUntrusted | SecurityUnsupported => Some(ReconnectStop::CertificateChanged),
-        InvalidRequest | Unsupported => Some(ReconnectStop::Unsupported),
+        InvalidRequest | Unsupported | NotAllowed | SpawnFailed => Some(ReconnectStop::Unsupported),
         _ => None,
     }
 }

@@ -1,175 +1,109 @@
-//! The HTTP exchange that authenticates to a gateway and turns the connection into a WebSocket.
-
-use std::io;
+//! Proving to a gateway who the user is, in the headers of its HTTP requests.
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use ironrdp_connector::sspi::{
-    self, BufferType, ClientRequestFlags, CredentialUse, DataRepresentation, Ntlm, SecurityBuffer, Sspi as _,
+    self, BufferType, ClientRequestFlags, CredentialUse, DataRepresentation, Kerberos, Ntlm, SecurityBuffer, Sspi as _,
     SspiImpl as _,
 };
-use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 
-use super::connection_broke;
+use super::requests::Request;
+use super::{Credentials, connection_broke};
 use crate::connect::account::Account;
 use crate::connect::address::Address;
-use crate::connect::nla::{identity, unlogged};
+use crate::connect::http::Response;
+use crate::connect::kerberos::{Kdc, Realm};
+use crate::connect::nla::{identity, run_exchange, unlogged};
 use crate::connect::refusal::Refusal;
-use crate::connect::transport::Wire;
 use crate::{Error, ErrorCode, Result};
 
-const MAX_RESPONSE_BYTES: usize = 256 * 1024;
+const UNAUTHORIZED: u16 = 401;
 
-struct Response {
-    status: u16,
-    /// The words after the status.
-    reason: String,
-    /// The values of `WWW-Authenticate`.
-    challenges: Vec<String>,
-}
-
-impl Response {
-    /// The data that follows a scheme's name, if the gateway offers that scheme.
-    fn offers(&self, scheme: &str) -> Option<&str> {
-        for challenge in &self.challenges {
-            let (name, data) = challenge.split_once(' ').unwrap_or((challenge.as_str(), ""));
-            if name.eq_ignore_ascii_case(scheme) {
-                return Some(data.trim());
-            }
-        }
-        None
+/// Gives the first response that is not about the credentials. They are tried once.
+pub(super) async fn authenticate(request: &mut Request<'_>) -> Result<Response> {
+    match &request.gateway.credentials {
+        Credentials::Password(account) => by_password(request, account).await,
+        Credentials::Kerberos(account, realm) => by_kerberos(request, account, realm).await,
+        // The token itself travels in a packet.
+        Credentials::Token(_) => match request.send(None).await? {
+            response if response.status == UNAUTHORIZED => Err(unsupported("the gateway takes no access token")),
+            response => Ok(response),
+        },
     }
 }
 
-/// What the requests of one exchange have in common.
-struct Upgrade<'a> {
-    gateway: &'a Address,
-    websocket_key: String,
-    connection_id: String,
-}
-
-impl Upgrade<'_> {
-    /// Asks for the WebSocket with this `Authorization` header.
-    async fn request(&self, wire: &mut Wire, scheme: &str, token: &[u8]) -> Result<Response> {
-        let Self { gateway, websocket_key, connection_id } = self;
-        let request = zeroize::Zeroizing::new(format!(
-            "RDG_OUT_DATA /remoteDesktopGateway/ HTTP/1.1\r\n\
-             Host: {gateway}\r\n\
-             Accept: */*\r\n\
-             Cache-Control: no-cache\r\n\
-             User-Agent: MS-RDGateway/1.0\r\n\
-             RDG-Connection-Id: {connection_id}\r\n\
-             Connection: Upgrade\r\n\
-             Upgrade: websocket\r\n\
-             Sec-WebSocket-Version: 13\r\n\
-             Sec-WebSocket-Key: {websocket_key}\r\n\
-             Content-Length: 0\r\n\
-             Authorization: {scheme} {}\r\n\r\n",
-            BASE64.encode(token)
-        ));
-        wire.send(request.as_bytes()).await.map_err(connection_broke)?;
-        let message = wire.receive(response_length).await.map_err(connection_broke)?;
-        match parse(&message) {
-            Ok(Some((_, response))) => Ok(response),
-            _ => Err(connection_broke("its answer is not HTTP")),
-        }
-    }
-}
-
-/// A GUID in braces, made from the 16 random bytes of a fresh WebSocket key.
-fn random_guid() -> String {
-    let id = hex::encode(BASE64.decode(generate_key()).unwrap_or_default());
-    format!("{{{}-{}-{}-{}-{}}}", &id[..8], &id[8..12], &id[12..16], &id[16..20], &id[20..])
-}
-
-/// The password is tried once: with NTLM if the gateway offers it, else with Basic.
-pub(super) async fn authenticate(
-    wire: &mut Wire,
-    gateway: &Address,
-    account: &Account,
-    channel_binding: &[u8],
-) -> Result<()> {
-    let upgrade = Upgrade { gateway, websocket_key: generate_key(), connection_id: random_guid() };
-    let mut ntlm = NtlmExchange::new(account, gateway, channel_binding)?;
+/// With NTLM if the gateway offers it, else with Basic.
+async fn by_password(request: &mut Request<'_>, account: &Account) -> Result<Response> {
+    let mut ntlm = NtlmExchange::new(account, &request.gateway.address, &request.channel_binding)?;
     let mut scheme = "NTLM";
     let opening = ntlm.next(&[])?;
-    let mut response = upgrade.request(wire, scheme, &opening).await?;
-    if response.offers("NTLM").is_none() && response.offers("Negotiate").is_some() {
+    let mut response = request.send(Some((scheme, &opening))).await?;
+    if response.status == UNAUTHORIZED && response.offers("NTLM").is_none() && response.offers("Negotiate").is_some() {
         scheme = "Negotiate";
-        response = upgrade.request(wire, scheme, &opening).await?;
+        response = request.send(Some((scheme, &opening))).await?;
+    }
+    if response.status != UNAUTHORIZED {
+        return Ok(response);
     }
     let challenge = response.offers(scheme).and_then(|data| BASE64.decode(data).ok());
-    let challenge = challenge.filter(|data| !data.is_empty());
-    let last = match (response.status, challenge) {
-        (401, Some(challenge)) => upgrade.request(wire, scheme, &ntlm.next(&challenge)?).await?,
-        (401, None) if response.offers("Basic").is_some() => {
-            let credentials = format!("{account}:{}", account.password.expose());
-            upgrade.request(wire, "Basic", credentials.as_bytes()).await?
+    let verdict = match challenge.filter(|data| !data.is_empty()) {
+        Some(challenge) => request.send(Some((scheme, &ntlm.next(&challenge)?))).await?,
+        None if response.offers("Basic").is_some() => {
+            let credentials = zeroize::Zeroizing::new(format!("{account}:{}", account.password.expose()));
+            request.send(Some(("Basic", credentials.as_bytes()))).await?
         }
-        (401, None) => {
-            return Err(Error::new(
-                ErrorCode::SecurityUnsupported,
-                "the gateway accepts neither NTLM nor Basic authentication",
-            ));
+        None => {
+            return Err(unsupported("the gateway accepts neither NTLM nor Basic authentication")
+                .with_hint("Set gateway_authentication to kerberos, or give a gateway_token. Smart cards and Entra ID are not supported"));
         }
-        (403, _) => {
-            return Err(Error::new(ErrorCode::Unsupported, "the gateway forbids its HTTP transport, or this address"));
-        }
-        _ => response,
     };
-    check_upgraded(&last, gateway)
-}
-
-/// Explains a last response that does not switch to the WebSocket.
-fn check_upgraded(last: &Response, gateway: &Address) -> Result<()> {
-    match last.status {
-        101 => Ok(()),
-        401 if last.reason.eq_ignore_ascii_case("User Account Restricted") => {
-            let hint = "It may be in Protected Users, which forbids the NTLM that this client uses with gateways";
+    match verdict.status {
+        UNAUTHORIZED if verdict.reason.eq_ignore_ascii_case("User Account Restricted") => {
+            let hint = "It may be in Protected Users, which forbids NTLM. Set gateway_authentication to kerberos";
             Err(Refusal::new(Refusal::RESTRICTED.reason, "the gateway says that the account is restricted", hint)
                 .error())
         }
-        401 | 403 => {
-            Err(Refusal::new("wrong_credentials", "the gateway refused the user name or password", Refusal::WRONG.hint)
-                .error())
+        UNAUTHORIZED | 403 => {
+            let message = "the gateway refused the user name or password";
+            Err(Refusal::new("wrong_credentials", message, Refusal::WRONG.hint).error())
         }
-        200 => Err(Error::new(ErrorCode::Unsupported, "the gateway has no WebSocket transport")
-            .with_hint("Use a gateway on Windows Server 2016 or later, with no proxy before it that strips upgrades")),
-        status => Err(Error::protocol(format!("{gateway} is not an RD Gateway: it answered HTTP {status}"))),
+        _ => Ok(verdict),
     }
 }
 
-fn response_length(bytes: &[u8]) -> io::Result<Option<usize>> {
-    Ok(parse(bytes)?.map(|(length, _)| length))
-}
-
-/// A whole response and its length. Only a 401 is read past its head, since only then does the exchange go on.
-fn parse(bytes: &[u8]) -> io::Result<Option<(usize, Response)>> {
-    let mut headers = [httparse::EMPTY_HEADER; 64];
-    let mut head = httparse::Response::new(&mut headers);
-    if bytes.len() > MAX_RESPONSE_BYTES {
-        return Err(io::Error::other("its answer is too long"));
-    }
-    let httparse::Status::Complete(mut length) = head.parse(bytes).map_err(io::Error::other)? else { return Ok(None) };
-    let values = |name: &'static str| {
-        let named = head.headers.iter().filter(move |header| header.name.eq_ignore_ascii_case(name));
-        named.map(|header| String::from_utf8_lossy(header.value).into_owned())
+async fn by_kerberos(request: &mut Request<'_>, account: &Account, realm: &Realm) -> Result<Response> {
+    let service = format!("HTTP/{}", request.gateway.address.name());
+    let mut kdc = Kdc::find(realm, &service).await?;
+    let mut kerberos = Kerberos::new_client_from_config(kdc.config()).map_err(connection_broke)?;
+    let identity = identity(account)?.into();
+    let acquire = || {
+        let builder = kerberos.acquire_credentials_handle().with_credential_use(CredentialUse::Outbound);
+        builder.with_auth_data(&identity).execute(&mut kerberos)
     };
-    let status = head.code.unwrap_or(0);
-    if status == 401 && values("Transfer-Encoding").any(|coding| coding.eq_ignore_ascii_case("chunked")) {
-        const LAST_CHUNK: &[u8] = b"\r\n0\r\n\r\n";
-        // If the body is empty, the line break before the last chunk is the head's own.
-        let start = length - "\r\n".len();
-        let Some(offset) = bytes[start..].windows(LAST_CHUNK.len()).position(|window| window == LAST_CHUNK) else {
-            return Ok(None);
-        };
-        length = start + offset + LAST_CHUNK.len();
-    } else if status == 401 {
-        let content_length = values("Content-Length").find_map(|value| value.trim().parse::<u32>().ok());
-        length += content_length.unwrap_or(0) as usize;
+    let mut credentials = unlogged(acquire).map_err(connection_broke)?.credentials_handle;
+
+    let bindings = SecurityBuffer::new(channel_bindings(&request.channel_binding), BufferType::ChannelBindings);
+    let mut input = [SecurityBuffer::new(Vec::new(), BufferType::Token), bindings];
+    let mut output = [SecurityBuffer::new(Vec::new(), BufferType::Token)];
+    let mut step = (kerberos.initialize_security_context().with_credentials_handle(&mut credentials))
+        .with_context_requirements(ClientRequestFlags::ALLOCATE_MEMORY | ClientRequestFlags::MUTUAL_AUTH)
+        .with_target_data_representation(DataRepresentation::Native)
+        .with_target_name(&service)
+        .with_input(&mut input)
+        .with_output(&mut output);
+    let fetching = kerberos.initialize_security_context_impl(&mut step).map_err(connection_broke)?;
+    run_exchange(fetching, Some(&mut kdc)).await?;
+
+    let verdict = request.send(Some(("Negotiate", &output[0].buffer))).await?;
+    if verdict.status == UNAUTHORIZED {
+        let hint = "Check that it has Negotiate authentication, and connect by its full DNS name";
+        return Err(Refusal::new("other", "the gateway refused the Kerberos ticket", hint).error());
     }
-    let reason = head.reason.unwrap_or_default().trim().to_owned();
-    Ok(Some((length, Response { status, reason, challenges: values("WWW-Authenticate").collect() })))
+    Ok(verdict)
+}
+
+fn unsupported(message: &str) -> Error {
+    Error::new(ErrorCode::SecurityUnsupported, message)
 }
 
 struct NtlmExchange {

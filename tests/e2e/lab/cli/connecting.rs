@@ -54,7 +54,7 @@ tests! {
         let remote = rdp_tests::Remote::new(rdp_automation::agent::Platform::Linux);
         remote.connect().await.close().await;
         remote.pipe("xclip -selection clipboard >/dev/null 2>&1", b"the user's own");
-        let gateway = Gateway::start(GatewayScript { scheme: "NTLM", channel_status: 0 }).await;
+        let gateway = Gateway::start(GatewayScript::default()).await;
         let mut ctl = Ctl::of(&remote);
         ctl.set("RDP_GATEWAY_PASSWORD", Gateway::PASSWORD);
         let file = format!("full address:s:inside.invalid:{}\ngatewayhostname:s:127.0.0.1:{}\ngatewayusagemethod:i:1\n", remote.port, gateway.port);

@@ -1,4 +1,4 @@
-//! One set of scenarios for every language. Each program starts its package's own agent, checks what it is told, and
+//! One set of scenarios for every language. Each program connects through a proxy, starts its package's own agent, checks what it is told, and
 //! prints the name of each scenario that it has passed. What reached the desktop is judged here.
 
 use std::time::Duration;
@@ -28,7 +28,10 @@ fn judge(remote: &Remote) {
 
 async fn passes(program: &mut Command) {
     let remote = shown(form()).await;
-    let printed = run_on(&remote, program);
+    let [proxy, _] = crate::lab::proxies::start_proxies(&remote);
+    let printed = run_on(&remote, program.env("RDP_TEST_PROXY", &proxy));
+    let proxy_log = remote.run(&format!("cat {}.log", proxy.rsplit(':').next().unwrap()));
+    assert!(proxy_log.contains(&format!("CONNECT 127.0.0.1:{}", remote.port)), "{proxy_log}");
     assert!(printed.split_whitespace().collect::<Vec<_>>().join(" ").starts_with(SCENARIOS), "{printed}");
     judge(&remote);
 }

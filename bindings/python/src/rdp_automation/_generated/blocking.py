@@ -2695,7 +2695,7 @@ class Session(Scope):
         program: str | None = None,
         index: int | None = None,
     ) -> WindowLocator:
-        """Describes a window. It is looked up afresh on every use, and needs the agent.
+        """Describes a window. It is looked up afresh on every use, and needs the agent or a RemoteApp.
 
         Args:
             selector: A whole title, `~wild*card`, `.class`, `@e5` or `role=dialog`. With nothing else, the foreground window.
@@ -2796,6 +2796,7 @@ class Session(Scope):
         *,
         format: _data.ImageFormat | None = None,
         region: tuple[int, int, int, int] | None = None,
+        monitor: int | None = None,
         scale: float = 1.0,
         max_width: int | None = None,
         max_height: int | None = None,
@@ -2811,6 +2812,7 @@ class Session(Scope):
             path: A file to write, instead of returning the bytes.
             format: By default the one that the path's ending names, or PNG.
             region: Only this part of the desktop.
+            monitor: Only this monitor, counted from 0 for the primary one.
             scale: What to multiply the size by.
             max_width: Shrinks it further if it would be wider.
             max_height: Shrinks it further if it would be taller.
@@ -2820,7 +2822,7 @@ class Session(Scope):
             grid: Draws a grid with a line every so many desktop pixels, labelled with the desktop's coordinates.
             timeout: How long encoding and writing may take.
         """
-        result: _data.Screenshot = _calls.call(self._handle, "screenshot", {"path": path, "format": format, "region": region, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "marks": marks, "grid": grid, "timeout": timeout}, _reply.data(_data.Screenshot))
+        result: _data.Screenshot = _calls.call(self._handle, "screenshot", {"path": path, "format": format, "region": region, "monitor": monitor, "scale": scale, "max_width": max_width, "max_height": max_height, "quality": quality, "pointer": pointer, "marks": marks, "grid": grid, "timeout": timeout}, _reply.data(_data.Screenshot))
         return result
 
     def wait_for_change(
@@ -3079,12 +3081,14 @@ def connect(
     allow_empty_password: bool = False,
     width: int | None = None,
     height: int | None = None,
+    monitors: str | None = None,
     scale: int | None = None,
-    timeout: float = 30.0,
+    timeout: float | None = None,
     default_timeout: float = 5.0,
     nla: _data.Nla | None = None,
     authentication: _data.AuthenticationProtocol | None = None,
     kdc: str | None = None,
+    restricted_admin: bool = False,
     accept_login_screen: bool = False,
     certificate_policy: _data.CertificatePolicy | None = None,
     fingerprints: Sequence[str] = (),
@@ -3092,7 +3096,13 @@ def connect(
     gateway: str | None = None,
     gateway_username: str | None = None,
     gateway_password: str | None = None,
+    gateway_authentication: _data.AuthenticationProtocol | None = None,
+    gateway_token: str | None = None,
     gateway_fingerprints: Sequence[str] = (),
+    accept_gateway_consent: bool = False,
+    proxy: str | None = None,
+    vm_id: str | None = None,
+    preconnection_blob: str | None = None,
     graphics: _data.Graphics = "exact",
     compression: bool | None = None,
     keyboard_layout: str | None = None,
@@ -3101,6 +3111,8 @@ def connect(
     drives: Sequence[_data.Drive] = (),
     secrets: Mapping[str, str] | None = None,
     initial_program: str | None = None,
+    remote_app: str | None = None,
+    remote_app_arguments: str | None = None,
     working_directory: str | None = None,
     load_balance_info: str | None = None,
     admin: bool | None = None,
@@ -3123,7 +3135,7 @@ def connect(
 
     Args:
         host: A name or address, with or without a port: `host`, `host:3390`, `[::1]:3390`.
-        port: The port, if the host does not name it. 3389 by default.
+        port: The port, if the host does not name it. 3389 by default, and 2179 with `vm_id`.
         rdp_file: An `.rdp` file for the options that are not given. What it asks for in vain is in the session's warnings.
         username: `user`, `DOMAIN\\user` or `user@domain`.
         password: The account's password.
@@ -3131,12 +3143,14 @@ def connect(
         allow_empty_password: Sends an empty password, which is otherwise taken for a lookup that failed.
         width: The desktop's width, from 200 to 8192. 1280 by default.
         height: The desktop's height, from 200 to 8192. 800 by default.
+        monitors: Several monitors in place of `width` and `height`, such as `1280x800+0+0,1024x800+1280+0`. The first is the primary one.
         scale: The display scale to ask for, from 100 to 500 percent.
-        timeout: How long connecting may take in all.
+        timeout: How long connecting may take in all. 30 s by default, and 120 s through a gateway, which may wait for a second factor.
         default_timeout: How long locators wait, where a call gives no `timeout` of its own.
         nla: Whether to use NLA. `auto` by default.
         authentication: How NLA authenticates. Kerberos if `kdc` is given, otherwise NTLM.
-        kdc: The Kerberos key distribution centre, as `host` or `host:port`.
+        kdc: The Kerberos key distribution centre, as `host` or `host:port`, or a KDC proxy, as `https://host/KdcProxy`.
+        restricted_admin: Logs on in Restricted Admin mode, in which the server never gets the password.
         accept_login_screen: Returns at a login screen too, such as a banner or a password box, for the caller to answer.
         certificate_policy: Which certificates to accept. `first_use` by default.
         fingerprints: SHA-256 fingerprints. If any is given, only these certificates are accepted.
@@ -3144,7 +3158,13 @@ def connect(
         gateway: An RD Gateway to go through, as `host` or `host:port`.
         gateway_username: The account for the gateway, if it is not the desktop's.
         gateway_password: The password for the gateway, if it is not the desktop's.
-        gateway_fingerprints: As `fingerprints`, for the gateway's certificate.
+        gateway_authentication: How to authenticate to the gateway. NTLM by default, or Basic where it has nothing better.
+        gateway_token: An access token for the gateway, in place of an account.
+        gateway_fingerprints: As `fingerprints`, for the certificates of the gateway and of a KDC proxy.
+        accept_gateway_consent: Agrees to the gateway's consent message. Without this, such a message is an error that quotes it.
+        proxy: A proxy to go through, as `http://host:port` or `socks5://host:port`, with `user:password@` before the host if it asks for them.
+        vm_id: The id of a Hyper-V virtual machine, whose console is then shown. The host and the account are Hyper-V's.
+        preconnection_blob: A text that tells another kind of server which desktop is meant, before RDP begins.
         graphics: How pictures travel.
         compression: Whether the server may compress what it sends, without loss. On by default.
         keyboard_layout: The remote keyboard layout by its xkb name, such as `de`, `ch-fr` or `us-dvorak`. `us` by default.
@@ -3153,7 +3173,9 @@ def connect(
         drives: Local folders to share.
         secrets: Secrets by name, for typing without handling them again.
         initial_program: A program to start instead of the desktop's shell.
-        working_directory: The initial program's folder.
+        remote_app: A RemoteApp to show instead of a desktop: its alias, such as `||Calculator`, or its path.
+        remote_app_arguments: The RemoteApp's command line, without the program.
+        working_directory: The folder of the initial program or the RemoteApp.
         load_balance_info: A routing token for a load balancer or broker, such as `tsv://MS Terminal Services Plugin.1.Farm`.
         admin: Asks a Windows server for its administrative session.
         client_name: The name under which the server lists this client, of at most 15 characters.
@@ -3172,7 +3194,7 @@ def connect(
         record: A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
     """
     follow_log()
-    result: Session = _calls.call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "scale": scale, "timeout": timeout, "default_timeout": default_timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_fingerprints": gateway_fingerprints, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "time_zone": time_zone, "device_id": device_id, "licences": licences, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens, "record": record}, _reply.session(Session))
+    result: Session = _calls.call(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "monitors": monitors, "scale": scale, "timeout": timeout, "default_timeout": default_timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "restricted_admin": restricted_admin, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_authentication": gateway_authentication, "gateway_token": gateway_token, "gateway_fingerprints": gateway_fingerprints, "accept_gateway_consent": accept_gateway_consent, "proxy": proxy, "vm_id": vm_id, "preconnection_blob": preconnection_blob, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "remote_app": remote_app, "remote_app_arguments": remote_app_arguments, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "time_zone": time_zone, "device_id": device_id, "licences": licences, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens, "record": record}, _reply.session(Session))
     return result
 
 

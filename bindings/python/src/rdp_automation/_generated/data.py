@@ -25,6 +25,7 @@ class SessionInfo:
         server: The server's make, judged by its capabilities.
         width: The desktop's width, which the server may have chosen.
         height: The desktop's height.
+        monitors: Each monitor's part of the desktop, the primary one first.
         exact_frames: Whether frames hold exactly the server's pixels.
         keyboard_layout: The keyboard layout that keys are chosen by: the one that was announced, unless the agent has found another.
         event_seq: The number of the newest event.
@@ -52,6 +53,7 @@ class SessionInfo:
     server: ServerKind
     width: int
     height: int
+    monitors: list[Rect]
     exact_frames: bool
     keyboard_layout: str
     event_seq: int
@@ -102,6 +104,22 @@ CertificateTrust = Literal["system", "remembered", "first_use", "renewal", "kerb
 
 ServerKind = Literal["windows", "xrdp", "other"]
 """The make of a server."""
+
+
+class Rect(NamedTuple):
+    """A rectangle of pixels.
+
+    Attributes:
+        x: The left edge.
+        y: The top edge.
+        width: The width in pixels.
+        height: The height in pixels.
+    """
+
+    x: int
+    y: int
+    width: int
+    height: int
 
 
 @dataclass(frozen=True)
@@ -281,22 +299,6 @@ class Screenshot:
 
 ImageFormat = Literal["png", "jpeg"]
 """A file format for pictures."""
-
-
-class Rect(NamedTuple):
-    """A rectangle of pixels.
-
-    Attributes:
-        x: The left edge.
-        y: The top edge.
-        width: The width in pixels.
-        height: The height in pixels.
-    """
-
-    x: int
-    y: int
-    width: int
-    height: int
 
 
 @dataclass(frozen=True)
@@ -1489,6 +1491,7 @@ __all__ = [
     "AuthenticationProtocol",
     "CertificateTrust",
     "ServerKind",
+    "Rect",
     "ReconnectStatus",
     "ReconnectStop",
     "Event",
@@ -1502,7 +1505,6 @@ __all__ = [
     "TracePage",
     "Screenshot",
     "ImageFormat",
-    "Rect",
     "Pointer",
     "Point",
     "PointerPicture",
