@@ -80,6 +80,10 @@ impl Receipts {
         Self { probes, answered, server, tcp, ..Self::default() }
     }
 
+    pub fn give_up_on_repaints(&mut self) {
+        self.probes.retain(|probe| *probe != Probe::Refresh);
+    }
+
     pub fn are_possible(&self) -> bool {
         !self.probes.is_empty()
     }

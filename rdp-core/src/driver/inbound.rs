@@ -89,6 +89,11 @@ impl Protocol {
     fn decode(&mut self, pdu: &[u8]) -> Result<(), Disconnect> {
         if !is_slow_path(pdu) {
             self.vetting.fast_path(pdu)?;
+            // Only Weston draws in this way. It offers to repaint on request, but never does.
+            if self.can_refresh && super::parts::updates(pdu).any(|part| part.is_plain_surface_bits()) {
+                self.can_refresh = false;
+                self.shared.state().receipts.give_up_on_repaints();
+            }
             // `receive` has split up any PDU with both markers and a picture. IronRDP acknowledges the markers.
             for marker in super::parts::updates(pdu).filter_map(|part| part.frame_marker()) {
                 match marker {

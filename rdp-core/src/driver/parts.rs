@@ -160,6 +160,18 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// Whether it begins with a Set or Stream Surface Bits Command that uses no codec (2.2.9.2.1, 2.2.9.2.2).
+    pub fn is_plain_surface_bits(&self) -> bool {
+        const SET_BITS: u8 = 1;
+        const STREAM_BITS: u8 = 6;
+        const CODEC_ID_AT: usize = 13;
+        let Self::Update(update) = self else { return false };
+        update.code() == SURFACE_COMMANDS
+            && matches!(update.place(), Place::Whole | Place::First)
+            && matches!(update.data, [SET_BITS | STREAM_BITS, 0, ..])
+            && update.data.get(CODEC_ID_AT) == Some(&0)
+    }
+
     /// A Bitmap Update or a fragment of one, from either path (2.2.9.1.1.3.1.2, 2.2.9.1.2.1.2).
     pub fn bitmaps(&self) -> Option<(Place, &'a [u8])> {
         const UPDATE_TYPE_BITMAP: [u8; 2] = [1, 0];

@@ -141,7 +141,7 @@ impl Protocol {
             }
             _ => false,
         };
-        let answer = self.echoes.take_answer(&state.framebuffer).filter(|_| state.is_painted);
+        let answer = self.echoes.take_answer(&state.framebuffer).filter(|_| state.is_painted && self.can_refresh);
         if let Some(asked_at) = answer {
             state.receipts.refresh_answered(asked_at);
         }

@@ -92,15 +92,26 @@ impl Sides<'_> {
         let start = borders.peek().copied().unwrap_or(guess);
         let is_past_guess = |x: u32| x.abs_diff(start) + LEEWAY >= guess.abs_diff(start);
         let mut missing = 0;
+        let mut last_upright = None;
         for x in borders {
             let Some(column) = beyond(x) else { return x };
             // Before the guess, such an edge is a caret, a selection or the button of a drop-down list.
-            if (is_past_guess(x) && upright_share(self.picture, x, inner.clone()) >= HOLDS) || self.is_a_cover(x) {
+            let is_upright = upright_share(self.picture, x, inner.clone()) >= HOLDS;
+            if (is_past_guess(x) && is_upright) || self.is_a_cover(x) {
                 return x;
+            }
+            if is_upright {
+                last_upright = Some(x);
             }
             let has_edge = |y: u32| (y.saturating_sub(1)..=y + 1).any(|y| is_level(self.picture, column, y));
             let goes_on = has_edge(self.rows.end) && (!self.has_top || has_edge(self.rows.start));
             missing = if goes_on { 0 } else { missing + 1 };
+            // But if the frame ends with that edge, the guess went too far.
+            if let Some(side) =
+                last_upright.filter(|side| self.has_top && x.abs_diff(*side) == LEEWAY && missing >= LEEWAY)
+            {
+                return side;
+            }
             // A rounded corner is not wider than half the height.
             if is_past_guess(x) && missing > (height / 2).min(LEEWAY) {
                 return if x.abs_diff(guess) <= 2 * LEEWAY { guess } else { x };
@@ -125,6 +136,7 @@ mod tests {
         };
         assert_eq!(fit(Rect::new(60, 18, 80, 28)), Some(field));
         assert_eq!(fit(Rect::new(17, 22, 207, 24)), Some(field));
+        assert_eq!(fit(Rect::new(20, 20, 212, 24)), Some(field));
         assert_eq!(fit(Rect::new(60, 70, 80, 26)), None);
     }
 }

@@ -58,11 +58,12 @@ fn shows_selection(frame: &Frame, field: &Control) -> bool {
     if matches!(field.value, Value::Text(_) | Value::Part(_)) {
         return background(area).abs_diff(bare) >= HIGHLIGHT;
     }
-    // The dots of a password leave the row over them free.
-    let over_the_text = Rect::new(room.x, (room.y + room.height / 2).saturating_sub(5).max(room.y), room.width, 1);
+    // A selection is higher than the dots of a password.
+    let reach = (room.height / 4).max(5).min(room.height / 2);
+    let middle = room.y + room.height / 2;
     let far_end = background(ends[1]);
-    let is_lit = |x: &u32| background(Rect { x: *x, width: 1, ..over_the_text }).abs_diff(far_end) >= HIGHLIGHT;
-    over_the_text.columns().filter(is_lit).count() > 4
+    let is_lit = |x: u32, y: u32| background(Rect::new(x, y, 1, 1)).abs_diff(far_end) >= HIGHLIGHT;
+    room.columns().filter(|x| is_lit(*x, middle - reach) && is_lit(*x, middle + reach)).count() > 4
 }
 
 /// Whether a field has shown a sign of the click since the picture `before`, or had the focus already.
