@@ -42,6 +42,9 @@ type Session struct {
 	// Programs has the programs operations.
 	Programs Programs
 
+	// Record has the record operations.
+	Record Record
+
 	// UI has the ui operations.
 	UI UI
 
@@ -64,6 +67,7 @@ func newSession(own group) *Session {
 	s.Notifications.group = own
 	s.Processes.group = own
 	s.Programs.group = own
+	s.Record.group = own
 	s.UI.group = own
 	s.Viewer.group = own
 	s.Windows.group = own
@@ -100,6 +104,17 @@ func (s *Session) WaitForLogon(ctx context.Context, options ...WaitForLogonOptio
 // typed. It is verified if the agent then sees no lock screen.
 func (s *Session) Unlock(ctx context.Context, options ...UnlockOptions) (Action, error) {
 	return data[Action](ctx, s.group, "unlock", "", argument{"", options})
+}
+
+// BeginStep has the trace show this caller's calls from now on under a name, until end_step. Steps can be inside
+// each other.
+func (s *Session) BeginStep(ctx context.Context, name string) error {
+	return s.nothing(ctx, "begin_step", argument{"name", name})
+}
+
+// EndStep ends this caller's innermost named step.
+func (s *Session) EndStep(ctx context.Context) error {
+	return s.nothing(ctx, "end_step")
 }
 
 // Screenshot encodes the newest frame as PNG or JPEG, to bytes or a file. The picture is always opaque.
@@ -788,6 +803,21 @@ func (g Programs) Close(ctx context.Context, program string, options ...Programs
 	return data[UIAction](ctx, g.group, "programs.close", "", unlessEmpty("program", program), argument{"", options})
 }
 
+// Record has the record operations.
+type Record struct{ group }
+
+// Start begins to record whatever is done in this session: by a person in the viewer, by raw clicks and keys, or by
+// a model.
+func (g Record) Start(ctx context.Context) error {
+	return g.nothing(ctx, "record.start")
+}
+
+// Stop ends the recording, and gives it as a script that logs on with RDP_HOST, RDP_USERNAME and RDP_PASSWORD.
+// Until the next recording begins, it can be called again for another language or file.
+func (g Record) Stop(ctx context.Context, options ...RecordStopOptions) (RecordedScript, error) {
+	return data[RecordedScript](ctx, g.group, "record.stop", "", argument{"", options})
+}
+
 // TargetLocator has the target operations.
 type TargetLocator struct{ group }
 
@@ -944,7 +974,8 @@ type TraceAPI struct{ group }
 // Trace has the trace operations, which need no session.
 var Trace TraceAPI
 
-// WritePage writes a trace as one HTML page, to step through with the click points marked. It needs no server.
+// WritePage writes a trace as one HTML page, to step through with the clicks and what was read drawn on the
+// pictures. It needs no server.
 func (g TraceAPI) WritePage(ctx context.Context, directory string, options ...TraceWritePageOptions) (TracePage, error) {
 	return data[TracePage](ctx, g.group, "trace.write_page", "", argument{"directory", directory}, argument{"", options})
 }

@@ -2065,6 +2065,53 @@ type Mark struct {
 	Center image.Point `json:"center"`
 }
 
+// RecordedScript is a recording as a script.
+type RecordedScript struct {
+	// Text: its source code.
+	Text string `json:"text"`
+
+	// Language: what it is written in.
+	Language Language `json:"language"`
+
+	// Path: the file, if one was written.
+	Path string `json:"path"`
+
+	// Icons: the pictures that it clicks. With a file, they have been written beside that.
+	Icons []RecordedIcon `json:"icons"`
+
+	// SecretVariables: the environment variables from which it takes its secrets.
+	SecretVariables []string `json:"secret_variables"`
+}
+
+// Language is what a script can be written in.
+type Language string
+
+const (
+	// LanguagePython: python.
+	LanguagePython Language = "python"
+
+	// LanguageTypescript: typeScript. The script has no type annotations, so it is JavaScript too.
+	LanguageTypescript Language = "typescript"
+
+	// LanguageRust: rust.
+	LanguageRust Language = "rust"
+
+	// LanguageGo: go.
+	LanguageGo Language = "go"
+
+	// LanguageBatch: a file for rdpctl batch.
+	LanguageBatch Language = "batch"
+)
+
+// RecordedIcon is a picture that a recorded script clicks.
+type RecordedIcon struct {
+	// Name: the name of its file in the script.
+	Name string `json:"name"`
+
+	// Data: the PNG file.
+	Data []byte `json:"data"`
+}
+
 // FirstMatch is the locator that had a match first.
 type FirstMatch struct {
 	// Name: the name that the caller gave it.
@@ -2461,6 +2508,10 @@ type Options struct {
 
 	// TraceScreens: also keeps the screen from before and after each action in the trace, which slows actions down.
 	TraceScreens bool `json:"trace_screens"`
+
+	// TraceValues: also keeps typed texts and what each call returned in the trace. A password that is typed as plain
+	// text is then in it.
+	TraceValues bool `json:"trace_values"`
 
 	// Record: a file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows
 	// the screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
@@ -3851,6 +3902,15 @@ type ProgramsCloseOptions struct {
 
 	// Timeout: how long it has to end. By default 10.0 s.
 	Timeout time.Duration `json:"timeout"`
+}
+
+// RecordStopOptions has the options of record.stop.
+type RecordStopOptions struct {
+	// Language: by default the one that the file's ending stands for, or else Python.
+	Language Language `json:"language"`
+
+	// Output: the file to write.
+	Output string `json:"output"`
 }
 
 // TargetQuery describes a control by its whole text or label. It is looked for in the accessibility tree first, and

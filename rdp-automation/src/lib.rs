@@ -44,6 +44,9 @@ mod desktop;
 #[cfg(all(feature = "agent", feature = "ocr"))]
 pub mod computer;
 
+#[cfg(all(feature = "agent", feature = "ocr"))]
+mod script;
+
 mod observe;
 
 pub mod lifecycle;
@@ -51,6 +54,8 @@ pub mod lifecycle;
 pub mod catalogue;
 
 pub use input::{clipboard, drives, keyboard, mouse};
+#[cfg(all(feature = "agent", feature = "ocr"))]
+pub use observe::recorder;
 #[cfg(feature = "viewer")]
 pub use observe::viewer;
 pub use observe::{logs, trace};

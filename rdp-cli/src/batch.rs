@@ -29,11 +29,8 @@ fn parse(line: &str, batch: &Invocation) -> Result<Invocation> {
     Ok(*invocation)
 }
 
-/// The commands with their line numbers, from the arguments or else from a file. Blank lines and comments are skipped.
-fn read_commands(batch: &Invocation) -> Result<Vec<(usize, Invocation)>> {
-    let arguments = many(&batch.matches, "commands");
-    let path = one(&batch.matches, "file").unwrap_or("-");
-    let text = if arguments.is_empty() { read_text(path, MAX_BYTES)? } else { String::new() };
+/// The commands with their line numbers, from the arguments or else from a file's text. Blank lines and comments are skipped.
+fn read_commands(batch: &Invocation, arguments: Vec<&str>, text: &str) -> Result<Vec<(usize, Invocation)>> {
     let file_lines = text.lines().flat_map(|line| line.split('\r'));
 
     let mut lines = Vec::new();
@@ -54,7 +51,14 @@ fn read_commands(batch: &Invocation) -> Result<Vec<(usize, Invocation)>> {
 }
 
 pub fn run(batch: &Invocation, printer: Printer) -> Result<Done> {
-    let steps = read_commands(batch)?;
+    let arguments = many(&batch.matches, "commands");
+    let path = one(&batch.matches, "file").unwrap_or("-");
+    let text = if arguments.is_empty() { read_text(path, MAX_BYTES)? } else { String::new() };
+    // A recorded file asks for this in its first line, however it is run.
+    let asks_to_stop =
+        text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("--stop-on-error"));
+    let stops_on_error = asks_to_stop || batch.matches.get_flag("stop-on-error");
+    let steps = read_commands(batch, arguments, &text)?;
     let total = steps.len();
 
     let mut results = Vec::new();
@@ -73,7 +77,7 @@ pub fn run(batch: &Invocation, printer: Printer) -> Result<Done> {
             printer.finish(&outcome);
         }
         first_failure = first_failure.or(outcome.err());
-        if first_failure.is_some() && batch.matches.get_flag("stop-on-error") {
+        if first_failure.is_some() && stops_on_error {
             break;
         }
     }

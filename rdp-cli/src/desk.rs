@@ -1,13 +1,18 @@
 //! What the MCP server and the job runner share: a host's session, as a model may use it.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::ArgMatches;
 use rdp_automation::computer::{Act, Observation};
+use rdp_automation::recorder::Language;
 use rdp_automation::{ConnectOptions, Session};
 use serde_json::{Value, json};
 
 use crate::connect::complete_from_environment;
+use crate::environment::absolute;
 use crate::failure::{Failure, Result};
+use crate::grammar::one;
 use crate::hosts::{Host, typed};
 
 /// The name under which a host's own account may be typed.
@@ -84,6 +89,21 @@ pub async fn search_for_app(session: &Session, name: &str) -> Result<String> {
     }
     session.keyboard().type_text(name).await.map_err(|error| Failure::from(error).uncertain())?;
     Ok(format!("Searched for {name:?}. Nothing is started yet: click a result, or press enter"))
+}
+
+/// The file of `--save-script`. Its ending is checked now, before any work is done.
+pub fn script_file(matches: &ArgMatches) -> Result<Option<PathBuf>> {
+    let Some(path) = one(matches, "save-script") else { return Ok(None) };
+    Language::of_file(path.as_ref())?;
+    absolute(path).map(Some)
+}
+
+/// Ends the session's recording and writes it. The outcome goes to standard error, since the work itself is done either way.
+pub async fn save_script(session: &Session, path: &Path) {
+    match session.record().stop().output(path).await {
+        Ok(_) => eprintln!("Saved the script {}", path.display()),
+        Err(error) => eprintln!("warning: the script was not saved: {}", crate::output::escaped(error.message())),
+    }
 }
 
 /// Says on standard error that a secret is about to be typed.

@@ -36,7 +36,7 @@ impl Paper {
     }
 
     /// The share of an area that is at least half as strong as the strongest ink.
-    pub(crate) fn ink_share(self, picture: &Picture<'_>, area: Rect) -> f32 {
+    pub fn ink_share(self, picture: &Picture<'_>, area: Rect) -> f32 {
         let pixels = area.rows().flat_map(|y| area.columns().map(move |x| picture.brightness(x, y)));
         pixels.filter(|value| self.is_ink(*value)).count() as f32 / (area.width * area.height).max(1) as f32
     }

@@ -27,3 +27,11 @@ def marked_point(page, mark, width):
     box, screen = mark.bounding_box(), page.locator("#screen").bounding_box()
     scale = width / screen["width"]
     return [int((box[axis] + box["width"] / 2 - screen[axis]) * scale) for axis in "xy"]
+
+
+def on_page(page, x, y):
+    """Where a pixel of the remote desktop is on the viewer's page."""
+    desktop = page.locator("#desktop")
+    box = desktop.bounding_box()
+    scale = box["width"] / desktop.evaluate("canvas => canvas.width")
+    return box["x"] + (x + 0.5) * scale, box["y"] + (y + 0.5) * scale

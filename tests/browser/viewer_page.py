@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from chromium import marked_point, opened
+from chromium import marked_point, on_page, opened
 from playwright.sync_api import expect
 
 
@@ -14,8 +14,7 @@ def rdpctl(*arguments):
 
 
 def at(x, y):
-    box = page.locator("#desktop").bounding_box()
-    return box["x"] + (x + 0.5) * box["width"] / 1024, box["y"] + (y + 0.5) * box["height"] / 640
+    return on_page(page, x, y)
 
 
 with opened(sys.argv[1]) as page:

@@ -3,6 +3,7 @@
 import { RdpError, invalid } from './error.js';
 import { Frame } from './frame.js';
 import { Handle, check, produce, rdp, takeError, view } from './native.js';
+import { withSource } from './source.js';
 import { type Fields, fromJson, toJson } from './values.js';
 
 const OK = 0;
@@ -47,7 +48,7 @@ export function call<T>(session: Handle | null, operation: string, fields: Field
       throw new RdpError({ code: 'cancelled', message: 'the call was cancelled' }, { cause: signal.reason });
     }
     const attachments: Uint8Array[] = [];
-    const json = JSON.stringify(toJson(parameters, attachments));
+    const json = JSON.stringify(toJson(withSource(operation, parameters), attachments));
     const views = attachments.length === 0 ? null : attachments.map((data) => ({ data, length: data.length }));
     queue ??= produce(rdp.queueNew);
     const id = produce(rdp.submit, queue, session?.value ?? 0, operation, json, views, attachments.length);

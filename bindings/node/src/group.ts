@@ -1,5 +1,6 @@
 import { type Convert, call, click } from './calls.js';
 import type { Handle } from './native.js';
+import { wantsSource } from './source.js';
 import { type Fields, QUERY, bind } from './values.js';
 
 /** Gives a session's handle, or throws if it has none. */
@@ -34,7 +35,7 @@ export class Group {
   ): Promise<T> {
     try {
       const [x, y] = args;
-      if (operation === 'mouse.click' && args.length === 2 && isInt32(x) && isInt32(y)) {
+      if (operation === 'mouse.click' && args.length === 2 && isInt32(x) && isInt32(y) && !wantsSource()) {
         return click(this.#source(), x, y);
       }
       const parameters = Object.entries(bind(names, args)).map(([name, value]) => [keys[name] ?? name, value]);

@@ -67,6 +67,16 @@ export class Session extends Operations implements AsyncDisposable {
     }
   }
 
+  /** Has the trace show the calls that `work` makes under a name. */
+  async step<T>(name: string, work: () => Promise<T>): Promise<T> {
+    await this.beginStep(name);
+    try {
+      return await work();
+    } finally {
+      await this.endStep();
+    }
+  }
+
   /** Closes the session at the end of an `await using` block. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();

@@ -225,7 +225,7 @@ impl Operation for Run {
         if let Some(code) = result.exit_code
             && code != 0
         {
-            crate::operation::remark(format!("the command ended with exit code {code}"), true);
+            crate::operation::Notebook::current().remark(format!("the command ended with exit code {code}"), true);
         }
         Ok(result)
     }

@@ -10,7 +10,7 @@ use super::exchange::Exchange;
 use super::request::{self, PointOfNoReturn};
 use super::ui;
 use crate::found::{Element, UiAction, Window};
-use crate::operation::{Overrun, point_witness};
+use crate::operation::{Notebook, Overrun};
 use crate::session::Session;
 use crate::{Deadline, Delivery, Error, ErrorCode, Result};
 
@@ -42,10 +42,8 @@ impl UiAction {
             return Err(error.with_delivery(Delivery::Delivered));
         }
         let element = element.map(|node| Element::new(session, node));
-        if let Some(witness) = point_witness()
-            && let Some(bounds) = element.as_ref().and_then(|element| element.bounds)
-        {
-            witness(bounds.center());
+        if let Some(bounds) = element.as_ref().and_then(|element| element.bounds) {
+            Notebook::current().note_point(bounds.center());
         }
         Ok(Self {
             delivery: if is_verified { Delivery::Verified } else { Delivery::Delivered },
@@ -100,6 +98,7 @@ pub(crate) async fn perform(
     overrun: Overrun,
 ) -> Result<UiAction> {
     session.keeper().link(session, looking).await?;
+    Notebook::current().note_attempt(session);
     let acting = looking.postponed(time_to_act(command, overrun));
     let deadline = acting.postponed(ui::REPLY);
     let refusal = parking_lot::Mutex::new(None);

@@ -8,47 +8,14 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};
 
 use super::{Changes, Row};
+pub use crate::operation::field::{Field, Type, go, pascal};
+use crate::operation::field::{description, fields, items, kind, text};
 
 pub struct Catalogue {
     pub operations: Vec<Operation>,
     pub definitions: Vec<Definition>,
     /// Each code with its description.
     pub errors: Vec<(String, String)>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Type {
-    Boolean,
-    Integer,
-    Number,
-    Seconds,
-    Text,
-    Secret,
-    Path,
-    Bytes,
-    /// Any JSON, which passes as it is.
-    Json,
-    /// A locator of any kind.
-    Locator,
-    /// A text or a locator.
-    Anchor,
-    Named(String),
-    List(Box<Type>),
-    Map(Box<Type>),
-    Optional(Box<Type>),
-}
-
-pub struct Field {
-    pub name: String,
-    /// What it is called in JSON. That is its name, unless the locator has a field of that name too.
-    pub key: String,
-    pub description: String,
-    pub kind: Type,
-    /// `None` for a required field, and null for one that is absent by default.
-    pub default: Option<Value>,
-    pub is_positional: bool,
-    /// The values of an enumeration, or of a list of one.
-    pub choices: Vec<String>,
 }
 
 pub struct Definition {
@@ -86,26 +53,6 @@ pub struct Operation {
     pub target: Option<(String, Vec<Field>)>,
     pub parameters: Vec<Field>,
     pub outcome: Outcome,
-}
-
-impl Type {
-    /// What an optional value is when it is there.
-    pub fn present(&self) -> &Self {
-        if let Self::Optional(present) = self { present } else { self }
-    }
-}
-
-impl Field {
-    /// The default, unless it is nothing, zero or empty.
-    pub fn shown_default(&self) -> Option<&Value> {
-        let is_shown = |value: &&Value| match value {
-            Value::Bool(is_set) => *is_set,
-            Value::Number(number) => number.as_f64() != Some(0.0),
-            Value::String(text) => !text.is_empty(),
-            _ => false,
-        };
-        self.default.as_ref().filter(is_shown)
-    }
 }
 
 impl Signature {
@@ -173,18 +120,6 @@ impl Catalogue {
     }
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
-}
-
-fn description(schema: &Value) -> String {
-    text(&schema["description"]).split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 fn choices(kind: &Type, definitions: &Map<String, Value>) -> Vec<String> {
     match kind {
         Type::Optional(inner) | Type::List(inner) => choices(inner, definitions),
@@ -223,51 +158,4 @@ fn definition((name, schema): (&String, &Value)) -> Definition {
         values: items(&schema["oneOf"]).map(|variant| (text(&variant["const"]), description(variant))).collect(),
         is_input_only: schema["additionalProperties"] == false && !matches!(name.as_str(), "Point" | "Rect"),
     }
-}
-
-/// Positional fields come first, in their order.
-fn fields(schema: &Value, required: &Value, positional: &[String]) -> Vec<Field> {
-    let field = |(key, schema): (&String, &Value)| {
-        let is_required = items(required).any(|required| required == key);
-        Field {
-            name: schema["title"].as_str().unwrap_or(key).to_owned(),
-            key: key.clone(),
-            description: description(schema),
-            kind: kind(schema),
-            default: if is_required { None } else { Some(schema["default"].clone()) },
-            is_positional: positional.contains(key),
-            choices: Vec::new(),
-        }
-    };
-    let mut fields = schema["properties"].as_object().into_iter().flatten().map(field).collect::<Vec<_>>();
-    fields.sort_by_key(|field| positional.iter().position(|key| *key == field.key).unwrap_or(usize::MAX));
-    fields
-}
-
-fn kind(schema: &Value) -> Type {
-    if let Some(reference) = schema["$ref"].as_str() {
-        return Type::Named(reference.trim_start_matches("#/$defs/").to_owned());
-    }
-    if let Some(inner) = items(&schema["anyOf"]).next() {
-        return Type::Optional(kind(inner).into());
-    }
-    // The type of an optional value is a list, such as `["string", "null"]`.
-    let name = items(&schema["type"]).next().unwrap_or(&schema["type"]);
-    let plain = match (name.as_str(), schema["format"].as_str()) {
-        (_, Some("seconds")) => Type::Seconds,
-        (_, Some("password")) => Type::Secret,
-        (_, Some("path")) => Type::Path,
-        (_, Some("attachment")) => Type::Bytes,
-        (_, Some("json")) => Type::Json,
-        (_, Some("locator")) => Type::Locator,
-        (_, Some("anchor")) => Type::Anchor,
-        (Some("boolean"), _) => Type::Boolean,
-        (Some("integer"), _) => Type::Integer,
-        (Some("number"), _) => Type::Number,
-        (Some("string"), _) => Type::Text,
-        (Some("array"), _) => Type::List(kind(&schema["items"]).into()),
-        (Some("object"), _) => Type::Map(kind(&schema["additionalProperties"]).into()),
-        _ => panic!("the catalogue has no type for the schema {schema}"),
-    };
-    if schema["type"].is_array() { Type::Optional(plain.into()) } else { plain }
 }

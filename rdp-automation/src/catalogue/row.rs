@@ -16,6 +16,8 @@ use crate::session::Session;
 use crate::{Error, Result};
 
 const MAX_JSON_BYTES: usize = 256 << 20;
+/// With this beside its parameters, any call can tell the trace where in its script it stands.
+const SOURCE_KEY: &str = "called_from";
 
 type Object = Map<String, Value>;
 type Pending<T> = BoxFuture<'static, Result<T>>;
@@ -229,6 +231,11 @@ impl Row {
             Err(cause) => return Err(Error::invalid(format!("the parameters are not JSON: {cause}"))),
         };
         fields.retain(|_, value| !value.is_null());
+        let session = match fields.remove(SOURCE_KEY) {
+            Some(Value::String(source)) => session.map(|session| session.called_from(&source)),
+            Some(_) => return Err(Error::invalid(format!("{SOURCE_KEY} is a text such as \"post.py:12\""))),
+            None => session,
+        };
         let is_missing = |(key, is_required): &(String, bool)| *is_required && !fields.contains_key(key);
         if let Some((key, _)) = self.positional().into_iter().find(is_missing) {
             return Err(Error::invalid(format!("{} needs {key}", self.name)).with_detail("parameter", key));

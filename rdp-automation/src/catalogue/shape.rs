@@ -58,8 +58,7 @@ pub(super) fn nothing() -> Shape<()> {
 
 pub(super) fn frame() -> Shape<Frame> {
     let reply = |_, frame: Frame| {
-        let json =
-            json!({ "seq": frame.seq(), "width": frame.width(), "height": frame.height(), "damage": frame.damage() });
+        let json = json!(frame);
         Ok(Reply { json, frame: Some(frame), ..Reply::default() })
     };
     Shape { field: None, describe: |_, _| json!({ "kind": "frame" }), reply }

@@ -38,6 +38,8 @@ fn basic_rows() -> Vec<Row> {
         Row::library::<Examine>(object()),
         Row::library::<TrustHost>(object()),
         Row::library::<trace::WritePage>(object()),
+        Row::of::<trace::BeginStep>(nothing()),
+        Row::of::<trace::EndStep>(nothing()),
         Row::of::<screen::GetFrame>(frame()),
         Row::of::<screen::screenshot::TakeScreenshot>(object()),
         Row::of::<screen::WaitForChange>(frame()),
@@ -192,6 +194,8 @@ fn agent_and_ocr_rows() -> Vec<Row> {
     let mut rows = control_verbs::<locator::TargetQuery>("target");
     rows.push(Row::of::<locator::FillForm>(object()));
     rows.push(Row::of::<crate::computer::Act>(object()));
+    rows.push(Row::of::<crate::observe::recorder::StartRecording>(nothing()));
+    rows.push(Row::of::<crate::observe::recorder::StopRecording>(object()));
     rows
 }
 

@@ -15,6 +15,7 @@ use self::action::{ModelAction, Spot};
 pub use self::view::Mark;
 use self::view::Scaling;
 use crate::operation::prelude::*;
+use crate::operation::tape::{self, Input};
 use crate::screen::screenshot::{ImageFormat, Screenshot};
 use crate::session::Part;
 use crate::{Button, Deadline, Delivery, Error, ErrorCode, Point, Seconds, keyboard, mouse};
@@ -117,6 +118,7 @@ pub struct Act {
 
 impl Operation for Act {
     const METADATA: Metadata = Metadata::new("computer.act", Changes::Desktop, Screen::Needed, Permission::Never)
+        .scripted(Scripted::AsItsInput)
         .positional(&["call"])
         .private(&["call"]);
     type Output = Observation;
@@ -147,7 +149,7 @@ impl Operation for Act {
         let delivery = if has_acted { Delivery::Delivered } else { Delivery::NotDelivered };
         let mut observation =
             Observation { delivery, status: statuses.join("\n"), screenshot: None, settled: false, marks: Vec::new() };
-        crate::operation::remark(observation.status.clone(), false);
+        crate::operation::Notebook::current().remark(observation.status.clone(), false);
         if self.screenshot {
             let shown = self.add_screenshot(session, actions.last(), scaling, has_acted, &mut observation).await;
             shown.map_err(|error| error.with_delivery(delivery).with_detail("completed", actions.len()))?;
@@ -267,7 +269,9 @@ async fn perform(session: &Session, action: &ModelAction, scaling: Scaling) -> R
             let pointer = session.connection().pointer()?.position;
             let target = given.or(pointer).unwrap_or(scaling.desktop.center());
             for (index, (direction, notches)) in turns.iter().enumerate() {
-                let scrolled = gesture.scroll(target, *direction, *notches, modifiers).await;
+                let input = || Input::wheel(target, *direction, *notches, modifiers);
+                let scrolled =
+                    tape::input(session, input, gesture.scroll(target, *direction, *notches, modifiers)).await;
                 scrolled.map_err(|error| if index > 0 { error.with_delivery(Delivery::Uncertain) } else { error })?;
             }
             format!("Scrolled {}", describe_place(*at))
@@ -305,6 +309,7 @@ async fn click_mark(session: &Session, number: usize, button: Button, count: u32
     if session.connection().has_changed_since(seq, mark.bounds)? {
         return Err(changed_since_screenshot(&format!("the place of mark {number}")));
     }
-    gesture.click(Some(mark.bounds.center()), button, count, &[]).await?;
+    let at = Some(mark.bounds.center());
+    tape::input(session, || Input::click(at, button, count, &[]), gesture.click(at, button, count, &[])).await?;
     Ok(mark.text)
 }

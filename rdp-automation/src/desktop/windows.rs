@@ -305,8 +305,9 @@ pub struct ScreenshotWindow {
 }
 
 impl Operation<WindowQuery> for ScreenshotWindow {
-    const METADATA: Metadata =
-        Metadata::new("screenshot", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["path?"]);
+    const METADATA: Metadata = Metadata::new("screenshot", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::Never)
+        .positional(&["path?"]);
     type Output = Screenshot;
 
     async fn run(self, session: &Session, query: WindowQuery) -> Result<Self::Output> {

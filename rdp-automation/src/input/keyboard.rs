@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::operation::prelude::*;
+use crate::operation::tape::{self, Input};
 use crate::{Action, Delivery, Seconds, TypingMethod};
 
 const TYPING_TIMEOUT: Seconds = Seconds::new(30);
@@ -103,6 +104,7 @@ pub struct Type {
 
 impl Operation for Type {
     const METADATA: Metadata = Metadata::new("keyboard.type", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
         .positional(&["text"])
         .private(&["text"]);
     type Output = Typed;
@@ -111,7 +113,8 @@ impl Operation for Type {
         let paste_key = self.paste_key.as_deref();
         let typing =
             Typing { method: self.method, delay: self.delay.map(Seconds::duration), is_secret: false, paste_key };
-        type_with(session, &self.text, typing, self.timeout).await
+        tape::input(session, || Input::Text(self.text.clone()), type_with(session, &self.text, typing, self.timeout))
+            .await
     }
 }
 
@@ -132,6 +135,7 @@ pub struct TypeSecret {
 impl Operation for TypeSecret {
     const METADATA: Metadata =
         Metadata::new("keyboard.type_secret", Changes::Desktop, Screen::Needed, Permission::AllTools)
+            .scripted(Scripted::AsItsInput)
             .positional(&["name"]);
     type Output = Typed;
 
@@ -139,7 +143,8 @@ impl Operation for TypeSecret {
         let typing =
             Typing { method: self.method, delay: self.delay.map(Seconds::duration), is_secret: true, paste_key: None };
         let secret = session.use_secret(&self.name)?;
-        type_with(session, secret.expose(), typing, self.timeout).await
+        let input = || Input::Secret(self.name.clone());
+        tape::input(session, input, type_with(session, secret.expose(), typing, self.timeout)).await
     }
 }
 
@@ -157,12 +162,15 @@ pub struct Paste {
 
 impl Operation for Paste {
     const METADATA: Metadata = Metadata::new("keyboard.paste", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
         .positional(&["text"])
         .private(&["text"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
-        session.gesture(self.timeout).await?.paste(&self.text, self.paste_key.as_deref()).await.map(Action::delivered)
+        let gesture = session.gesture(self.timeout).await?;
+        let pasting = gesture.paste(&self.text, self.paste_key.as_deref());
+        tape::input(session, || Input::Paste(self.text.clone()), pasting).await.map(Action::delivered)
     }
 }
 
@@ -179,13 +187,18 @@ pub struct Press {
 }
 
 impl Operation for Press {
-    const METADATA: Metadata =
-        Metadata::new("keyboard.press", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["keys"]);
+    const METADATA: Metadata = Metadata::new("keyboard.press", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["keys"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let mut gesture = session.gesture(self.timeout).await?;
-        gesture.press(&[self.keys], self.hold.duration(), Duration::ZERO).await.map(Action::delivered)
+        let chords = [&self.keys];
+        let input = || Input::Keys { chords: vec![self.keys.clone()], hold: self.hold };
+        tape::input(session, input, gesture.press(&chords, self.hold.duration(), Duration::ZERO))
+            .await
+            .map(Action::delivered)
     }
 }
 
@@ -202,14 +215,16 @@ pub struct SendKeys {
 }
 
 impl Operation for SendKeys {
-    const METADATA: Metadata =
-        Metadata::new("keyboard.send", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["keys"]);
+    const METADATA: Metadata = Metadata::new("keyboard.send", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["keys"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let mut gesture = session.gesture(self.timeout).await?;
         let chords = self.keys.split_whitespace().collect::<Vec<_>>();
-        gesture.press(&chords, Duration::ZERO, self.interval.duration()).await.map(Action::delivered)
+        let pressing = gesture.press(&chords, Duration::ZERO, self.interval.duration());
+        tape::input(session, || Input::keys(&chords), pressing).await.map(Action::delivered)
     }
 }
 

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::operation::prelude::*;
+use crate::operation::tape::{self, Input};
 use crate::{Action, Blob, Button, Direction, Error, Point, Seconds};
 
 /// A session's mouse, from [`Session::mouse`]. A point off the screen is an error.
@@ -83,14 +84,18 @@ pub struct Click {
 }
 
 impl Operation for Click {
-    const METADATA: Metadata =
-        Metadata::new("mouse.click", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["x?", "y?"]);
+    const METADATA: Metadata = Metadata::new("mouse.click", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["x?", "y?"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let at = point(self.x, self.y)?;
         let mut gesture = session.gesture(self.timeout).await?;
-        gesture.click(at, self.button, self.count, &self.modifiers).await.map(Action::delivered)
+        let clicking = gesture.click(at, self.button, self.count, &self.modifiers);
+        tape::input(session, || Input::click(at, self.button, self.count, &self.modifiers), clicking)
+            .await
+            .map(Action::delivered)
     }
 }
 
@@ -107,8 +112,9 @@ pub struct Move {
 }
 
 impl Operation for Move {
-    const METADATA: Metadata =
-        Metadata::new("mouse.move", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["x", "y"]);
+    const METADATA: Metadata = Metadata::new("mouse.move", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["x", "y"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
@@ -132,14 +138,16 @@ pub struct ButtonDown {
 }
 
 impl Operation for ButtonDown {
-    const METADATA: Metadata =
-        Metadata::new("mouse.down", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["x?", "y?"]);
+    const METADATA: Metadata = Metadata::new("mouse.down", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["x?", "y?"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let gesture = session.gesture(self.timeout).await?;
         let at = point(self.x, self.y)?;
-        gesture.button_down(at, self.button).await.map(Action::delivered)
+        let input = || Input::Button { at, button: self.button, is_down: true, modifiers: Vec::new() };
+        tape::input(session, input, gesture.button_down(at, self.button)).await.map(Action::delivered)
     }
 }
 
@@ -158,14 +166,16 @@ pub struct ButtonUp {
 }
 
 impl Operation for ButtonUp {
-    const METADATA: Metadata =
-        Metadata::new("mouse.up", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["x?", "y?"]);
+    const METADATA: Metadata = Metadata::new("mouse.up", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["x?", "y?"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let gesture = session.gesture(self.timeout).await?;
         let at = point(self.x, self.y)?;
-        gesture.button_up(at, self.button).await.map(Action::delivered)
+        let input = || Input::Button { at, button: self.button, is_down: false, modifiers: Vec::new() };
+        tape::input(session, input, gesture.button_up(at, self.button)).await.map(Action::delivered)
     }
 }
 
@@ -187,13 +197,16 @@ pub struct Drag {
 }
 
 impl Operation for Drag {
-    const METADATA: Metadata =
-        Metadata::new("mouse.drag", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["path"]);
+    const METADATA: Metadata = Metadata::new("mouse.drag", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["path"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let mut gesture = session.gesture(self.timeout).await?;
-        gesture.drag(&self.path, self.button, &self.modifiers, self.duration.duration()).await.map(Action::delivered)
+        let input = || Input::Drag { path: self.path.clone(), button: self.button, modifiers: self.modifiers.clone() };
+        let dragging = gesture.drag(&self.path, self.button, &self.modifiers, self.duration.duration());
+        tape::input(session, input, dragging).await.map(Action::delivered)
     }
 }
 
@@ -219,13 +232,16 @@ pub struct Scroll {
 
 impl Operation for Scroll {
     const METADATA: Metadata = Metadata::new("mouse.scroll", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
         .positional(&["direction", "amount?"]);
     type Output = Action;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
         let mut gesture = session.gesture(self.timeout).await?;
         let at = point(self.x, self.y)?.unwrap_or(session.frame()?.bounds().center());
-        gesture.scroll(at, self.direction, self.amount, &self.modifiers).await.map(Action::delivered)
+        let input = || Input::wheel(at, self.direction, self.amount, &self.modifiers);
+        let scrolling = gesture.scroll(at, self.direction, self.amount, &self.modifiers);
+        tape::input(session, input, scrolling).await.map(Action::delivered)
     }
 }
 

@@ -75,6 +75,7 @@ fn new_parts(activity: Arc<Activity>) -> Vec<Box<dyn Part>> {
     vec![
         Box::new(Observers(activity.clone())),
         Box::new(activity),
+        Box::<crate::operation::tape::Tape>::default(),
         Box::<crate::screen::screenshot::LastBands>::default(),
         Box::<TypingHelp>::default(),
         Box::<crate::found::Refs>::default(),
@@ -90,6 +91,8 @@ fn new_parts(activity: Arc<Activity>) -> Vec<Box<dyn Part>> {
         Box::<crate::desktop::Snapshots>::default(),
         #[cfg(all(feature = "agent", feature = "ocr"))]
         Box::<crate::computer::LastView>::default(),
+        #[cfg(all(feature = "agent", feature = "ocr"))]
+        Box::<crate::observe::recorder::Recordings>::default(),
         #[cfg(feature = "viewer")]
         Box::<crate::observe::viewer::Slot>::default(),
     ]

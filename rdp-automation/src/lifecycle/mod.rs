@@ -78,7 +78,8 @@ impl Operation for Info {
 pub struct Close {}
 
 impl Operation for Close {
-    const METADATA: Metadata = Metadata::new("close", Changes::Session, Screen::NotNeeded, Permission::Never);
+    const METADATA: Metadata =
+        Metadata::new("close", Changes::Session, Screen::NotNeeded, Permission::Never).scripted(Scripted::Never);
     type Output = ();
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {

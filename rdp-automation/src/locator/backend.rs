@@ -10,7 +10,7 @@ use rdp_core::{Change, Gesture, Typing};
 use super::popups::{PopupHandlers, Popups};
 use super::unrest::LastMove;
 use crate::found::{Element, UiAction, Window};
-use crate::operation::{Overrun, Progress, Request, observed};
+use crate::operation::{Notebook, Overrun, Progress, Request, observed};
 use crate::session::Session;
 use crate::{Deadline, Direction, Error, ErrorCode, Frame, Point, Rect, Result, Seconds};
 
@@ -21,6 +21,8 @@ pub(crate) struct Context {
     pub(crate) progress: Progress,
     /// `None` while a pop-up is being dismissed.
     pub(super) popups: Option<Arc<Popups>>,
+    /// Whether a `target` may ask the agent. The tree knows only the present, and nothing of an earlier frame.
+    pub(super) may_use_the_tree: bool,
 }
 
 impl Context {
@@ -31,7 +33,7 @@ impl Context {
 
     pub fn with_progress(session: &Session, progress: Progress) -> Self {
         let popups = session.part::<PopupHandlers>().0.clone();
-        Self { backend: Arc::new(session.clone()), progress, popups: Some(popups) }
+        Self { backend: Arc::new(session.clone()), progress, popups: Some(popups), may_use_the_tree: true }
     }
 
     pub fn deadline(&self) -> Deadline {
@@ -262,7 +264,11 @@ impl Input for Gesture {
 
     fn type_text<'a>(&'a mut self, text: &'a str, is_secret: bool, deadline: Deadline) -> BoxFuture<'a, Result<()>> {
         let typing = prepare_typing(self, text, is_secret, deadline);
-        Box::pin(async move { Gesture::type_text(self, text, typing).await.map(drop) })
+        Box::pin(async move {
+            let method = Gesture::type_text(self, text, typing).await?;
+            Notebook::current().note_typing(method);
+            Ok(())
+        })
     }
 
     fn perform<'a>(

@@ -32,6 +32,8 @@ mod query;
 mod resolve;
 mod selector;
 mod source;
+#[cfg(all(feature = "agent", feature = "ocr"))]
+pub(crate) mod suggest;
 mod unrest;
 mod verbs;
 
@@ -94,4 +96,4 @@ impl<Q: Kind> Locator<Q> {
 }
 
 #[cfg(all(test, feature = "agent", feature = "ocr"))]
-mod tests;
+pub(crate) mod tests;

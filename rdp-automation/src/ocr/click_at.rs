@@ -7,6 +7,7 @@ use super::reading::picture;
 use crate::found::listing;
 use crate::ocr::models::{self, explain, run_cancellable};
 use crate::operation::prelude::*;
+use crate::operation::tape::{self, Input};
 use crate::{Button, Deadline, Delivery, Error, ErrorCode, Frame, Point, Rect, Seconds};
 
 /// How far around the point a change is noticed, however small `min_gap` is.
@@ -74,8 +75,9 @@ pub struct ClickAt {
 }
 
 impl Operation for ClickAt {
-    const METADATA: Metadata =
-        Metadata::new("click_at", Changes::Desktop, Screen::Needed, Permission::AllTools).positional(&["x", "y"]);
+    const METADATA: Metadata = Metadata::new("click_at", Changes::Desktop, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsItsInput)
+        .positional(&["x", "y"]);
     type Output = ClickedAt;
 
     async fn run(self, session: &Session, (): ()) -> Result<Self::Output> {
@@ -106,7 +108,8 @@ impl Operation for ClickAt {
                 Error::new(ErrorCode::TargetChanged, message).with_hint("Take a new screenshot and measure again")
             );
         }
-        gesture.click(Some(point), self.button, self.count, &self.modifiers).await?;
+        let input = || Input::click(Some(point), self.button, self.count, &self.modifiers);
+        tape::input(session, input, gesture.click(Some(point), self.button, self.count, &self.modifiers)).await?;
         Ok(ClickedAt { delivery: Delivery::Delivered, point, target, nearby, divergence })
     }
 }

@@ -8,7 +8,7 @@ use rdp_ocr::{Cancel, Line, Picture, Reader};
 
 use super::pattern::whole_line;
 use crate::ocr::models::{self, Pack, explain, run_cancellable};
-use crate::operation::Progress;
+use crate::operation::{Notebook, Progress, Reading};
 use crate::session::{Part, Session};
 use crate::{Error, ErrorCode, Frame, Rect, Result};
 
@@ -17,14 +17,6 @@ use crate::{Error, ErrorCode, Frame, Rect, Result};
 pub(crate) struct LastReading(Arc<Mutex<Option<Remembered>>>);
 
 impl Part for LastReading {}
-
-impl LastReading {
-    pub fn describe(&self) -> serde_json::Value {
-        let Some(last) = &*self.0.lock() else { return serde_json::Value::Null };
-        let lines = last.lines.iter().map(whole_line).collect::<Vec<_>>();
-        serde_json::json!({ "frame_seq": last.seq, "lines": lines })
-    }
-}
 
 struct Remembered {
     seq: u64,
@@ -48,6 +40,8 @@ pub(crate) trait ReadsText: Send + Sync {
 pub(crate) struct TextReader {
     reader: Reader,
     last: LastReading,
+    /// That of the call which opened it, since reading takes place on other threads.
+    notebook: Notebook,
 }
 
 pub(crate) fn picture(frame: &Frame) -> Result<Picture<'_>> {
@@ -67,7 +61,7 @@ impl TextReader {
             unreadable = unreadable_part(text, &reader);
         }
         if unreadable.is_empty() {
-            return Ok(Self { reader, last: session.part::<LastReading>().clone() });
+            return Ok(Self { reader, last: session.part::<LastReading>().clone(), notebook: Notebook::current() });
         }
         Err(unreadable_error(&unreadable, chosen, pack.is_some()))
     }
@@ -112,8 +106,8 @@ fn unreadable_error(unreadable: &str, chosen: rdp_ocr::Pack, was_requested: bool
     }
 }
 
-impl ReadsText for TextReader {
-    fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
+impl TextReader {
+    fn read_unless_known(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
         let seq = frame.seq();
         let is_same = |last: &&Remembered| {
             last.seq == seq && last.region.union(region) == last.region && last.reader.is(&self.reader)
@@ -130,6 +124,18 @@ impl ReadsText for TextReader {
         rdp_ocr::mark_clipped(&picture, &mut lines);
         let lines = Arc::<[Line]>::from(lines);
         *self.last.0.lock() = Some(Remembered { seq, region, reader: self.reader.clone(), lines: lines.clone() });
+        Ok(lines)
+    }
+}
+
+impl ReadsText for TextReader {
+    fn read(&self, frame: &Frame, region: Rect, cancel: &Cancel) -> Result<Arc<[Line]>> {
+        let lines = self.read_unless_known(frame, region, cancel)?;
+        self.notebook.note_reading(|| {
+            let lines = lines.clone();
+            let describe = move || serde_json::json!(lines.iter().map(whole_line).collect::<Vec<_>>());
+            Reading { frame: frame.clone(), region, describe: Box::new(describe) }
+        });
         Ok(lines)
     }
 

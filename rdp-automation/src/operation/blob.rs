@@ -29,9 +29,9 @@ pub(crate) fn with_attachments<T>(attachments: Vec<Bytes>, convert: impl FnOnce(
     (converted, attachments)
 }
 
-/// Runs a conversion to JSON in which bytes become mere references.
-pub(crate) fn as_references<T>(convert: impl FnOnce() -> T) -> T {
-    with_attachments(Vec::new(), convert).0
+/// A value as JSON, in which bytes are mere references.
+pub(crate) fn described(value: &impl Serialize) -> serde_json::Value {
+    with_attachments(Vec::new(), || serde_json::to_value(value).unwrap_or_default()).0
 }
 
 impl Serialize for Blob {

@@ -3,7 +3,7 @@
 use futures_util::future::BoxFuture;
 use tracing::Instrument as _;
 
-use super::{Operation, Request, Screen, Subject, blob, observed};
+use super::{Invocation, Operation, Request, Screen, Subject, blob, observed, tape};
 use crate::session::Session;
 use crate::{Deadline, Result, Seconds};
 
@@ -33,20 +33,22 @@ impl<P: Operation<T>, T: Subject> IntoFuture for Call<P, T> {
         let running = async move {
             let Self { session, subject, parameters } = self;
             let request = if Request::is_wanted_by(&session) {
-                let (subject, parameters) = blob::as_references(|| (json(&subject), json(&parameters)));
+                let (subject, parameters) = (blob::described(&subject), blob::described(&parameters));
                 Some(Request { metadata: P::METADATA, group: T::GROUP, subject, parameters })
             } else {
                 None
             };
+            let invocation = tape::takes(&session, &P::METADATA).then(|| Invocation::of(&subject, &parameters));
             let work = Box::pin(parameters.run(&session, subject));
-            observed(&session, request, Box::pin(guarded(&session, P::METADATA.screen, work))).await
+            let work = Box::pin(guarded(&session, P::METADATA.screen, work));
+            let work = observed(&session, request, work);
+            match invocation {
+                Some(invocation) => tape::call(&session, invocation, Box::pin(work)).await,
+                None => work.await,
+            }
         };
         Box::pin(running.instrument(span))
     }
-}
-
-fn json(value: &impl serde::Serialize) -> serde_json::Value {
-    serde_json::to_value(value).unwrap_or_default()
 }
 
 /// Keeps pictures coming for the work if it needs them, and keeps its panics and its secrets from the caller.

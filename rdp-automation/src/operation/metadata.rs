@@ -58,6 +58,16 @@ pub enum Permission {
     Never,
 }
 
+/// What an operation becomes in a script that is being recorded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scripted {
+    /// The same call.
+    AsCalled,
+    /// Whatever the recorder makes of its clicks and keys.
+    AsItsInput,
+    Never,
+}
+
 /// The facts about an operation, beside its parameters and its result.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -78,11 +88,30 @@ pub struct Metadata {
     pub private: &'static [&'static str],
     /// Whether callers poll with it, so that running out of time is no failure worth a capture.
     pub is_polling: bool,
+    pub(crate) scripted: Scripted,
 }
 
 impl Metadata {
     pub(crate) const fn new(name: &'static str, changes: Changes, screen: Screen, permission: Permission) -> Self {
-        Self { name, changes, screen, permission, positional: &[], secret: &[], private: &[], is_polling: false }
+        let scripted = match changes {
+            Changes::Nothing | Changes::FileAtPath => Scripted::Never,
+            _ => Scripted::AsCalled,
+        };
+        Self {
+            name,
+            changes,
+            screen,
+            permission,
+            positional: &[],
+            secret: &[],
+            private: &[],
+            is_polling: false,
+            scripted,
+        }
+    }
+
+    pub(crate) const fn scripted(self, scripted: Scripted) -> Self {
+        Self { scripted, ..self }
     }
 
     pub(crate) const fn positional(self, positional: &'static [&'static str]) -> Self {

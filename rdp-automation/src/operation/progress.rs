@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::Notebook;
 use crate::session::Session;
 use crate::{Deadline, Error, Seconds};
 
@@ -48,7 +49,10 @@ impl Progress {
     }
 
     fn new(deadline: Deadline, overrun: Overrun) -> Self {
-        Self(Arc::new(Mutex::new(State { started: Instant::now(), deadline, overrun, log: Vec::new() })))
+        let progress =
+            Self(Arc::new(Mutex::new(State { started: Instant::now(), deadline, overrun, log: Vec::new() })));
+        Notebook::current().follow(&progress);
+        progress
     }
 
     pub fn overrun(&self) -> Overrun {
@@ -82,14 +86,19 @@ impl Progress {
         state.log.push((seconds, line));
     }
 
-    /// The error with the log in its details.
-    pub fn explain(&self, error: Error) -> Error {
+    /// The log, with the seconds into the call before each line.
+    pub fn lines(&self) -> Vec<String> {
         // A long line is left out rather than cut, because the redactor would not recognise half a secret.
         let shown = |(seconds, line): &(f64, String)| match line.len() {
             ..=MAX_LINE_BYTES => format!("{seconds:.1} s: {line}"),
             length => format!("{seconds:.1} s: (a line of {length} bytes)"),
         };
-        let lines = self.0.lock().log.iter().map(shown).collect::<Vec<_>>();
+        self.0.lock().log.iter().map(shown).collect()
+    }
+
+    /// The error with the log in its details.
+    pub fn explain(&self, error: Error) -> Error {
+        let lines = self.lines();
         if lines.is_empty() { error } else { error.with_detail("call_log", lines) }
     }
 }

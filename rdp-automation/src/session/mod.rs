@@ -26,6 +26,8 @@ pub struct Session {
     shared: Arc<Shared>,
     /// The caller's name, which the trace and the viewer show.
     actor: Option<Arc<str>>,
+    /// Where in its script the caller is, which the trace shows.
+    source: Option<Arc<str>>,
 }
 
 struct Shared {
@@ -55,11 +57,12 @@ impl Drop for Shared {
 }
 
 /// A session that a background task does not keep connected.
+#[derive(Clone)]
 pub(crate) struct WeakSession(Weak<Shared>);
 
 impl WeakSession {
     pub fn upgrade(&self) -> Option<Session> {
-        self.0.upgrade().map(|shared| Session { shared, actor: None })
+        self.0.upgrade().map(|shared| Session { shared, actor: None, source: None })
     }
 }
 
@@ -74,7 +77,7 @@ impl Session {
             span,
             parts,
         };
-        let session = Self { shared: shared.into(), actor: None };
+        let session = Self { shared: shared.into(), actor: None, source: None };
         let supervising = session.recovery().clone().supervise(session.downgrade());
         tokio::spawn(supervising.instrument(session.span().clone()));
         session
@@ -83,7 +86,16 @@ impl Session {
     /// The same session under a caller's name, of up to 64 bytes. The trace and the viewer show it with each action.
     pub fn as_actor(&self, name: &str) -> Result<Self> {
         Error::check_limit("the length of a caller's name in bytes", name.len(), MAX_ACTOR_BYTES)?;
-        Ok(Self { shared: self.shared.clone(), actor: Some(name.into()) })
+        Ok(Self { actor: Some(name.into()), ..self.clone() })
+    }
+
+    /// The same session for a call that stands at this place of a script, such as `post.py:12`.
+    pub(crate) fn called_from(self, source: &str) -> Self {
+        Self { source: Some(source.into()), ..self }
+    }
+
+    pub(crate) fn source(&self) -> Option<&str> {
+        self.source.as_deref()
     }
 
     /// What the session is connected to, and how. It also answers after the connection has ended.

@@ -57,7 +57,12 @@ impl Redactor {
 
     /// The error without any secret, also as OCR may have read it: in part, or with a few characters wrong.
     pub fn error(&self, error: Error) -> Error {
-        error.rewritten(|text| self.blank_quotations(&self.text(text)), |detail| self.readings(detail))
+        error.rewritten(|text| self.message(text), |detail| self.readings(detail))
+    }
+
+    /// The same for a sentence that may quote what was read.
+    pub(crate) fn message(&self, text: &str) -> String {
+        self.blank_quotations(&self.text(text))
     }
 
     /// As [`Redactor::json`], and it also blanks each reading of the screen that resembles a secret.
@@ -104,7 +109,7 @@ impl Redactor {
     }
 
     /// Whether the reading holds something like a secret, or is something like a part of one.
-    fn resembles_secret(&self, reading: &str) -> bool {
+    pub(crate) fn resembles_secret(&self, reading: &str) -> bool {
         let reading = normalized(&reading.replace(Secret::PLACEHOLDER, ""));
         self.0.iter().map(|secret| normalized(secret.expose())).any(|secret| {
             let (part, whole) = if secret.len() <= reading.len() { (&secret, &reading) } else { (&reading, &secret) };
@@ -116,7 +121,7 @@ impl Redactor {
 }
 
 /// The text in lower case and without spaces, with one character standing for each group of look-alikes.
-fn normalized(text: &str) -> Vec<char> {
+pub(crate) fn normalized(text: &str) -> Vec<char> {
     let representative = |character: char| {
         let look_alikes = LOOK_ALIKES.iter().find(|group| group.contains(character));
         look_alikes.and_then(|group| group.chars().next()).unwrap_or(character)

@@ -147,7 +147,11 @@ fn connect_flags(command: Command) -> Command {
         switch("defer-agent", "Only adopts an agent that is running, and leaves launching to `agent restart`.")
             .requires("agent"),
         option("keep-alive-secs", "N", "The same as --keep-alive, in seconds.").conflicts_with("keep_alive"),
-        switch("no-trace", "Keeps no trace. [env: RDP_DIAGNOSTICS=0]").conflicts_with_all(["trace", "trace_screens"]),
+        switch("no-trace", "Keeps no trace. [env: RDP_DIAGNOSTICS=0]").conflicts_with_all([
+            "trace",
+            "trace_screens",
+            "trace_values",
+        ]),
         switch("replace", "Ends a session of this name first, by force if its daemon does not answer."),
     ])
 }
@@ -234,11 +238,16 @@ pub(super) fn written() -> Vec<Form> {
             ..Form::own("diagnose", Kind::Diagnose, "Writes a zip for a bug report, also when the session is dead.")
         },
         Form {
-            about: "Writes the session's trace as one HTML page, to step through with the click points marked.",
+            about: "Writes the session's trace as one HTML page, to step through with the clicks and what was read drawn on the pictures.",
             positional: Some(&["directory?"]),
             flags: |command| command.mut_arg("path", |flag| flag.short('o').visible_alias("output")),
             examples: &["trace show -o trace.html"],
             ..Form::of("trace show", "trace.write_page")
+        },
+        Form {
+            flags: |command| command.mut_arg("output", |flag| flag.short('o')),
+            examples: &["record stop --language python --output script.py"],
+            ..Form::of("record stop", "record.stop")
         },
         Form {
             about: "Saves the image as a PNG file, to clipboard.png by default.",
@@ -295,6 +304,7 @@ pub(super) fn about_group(path: &str) -> &'static str {
         "ocr" => "Text in an image file",
         "processes" => "Commands that run on (needs the agent)",
         "programs" => "Programs with windows (needs the agent)",
+        "record" => "Turning what is done into a script",
         "session" => "The named sessions",
         "target" => "Something by its text: in the accessibility tree, or else by OCR",
         "text" => "Text on the screen, by OCR",

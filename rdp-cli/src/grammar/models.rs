@@ -20,6 +20,7 @@ fn mcp_flags(command: Command) -> Command {
         option("job", "FILE", "Offers a job file's hosts instead."),
         option("http", "PORT", "Serves HTTP on loopback instead of standard input and output. The token is RDP_MCP_TOKEN, or else is printed."),
         switch("all-tools", "Also offers each operation of the catalogue, in the desktop's own pixels."),
+        option("save-script", "FILE", "Records what the model does, and writes it as a script when its session ends. It needs a single host."),
         option("allow-files", "FOLDER", "Lets the model move files between the hosts and this local folder."),
         option("allow-secret", "NAME", "Lets it type this secret of a host, on that host. `login` is the host's own account.").action(ArgAction::Append),
     ])
@@ -42,6 +43,7 @@ fn job_flags(command: Command) -> Command {
         option("num-ctx", "N", "The model's context in tokens, which each request is made to fit. [default: 8192]"),
         option("parallel", "N", "How many hosts to work on at once. [default: 4]"),
         option("transcript", "FILE", "Writes every step and result as JSON."),
+        option("save-script", "FILE", "Writes the first run whose every action is verified as a script, in the language of the file's ending."),
         switch("no-images", "Sends no screenshots, for a model that only reads."),
         switch("no-marks", "Sends no list of texts and controls, which needs no OCR.").conflicts_with("no-images"),
         switch("keep-going", "Goes on to a host's next action after one has failed."),

@@ -41,6 +41,7 @@ pub struct Plan {
     sends_images: bool,
     runs_commands: bool,
     allows_session_keys: bool,
+    records: bool,
 }
 
 /// One action on one host, as the summary and the transcript have it.
@@ -58,6 +59,8 @@ struct Runner {
     actions: Vec<Task>,
     printer: Printer,
     transcript: Option<PathBuf>,
+    /// Where the first verified run is saved as a script, until one has been.
+    script: Mutex<Option<PathBuf>>,
     /// For each host, one for each action.
     records: Mutex<Vec<Record>>,
     sessions: Mutex<Vec<Session>>,
@@ -145,6 +148,7 @@ impl Plan {
             sends_images: !matches.get_flag("no-images"),
             runs_commands: matches.get_flag("allow-commands") || settings.allow_remote_run == Some(true),
             allows_session_keys: matches.get_flag("allow-session-keys"),
+            records: one(matches, "save-script").is_some(),
         })
     }
 }
@@ -199,6 +203,10 @@ pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
     } else {
         job.actions
     };
+    let script = desk::script_file(matches)?.filter(|_| !is_selftest);
+    if script.is_some() && actions.iter().any(|action| action.expect.is_none()) {
+        return Err(Failure::invalid("only a verified run is saved as a script, so each action needs an expect"));
+    }
     let mut records = Vec::new();
     for (name, _) in &job.hosts {
         for action in &actions {
@@ -214,6 +222,7 @@ pub async fn run(matches: &ArgMatches, printer: Printer) -> Result<Value> {
     let runner = Arc::new(Runner {
         records: Mutex::new(records),
         transcript: one(matches, "transcript").map(environment::absolute).transpose()?,
+        script: Mutex::new(script),
         slots: Semaphore::new(number::<u16>(matches, "parallel")?.unwrap_or(4).max(1).into()),
         sessions: Mutex::default(),
         plan,
@@ -253,6 +262,11 @@ impl Runner {
             Err(failure) => return progress(0).conclude(Verdict::Failed, failure.to_string()),
         };
         self.sessions.lock().push(session.clone());
+        let mut is_worth_saving = self.script.lock().is_some();
+        if is_worth_saving && let Err(error) = session.record().start().await {
+            session.close().await;
+            return progress(0).conclude(Verdict::Failed, error.to_string());
+        }
         for (index, action) in self.actions.iter().enumerate() {
             // This verdict stays in the record if the task is cancelled before the action ends.
             progress(index).conclude(Verdict::Failed, "it was interrupted".to_owned());
@@ -266,10 +280,15 @@ impl Runner {
             };
             let (verdict, report) = outcome.unwrap_or_else(|failure| (Verdict::Failed, failure.to_string()));
             progress(index).conclude(verdict, session.redactor().text(&report));
+            is_worth_saving &= verdict == Verdict::Verified;
             // Later actions were written for the screen that this one should have left.
             if verdict == Verdict::Failed && !keeps_going {
                 break;
             }
+        }
+        let script = self.script.lock().take_if(|_| is_worth_saving);
+        if let Some(path) = script {
+            desk::save_script(&session, &path).await;
         }
         session.close().await;
         self.sessions.lock().retain(|open| {

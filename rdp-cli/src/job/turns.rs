@@ -161,13 +161,18 @@ impl Attempt<'_> {
 
     async fn verify(&self) -> Result<Verdict> {
         let Some(text) = &self.action.expect else { return Ok(Verdict::Claimed) };
-        let found = self.session.locate(text).whole_words().index(0).find().timeout(EXPECTED_TEXT_WAIT).await;
-        match found.map_err(Failure::from) {
+        let expected = self.session.locate(text).whole_words().index(0);
+        match expected.find().timeout(EXPECTED_TEXT_WAIT).await.map_err(Failure::from) {
             Err(failure) if failure.code == "text_not_found" => {
-                Err(Failure::new(&failure.code, format!("{text:?} is not on the screen")))
+                return Err(Failure::new(&failure.code, format!("{text:?} is not on the screen")));
             }
-            found => found.map(|_| Verdict::Verified),
+            found => found?,
+        };
+        // This puts the check into a script that is being recorded, with that script's longer timeout.
+        if self.plan.records {
+            expected.expect().await?;
         }
+        Ok(Verdict::Verified)
     }
 
     /// Not every server holds a model to the schema, so all of it is checked again here.

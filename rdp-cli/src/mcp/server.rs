@@ -36,6 +36,7 @@ struct Inner {
     policy: Policy,
     view: Act,
     tools: Vec<Tool>,
+    script: Option<std::path::PathBuf>,
 }
 
 struct Desktop {
@@ -121,6 +122,11 @@ impl Server {
             return Err(Failure::invalid("there is no host to offer")
                 .with_hint("Name them in the hosts file, or give --hosts-file or --job"));
         }
+        let script = desk::script_file(matches)?;
+        if script.is_some() && hosts.len() > 1 {
+            return Err(Failure::invalid("a script is of one host, and several are offered")
+                .with_hint("Give a hosts file with one"));
+        }
         let folder =
             |path: &str| std::fs::canonicalize(path).map_err(|cause| Failure::file("share", path.as_ref(), cause));
         let policy = Policy {
@@ -133,12 +139,19 @@ impl Server {
         let tools = offered_tools(&policy, &hosts.keys().collect::<Vec<_>>());
         let desktops =
             hosts.into_iter().map(|(name, host)| (name, Desktop { host, state: Mutex::default() })).collect();
-        Ok(Self(Arc::new(Inner { desktops, policy, view, tools })))
+        Ok(Self(Arc::new(Inner { desktops, policy, view, tools, script })))
     }
 
     pub async fn close(&self) {
-        desk::close_all(self.0.desktops.values().filter_map(|desktop| desktop.state.try_lock().ok()?.session.take()))
-            .await;
+        let desktops = self.0.desktops.values();
+        self.end(desktops.filter_map(|desktop| desktop.state.try_lock().ok()?.session.take()).collect()).await;
+    }
+
+    async fn end(&self, sessions: Vec<Session>) {
+        if let (Some(path), [session]) = (&self.0.script, &sessions[..]) {
+            desk::save_script(session, path).await;
+        }
+        desk::close_all(sessions).await;
     }
 
     fn status(&self) -> String {
@@ -172,7 +185,11 @@ impl Server {
             let hint = "It is not tried again until this server restarts. Tell the user";
             state.refusal = Some(failure.clone().with_hint(hint));
         }
-        Ok(state.session.insert(opened?.as_actor("mcp")?).clone())
+        let session = opened?.as_actor("mcp")?;
+        if self.0.script.is_some() {
+            session.record().start().await?;
+        }
+        Ok(state.session.insert(session).clone())
     }
 
     async fn answer(
@@ -204,7 +221,7 @@ impl Server {
             Failure::invalid(format!("host is one of {}", desktops.keys().cloned().collect::<Vec<_>>().join(", ")))
         })?;
         if name == "rdp_disconnect" {
-            desk::close_all(desktop.state.lock().await.session.take()).await;
+            self.end(desktop.state.lock().await.session.take().into_iter().collect()).await;
             return Ok(vec![ContentBlock::text(format!("Disconnected from {host}"))]);
         }
         let row = catalogue::rows().iter().find(|row| tool_name(row) == name);

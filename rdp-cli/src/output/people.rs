@@ -144,6 +144,20 @@ fn connection(info: &Value) -> (String, String) {
     (output, warnings)
 }
 
+/// The result of `record stop`, and what else its script needs.
+fn script(script: &Value) -> (String, String) {
+    let mut notes = items(&script["secret_variables"])
+        .map(|name| format!("(it needs a secret in {})\n", inline(name)))
+        .collect::<String>();
+    if !script["path"].is_null() {
+        return (format!("Saved {}\n", inline(&script["path"])), notes);
+    }
+    if !is_blank(&script["icons"]) {
+        notes += "(it clicks icons: run this again with --output to save those too)\n";
+    }
+    (with_newline(&script["text"]), notes)
+}
+
 /// One line, with tabs between the cells.
 fn table_row(row: &Value, cell_text: impl Fn(&Value) -> String) -> String {
     items(row).map(cell_text).collect::<Vec<_>>().join("\t") + "\n"
@@ -183,6 +197,7 @@ pub(super) fn describe(operation: &str, data: &Value) -> (String, String) {
     let output = match operation {
         "run" | "processes.poll" => return run(operation != "run", data),
         "connect" => return connection(data),
+        "record.stop" => return script(data),
         "ui.snapshot" => {
             let gaps = items(&data["gaps"]).map(|gap| format!("(incomplete: {})\n", inline(gap))).collect();
             return (with_newline(&data["text"]), gaps);

@@ -179,6 +179,8 @@ pub struct ConnectOptions {
     pub trace: Option<PathBuf>,
     /// Also keeps the screen from before and after each action in the trace, which slows actions down.
     pub trace_screens: bool,
+    /// Also keeps typed texts and what each call returned in the trace. A password that is typed as plain text is then in it.
+    pub trace_values: bool,
     /// A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the
     /// screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
     pub record: Option<PathBuf>,

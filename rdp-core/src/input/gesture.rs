@@ -11,7 +11,7 @@ use super::event::{Control, Devices, Event};
 use super::layout::Layout;
 use super::typing::Assistant;
 use crate::driver::Ticket;
-use crate::{Connection, Deadline, Delivery, Error, Point, Result, Seconds};
+use crate::{Connection, Deadline, Delivery, Error, Frame, Point, Result, Seconds};
 
 /// How long the pointer stays where it has clicked. A multiple of the server's lag is added, because a server that
 /// answers late has a busy window manager too.
@@ -24,6 +24,8 @@ const CLICK_REACTION_LIMIT: Duration = Duration::from_millis(500);
 /// The turn at the mouse and keyboard, which passes on when its last holder lets go.
 pub(super) type Turn = Arc<OwnedMutexGuard<()>>;
 
+type Witness = dyn Fn(Frame, Option<Point>) + Send + Sync;
+
 /// The exclusive use of a connection's input, from [`Connection::gesture`]. Callers get their turns in order.
 ///
 /// Each method succeeds once the server is known to have received its events. When the gesture is dropped,
@@ -35,7 +37,7 @@ pub struct Gesture {
     kept: Vec<Control>,
     unwritten: Option<Unwritten>,
     has_sent: bool,
-    pub(super) witness: Option<Box<dyn Fn(Point) + Send + Sync>>,
+    witness: Option<Box<Witness>>,
     pub(super) assistant: Option<Arc<dyn Assistant>>,
     pub(super) turn: Turn,
     /// Whether methods wait for the server's receipt, or only until their events are written.
@@ -98,9 +100,9 @@ impl Gesture {
         self
     }
 
-    /// Has `witness` told of each point at which this gesture is about to press a button or turn the wheel.
+    /// Shows `witness` the screen whenever this gesture is about to send something. For a button or the wheel, it also gets the point.
     #[must_use]
-    pub fn witnessed(mut self, witness: impl Fn(Point) + Send + Sync + 'static) -> Self {
+    pub fn witnessed(mut self, witness: impl Fn(Frame, Option<Point>) + Send + Sync + 'static) -> Self {
         self.witness = Some(Box::new(witness));
         self
     }
@@ -181,11 +183,8 @@ impl Gesture {
             let pdus = state.devices.encode(events);
             let is_aimed =
                 events.iter().any(|event| matches!(event, Event::Down(Control::Button(_)) | Event::Wheel(_)));
-            if is_aimed
-                && let Some(witness) = &self.witness
-                && let Some(point) = state.devices.position
-            {
-                witness(point);
+            if let Some(witness) = &self.witness {
+                witness(state.framebuffer.frame(), state.devices.position.filter(|_| is_aimed));
             }
             if presses
                 && let Some(point) = state.devices.position

@@ -29,6 +29,19 @@ pub(super) struct Snapshot {
     pub hashes: Vec<OnceLock<u64>>,
 }
 
+/// As JSON, a frame is its number, its size and its damage, without the pixels.
+impl serde::Serialize for Frame {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let json = serde_json::json!({
+            "seq": self.seq(),
+            "width": self.width(),
+            "height": self.height(),
+            "damage": self.damage(),
+        });
+        json.serialize(serializer)
+    }
+}
+
 impl Frame {
     /// The width in pixels.
     pub fn width(&self) -> u32 {

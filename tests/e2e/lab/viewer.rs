@@ -3,7 +3,7 @@
 use futures_util::{SinkExt as _, StreamExt as _};
 use rdp_automation::viewer::ViewerStatus;
 use rdp_automation::{ErrorCode, Rect};
-use rdp_tests::{Ctl, Desktop, Server, succeed};
+use rdp_tests::{Ctl, Desktop, Program, Server, Workplace, succeed};
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::net::TcpStream;
@@ -146,8 +146,68 @@ tests! {
         let presses = desktop.events("button-press").iter().map(|press| json!([press["button"], press["x"].as_i64().unwrap() / 10])).collect::<Vec<_>>();
         assert_eq!(json!(presses), json!([[1, 78], [3, 90]]), "the click from before taking control went nowhere");
         assert!(image::open(ctl.path("canvas.png")).unwrap().into_rgba8() == image::open(ctl.path("screenshot.png")).unwrap().into_rgba8());
-        if let Some(kept) = std::env::var_os("RDP_TEST_KEEP_PICTURE") {
-            std::fs::copy(ctl.path("page.png"), kept).unwrap();
+        super::keep_picture(&ctl.path("page.png"));
+    }
+
+    async fn the_page_in_awkward_moments() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let ctl = Ctl::of(&desktop);
+        ctl.data("connect --width 1024 --height 640");
+        desktop.expect("ready", json!({}));
+        let url = ctl.text("view");
+        succeed(ctl.prepare(&mut super::browser("awkward")).arg(url.trim()).arg(&ctl.program).arg(desktop.home.join("events.jsonl")));
+        desktop.expect("customer", json!({ "text": "margin remote local 日本" }));
+        assert_eq!(desktop.events("clicked").len(), 1, "the picker has sent nothing");
+        super::keep_picture(&ctl.path("small.png"));
+    }
+
+    async fn control_comes_back_from_a_terminal_that_takes_no_paste() {
+        let (_workplace, session) = Workplace::open(Program::Xterm).await;
+        let mut page = Page::open(&session.viewer().start().await.unwrap()).await;
+        page.send(json!({ "type": "take" })).await;
+        page.until_told("yours").await;
+        for character in "Müller ".repeat(20).chars() {
+            page.send(json!({ "type": "type", "text": character })).await;
+        }
+        page.send(json!({ "type": "release" })).await;
+        page.until_told("given back before").await;
+        assert!(!session.viewer().status().await.unwrap().unwrap().controlled);
+    }
+}
+
+/// The page in a browser on a second desktop, where X11 gives it real dead keys and Compose sequences.
+mod real_keys {
+    use super::*;
+
+    async fn typed_in(browser: &str) {
+        let desktop = Desktop::start(Server::Xrdp);
+        let session = desktop.connect().await;
+        session.locate("New invoice").click().await.unwrap();
+        let url = session.viewer().start().await.unwrap().url;
+        let (office, own) = Workplace::log_on(Program::Firefox, |options| options.default_timeout(seconds(60.0))).await;
+        office.run(&format!("mkdir firefox; cp /opt/lab/workplace/firefox.js firefox/user.js; setsid {browser} {url} >programs.log 2>&1 </dev/null &"));
+        own.locate("Watching").find().await.unwrap();
+        own.locate("Take control").click().await.unwrap();
+        own.locate("You have control").find().await.unwrap();
+        office.run("setxkbmap de -option compose:menu; xdotool key --delay 300 C a f dead_acute e space dead_circumflex o Multi_key o e at");
+        desktop.expect("customer", json!({ "text": "Café ôœ@" }));
+        office.run("xdotool key ctrl+alt+Home");
+        own.locate("Watching").find().await.unwrap();
+        own.locate("Pick").exact().click().await.unwrap();
+        own.locate("Post and close").click().await.unwrap();
+        own.locate("session.target(").find().await.unwrap();
+        assert_eq!(desktop.events("clicked").len(), 1, "the picker has sent nothing");
+        own.screenshot().path(office.local("real_keys.png")).await.unwrap();
+        crate::lab::keep_picture(&office.local("real_keys.png"));
+    }
+
+    tests! {
+        async fn firefox() {
+            typed_in("firefox-esr --no-remote --profile firefox --kiosk").await;
+        }
+
+        async fn chromium() {
+            typed_in("chromium --no-sandbox --no-first-run --password-store=basic --kiosk").await;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What every generator needs to write source text.
 
 use rdp_automation::catalogue::description::Operation;
+pub use rdp_automation::catalogue::description::pascal;
 
 const WIDTH: usize = 116;
 
@@ -13,12 +14,6 @@ macro_rules! emit {
 }
 
 pub(crate) use emit;
-
-/// `mouse.click_at` as `MouseClickAt`.
-pub fn pascal(name: &str) -> String {
-    let words = name.split(['_', '.']).filter(|word| !word.is_empty());
-    words.map(|word| word[..1].to_uppercase() + &word[1..]).collect()
-}
 
 /// The text in lines that each begin with `lead`.
 pub fn wrapped(lead: &str, text: &str) -> String {

@@ -925,6 +925,27 @@ export class Programs extends Group {
   }
 }
 
+/** The `record` operations. */
+export class Record extends Group {
+  /**
+   * Begins to record whatever is done in this session: by a person in the viewer, by raw clicks and keys, or by a
+   * model.
+   */
+  start(options?: CallOptions): Promise<void>;
+  start(...args: unknown[]): Promise<void> {
+    return this.call('record.start', [], args, nothing);
+  }
+
+  /**
+   * Ends the recording, and gives it as a script that logs on with `RDP_HOST`, `RDP_USERNAME` and `RDP_PASSWORD`.
+   * Until the next recording begins, it can be called again for another language or file.
+   */
+  stop(options?: types.RecordStopOptions): Promise<types.RecordedScript>;
+  stop(...args: unknown[]): Promise<types.RecordedScript> {
+    return this.call('record.stop', [], args, data());
+  }
+}
+
 /** The `target` operations. */
 export class TargetLocator extends AnyLocator {
   /** Waits for the one match. No match, or several without an index, is an error that lists the candidates. */
@@ -1138,11 +1159,20 @@ export class TargetLocator extends AnyLocator {
 
 /** The `trace` operations. */
 export class Trace extends Group {
-  /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
+  /**
+   * Writes a trace as one HTML page, to step through with the clicks and what was read drawn on the pictures. It
+   * needs no server.
+   */
   writePage(directory: string | URL, path: string | URL, options?: Omit<types.TraceWritePageOptions, 'directory' | 'path'>): Promise<types.TracePage>;
-  /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
+  /**
+   * Writes a trace as one HTML page, to step through with the clicks and what was read drawn on the pictures. It
+   * needs no server.
+   */
   writePage(directory: string | URL, options?: Omit<types.TraceWritePageOptions, 'directory'>): Promise<types.TracePage>;
-  /** Writes a trace as one HTML page, to step through with the click points marked. It needs no server. */
+  /**
+   * Writes a trace as one HTML page, to step through with the clicks and what was read drawn on the pictures. It
+   * needs no server.
+   */
   writePage(options: types.TraceWritePageOptions): Promise<types.TracePage>;
   writePage(...args: unknown[]): Promise<types.TracePage> {
     return this.call('trace.write_page', ['directory', 'path'], args, data());
@@ -1386,6 +1416,9 @@ export class Operations extends Group {
   /** The `programs` operations. */
   readonly programs: Programs = new Programs(this.source);
 
+  /** The `record` operations. */
+  readonly record: Record = new Record(this.source);
+
   /**
    * Describes a control by its whole text or label. It is looked for in the accessibility tree first, and in the
    * pixels second.
@@ -1462,6 +1495,26 @@ export class Operations extends Group {
   unlock(options?: types.UnlockOptions): Promise<types.Action>;
   unlock(...args: unknown[]): Promise<types.Action> {
     return this.call('unlock', [], args, data());
+  }
+
+  /**
+   * Has the trace show this caller's calls from now on under a name, until `end_step`. Steps can be inside each
+   * other.
+   */
+  beginStep(name: string, options?: Omit<types.BeginStepOptions, 'name'>): Promise<void>;
+  /**
+   * Has the trace show this caller's calls from now on under a name, until `end_step`. Steps can be inside each
+   * other.
+   */
+  beginStep(options: types.BeginStepOptions): Promise<void>;
+  beginStep(...args: unknown[]): Promise<void> {
+    return this.call('begin_step', ['name'], args, nothing);
+  }
+
+  /** Ends this caller's innermost named step. */
+  endStep(options?: CallOptions): Promise<void>;
+  endStep(...args: unknown[]): Promise<void> {
+    return this.call('end_step', [], args, nothing);
   }
 
   /** Encodes the newest frame as PNG or JPEG, to bytes or a file. The picture is always opaque. */

@@ -520,6 +520,19 @@ export type FoundBy =
   /** Comparing the screen with a picture. */
   | 'image';
 
+/** What a script can be written in. */
+export type Language =
+  /** Python. */
+  | 'python'
+  /** TypeScript. The script has no type annotations, so it is JavaScript too. */
+  | 'typescript'
+  /** Rust. */
+  | 'rust'
+  /** Go. */
+  | 'go'
+  /** A file for `rdpctl batch`. */
+  | 'batch';
+
 /** Whether to use Network Level Authentication, which checks the password before a desktop is started. */
 export type Nla =
   /** If the server has it. */
@@ -1604,6 +1617,28 @@ export interface Mark {
   center: Point;
 }
 
+/** A recording as a script. */
+export interface RecordedScript {
+  /** Its source code. */
+  text: string;
+  /** What it is written in. */
+  language: Language;
+  /** The file, if one was written. */
+  path: string | null;
+  /** The pictures that it clicks. With a file, they have been written beside that. */
+  icons: RecordedIcon[];
+  /** The environment variables from which it takes its secrets. */
+  secretVariables: string[];
+}
+
+/** A picture that a recorded script clicks. */
+export interface RecordedIcon {
+  /** The name of its file in the script. */
+  name: string;
+  /** The PNG file. */
+  data: Buffer;
+}
+
 /** The locator that had a match first. */
 export interface FirstMatch {
   /** The name that the caller gave it. */
@@ -1797,6 +1832,11 @@ export interface ConnectOptions extends CallOptions {
   /** Also keeps the screen from before and after each action in the trace, which slows actions down. */
   traceScreens?: boolean;
   /**
+   * Also keeps typed texts and what each call returned in the trace. A password that is typed as plain text is then
+   * in it.
+   */
+  traceValues?: boolean;
+  /**
    * A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the
    * screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
    */
@@ -1835,6 +1875,12 @@ export interface WaitForLogonOptions extends CallOptions {
 export interface UnlockOptions extends CallOptions {
   /** How long it may take in all. By default 90000. */
   timeoutMs?: number;
+}
+
+/** The options of `begin_step`. */
+export interface BeginStepOptions extends CallOptions {
+  /** What the calls are for, in up to 200 bytes. */
+  name: string;
 }
 
 /** The options of `screenshot`. */
@@ -3079,6 +3125,14 @@ export interface ProgramsCloseOptions extends CallOptions {
   force?: boolean;
   /** How long it has to end. By default 10000. */
   timeoutMs?: number;
+}
+
+/** The options of `record.stop`. */
+export interface RecordStopOptions extends CallOptions {
+  /** By default the one that the file's ending stands for, or else Python. */
+  language?: Language;
+  /** The file to write. */
+  output?: string | URL;
 }
 
 /**

@@ -13,6 +13,7 @@ from concurrent.futures import Future
 from ctypes import byref, c_uint64
 from typing import TypeVar
 
+from . import _source
 from ._error import RdpError, error_from
 from ._generated.data import Action
 from ._native import EMPTY, Bytes, Completion, Handle, check, library, produce, take_error
@@ -70,7 +71,7 @@ class _Queue:
         attachments = self._attachments
         views = None
         try:
-            encoded = self._encode(parameters).encode()
+            encoded = self._encode(_source.with_source(operation, parameters)).encode()
             if attachments:
                 views = (Bytes * len(attachments))(*map(_view_of, attachments))
             failed = library.rdp_submit(
@@ -149,6 +150,8 @@ def call(session: Handle | None, operation: str, parameters: Mapping[str, object
 
 def click(session: Handle, x: int, y: int) -> Action:
     """`mouse.click` with its defaults, for which JSON would cost several times the click."""
+    if _source.is_wanted:
+        return call(session, "mouse.click", {"x": x, "y": y}, lambda _: _DELIVERED)
     return _on_a_queue(_Queue.click, session, x, y)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import TypeVar
 
 from . import _reply as reply
@@ -61,6 +61,15 @@ class Scope(Group, ABC):
 
         return follow(_last_event(self._handle) if since is None else since)
 
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        """Has the trace show the calls of a `with` block under a name."""
+        call(self._handle, "begin_step", {"name": name}, lambda _: None)
+        try:
+            yield
+        finally:
+            call(self._handle, "end_step", {}, lambda _: None)
+
     def __enter__(self: S) -> S:
         return self
 
@@ -89,6 +98,15 @@ class AsyncScope(Group, ABC):
                         yield event
 
         return follow(_last_event(self._handle) if since is None else since)
+
+    @asynccontextmanager
+    async def step(self, name: str) -> AsyncIterator[None]:
+        """Has the trace show the calls of an `async with` block under a name."""
+        await call_async(self._handle, "begin_step", {"name": name}, lambda _: None)
+        try:
+            yield
+        finally:
+            await call_async(self._handle, "end_step", {}, lambda _: None)
 
     async def __aenter__(self: S) -> S:
         return self

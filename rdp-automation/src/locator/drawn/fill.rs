@@ -58,12 +58,13 @@ fn shows_selection(frame: &Frame, field: &Control) -> bool {
     if matches!(field.value, Value::Text(_) | Value::Part(_)) {
         return background(area).abs_diff(bare) >= HIGHLIGHT;
     }
-    // A selection is higher than the dots of a password.
+    // The dots of a password are round, so near their tops and bottoms there are gaps between them. A selection has none.
     let reach = (room.height / 4).max(5).min(room.height / 2);
     let middle = room.y + room.height / 2;
     let far_end = background(ends[1]);
     let is_lit = |x: u32, y: u32| background(Rect::new(x, y, 1, 1)).abs_diff(far_end) >= HIGHLIGHT;
-    room.columns().filter(|x| is_lit(*x, middle - reach) && is_lit(*x, middle + reach)).count() > 4
+    let lit = room.columns().map(|x| is_lit(x, middle - reach) && is_lit(x, middle + reach)).collect::<Vec<_>>();
+    lit.split(|is_lit| !is_lit).any(|stretch| stretch.len() as u32 > reach + 1)
 }
 
 /// Whether a field has shown a sign of the click since the picture `before`, or had the focus already.

@@ -97,6 +97,9 @@ impl TargetSource {
     /// `None` if there is no tree to ask.
     async fn in_tree(&self, scope: &Scope) -> Result<Option<Matches>> {
         use ErrorCode::{AgentUnavailable, ElevatedWindow, LimitExceeded};
+        if !self.context.may_use_the_tree {
+            return Ok(None);
+        }
         match self.by_name(scope).await {
             Ok(matches) if self.has_only_a_label(&matches) => {
                 Ok(Some(Matches { doubt: matches.doubt, ..Matches::default() }))

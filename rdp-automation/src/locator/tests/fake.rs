@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use rdp_agent_protocol::ui::{self as wire, ActionMethod, ElementAction, ElementState, Role, WindowKind};
 use rdp_core::{Change, Framebuffer};
-use rdp_ocr::controls::{Control, Kind};
+use rdp_ocr::controls::{Control, Kind, Value};
 use rdp_ocr::{Cancel, Line, Picture};
 use rdp_types::anchor;
 use tokio::sync::watch;
@@ -114,13 +114,22 @@ impl Fake {
         self.0.state.lock()
     }
 
-    pub fn popups(&self) -> &Popups {
+    pub fn screen(&self) -> Frame {
+        self.state().framebuffer.frame()
+    }
+
+    pub(super) fn popups(&self) -> &Popups {
         &self.0.popups
     }
 
     pub fn context(&self, seconds: f64) -> Context {
         let progress = Progress::until(Deadline::after(Duration::from_secs_f64(seconds)));
-        Context { backend: Arc::new(self.clone()), progress, popups: Some(self.0.popups.clone()) }
+        Context {
+            backend: Arc::new(self.clone()),
+            progress,
+            popups: Some(self.0.popups.clone()),
+            may_use_the_tree: true,
+        }
     }
 
     pub fn hit_texts(&self) -> Vec<String> {
@@ -163,7 +172,12 @@ impl Fake {
             let state = &mut *fake.state();
             state.framebuffer.show(&pixels, SCREEN, state.last_input_at);
             let seq = state.framebuffer.frame().seq();
-            state.lines.insert(seq, controls.iter().flat_map(|control| control.label.clone()).collect());
+            let value =
+                |control: &Control| if let Value::Text(line) = &control.value { Some(line.clone()) } else { None };
+            state.lines.insert(
+                seq,
+                controls.iter().flat_map(|control| [control.label.clone(), value(control)]).flatten().collect(),
+            );
             state.controls.insert(seq, controls);
             fake.0.changed.send_replace(());
         });

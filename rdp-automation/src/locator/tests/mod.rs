@@ -2,8 +2,8 @@
 
 mod acting;
 mod drawn;
-mod fake;
-mod form;
+pub(crate) mod fake;
+pub(crate) mod form;
 mod scripting;
 mod waiting;
 

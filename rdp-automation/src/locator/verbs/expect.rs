@@ -53,7 +53,8 @@ pub struct Expect {
 }
 
 impl<Q: Kind> Operation<Q> for Expect {
-    const METADATA: Metadata = Metadata::new("expect", Changes::Nothing, Screen::Needed, Permission::AllTools);
+    const METADATA: Metadata =
+        Metadata::new("expect", Changes::Nothing, Screen::Needed, Permission::AllTools).scripted(Scripted::AsCalled);
     type Output = ();
 
     async fn run(self, session: &Session, query: Q) -> Result<()> {

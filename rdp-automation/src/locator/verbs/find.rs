@@ -181,7 +181,8 @@ pub struct WaitUntilGone {
 }
 
 impl<Q: Kind> Operation<Q> for WaitUntilGone {
-    const METADATA: Metadata = Metadata::new("wait_until_gone", Changes::Nothing, Screen::Needed, Permission::AllTools);
+    const METADATA: Metadata = Metadata::new("wait_until_gone", Changes::Nothing, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsCalled);
     type Output = ();
 
     async fn run(self, session: &Session, query: Q) -> Result<()> {

@@ -114,8 +114,9 @@ pub struct WaitForState {
 }
 
 impl<Q: Control> Operation<Q> for WaitForState {
-    const METADATA: Metadata =
-        Metadata::new("wait_for", Changes::Nothing, Screen::Needed, Permission::AllTools).positional(&["state?"]);
+    const METADATA: Metadata = Metadata::new("wait_for", Changes::Nothing, Screen::Needed, Permission::AllTools)
+        .scripted(Scripted::AsCalled)
+        .positional(&["state?"]);
     type Output = Option<Q::Found>;
 
     async fn run(self, session: &Session, query: Q) -> Result<Self::Output> {

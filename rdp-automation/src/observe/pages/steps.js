@@ -1,6 +1,6 @@
 // Steps as list items and as marks on the screen, for the viewer and the trace. Whatever they say is set as text.
 
-/* exported byId, element, stepItem, stepMarks, fitScreen */
+/* exported byId, element, boxAround, stepItem, stepMarks, fitScreen, describeParameters */
 
 const COLOURS = ['#6ea8ff', '#ffb454', '#4cd08d', '#d894ff', '#5fdbe6', '#ff8fb8'];
 /** Defaults that nearly every step has. */
@@ -50,6 +50,18 @@ function stepMarks(step, width, height) {
     mark.style.top = `${((y + 0.5) / height) * 100}%`;
     return coloured(mark, step.actor);
   });
+}
+
+function boxAround({ x, y, width, height }, screen, className, label) {
+  const box = element('div', `box ${className}`, ...(label ? [element('span', '', label)] : []));
+  const percent = (length, whole) => `${(length / whole) * 100}%`;
+  Object.assign(box.style, {
+    left: percent(x, screen.width),
+    top: percent(y, screen.height),
+    width: percent(width, screen.width),
+    height: percent(height, screen.height),
+  });
+  return box;
 }
 
 function fitScreen(width, height) {

@@ -1,32 +1,38 @@
-// The live page: draws what changes, lists the steps, and passes a person's input on while they have control.
+// The live page: keeps its link, draws what changes, and lists the steps. input.js and authoring.js add to it.
 
 /* global byId, stepItem, stepMarks, fitScreen */
+/* exported place */
 
 const MAX_STEPS = 200;
 const NOTICE_MS = 5000;
-const NOTCH_PIXELS = 100;
-const BUTTONS = ['left', 'middle', 'right', 'back', 'forward'];
-const NOT_KEYS = new Set(['Shift', 'Control', 'Alt', 'AltGraph', 'Meta', 'CapsLock', 'NumLock', 'Dead', 'Process', 'Unidentified']);
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
 const STATES = {
   free: 'Watching',
   forbidden: 'View only',
   taken: 'Another page has control',
-  yours: 'You have control. Automation waits.',
+  yours: 'You have control, and automation waits. Ctrl+Alt+Home gives it back.',
 };
+const BUTTON_LABELS = { yours: 'Give back control', waiting: 'Stop waiting' };
 
 const desktop = byId('desktop');
 const canvas = desktop.getContext('2d', { alpha: false });
-const socket = new WebSocket(new URL('stream', location.href).href.replace(/^http/, 'ws'));
-socket.binaryType = 'arraybuffer';
 /** Each actor's newest step that had a place. */
 const lastPlaced = new Map();
-let control = 'free';
-let remoteText = null;
+/** `tool` is `pick` or `expect` while the pointer is used for that, and not for input. */
+const page = { control: 'free', tool: null, state: { host: 'Remote desktop' }, hasStopped: false };
+let socket = null;
+let retryMs = FIRST_RETRY_MS;
 let noticeTimer = 0;
-let wheelPixels = 0;
 
 function send(message) {
   if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+}
+
+function showNotice(message) {
+  Object.assign(byId('notice'), { textContent: message, hidden: false });
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => (byId('notice').hidden = true), NOTICE_MS);
 }
 
 function mark(steps) {
@@ -54,19 +60,35 @@ async function draw(update) {
   send({ type: 'drawn' });
 }
 
+function place(event) {
+  const box = desktop.getBoundingClientRect();
+  const scaled = (offset, shown, real) => Math.max(0, Math.min(real - 1, Math.floor((offset / shown) * real)));
+  return { x: scaled(event.clientX - box.left, box.width, desktop.width), y: scaled(event.clientY - box.top, box.height, desktop.height) };
+}
+
+function describeState({ connected, reconnecting, reason, control, waiting_for: action }) {
+  if (!connected) return `${reconnecting ? 'Reconnecting' : 'Disconnected'}: ${reason}`;
+  return control === 'waiting' ? `Waiting for ${action} to end` : STATES[control];
+}
+
+function showState(state) {
+  const hadControl = page.control === 'yours';
+  page.control = state.control;
+  document.title = byId('host').textContent = state.host;
+  byId('account').textContent = state.username ?? '';
+  byId('state').textContent = describeState(state);
+  document.body.className = [state.connected ? 'connected' : '', state.control].join(' ');
+  byId('control').disabled = !state.connected || ['forbidden', 'taken'].includes(state.control);
+  byId('control').textContent = BUTTON_LABELS[state.control] ?? 'Take control';
+  byId('record').disabled = state.control === 'forbidden';
+  byId('tools').hidden = byId('keys').disabled = state.control !== 'yours';
+  if (state.control === 'yours' && !hadControl) byId('keys').focus({ preventScroll: true });
+}
+
 const handlers = {
   state(state) {
-    const hadControl = control === 'yours';
-    control = state.control;
-    document.title = byId('host').textContent = state.host;
-    byId('account').textContent = state.username;
-    byId('state').textContent = state.connected ? STATES[control] : `${state.reconnecting ? 'Reconnecting' : 'Disconnected'}: ${state.reason}`;
-    document.body.className = [state.connected ? 'connected' : '', control].join(' ');
-    byId('control').disabled = !state.connected || !['free', 'yours'].includes(control);
-    byId('control').textContent = control === 'yours' ? 'Give back control' : 'Take control';
-    byId('tools').hidden = control !== 'yours';
-    if (control === 'yours' && !hadControl) desktop.focus();
-    if (control !== 'yours') remoteText = null;
+    page.state = state;
+    showState(state);
   },
   step({ step }) {
     const item = stepItem(step);
@@ -77,92 +99,45 @@ const handlers = {
     if (step.points.length > 0) lastPlaced.set(step.actor, step);
     mark(lastPlaced.values());
   },
-  clipboard({ text }) {
-    remoteText = byId('clipboard').value = text;
-    // A browser may refuse, and the text is in the box either way.
-    navigator.clipboard?.writeText(text).catch(() => {});
-  },
-  error({ message }) {
-    Object.assign(byId('notice'), { textContent: message, hidden: false });
-    clearTimeout(noticeTimer);
-    noticeTimer = setTimeout(() => (byId('notice').hidden = true), NOTICE_MS);
-  },
+  error: ({ message }) => showNotice(message),
+  stopped: () => (page.hasStopped = true),
 };
 
-socket.onmessage = ({ data }) => {
-  if (typeof data !== 'string') return draw(data);
-  const message = JSON.parse(data);
-  return handlers[message.type]?.(message);
-};
-socket.onclose = () => {
-  const [host, username] = [byId('host').textContent, byId('account').textContent];
-  handlers.state({ host, username, connected: false, control: 'forbidden', reason: 'the viewer has stopped' });
-};
-
-function place(event) {
-  const box = desktop.getBoundingClientRect();
-  const scaled = (offset, shown, real) => Math.max(0, Math.min(real - 1, Math.floor((offset / shown) * real)));
-  return { x: scaled(event.clientX - box.left, box.width, desktop.width), y: scaled(event.clientY - box.top, box.height, desktop.height) };
+function loseLink() {
+  const { state, hasStopped } = page;
+  // Why the session ended stays, since the viewer usually ends right after it.
+  const hasEnded = Boolean(state.reason) && !state.connected && !state.reconnecting;
+  const isRetrying = !hasEnded && !hasStopped;
+  const own = isRetrying ? 'this page has lost its link to the viewer' : 'the viewer has stopped';
+  showState({ ...state, connected: false, control: 'forbidden', reconnecting: isRetrying, reason: hasEnded ? state.reason : own });
+  if (isRetrying) setTimeout(openLink, retryMs);
+  retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS);
 }
 
-function modifiers(event) {
-  // On a Mac, the command key is what the remote desktop calls ctrl.
-  const isMac = navigator.platform.startsWith('Mac');
-  const held = { ctrl: event.ctrlKey || (isMac && event.metaKey), alt: event.altKey, shift: event.shiftKey, win: !isMac && event.metaKey };
-  return Object.keys(held).filter((name) => held[name]);
-}
-
-function whileInControl(target, type, handle) {
-  target.addEventListener(type, (event) => control === 'yours' && handle(event), { passive: false });
-}
-
-function paste(text) {
-  // What was copied over there is still on its clipboard, in richer forms than this.
-  if (text && text.replaceAll('\r\n', '\n') !== remoteText?.replaceAll('\r\n', '\n')) send({ type: 'clipboard', text });
-  send({ type: 'press', keys: 'ctrl+v' });
-}
-
-whileInControl(desktop, 'pointermove', (event) => send({ type: 'move', ...place(event) }));
-for (const type of ['pointerdown', 'pointerup', 'pointercancel']) {
-  whileInControl(desktop, type, (event) => {
-    const down = type === 'pointerdown';
-    if (down) desktop.setPointerCapture(event.pointerId);
-    send({ type: 'button', ...place(event), button: BUTTONS[event.button] ?? 'left', down, modifiers: modifiers(event) });
-  });
-}
-whileInControl(desktop, 'contextmenu', (event) => event.preventDefault());
-whileInControl(desktop, 'wheel', (event) => {
-  event.preventDefault();
-  const isSideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
-  wheelPixels += (isSideways ? event.deltaX : event.deltaY) * (event.deltaMode === 0 ? 1 : NOTCH_PIXELS / 3);
-  const notches = Math.trunc(wheelPixels / NOTCH_PIXELS);
-  wheelPixels -= notches * NOTCH_PIXELS;
-  const direction = (isSideways ? ['left', 'right'] : ['up', 'down'])[Number(notches > 0)];
-  if (notches !== 0) send({ type: 'wheel', ...place(event), direction, amount: Math.abs(notches), modifiers: modifiers(event) });
-});
-whileInControl(desktop, 'keydown', (event) => {
-  const held = modifiers(event);
-  const isCharacter = [...event.key].length === 1;
-  // The browser answers ctrl+v with a paste event, which has the text.
-  if (NOT_KEYS.has(event.key) || (held.join() === 'ctrl' && event.key.toLowerCase() === 'v')) return;
-  event.preventDefault();
-  if (isCharacter && (event.getModifierState('AltGraph') || held.every((name) => name === 'shift'))) {
-    send({ type: 'type', text: event.key });
-  } else {
-    const character = /^[!-~]$/.test(event.key) ? event.key.toLowerCase() : event.code;
-    send({ type: 'press', keys: [...held, isCharacter ? character : event.key].join('+') });
-  }
-});
-whileInControl(document, 'paste', (event) => document.activeElement === desktop && paste(event.clipboardData.getData('text/plain')));
-
-byId('control').onclick = () => send({ type: control === 'yours' ? 'release' : 'take' });
-byId('send-clipboard').onclick = () => {
-  send({ type: 'clipboard', text: byId('clipboard').value });
-  desktop.focus();
-};
-for (const button of document.querySelectorAll('[data-keys]')) {
-  button.onclick = () => {
-    send({ type: 'press', keys: button.dataset.keys });
-    desktop.focus();
+function openLink() {
+  socket = new WebSocket(new URL('stream', location.href).href.replace(/^http/, 'ws'));
+  socket.binaryType = 'arraybuffer';
+  socket.onopen = () => {
+    retryMs = FIRST_RETRY_MS;
+    // The viewer sends the recent steps again.
+    byId('steps').replaceChildren();
+    handlers.linked();
   };
+  socket.onmessage = ({ data }) => {
+    if (typeof data !== 'string') return draw(data);
+    const message = JSON.parse(data);
+    return handlers[message.type]?.(message);
+  };
+  socket.onclose = loseLink;
 }
+
+byId('control').onclick = (event) => {
+  // The second click of a double click would undo the first.
+  if (event.detail <= 1) send({ type: page.control === 'free' ? 'take' : 'release' });
+  else byId('keys').focus({ preventScroll: true });
+};
+byId('zoom').onchange = ({ target }) => {
+  byId('stage').classList.toggle('zoomed', target.value !== '');
+  byId('stage').style.setProperty('--zoom', target.value);
+};
+openLink();

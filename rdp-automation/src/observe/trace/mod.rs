@@ -2,7 +2,10 @@
 //! the format.
 
 mod bounded_folder;
+mod mosaic;
+mod named_steps;
 mod page;
+mod screens;
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io::{self, Write as _};
@@ -16,12 +19,14 @@ use serde::Serialize;
 use serde_json::Value;
 
 use self::bounded_folder::BoundedFolder;
+pub use self::named_steps::{BeginStep, EndStep};
 pub use self::page::{TracePage, WritePage, write_page};
+use self::screens::Screens;
 use crate::observe::activity::Step;
 use crate::screen::screenshot::TakeScreenshot;
 use crate::{Deadline, Error, Frame, Result, Session};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LINES_FILE: &str = "trace.jsonl";
 /// What the file of lines is renamed to when it is full.
 const OLDER_LINES_FILE: &str = "trace.1.jsonl";
@@ -29,8 +34,6 @@ const MAX_LINES_BYTES: u64 = 8 << 20;
 /// Each capture is two files.
 const MAX_CAPTURE_FILES: usize = 40;
 const MAX_CAPTURES_BYTES: u64 = 128 << 20;
-const MAX_SCREEN_FILES: usize = 2000;
-const MAX_SCREENS_BYTES: u64 = 256 << 20;
 /// The shortest time between two captures.
 const CAPTURE_PAUSE: Duration = Duration::from_secs(5);
 /// How long the screen has to be still after an action before it is kept.
@@ -42,9 +45,7 @@ pub(crate) struct Trace {
     lines: Mutex<LinesFile>,
     captures: Arc<BoundedFolder>,
     last_capture: Mutex<Option<Instant>>,
-    screens: Option<Arc<BoundedFolder>>,
-    /// The newest kept frame's `seq` and name.
-    last_screen: Mutex<Option<(u64, String)>>,
+    screens: Option<Screens>,
 }
 
 struct LinesFile {
@@ -100,12 +101,8 @@ impl Trace {
         create_private_folder(&folder)?;
         let lines = Mutex::new(open_lines(&folder)?);
         let captures = Arc::new(BoundedFolder::open(&folder, "captures", MAX_CAPTURE_FILES, MAX_CAPTURES_BYTES)?);
-        let screens = if keeps_screens {
-            Some(Arc::new(BoundedFolder::open(&folder, "screens", MAX_SCREEN_FILES, MAX_SCREENS_BYTES)?))
-        } else {
-            None
-        };
-        Ok(Self { folder, lines, captures, last_capture: Mutex::default(), screens, last_screen: Mutex::default() })
+        let screens = keeps_screens.then(|| Screens::open(&folder)).transpose()?;
+        Ok(Self { folder, lines, captures, last_capture: Mutex::default(), screens })
     }
 
     /// Writes the step's line on the calling thread, so that it is there even if the process dies next. That is only
@@ -134,23 +131,24 @@ impl Trace {
         lines.file.write_all(&line)
     }
 
-    /// Keeps the screen, if that was asked for, and gives its name.
-    pub async fn keep_screen(&self, session: &Session, awaits_reaction: bool) -> Option<String> {
-        let screens = self.screens.as_ref()?;
-        if awaits_reaction {
-            let _ = session.connection().wait_until_stable(REACTION_QUIET, None, Deadline::after(REACTION_LIMIT)).await;
-        }
-        let frame = session.frame().ok()?;
-        let seq = frame.seq();
-        let last = self.last_screen.lock().clone();
-        if let Some((kept_seq, name)) = last
-            && kept_seq == seq
-        {
-            return Some(name);
-        }
-        let name = screens.put(format!("{}-{seq}.png", stamp()), png(frame).await?).await?;
-        *self.last_screen.lock() = Some((seq, name.clone()));
-        Some(name)
+    pub fn keeps_screens(&self) -> bool {
+        self.screens.is_some()
+    }
+
+    /// Keeps a frame, if screens are kept, and gives its name.
+    pub async fn keep_screen(&self, frame: Frame) -> Option<String> {
+        self.screens.as_ref()?.keep(frame).await
+    }
+
+    /// The same for the screen once it has reacted to an action.
+    pub async fn keep_reaction(&self, session: &Session) -> Option<String> {
+        let _ = session.connection().wait_until_stable(REACTION_QUIET, None, Deadline::after(REACTION_LIMIT)).await;
+        self.keep_screen(session.frame().ok()?).await
+    }
+
+    /// The same for what OCR has read.
+    pub async fn keep_reading(&self, read: &Value) -> Option<String> {
+        self.screens.as_ref()?.keep_reading(read).await
     }
 
     /// Keeps the facts of a failure, and the screen if there is one. Gives their name without an ending.

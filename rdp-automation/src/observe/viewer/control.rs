@@ -9,9 +9,15 @@ use tokio::sync::mpsc;
 
 use super::stream::Page;
 use crate::operation::Effect;
+use crate::operation::tape::{self, Input};
+use crate::session::Session;
 use crate::{Button, Deadline, Direction, Error, ErrorCode, Point, Result, Seconds};
 
 const TIMEOUT: Seconds = Seconds::new(30);
+/// A program that takes no pasted character would otherwise hold up the keys behind it.
+const TYPING_TIMEOUT: Seconds = Seconds::new(2);
+/// What a person did just before giving control back still gets so long to be sent.
+const RELEASE_GRACE: Duration = Duration::from_millis(800);
 const MAX_CLIPBOARD_BYTES: usize = 1 << 20;
 
 /// What a page sends.
@@ -50,6 +56,21 @@ pub(super) enum Order {
     Clipboard {
         text: String,
     },
+    /// Presses a chord that pastes. A text goes onto the clipboard first.
+    Paste {
+        keys: String,
+        text: Option<String>,
+    },
+}
+
+/// Whether a page has control.
+#[derive(Clone, Default, PartialEq)]
+pub(super) enum Control {
+    #[default]
+    None,
+    /// It will once this action has ended.
+    Awaited(String),
+    Held,
 }
 
 /// Holds automation back until it is dropped.
@@ -74,8 +95,7 @@ impl<'a> ControlGuard<'a> {
 
 impl Drop for ControlGuard<'_> {
     fn drop(&mut self) {
-        let had_control = self.0.has_control.send_replace(false);
-        if had_control {
+        if self.0.control.send_replace(Control::None) == Control::Held {
             self.record("viewer.release_control");
         }
         self.0.viewer.is_controlled.send_replace(false);
@@ -89,73 +109,102 @@ pub(super) async fn handle_orders(page: &Page<'_>, mut orders: mpsc::Receiver<Or
             Order::Release => Ok(()),
             _ => Err(Error::new(ErrorCode::NotAllowed, "this page does not have control")),
         };
-        report_error(page, outcome).await;
-    }
-}
-
-async fn report_error(page: &Page<'_>, outcome: Result<()>) {
-    if let Err(error) = outcome {
-        page.send(json!({ "type": "error", "message": error.message() })).await;
+        page.report(outcome).await;
     }
 }
 
 /// The whole turn is one gesture, so nothing comes in between, and nothing stays pressed however it ends.
 async fn take_turn(page: &Page<'_>, orders: &mut mpsc::Receiver<Order>) -> Result<()> {
     let control = ControlGuard::take(page)?;
+    let mut releases = page.releases.subscribe();
     let connection = page.viewer.recovery.connection();
-    let mut gesture = connection.gesture(Deadline::after(TIMEOUT)).await?.unconfirmed();
+    let running = page.viewer.activity.acting.lock().first().map(ToString::to_string);
+    page.control.send_replace(Control::Awaited(running.unwrap_or("the input that is under way".to_owned())));
+    let mut gesture = tokio::select! {
+        biased;
+        gesture = connection.gesture(Deadline::after(Duration::MAX)) => gesture?.unconfirmed(),
+        _ = releases.changed() => return Ok(()),
+    };
     let clipboard_seq = connection.clipboard().seq();
-    page.has_control.send_replace(true);
+    page.control.send_replace(Control::Held);
     control.record("viewer.take_control");
     let acting = async {
-        while let Some(order) = orders.recv().await {
-            if matches!(order, Order::Release) {
-                break;
-            }
-            let outcome = carry_out(order, &mut gesture, &connection).await;
-            report_error(page, outcome).await;
+        while let Some(order) = orders.recv().await.filter(|order| !matches!(order, Order::Release)) {
+            let outcome = carry_out(order, &mut gesture, &page.viewer.session()?).await;
+            page.report(outcome).await;
         }
+        Ok(())
+    };
+    let overdue = async {
+        let _ = releases.changed().await;
+        tokio::time::sleep(RELEASE_GRACE).await;
     };
     tokio::select! {
-        () = acting => Ok(()),
-        () = share_copies(page, &connection, clipboard_seq) => Ok(()),
-        _ = connection.ended() => Ok(()),
+        outcome = acting => return outcome,
+        () = share_copies(page, &connection, clipboard_seq) => return Ok(()),
+        _ = connection.ended() => return Ok(()),
+        () = overdue => {}
     }
+    while orders.try_recv().is_ok_and(|order| !matches!(order, Order::Release)) {}
+    Err(Error::new(ErrorCode::Cancelled, "control was given back before the last of your input had been sent"))
 }
 
-async fn carry_out(order: Order, gesture: &mut Gesture, connection: &Connection) -> Result<()> {
+async fn carry_out(order: Order, gesture: &mut Gesture, session: &Session) -> Result<()> {
     let deadline = Deadline::after(TIMEOUT);
     gesture.renew(deadline);
     match order {
-        Order::Move { x, y } => gesture.move_to(Point { x, y }).await,
+        Order::Move { x, y } => {
+            tape::pointer_moved(session, Point { x, y });
+            gesture.move_to(Point { x, y }).await
+        }
         Order::Button { x, y, button, down, modifiers } => {
-            gesture.set_button(Point { x, y }, button, down, &modifiers).await
+            let at = Point { x, y };
+            let input = || Input::Button { at: Some(at), button, is_down: down, modifiers: modifiers.clone() };
+            tape::input(session, input, gesture.set_button(at, button, down, &modifiers)).await
         }
         Order::Wheel { x, y, direction, amount, modifiers } => {
-            gesture.scroll(Point { x, y }, direction, amount, &modifiers).await
+            let at = Point { x, y };
+            let input = || Input::wheel(at, direction, amount, &modifiers);
+            tape::input(session, input, gesture.scroll(at, direction, amount, &modifiers)).await
         }
-        Order::Press { keys } => gesture.press(&[keys], Duration::ZERO, Duration::ZERO).await,
+        Order::Press { keys } | Order::Paste { keys, text: None } => {
+            tape::input(session, || Input::keys(&[&keys]), gesture.press(&[&keys], Duration::ZERO, Duration::ZERO))
+                .await
+        }
         // The text is not checked, since the person sees what arrives.
         Order::Type { text } => {
-            gesture.type_text(&text, Typing { delay: Some(Duration::ZERO), ..Typing::default() }).await.map(drop)
+            if text.chars().count() == 1 {
+                gesture.renew(Deadline::after(TYPING_TIMEOUT));
+            }
+            let typing = gesture.type_text(&text, Typing { delay: Some(Duration::ZERO), ..Typing::default() });
+            tape::input(session, || Input::Text(text.clone()), typing).await.map(drop)
         }
-        Order::Clipboard { text } => {
-            connection.clipboard().set(ClipboardContent::default().text(text), deadline).await.map(drop)
+        Order::Clipboard { text } => put_on_clipboard(session, text, deadline).await,
+        Order::Paste { keys, text: Some(text) } => {
+            put_on_clipboard(session, text.clone(), deadline).await?;
+            tape::input(session, || Input::Paste(text), gesture.press(&[&keys], Duration::ZERO, Duration::ZERO)).await
         }
         Order::Drawn | Order::Take | Order::Release => Ok(()),
     }
+}
+
+async fn put_on_clipboard(session: &Session, text: String, deadline: Deadline) -> Result<()> {
+    session.connection().clipboard().set(ClipboardContent::default().text(text), deadline).await.map(drop)
 }
 
 /// Only what the person copies reaches the page, never what automation left on the clipboard.
 async fn share_copies(page: &Page<'_>, connection: &Connection, mut seq: u64) {
     while let Ok(status) = connection.clipboard().status(Some(seq), Deadline::after(Duration::MAX)).await {
         seq = status.seq;
-        if status.from_remote
-            && let Ok(Some(text)) = connection.clipboard().text(None, Deadline::after(TIMEOUT)).await
-        {
+        if !status.from_remote {
+            continue;
+        }
+        // Whatever was copied, the page has to know that the remote clipboard is now the newer one.
+        page.send(json!({ "type": "copied" })).await;
+        if let Ok(Some(text)) = connection.clipboard().text(None, Deadline::after(TIMEOUT)).await {
             match Error::check_limit("the size of the copied text in bytes", text.len(), MAX_CLIPBOARD_BYTES) {
                 Ok(()) => page.send(json!({ "type": "clipboard", "text": text })).await,
-                refusal => report_error(page, refusal).await,
+                refusal => page.report(refusal).await,
             }
         }
     }

@@ -1,5 +1,6 @@
-//! A page on loopback that shows a session live, and lets a person take over. docs/viewer.md has its messages.
+//! A page on loopback that shows a session live, and lets a person take over, pick locators and record a script. docs/viewer.md has its messages.
 
+mod authoring;
 mod control;
 mod server;
 mod stream;
@@ -16,8 +17,8 @@ use tokio::sync::{Semaphore, watch};
 
 use crate::observe::activity::Activity;
 use crate::operation::prelude::*;
-use crate::session::Part;
 use crate::session::recovery::Recovery;
+use crate::session::{Part, WeakSession};
 use crate::{Error, ErrorCode};
 
 const MAX_PAGES: usize = 16;
@@ -71,6 +72,7 @@ struct ViewerState {
     options: StartViewer,
     address: SocketAddr,
     token: String,
+    session: WeakSession,
     recovery: Recovery,
     activity: Arc<Activity>,
     is_controlled: watch::Sender<bool>,
@@ -88,6 +90,10 @@ impl ViewerState {
             pages: MAX_PAGES - self.page_permits.available_permits(),
             controlled: *self.is_controlled.borrow(),
         }
+    }
+
+    fn session(&self) -> Result<Session> {
+        self.session.upgrade().ok_or_else(|| Error::new(ErrorCode::NotConnected, "the session has ended"))
     }
 
     async fn stopped(&self) {
@@ -162,6 +168,7 @@ impl Operation for StartViewer {
             options: self,
             address,
             token: new_token()?,
+            session: session.downgrade(),
             recovery: session.recovery().clone(),
             activity: session.part::<Arc<Activity>>().clone(),
             is_controlled: session.control().clone(),

@@ -19,7 +19,12 @@ const MAX_MESSAGE_BYTES: usize = 4 << 20;
 const SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; frame-ancestors 'none'";
 const PAGE: &str = include_str!("../pages/viewer.html");
 const STYLE: &str = concat!(include_str!("../pages/shared.css"), include_str!("../pages/viewer.css"));
-const SCRIPT: &str = concat!(include_str!("../pages/steps.js"), include_str!("../pages/viewer.js"));
+const SCRIPT: &str = concat!(
+    include_str!("../pages/steps.js"),
+    include_str!("../pages/viewer.js"),
+    include_str!("../pages/input.js"),
+    include_str!("../pages/authoring.js"),
+);
 
 /// Gives sockets whose writes cannot raise SIGPIPE in a host that has not blocked it.
 struct SocketListener(TcpListener);

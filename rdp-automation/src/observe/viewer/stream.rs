@@ -9,18 +9,24 @@ use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::Instant;
 
 use super::ViewerState;
-use super::control::{self, Order};
+use super::authoring::{self, Request};
+use super::control::{self, Control, Order};
 use crate::screen::screenshot::{ImageFormat, TakeScreenshot};
-use crate::{Deadline, Frame, Rect};
+use crate::{Deadline, Error, ErrorCode, Frame, Rect, Result};
 
 /// More regions than this cost more as separate pictures than as one.
 const MAX_REGIONS: usize = 24;
-const MAX_WAITING_ORDERS: usize = 256;
+const MAX_WAITING_ORDERS: usize = 4096;
+const MAX_WAITING_REQUESTS: usize = 64;
+/// How long a page gets to take the last messages of a viewer that stops.
+const FAREWELL: Duration = Duration::from_millis(500);
 const MAX_WAITING_MESSAGES: usize = 4;
 
 pub(super) struct Page<'a> {
     pub viewer: &'a ViewerState,
-    pub has_control: watch::Sender<bool>,
+    pub control: watch::Sender<Control>,
+    /// How often it has asked to give control back. That does not wait behind its other orders.
+    pub releases: watch::Sender<u64>,
     outbox: mpsc::Sender<Message>,
 }
 
@@ -28,14 +34,22 @@ impl Page<'_> {
     pub async fn send(&self, message: Value) {
         let _ = self.outbox.send(Message::text(message.to_string())).await;
     }
+
+    pub async fn report(&self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.send(json!({ "type": "error", "message": self.viewer.activity.redactor.message(error.message()) }))
+                .await;
+        }
+    }
 }
 
 pub(super) async fn serve_page(socket: WebSocket, viewer: &ViewerState) {
     let (mut sink, mut messages) = socket.split();
     let (outbox, mut queued) = mpsc::channel(MAX_WAITING_MESSAGES);
-    let page = Page { viewer, has_control: watch::Sender::new(false), outbox };
+    let page = Page { viewer, control: watch::Sender::default(), releases: watch::Sender::default(), outbox };
     let drawn = Notify::new();
     let (orders, received_orders) = mpsc::channel(MAX_WAITING_ORDERS);
+    let (requests, received_requests) = mpsc::channel(MAX_WAITING_REQUESTS);
     let writing = async {
         while let Some(message) = queued.recv().await {
             if sink.send(message).await.is_err() {
@@ -46,10 +60,26 @@ pub(super) async fn serve_page(socket: WebSocket, viewer: &ViewerState) {
     let reading = async {
         while let Some(Ok(message)) = messages.next().await {
             let Message::Text(text) = message else { continue };
-            match serde_json::from_str(&text) {
-                Ok(Order::Drawn) => drawn.notify_one(),
-                Ok(order) => _ = orders.send(order).await,
-                Err(cause) => page.send(json!({ "type": "error", "message": format!("not a message: {cause}") })).await,
+            let is_taken = match (serde_json::from_str(&text), serde_json::from_str::<Request>(&text)) {
+                (Ok(Order::Drawn), _) => {
+                    drawn.notify_one();
+                    true
+                }
+                (Ok(order), _) => {
+                    if matches!(order, Order::Release) {
+                        page.releases.send_modify(|count| *count += 1);
+                    }
+                    orders.try_send(order).is_ok()
+                }
+                (_, Ok(request)) => requests.try_send(request).is_ok(),
+                (Err(cause), _) => {
+                    page.report(Err(Error::invalid(format!("not a message: {cause}")))).await;
+                    true
+                }
+            };
+            if !is_taken {
+                page.report(Err(Error::new(ErrorCode::LimitExceeded, "too much is waiting, so that was dropped")))
+                    .await;
             }
         }
     };
@@ -60,7 +90,14 @@ pub(super) async fn serve_page(socket: WebSocket, viewer: &ViewerState) {
         () = send_states(&page) => {}
         () = send_steps(&page) => {}
         () = control::handle_orders(&page, received_orders) => {}
+        () = authoring::handle_requests(&page, received_requests) => {}
         () = viewer.stopped() => {}
+    }
+    // Without these, the page would lack the reason, and would take this for a lost link and try again.
+    if *viewer.is_stopped.borrow() {
+        for last in [state(&page), json!({ "type": "stopped" })] {
+            let _ = tokio::time::timeout(FAREWELL, sink.send(Message::text(last.to_string()))).await;
+        }
     }
 }
 
@@ -103,35 +140,43 @@ async fn encode(frame: Frame, quality: Option<u8>) -> Option<Vec<u8>> {
     Some(update)
 }
 
-async fn send_states(page: &Page<'_>) {
+fn state(page: &Page<'_>) -> Value {
     let ViewerState { recovery, is_controlled, options, .. } = page.viewer;
+    let info = recovery.info();
+    let (control, waiting_for) = match &*page.control.borrow() {
+        Control::Held => ("yours", None),
+        Control::Awaited(action) => ("waiting", Some(action.clone())),
+        Control::None if *is_controlled.borrow() => ("taken", None),
+        Control::None if options.view_only => ("forbidden", None),
+        Control::None => ("free", None),
+    };
+    json!({
+        "type": "state",
+        "host": info.host,
+        "username": info.username,
+        "connected": info.connected,
+        "reconnecting": !info.connected && info.reconnect.is_some_and(|status| status.armed),
+        "reason": info.disconnect.map(|ending| ending.message),
+        "control": control,
+        "waiting_for": waiting_for,
+    })
+}
+
+async fn send_states(page: &Page<'_>) {
+    let ViewerState { recovery, is_controlled, .. } = page.viewer;
     let mut session = recovery.subscribe();
     let mut anyone = is_controlled.subscribe();
-    let mut own = page.has_control.subscribe();
+    let mut own = page.control.subscribe();
     loop {
         let connection = recovery.connection();
-        let info = recovery.info();
-        let control = match (*own.borrow_and_update(), *anyone.borrow_and_update()) {
-            (true, _) => "yours",
-            (_, true) => "taken",
-            _ if options.view_only => "forbidden",
-            _ => "free",
-        };
-        let state = json!({
-            "type": "state",
-            "host": info.host,
-            "username": info.username,
-            "connected": info.connected,
-            "reconnecting": !info.connected && info.reconnect.is_some_and(|status| status.armed),
-            "reason": info.disconnect.map(|ending| ending.message),
-            "control": control,
-        });
+        let state = state(page);
+        let is_connected = state["connected"] == true;
         page.send(state).await;
         tokio::select! {
             _ = session.changed() => {}
             _ = anyone.changed() => {}
             _ = own.changed() => {}
-            _ = connection.ended(), if info.connected => {}
+            _ = connection.ended(), if is_connected => {}
         }
     }
 }

@@ -27,6 +27,26 @@ fn results_of_steps(result: &Value) -> Vec<&str> {
 }
 
 tests! {
+    async fn a_verified_run_is_saved_as_a_script_that_needs_no_model() {
+        let desktop = shown(Server::Xrdp).await;
+        let model = ChatServer::start(move |asked: &Asked| match asked.turn() {
+            0 => say("click", json!({ "mark": asked.mark("New invoice") })),
+            1 => say("type", json!({ "text": "Nordwind" })),
+            2 => say("click", json!({ "x": 71, "y": 326 })),
+            _ => say("done", json!({ "report": "As asked" })),
+        });
+        let job = json!({ "model": "scripted", "hosts": [entry("a", &desktop)], "actions": [{ "do": "Post it", "expect": "Booked for" }] });
+        let ctl = with_job(job, &model);
+        ctl.fails("job run job.json --save-script post.doc", 2, "invalid_request");
+        ctl.text("job run job.json --save-script post.batch");
+        let script = std::fs::read_to_string(ctl.path("post.batch")).unwrap();
+        assert!(script.contains("target click Post") && script.contains("text expect 'Booked for'") && !script.contains("mouse"), "{script}");
+
+        let other = Desktop::start(Server::Xrdp);
+        Ctl::of(&other).text(&format!("batch --file {}", ctl.path("post.batch").display()));
+        other.expect("clicked", json!({ "label": "Post", "customer": "Nordwind" }));
+    }
+
     async fn hosts_work_side_by_side_each_with_its_own_secret_by_reading() {
         let desktops = [shown(Server::Xrdp).await, shown(Server::Shadow).await];
         let both_have_begun = Arc::new(Barrier::new(2));

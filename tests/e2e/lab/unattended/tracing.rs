@@ -53,7 +53,8 @@ tests! {
         assert_eq!((&steps[1]["actor"], &steps[1]["points"]), (&json!("clerk"), &json!([center])));
         assert_eq!((&steps[0]["parameters"]["password"], &steps[2]["parameters"]["text"]), (&json!("[secret]"), &json!({ "characters": 9 })));
         let picture = |name: &Value| image::open(trace.join(name.as_str().unwrap())).unwrap().into_rgba8();
-        assert!(picture(&steps[2]["before"]) != picture(&steps[2]["after"]));
+        assert!(picture(&steps[2]["after"]).height() < 100, "only what has changed is stored");
+        assert!(steps[2]["method"] == "clipboard" && steps[2]["result"].is_null(), "{}", steps[2]);
         let capture = steps[3]["capture"].as_str().unwrap();
         assert!(picture(&json!(format!("{capture}.png"))) == desktop.screen());
         let facts = serde_json::from_slice::<Value>(&std::fs::read(trace.join(format!("{capture}.json"))).unwrap()).unwrap();
@@ -65,6 +66,28 @@ tests! {
         let page = Ctl::default().data(&format!("trace show {} -o {}", trace.display(), desktop.local("trace.html").display()));
         assert_eq!((&page["steps"], &page["damaged_lines"]), (&json!(6), &json!(1)));
         succeed(crate::lab::browser("trace").arg(desktop.local("trace.html")).args([center.x, center.y].map(|number| number.to_string())));
+    }
+
+    async fn a_python_script_of_200_steps_is_explained_on_a_small_page_after_a_trace_of_version_1() {
+        let (workplace, session) = rdp_tests::Workplace::for_jobs(rdp_tests::Program::Firefox, false).await;
+        let trace = workplace.local("trace");
+        std::fs::create_dir_all(trace.join("captures")).unwrap();
+        let stem = "captures/1700000000000-locate.click-text_not_found";
+        session.screenshot().path(trace.join(format!("{stem}.png"))).await.unwrap();
+        session.close().await;
+        let old = json!({ "version": 1, "number": 1, "time_unix": 1.7e9, "seconds": 5.0, "operation": "locate.click", "effect": "changes", "actor": null, "parameters": { "text": "Send" }, "outcome": "text_not_found", "error": { "message": "Send is not on the screen" }, "remark": null, "points": [], "before": null, "after": null, "capture": stem });
+        let read = json!({ "frame_seq": 3, "lines": [{ "text": "Company", "confidence": 1.0, "x": 8, "y": 163, "width": 66, "height": 16 }] });
+        std::fs::write(trace.join(format!("{stem}.json")), json!({ "version": 1, "step": old, "error": old["error"], "read": read }).to_string()).unwrap();
+        std::fs::write(trace.join("trace.jsonl"), format!("{old}\n")).unwrap();
+
+        let mut script = crate::lab::python_with_the_library();
+        succeed(script.arg(rdp_tests::source("tests/browser/traced_script.py")).envs(workplace.environment()).current_dir(&workplace.scratch));
+        let size = workplace.local("trace.html").metadata().unwrap().len();
+        assert!(steps(&trace).len() > 200 && size < 5_000_000, "{size}");
+        println!("the page has {size} bytes");
+        assert!(!std::fs::read_to_string(trace.join("trace.jsonl")).unwrap().contains("s3cret"));
+        succeed(crate::lab::browser("long_trace").current_dir(&workplace.scratch));
+        crate::lab::keep_picture(&workplace.local("trace.png"));
     }
 
     async fn a_trace_stays_within_its_bounds() {

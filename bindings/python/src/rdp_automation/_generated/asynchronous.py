@@ -1693,6 +1693,31 @@ class Programs(Group):
         return result
 
 
+class Record(Group):
+    """The `record` operations."""
+
+    async def start(
+        self,
+    ) -> None:
+        """Begins to record whatever is done in this session: by a person in the viewer, by raw clicks and keys, or by a model."""
+        await _calls.call_async(self._handle, "record.start", {}, _reply.nothing)
+
+    async def stop(
+        self,
+        *,
+        language: _data.Language | None = None,
+        output: str | PathLike[str] | None = None,
+    ) -> _data.RecordedScript:
+        """Ends the recording, and gives it as a script that logs on with `RDP_HOST`, `RDP_USERNAME` and `RDP_PASSWORD`. Until the next recording begins, it can be called again for another language or file.
+
+        Args:
+            language: By default the one that the file's ending stands for, or else Python.
+            output: The file to write.
+        """
+        result: _data.RecordedScript = await _calls.call_async(self._handle, "record.stop", {"language": language, "output": output}, _reply.data(_data.RecordedScript))
+        return result
+
+
 class TargetLocator(AnyLocator):
     """The `target` operations."""
 
@@ -2145,7 +2170,7 @@ class Trace:
         directory: str | PathLike[str],
         path: str | PathLike[str] = "trace.html",
     ) -> _data.TracePage:
-        """Writes a trace as one HTML page, to step through with the click points marked. It needs no server.
+        """Writes a trace as one HTML page, to step through with the clicks and what was read drawn on the pictures. It needs no server.
 
         Args:
             directory: The trace's folder.
@@ -2645,6 +2670,11 @@ class Session(AsyncScope):
         """The `programs` operations."""
         return Programs(self._handle)
 
+    @cached_property
+    def record(self) -> Record:
+        """The `record` operations."""
+        return Record(self._handle)
+
     def target(
         self,
         text: str,
@@ -2787,6 +2817,23 @@ class Session(AsyncScope):
         """
         result: _data.Action = await _calls.call_async(self._handle, "unlock", {"timeout": timeout}, _reply.data(_data.Action))
         return result
+
+    async def begin_step(
+        self,
+        name: str,
+    ) -> None:
+        """Has the trace show this caller's calls from now on under a name, until `end_step`. Steps can be inside each other.
+
+        Args:
+            name: What the calls are for, in up to 200 bytes.
+        """
+        await _calls.call_async(self._handle, "begin_step", {"name": name}, _reply.nothing)
+
+    async def end_step(
+        self,
+    ) -> None:
+        """Ends this caller's innermost named step."""
+        await _calls.call_async(self._handle, "end_step", {}, _reply.nothing)
 
     async def screenshot(
         self,
@@ -3127,6 +3174,7 @@ async def connect(
     reconnect_delay: float = 1.0,
     trace: str | PathLike[str] | None = None,
     trace_screens: bool = False,
+    trace_values: bool = False,
     record: str | PathLike[str] | None = None,
 ) -> Session:
     """Connects, and returns once the logon is confirmed and the desktop is painted.
@@ -3189,10 +3237,11 @@ async def connect(
         reconnect_delay: The pause before the first such attempt. It doubles with each, up to a minute.
         trace: A folder for a trace: a line for each operation, and captures of failures.
         trace_screens: Also keeps the screen from before and after each action in the trace, which slows actions down.
+        trace_values: Also keeps typed texts and what each call returned in the trace. A password that is typed as plain text is then in it.
         record: A file for the first 64 MiB of what the server sends, without credentials, to replay in a test. It shows the screen, and what came over the clipboard, the drives and the agent. It is written when the connection ends.
     """
     follow_log()
-    result: Session = await _calls.call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "monitors": monitors, "scale": scale, "timeout": timeout, "default_timeout": default_timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "restricted_admin": restricted_admin, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_authentication": gateway_authentication, "gateway_token": gateway_token, "gateway_fingerprints": gateway_fingerprints, "accept_gateway_consent": accept_gateway_consent, "proxy": proxy, "vm_id": vm_id, "preconnection_blob": preconnection_blob, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "remote_app": remote_app, "remote_app_arguments": remote_app_arguments, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "time_zone": time_zone, "device_id": device_id, "licences": licences, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens, "record": record}, _reply.session(Session))
+    result: Session = await _calls.call_async(None, "connect", {"host": host, "port": port, "rdp_file": rdp_file, "username": username, "password": password, "domain": domain, "allow_empty_password": allow_empty_password, "width": width, "height": height, "monitors": monitors, "scale": scale, "timeout": timeout, "default_timeout": default_timeout, "nla": nla, "authentication": authentication, "kdc": kdc, "restricted_admin": restricted_admin, "accept_login_screen": accept_login_screen, "certificate_policy": certificate_policy, "fingerprints": fingerprints, "known_hosts": known_hosts, "gateway": gateway, "gateway_username": gateway_username, "gateway_password": gateway_password, "gateway_authentication": gateway_authentication, "gateway_token": gateway_token, "gateway_fingerprints": gateway_fingerprints, "accept_gateway_consent": accept_gateway_consent, "proxy": proxy, "vm_id": vm_id, "preconnection_blob": preconnection_blob, "graphics": graphics, "compression": compression, "keyboard_layout": keyboard_layout, "check_layout": check_layout, "clipboard": clipboard, "drives": drives, "secrets": secrets, "initial_program": initial_program, "remote_app": remote_app, "remote_app_arguments": remote_app_arguments, "working_directory": working_directory, "load_balance_info": load_balance_info, "admin": admin, "client_name": client_name, "time_zone": time_zone, "device_id": device_id, "licences": licences, "keep_alive": keep_alive, "drop_when_silent": drop_when_silent, "confirm_input": confirm_input, "pause_after": pause_after, "block_session_keys": block_session_keys, "reconnect": reconnect, "reconnect_delay": reconnect_delay, "trace": trace, "trace_screens": trace_screens, "trace_values": trace_values, "record": record}, _reply.session(Session))
     return result
 
 
@@ -3219,6 +3268,7 @@ __all__ = [
     "Ocr",
     "Processes",
     "Programs",
+    "Record",
     "TargetLocator",
     "trace",
     "Trace",

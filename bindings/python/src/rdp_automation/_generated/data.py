@@ -1372,6 +1372,42 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class RecordedScript:
+    """A recording as a script.
+
+    Attributes:
+        text: Its source code.
+        language: What it is written in.
+        path: The file, if one was written.
+        icons: The pictures that it clicks. With a file, they have been written beside that.
+        secret_variables: The environment variables from which it takes its secrets.
+    """
+
+    text: str
+    language: Language
+    path: str | None
+    icons: list[RecordedIcon]
+    secret_variables: list[str]
+
+
+Language = Literal["python", "typescript", "rust", "go", "batch"]
+"""What a script can be written in."""
+
+
+@dataclass(frozen=True)
+class RecordedIcon:
+    """A picture that a recorded script clicks.
+
+    Attributes:
+        name: The name of its file in the script.
+        data: The PNG file.
+    """
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
 class FirstMatch:
     """The locator that had a match first.
 
@@ -1569,6 +1605,9 @@ __all__ = [
     "FilledForm",
     "Observation",
     "Mark",
+    "RecordedScript",
+    "Language",
+    "RecordedIcon",
     "FirstMatch",
     "Popup",
     "ViewerStatus",
