@@ -56,7 +56,7 @@ with opened(sys.argv[1]) as page:
     page.screenshot(path="small.png")
     expect(page.locator("#steps li").first).to_be_in_viewport()
     expect(page.get_by_role("button", name="Give back control")).to_be_in_viewport()
-    page.keyboard.press("Control+Alt+Home")
+    page.keyboard.press("Shift+Escape")
     expect(state).to_have_text("Watching")
 
     page.evaluate("new Promise((closed) => { socket.addEventListener('close', closed); socket.close(); })")

@@ -14,6 +14,7 @@ mod limits;
 mod link;
 mod ocr;
 mod peer;
+mod recording;
 mod scrolling;
 mod steps;
 mod ui;
@@ -24,7 +25,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use rdp_automation::Session;
 use rdp_tests::{Desktop, Server, Setup};
 
-pub const NAMES: [&str; 17] = [
+pub const NAMES: [&str; 18] = [
     "input",
     "connecting",
     "link",
@@ -37,6 +38,7 @@ pub const NAMES: [&str; 17] = [
     "languages",
     "ocr",
     "controls",
+    "recording",
     "drives",
     "agent",
     "ui",
@@ -62,6 +64,7 @@ pub async fn run(name: &str, arguments: &[String]) {
         "languages" => languages::run().await,
         "ocr" => ocr::run().await,
         "controls" => controls::run().await,
+        "recording" => recording::run().await,
         "drives" => drives::run().await,
         "agent" => agent::run().await,
         "ui" => ui::run().await,

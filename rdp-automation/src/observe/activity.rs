@@ -233,9 +233,10 @@ impl OpenStep {
         if self.has_locator {
             self.step.found = shown::boxes(result.get("target").unwrap_or(&result));
         }
-        // A text that has gone into a password field is kept from the trace whatever it was asked to keep.
-        if self.activity.keeps_values && !shown::is_of_a_password(&result) {
-            self.step.parameters = self.plain_parameters.take().unwrap_or_else(|| self.step.parameters.take());
+        if self.activity.keeps_values {
+            if let Some(plain) = self.plain_parameters.take().filter(|_| !shown::may_be_of_a_password(&result)) {
+                self.step.parameters = plain;
+            }
             self.activity.redactor.readings(&mut result);
             self.step.result = shown::result(&self.activity.redactor, result);
         }

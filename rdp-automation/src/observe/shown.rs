@@ -67,9 +67,12 @@ pub(super) fn result(redactor: &Redactor, result: Value) -> Value {
     format!("{}…", &written[..written.floor_char_boundary(MAX_RESULT_BYTES)]).into()
 }
 
-pub(super) fn is_of_a_password(result: &Value) -> bool {
+/// Whether a result is of a field that takes a password, or of one that did not show its text and so may take one.
+pub(super) fn may_be_of_a_password(result: &Value) -> bool {
+    let is_of_a_field = ["target", "unverified"].iter().any(|name| result.get(name).is_some());
     let states = [&result["element"]["states"], &result["target"]["control"]["states"]];
-    states.into_iter().filter_map(Value::as_array).flatten().any(|state| state == "password")
+    let says_so = states.into_iter().filter_map(Value::as_array).flatten().any(|state| state == "password");
+    says_so || (is_of_a_field && result["delivery"] != "verified")
 }
 
 /// The boxes of a match of any kind, or of a list of them.

@@ -76,7 +76,8 @@ pub(crate) fn may_have_role(kind: Kind, role: Role) -> bool {
         Role::Spinner => kind == Kind::Field,
         Role::Table => kind == Kind::Heading,
         Role::Link => kind == Kind::Text,
-        Role::ListItem | Role::TreeItem | Role::Row | Role::Cell | Role::MenuItem => is_row(kind),
+        Role::MenuItem => is_row(kind) || kind == Kind::Tab,
+        Role::ListItem | Role::TreeItem | Role::Row | Role::Cell => is_row(kind),
         _ => role == role_of(kind),
     }
 }

@@ -191,7 +191,7 @@ mod real_keys {
         own.locate("You have control").find().await.unwrap();
         office.run("setxkbmap de -option compose:menu; xdotool key --delay 300 C a f dead_acute e space dead_circumflex o Multi_key o e at");
         desktop.expect("customer", json!({ "text": "Café ôœ@" }));
-        office.run("xdotool key ctrl+alt+Home");
+        office.run("xdotool key shift+Escape");
         own.locate("Watching").find().await.unwrap();
         own.locate("Pick").exact().click().await.unwrap();
         own.locate("Post and close").click().await.unwrap();
@@ -203,7 +203,7 @@ mod real_keys {
 
     tests! {
         async fn firefox() {
-            typed_in("firefox-esr --no-remote --profile firefox --kiosk").await;
+            typed_in("firefox-esr --no-remote --profile firefox").await;
         }
 
         async fn chromium() {

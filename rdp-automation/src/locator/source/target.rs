@@ -61,15 +61,20 @@ impl TargetSource {
         self.is_in_tree.load(Ordering::Relaxed)
     }
 
-    /// Keeps the matches that the verb is for, if there are any.
-    fn narrowed(&self, mut matches: Matches) -> Matches {
-        let is_preferred = |found: &Target| {
-            found
-                .element
-                .as_ref()
-                .or(found.control.as_ref())
-                .is_some_and(|control| self.preferred.contains(&control.role))
-        };
+    /// Keeps the matches that the verb is for, if there are any. A cell that has its name from the link in it is no second match.
+    fn narrowed(&self, matches: Matches) -> Matches {
+        let role_of = |found: &Target| found.element.as_ref().or(found.control.as_ref()).map(|control| control.role);
+        let matches = self.keeping(matches, |found| role_of(found).is_some_and(|role| self.preferred.contains(&role)));
+        let is_a_holder =
+            |found: &Target| matches!(role_of(found), Some(Role::Cell | Role::ListItem)) && found.element.is_some();
+        let contents =
+            matches.all.iter().filter(|found| !is_a_holder(found)).filter_map(|found| found.bounds).collect::<Vec<_>>();
+        let holds_a_match = |own: Rect| contents.iter().any(|inner| own.grown(1).union(*inner) == own.grown(1));
+        self.keeping(matches, |found| !(is_a_holder(found) && found.bounds.is_some_and(holds_a_match)))
+    }
+
+    /// Keeps the matches that are preferred, if there are any.
+    fn keeping(&self, mut matches: Matches, is_preferred: impl Fn(&Target) -> bool) -> Matches {
         let count = matches.all.iter().filter(|found| is_preferred(found)).count();
         if self.query.index.is_none() && (1..matches.all.len()).contains(&count) {
             matches.all.retain(is_preferred);

@@ -73,15 +73,13 @@ impl<'a> Suggester<'a> {
         }
         // What a field holds is no name for it.
         let holds_data = control.is_some_and(|control| matches!(control.kind, Kind::Field | Kind::DropDown));
-        if !holds_data {
-            if let Some(line) = self.scene.line_at(point)
-                && let Some(text) = self.for_line(line).await
-            {
-                return Some(text);
-            }
-            if let Some(icon) = self.for_icon(point, control, unhovered).await {
-                return Some(icon);
-            }
+        if let Some(line) = self.scene.line_at(point).filter(|_| !holds_data)
+            && let Some(text) = self.for_line(line).await
+        {
+            return Some(text);
+        }
+        if let Some(icon) = self.for_icon(point, control, unhovered).await {
+            return Some(icon);
         }
         self.beside_a_text(point, control.filter(|_| holds_data)).await
     }
@@ -93,6 +91,10 @@ impl<'a> Suggester<'a> {
         let mut named = TargetQuery::default().text(name);
         if control.kind == Kind::Window {
             named.role = Some(Role::Window);
+        }
+        // In the tree, a tool bar often has an icon with the name of a menu.
+        if self.scene.is_in_a_menu_bar(control) {
+            named.role = Some(Role::MenuItem);
         }
         let role = has_a_firm_role.then(|| role_of(control.kind));
         let found = self.narrowed(named.into(), control.area, role).await?;
@@ -133,11 +135,18 @@ impl<'a> Suggester<'a> {
 
     /// The first that is unique of: the query itself, within its window, by an anchor, and with a role.
     async fn narrowed(&self, query: AnyQuery, area: Rect, role: Option<Role>) -> Option<Suggestion> {
-        let title =
-            self.scene.window_at(area).filter(|window| window.area != area).and_then(|window| window.label.as_ref());
-        let window = title.and_then(name_of).map(|title| AnyQuery::from(window_named(title)));
+        let own = self.scene.window_at(area).filter(|window| window.area != area);
+        let title = own.and_then(|window| name_of(window.label.as_ref()?));
+        let window = title.map(|title| AnyQuery::from(window_named(title)));
+        // A script would find the name that is behind the dialog, before the dialog has opened.
+        let has_a_hidden_twin = match (&query, own) {
+            (AnyQuery::Target(target), Some(own)) => self.scene.was_seen_without(&target.text, own),
+            _ => false,
+        };
+        let within = window.clone().map(|window| placed(&query, Place::Within(window)));
+        let query = within.clone().filter(|_| has_a_hidden_twin).unwrap_or(query);
         let mut guesses = vec![(query.clone(), None)];
-        guesses.extend(window.clone().map(|window| (placed(&query, Place::Within(window)), None)));
+        guesses.extend(within.map(|query| (query, None)));
         for place in self.anchors_for(area) {
             let row = if let Place::RightOf(text) | Place::Near(text) = &place { Some(text.clone()) } else { None };
             guesses.push((placed(&query, place), row));

@@ -1,5 +1,6 @@
 //! One frame, with all of its texts, controls and windows.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use rdp_ocr::controls::{Control, Kind};
@@ -13,12 +14,21 @@ use crate::{Frame, Point, Rect, Result};
 /// A text that was read with less confidence may read differently next time.
 const SURE: f32 = 0.6;
 const LONGEST_NAME: usize = 100;
+const REMEMBERED_SCENES: usize = 50;
 
 pub(crate) struct Scene {
     pub frame: Frame,
     pub lines: Arc<[Line]>,
     pub controls: Vec<Control>,
     windows: Windows,
+    /// What was seen before it, oldest first.
+    earlier: Vec<Arc<Glimpse>>,
+}
+
+/// The texts of a scene in lower case, and where its windows were.
+struct Glimpse {
+    texts: HashSet<String>,
+    windows: Vec<Rect>,
 }
 
 /// A pixel as a rectangle.
@@ -36,14 +46,33 @@ pub(crate) fn name_of(line: &Line) -> Option<String> {
 
 impl Scene {
     pub async fn read(context: &Context, frame: Frame) -> Result<Arc<Self>> {
+        Self::read_after(context, frame, None).await
+    }
+
+    /// The same for a scene that remembers those before it.
+    pub async fn read_after(context: &Context, frame: Frame, last: Option<&Self>) -> Result<Arc<Self>> {
+        let mut earlier = last.map(|last| [&last.earlier[..], &[last.glimpse().into()]].concat()).unwrap_or_default();
+        earlier.drain(..earlier.len().saturating_sub(REMEMBERED_SCENES));
         let reader = context.backend.text_reader(None, String::new()).await?;
         run_cancellable(move |cancel| {
             let lines = reader.read(&frame, frame.bounds(), cancel)?;
             let controls = reader.controls(&frame, &lines, frame.bounds(), cancel)?;
             let windows = Windows::of(&frame, &controls)?;
-            Ok(Arc::new(Self { frame, lines, controls, windows }))
+            Ok(Arc::new(Self { frame, lines, controls, windows, earlier }))
         })
         .await
+    }
+
+    fn glimpse(&self) -> Glimpse {
+        let texts = self.lines.iter().map(|line| bare_label(line).text().to_lowercase()).collect();
+        Glimpse { texts, windows: self.windows().map(|window| window.area).collect() }
+    }
+
+    /// Whether a text was on the screen while a window was not. It may then be behind that window now.
+    pub fn was_seen_without(&self, text: &str, window: &Control) -> bool {
+        self.earlier
+            .iter()
+            .any(|seen| !seen.windows.contains(&window.area) && seen.texts.contains(&text.to_lowercase()))
     }
 
     /// The control that a click at a point operates. For a window, that is only its title bar.
@@ -86,9 +115,11 @@ impl Scene {
         self.windows().find(|window| window.area == own)
     }
 
-    /// Whether a window lies over another, as a dialog does.
-    pub fn is_on_top_of_another(&self, window: &Control) -> bool {
-        self.windows().any(|other| self.windows.covering(other.area).contains(&window.area))
+    /// Whether a control is an entry of a menu bar, rather than of an open menu.
+    pub fn is_in_a_menu_bar(&self, item: &Control) -> bool {
+        let beside =
+            self.controls.iter().filter(|other| other.kind == Kind::MenuItem && other.area.is_level_with(item.area));
+        item.kind == Kind::MenuItem && beside.count() > 2
     }
 
     pub fn shows(&self, text: &str) -> bool {

@@ -7,7 +7,7 @@ const BUTTONS = ['left', 'middle', 'right', 'back', 'forward'];
 const NOT_KEYS = new Set(['Shift', 'Control', 'Alt', 'AltGraph', 'Meta', 'CapsLock', 'NumLock', 'Dead', 'Compose', 'Process', 'Unidentified']);
 const PASTING = new Set(['ctrl+v', 'ctrl+shift+v', 'shift+insert']);
 const COPYING = new Set(['ctrl+c', 'ctrl+x', 'ctrl+shift+c', 'ctrl+insert', 'shift+delete']);
-const GIVE_BACK = 'ctrl+alt+home';
+const GIVE_BACK = 'shift+escape';
 const IS_MAC = navigator.platform.startsWith('Mac');
 
 const keys = byId('keys');

@@ -11,7 +11,7 @@ const STATES = {
   free: 'Watching',
   forbidden: 'View only',
   taken: 'Another page has control',
-  yours: 'You have control, and automation waits. Ctrl+Alt+Home gives it back.',
+  yours: 'You have control, and automation waits. Shift+Escape gives it back.',
 };
 const BUTTON_LABELS = { yours: 'Give back control', waiting: 'Stop waiting' };
 

@@ -41,6 +41,10 @@ pub(super) struct Cause {
     check: Option<Box<(AnyQuery, Expect)>>,
 }
 
+fn size(area: Rect) -> u32 {
+    area.width * area.height
+}
+
 fn title_of(window: &Control) -> Option<String> {
     name_of(window.label.as_ref()?)
 }
@@ -78,8 +82,9 @@ impl Cause {
             _ => {}
         }
         match (opened, next) {
+            (_, Next::End) if closed.is_some() => {}
             (Some(window), Next::Keys | Next::End) => writer.verb(&window, &Expect::default()),
-            (None, Next::End) if closed.is_none() => match self.message(context, after).await {
+            (None, Next::End) => match self.message(context, after).await {
                 Some(message) => writer.verb(&message, &Expect::default()),
                 None => writer.comment(NO_EFFECT),
             },
@@ -100,15 +105,16 @@ impl Cause {
     }
 
     async fn opened_window(&self, context: &Context, after: &Scene) -> Option<AnyQuery> {
-        let window = self.new_windows(after).min_by_key(|window| window.area.width * window.area.height)?;
+        let window = self.new_windows(after).min_by_key(|window| size(window.area))?;
         let query = window_named(title_of(window)?).into();
         Suggester::new(context, after).sole_match(&query, window.area).await.map(|_| query)
     }
 
     /// The dialog that has gone, or else the button. What a new window merely covers has not gone.
     async fn closed(&self, context: &Context, after: &Scene) -> Option<AnyQuery> {
-        let is_covered = |area: Rect| {
-            self.new_windows(after).any(|window| window.area.overlaps(area) && after.is_on_top_of_another(window))
+        // A new window that is larger has only been uncovered.
+        let is_covered = |window: Rect| {
+            self.new_windows(after).any(|new| new.area.overlaps(window) && size(new.area) < size(window))
         };
         let has_gone = |window: &&Control| {
             let Some(title) = &window.label else { return false };
@@ -119,7 +125,7 @@ impl Cause {
             !(is_still_shown
                 || has_moved
                 || has_a_new_title
-                || is_covered(title.area)
+                || is_covered(window.area)
                 || after.frame.matches(&self.before.frame, title.area))
         };
         let is_its_window =
@@ -129,7 +135,8 @@ impl Cause {
             return Suggester::new(context, &self.before).sole_match(&query, window.area).await.map(|_| query);
         }
         let (button, caption) = self.button.clone()?;
-        (!after.shows(&caption) && !is_covered(pixel(self.at?))).then_some(button)
+        let may_be_covered = self.new_windows(after).any(|new| self.at.is_some_and(|at| new.area.contains(at)));
+        (!after.shows(&caption) && !may_be_covered).then_some(button)
     }
 
     /// The longest new text, without its numbers, which the next run would show differently.
@@ -148,7 +155,9 @@ impl Cause {
             let is_new = |run: &String| run.chars().count() >= SHORTEST_MESSAGE && !self.before.shows(run);
             phrases.extend(runs.filter(is_new).map(|run| (run, line)));
         }
-        phrases.retain(|(run, line)| after.has_changed_since(&self.before.frame, line) && !run.contains("://"));
+        phrases.retain(|(run, line)| {
+            after.has_changed_since(&self.before.frame, line) && !run.contains("://") && !run.ends_with("...")
+        });
         phrases.sort_by_key(|(run, _)| std::cmp::Reverse(run.len()));
         for (run, line) in phrases.into_iter().take(5) {
             let query = Query::default().text(run).into();

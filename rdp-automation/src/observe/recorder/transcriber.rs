@@ -294,7 +294,10 @@ impl Transcriber {
     async fn scene(&mut self, context: &Context, frame: &Frame) -> Result<Arc<Scene>> {
         match &self.last_scene {
             Some(scene) if scene.frame.seq() == frame.seq() => Ok(scene.clone()),
-            _ => Ok(self.last_scene.insert(Scene::read(context, frame.clone()).await?).clone()),
+            last => {
+                let scene = Scene::read_after(context, frame.clone(), last.as_deref()).await?;
+                Ok(self.last_scene.insert(scene).clone())
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 
 use rdp_automation::ui::Role;
-use rdp_tests::{Program, Workplace, source, succeed};
+use rdp_tests::{Program, Workplace, source};
 use serde_json::json;
 
 use super::person::Person;
@@ -155,7 +155,12 @@ async fn replay(program: Program, rounds: u32) {
             println!("round {round} of {}, with the agent: {has_agent}", script.display());
             let mut python = crate::lab::python_with_the_library();
             python.arg(source("tests/browser/replay.py")).arg(script).args(["1440", "900", &has_agent.to_string()]);
-            succeed(python.envs(workplace.environment()).envs(secrets()));
+            let output = python.envs(workplace.environment()).envs(secrets()).output().unwrap();
+            if !output.status.success() {
+                let picture = format!("{}/replay-{program:?}.png", env!("CARGO_TARGET_TMPDIR"));
+                workplace.screen().save(&picture).unwrap();
+                panic!("{}The screen is in {picture}", String::from_utf8_lossy(&output.stderr));
+            }
             judge(&workplace, program, is_second);
         }
     }
