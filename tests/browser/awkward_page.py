@@ -1,4 +1,7 @@
-"""The viewer's page with the picker, odd keys, a small window and lost links. Usage: awkward_page.py URL RDPCTL EVENTS"""
+"""The viewer's page with the picker, odd keys, a small window and lost links.
+
+Usage: awkward_page.py URL RDPCTL EVENTS
+"""
 
 import subprocess
 import sys

@@ -12,7 +12,7 @@ const CLICKS: usize = 15;
 const PAUSE: Duration = Duration::from_millis(400);
 const ALLOWED: Duration = Duration::from_millis(20);
 /// The buttons "New invoice" and "Post".
-const BUTTONS: [(i32, i32); 2] = [(95, 105), (71, 326)];
+const BUTTONS: [(i32, i32); 2] = [(95, 105), (95, 435)];
 
 pub async fn run() {
     let desktop = Desktop::start(Server::Xrdp);

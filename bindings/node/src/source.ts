@@ -7,7 +7,7 @@ import type { Fields } from './values.js';
 
 const OUR_FOLDER = dirname(fileURLToPath(import.meta.url)) + sep;
 /** The file and the line in a stack's `at name (file:line:column)` or `at file:line:column`. */
-const PLACE = /^\s+at (?:async )?(?:[^(]* \()?(.+):(\d+):\d+\)?$/;
+const PLACE = /^\s+at (?:async )?(?:[^(/\\]* \()?(.+):(\d+):\d+\)?$/;
 
 /** Looking costs more than a click, so it is done only once some session of this process keeps a trace. */
 let isWanted = false;

@@ -53,6 +53,8 @@ pub(crate) enum Input {
     /// A tab or a line break in it is a key.
     Text(String),
     Paste(String),
+    /// Text that was put on the clipboard, for a key to paste later.
+    Clipboard(String),
     /// One of the session's secrets, by name.
     Secret(String),
     Keys {

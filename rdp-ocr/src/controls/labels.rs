@@ -2,6 +2,7 @@
 
 use super::expanders::{self, Expander};
 use super::{Control, Kind, Value};
+use crate::edges::is_upright_along;
 use crate::{Picture, Rect};
 
 /// How far a label can be from its control, in heights of its text.
@@ -140,7 +141,19 @@ fn text_before(picture: &Picture<'_>, controls: &[Control], at: usize) -> Option
     let is_text = matches!(controls[nearest].kind, Kind::Text | Kind::MenuItem)
         || (controls[nearest].kind == Kind::ListItem && !has_neighbour(controls, nearest));
     let is_label = is_text && area.x.saturating_sub(text.right()) <= FURTHEST_BEFORE * text.height;
-    (is_label && !has_frame_between(picture, text, area)).then_some(nearest)
+    (is_label && !has_frame_between(picture, text, area) && !is_in_an_open_menu(picture, controls, nearest, area))
+        .then_some(nearest)
+}
+
+/// Whether a text is one of a column of entries, whose side runs down between them and a box that lies behind them.
+fn is_in_an_open_menu(picture: &Picture<'_>, controls: &[Control], at: usize, behind: Rect) -> bool {
+    let text = controls[at].area;
+    let is_in_its_column = |other: &&Control| {
+        other.kind == Kind::MenuItem && other.area.x.abs_diff(text.x) <= 2 && other.area.gaps_to(text).1 <= text.height
+    };
+    let column = controls.iter().filter(is_in_its_column).map(|entry| entry.area).collect::<Vec<_>>();
+    let rows = column.iter().fold(text, |all, entry| all.union(*entry)).rows();
+    column.len() > 1 && (text.right()..=behind.x + 1).any(|x| is_upright_along(picture, x, rows.clone()))
 }
 
 /// Whether a row has another cell on its left.

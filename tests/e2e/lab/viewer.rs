@@ -195,7 +195,7 @@ mod real_keys {
         own.locate("Watching").find().await.unwrap();
         own.locate("Pick").exact().click().await.unwrap();
         own.locate("Post and close").click().await.unwrap();
-        own.locate("session.target(").find().await.unwrap();
+        own.locate("session.target").find().await.unwrap();
         assert_eq!(desktop.events("clicked").len(), 1, "the picker has sent nothing");
         own.screenshot().path(office.local("real_keys.png")).await.unwrap();
         crate::lab::keep_picture(&office.local("real_keys.png"));

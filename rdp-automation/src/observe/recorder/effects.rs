@@ -94,9 +94,7 @@ impl Cause {
 
     /// The windows that were not there before. One whose title has only changed is not new.
     fn new_windows<'a>(&self, after: &'a Scene) -> impl Iterator<Item = &'a Control> {
-        let is_new = |window: &&Control| {
-            !self.before.shows(&window.name()) || self.before.windows().all(|old| old.name() != window.name())
-        };
+        let is_new = |window: &&Control| self.before.windows().all(|old| old.name() != window.name());
         let is_in_a_new_place = |window: &&Control| self.before.windows().all(|old| old.area != window.area);
         let has_new_pixels = |window: &&Control| {
             window.label.as_ref().is_some_and(|title| after.has_changed_since(&self.before.frame, title))

@@ -99,6 +99,17 @@ async fn a_password_is_a_secret_however_it_is_typed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn pasted_text_is_judged_like_typed_text() {
+    for (is_password, wanted) in [(false, "fill('Rossi')"), (true, "fill(secret='company')")] {
+        let mut recording = Recording::of(Some(Form { is_password, ..Form::default() })).await;
+        recording.click(FIELD).await;
+        recording.input(Input::Clipboard("Rossi".to_owned()), |_| {}).await;
+        recording.input(Input::keys(&["ctrl+v"]), |form| form.type_text("Rossi")).await;
+        assert_eq!(recording.steps().await[0], format!("target('Company').{wanted}"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn text_that_is_never_seen_or_is_one_of_the_sessions_secrets_is_not_written() {
     let mut recording = Recording::of(holding("")).await;
     recording.input(Input::Text("unseen\n".to_owned()), |_| {}).await;

@@ -14,16 +14,20 @@ use super::typing::Typing;
 use super::writer::Writer;
 use crate::locator::Context;
 use crate::locator::suggest::Scene;
-use crate::operation::Invocation;
 use crate::operation::tape::{Act, Entry, Input};
+use crate::operation::{Effect, Invocation, Operation};
 use crate::script::Script;
 use crate::session::Redactor;
-use crate::{Error, Frame, Point, Result, Seconds, keyboard};
+use crate::{Error, Frame, Point, Result, Seconds, clipboard, keyboard};
 
 const MAX_STATEMENTS: usize = 10_000;
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(450);
 /// A pointer that moves no further than this has stayed in its place.
 const SLIP: u32 = 5;
+const PASTING: [&str; 3] = ["ctrl+v", "ctrl+shift+v", "shift+insert"];
+const COPYING: [&str; 4] = ["ctrl+c", "ctrl+x", "ctrl+shift+c", "ctrl+insert"];
+const NOT_PASTED: &str =
+    "Text was put on the clipboard before this, and no key pasted it. It is left out, since it may be a password.";
 
 /// The step that the next entry may still be a part of.
 #[derive(Clone, Default)]
@@ -45,6 +49,9 @@ pub(super) struct Transcriber {
     /// The last step, until it is known what that has done.
     cause: Option<Cause>,
     last_scene: Option<Arc<Scene>>,
+    /// Text from this side that is on the clipboard. Only pasting it shows whether it is a secret.
+    clipboard: Option<String>,
+    has_pasted: bool,
 }
 
 fn is_same_place(a: Point, b: Point) -> bool {
@@ -54,7 +61,16 @@ fn is_same_place(a: Point, b: Point) -> bool {
 impl Transcriber {
     pub fn new(script: Script, redactor: Redactor) -> Self {
         let writer = Writer::new(script, redactor);
-        Self { writer, open: Open::Nothing, held: None, scrolling: None, cause: None, last_scene: None }
+        Self {
+            writer,
+            open: Open::Nothing,
+            held: None,
+            scrolling: None,
+            cause: None,
+            last_scene: None,
+            clipboard: None,
+            has_pasted: false,
+        }
     }
 
     pub fn script(&self) -> &Script {
@@ -73,6 +89,7 @@ impl Transcriber {
             self.write_scrolling(context, &scene).await;
             self.write_effect(context, &scene, Next::End).await;
         }
+        self.replace_clipboard(None);
         Ok(self.writer.script)
     }
 
@@ -91,8 +108,14 @@ impl Transcriber {
         Error::check_limit("the number of steps in a recording", self.script().statements.len(), MAX_STATEMENTS)?;
         match entry.act.clone() {
             Act::Input(input) => self.take_input(context, input, entry).await,
-            Act::Call(invocation, result) => {
-                let is_a_check = invocation.metadata.effect() == crate::operation::Effect::Reads;
+            Act::Call(mut invocation, result) => {
+                if invocation.metadata.name == <clipboard::Set as Operation>::METADATA.name
+                    && let Some(Value::String(text)) = invocation.argument("text").cloned()
+                {
+                    self.replace_clipboard(Some(text));
+                    return Ok(());
+                }
+                let is_a_check = invocation.metadata.effect() == Effect::Reads;
                 // Such a call says for itself what it waits for.
                 let next = if is_a_check { Next::Check } else { Next::Pointing };
                 self.begin_step(context, &entry.before, next).await?;
@@ -176,6 +199,7 @@ impl Transcriber {
                 }
             }
             Input::Paste(text) => self.typing(context, &entry).await?.add_text(&text, &entry.meanwhile),
+            Input::Clipboard(text) => self.replace_clipboard(Some(text)),
             Input::Secret(name) => {
                 self.typing(context, &entry).await?.add_secret(name);
                 let scene = self.scene(context, entry.meanwhile.first().unwrap_or(&entry.before)).await?;
@@ -227,6 +251,14 @@ impl Transcriber {
             return Ok(());
         }
         let chord = chord.to_lowercase();
+        if let Some(text) = self.clipboard.clone().filter(|_| PASTING.contains(&&*chord)) {
+            self.has_pasted = true;
+            self.typing(context, entry).await?.add_text(&text, &entry.meanwhile);
+            return Ok(());
+        }
+        if COPYING.contains(&&*chord) {
+            self.replace_clipboard(None);
+        }
         let is_in_a_field = matches!(&self.open, Open::Click(click) if click.enters_a_field());
         if is_tap && is_in_a_field && Typing::is_editing_key(&chord) {
             self.typing(context, entry).await?;
@@ -241,6 +273,13 @@ impl Transcriber {
         self.writer.call(&keyboard::Press::default().keys(chord).hold(hold));
         self.cause = Some(Cause::of_keys(before));
         Ok(())
+    }
+
+    fn replace_clipboard(&mut self, text: Option<String>) {
+        if std::mem::replace(&mut self.clipboard, text).is_some() && !self.has_pasted {
+            self.writer.comment(NOT_PASTED);
+        }
+        self.has_pasted = false;
     }
 
     /// The typing that is going on. If there is none, it begins.

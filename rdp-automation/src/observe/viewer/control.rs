@@ -179,7 +179,10 @@ async fn carry_out(order: Order, gesture: &mut Gesture, session: &Session) -> Re
             let typing = gesture.type_text(&text, Typing { delay: Some(Duration::ZERO), ..Typing::default() });
             tape::input(session, || Input::Text(text.clone()), typing).await.map(drop)
         }
-        Order::Clipboard { text } => put_on_clipboard(session, text, deadline).await,
+        Order::Clipboard { text } => {
+            tape::input(session, || Input::Clipboard(text.clone()), put_on_clipboard(session, text.clone(), deadline))
+                .await
+        }
         Order::Paste { keys, text: Some(text) } => {
             put_on_clipboard(session, text.clone(), deadline).await?;
             tape::input(session, || Input::Paste(text), gesture.press(&[&keys], Duration::ZERO, Duration::ZERO)).await

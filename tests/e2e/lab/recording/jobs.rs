@@ -146,7 +146,8 @@ async fn replay(program: Program, rounds: u32) {
     for (round, has_agent) in (0..rounds).flat_map(|round| [(round, false), (round, true)]) {
         let (workplace, session) = Workplace::for_jobs(program, has_agent).await;
         workplace.run(&format!(
-            "xdotool key alt+F10 sleep 0.5 getactivewindow windowsize 1200 760 windowmove {} {}",
+            "xprop -id $(xdotool getactivewindow) _NET_WM_STATE | grep -q MAXIMIZED && xdotool key alt+F10 sleep 0.5
+             xdotool getactivewindow windowsize --sync 1150 700 windowmove --sync {} {}",
             90 + 7 * round,
             60 + 3 * round
         ));

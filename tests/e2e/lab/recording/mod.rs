@@ -3,8 +3,12 @@
 mod jobs;
 mod person;
 
+use std::io::{BufRead as _, BufReader, Write as _};
+use std::process::Stdio;
+
 use rdp_automation::ErrorCode;
-use rdp_tests::{Ctl, Installed, Program, Workplace, succeed};
+use rdp_tests::{Ctl, Desktop, Installed, Program, Server, Workplace, succeed};
+use serde_json::json;
 
 use crate::outcomes::{assert_refused, seconds};
 
@@ -49,6 +53,40 @@ tests! {
         }
         let script = session.record().stop().await.unwrap().text;
         assert!(script.contains("type(\"auditor\")") && script.contains("type_secret(\"password\")") && !script.contains("s3cret"), "{script}");
+    }
+
+    async fn a_model_is_recorded_through_mcp() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let ctl = Ctl::of(&desktop);
+        let host = json!({ "name": "erp", "host": "127.0.0.1", "port": desktop.port, "username": desktop.username, "password": desktop.password });
+        std::fs::write(ctl.path("job.json"), json!({ "hosts": [host] }).to_string()).unwrap();
+        let mut server = ctl.command("mcp --job job.json --all-tools --save-script script.go").stdin(Stdio::piped()).spawn().unwrap();
+        let mut replies = BufReader::new(server.stdout.take().unwrap()).lines();
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+        let call = |name: &str, arguments| ("tools/call", json!({ "name": name, "arguments": arguments }));
+        let requests = [("initialize", hello), call("target_click", json!({ "text": "New invoice" })), call("mouse_click", json!({ "x": 95, "y": 435 }))];
+        for (id, (method, parameters)) in requests.into_iter().enumerate() {
+            writeln!(server.stdin.as_ref().unwrap(), "{}", json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": parameters })).unwrap();
+            assert!(!replies.next().unwrap().unwrap().contains("\"isError\":true"));
+        }
+        drop(server.stdin.take());
+        assert!(server.wait().unwrap().success());
+        let script = std::fs::read_to_string(ctl.path("script.go")).unwrap();
+        assert!(script.contains(r#"Target("New invoice").Click"#) && script.contains(r#"Target("Post").Click"#), "{script}");
+    }
+
+    async fn packaged_node_names_its_steps_and_lines_in_a_trace() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let script = "import { connect } from 'rdp-automation';
+            const { RDP_PORT, RDP_USERNAME: username, RDP_PASSWORD: password } = process.env;
+            const session = await connect(`127.0.0.1:${RDP_PORT}`, { username, password, trace: 'trace' });
+            await session.step('Begin', () => session.mouse.click(95, 105));
+            await session.close();";
+        std::fs::write(desktop.local("traced (1).js"), script).unwrap();
+        succeed(Installed::from_packages().node(&desktop.local("traced (1).js")).envs(desktop.environment()).current_dir(&desktop.scratch));
+        let trace = std::fs::read_to_string(desktop.local("trace/trace.jsonl")).unwrap();
+        let click = trace.lines().find(|line| line.contains("mouse.click")).unwrap();
+        assert!(click.contains(r#""within":["Begin"]"#) && click.contains("traced (1).js:4"), "{click}");
     }
 
     async fn packaged_node_go_and_batch() {
