@@ -43,7 +43,7 @@ type Session struct {
 	Programs Programs
 
 	// Record has the record operations.
-	Record Record
+	Record Recorder
 
 	// UI has the ui operations.
 	UI UI
@@ -803,18 +803,18 @@ func (g Programs) Close(ctx context.Context, program string, options ...Programs
 	return data[UIAction](ctx, g.group, "programs.close", "", unlessEmpty("program", program), argument{"", options})
 }
 
-// Record has the record operations.
-type Record struct{ group }
+// Recorder has the record operations.
+type Recorder struct{ group }
 
 // Start begins to record whatever is done in this session: by a person in the viewer, by raw clicks and keys, or by
 // a model.
-func (g Record) Start(ctx context.Context) error {
+func (g Recorder) Start(ctx context.Context) error {
 	return g.nothing(ctx, "record.start")
 }
 
 // Stop ends the recording, and gives it as a script that logs on with RDP_HOST, RDP_USERNAME and RDP_PASSWORD.
 // Until the next recording begins, it can be called again for another language or file.
-func (g Record) Stop(ctx context.Context, options ...RecordStopOptions) (RecordedScript, error) {
+func (g Recorder) Stop(ctx context.Context, options ...RecordStopOptions) (RecordedScript, error) {
 	return data[RecordedScript](ctx, g.group, "record.stop", "", argument{"", options})
 }
 

@@ -31,6 +31,10 @@ pub fn wrapped(lead: &str, text: &str) -> String {
 
 /// What the class of an operation's group is called.
 pub fn group_class(operation: &Operation) -> String {
+    // TypeScript has a `Record` of its own.
+    if operation.group_and_method().0 == "record" {
+        return "Recorder".to_owned();
+    }
     let suffix = if operation.target.is_some() { "Locator" } else { "" };
     pascal(operation.group_and_method().0.trim_start_matches("locate")) + suffix
 }

@@ -926,7 +926,7 @@ export class Programs extends Group {
 }
 
 /** The `record` operations. */
-export class Record extends Group {
+export class Recorder extends Group {
   /**
    * Begins to record whatever is done in this session: by a person in the viewer, by raw clicks and keys, or by a
    * model.
@@ -1417,7 +1417,7 @@ export class Operations extends Group {
   readonly programs: Programs = new Programs(this.source);
 
   /** The `record` operations. */
-  readonly record: Record = new Record(this.source);
+  readonly record: Recorder = new Recorder(this.source);
 
   /**
    * Describes a control by its whole text or label. It is looked for in the accessibility tree first, and in the

@@ -1693,7 +1693,7 @@ class Programs(Group):
         return result
 
 
-class Record(Group):
+class Recorder(Group):
     """The `record` operations."""
 
     async def start(
@@ -2671,9 +2671,9 @@ class Session(AsyncScope):
         return Programs(self._handle)
 
     @cached_property
-    def record(self) -> Record:
+    def record(self) -> Recorder:
         """The `record` operations."""
-        return Record(self._handle)
+        return Recorder(self._handle)
 
     def target(
         self,
@@ -3268,7 +3268,7 @@ __all__ = [
     "Ocr",
     "Processes",
     "Programs",
-    "Record",
+    "Recorder",
     "TargetLocator",
     "trace",
     "Trace",

@@ -1695,7 +1695,7 @@ class Programs(Group):
         return result
 
 
-class Record(Group):
+class Recorder(Group):
     """The `record` operations."""
 
     def start(
@@ -2673,9 +2673,9 @@ class Session(Scope):
         return Programs(self._handle)
 
     @cached_property
-    def record(self) -> Record:
+    def record(self) -> Recorder:
         """The `record` operations."""
-        return Record(self._handle)
+        return Recorder(self._handle)
 
     def target(
         self,
@@ -3270,7 +3270,7 @@ __all__ = [
     "Ocr",
     "Processes",
     "Programs",
-    "Record",
+    "Recorder",
     "TargetLocator",
     "trace",
     "Trace",
