@@ -3,7 +3,7 @@ import typescript from 'typescript-eslint';
 
 const globals = ['AbortController', 'AbortSignal', 'Buffer', 'URL', 'console', 'gc', 'performance', 'process'];
 
-const inBrowsers = ['Blob', 'WebSocket', 'clearTimeout', 'createImageBitmap', 'document', 'location', 'navigator', 'setTimeout'];
+const inBrowsers = ['Blob', 'WebSocket', 'atob', 'clearTimeout', 'createImageBitmap', 'document', 'location', 'navigator', 'setTimeout', 'window'];
 const readonly = (names) => Object.fromEntries(names.map((name) => [name, 'readonly']));
 
 export default [

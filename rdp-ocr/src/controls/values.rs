@@ -10,6 +10,7 @@ pub(super) fn with_value(picture: &Picture<'_>, shape: &Shape, mut control: Cont
     let room = room_for_text(&control);
     // An arrow or a magnifier at the end can be read as a letter.
     texts.retain(|text| text.glyphs.len() > 1 || text.area.x < room.right() || control.kind == Kind::Field);
+    texts.retain(|text| !is_of_spin_buttons(text, control.area));
     layout::sort_for_reading(&mut texts, |line| line.area);
     let is_placeholder = if control.kind == Kind::Field { shape.is_placeholder() } else { Some(false) };
     control.value = match Line::joined(&texts) {
@@ -25,6 +26,11 @@ pub(super) fn with_value(picture: &Picture<'_>, shape: &Shape, mut control: Cont
         Some(text) => Value::Text(text),
     };
     control
+}
+
+/// Whether a text is only the minus and the plus at the end of a spin box.
+fn is_of_spin_buttons(text: &Line, field: Rect) -> bool {
+    text.text().replace(' ', "") == "-+" && field.right().saturating_sub(text.area.right()) <= field.height
 }
 
 fn room_for_text(control: &Control) -> Rect {

@@ -22,6 +22,7 @@ const BLINK: Duration = Duration::from_millis(700);
 const DOTS: Duration = Duration::from_millis(150);
 /// A field's border lies within so many pixels of its box.
 const BORDER: u32 = 4;
+const WIDEST_CARET: usize = 2;
 
 pub(super) fn has_one_line(control: &Control) -> bool {
     let size = control.label.as_ref().map_or(0, |label| label.area.height);
@@ -65,6 +66,14 @@ fn shows_selection(frame: &Frame, field: &Control) -> bool {
     let is_lit = |x: u32, y: u32| background(Rect::new(x, y, 1, 1)).abs_diff(far_end) >= HIGHLIGHT;
     let lit = room.columns().map(|x| is_lit(x, middle - reach) && is_lit(x, middle + reach)).collect::<Vec<_>>();
     lit.split(|is_lit| !is_lit).any(|stretch| stretch.len() as u32 > reach + 1)
+}
+
+fn shows_a_caret_at_most(frame: &Frame, field: &Control) -> bool {
+    let room = inside(field).clipped_to(frame.bounds());
+    let Ok(picture) = picture(frame) else { return false };
+    let Some(paper) = Paper::of(&picture, room) else { return false };
+    let has_ink = |x: &u32| paper.ink_share(&picture, Rect::spanning(*x..x + 1, room.rows())) > 0.0;
+    room.columns().filter(has_ink).count() <= WIDEST_CARET
 }
 
 /// Whether a field has shown a sign of the click since the picture `before`, or had the focus already.
@@ -117,6 +126,10 @@ async fn select_all(operator: &mut Operator, field: &Control) -> Result<()> {
     }
     if !has_shown_a_sign && !has_taken_click(operator, field, &before, PATIENCE).await? {
         return Err(deaf(operator, field));
+    }
+    // A caret can have been read as a letter, or as the dot of a password.
+    if shows_a_caret_at_most(&operator.frame()?, field) {
+        return Ok(());
     }
     // Old Windows fields do not know ctrl+a. In a list without a field, these keys would choose another item.
     if field.kind == Kind::Field {
