@@ -108,7 +108,7 @@ impl Sides<'_> {
             missing = if goes_on { 0 } else { missing + 1 };
             // But if the frame ends with that edge, the guess went too far.
             if let Some(side) =
-                last_upright.filter(|side| self.has_top && x.abs_diff(*side) == LEEWAY && missing >= LEEWAY)
+                last_upright.filter(|side| self.has_top && missing >= LEEWAY && x.abs_diff(*side) <= missing)
             {
                 return side;
             }
