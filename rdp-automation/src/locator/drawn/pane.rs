@@ -89,7 +89,11 @@ impl Pane {
             let x = row.area.x + row.area.width / 2;
             !controls.iter().filter(takes_the_wheel).any(|input| input.area.columns().contains(&x))
         };
-        let mut places = rows.filter(is_safe).map(|row| row.area).collect::<Vec<_>>();
+        let mut places = rows.clone().filter(is_safe).map(|row| row.area).collect::<Vec<_>>();
+        // With a filter over each column, no row is safe. But right under the headings the wheel would do nothing.
+        if places.is_empty() {
+            places = rows.map(|row| row.area).collect();
+        }
         places.sort_by_key(|row| row.y);
         let first_run =
             places.chunk_by(|upper, lower| lower.y <= upper.bottom() + 2 * upper.height).next().unwrap_or_default();

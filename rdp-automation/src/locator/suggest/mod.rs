@@ -11,7 +11,7 @@ use rdp_ocr::controls::{Control, Kind};
 
 pub(crate) use self::scene::{Scene, name_of, pixel};
 use super::act::roles_for;
-use super::{Anchor, AnyQuery, Context, Finder, ImageQuery, TargetQuery};
+use super::{Anchor, AnyQuery, Context, Finder, ImageQuery, Query, TargetQuery};
 use crate::ocr::controls::role_of;
 use crate::{Frame, Point, Rect, Result};
 
@@ -124,7 +124,8 @@ impl<'a> Suggester<'a> {
         lines.sort_by_key(|line| !line.area.is_level_with(spot));
         for line in lines.into_iter().take(2 * TRIED_ANCHORS) {
             let Some(name) = name_of(line) else { continue };
-            let query = AnyQuery::from(TargetQuery::default().text(name));
+            // As a target in the tree, a label stands for its control, whose middle is elsewhere.
+            let query = AnyQuery::from(Query::default().text(name).whole_words(true));
             if let Some(text) = self.sole_match(&query, line.area).await {
                 let offset = Point { x: point.x - text.center().x, y: point.y - text.center().y };
                 return Some(Suggestion { query, bounds: text, control: None, offset: Some(offset), row: None });

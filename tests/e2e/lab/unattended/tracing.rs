@@ -68,6 +68,21 @@ tests! {
         succeed(crate::lab::browser("trace").arg(desktop.local("trace.html")).args([center.x, center.y].map(|number| number.to_string())));
     }
 
+    async fn an_action_that_waited_keeps_the_screen_of_the_moment_when_it_acted() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let trace = desktop.local("trace");
+        let session = desktop.connect_with(desktop.options().trace(&trace).trace_screens(true)).await;
+        session.locate("Ledger").find().await.unwrap();
+        let clicking = crate::outcomes::begin(session.locate("Ready now").click().timeout(seconds(30.0)));
+        session.locate("Ready now").find().timeout(seconds(0.5)).await.unwrap_err();
+        desktop.order(json!(["say", "Ready now"]));
+        clicking.await.unwrap().unwrap();
+
+        let [.., missed, clicked] = &steps(&trace)[..] else { panic!("steps are missing") };
+        let read = std::fs::read_to_string(trace.join(clicked["read"].as_str().unwrap())).unwrap();
+        assert!(read.contains("Ready now") && clicked["before"] != missed["before"], "{clicked}");
+    }
+
     async fn a_python_script_of_200_steps_is_explained_on_a_small_page_after_a_trace_of_version_1() {
         let (workplace, session) = rdp_tests::Workplace::for_jobs(rdp_tests::Program::Firefox, false).await;
         let trace = workplace.local("trace");

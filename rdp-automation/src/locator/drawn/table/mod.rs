@@ -85,8 +85,10 @@ pub(in crate::locator) async fn read_table(
     let is_like_the_first = |row: &Row| row.texts.iter().map(Line::text).eq(last[0].texts.iter().map(Line::text));
     let may_scroll_unseen =
         (scrolls || grid.pane.has_scroll_bar) && last.len() > 2 && last.iter().all(is_like_the_first);
+    let has_a_useless_bar = !scrolls && grid.pane.has_scroll_bar;
     let has_ended = rows.take(last, !scrolls || grid.ends_by_itself());
     let at_the_end = match () {
+        () if has_a_useless_bar => Some("it has a scroll bar, but the wheel did not move it"),
         () if has_ended => None,
         () if is_cut_off => Some("the last row in view is cut off"),
         () if may_scroll_unseen => Some("all rows in view are equal, so scrolling does not show"),
