@@ -12,6 +12,8 @@ use crate::{Deadline, Error, Result};
 
 /// The agent does not report changes. Most show on the screen, and for the others it is asked again after this long.
 const POLL: Duration = Duration::from_millis(250);
+/// A busy program can take this long to paint a new window.
+const PAINTING: Duration = Duration::from_secs(3);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(15);
 
 /// What a call is waiting for.
@@ -170,12 +172,22 @@ impl OneMatch {
         Ok(Self { finder: finder.clone(), min_confidence })
     }
 
+    /// When a container whose title has only just been drawn can be taken for painted. Until then, X11 shows what is behind it.
+    fn container_painted_by(&self, look: &Look) -> Option<Instant> {
+        let title = look.scope.container.as_ref()?.text.as_ref()?.bounds();
+        let drawn_at = self.finder.context().backend.recent_changes(title).last()?.at;
+        Some(drawn_at + PAINTING).filter(|moment| *moment > Instant::now())
+    }
+
     /// A match that is less certain than asked still counts towards there being several, but is not taken.
     pub async fn judge(&self, look: Look) -> Result<Attempt<(Target, Look)>> {
         if let Some(error) = look.matches.dead_end {
             return Err(error);
         }
-        let chosen = self.finder.choose(&look).await?;
+        let chosen = match (self.finder.choose(&look).await, self.container_painted_by(&look)) {
+            (Err(ambiguity), Some(moment)) => return Ok(Attempt::NotYet(Pending::refused(ambiguity).retry_at(moment))),
+            (chosen, _) => chosen?,
+        };
         Ok(match chosen.filter(|target| target.confidence() >= self.min_confidence) {
             Some(target) => Attempt::Done((target, look)),
             None => Attempt::NotYet(Pending::not_found(&self.finder, look)),
