@@ -69,6 +69,18 @@ pub(crate) fn is_row(kind: Kind) -> bool {
     matches!(kind, Kind::ListItem | Kind::TreeItem | Kind::MenuItem)
 }
 
+/// A field, or a drop-down list that may have one.
+pub(crate) fn takes_text(control: &Control) -> bool {
+    control.kind == Kind::Field || (control.kind == Kind::DropDown && control.states.is_editable != Some(false))
+}
+
+/// Whether it shows dots in place of its text.
+pub(crate) fn hides_its_text(control: &Control) -> bool {
+    let is_dots = |line: &Line| line.text().chars().all(|character| "•●*·.".contains(character));
+    control.states.is_password == Some(true)
+        || matches!(&control.value, Value::Text(line) | Value::Part(line) if is_dots(line))
+}
+
 /// Whether a control may have this role in the tree. Several roles look the same.
 pub(crate) fn may_have_role(kind: Kind, role: Role) -> bool {
     match role {

@@ -7,6 +7,7 @@ use rdp_ocr::controls::{Control, Kind, Value};
 
 use super::operator::{Operator, PATIENCE, Verdict, Watched, in_place_of};
 use super::{Done, failure};
+use crate::ocr::controls::hides_its_text;
 use crate::ocr::picture;
 use crate::ocr::read_back::{Agreement, Overflow, agreement};
 use crate::{Deadline, Error, ErrorCode, Frame, Point, Rect, Result};
@@ -196,9 +197,7 @@ async fn read_back(
     let judge = |frame: &Frame, now: Option<&Control>| {
         // A list of suggestions or a message can hide the field.
         let Some(now) = now else { return if has_changed(frame) { Verdict::Unsure(BLINK) } else { Verdict::NotYet } };
-        let is_dots = |line: &rdp_ocr::Line| line.text().chars().all(|character| "•●*·.".contains(character));
-        let is_hidden = now.states.is_password == Some(true)
-            || matches!(&now.value, Value::Text(line) | Value::Part(line) if is_dots(line));
+        let is_hidden = hides_its_text(now);
         let found = match wanted {
             Some(text) if !is_hidden || text.is_empty() => agreement(&now.value, text, Overflow::ShowsEnd),
             _ => Agreement::Perhaps,

@@ -23,7 +23,7 @@ use super::finder::Look;
 use super::pointing::Aimed;
 use super::{Context, Finder};
 use crate::found::{ActionResult, Target};
-use crate::ocr::controls::{as_element, as_target, is_row};
+use crate::ocr::controls::{as_element, as_target, is_row, takes_text};
 use crate::{Delivery, Error, ErrorCode, Result};
 
 /// Text with more contrast than this is not greyed out.
@@ -66,10 +66,11 @@ pub(super) fn refusal(finder: &Finder, target: &Target, action: &ElementAction) 
     use ElementAction::*;
     let control = target.drawn.as_ref().map(|drawn| &drawn.control);
     let (kind, states) = control.map_or((Kind::Text, Default::default()), |control| (control.kind, control.states));
-    let takes_text = kind == Kind::Field || (kind == Kind::DropDown && states.is_editable != Some(false));
     let is_mark = matches!(kind, Kind::CheckBox | Kind::RadioButton);
     let why = match action {
-        Fill { .. } | Append { .. } | Focus if !takes_text => "the pixels show no field with that label",
+        Fill { .. } | Append { .. } | Focus if !control.is_some_and(takes_text) => {
+            "the pixels show no field with that label"
+        }
         Toggle { .. } | Select { item: None } if is_mark && states.is_checked.is_none() => {
             "the pixels do not tell whether it is checked"
         }

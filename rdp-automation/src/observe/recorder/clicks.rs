@@ -11,6 +11,7 @@ use super::effects::Cause;
 use super::writer::Writer;
 use crate::locator::suggest::{Scene, Suggester, Suggestion, name_of, pixel};
 use crate::locator::{self, AnyQuery, Context, Expect, Query, ScrollIntoView};
+use crate::ocr::controls::takes_text;
 use crate::{Button, Direction, Frame, Point, Rect, mouse};
 
 const RAW_POINT: &str = "Nothing here could be named. This point is right only while the window stays in its place.";
@@ -46,9 +47,6 @@ impl Click {
 
     /// A double click or a drag in a field only selects some of its text.
     pub fn enters_a_field(&self) -> bool {
-        let takes_text = |control: &Control| {
-            control.kind == Kind::Field || (control.kind == Kind::DropDown && control.states.is_editable != Some(false))
-        };
         self.is_left() && self.control().is_some_and(takes_text)
     }
 

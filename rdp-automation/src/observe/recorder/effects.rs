@@ -59,7 +59,7 @@ impl Cause {
     }
 
     pub fn on(self, found: Suggestion) -> Self {
-        let caption = found.named_control().filter(|control| control.kind == Kind::Button).map(Control::name);
+        let caption = found.control.as_ref().filter(|control| control.kind == Kind::Button).map(Control::name);
         Self { button: caption.map(|caption| (found.query, caption)), ..self }
     }
 
@@ -172,7 +172,7 @@ pub(super) async fn write_expectation(writer: &mut Writer, context: &Context, sc
     let found = Suggester::new(context, scene).at(at, None).await.filter(|found| found.offset.is_none());
     let Some(found) = found else { return writer.comment(NOTHING_TO_EXPECT) };
     let mut expected = Expect::default();
-    if let Some(control) = found.named_control().filter(|control| !is_password(control)) {
+    if let Some(control) = found.control.as_ref().filter(|control| !is_password(control)) {
         expected.state =
             control.states.is_checked.map(|is_on| if is_on { ElementState::Checked } else { ElementState::Unchecked });
         expected.text = match &control.value {

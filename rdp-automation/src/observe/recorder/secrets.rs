@@ -9,11 +9,11 @@ use std::hash::{BuildHasher as _, RandomState};
 use rdp_ocr::Line;
 use rdp_ocr::controls::{Control, Kind, Value};
 
+use crate::ocr::controls::hides_its_text;
 use crate::session::redaction::normalized;
 
 /// A field may be too narrow for more, or the screen may lag behind the keys.
 const ENOUGH_CHARACTERS: usize = 10;
-const DOTS: &str = "•●*·.";
 
 #[derive(Clone, Default)]
 pub(super) struct SecretNames {
@@ -40,9 +40,7 @@ pub(super) fn value_of(control: &Control) -> Option<&Line> {
 }
 
 pub(super) fn is_password(control: &Control) -> bool {
-    let shows_dots =
-        value_of(control).is_some_and(|line| line.text().chars().all(|character| DOTS.contains(character)));
-    control.kind == Kind::Field && (control.states.is_password == Some(true) || shows_dots)
+    control.kind == Kind::Field && hides_its_text(control)
 }
 
 /// Whether a line has most of a text in it.

@@ -36,7 +36,8 @@ enum Open {
     Nothing,
     Click(Click),
     Typing(Typing),
-    Call(Box<Invocation>, Value, Box<Entry>),
+    /// A call with its result, and the scene before it.
+    Call(Box<Invocation>, Value, Arc<Scene>),
 }
 
 #[derive(Clone)]
@@ -94,10 +95,7 @@ impl Transcriber {
     }
 
     async fn finish(&mut self, context: &Context, now: Option<Frame>) -> Result<Option<Arc<Scene>>> {
-        let last = match &self.open {
-            Open::Call(.., entry) => Some(entry.before.clone()),
-            _ => self.last_scene.as_ref().map(|scene| scene.frame.clone()),
-        };
+        let last = self.last_scene.as_ref().map(|scene| scene.frame.clone());
         let Some(frame) = now.or(last) else { return Ok(None) };
         let scene = self.scene(context, &frame).await?;
         self.close(context, &scene).await?;
@@ -118,8 +116,8 @@ impl Transcriber {
                 let is_a_check = invocation.metadata.effect() == Effect::Reads;
                 // Such a call says for itself what it waits for.
                 let next = if is_a_check { Next::Check } else { Next::Pointing };
-                self.begin_step(context, &entry.before, next).await?;
-                self.open = Open::Call(invocation, result, entry.into());
+                let before = self.begin_step(context, &entry.before, next).await?;
+                self.open = Open::Call(invocation, result, before);
                 Ok(())
             }
             Act::Expect(at) => {
@@ -309,8 +307,7 @@ impl Transcriber {
             Open::Nothing => return Ok(()),
             Open::Click(click) => Some(clicks::write(&mut self.writer, context, &click).await),
             Open::Typing(typing) => Some(typing.write(&mut self.writer, context, after).await?),
-            Open::Call(invocation, result, entry) => {
-                let before = Scene::read(context, entry.before).await?;
+            Open::Call(invocation, result, before) => {
                 calls::write(&mut self.writer, context, *invocation, &result, before, after).await
             }
         };

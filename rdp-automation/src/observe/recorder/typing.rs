@@ -58,7 +58,7 @@ enum Edit {
     Appended,
 }
 
-fn takes_text(control: &Control) -> bool {
+fn has_a_value(control: &Control) -> bool {
     matches!(control.kind, Kind::Field | Kind::DropDown)
 }
 
@@ -111,7 +111,7 @@ impl Typing {
         };
         // A password field that has only lost the focus has changed too.
         let has_grown = |field: &&Control| self.old(field).is_none_or(|old| !is_password(old));
-        let fields = after.controls.iter().filter(|control| takes_text(control)).filter(took_it).collect::<Vec<_>>();
+        let fields = after.controls.iter().filter(|control| has_a_value(control)).filter(took_it).collect::<Vec<_>>();
         let field = fields.iter().copied().find(has_grown).or(fields.first().copied());
         let is_in_field = |line: &&Line| field.is_some_and(|field| field.area.contains(line.area.center()));
         let lines = after.lines.iter().filter(|line| is_new(line) || is_in_field(line));
@@ -120,7 +120,7 @@ impl Typing {
 
     /// A field as it was before.
     fn old(&self, field: &Control) -> Option<&Control> {
-        self.before.controls.iter().find(|old| takes_text(old) && old.area.contains(field.area.center()))
+        self.before.controls.iter().find(|old| has_a_value(old) && old.area.contains(field.area.center()))
     }
 
     async fn echo(&self, context: &Context, after: &Scene) -> Result<Echo> {

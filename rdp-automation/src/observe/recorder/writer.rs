@@ -1,9 +1,6 @@
 //! Adding statements to a script.
 
-use rdp_ocr::controls::Control;
-
 use super::secrets::SecretNames;
-use crate::locator::suggest::Suggestion;
 use crate::locator::{AnyQuery, ImageQuery, Query, TargetQuery};
 use crate::operation::{Invocation, Operation};
 use crate::script::{Script, Statement};
@@ -72,12 +69,5 @@ impl Writer {
         let name = self.secret_names.name_for(text, label.unwrap_or_default(), &self.script.secrets);
         self.script.secrets.insert(name.clone());
         name
-    }
-}
-
-impl Suggestion {
-    /// The control, if the locator finds that very one by its name.
-    pub(super) fn named_control(&self) -> Option<&Control> {
-        self.control.as_ref().filter(|_| self.offset.is_none())
     }
 }
