@@ -85,6 +85,11 @@ impl ServerTraits {
         key == Scancode::YEN && self.kind == ServerKind::Other
     }
 
+    /// FreeRDP's shadow server hands mouse events to X11 one at a time, so a window manager can act between them.
+    pub fn lets_clicks_be_interrupted(self) -> bool {
+        self.kind == ServerKind::Other && !self.is_compositor
+    }
+
     pub fn clipboard_carries(self, character: char) -> bool {
         !self.is_old_xrdp || character.len_utf16() == 1
     }

@@ -7,6 +7,8 @@ use super::gesture::Gesture;
 use crate::{Button, Direction, Error, ErrorCode, Point, Result};
 
 const MAX_CLICKS: u32 = 3;
+/// Long enough for a busy window manager to pass a click on. Programs allow at least 200 ms for a double click.
+const BETWEEN_CLICKS: Duration = Duration::from_millis(90);
 const MAX_NOTCHES: u32 = 1000;
 const MAX_PATH_POINTS: usize = 10_000;
 /// Programs start a drag only after seeing the pointer move with the button down, so a drag has at least this many moves.
@@ -27,7 +29,17 @@ impl Gesture {
         let clicks = (0..count).flat_map(|_| [Event::Down(control), Event::Up(control)]);
         let keys = self.modifiers(modifiers)?;
         let movement = self.checked_move(at, button)?;
-        let events = holding(&keys, [movement].into_iter().chain(clicks));
+        let mut events = holding(&keys, [movement].into_iter().chain(clicks));
+        if self.connection.server.lets_clicks_be_interrupted() {
+            // X11 drops a release that the window manager passes on while the next click has the button down.
+            for _ in 1..count {
+                let release = events.iter().position(|event| matches!(event, Event::Up(_))).unwrap_or(0);
+                let rest = events.split_off(release + 1);
+                self.send(&events).await?;
+                self.pause(BETWEEN_CLICKS).await?;
+                events = rest;
+            }
+        }
         self.send_confirmed(&events).await
     }
 

@@ -59,6 +59,22 @@ on_both_servers! {
         }
     }
 
+    async fn a_double_click_is_whole_on_a_busy_machine(server) {
+        let desktop = Desktop::start(server);
+        let session = desktop.connect().await;
+        desktop.keep_cores_busy();
+        let places = (0..200).map(|round| (610 + 8 * (round / 5), 120 + 50 * (round % 5))).collect::<Vec<_>>();
+        for &(x, y) in &places {
+            session.mouse().click(x, y).count(2).await.unwrap();
+        }
+        session.mouse().click(700, 400).await.unwrap();
+        desktop.expect("button-release", json!({ "x": 700, "y": 400 }));
+        let seen = desktop.events("2button-press");
+        let has_arrived = |x: i32, y: i32| seen.iter().any(|event| event["x"] == x && event["y"] == y);
+        let missing = places.iter().filter(|(x, y)| !has_arrived(*x, *y)).collect::<Vec<_>>();
+        assert!(missing.is_empty(), "no double click at {missing:?}");
+    }
+
     async fn input_straight_before_closing_reaches_a_desktop_that_is_stalled(server) {
         let desktop = Desktop::start(server);
         let session = desktop.connect().await;
