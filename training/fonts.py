@@ -78,8 +78,27 @@ TRAINED = [
     Family("fonts-terminus-otb", _named("terminus-{}.otb", "normal,bold"), 1),
     Family("fonts-comic-neue", _named("ComicNeue-{}.otf", "Regular,Bold"), 1),
 ]
-# The judge of near twins has to know a fixed-width font by a few digits, so it sees more of them.
-MORE_FIXED_WIDTH = [
+
+
+def _from_fontsource(names: str, weight: int) -> list[Family]:
+    return [Family(f"@fontsource/{name}@5.3.0", [f"{name}-latin-400-normal.woff"], weight) for name in names.split()]
+
+
+# The judge of near twins has to tell a zero from an `O` in fonts that it has never seen, so it sees many more.
+MORE_FOR_THE_JUDGE = [
+    *_from_fontsource(
+        """source-code-pro ibm-plex-mono roboto-mono ubuntu-mono ubuntu-sans-mono space-mono overpass-mono dm-mono
+        red-hat-mono azeret-mono spline-sans-mono sometype-mono chivo-mono fragment-mono geist-mono reddit-mono
+        victor-mono share-tech-mono cutive-mono fira-mono lekton intel-one-mono atkinson-hyperlegible-mono commit-mono
+        cascadia-mono sono""",
+        weight=2,
+    ),
+    *_from_fontsource(
+        """ibm-plex-sans ubuntu fira-sans nunito-sans work-sans public-sans libre-franklin mukta hind asap archivo
+        mulish titillium-web sarabun assistant istok-web scada golos-text commissioner geist encode-sans signika
+        news-cycle gudea""",
+        weight=2,
+    ),
     Family("fonts-courier-prime", _named("Courier Prime{}.otf", ", Bold, Code, Sans"), 3),
     Family("fonts-fantasque-sans", _named("FantasqueSansMono-{}.otf", "Regular,Bold"), 1),
     Family("fonts-league-mono", _named("LeagueMono-{}.otf", "Regular,Bold,Condensed"), 3),

@@ -81,7 +81,7 @@ def _phrase(random: Random) -> str:
 
 
 def _pen(random: Random, is_fixed_width: bool, plain_share: float = PLAIN_PENS) -> Pen:
-    families = fonts.TRAINED + fonts.MORE_FIXED_WIDTH
+    families = fonts.TRAINED + fonts.MORE_FOR_THE_JUDGE
     while (pen := Pen.choose(random, fonts.choose(random, families))).is_fixed_width != is_fixed_width:
         continue
     if random.random() < plain_share:

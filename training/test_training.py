@@ -16,7 +16,7 @@ def test_every_class_is_drawn():
 
 
 def test_no_font_for_measuring_is_trained_on():
-    trained = fonts.TRAINED + fonts.MORE_FIXED_WIDTH
+    trained = fonts.TRAINED + fonts.MORE_FOR_THE_JUDGE
     assert not {family.package for family in fonts.HELD_OUT} & {family.package for family in trained}
 
 

@@ -19,6 +19,8 @@ const BEYOND_DOUBT: f32 = 0.995;
 /// doubt: the first if the recognizer has read a digit, and the second if it has read a letter.
 const LEAST_SHARE_FOR_A_DIGIT: f32 = 0.015;
 const LEAST_SHARE_AGAINST_A_LETTER: f32 = 0.2;
+/// In a font that it has never seen, the judge is too sure of a zero. This much is taken off its logit for one.
+const CAUTION_WITH_OVALS: f32 = 0.8;
 
 pub(super) struct Judge {
     trunk: Trunk,
@@ -48,7 +50,9 @@ impl Judge {
             for at in doubtful_twins(word) {
                 let logits = logits.get_or_insert_with(|| self.run(&strip.pixels));
                 let step = (word[at].column as usize / STEP).min(logits.len() - 1);
-                word[at] = judged(word[at], 1.0 / (1.0 + (-logits[step]).exp()));
+                let caution = if matches!(word[at].character, '0' | 'O') { CAUTION_WITH_OVALS } else { 0.0 };
+                let logit = logits[step] - logits[step].clamp(0.0, caution);
+                word[at] = judged(word[at], 1.0 / (1.0 + (-logit).exp()));
             }
         }
     }
