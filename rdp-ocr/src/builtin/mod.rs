@@ -78,7 +78,7 @@ impl Builtin {
         for ((number, placement), read) in placements.iter().zip(results) {
             let placed = read.iter().filter_map(|line| placement.in_picture(line, picture.area()));
             let own = placed.filter(|line| runs::owns(&runs, *number, line.area));
-            let own = own.map(|line| bars::without_bar_at_end(picture, line));
+            let own = own.map(|line| bars::without_bars(picture, line));
             lines.extend(own.flat_map(|line| banded::parted(picture, line)).filter(|line| line.area.overlaps(area)));
         }
         Ok(lines)

@@ -41,7 +41,8 @@ pub(super) fn boxes_of(picture: &Picture<'_>, cells: &Cells) -> Vec<(Shape, Rect
             _ => boxes.push((shape.clone(), area)),
         }
     }
-    let marks = boxes.iter().filter(|(shape, _)| is_a_choice(shape)).map(|(_, area)| *area).collect::<Vec<_>>();
+    let is_a_mark = |shape: &Shape| matches!(shape.kind(), Kind::CheckBox | Kind::RadioButton);
+    let marks = boxes.iter().filter(|(shape, _)| is_a_mark(shape)).map(|(_, area)| *area).collect::<Vec<_>>();
     boxes.retain(|(shape, area)| shape.family() != Family::Boxes || !is_focus_outline(picture, *area, &marks));
     boxes
 }

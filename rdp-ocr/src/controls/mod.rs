@@ -4,6 +4,7 @@
 //! 2. `cells` joins those into shapes, and `boxes` fits those to the edges that are drawn.
 //! 3. `contents` gives each shape the texts in it, and `labels` the text beside it that names it.
 //! 4. `windows` follows the edges around each title, and `expanders` looks at what stands before each row.
+//! 5. `second_look` asks the network again about each check box whose state is in doubt.
 //!
 //! ```no_run
 //! use rdp_ocr::{Cancel, ModelSource, Models, Pack, Picture};
@@ -28,6 +29,7 @@ mod frames;
 mod greyness;
 mod labels;
 mod network;
+mod second_look;
 mod values;
 mod windows;
 
@@ -173,6 +175,7 @@ impl ControlFinder {
         };
         let mut controls = describe(picture, lines, &cells);
         controls.retain(|control| control.extent().overlaps(wanted));
+        on_pool(|| second_look::at_doubtful_marks(&self.marker, picture, &mut controls, zoom, cancel))?;
         layout::sort_for_reading(&mut controls, |control| {
             control.label.as_ref().map_or(control.area, |label| label.area)
         });

@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use rdp_types::Point;
+
 use super::Kind;
 use super::cells::{Cell, Cells};
 use crate::cache::Cache;
@@ -65,6 +67,19 @@ impl Marker {
         let rows = area.y / height..area.bottom().div_ceil(height);
         let tile = |column: u32, row: u32| Rect::new(column * width, row * height, width, height);
         let tiles = rows.flat_map(|row| columns.clone().map(move |column| tile(column, row))).collect::<Vec<_>>();
+        self.mark_tiles(picture, &tiles, zoom, cancel)
+    }
+
+    /// The cells of one tile that has `point` in its middle, wherever that is in the picture.
+    pub fn mark_around(&self, picture: &Picture<'_>, point: Point, zoom: u32, cancel: &Cancel) -> Result<Cells> {
+        let width = zoom * TILE.0;
+        let height = zoom * TILE.1;
+        let left = (point.x as u32).saturating_sub(width / 2);
+        let top = (point.y as u32).saturating_sub(height / 2);
+        self.mark_tiles(picture, &[Rect::new(left, top, width, height)], zoom, cancel)
+    }
+
+    fn mark_tiles(&self, picture: &Picture<'_>, tiles: &[Rect], zoom: u32, cancel: &Cancel) -> Result<Cells> {
         let key = |tile: &Rect| picture.hash_window(window_around(*tile, zoom), ());
         let mark = |tile: &Rect| {
             let window = window_around(*tile, zoom);
@@ -72,7 +87,7 @@ impl Marker {
                 if zoom == 1 { picture.cut(window) } else { halved(&picture.cut(window), window.width as usize) };
             Ok(marked_cells(&self.network.run(&input(&pixels)), zoom))
         };
-        let results = self.cache.resolve(&tiles, key, mark, cancel)?;
+        let results = self.cache.resolve(tiles, key, mark, cancel)?;
 
         let covered = tiles.iter().copied().reduce(Rect::union).unwrap_or_default().clipped_to(picture.area());
         let placed =
