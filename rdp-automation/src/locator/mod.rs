@@ -34,6 +34,7 @@ mod selector;
 mod source;
 #[cfg(all(feature = "agent", feature = "ocr"))]
 pub(crate) mod suggest;
+mod unpainted;
 mod unrest;
 mod verbs;
 

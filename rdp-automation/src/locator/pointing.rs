@@ -202,7 +202,12 @@ async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) 
         let matches = finder.picked(&look);
         if !matches.iter().any(|found| is_same_place(found, target)) {
             // If it is nowhere, the click has closed it. The next dialog's button of the same name is seldom in line with it.
-            return Ok(matches.iter().any(|found| unrest == Unrest::Moving || is_in_line(found, target)));
+            for found in matches.iter().filter(|found| unrest == Unrest::Moving || is_in_line(found, target)) {
+                if !is_in_a_new_window(finder, found, before, &look).await? {
+                    return Ok(true);
+                }
+            }
+            return Ok(false);
         }
         if is_last_look {
             break;
@@ -212,6 +217,24 @@ async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) 
             patience = DRAWING_TIME;
         }
     }
+    Ok(false)
+}
+
+/// A dialog that the click has opened often repeats the name of what was clicked. That is no move.
+#[cfg(feature = "ocr")]
+async fn is_in_a_new_window(finder: &Finder, found: &Target, before: &Look, now: &Look) -> Result<bool> {
+    let viewer = super::drawn::Viewer::new(finder.context()).await?;
+    let screen = now.frame().bounds();
+    let old_lines = viewer.lines(before.frame(), before.frame().bounds()).await?;
+    let mut windows = viewer.controls(now.frame(), screen).await?;
+    windows.retain(|control| control.kind == rdp_ocr::controls::Kind::Window);
+    windows.retain(|window| window.area.contains(bounds(found).center()));
+    let innermost = windows.iter().min_by_key(|window| window.area.width * window.area.height);
+    Ok(innermost.is_some_and(|window| old_lines.iter().all(|line| line.text() != window.name())))
+}
+
+#[cfg(not(feature = "ocr"))]
+async fn is_in_a_new_window(_: &Finder, _: &Target, _: &Look, _: &Look) -> Result<bool> {
     Ok(false)
 }
 

@@ -6,14 +6,12 @@ use futures_util::future::{BoxFuture, select_all};
 use tokio::time::Instant;
 
 use super::finder::Look;
-use super::{Context, Finder};
+use super::{Context, Finder, unpainted};
 use crate::found::Target;
-use crate::{Deadline, Error, Result};
+use crate::{Deadline, Error, ErrorCode, Result};
 
 /// The agent does not report changes. Most show on the screen, and for the others it is asked again after this long.
 const POLL: Duration = Duration::from_millis(250);
-/// A busy program can take this long to paint a new window.
-const PAINTING: Duration = Duration::from_secs(3);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(15);
 
 /// What a call is waiting for.
@@ -102,7 +100,7 @@ pub(crate) async fn resolve<G: Goal>(context: &Context, mut goal: G) -> Result<G
 }
 
 fn is_redirection(error: &Error) -> bool {
-    error.code() == crate::ErrorCode::NotConnected
+    error.code() == ErrorCode::NotConnected
         && error.details().get("reason").is_some_and(|reason| reason == "redirected")
 }
 
@@ -172,20 +170,18 @@ impl OneMatch {
         Ok(Self { finder: finder.clone(), min_confidence })
     }
 
-    /// When a container whose title has only just been drawn can be taken for painted. Until then, X11 shows what is behind it.
-    fn container_painted_by(&self, look: &Look) -> Option<Instant> {
-        let title = look.scope.container.as_ref()?.text.as_ref()?.bounds();
-        let drawn_at = self.finder.context().backend.recent_changes(title).last()?.at;
-        Some(drawn_at + PAINTING).filter(|moment| *moment > Instant::now())
-    }
-
     /// A match that is less certain than asked still counts towards there being several, but is not taken.
     pub async fn judge(&self, look: Look) -> Result<Attempt<(Target, Look)>> {
         if let Some(error) = look.matches.dead_end {
             return Err(error);
         }
-        let chosen = match (self.finder.choose(&look).await, self.container_painted_by(&look)) {
+        let chosen = match (self.finder.choose(&look).await, unpainted::painted_by(&self.finder, &look)) {
             (Err(ambiguity), Some(moment)) => return Ok(Attempt::NotYet(Pending::refused(ambiguity).retry_at(moment))),
+            (Ok(Some(target)), Some(moment)) if unpainted::may_be_behind(&self.finder, &look, target.text_bounds()) => {
+                let message = format!("{} may be behind its window, which is not painted yet", self.finder.describe());
+                let error = Error::new(ErrorCode::ElementNotReady, message);
+                return Ok(Attempt::NotYet(Pending::refused(error).retry_at(moment)));
+            }
             (chosen, _) => chosen?,
         };
         Ok(match chosen.filter(|target| target.confidence() >= self.min_confidence) {

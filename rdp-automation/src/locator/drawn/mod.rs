@@ -16,6 +16,7 @@ use rdp_ocr::Paper;
 use rdp_ocr::controls::{Control, Kind};
 
 use self::operator::Operator;
+pub(super) use self::operator::Viewer;
 pub(super) use self::seek::seek;
 #[cfg(feature = "agent")]
 pub(super) use self::table::read_table;
@@ -47,7 +48,7 @@ pub(super) async fn refusal_if_disabled(finder: &Finder, target: &Target, look: 
             if paper.is_none_or(|paper| paper.contrast > GREYEST) {
                 return Ok(None);
             }
-            let controls = operator::Viewer::new(finder.context()).await?.controls(look.frame(), text.bounds()).await?;
+            let controls = Viewer::new(finder.context()).await?.controls(look.frame(), text.bounds()).await?;
             let has_caption = |control: &Control| {
                 matches!(control.kind, Kind::Button | Kind::MenuItem | Kind::CheckBox | Kind::RadioButton)
             };

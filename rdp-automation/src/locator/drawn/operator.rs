@@ -27,7 +27,7 @@ const TYPING_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Finds controls off the async threads.
 #[derive(Clone)]
-pub(super) struct Viewer(Arc<dyn ReadsText>);
+pub(in crate::locator) struct Viewer(Arc<dyn ReadsText>);
 
 impl Viewer {
     pub async fn new(context: &Context) -> Result<Self> {

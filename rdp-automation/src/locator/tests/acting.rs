@@ -106,6 +106,24 @@ async fn a_match_that_is_known_to_move_is_looked_at_again_after_the_click() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_name_that_the_opened_dialog_repeats_is_no_move_and_a_dialog_that_jumps_is_one() {
+    for (old_title, is_a_move) in [("Values", false), ("Edit", true)] {
+        let fake = Text.showing(&[]).await;
+        fake.show(&[item(old_title, 300, 10), item("Closed", 120, 60)]);
+        let program = fake.clone();
+        tokio::spawn(async move {
+            while program.hit_texts().is_empty() {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            let dialog = [item("Edit", 200, 24), item("Closed", 120, 100)];
+            program.show_window(crate::Rect::new(100, 20, 280, 160), 230, &dialog);
+        });
+        assert_eq!(fake.click(Text.query("Closed"), 5.0).await.is_err(), is_a_move);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_match_that_leaves_at_the_click_and_comes_back_is_uncertain() {
     for source in PIXELS {
         let fake = source.showing(&rows("Post", "Quit")).await;

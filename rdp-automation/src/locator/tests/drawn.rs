@@ -101,3 +101,21 @@ async fn a_greyed_out_button_is_waited_for() {
         assert!(clicked.is_ok() && seconds >= 2.0 && fake.hit_texts().len() == 1, "{clicked:?}");
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_shows_through_an_unpainted_dialog_is_not_clicked() {
+    const DIALOG: crate::Rect = crate::Rect::new(100, 20, 280, 160);
+    let title = item("Confirm", 200, 24);
+    for behind in [vec![item("Post", 120, 80)], vec![item("Post", 120, 80), item("Post", 120, 110)]] {
+        let fake = Fake::showing(&behind, false).await;
+        fake.show_window(DIALOG, 255, &[vec![title.clone()], behind].concat());
+        let painted = [title.clone(), item("Post", 300, 150)];
+        let program = fake.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep(Duration::from_secs(2)).await;
+            program.show_window(DIALOG, 230, &painted);
+        });
+        let in_dialog = TargetQuery::default().text("Post").within(TargetByOcr.query("Confirm"));
+        assert_eq!(corner(&fake.click(in_dialog.into(), 5.0).await.unwrap().target), (300, 150));
+    }
+}

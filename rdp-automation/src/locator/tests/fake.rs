@@ -159,6 +159,26 @@ impl Fake {
         self.0.changed.send_replace(());
     }
 
+    /// Shows items, of which the first is the title of a window. The window's inside has this shade.
+    pub fn show_window(&self, window: Rect, shade: u8, items: &[Item]) {
+        self.show(items);
+        let state = &mut *self.state();
+        let before = state.framebuffer.frame();
+        let mut pixels = before.pixels().to_vec();
+        for (x, y) in window.columns().flat_map(|x| window.rows().map(move |y| (x, y))) {
+            let start = ((y * SCREEN.width + x) * 4) as usize;
+            pixels[start..start + 3].iter_mut().for_each(|value| *value = shade.min(*value));
+        }
+        state.framebuffer.show(&pixels, SCREEN, state.last_input_at);
+        let lines = state.lines[&before.seq()].clone();
+        let control = |kind, area, line: &Line| Control { label: Some(line.clone()), ..Control::new(kind, area) };
+        let mut controls = lines.iter().map(|line| control(Kind::Text, line.area, line)).collect::<Vec<_>>();
+        controls[0] = control(Kind::Window, window, &lines[0]);
+        let seq = state.framebuffer.frame().seq();
+        state.lines.insert(seq, lines);
+        state.controls.insert(seq, controls);
+    }
+
     /// Has the form take some input, and shows what it has become once it has reacted.
     pub fn change_form(&self, change: impl FnOnce(&mut Form)) {
         let mut state = self.state();
