@@ -99,6 +99,14 @@ async fn a_password_is_a_secret_however_it_is_typed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_editing_key_alone_does_not_clear_a_password_field() {
+    let mut recording = Recording::of(Some(Form { is_password: true, ..holding("s3cret").unwrap() })).await;
+    recording.click(FIELD).await;
+    recording.press("end").await;
+    assert_eq!(recording.steps().await[..2], ["target('Company').click()", "keyboard.press('end')"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn pasted_text_is_judged_like_typed_text() {
     for (is_password, wanted) in [(false, "fill('Rossi')"), (true, "fill(secret='company')")] {
         let mut recording = Recording::of(Some(Form { is_password, ..Form::default() })).await;

@@ -137,7 +137,9 @@ impl Typing {
     fn edit(&self, old: &Control, new: Option<&Control>) -> Option<Edit> {
         let has_selected_all =
             self.keys.iter().any(|key| key == "ctrl+a") || self.click.as_ref().is_some_and(|click| click.count == 3);
-        if old.value == Value::Empty || (has_selected_all && !self.text.is_empty()) || new.is_some_and(is_password) {
+        // An editing key alone leaves a password field with a text that nobody can read.
+        let is_new_password = self.secret.is_some() && new.is_some_and(is_password);
+        if old.value == Value::Empty || (has_selected_all && !self.text.is_empty()) || is_new_password {
             return Some(Edit::Replaced);
         }
         let typed = normalized(&self.text);
