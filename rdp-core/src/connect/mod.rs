@@ -4,6 +4,7 @@ mod account;
 mod address;
 mod attempt;
 pub(crate) mod capabilities;
+mod dead_path;
 mod examine;
 mod fidelity;
 pub(crate) mod gateway;

@@ -59,17 +59,6 @@ pub(crate) async fn resolve(address: &Address) -> Result<Vec<SocketAddr>> {
     resolved.map(Vec::from_iter).map_err(unresolved)
 }
 
-/// Has TCP give up a path that acknowledges nothing, which is all there is to go by if the server ignores keep-alives.
-/// A keep-alive goes out after one interval, so the system gets less than two more.
-fn watch_path(stream: &TcpStream, interval: Duration) -> io::Result<()> {
-    let socket = socket2::SockRef::from(stream);
-    #[cfg(target_os = "linux")]
-    socket.set_tcp_user_timeout(Some(interval.mul_f64(1.5)))?;
-    let retry_interval = (interval / 2).max(Duration::from_secs(1));
-    let keepalive = socket2::TcpKeepalive::new().with_time(interval).with_interval(retry_interval).with_retries(3);
-    socket.set_tcp_keepalive(&keepalive)
-}
-
 /// The connection works without these options, so a failure to set one does not end it.
 fn set_options(stream: &TcpStream, keep_alive: Option<Duration>) {
     // Nagle's algorithm would hold back a key press until the last one is acknowledged.
@@ -80,7 +69,7 @@ fn set_options(stream: &TcpStream, keep_alive: Option<Duration>) {
         tracing::warn!(%cause, "this system will not discard unsent input at the end");
     }
     if let Some(interval) = keep_alive
-        && let Err(cause) = watch_path(stream, interval)
+        && let Err(cause) = super::dead_path::watch(stream, interval)
     {
         tracing::warn!(%cause, "this system will not watch the network path");
     }
