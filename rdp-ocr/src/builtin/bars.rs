@@ -10,11 +10,13 @@ use crate::{Glyph, Line, Picture, Rect};
 const BAR_LIKE: &str = r#"lI1|riJ!"',."#;
 /// A cell's frame reaches at least so many pixels over and under the text beside it.
 const OVERHANG: u32 = 3;
+/// A first letter that was read with this confidence is one, even if its stem touches a rule.
+const SURE_LETTER: f32 = 0.8;
 
 pub(super) fn without_bars(picture: &Picture<'_>, line: Line) -> Line {
     let [first, .., last] = line.glyphs[..] else { return line };
     // The frame of a cell has a handle at its corner, which makes a foot for an `L`.
-    let may_begin_with_bar = matches!(first.character, 'L' | 'l' | 'I');
+    let may_begin_with_bar = matches!(first.character, 'L' | 'l' | 'I') && first.confidence < SURE_LETTER;
     let may_end_in_bar = BAR_LIKE.contains(last.character);
     if !may_begin_with_bar && !may_end_in_bar {
         return line;
@@ -92,9 +94,15 @@ mod tests {
     use super::*;
 
     fn read_as(text: &str, ink: &[Rect]) -> String {
+        read_with(0.5, text, ink)
+    }
+
+    fn read_with(confidence: f32, text: &str, ink: &[Rect]) -> String {
+        let mut line = Line::from_text(text, Rect::new(10, 30, 40, 12));
+        line.glyphs[0].confidence = confidence;
         let shade = |x, y| if ink.iter().any(|area| area.overlaps(Rect::new(x, y, 1, 1))) { 0 } else { 255 };
         let image = image::RgbaImage::from_fn(100, 80, |x, y| [shade(x, y); 4].into());
-        without_bars(&Picture::new(&image, 100, 80).unwrap(), Line::from_text(text, Rect::new(10, 30, 40, 12))).text()
+        without_bars(&Picture::new(&image, 100, 80).unwrap(), line).text()
     }
 
     #[test]
@@ -103,6 +111,7 @@ mod tests {
         let letter = Rect::new(14, 30, 1, 10);
         let rest = Rect::new(24, 30, 3, 10);
         assert_eq!(read_as("LAnn", &[frame, rest]), "Ann");
+        assert_eq!(read_with(0.99, "Info", &[frame, rest]), "Info");
         assert_eq!(read_as("Line", &[letter, rest]), "Line");
         assert_eq!(read_as("Line", &[frame, letter, rest]), "Line");
     }
