@@ -34,12 +34,43 @@ class Tools:
         return (await self.call(tool, arguments, True))[0]
 
     async def listed(self):
-        return {tool.name: tool for tool in (await self.session.list_tools()).tools}
+        listed = {tool.name: tool for tool in (await self.session.list_tools()).tools}
+        for tool in listed.values():
+            assert_portable(tool.input_schema)
+        return listed
+
+
+def assert_portable(schema):
+    """Gemini takes nothing else."""
+    keywords = {"type", "description", "enum", "items", "properties", "required", "minimum", "maximum", "default"}
+    assert set(schema) <= keywords, schema
+    assert schema["type"] in ("string", "integer", "number", "boolean", "array", "object"), schema
+    assert "enum" not in schema or (schema["type"] == "string" and all(map(bool, schema["enum"]))), schema
+    assert ("items" in schema) == (schema["type"] == "array"), schema
+    for inner in [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]:
+        assert_portable(inner)
+
+
+async def without_hosts(tools):
+    assert "remote_screenshot" in await tools.listed()
+    for tool in ["rdp_status", "remote_screenshot"]:
+        assert "set RDP_HOST" in await tools.refusal(tool)
+
+
+async def with_the_environment(tools):
+    assert (await tools.listed())["remote_click"].input_schema["properties"]["host"]["enum"] == ["desktop"]
+    for tool, arguments in [("remote_click", {"x": 700, "y": 200}), ("remote_wait", {"seconds": 3})]:
+        result = await tools.session.call_tool(tool, arguments)
+        assert result.is_error or tool == "remote_click"
+        while result.is_error:
+            number = re.fullmatch(r"still_running: .* call=(\d+)\.", result.content[0].text)[1]
+            result = await tools.session.call_tool("rdp_result", {"call": int(number)})
+        assert result.content[1].type == "image"
 
 
 async def over_stdio(tools):
     listed = await tools.listed()
-    assert len(listed) == 14 and listed["remote_click"].input_schema["properties"]["host"]["enum"] == [
+    assert len(listed) == 15 and listed["remote_click"].input_schema["properties"]["host"]["enum"] == [
         "erp",
         "other",
         "stale",
@@ -116,6 +147,10 @@ if sys.argv[1] == "stdio":
         command=sys.argv[2], args=[*arguments, "--allow-secret", "login"], env=dict(os.environ)
     )
     asyncio.run(play(stdio_client(server), over_stdio))
+elif sys.argv[1] == "unconfigured":
+    no_host = {name: value for name, value in os.environ.items() if name != "RDP_HOST"}
+    for flags, env, scenario in [([], no_host, without_hosts), (["--answer-within", "1s"], os.environ, with_the_environment)]:
+        asyncio.run(play(stdio_client(StdioServerParameters(command=sys.argv[2], args=["mcp", *flags], env=dict(env))), scenario))
 else:
     arguments += ["--http", "0", "--all-tools", "--allow-commands", "--allow-files", "shared", "--scale", "0.5"]
     with subprocess.Popen([sys.argv[2], *arguments], stderr=subprocess.PIPE, text=True) as process:

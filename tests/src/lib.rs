@@ -21,7 +21,7 @@ mod workplace;
 
 use std::path::PathBuf;
 
-pub use chat::{Asked, ChatServer, Reply};
+pub use chat::{Asked, ChatServer, Maker, Reply};
 #[cfg(unix)]
 pub use ctl::Ctl;
 #[cfg(unix)]

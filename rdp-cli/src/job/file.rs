@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::coordinates::Coordinates;
 use crate::desk::LOGIN;
 use crate::environment::{absolute, read_text};
 use crate::failure::{Failure, Result};
@@ -23,6 +24,7 @@ pub struct Settings {
     pub max_steps: Option<u32>,
     pub num_ctx: Option<u32>,
     pub grid: Option<u32>,
+    pub coordinates: Option<Coordinates>,
     pub screenshot_scale: Option<f64>,
     pub allow_remote_run: Option<bool>,
     default_width: Option<u32>,

@@ -1,5 +1,7 @@
 //! `rdpctl job run`: a model works through a list of actions on each of some hosts.
 
+mod coordinates;
+mod dialect;
 mod file;
 mod model;
 mod prompt;
@@ -20,13 +22,14 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
+use self::coordinates::Coordinates;
 pub use self::file::Job;
 use self::file::{Task, named_host};
 use self::model::Model;
 use self::turns::{Attempt, Verdict};
 use crate::failure::{Failure, Result};
 use crate::grammar::{duration, many, one};
-use crate::hosts::{Host, Hosts};
+use crate::hosts::{Host, Hosts, typed};
 use crate::output::{Printer, escaped};
 use crate::{desk, environment};
 
@@ -37,7 +40,7 @@ pub struct Plan {
     model: Model,
     view: Act,
     max_steps: u32,
-    context_tokens: usize,
+    coordinates: Coordinates,
     sends_images: bool,
     runs_commands: bool,
     allows_session_keys: bool,
@@ -122,8 +125,11 @@ impl Plan {
             .unwrap_or("http://127.0.0.1:11434/v1".to_owned());
         let timeout = duration(one(matches, "model-timeout").unwrap_or("5m"), None)
             .map_err(|failure| failure.within("--model-timeout"))?;
-        let scale = number(matches, "scale")?.or(settings.screenshot_scale).unwrap_or(0.75);
-        let grid = number(matches, "grid")?.or(settings.grid).unwrap_or(50);
+        let coordinates = given("coordinates").map(|name| typed(name.into())).transpose();
+        let coordinates = coordinates.map_err(|failure| failure.within("--coordinates"))?;
+        let coordinates = coordinates.or(settings.coordinates).unwrap_or(Coordinates::of_model(&name));
+        let scale = number(matches, "scale")?.or(settings.screenshot_scale).unwrap_or(coordinates.usual_scale());
+        let grid = number(matches, "grid")?.or(settings.grid).unwrap_or(coordinates.usual_grid());
         let max_steps = number(matches, "max-steps")?.or(settings.max_steps).unwrap_or(20);
         let context = number(matches, "num-ctx")?.or(settings.num_ctx).unwrap_or(8192);
         if !(0.05..=1.0).contains(&scale)
@@ -136,7 +142,7 @@ impl Plan {
             ));
         }
         Ok(Self {
-            model: Model::new(name, &base_url, Duration::from_secs_f64(timeout.min(86_400.0)))?,
+            model: Model::new(name, &base_url, Duration::from_secs_f64(timeout.min(86_400.0)), context as usize)?,
             view: Act::default()
                 .scale(scale)
                 .max_width(1920)
@@ -144,7 +150,7 @@ impl Plan {
                 .grid(Some(grid).filter(|grid| *grid > 0))
                 .marks(!matches.get_flag("no-marks")),
             max_steps,
-            context_tokens: context as usize,
+            coordinates,
             sends_images: !matches.get_flag("no-images"),
             runs_commands: matches.get_flag("allow-commands") || settings.allow_remote_run == Some(true),
             allows_session_keys: matches.get_flag("allow-session-keys"),

@@ -1,18 +1,21 @@
-//! The OpenAI-compatible chat API, which Ollama, llama.cpp and vLLM serve.
+//! Asking a model server: Ollama, or any that has the OpenAI-compatible chat API.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use parking_lot::Mutex;
+use serde_json::Value;
 use ureq::tls::{RootCerts, TlsConfig};
 
+use super::dialect::{Dialect, Prompt};
 use crate::environment;
 use crate::failure::{Failure, Result};
 
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 const MAX_REPLY_BYTES: u64 = 4 << 20;
 const MAX_ERROR_TEXT_BYTES: usize = 300;
-pub const MAX_REPLY_TOKENS: u32 = 512;
+/// A reply that was cut off is asked for again with this many times the tokens.
+const REPLY_GROWTH: usize = 4;
 pub const UNAVAILABLE: &str = "model_unavailable";
 pub const CONTEXT_FULL: &str = "context_full";
 
@@ -22,6 +25,9 @@ pub struct Model {
     base_url: String,
     timeout: Duration,
     agent: ureq::Agent,
+    pub context_tokens: usize,
+    /// Absent until the server has been asked what it is.
+    dialect: Arc<Mutex<Option<Dialect>>>,
 }
 
 struct RequestError {
@@ -31,7 +37,7 @@ struct RequestError {
 }
 
 impl Model {
-    pub fn new(name: String, base_url: &str, timeout: Duration) -> Result<Self> {
+    pub fn new(name: String, base_url: &str, timeout: Duration, context_tokens: usize) -> Result<Self> {
         let parsed = base_url
             .parse::<ureq::http::Uri>()
             .ok()
@@ -55,12 +61,12 @@ impl Model {
             .tls_config(tls.build());
         let default_path = if parsed.path() == "/" { "/v1" } else { "" };
         let base_url = format!("{}{default_path}", base_url.trim_end_matches('/'));
-        Ok(Self { name, base_url, timeout, agent: config.build().into() })
+        Ok(Self { name, base_url, timeout, agent: config.build().into(), context_tokens, dialect: Arc::default() })
     }
 
     /// Asks for the list of models, which loads none.
     pub async fn check(&self) -> Result<String> {
-        let listed = self.exchange("models", None).await?;
+        let listed = self.exchange(format!("{}/models", self.base_url), None).await?;
         let names = listed["data"]
             .as_array()
             .into_iter()
@@ -77,31 +83,64 @@ impl Model {
         Err(Failure::new(UNAVAILABLE, message).with_hint("Pull it, or choose another with --model"))
     }
 
-    /// The text of the model's reply.
-    pub async fn reply(&self, messages: Vec<Value>, schema: &Value) -> Result<String> {
-        let format =
-            json!({ "type": "json_schema", "json_schema": { "name": "step", "strict": true, "schema": schema } });
-        let body = json!({
-            "model": self.name,
-            "messages": messages,
-            "response_format": format,
-            "temperature": 0,
-            "max_tokens": MAX_REPLY_TOKENS,
-        });
-        let completion = self.exchange("chat/completions", Some(body.to_string().into())).await?;
-        match completion["choices"][0].get("message") {
-            Some(message) => Ok(message["content"].as_str().unwrap_or_default().to_owned()),
-            None => Err(Failure::new(UNAVAILABLE, format!("what {} answered is no chat completion", self.base_url))),
+    async fn dialect(&self) -> Result<Dialect> {
+        let known = *self.dialect.lock();
+        match known {
+            Some(known) => Ok(known),
+            None => {
+                let dialect = Dialect::new(self.is_ollama().await?);
+                Ok(*self.dialect.lock().get_or_insert(dialect))
+            }
         }
     }
 
+    async fn is_ollama(&self) -> Result<bool> {
+        let Some(root) = self.base_url.strip_suffix("/v1") else { return Ok(false) };
+        match self.exchange(format!("{root}/api/version"), None).await {
+            Ok(answer) => Ok(answer["version"].is_string()),
+            Err(failure) if failure.details.contains_key("status") => Ok(false),
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// The text of the model's reply. `prompt_for` is told how many tokens to leave for that.
+    pub async fn reply(&self, prompt_for: impl Fn(usize) -> Prompt) -> Result<String> {
+        let mut dialect = self.dialect().await?;
+        loop {
+            let request = dialect.request(&self.name, &prompt_for(dialect.reply_tokens), self.context_tokens);
+            dialect = match self.exchange(dialect.chat_url(&self.base_url), Some(request.to_string().into())).await {
+                Ok(answer) => match dialect.completion(&answer) {
+                    Some(completion) if completion.is_cut_off => self.with_longer_replies(dialect)?,
+                    Some(completion) => return Ok(completion.text),
+                    None => return Err(self.unavailable("answered with something that is no chat completion")),
+                },
+                Err(failure) => dialect.after_refusal(&failure.message).ok_or(failure)?,
+            };
+            *self.dialect.lock() = Some(dialect);
+        }
+    }
+
+    /// A model that thinks before it answers may have up to half of the context for that.
+    fn with_longer_replies(&self, mut dialect: Dialect) -> Result<Dialect> {
+        let most = self.context_tokens / 2;
+        if dialect.reply_tokens >= most {
+            let message = format!("{} used up {} tokens before it had answered", self.name, dialect.reply_tokens);
+            return Err(
+                Failure::new(UNAVAILABLE, message).with_hint("Raise --num-ctx, or choose a model that thinks less")
+            );
+        }
+        dialect.reply_tokens = most.min(REPLY_GROWTH * dialect.reply_tokens);
+        Ok(dialect)
+    }
+
     /// A request has no side effects, so it is repeated after a transient failure.
-    async fn exchange(&self, path: &'static str, body: Option<Arc<str>>) -> Result<Value> {
+    async fn exchange(&self, url: String, body: Option<Arc<str>>) -> Result<Value> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
             let model = self.clone();
+            let url = url.clone();
             let body = body.clone();
-            let posted = tokio::task::spawn_blocking(move || model.request(path, body.as_deref()))
+            let posted = tokio::task::spawn_blocking(move || model.request(&url, body.as_deref()))
                 .await
                 .map_err(|cause| Failure::new("internal_error", cause.to_string()))?;
             let error = match posted {
@@ -128,9 +167,9 @@ impl Model {
         RequestError { failure: failure.with_hint("Check that it is running, and --base-url"), is_transient: true }
     }
 
-    fn request(&self, path: &str, body: Option<&str>) -> Result<Value, RequestError> {
+    fn request(&self, url: &str, body: Option<&str>) -> Result<Value, RequestError> {
         let broken = |cause: ureq::Error| self.transport_error(cause);
-        let mut request = ureq::http::Request::builder().uri(format!("{}/{path}", self.base_url));
+        let mut request = ureq::http::Request::builder().uri(url);
         if let Some(key) = environment::variable("MODEL_API_KEY") {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
@@ -161,7 +200,7 @@ impl Model {
             .or(reply["message"].as_str())
             .unwrap_or(&text);
         let excerpt = &said[..said.floor_char_boundary(MAX_ERROR_TEXT_BYTES)];
-        let failure = self.unavailable(&format!("answered {status}: {excerpt}"));
+        let failure = self.unavailable(&format!("answered {status}: {excerpt}")).with_detail("status", status.as_u16());
         let lower = said.to_lowercase();
         let (failure, is_transient) = match status.as_u16() {
             400 | 413 | 500 if lower.contains("context") => {

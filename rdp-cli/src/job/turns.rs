@@ -2,21 +2,23 @@
 
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rdp_automation::Session;
-use rdp_automation::computer::Observation;
+use rdp_automation::computer::{Act, Observation};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::file::Task;
 use super::model::CONTEXT_FULL;
-use super::prompt::{self, Abilities};
+use super::prompt::{self, Abilities, Turn};
 use super::{Plan, Progress};
 use crate::desk;
 use crate::failure::{Failure, Result};
 
 /// The same action for the third time is not carried out, and for the fourth ends the attempt.
 const INTERRUPT_AT: u32 = 3;
-const MIN_CONTEXT_TOKENS: usize = 1024;
+/// The lists of a request that is too long are halved, down to this share.
+const LEAST_SHARE: f64 = 1.0 / 16.0;
 const MAX_OUTPUT_BYTES: usize = 2000;
 const EXPECTED_TEXT_WAIT: Duration = Duration::from_secs(3);
 
@@ -80,20 +82,21 @@ impl Attempt<'_> {
         };
         let mut history = Vec::new();
         let mut guard = LoopGuard::default();
-        let mut context = plan.context_tokens;
-        let mut seen = desk::look_after_acting(session, &plan.view).await?;
+        let mut share = 1.0;
+        let mut seen = self.look().await?;
         for number in 1..=plan.max_steps {
             let started = Instant::now();
-            let reply = loop {
-                let messages =
-                    prompt::messages(&abilities, &goal, &history, &seen, context, |text| session.redactor().text(text));
-                match plan.model.reply(messages, &abilities.schema(seen.marks.len())).await {
-                    Err(failure) if failure.code == CONTEXT_FULL && context / 2 >= MIN_CONTEXT_TOKENS => context /= 2,
-                    reply => break reply?,
-                }
+            let picture = self.picture_in(&seen)?;
+            let turn = Turn {
+                abilities: &abilities,
+                goal: &goal,
+                history: &history,
+                seen: &seen,
+                picture: picture.as_deref(),
+                coordinates: plan.coordinates,
             };
-            let unfenced = reply.trim().trim_start_matches("```json").trim_matches('`');
-            let step = serde_json::from_str::<Map<_, _>>(unfenced).unwrap_or_default();
+            let reply = self.ask(&turn, &mut share).await?;
+            let step = prompt::step_in(&reply);
             let thinking = started.elapsed();
             let said = |name: &str| step.get(name).and_then(Value::as_str).unwrap_or_default().to_owned();
             let repeats = guard.count(&step, seen.screenshot.as_ref().map_or("", |shot| &shot.frame_hash));
@@ -125,7 +128,7 @@ impl Attempt<'_> {
                     "loop",
                     "you have chosen this three times in a row. Look at the screen again, and choose something else",
                 )),
-                _ => self.carry_out(&step, &abilities).await,
+                _ => self.carry_out(&step, &abilities, &seen).await,
             };
             let result = match outcome {
                 Ok(status) => status,
@@ -151,12 +154,38 @@ impl Attempt<'_> {
         Ok((Verdict::Failed, format!("it was not done after {} steps", plan.max_steps)))
     }
 
+    /// `share` is how much of the estimated room for its lists the server has been found to have.
+    async fn ask(&self, turn: &Turn<'_>, share: &mut f64) -> Result<String> {
+        let model = &self.plan.model;
+        loop {
+            let prompt_for = |reply_tokens: usize| {
+                let mut prompt = turn.prompt(model.context_tokens.saturating_sub(reply_tokens), *share);
+                prompt.text = self.session.redactor().text(&prompt.text);
+                prompt
+            };
+            match model.reply(prompt_for).await {
+                Err(failure) if failure.code == CONTEXT_FULL && *share > LEAST_SHARE => *share /= 2.0,
+                reply => return reply,
+            }
+        }
+    }
+
+    fn picture_in(&self, seen: &Observation) -> Result<Option<String>> {
+        let Some(shot) = seen.screenshot.as_ref().filter(|_| self.plan.sends_images) else { return Ok(None) };
+        let file = self.plan.coordinates.padded(shot)?;
+        Ok(Some(BASE64_STANDARD.encode(file)))
+    }
+
+    fn view(&self) -> Result<Act> {
+        Ok(self.plan.coordinates.view(&self.plan.view, self.session.frame()?.bounds()))
+    }
+
     /// A session that reconnects is waited for. The model then decides afresh, from the new screen.
     async fn look(&self) -> Result<Observation> {
         if !self.session.info().connected {
             self.session.wait_until_connected().await?;
         }
-        desk::look_after_acting(self.session, &self.plan.view).await
+        desk::look_after_acting(self.session, &self.view()?).await
     }
 
     async fn verify(&self) -> Result<Verdict> {
@@ -176,7 +205,7 @@ impl Attempt<'_> {
     }
 
     /// Not every server holds a model to the schema, so all of it is checked again here.
-    async fn carry_out(&self, step: &Map<String, Value>, abilities: &Abilities) -> Result<String> {
+    async fn carry_out(&self, step: &Map<String, Value>, abilities: &Abilities, seen: &Observation) -> Result<String> {
         let step = Value::from(step.clone());
         let session = self.session;
         let text =
@@ -191,7 +220,7 @@ impl Attempt<'_> {
                 json!({ "action": step["action"], "mark": step["mark"] })
             }
             "click" | "double_click" | "right_click" | "move" => {
-                json!({ "action": step["action"], "x": step["x"], "y": step["y"] })
+                return self.point(&step, seen).await;
             }
             "type" => json!({ "action": "type", "text": text("text")? }),
             "type_secret" if abilities.secrets.iter().any(|name| step["secret"] == *name) => {
@@ -211,6 +240,21 @@ impl Attempt<'_> {
             }
             _ => return Err(Failure::invalid("the reply has to be one JSON object with one of the listed actions")),
         };
-        Ok(desk::act(session, &self.plan.view.clone().screenshot(false), call).await?.status)
+        self.act(call).await
+    }
+
+    /// Clicks or moves to a point. The status has it in the model's own coordinates.
+    async fn point(&self, step: &Value, seen: &Observation) -> Result<String> {
+        let (Some(x), Some(y), Some(shot)) = (step["x"].as_f64(), step["y"].as_f64(), &seen.screenshot) else {
+            return Err(Failure::invalid("that action needs x and y"));
+        };
+        let across = self.plan.coordinates.to_pixel(x, shot.width)?;
+        let down = self.plan.coordinates.to_pixel(y, shot.height)?;
+        let status = self.act(json!({ "action": step["action"], "x": across, "y": down })).await?;
+        Ok(status.replace(&format!("({across}, {down})"), &format!("({x}, {y})")))
+    }
+
+    async fn act(&self, call: Value) -> Result<String> {
+        Ok(desk::act(self.session, &self.view()?.screenshot(false), call).await?.status)
     }
 }

@@ -1,8 +1,11 @@
 //! `rdpctl mcp`: the hosts of a hosts or job file, as tools for a model.
 
+mod content;
 mod policy;
+mod schema;
 mod server;
 mod tools;
+mod unfinished;
 
 use std::sync::Arc;
 

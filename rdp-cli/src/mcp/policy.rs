@@ -72,7 +72,10 @@ impl Policy {
             for item in items {
                 match (format_of(field).as_str(), &self.files) {
                     (Some("path"), Some(folder)) => confine_path(folder, item)?,
-                    (Some("locator" | "anchor"), _) => self.confine_locator(item)?,
+                    (Some("locator" | "anchor"), _) => {
+                        read_locator_in_text(item);
+                        self.confine_locator(item)?;
+                    }
                     _ => {}
                 }
             }
@@ -98,6 +101,13 @@ fn explain_locators(field: &mut Value) {
         r#"A locator is like {"locate": {"text": "OK"}}, with the parameters of that kind's find tool."#;
     if matches!(format_of(field).as_str(), Some("locator" | "anchor")) {
         field["description"] = format!("{} {EXAMPLE}", field["description"].as_str().unwrap_or_default()).into();
+    }
+}
+
+/// An anchor is offered as a text alone, since not every client allows two types. So a locator may come as its JSON.
+fn read_locator_in_text(value: &mut Value) {
+    if let Some(Ok(locator @ Value::Object(_))) = value.as_str().map(serde_json::from_str) {
+        *value = locator;
     }
 }
 
@@ -149,6 +159,7 @@ mod tests {
         for files in [None, Some(&*folder)] {
             let nested = json!({ "locate": { "text": "a", "near": picture("../outside.png") } });
             assert!(confined(files, "locate.find", json!({ "within": nested })).is_err());
+            assert!(confined(files, "locate.find", json!({ "near": nested.to_string() })).is_err());
             assert!(
                 confined(files, "wait_for_any", json!({ "locators": { "a": picture("../outside.png") } })).is_err()
             );

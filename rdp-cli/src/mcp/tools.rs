@@ -63,6 +63,14 @@ pub fn offers(secrets: &[String]) -> Vec<Offer> {
         ),
         Offer::looking("rdp_status", "Lists the hosts, and which are connected.", json!({})),
         Offer::acting("rdp_disconnect", "Closes a host's session. Its desktop stays logged on.", json!({}), &[]),
+        Offer {
+            required: &["call"],
+            ..Offer::looking(
+                super::unfinished::TOOL,
+                "Waits on for a call that has answered still_running, and gives its result.",
+                json!({ "call": typed("integer", "The number in that answer.") }),
+            )
+        },
         Offer::looking("remote_screenshot", "Shows the screen.", json!({})),
         Offer::looking(
             "remote_read",

@@ -1,12 +1,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier};
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use rdp_tests::{Asked, ChatServer, Reply};
 
 use super::*;
 
-fn with_job(job: Value, model: &ChatServer) -> Ctl {
+pub(super) fn with_job(job: Value, model: &ChatServer) -> Ctl {
     let mut ctl = Ctl::default();
     std::fs::write(ctl.path("job.json"), format!("\u{feff}{job:#}")).unwrap();
     ctl.set("RDP_MODEL_URL", &model.url);
@@ -76,11 +75,10 @@ tests! {
             let prompts = model.asked().iter().map(|asked| asked.0.to_string()).collect::<String>();
             assert!([&printed, &audit, &transcript, &prompts].iter().all(|text| !text.contains(&desktop.password)));
         }
-        for Asked(request) in model.asked() {
-            let shapes = request["response_format"]["json_schema"]["schema"]["anyOf"].as_array().unwrap();
+        for asked in model.asked() {
+            let shapes = asked.schema()["properties"]["step"]["anyOf"].as_array().unwrap();
             assert!(shapes.iter().all(|shape| shape["required"].as_array().unwrap().len() == shape["properties"].as_object().unwrap().len()));
-            let picture = request["messages"][1]["content"][1]["image_url"]["url"].as_str().unwrap().split_once(',').unwrap().1;
-            assert_eq!((request.to_string().matches("data:image").count(), image::load_from_memory(&BASE64_STANDARD.decode(picture).unwrap()).unwrap().width()), (1, 960));
+            assert_eq!((asked.0.to_string().matches("data:image").count(), asked.picture_size()), (1, Some((960, 600))));
         }
     }
 
@@ -97,7 +95,7 @@ tests! {
             _ => say("done", json!({ "report": "Surely" })),
         });
         let actions = json!(["Aims badly", "Loops", { "do": "Boasts", "expect": "Booked for" }, "Roams"]);
-        let ctl = with_job(json!({ "max_steps": 5, "hosts": [entry("a", &desktop)], "actions": actions }), &model);
+        let ctl = with_job(json!({ "model": "scripted", "max_steps": 5, "hosts": [entry("a", &desktop)], "actions": actions }), &model);
         let results = ctl.fails("job run job.json --keep-going --no-images", 4, "job_failed")["details"]["results"].take();
         for (index, steps, words) in [(0, 5, "A licence wall"), (1, 4, "stuck in a loop"), (2, 2, "is not on the screen"), (3, 5, "after 5 steps")] {
             assert!(results_of_steps(&results[index]).len() == steps && results[index]["report"].as_str().unwrap().contains(words), "{}", results[index]);

@@ -23,6 +23,13 @@ tests! {
         assert!(printed.contains("[audit] typing the secret login.password on erp") && !printed.contains(&erp.password), "{printed}");
     }
 
+    async fn the_python_client_needs_no_hosts_file_and_collects_a_long_call() {
+        let desktop = shown(Server::Xrdp).await;
+        play(&Ctl::of(&desktop), "unconfigured", json!([]));
+        desktop.expect("button-release", json!({ "x": 700, "y": 200 }));
+        assert_eq!(desktop.events("button-press").len(), 1);
+    }
+
     async fn the_python_client_gets_what_is_allowed_over_http() {
         let remote = Remote::new(Platform::Linux);
         let mut ctl = Ctl::default();

@@ -2,6 +2,7 @@
 
 mod computer;
 mod job;
+mod makers;
 mod mcp;
 
 use rdp_automation::agent::Platform;
