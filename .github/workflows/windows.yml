@@ -9,10 +9,10 @@ permissions:
   contents: read
 jobs:
   host:
-    runs-on: windows-2022
+    runs-on: windows-2025
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Allow a new account to log on over RDP, and test against it
         shell: pwsh
         run: |

@@ -1,4 +1,7 @@
-"""Puts the native library, rdpctl and the agents into the wheel, building them unless RDP_NATIVE_DIR has them."""
+"""Puts the native library, rdpctl and the agents into the wheel, building them unless RDP_NATIVE_DIR has them.
+
+The source package gets the whole repository instead, from which they are built when it is installed.
+"""
 
 import os
 import platform
@@ -11,11 +14,25 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+PACKED_REPOSITORY = "repository"
+
 
 class NativeLibrary(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        packed = Path(self.root, PACKED_REPOSITORY)
+        repository = packed if packed.exists() else Path(self.root).parents[1]
+        if self.target_name == "sdist":
+            self.add_sources(repository, build_data)
+        else:
+            self.add_native_files(repository, build_data)
+
+    def add_sources(self, repository: Path, build_data: dict[str, Any]) -> None:
+        command = ["git", "ls-files", "-z", "--", ".", ":!training", ":!bindings", ":!*.png"]
+        for name in subprocess.check_output(command, cwd=repository, text=True).split("\0")[:-1]:
+            build_data["force_include"][str(repository / name)] = f"{PACKED_REPOSITORY}/{name}"
+
+    def add_native_files(self, repository: Path, build_data: dict[str, Any]) -> None:
         self.scratch = tempfile.TemporaryDirectory()
-        repository = Path(self.root).parents[1]
         native = Path(os.environ.get("RDP_NATIVE_DIR") or self.build_into(Path(self.scratch.name), repository))
         for file in [*native.iterdir(), *repository.glob("LICENSE-*")]:
             if file.stem == "rdpctl":
@@ -26,7 +43,7 @@ class NativeLibrary(BuildHookInterface[Any]):
         if (agents := native / "rdp-agents").exists():
             build_data["shared_data"][str(agents)] = "share/rdp-automation/rdp-agents"
         build_data["pure_python"] = False
-        build_data["tag"] = f"py3-none-{platform_tag()}"
+        build_data["tag"] = f"py3-none-{os.environ.get('RDP_WHEEL_TAG') or platform_tag()}"
 
     def build_into(self, folder: Path, repository: Path) -> Path:
         cargo = shutil.which("cargo")

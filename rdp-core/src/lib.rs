@@ -54,7 +54,7 @@ pub use watching::Watching;
 #[doc(hidden)]
 pub use {
     connect::{Socket, connector_config, read_text_file},
-    screen::Framebuffer,
+    screen::{Framebuffer, encoding},
     uptime::unix_now,
     whole_file::{Readers, write_whole},
 };

@@ -32,7 +32,7 @@ mkdir "$lab/dev/pts"
 mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 lab "$lab/dev/pts"
 ln -s pts/ptmx "$lab/dev/ptmx"
 
-for tool in pwsh windows-java; do
+for tool in pwsh windows-java windows-python windows-node on-windows; do
     if [ -d "$(dirname "$root")/$tool" ]; then
         mkdir "$lab/opt/$tool"
         mount --bind -o ro "$(dirname "$root")/$tool" "$lab/opt/$tool"

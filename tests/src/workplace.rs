@@ -117,6 +117,15 @@ impl Workplace {
         (workplace, session)
     }
 
+    /// Leaves Firefox open on a ledger, with nobody connected.
+    pub async fn with_ledger() -> Self {
+        let (workplace, session) = Self::log_on(Program::Firefox, |options| options).await;
+        workplace.launch("open-ledger");
+        session.wait_until_stable().quiet(Duration::from_secs(1)).timeout(PATIENCE).await.unwrap();
+        session.close().await;
+        workplace
+    }
+
     /// Logs on, and opens Calc in a locale such as `ru_RU`, with one sheet, named `First`.
     pub async fn translated_calc(locale: &str) -> (Self, Session) {
         let (workplace, session) = Self::log_on(Program::Calc, |options| options.default_timeout(PATIENCE / 2)).await;

@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::shell::{Result, cached, cargo, output, works};
+use crate::shell::{Result, cached, cargo, cargo_as, output, works};
 
 pub const WINDOWS: &str = "x86_64-pc-windows-gnu";
 pub const MINGW: &str = "x86_64-w64-mingw32-gcc";
+pub const MACOS: &str = "aarch64-apple-darwin";
 const ARM: &str = "aarch64-unknown-linux-gnu";
 const ARM_GCC: &str = "aarch64-linux-gnu-gcc";
 const ARM_EMULATOR: &str = "qemu-aarch64";
@@ -29,10 +30,23 @@ pub fn cargo_for_arm(command: &str) -> Result<Command> {
     Ok(cargo)
 }
 
-/// Where rustup has no standard library to give, it is built from conda-forge's sources.
+/// Zig has the C headers of other systems, and can link against an older glibc than this machine's.
+pub fn cargo_with_zig(command: &str, target: &str, glibc: Option<&str>) -> Result<Command> {
+    let python = crate::tools::zig_python()?;
+    let mut zigbuild = cargo_as(python.with_file_name("cargo-zigbuild"));
+    let versioned = glibc.map_or(target.to_owned(), |version| format!("{target}.{version}"));
+    zigbuild.args([command, "--target", &versioned]).env("CARGO_ZIGBUILD_PYTHON_PATH", python);
+    with_standard_library(zigbuild, target)
+}
+
 fn cargo_for(target: &str, command: &str) -> Result<Command> {
     let mut cargo = cargo();
     cargo.args([command, "--target", target]);
+    with_standard_library(cargo, target)
+}
+
+/// Where rustup has no standard library to give, it is built from conda-forge's sources.
+fn with_standard_library(mut cargo: Command, target: &str) -> Result<Command> {
     // CI builds the agents beside the linters, and only one of them may install the standard library.
     let lock_file = std::fs::File::create(cached("targets.lock")?).map_err(|cause| cause.to_string())?;
     lock_file.lock().map_err(|cause| cause.to_string())?;

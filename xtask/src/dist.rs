@@ -1,26 +1,17 @@
 //! `cargo xtask dist`: packages that carry the library, rdpctl and the agents, so that installing them needs no Rust.
 
-use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, EXE_SUFFIX, OS};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::shell::{Result, announce, built, cargo, copy, emptied, npm, root, run, write};
+use crate::platform::{HOST, Platform, SHIPPED};
+use crate::shell::{Result, announce, built, cargo, copy, emptied, output, root, run, write};
 use crate::{agents, tools};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-pub const SHIPPED: [&str; 4] = ["--package", "rdp-ffi", "--package", "rdp-cli"];
 /// Beside the library, which looks for them there.
 const AGENTS: &str = "rdp-agents";
 const AGENT_FILES: [&str; 2] = ["rdp-agent", "rdp-agent.exe"];
-
-/// What Rust's standard library and our dependencies need from the system when they are linked statically.
-const SYSTEM_LIBRARIES: &str = match OS.as_bytes() {
-    b"macos" => "-framework CoreFoundation -framework CoreServices -framework Security -liconv -lz",
-    b"windows" => {
-        "-ladvapi32 -lbcrypt -lcrypt32 -ldbghelp -lncrypt -lntdll -lole32 -lshell32 -luser32 -luserenv -lws2_32"
-    }
-    _ => "-ldl -lm -lpthread -lrt -lutil -lz",
-};
+const MAX_WHEEL_BYTES: u64 = 25_000_000;
 
 pub struct Packages {
     pub wheel: PathBuf,
@@ -28,22 +19,49 @@ pub struct Packages {
     pub archive: PathBuf,
 }
 
-pub fn dist() -> Result<()> {
+/// Each name is that of a platform, or `source`. Without any, it is this machine's platform.
+pub fn dist(names: &[String]) -> Result<()> {
+    let names = if names.is_empty() { vec![HOST.name()] } else { names.to_vec() };
+    let platforms = names.iter().filter(|name| *name != "source").map(|name| Platform::named(name));
+    let platforms = platforms.collect::<Result<Vec<_>>>()?;
     let folder = emptied(built("dist"))?;
-    let native = emptied(built("native"))?;
-    build_native(&native, true)?;
-    let Packages { wheel, tarball, archive } = pack(&native, &built("release"), &folder)?;
-    for package in [wheel, tarball, archive] {
-        eprintln!("Wrote {}", package.display());
+    let mut files = Vec::new();
+    for platform in &platforms {
+        let Packages { wheel, tarball, archive } = ship(*platform, &folder)?;
+        files.extend([wheel, tarball, archive]);
+    }
+    if platforms.len() < names.len() {
+        hatch("sdist", &folder, &mut Command::new(tools::python()?))?;
+        files.push(folder.join(format!("rdp_automation-{VERSION}.tar.gz")));
+    }
+    for file in files {
+        eprintln!("Wrote {}", file.display());
     }
     Ok(())
 }
 
-/// Puts the shared library, rdpctl and the agents into a folder. Agents that `RDP_AGENT_DIR` has are taken as they are, since
-/// only Linux can build both.
-pub fn build_native(folder: &Path, needs_every_agent: bool) -> Result<()> {
+/// Builds one platform's packages as they are released.
+pub fn ship(platform: Platform, folder: &Path) -> Result<Packages> {
+    let libraries = platform.build()?;
+    let native = emptied(built("native"))?;
+    gather_native(platform, &libraries, &agents_to_pack(true)?, &native)?;
+    let packages = pack(platform, &native, &libraries, folder)?;
+    let bytes = packages.wheel.metadata().map_err(|cause| cause.to_string())?.len();
+    if bytes > MAX_WHEEL_BYTES {
+        return Err(format!("the wheel has grown to {bytes} bytes, and is to stay within {MAX_WHEEL_BYTES}"));
+    }
+    Ok(packages)
+}
+
+/// Puts the shared library, rdpctl and the agents for this machine into a folder, with nothing but Rust.
+pub fn build_native(folder: &Path) -> Result<()> {
     announce("Building the library");
     run(cargo().args(["build", "--release", "--locked"]).args(SHIPPED))?;
+    gather_native(HOST, &built("release"), &agents_to_pack(false)?, folder)
+}
+
+/// Agents that `RDP_AGENT_DIR` has are taken as they are, since only Linux can build both.
+fn agents_to_pack(needs_every_agent: bool) -> Result<PathBuf> {
     let given = agents::named_folder();
     let to_pack = emptied(built("agents-to-pack"))?;
     for (name, build) in AGENT_FILES.into_iter().zip([agents::linux, agents::windows]) {
@@ -57,16 +75,12 @@ pub fn build_native(folder: &Path, needs_every_agent: bool) -> Result<()> {
             Ok(()) => {}
         }
     }
-    gather_native(&built("release"), &to_pack, folder)
+    Ok(to_pack)
 }
 
-fn program() -> String {
-    format!("rdpctl{EXE_SUFFIX}")
-}
-
-pub fn gather_native(libraries: &Path, agents: &Path, folder: &Path) -> Result<()> {
-    for file in [format!("{DLL_PREFIX}rdp{DLL_SUFFIX}"), program()] {
-        copy(&libraries.join(&file), &folder.join(file))?;
+pub fn gather_native(platform: Platform, libraries: &Path, agents: &Path, folder: &Path) -> Result<()> {
+    for file in [platform.library(), platform.program()] {
+        copy(&libraries.join(file), &folder.join(file))?;
     }
     for name in AGENT_FILES {
         let agent = agents.join(name);
@@ -77,50 +91,53 @@ pub fn gather_native(libraries: &Path, agents: &Path, folder: &Path) -> Result<(
     Ok(())
 }
 
-pub fn pack(native: &Path, libraries: &Path, folder: &Path) -> Result<Packages> {
-    announce("Packing");
-    let file_ending_in = |ending: &str| {
-        let mut files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        files
-            .find(|file| file.extension().is_some_and(|extension| extension == ending))
-            .ok_or(format!("no .{ending} was built"))
-    };
-    let mut hatch = Command::new(tools::python()?);
-    hatch.args(["-m", "hatchling", "build", "--target", "wheel", "--directory"]).arg(folder);
-    hatch.current_dir(root().join("bindings/python")).env("RDP_NATIVE_DIR", native);
-    let mut npm = npm(&root().join("bindings/node"));
-    npm.args(["pack", "--silent", "--pack-destination"]).arg(folder).env("RDP_NATIVE_DIR", native);
-    // Each compresses on one core, and npm takes as long as the other two.
-    let archive = std::thread::scope(|scope| {
-        let tarball = scope.spawn(|| run(&mut npm));
-        let archive = run(&mut hatch).and_then(|()| c_archive(native, libraries, folder));
-        tarball.join().expect("running a program does not panic").and(archive)
-    })?;
-    Ok(Packages { wheel: file_ending_in("whl")?, tarball: file_ending_in("tgz")?, archive })
+/// Builds a Python package of one kind.
+fn hatch(kind: &str, folder: &Path, python: &mut Command) -> Result<()> {
+    python.args(["-m", "hatchling", "build", "--target", kind, "--directory"]).arg(folder);
+    run(python.current_dir(root().join("bindings/python")))
 }
 
-pub fn c_archive(native: &Path, libraries: &Path, folder: &Path) -> Result<PathBuf> {
-    let name = format!("rdp-automation-c-{VERSION}-{OS}-{ARCH}");
+pub fn pack(platform: Platform, native: &Path, libraries: &Path, folder: &Path) -> Result<Packages> {
+    announce("Packing");
+    let mut python = Command::new(tools::python()?);
+    python.env("RDP_NATIVE_DIR", native).env("RDP_WHEEL_TAG", platform.wheel_tag());
+    let mut node = Command::new("node");
+    node.arg(root().join("bindings/node/scripts/tarball.js")).args(platform.for_node()).args([native, folder]);
+    // Each compresses on one core, and npm takes as long as the other two.
+    std::thread::scope(|scope| {
+        let tarball = scope.spawn(|| output(&mut node));
+        hatch("wheel", folder, &mut python)?;
+        let wheel = folder.join(format!("rdp_automation-{VERSION}-py3-none-{}.whl", platform.wheel_tag()));
+        let archive = c_archive(platform, native, libraries, folder)?;
+        let tarball = tarball.join().expect("running a program does not panic")?.trim().into();
+        Ok(Packages { wheel, tarball, archive })
+    })
+}
+
+pub fn c_archive(platform: Platform, native: &Path, libraries: &Path, folder: &Path) -> Result<PathBuf> {
+    let name = format!("rdp-automation-c-{VERSION}-{}", platform.name());
     let stage = emptied(built("c-archive"))?;
     let top = stage.join(&name);
     let lib = stage.join(&name).join("lib");
-    gather_native(native, &native.join(AGENTS), &lib)?;
-    std::fs::remove_file(lib.join(program())).map_err(|cause| cause.to_string())?;
-    for file in ["librdp.a", "librdp.dll.a", "rdp.lib", "rdp.dll.lib"] {
-        let library = libraries.join(file);
-        if library.exists() {
-            copy(&library, &lib.join(file))?;
+    gather_native(platform, native, &native.join(AGENTS), &lib)?;
+    std::fs::remove_file(lib.join(platform.program())).map_err(|cause| cause.to_string())?;
+    // MinGW and Visual C++ read each other's import libraries, but each looks for its own name.
+    let import_libraries = ["librdp.dll.a", "rdp.dll.lib"];
+    for names in [&["librdp.a"][..], &["rdp.lib"], &import_libraries] {
+        if let Some(library) = names.iter().map(|name| libraries.join(name)).find(|file| file.exists()) {
+            names.iter().try_for_each(|name| copy(&library, &lib.join(name)))?;
         }
     }
     for file in ["include/rdp.h", "LICENSE-APACHE", "LICENSE-MIT"] {
         copy(&root().join(file), &top.join(file))?;
     }
     // With the search path in it, a program runs from wherever the archive was unpacked.
-    let search_path = if cfg!(windows) { "" } else { " -Wl,-rpath,${libdir}" };
+    let search_path = if platform.os == "windows" { "" } else { " -Wl,-rpath,${libdir}" };
     let description = format!(
         "prefix=${{pcfiledir}}/../..\nlibdir=${{prefix}}/lib\nincludedir=${{prefix}}/include\n\nName: rdp\n\
          Description: See and drive remote Windows and Linux desktops over RDP\nVersion: {VERSION}\n\
-         Cflags: -I${{includedir}}\nLibs: -L${{libdir}} -lrdp{search_path}\nLibs.private: {SYSTEM_LIBRARIES}\n"
+         Cflags: -I${{includedir}}\nLibs: -L${{libdir}} -lrdp{search_path}\nLibs.private: {}\n",
+        platform.system_libraries()
     );
     write(&lib.join("pkgconfig/rdp.pc"), &description)?;
     let archive = folder.join(format!("{name}.tar.gz"));

@@ -5,6 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::platform::HOST;
 use crate::shell::{Result, announce, built, cached, cargo, copy, emptied, npm, root, run, write};
 use crate::{agents, dist, tools};
 
@@ -15,12 +16,12 @@ const GO_ADDRESS: &str = "repository.test/rdp-automation";
 pub fn from_packages(profile: &str) -> Result<PathBuf> {
     let folder = emptied(cached(&format!("installed-{profile}"))?)?;
     let native = emptied(built("native"))?;
-    dist::gather_native(&built(profile), &agents::folder_for_tests(), &native)?;
-    let packages = dist::pack(&native, &built(profile), &folder)?;
+    dist::gather_native(HOST, &built(profile), &agents::folder_for_tests(), &native)?;
+    let packages = dist::pack(HOST, &native, &built(profile), &folder)?;
     announce("Installing the packages");
     install_c(&folder, &packages.archive)?;
     install_python(&folder, &packages.wheel.to_string_lossy())?;
-    install_node(&folder, &packages.tarball.to_string_lossy())?;
+    install_node(&folder, &["--ignore-scripts", &packages.tarball.to_string_lossy()])?;
     install_go(&folder, &root().join("bindings/go").to_string_lossy())?;
     Ok(folder)
 }
@@ -47,10 +48,10 @@ pub fn from_git() -> Result<PathBuf> {
 
     announce("Installing the Python and Node packages by git URL");
     install_python(&folder, &format!("git+{url}#subdirectory=bindings/python"))?;
-    install_node(&folder, &format!("git+{url}"))?;
+    install_node(&folder, &[&format!("git+{url}")])?;
     let native = emptied(built("native"))?;
-    dist::gather_native(&built("release"), &built("agents-to-pack"), &native)?;
-    install_c(&folder, &dist::c_archive(&native, &built("release"), &folder)?)?;
+    dist::gather_native(HOST, &built("release"), &built("agents-to-pack"), &native)?;
+    install_c(&folder, &dist::c_archive(HOST, &native, &built("release"), &folder)?)?;
     install_go(&folder, &format!("{GO_ADDRESS}.git/bindings/go@HEAD"))?;
     clean_workspace_crates()?;
     Ok(folder)
@@ -63,7 +64,7 @@ fn clean_workspace_crates() -> Result<()> {
     clean("agent")
 }
 
-fn install_c(folder: &Path, archive: &Path) -> Result<()> {
+pub fn install_c(folder: &Path, archive: &Path) -> Result<()> {
     let destination = emptied(folder.join("c"))?;
     run(Command::new("tar").arg("-xzf").arg(archive).args(["--strip-components=1", "-C"]).arg(destination))
 }
@@ -74,10 +75,11 @@ fn install_python(folder: &Path, package: &str) -> Result<()> {
     run(pip.env("CARGO_TARGET_DIR", built("")))
 }
 
-fn install_node(folder: &Path, package: &str) -> Result<()> {
+fn install_node(folder: &Path, arguments: &[&str]) -> Result<()> {
     write(&folder.join("node/package.json"), "{ \"type\": \"module\", \"private\": true }\n")?;
     run(npm(&folder.join("node"))
-        .args(["install", "--no-audit", "--no-fund", package])
+        .args(["install", "--no-audit", "--no-fund"])
+        .args(arguments)
         .env("CARGO_TARGET_DIR", built("")))
 }
 

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::shell::{Result, announce, build, built, cargo, npm, output, root, run, write};
-use crate::{cross, tools};
+use crate::{cross, platform, tools};
 
 /// Each crate, with the crates that it must not come to depend on. docs/architecture.md gives the reasons.
 const FORBIDDEN: [(&str, &[&str]); 5] = [
@@ -31,7 +31,7 @@ pub fn lint() -> Result<()> {
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["fmt", "--check", "--manifest-path", "fuzz/Cargo.toml"]))?;
     run(cargo().args(["clippy", "--locked", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
-    for features in ["", "agent", "ocr"] {
+    for features in ["", "agent", "ocr", "agent,ocr"] {
         let mut clippy = cargo();
         clippy.args(["clippy", "--locked", "--package", "rdp-automation", "--no-default-features"]);
         run(clippy.args(["--features", features, "--", "--deny", "warnings"]))?;
@@ -40,6 +40,8 @@ pub fn lint() -> Result<()> {
     let mut windows_clippy = cross::cargo_for_windows("clippy")?;
     windows_clippy.args(["--locked", "--package", "rdp-agent", "--package", "rdp-ffi", "--package", "rdp-cli"]);
     run(windows_clippy.args(["--", "--deny", "warnings"]))?;
+    let mut macos_clippy = cross::cargo_with_zig("clippy", cross::MACOS, None)?;
+    run(macos_clippy.arg("--locked").args(platform::SHIPPED).args(["--", "--deny", "warnings"]))?;
     for (package, forbidden) in FORBIDDEN {
         let tree =
             output(cargo().args(["tree", "--locked", "--edges", "normal", "--prefix", "none", "--package", package]))?;
@@ -56,7 +58,7 @@ pub fn lint() -> Result<()> {
     output(&mut package)?;
 
     let python = tools::python()?;
-    announce("Python and shell");
+    announce("Python, shell and workflows");
     let tool = |name: &str, arguments: &[&str]| {
         run(Command::new(python.with_file_name(name)).args(arguments).current_dir(root()))
     };
@@ -66,6 +68,8 @@ pub fn lint() -> Result<()> {
     tool("mypy", &["--platform", "win32", "bindings/python/src"])?;
     let scripts = output(Command::new("git").args(["ls-files", "*.sh", ".ci/run"]).current_dir(root()))?;
     tool("shellcheck", &scripts.lines().collect::<Vec<_>>())?;
+    let mut actionlint = Command::new(tools::actionlint()?);
+    run(actionlint.arg("-shellcheck").arg(python.with_file_name("shellcheck")).current_dir(root()))?;
 
     bindings()?;
 

@@ -8,7 +8,9 @@ mod installs;
 mod lab;
 mod layers;
 mod lint;
+mod platform;
 mod shell;
+mod shipped;
 mod test;
 mod tiers;
 mod tools;
@@ -27,7 +29,8 @@ cargo xtask test       run the tests; other arguments filter the end-to-end ones
     --arm              run only the unit tests of OCR, on an emulated ARM processor
     --host             run the suite for a real Windows host against RDP_HOST, and nothing else
 cargo xtask agent      build the Windows and Linux agents, and put them where the library looks
-cargo xtask dist       build the wheel, the npm tarball and the C archive, into target/dist
+cargo xtask dist       build the wheel, the npm tarball and the C archive, into target/dist; arguments choose among
+                       linux-x86_64, linux-aarch64, windows-x86_64, macos-aarch64, macos-x86_64 and source
 cargo xtask native DIR build the library, rdpctl and the agents into a folder, as installing from source does
 cargo xtask bench      run the benchmarks in the lab, and write docs/benchmarks.md; arguments choose among them
 cargo xtask fuzz       fuzz each parser for ten minutes; arguments choose among them, and a number gives the seconds
@@ -41,8 +44,8 @@ fn main() -> ExitCode {
         Some(("demo", [])) => demo(),
         Some(("test", rest)) => test::test(rest),
         Some(("agent", [])) => agents::install(),
-        Some(("dist", [])) => dist::dist(),
-        Some(("native", [folder])) => dist::build_native(folder.as_ref(), false),
+        Some(("dist", rest)) => dist::dist(rest),
+        Some(("native", [folder])) => dist::build_native(folder.as_ref()),
         Some(("bench", rest)) => bench(rest),
         Some(("fuzz", rest)) => fuzz::fuzz(rest),
         Some(("lint", [])) => lint::lint(),
@@ -76,7 +79,7 @@ fn demo() -> Result<()> {
 fn bench(arguments: &[String]) -> Result<()> {
     let lab = Lab::prepare(lab::CURRENT)?;
     let wants = |names: &[&str]| arguments.is_empty() || arguments.iter().any(|name| names.contains(&name.as_str()));
-    run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]).args(dist::SHIPPED))?;
+    run(shell::cargo().args(["build", "--release", "--locked", "--package", "rdp-benches"]).args(platform::SHIPPED))?;
     let mut benches = Command::new(built("release/rdp-benches"));
     if wants(&["ocr"]) {
         benches.env("RDP_BENCH_PYTHON", tools::benchmark_python()?);

@@ -38,7 +38,12 @@ pub fn announce(step: &str) {
 }
 
 pub fn cargo() -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
+    cargo_as(env!("CARGO"))
+}
+
+/// A program that runs cargo.
+pub fn cargo_as(program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let mut cargo = Command::new(program);
     cargo.current_dir(root());
     // Build scripts that watch these would otherwise rebuild whenever cargo is run directly in between.
     let describes_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::lab::{self, Lab};
 use crate::shell::{EVERYTHING, Result, announce, build, cargo, run};
 use crate::tiers::{self, NEEDS, Need, Test, Tier};
-use crate::{agents, cross, installs, tools};
+use crate::{agents, cross, installs, shipped, tools};
 
 const OCRS_DETECTION: &str = "RDP_TEST_OCRS_DETECTION";
 const OCRS_RECOGNITION: &str = "RDP_TEST_OCRS_RECOGNITION";
@@ -37,6 +37,8 @@ impl Prepared {
             Need::WindowsJava => return tools::windows_java().map(drop),
             Need::Packages => ("RDP_TEST_PACKAGES", installs::from_packages("debug")?),
             Need::GitInstalls => ("RDP_TEST_GIT_INSTALLS", installs::from_git()?),
+            Need::WindowsPackages => return shipped::for_windows(),
+            Need::OldLinuxPackages => ("RDP_TEST_OLD_LINUX", shipped::for_old_linux()?),
             Need::Ray => ("RDP_TEST_RAY_PYTHON", tools::ray_python()?),
             Need::OcrsDetection => (OCRS_DETECTION, tools::named_file(OCRS_DETECTION)?),
             Need::Recordings => (RECORDINGS, tools::named_file(RECORDINGS)?),
@@ -81,6 +83,12 @@ impl Prepared {
         run(cargo().arg("test").args(EVERYTHING).arg("--doc"))?;
         run(cargo().args(["test", "--locked", "--package", "xtask"]))
     }
+}
+
+/// Whether the caller has said that this machine lacks some files of other people's. No tool or lab can be excused.
+fn is_excused(name: &str, need: Need) -> bool {
+    let named = std::env::var("RDP_TEST_WITHOUT").unwrap_or_default();
+    matches!(need, Need::Recordings | Need::OcrsDetection) && named.split_whitespace().any(|given| given == name)
 }
 
 /// OCR has code of its own for that processor.
@@ -136,7 +144,7 @@ pub fn test(arguments: &[String]) -> Result<()> {
         match prepared.prepare(need) {
             Ok(()) => {}
             // These weights are not to be had everywhere, so not even --strict asks for them. The docs call them untested.
-            Err(why) if has("--strict") && need != Need::OcrsRecognition => {
+            Err(why) if has("--strict") && need != Need::OcrsRecognition && !is_excused(name, need) => {
                 return Err(format!("{count} tests need {name}, and --strict forbids leaving them out: {why}"));
             }
             Err(why) => {

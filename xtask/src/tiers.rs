@@ -24,6 +24,8 @@ pub enum Need {
     WindowsJava,
     Packages,
     GitInstalls,
+    WindowsPackages,
+    OldLinuxPackages,
     Ray,
     OcrsDetection,
     OcrsRecognition,
@@ -31,7 +33,7 @@ pub enum Need {
 }
 
 /// In the order in which they are prepared.
-pub const NEEDS: [(&str, Need); 13] = [
+pub const NEEDS: [(&str, Need); 15] = [
     ("lab", Need::Lab),
     ("python", Need::Python),
     ("models", Need::Models),
@@ -44,6 +46,8 @@ pub const NEEDS: [(&str, Need); 13] = [
     ("windows-java", Need::WindowsJava),
     ("packages", Need::Packages),
     ("git-installs", Need::GitInstalls),
+    ("windows-packages", Need::WindowsPackages),
+    ("old-linux-packages", Need::OldLinuxPackages),
     ("ray", Need::Ray),
 ];
 

@@ -46,6 +46,19 @@ pub fn ray_python() -> Result<PathBuf> {
     python_with("ray-venv", "tests/fleet/requirements.txt")
 }
 
+/// An interpreter that has Zig, with `cargo-zigbuild` beside it.
+pub fn zig_python() -> Result<PathBuf> {
+    python_with("zig-venv", "xtask/requirements.txt")
+}
+
+/// The `actionlint` on the path, or else conda-forge's.
+pub fn actionlint() -> Result<PathBuf> {
+    if works("actionlint", &["--version"]) {
+        return Ok("actionlint".into());
+    }
+    Ok(conda(&cached("actionlint")?, &["actionlint=1.7"])?.join("bin/actionlint"))
+}
+
 /// The program of the `ironrdp-agent` crate, which a benchmark compares `rdpctl` with.
 pub fn peer() -> Result<PathBuf> {
     let folder = cached("peer")?;

@@ -3,6 +3,8 @@
 import asyncio
 import gc
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,6 +79,15 @@ async def garbage_collection(session):
 
 
 async def fork(session):
+    if sys.platform == "win32":
+        # Windows starts a child afresh, so that can use the library.
+        subprocess.run([sys.executable, "-c", "import rdp_automation; rdp_automation.models.status()"], check=True)
+    else:
+        assert_forked_child_is_refused(session)
+    assert (await session.info()).connected
+
+
+def assert_forked_child_is_refused(session):
     if (child := os.fork()) == 0:
         try:
             asyncio.events._set_running_loop(None)
@@ -86,7 +97,6 @@ async def fork(session):
         finally:
             os._exit(1)
     assert os.waitpid(child, 0)[1] == 0
-    assert (await session.info()).connected
 
 
 async def main():

@@ -17,6 +17,7 @@ const MAX_WAITING_ENTRIES: usize = 32;
 const MAX_FRAMES_MEANWHILE: usize = 6;
 /// A pointer that is so many pixels away from a small control does not highlight it.
 const OUT_OF_REACH: u32 = 40;
+#[cfg(feature = "viewer")]
 const KEPT_MOVES: usize = 3;
 
 tokio::task_local! {
@@ -54,6 +55,7 @@ pub(crate) enum Input {
     Text(String),
     Paste(String),
     /// Text that was put on the clipboard, for a key to paste later.
+    #[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only a person at the viewer does it"))]
     Clipboard(String),
     /// One of the session's secrets, by name.
     Secret(String),
@@ -83,6 +85,7 @@ pub(crate) enum Act {
     /// A call that has succeeded, with its result.
     Call(Box<Invocation>, Value),
     /// A person wants the script to check what is at this point.
+    #[cfg_attr(not(feature = "viewer"), allow(dead_code, reason = "only a person at the viewer does it"))]
     Expect(Point),
 }
 
@@ -135,6 +138,7 @@ impl Tape {
 }
 
 /// Notes that a person has moved the pointer.
+#[cfg(feature = "viewer")]
 pub(crate) fn pointer_moved(session: &Session, to: Point) {
     if let Some(Running { moves, .. }) = &mut *session.part::<Tape>().0.lock()
         && moves.front().is_none_or(|(last, _)| is_out_of_reach(*last, to))
@@ -172,6 +176,7 @@ pub(crate) async fn input<T>(
     if is_wanted(session) { Box::pin(record(session, |_| Act::Input(input()), sending)).await } else { sending.await }
 }
 
+#[cfg(feature = "viewer")]
 pub(crate) async fn expect(session: &Session, at: Point) -> Result<()> {
     record(session, |()| Act::Expect(at), async { Ok(()) }).await
 }

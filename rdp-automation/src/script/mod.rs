@@ -4,6 +4,7 @@ mod batch;
 mod go;
 mod literal;
 mod python;
+#[cfg(any(feature = "viewer", test))]
 mod reading;
 mod rust;
 mod typescript;
@@ -15,6 +16,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+#[cfg(any(feature = "viewer", test))]
 pub(crate) use self::reading::read_locator;
 use crate::locator::AnyQuery;
 use crate::operation::{Argument, Invocation, Subject};
@@ -121,6 +123,7 @@ pub(crate) fn variable_of(secret: &str) -> String {
 }
 
 /// A locator by itself, as the picker shows it. A batch file has no such thing, so it gets Python's.
+#[cfg(any(feature = "viewer", test))]
 pub(crate) fn write_locator(query: &AnyQuery, language: Language) -> String {
     let locator = LocatorText::of(query);
     let script = Script::default();

@@ -1,9 +1,11 @@
 //! The desktop's pixels: snapshots, what changed between them, and when they have settled.
 
 mod changes;
+pub mod encoding;
 mod frame;
 mod framebuffer;
 mod history;
+mod png_bands;
 mod pointer;
 mod settling;
 

@@ -1,13 +1,11 @@
 //! A PNG of the whole desktop, in bands that are compressed apart. Only those that have changed are compressed again.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use bytes::Bytes;
 use fearless_simd::{Level, Simd, dispatch};
 use fearless_simd_macros::simd;
-use parking_lot::Mutex;
 
-use crate::session::Part;
 use crate::{Frame, Rect};
 
 const BAND_ROWS: u32 = 32;
@@ -38,18 +36,14 @@ struct Band {
 
 /// The file of one frame, and its bands, which share its bytes.
 #[derive(Default)]
-pub(crate) struct Bands {
+pub struct Bands {
+    /// The frame's `seq`.
     pub seq: u64,
+    /// The whole PNG file.
     pub file: Bytes,
     bounds: Rect,
     bands: Vec<Band>,
 }
-
-/// The bands of a session's newest screenshot.
-#[derive(Default)]
-pub(crate) struct LastBands(pub(super) Mutex<Arc<Bands>>);
-
-impl Part for LastBands {}
 
 impl Bands {
     /// The bands of a later frame, whose damage has to be what changed since these bands' frame.
@@ -116,8 +110,8 @@ fn compress(data: &[u8]) -> (Vec<u8>, u32) {
     (open, u32::from_be_bytes(*adler))
 }
 
-/// Whether fdeflate still writes its streams as [`compress`] expects. It does not promise to, so that is tried once.
-pub(super) fn can_be_joined() -> bool {
+/// Whether fdeflate still writes its streams as the bands need them. It does not promise to, so that is tried once.
+pub fn can_be_joined() -> bool {
     static VERDICT: LazyLock<bool> = LazyLock::new(|| {
         // These end at every bit of a byte, and the last is long enough to be cut into blocks.
         (1..=24).chain([1 << 17]).all(|length: u32| {

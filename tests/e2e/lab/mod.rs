@@ -27,6 +27,7 @@ mod remote_app;
 mod restless;
 mod second_client;
 mod servers;
+mod shipped;
 mod specimens;
 mod text;
 mod typing;

@@ -3,6 +3,7 @@
 mod go;
 mod python;
 mod reference;
+mod robot;
 mod text;
 mod typescript;
 
@@ -21,6 +22,7 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         (format!("{package}/data.py"), python::data(&catalogue)),
         (format!("{package}/blocking.py"), python::api(&catalogue, false)),
         (format!("{package}/asynchronous.py"), python::api(&catalogue, true)),
+        (format!("{package}/keywords.py"), robot::keywords(&catalogue)),
         ("bindings/node/src/generated/types.ts".to_owned(), typescript::types(&catalogue)),
         ("bindings/node/src/generated/fields.ts".to_owned(), typescript::fields(&catalogue)),
         ("bindings/node/src/generated/operations.ts".to_owned(), typescript::operations(&catalogue)),

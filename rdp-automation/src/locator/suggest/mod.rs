@@ -13,7 +13,7 @@ pub(crate) use self::scene::{Scene, name_of, pixel};
 use super::act::roles_for;
 use super::{Anchor, AnyQuery, Context, Finder, ImageQuery, Query, TargetQuery};
 use crate::ocr::controls::role_of;
-use crate::{Frame, Point, Rect, Result};
+use crate::{Frame, Point, Rect};
 
 /// How many texts are tried as anchors, in each direction.
 const TRIED_ANCHORS: usize = 4;
@@ -41,7 +41,8 @@ pub(crate) struct Suggester<'a> {
 }
 
 /// The boxes of a locator's matches in the newest frame.
-pub(crate) async fn matches_of(context: &Context, query: AnyQuery) -> Result<Vec<Rect>> {
+#[cfg(feature = "viewer")]
+pub(crate) async fn matches_of(context: &Context, query: AnyQuery) -> crate::Result<Vec<Rect>> {
     let finder = Finder::open(context, query).await?;
     let look = finder.look().await?;
     match (finder.picked(&look), &look.matches.doubt) {

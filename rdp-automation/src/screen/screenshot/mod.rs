@@ -1,24 +1,29 @@
 //! Frames as PNG and JPEG files.
 
 mod annotate;
-mod bands;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use bytes::Bytes;
-use image::codecs::jpeg::JpegEncoder;
-use image::codecs::png::PngEncoder;
-use image::imageops::{FilterType, resize};
 use image::{Pixel as _, Rgb, RgbImage, Rgba};
+use parking_lot::Mutex;
+use rdp_core::encoding::{self, Bands};
 use rdp_core::{Pointer, PointerShape, run_blocking};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::bands::LastBands;
 use crate::operation::prelude::*;
+use crate::session::Part;
 use crate::{Blob, Deadline, Error, ErrorCode, Frame, Point, Rect, Seconds};
 
 const MAX_PIXELS: usize = 8192 * 8192;
+
+/// The bands of a session's newest screenshot.
+#[derive(Default)]
+pub(crate) struct LastBands(Mutex<Arc<Bands>>);
+
+impl Part for LastBands {}
 
 /// A file format for pictures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -105,7 +110,7 @@ impl Operation for TakeScreenshot {
         if let Some(monitor) = self.monitor {
             self.region = Some(self.area_of(monitor, &session.connection().monitors())?);
         }
-        if self.is_plain_png_of(frame.bounds())? && bands::can_be_joined() {
+        if self.is_plain_png_of(frame.bounds())? && encoding::can_be_joined() {
             return self.encode_in_bands(session).await;
         }
         let pointer = if self.pointer { Some(session.connection().pointer()?) } else { None };
@@ -174,12 +179,12 @@ impl TakeScreenshot {
         let region = rdp_core::checked_region(frame.bounds(), self.region)?;
         let format = self.chosen_format()?;
         let (width, height) = self.scaled_size(region)?;
-        let mut image = crop_to_rgb(frame, region);
+        let mut image = encoding::crop_to_rgb(frame, region);
         if let Some(pointer) = pointer {
             draw_pointer(&mut image, &pointer, region);
         }
         if image.dimensions() != (width, height) {
-            image = resize(&image, width, height, FilterType::CatmullRom);
+            image = encoding::resized(&image, width, height);
         }
         if let Some(spacing) = self.grid {
             let measured = if grid == Grid::OfPicture { Rect::new(0, 0, width, height) } else { region };
@@ -187,14 +192,8 @@ impl TakeScreenshot {
         }
         annotate::Canvas { image: &mut image, region }.marks(&self.marks)?;
 
-        let mut file = Vec::new();
-        let encoded = match format {
-            ImageFormat::Png => image.write_with_encoder(PngEncoder::new(&mut file)),
-            ImageFormat::Jpeg => image.write_with_encoder(JpegEncoder::new_with_quality(&mut file, self.quality)),
-        };
-        encoded
-            .map_err(|cause| Error::new(ErrorCode::LimitExceeded, format!("the picture cannot be encoded: {cause}")))?;
-        Ok(file)
+        encoding::encoded(&image, (format == ImageFormat::Jpeg).then_some(self.quality))
+            .map_err(|cause| Error::new(ErrorCode::LimitExceeded, format!("the picture cannot be encoded: {cause}")))
     }
 
     fn encode(self, frame: &Frame, pointer: Option<Pointer>, grid: Grid) -> Result<Screenshot> {
@@ -270,16 +269,6 @@ impl TakeScreenshot {
         Error::check_limit("the number of pixels", (width as usize).saturating_mul(height as usize), MAX_PIXELS)?;
         Ok((width, height))
     }
-}
-
-fn crop_to_rgb(frame: &Frame, region: Rect) -> RgbImage {
-    let mut image = RgbImage::new(region.width, region.height);
-    for (to, from) in image.chunks_exact_mut(region.width as usize * 3).zip(frame.rows(region)) {
-        for (to, [r, g, b, _]) in to.as_chunks_mut().0.iter_mut().zip(from.as_chunks().0) {
-            *to = [*r, *g, *b];
-        }
-    }
-    image
 }
 
 fn draw_pointer(image: &mut RgbImage, pointer: &Pointer, region: Rect) {

@@ -1,7 +1,8 @@
 //! The examples and bindings, each installed outside the checkout and run in a process of its own.
 
 mod fleet;
-mod scenarios;
+mod recipes;
+pub(super) mod scenarios;
 mod snippets;
 
 use std::process::Command;
@@ -11,7 +12,7 @@ use rdp_tests::{Desktop, Installed, Remote, Server, Setup, built, source, succee
 use serde_json::json;
 
 /// The invoice form with its accessibility tree, and a Run dialog from which a package can start its own agent.
-fn form() -> Remote {
+pub(super) fn form() -> Remote {
     let remote = Remote::with(
         Platform::Linux,
         Setup { program: "env -u NO_AT_BRIDGE python3 /opt/lab/form.py", size: (1280, 800), ..Setup::default() },
@@ -21,7 +22,7 @@ fn form() -> Remote {
 }
 
 /// Logs on once, so that a program finds the form there.
-async fn shown(remote: Remote) -> Remote {
+pub(super) async fn shown(remote: Remote) -> Remote {
     let session = remote.connect().await;
     remote.expect("ready", json!({}));
     session.close().await;
@@ -35,7 +36,7 @@ fn run_on(desktop: &Desktop, program: &mut Command) -> String {
 }
 
 /// What every example does, as the form saw it.
-fn assert_does_the_main_job(server: Server, example: &mut Command) {
+pub(super) fn assert_does_the_main_job(server: Server, example: &mut Command) {
     let desktop = Desktop::start(server);
     run_on(&desktop, example);
     desktop.expect("clicked", json!({ "label": "Post", "customer": "Alpine Tools & Co. 42" }));

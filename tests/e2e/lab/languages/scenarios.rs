@@ -12,7 +12,13 @@ use crate::outcomes::{assert_refused, begin, seconds};
 const SCENARIOS: &str = "clipboard command file element scripting error cancel_in_mid_drag garbage_collection fork \
                          close_during_a_wait double_close frame_outlives_its_session";
 
-fn judge(remote: &Remote) {
+/// Checks what a program has printed, and what it has done to the desktop.
+pub(crate) fn judge(remote: &Remote, printed: &str) {
+    assert!(printed.split_whitespace().collect::<Vec<_>>().join(" ").starts_with(SCENARIOS), "{printed}");
+    judge_desktop(remote);
+}
+
+fn judge_desktop(remote: &Remote) {
     assert_eq!(remote.read("clipboard.txt").unwrap(), "Grüße".as_bytes());
     assert_eq!((remote.executions("marks"), remote.read("pushed").unwrap()), (1, vec![0, 255]));
     remote.expect("button-release", json!({ "x": 700, "y": 400 }));
@@ -32,8 +38,7 @@ async fn passes(program: &mut Command) {
     let printed = run_on(&remote, program.env("RDP_TEST_PROXY", &proxy));
     let proxy_log = remote.run(&format!("cat {}.log", proxy.rsplit(':').next().unwrap()));
     assert!(proxy_log.contains(&format!("CONNECT 127.0.0.1:{}", remote.port)), "{proxy_log}");
-    assert!(printed.split_whitespace().collect::<Vec<_>>().join(" ").starts_with(SCENARIOS), "{printed}");
-    judge(&remote);
+    judge(&remote, &printed);
 }
 
 tests! {
@@ -97,6 +102,6 @@ tests! {
         session.close().await;
         drop(session);
         assert_eq!(frame.pixels()[(300 * 1280 + 800) * 4..][..4], [0x7f, 0x96, 0xb2, 0xff]);
-        judge(&remote);
+        judge_desktop(&remote);
     }
 }

@@ -68,6 +68,29 @@ tests! {
         succeed(crate::lab::browser("trace").arg(desktop.local("trace.html")).args([center.x, center.y].map(|number| number.to_string())));
     }
 
+    async fn firefox_steps_through_a_page_and_puts_its_pictures_together() {
+        let desktop = Desktop::start(Server::Xrdp);
+        let trace = desktop.local("trace");
+        let traced = desktop.connect_with(desktop.options().trace(&trace).trace_screens(true)).await;
+        traced.target("New invoice").click().await.unwrap();
+        traced.target("Customer").fill("Nordwind").await.unwrap();
+        traced.target("Storno").click().timeout(seconds(0.0)).await.unwrap_err();
+        Ctl::default().data(&format!("trace show {} -o {}", trace.display(), desktop.local("trace.html").display()));
+
+        let (workplace, session) = rdp_tests::Workplace::for_jobs(rdp_tests::Program::Firefox, false).await;
+        workplace.pipe("cat > trace.html", &std::fs::read(desktop.local("trace.html")).unwrap());
+        session.keyboard().press("ctrl+l").await.unwrap();
+        session.keyboard().type_text(format!("file:///home/{}/trace.html\n", workplace.username)).await.unwrap();
+        session.locate("step 4 of 4").expect().await.unwrap();
+        session.target("Previous").click().await.unwrap();
+        session.locate("step 3 of 4").expect().await.unwrap();
+        // The page does not tell what was typed, so this is read from its picture.
+        session.locate("Nordwind").expect().await.unwrap();
+        assert!(workplace.screen().pixels().filter(|pixel| pixel.0 == [0x7f, 0x96, 0xb2, 0xff]).count() > 10_000);
+        workplace.screen().save(workplace.local("trace_in_firefox.png")).unwrap();
+        crate::lab::keep_picture(&workplace.local("trace_in_firefox.png"));
+    }
+
     async fn an_action_that_waited_keeps_the_screen_of_the_moment_when_it_acted() {
         let desktop = Desktop::start(Server::Xrdp);
         let trace = desktop.local("trace");

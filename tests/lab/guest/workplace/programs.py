@@ -212,6 +212,8 @@ if __name__ == "__main__":
         PROGRAMS[program][0]()
     elif verb == "translated-calc":
         open_translated_calc(locale=program)
+    elif verb == "open-ledger":
+        open_firefox("/ledger")
     elif verb in ("open-controls", "open-jobs"):
         # The lab's other programs go without the accessibility bus.
         os.environ.pop("NO_AT_BRIDGE", None)

@@ -1,6 +1,7 @@
 """Serves forms on loopback, and keeps what is submitted. Usage: web_form.py PORT
 
-The form at / has three fields, and the one at /controls has a control of each kind. The jobs use /invoices.
+The form at / has three fields, and the one at /controls has a control of each kind. The jobs use /invoices,
+and the recipes /ledger.
 """
 
 import json
@@ -37,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
-        if self.path in ("/controls", "/invoices"):
+        if self.path in ("/controls", "/invoices", "/ledger"):
             self.wfile.write(Path(__file__).with_name(f"{self.path[1:]}.html").read_bytes())
         else:
             self.wfile.write(json.dumps(invoices.rows()).encode() if self.path == "/invoices.json" else PAGE)
