@@ -149,8 +149,15 @@ if sys.argv[1] == "stdio":
     asyncio.run(play(stdio_client(server), over_stdio))
 elif sys.argv[1] == "unconfigured":
     no_host = {name: value for name, value in os.environ.items() if name != "RDP_HOST"}
-    for flags, env, scenario in [([], no_host, without_hosts), (["--answer-within", "1s"], os.environ, with_the_environment)]:
-        asyncio.run(play(stdio_client(StdioServerParameters(command=sys.argv[2], args=["mcp", *flags], env=dict(env))), scenario))
+    for flags, env, scenario in [
+        ([], no_host, without_hosts),
+        (["--answer-within", "1s"], os.environ, with_the_environment),
+    ]:
+        asyncio.run(
+            play(
+                stdio_client(StdioServerParameters(command=sys.argv[2], args=["mcp", *flags], env=dict(env))), scenario
+            )
+        )
 else:
     arguments += ["--http", "0", "--all-tools", "--allow-commands", "--allow-files", "shared", "--scale", "0.5"]
     with subprocess.Popen([sys.argv[2], *arguments], stderr=subprocess.PIPE, text=True) as process:

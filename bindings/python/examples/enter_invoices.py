@@ -4,8 +4,10 @@ Usage: enter_invoices.py FILE. RDP_HOST, RDP_PORT, RDP_USERNAME and RDP_PASSWORD
 """
 
 import csv
+import io
 import sys
 from os import environ
+from pathlib import Path
 
 import rdp_automation as rdp
 
@@ -14,16 +16,25 @@ COLUMNS = ["Number", "Customer", "Amount"]
 
 def read_invoices(path: str) -> list[dict[str, str]]:
     """The whole file is checked before anything is entered."""
-    with open(path, encoding="utf-8-sig", newline="") as file:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(file) if any(row)]
-    if rows[:1] != [COLUMNS]:
-        sys.exit(f"{path}: the first line has to be {','.join(COLUMNS)}")
-    for row in rows[1:]:
-        if len(row) != len(COLUMNS) or not all(row):
-            sys.exit(f"{path}: this row needs {len(COLUMNS)} values: {row}")
-    if len({row[0] for row in rows}) < len(rows):
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        sys.exit(f"{path}: save it as CSV in UTF-8")
+    # Where amounts have a decimal comma, Excel writes semicolons.
+    reader = csv.reader(
+        io.StringIO(text), delimiter=";" if ";" in text.partition("\n")[0] else ",", skipinitialspace=True
+    )
+    rows = [[cell.strip() for cell in row] for row in reader if "".join(row).strip()]
+    headings = [heading.title() for heading in rows[0]] if rows else []
+    if not set(COLUMNS) <= set(headings):
+        sys.exit(f"{path}: the first line needs the headings {', '.join(COLUMNS)}, between commas or semicolons")
+    invoices = [dict(zip(headings, row, strict=False)) for row in rows[1:]]
+    for row, invoice in zip(rows[1:], invoices, strict=True):
+        if any(row[len(headings) :]) or not all(invoice.get(column) for column in COLUMNS):
+            sys.exit(f"{path}: this row does not have one value for each heading: {row}")
+    if len({invoice["Number"] for invoice in invoices}) < len(invoices):
         sys.exit(f"{path}: two invoices have the same number")
-    return [dict(zip(COLUMNS, row, strict=True)) for row in rows[1:]]
+    return invoices
 
 
 def is_booked(session: rdp.Session, number: str) -> bool:

@@ -1,4 +1,4 @@
-"""What the keywords for Robot Framework are built on: the current session, secrets, and a screenshot after a failure."""
+"""The base of the keywords for Robot Framework: the current session, secrets, and a screenshot after a failure."""
 
 from __future__ import annotations
 

@@ -25,8 +25,6 @@ impl Caller {
         }
         caller.set("PYTHONPATH", r"Z:\opt\on-windows\python");
         caller.set("PYTHONUTF8", "1");
-        // pip puts them where rdpctl looks only when it installs into a Python of the same system.
-        caller.set("RDP_AGENT_DIR", "");
         caller
             .account
             .run("mkdir 'profile/Büro 1' && /opt/lab/wine.sh reg add 'HKCU\\Software\\Wine' /v Version /d win10 /f");
@@ -42,9 +40,12 @@ impl Caller {
         format!("cd 'profile/Büro 1' && env{} /opt/lab/wine.sh {program}", self.variables)
     }
 
-    /// Its output goes through a pipe, since Node under Wine takes nothing else.
+    /// Its output goes to files. Node under Wine cannot open a Unix pipe, and any child would keep one open.
     fn run(&self, program: &str) -> String {
-        self.account.run(&format!("set -o pipefail; true | ({}) 2> >(cat >&2) | cat", self.line(program)))
+        let line = self.line(program);
+        self.account.run(&format!(
+            ": >input; ({line}) <input >output 2>errors && cat output || {{ cat output errors >&2; false; }}"
+        ))
     }
 
     fn has_file(&self, name: &str) -> bool {

@@ -79,11 +79,12 @@ tests! {
 
         let (workplace, session) = rdp_tests::Workplace::for_jobs(rdp_tests::Program::Firefox, false).await;
         workplace.pipe("cat > trace.html", &std::fs::read(desktop.local("trace.html")).unwrap());
-        session.keyboard().press("ctrl+l").await.unwrap();
+        session.locate("/invoices").click().await.unwrap();
         session.keyboard().type_text(format!("file:///home/{}/trace.html\n", workplace.username)).await.unwrap();
         session.locate("step 4 of 4").expect().await.unwrap();
         session.target("Previous").click().await.unwrap();
         session.locate("step 3 of 4").expect().await.unwrap();
+        session.target("After").click().await.unwrap();
         // The page does not tell what was typed, so this is read from its picture.
         session.locate("Nordwind").expect().await.unwrap();
         assert!(workplace.screen().pixels().filter(|pixel| pixel.0 == [0x7f, 0x96, 0xb2, 0xff]).count() > 10_000);
