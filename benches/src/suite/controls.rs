@@ -85,12 +85,12 @@ async fn tables() {
             ]
         };
         let rows = (0..count).map(row).collect::<Vec<_>>();
-        desktop.order(json!(["ledger", "Liberation Sans 9", rows, 700]));
+        desktop.order(json!(["ledger", "Liberation Sans 9", rows, 560]));
         session.locate(&rows[0][0]).find().timeout(Duration::from_secs(60)).await.unwrap();
         let started = Instant::now();
         let table = session.target("Amount").table().timeout(Duration::from_secs(600)).await.unwrap();
         for_each_row.push(started.elapsed() / count as u32);
-        assert!(table.complete && table.rows.len() == count, "{} of {count} rows", table.rows.len());
+        assert!(table.complete && table.rows.len() == count, "{} of {count} rows: {:?}", table.rows.len(), table.gap);
         wrong_cells +=
             table.rows.iter().flatten().zip(rows.iter().flatten()).filter(|(read, wanted)| read != wanted).count();
     }

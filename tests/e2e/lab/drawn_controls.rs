@@ -49,6 +49,13 @@ tests! {
         assert!(!equal.complete || equal.rows.len() == 60, "{equal:?}");
     }
 
+    async fn a_table_that_runs_off_the_screen_is_not_complete() {
+        let (desktop, session) = open().await;
+        show(&desktop, &session, json!(["ledger", FONTS[0], invoices(60), 900])).await;
+        let table = session.target("Status").table().await.unwrap();
+        assert!(table.rows.len() < 60 && !table.complete && table.gap.is_some(), "{table:?}");
+    }
+
     async fn check_boxes_in_a_row_are_one_each_and_a_greyed_out_button_is_waited_for() {
         let (desktop, session) = open().await;
         let days = ["Mon", "Tue", "Wed", "Thu", "Fri"];

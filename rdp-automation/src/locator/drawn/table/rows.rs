@@ -78,6 +78,30 @@ impl Rows {
     }
 }
 
+/// Whether the row that would follow the last of a picture's rows is off the screen, or shows only its top.
+pub(super) fn may_go_on_unseen(picture: &Picture<'_>, rows: &[Row]) -> bool {
+    let [.., upper, last] = rows else { return false };
+    let pitch = last.y - upper.y;
+    let next_places = last.texts.iter().map(|text| Rect { y: text.area.y + pitch, ..text.area }).collect::<Vec<_>>();
+    // What stands at another distance, or in other columns, is no row of this table.
+    let is_regular = rows.len() < 3 || (upper.y - rows[rows.len() - 3].y).abs_diff(pitch) <= pitch / 4;
+    if !is_regular || !last.is_aligned_with(&upper.texts.iter().map(|text| text.area).collect::<Vec<_>>()) {
+        return false;
+    }
+    next_places.iter().any(|place| place.bottom() > picture.area().height)
+        || (next_places.len() > 1 && next_places.iter().all(|place| shows_tops_of_letters(picture, *place)))
+}
+
+/// A rule or a scroll bar has no gaps along its length.
+fn shows_tops_of_letters(picture: &Picture<'_>, place: Rect) -> bool {
+    let Some(paper) = Paper::of(picture, place).filter(|paper| paper.has_ink()) else { return false };
+    let has_strokes = |y: u32| {
+        let inked = place.columns().map(|x| paper.ink_share(picture, Rect::new(x, y, 1, 1)) > 0.0).collect::<Vec<_>>();
+        inked.split(|is_ink| !is_ink).filter(|stroke| !stroke.is_empty()).count() >= 2
+    };
+    place.rows().take(place.height as usize / 2).any(has_strokes)
+}
+
 pub(super) fn is_doubtful(text: &Line) -> bool {
     let has_a_doubt = text.glyphs.iter().any(|glyph| glyph.confidence < if glyph.rival.is_some() { SURE } else { 0.5 });
     has_a_doubt || text.is_clipped() || text.text().ends_with("...")
@@ -107,4 +131,30 @@ pub(super) fn unread_ink(picture: &Picture<'_>, texts: &[Line], columns: Range<u
         .filter(is_unread)
         .map(|x| x + size / 2)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Three rows of two texts end at 52, and a fourth would be at 60 to 72.
+    fn is_unfinished(height: u32, is_ink: impl Fn(u32, u32) -> bool) -> bool {
+        let image = image::RgbaImage::from_fn(200, height, |x, y| [if is_ink(x, y) { 0 } else { 255 }; 4].into());
+        let row = |top: u32| Row {
+            y: top + 6,
+            texts: [10, 100].map(|left| Line::from_text("Open", Rect::new(left, top, 40, 12))).into(),
+            unread: Vec::new(),
+            is_sure: true,
+            is_selected: false,
+        };
+        may_go_on_unseen(&Picture::new(&image, 200, height).unwrap(), &[0, 20, 40].map(row))
+    }
+
+    #[test]
+    fn a_table_goes_on_if_its_next_row_is_off_the_screen_or_peeps_out() {
+        assert!(is_unfinished(58, |_, _| false));
+        assert!(is_unfinished(100, |x, y| (60..63).contains(&y) && x % 5 == 0));
+        assert!(!is_unfinished(100, |_, _| false));
+        assert!(!is_unfinished(100, |_, y| y == 61));
+    }
 }
