@@ -18,6 +18,8 @@ const PAGE: f32 = 0.6;
 const MOST_NOTCHES: u32 = 30;
 /// How long a turn of the wheel is given before the end of the pane is suspected.
 const USUAL_REACTION: Duration = Duration::from_millis(300);
+/// How long a busy server may take over the rest of a picture that it has begun.
+const REST_OF_A_PICTURE: Duration = Duration::from_secs(1);
 /// The pointer highlights the row under it, which is at most twice this high.
 const HIGHLIGHT: u32 = 20;
 /// Row numbers stand this far left of a table's first column. They tell equal rows apart.
@@ -222,6 +224,13 @@ impl Pane {
         }
         for _ in 0..notches + 2 {
             self.note_view(&shift);
+            if let Some(part) = self.unchanged_end(&shift)
+                && operator.reacts(part, frame.seq(), REST_OF_A_PICTURE).await?
+            {
+                frame = operator.settled(self.area).await?;
+                shift = self.shift(from, &frame).await?;
+                continue;
+            }
             if let Some(page) = self.joined(&frame, &shift, direction, notches) {
                 return Ok(Paged::Moved(page));
             }
@@ -249,6 +258,15 @@ impl Pane {
             frame = operator.settled(self.area).await?;
         }
         Ok(frame)
+    }
+
+    /// The top or the bottom of the view, if it has stayed while the rest has scrolled. Either its rows are equal or
+    /// empty, or a busy server has sent only a part of the new picture so far.
+    fn unchanged_end(&self, shift: &Shift) -> Option<Rect> {
+        let (Shift::Changed { rows, .. }, Some(view)) = (shift, &self.view) else { return None };
+        let ends = [view.start..rows.start, rows.end..view.end];
+        let unchanged = ends.into_iter().find(|end| end.len() > HIGHLIGHT as usize)?;
+        Some(Rect::spanning(self.area.columns(), unchanged))
     }
 
     fn note_view(&mut self, shift: &Shift) {
