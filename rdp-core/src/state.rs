@@ -35,6 +35,8 @@ pub(crate) struct State {
     pub last_click: Option<(Instant, u64)>,
     /// The time and frame of the last Enter, until typing has waited for its effect.
     pub last_enter: Option<(Instant, u64)>,
+    /// The same for the last shortcut that may move the focus.
+    pub last_shortcut: Option<(Instant, u64)>,
     /// About when the server had the last release of a button.
     pub released_at: Option<Instant>,
     pub pointer_shape: PointerShape,

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::event::{Control, Event, holding};
 use super::gesture::Gesture;
-use super::keys::{Scancode, characters_in, parse_chord};
+use super::keys::{Scancode, characters_in, may_move_the_focus, parse_chord};
 use crate::{Error, ErrorCode, Result};
 
 const MAX_SEQUENCE_CHORDS: usize = 10_000;
@@ -18,11 +20,16 @@ impl Gesture {
             return Err(Error::invalid("there is no key to press"));
         }
         self.check_layout_of_chords(chords).await?;
+        let moves_the_focus = chords.iter().any(|chord| may_move_the_focus(chord.as_ref()));
         let chords = chords.iter().map(|chord| self.tap(chord.as_ref())).collect::<Result<Vec<_>>>()?;
         let count = chords.len() as u32;
         let pauses = hold * count + interval * (count - 1);
         self.check_fits(pauses, 1)?;
 
+        if moves_the_focus {
+            let mut state = self.connection.shared.state();
+            state.last_shortcut = Some((Instant::now() + pauses, state.framebuffer.seq()));
+        }
         let mut events = self.first_synchronization();
         for (index, chord) in chords.iter().enumerate() {
             let (down, up) = chord.split_at(chord.len() / 2);

@@ -163,6 +163,7 @@ pub const CHARACTER_NAMES: &[(char, &[&str])] = &[
     ('~', &["asciitilde"]),
 ];
 
+#[derive(Clone, Copy, PartialEq)]
 enum Key {
     Fixed(Scancode),
     Character(char),
@@ -213,6 +214,32 @@ pub(super) fn characters_in(chord: &str) -> Vec<char> {
         }
     }
     characters
+}
+
+/// Whether a chord is a shortcut, other than those with which a field is edited.
+pub(super) fn may_move_the_focus(chord: &str) -> bool {
+    const EDITING: [&str; 16] = [
+        "a",
+        "c",
+        "v",
+        "x",
+        "y",
+        "z",
+        "home",
+        "end",
+        "left",
+        "right",
+        "up",
+        "down",
+        "insert",
+        "delete",
+        "backspace",
+        "shift",
+    ];
+    let keys = names_in(chord).unwrap_or_default().into_iter().filter_map(|name| key_named(&name.to_lowercase()));
+    let is_ctrl = |key: &Key| matches!(key, Key::Fixed(Scancode::CTRL | Scancode::RIGHT_CTRL));
+    let edits = |key: Key| is_ctrl(&key) || EDITING.iter().any(|name| key_named(name) == Some(key));
+    keys.clone().any(|key| matches!(key, Key::Fixed(key) if key.is_command())) && !keys.into_iter().all(edits)
 }
 
 /// The keys of a chord such as `ctrl+shift+s`, in the order in which they go down.
@@ -287,6 +314,16 @@ mod tests {
             ("ctrl+c", "ru", &[0x1d, 0x2e]),
         ] {
             assert_eq!(codes(chord, layout).unwrap(), expected, "{chord}");
+        }
+    }
+
+    #[test]
+    fn shortcuts_may_move_the_focus_unless_they_edit() {
+        for chord in ["ctrl+l", "Ctrl+Shift+S", "alt+a", "win+r", "ctrl+tab"] {
+            assert!(may_move_the_focus(chord), "{chord}");
+        }
+        for chord in ["ctrl+a", "Control+V", "ctrl+shift+home", "shift+tab", "l", "ctrl"] {
+            assert!(!may_move_the_focus(chord), "{chord}");
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod assistant;
 mod ink;
+mod landing;
 mod layout_check;
 mod paste;
 mod plan;
@@ -38,8 +39,6 @@ const MAX_PASTED_CHARACTERS: usize = 9_800;
 /// A program that has not read one Unicode event before the next comes may get the later character twice. Notepad does
 /// so even at 20 ms.
 const UNICODE_PACE: Duration = Duration::from_millis(100);
-/// How long text waits for a program to react to the Enter before it.
-const ENTER_REACTION_LIMIT: Duration = Duration::from_secs(2);
 
 /// A way to get text into the remote desktop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -131,6 +130,7 @@ impl Gesture {
         if text.is_empty() {
             return Ok(plan.method);
         }
+        self.let_shortcut_land().await?;
         let delay = self.delay_for(typing);
         let paster = match plan.method {
             TypingMethod::Clipboard => match Paster::borrowing(self, typing.paste_key).await {
@@ -164,6 +164,7 @@ impl Gesture {
             return Err(Error::invalid("there is no text to paste"));
         }
         self.follow_keymap().await;
+        self.let_shortcut_land().await?;
         let (before, restore) = self.neutral_keyboard();
         paste::paste_for_good(&mut self, before, text, paste_key).await?;
         self.send_confirmed(&restore).await
@@ -238,27 +239,6 @@ impl Typist<'_> {
         self.events.extend(restore);
         self.flush().await?;
         self.gesture.confirm().await
-    }
-
-    /// LibreOffice on Linux puts Enter off until no key is waiting, so text that follows too soon lands before it. A
-    /// program that draws has read its keys, so text waits for that. The fields share half of the time that is left.
-    async fn let_enter_land(&mut self, fields_left: usize) -> Result<()> {
-        let connection = self.gesture.connection.clone();
-        if connection.server.is_windows() || !connection.options().confirm_input {
-            return Ok(());
-        }
-        if self.events.iter().any(Event::is_enter) {
-            self.flush().await?;
-        }
-        let Some((pressed_at, seq)) = connection.shared.state().last_enter.take() else { return Ok(()) };
-        let half_of_the_time = self.gesture.deadline.halfway().at().duration_since(Instant::now());
-        let share = half_of_the_time.div_f64(fields_left as f64);
-        let reaction_time_left = ENTER_REACTION_LIMIT.saturating_sub(pressed_at.elapsed());
-        let at_most = self.gesture.deadline.within(share.min(reaction_time_left));
-        if !at_most.has_passed() && connection.wait_for_change(Some(seq), None, at_most).await.is_ok() {
-            ink::await_quiet(&connection, paste::QUIET, at_most.within(paste::RESTLESS_LIMIT)).await?;
-        }
-        Ok(())
     }
 
     async fn type_keys(&mut self, characters: &[&[Stroke]]) -> Result<()> {

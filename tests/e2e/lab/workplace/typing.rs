@@ -99,6 +99,20 @@ tests! {
         workplace.eventually("the copy", || workplace.try_pipe(PASTE, &[]).is_ok_and(|text| text == "Müller & Söhne".as_bytes()));
     }
 
+    async fn text_does_not_overtake_a_shortcut_that_a_busy_page_holds_up() {
+        let (workplace, session) = Workplace::open(Program::Firefox).await;
+        let stall = "for (const end = Date.now() + 700 * (event.key == 'l' && event.ctrlKey); Date.now() < end;);";
+        workplace.pipe("cat > busy.html", format!(r#"<title>busy</title><input autofocus onkeydown="{stall}">"#).as_bytes());
+        workplace.pipe("cat > next.html", b"<title>arrived</title>");
+        for (page, title) in [("busy", "busy"), ("next", "arrived")] {
+            let address = workplace.run(&format!("echo file://$PWD/{page}.html"));
+            session.wait_until_stable().await.unwrap();
+            session.keyboard().press("ctrl+l").await.unwrap();
+            session.keyboard().type_text(address).await.unwrap();
+            workplace.await_title(title);
+        }
+    }
+
     async fn a_terminal_with_a_line_for_a_cursor_takes_the_key_that_is_named() {
         let (workplace, session) = Workplace::open(Program::Terminal).await;
         workplace.run(r"printf '\e[6 q' >/proc/$(pgrep -u $UID -x cat)/fd/2");

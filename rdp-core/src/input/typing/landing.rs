@@ -1,0 +1,57 @@
+//! Keeping text from overtaking the key before it, which a program may act on late.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::{Typist, ink, paste};
+use crate::Result;
+use crate::input::event::Event;
+use crate::input::gesture::Gesture;
+
+/// How long text waits for a program to react to the key before it.
+const REACTION_LIMIT: Duration = Duration::from_secs(2);
+
+impl Gesture {
+    /// Firefox offers a shortcut to the page first, and moves the focus only when that has declined it. Text that comes
+    /// meanwhile goes to the page. So text waits until more than a caret has changed.
+    pub(super) async fn let_shortcut_land(&self) -> Result<()> {
+        let connection = &self.connection;
+        let Some((pressed_at, seq)) = connection.shared.state().last_shortcut.take() else { return Ok(()) };
+        let at_most = self.deadline.halfway().within(REACTION_LIMIT.saturating_sub(pressed_at.elapsed()));
+        if at_most.has_passed() || !connection.options().confirm_input {
+            return Ok(());
+        }
+        let has_reacted = connection.shared.until(|state| {
+            let screen = state.framebuffer.bounds();
+            state.framebuffer.has_changed_since(seq, screen).then_some(())
+        });
+        if at_most.limit("a reaction to the shortcut", has_reacted).await.is_ok() {
+            ink::await_quiet(connection, paste::QUIET, at_most.within(paste::RESTLESS_LIMIT)).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Typist<'_> {
+    /// LibreOffice on Linux puts Enter off until no key is waiting, so text that follows too soon lands before it. A
+    /// program that draws has read its keys, so text waits for that. The fields share half of the time that is left.
+    pub(super) async fn let_enter_land(&mut self, fields_left: usize) -> Result<()> {
+        let connection = self.gesture.connection.clone();
+        if connection.server.is_windows() || !connection.options().confirm_input {
+            return Ok(());
+        }
+        if self.events.iter().any(Event::is_enter) {
+            self.flush().await?;
+        }
+        let Some((pressed_at, seq)) = connection.shared.state().last_enter.take() else { return Ok(()) };
+        let half_of_the_time = self.gesture.deadline.halfway().at().duration_since(Instant::now());
+        let share = half_of_the_time.div_f64(fields_left as f64);
+        let reaction_time_left = REACTION_LIMIT.saturating_sub(pressed_at.elapsed());
+        let at_most = self.gesture.deadline.within(share.min(reaction_time_left));
+        if !at_most.has_passed() && connection.wait_for_change(Some(seq), None, at_most).await.is_ok() {
+            ink::await_quiet(&connection, paste::QUIET, at_most.within(paste::RESTLESS_LIMIT)).await?;
+        }
+        Ok(())
+    }
+}
