@@ -15,6 +15,8 @@ const MOST_ROWS_WHILE_STILL: usize = 24;
 const LONGER_THAN_LETTERS: usize = 26;
 /// The last rows that change can be a line under the pane, such as one that counts its rows.
 const LAST_LINE: usize = 20;
+/// A line of text with the room around it has at least so many.
+const SPACED_LINE: usize = 14;
 /// This share of the shared rows may differ.
 const MOST_DIFFERING: f32 = 0.15;
 
@@ -39,6 +41,9 @@ pub struct Fit {
     pub pixels: i32,
     /// How many of the rows that both show are different all the same.
     pub differing: usize,
+    /// Whether a line has moved by this distance and is still in its old place too. Either two rows are equal, or
+    /// the server has sent only a part of the later picture so far.
+    pub has_a_double: bool,
 }
 
 /// Compares an area of one picture with the same area of another, or with one that is `across` pixels further right.
@@ -54,7 +59,6 @@ pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, across: i32,
     let changed = (0..before.len()).filter(|at| distance(&before[*at], &after[*at]) > NOISE).collect::<Vec<_>>();
     let (Some(&first), Some(&last)) = (changed.first(), changed.last()) else { return Shift::None };
 
-    let has_ink = |row: &[u64]| row.iter().any(|bits| *bits != 0);
     let fit = |pixels: i32| {
         let (mut same, mut differing, mut excused) = (0, 0, 0);
         for (now, row) in after.iter().enumerate().take(last + 1).skip(first) {
@@ -69,8 +73,11 @@ pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, across: i32,
                 excused += usize::from(!is_same && now.max(then) + LAST_LINE > last);
             }
         }
-        (same >= ONE_LINE + excused && (differing - excused) as f32 <= MOST_DIFFERING * same as f32)
-            .then_some(Fit { pixels, differing })
+        (same >= ONE_LINE + excused && (differing - excused) as f32 <= MOST_DIFFERING * same as f32).then(|| Fit {
+            pixels,
+            differing,
+            has_a_double: has_a_double(&before, &after, pixels),
+        })
     };
     let distances = (1..=(last - first) as i32).flat_map(|pixels| [pixels, -pixels]);
     let fits = distances.filter_map(fit).collect::<Vec<_>>();
@@ -79,6 +86,25 @@ pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, across: i32,
         return Shift::None;
     }
     Shift::Changed { rows: area.y + first as u32..area.y + last as u32 + 1, fits }
+}
+
+fn has_a_double(before: &[Vec<u64>], after: &[Vec<u64>], pixels: i32) -> bool {
+    let is_double = |at: usize| {
+        let moved = at.checked_add_signed(-pixels as isize).and_then(|moved| after.get(moved));
+        before[at] == after[at] && moved.is_some_and(|moved| distance(moved, &after[at]) <= NOISE)
+    };
+    // The earlier picture may have shown that an equal row was to come here.
+    let is_expected = |at: usize| {
+        let source = at.checked_add_signed(pixels as isize).and_then(|source| before.get(source));
+        source.is_some_and(|source| distance(source, &after[at]) <= NOISE)
+    };
+    let rows = (0..after.len()).collect::<Vec<_>>();
+    let inked = |band: &[usize]| band.iter().filter(|at| has_ink(&after[**at]) && !is_expected(**at)).count();
+    rows.split(|at| !is_double(*at)).any(|band| band.len() >= SPACED_LINE && inked(band) > ONE_LINE)
+}
+
+fn has_ink(row: &[u64]) -> bool {
+    row.iter().any(|bits| *bits != 0)
 }
 
 /// For each row, a bit for each pixel that differs strongly from the next.
@@ -120,20 +146,42 @@ fn distance(a: &[u64], b: &[u64]) -> u32 {
 mod tests {
     use super::*;
 
-    /// The distances that fit, for a view of ten rows of 20 pixels. Rows with one number look the same.
-    fn distances(rows: &[u32], from: u32, to: u32) -> Option<Vec<i32>> {
-        let view = |top: u32| {
-            let is_ink = |x: u32, y: u32| {
-                y % 20 < 10 && (x * 31 + y % 20 * 17 + 1).wrapping_mul(rows[y as usize / 20] * 2 + 77) % 101 < 20
-            };
-            image::RgbaImage::from_fn(100, 200, |x, y| [if is_ink(x, y + top) { 0 } else { 255 }; 4].into())
+    /// A view of ten rows of 20 pixels. Rows with one number look the same. `top` gives the scroll position for each
+    /// row of pixels.
+    fn view(rows: &[u32], top: impl Fn(u32) -> u32) -> image::RgbaImage {
+        let is_ink = |x: u32, y: u32| {
+            y % 20 < 10 && (x * 31 + y % 20 * 17 + 1).wrapping_mul(rows[y as usize / 20] * 2 + 77) % 101 < 20
         };
-        let images = [view(from), view(to)];
-        let [before, after] = [&images[0], &images[1]].map(|image| Picture::new(image, 100, 200).unwrap());
+        image::RgbaImage::from_fn(100, 200, |x, y| [if is_ink(x, y + top(y)) { 0 } else { 255 }; 4].into())
+    }
+
+    fn fits(images: [image::RgbaImage; 2]) -> Option<Vec<Fit>> {
+        let [before, after] = images.each_ref().map(|image| Picture::new(image, 100, 200).unwrap());
         match shift(&before, &after, before.area(), 0, 0..0) {
             Shift::None => None,
-            Shift::Changed { fits, .. } => Some(fits.iter().map(|fit| fit.pixels).collect()),
+            Shift::Changed { fits, .. } => Some(fits),
         }
+    }
+
+    fn distances(rows: &[u32], from: u32, to: u32) -> Option<Vec<i32>> {
+        Some(fits([view(rows, |_| from), view(rows, |_| to)])?.iter().map(|fit| fit.pixels).collect())
+    }
+
+    #[test]
+    fn a_band_that_has_not_been_drawn_anew_is_a_double() {
+        let rows = (0..40).collect::<Vec<_>>();
+        let has_a_double = |stale: Range<u32>| {
+            let later = view(&rows, |y| if stale.contains(&y) { 0 } else { 100 });
+            let [fit] = fits([view(&rows, |_| 0), later]).unwrap()[..] else { panic!("one distance fits") };
+            assert_eq!(fit.pixels, 100);
+            fit.has_a_double
+        };
+        assert!(!has_a_double(0..0));
+        assert!(has_a_double(180..200));
+        assert!(has_a_double(150..200));
+        assert!(has_a_double(120..150));
+        let some_equal = (0..40).map(|row| if (3..7).contains(&row) { 3 } else { row }).collect::<Vec<_>>();
+        assert!(!fits([view(&some_equal, |_| 0), view(&some_equal, |_| 40)]).unwrap()[0].has_a_double);
     }
 
     #[test]

@@ -18,8 +18,6 @@ const PAGE: f32 = 0.6;
 const MOST_NOTCHES: u32 = 30;
 /// How long a turn of the wheel is given before the end of the pane is suspected.
 const USUAL_REACTION: Duration = Duration::from_millis(300);
-/// How long a busy server may take over the rest of a picture that it has begun.
-const REST_OF_A_PICTURE: Duration = Duration::from_secs(1);
 /// The pointer highlights the row under it, which is at most twice this high.
 const HIGHLIGHT: u32 = 20;
 /// Row numbers stand this far left of a table's first column. They tell equal rows apart.
@@ -222,24 +220,26 @@ impl Pane {
             }
             notches += notches_back;
         }
-        for _ in 0..notches + 2 {
+        let mut was_drawn_twice = false;
+        for _ in 0..notches + 3 {
             self.note_view(&shift);
-            if let Some(part) = self.unchanged_end(&shift)
-                && operator.reacts(part, frame.seq(), REST_OF_A_PICTURE).await?
-            {
-                frame = operator.settled(self.area).await?;
-                shift = self.shift(from, &frame).await?;
-                continue;
-            }
-            if let Some(page) = self.joined(&frame, &shift, direction, notches) {
+            let has_a_double = matches!(self.fits(&shift, direction, notches)[..], [fit] if fit.has_a_double);
+            let may_be_half_drawn = has_a_double && !was_drawn_twice;
+            if !may_be_half_drawn && let Some(page) = self.joined(&frame, &shift, direction, notches) {
                 return Ok(Paged::Moved(page));
             }
-            // The picture may be from the middle of an animation. Otherwise the pane has gone too far.
+            // The picture may be half drawn, or from the middle of an animation. Otherwise the pane has gone too far,
+            // or two equal rows are just this far apart.
             if operator.reacts(self.area, frame.seq(), USUAL_REACTION).await? {
                 frame = operator.settled(self.area).await?;
             } else if notches > 1 {
                 (frame, _) = self.turn(operator, &frame, (back, 1), PATIENCE).await?;
                 notches -= 1;
+            } else if may_be_half_drawn {
+                let (turned_back, _) = self.turn(operator, &frame, (back, 1), PATIENCE).await?;
+                let (again, _) = self.turn(operator, &turned_back, (direction, 1), PATIENCE).await?;
+                was_drawn_twice = self.shift(&frame, &again).await? == Shift::None;
+                frame = again;
             } else {
                 break;
             }
@@ -260,15 +260,6 @@ impl Pane {
         Ok(frame)
     }
 
-    /// The top or the bottom of the view, if it has stayed while the rest has scrolled. Either its rows are equal or
-    /// empty, or a busy server has sent only a part of the new picture so far.
-    fn unchanged_end(&self, shift: &Shift) -> Option<Rect> {
-        let (Shift::Changed { rows, .. }, Some(view)) = (shift, &self.view) else { return None };
-        let ends = [view.start..rows.start, rows.end..view.end];
-        let unchanged = ends.into_iter().find(|end| end.len() > HIGHLIGHT as usize)?;
-        Some(Rect::spanning(self.area.columns(), unchanged))
-    }
-
     fn note_view(&mut self, shift: &Shift) {
         if let Shift::Changed { rows, .. } = shift {
             let known = self.view.clone().unwrap_or(rows.clone());
@@ -276,21 +267,28 @@ impl Pane {
         }
     }
 
-    /// The page, if the picture joins on to the one before.
-    fn joined(&mut self, frame: &Frame, shift: &Shift, direction: Direction, notches: u32) -> Option<Page> {
-        let Shift::Changed { rows, fits } = shift else { return None };
-        let sign = if direction == Direction::Down { 1 } else { -1 };
-        let distance = |fit: &Fit| (sign * fit.pixels) as f32;
-        let mut fits = fits.iter().filter(|fit| distance(fit) > 0.0).collect::<Vec<_>>();
+    /// The best fits that the wheel can have caused, the nearest first.
+    fn fits(&self, shift: &Shift, direction: Direction, notches: u32) -> Vec<Fit> {
+        let Shift::Changed { rows, fits } = shift else { return Vec::new() };
+        let is_its_way = |fit: &Fit| (fit.pixels > 0) == (direction == Direction::Down);
+        let mut fits = fits.iter().copied().filter(is_its_way).collect::<Vec<_>>();
         // Equal rows at the very ends of two pages fit too, but the wheel does not go that far.
         let expected = self.pixels_per_notch().map(|step| step * notches as f32);
         let furthest = expected.map_or(0.75 * rows.len() as f32, |pixels| pixels + 2.0 + notches as f32);
-        if fits.iter().any(|fit| distance(fit) <= furthest) {
-            fits.retain(|fit| distance(fit) <= furthest);
+        let is_in_reach = |fit: &Fit| fit.pixels.abs() as f32 <= furthest;
+        if fits.iter().any(is_in_reach) {
+            fits.retain(is_in_reach);
         }
-        let fewest = fits.iter().map(|fit| fit.differing).min()?;
+        let fewest = fits.iter().map(|fit| fit.differing).min().unwrap_or(0);
         fits.retain(|fit| fit.differing <= fewest + 2);
-        let pixels = distance(if expected.is_some() { fits.last()? } else { fits.first()? });
+        fits
+    }
+
+    /// The page, if the picture joins on to the one before.
+    fn joined(&mut self, frame: &Frame, shift: &Shift, direction: Direction, notches: u32) -> Option<Page> {
+        let fits = self.fits(shift, direction, notches);
+        let fit = if self.steps.is_empty() { fits.first()? } else { fits.last()? };
+        let pixels = fit.pixels.abs() as f32;
         let is_certain = fits.len() == 1;
         if is_certain && self.steps.len() < MOST_NOTCHES as usize {
             self.steps.push(pixels / notches as f32);
