@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::cross::{MINGW, WINDOWS, cargo_for_windows};
-use crate::shell::{Result, announce, built, cargo, copy, output, run};
+use crate::shell::{Result, announce, built, cargo, copy, host_target, run};
 
 /// It travels over the connection before anything can run.
 const MAX_WINDOWS_BYTES: u64 = 2_000_000;
@@ -40,23 +40,23 @@ pub fn linux(folder: &Path) -> Result<PathBuf> {
         return Err("it can be built only on Linux".to_owned());
     }
     announce("Building the Linux agent");
-    let target = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
+    let target = host_target()?;
     let mut build = cargo();
-    build.args(["rustc", "--target", target.trim()]).args(BUILD).args(["--", "-C", "target-feature=+crt-static"]);
+    build.args(["rustc", "--target", &target]).args(BUILD).args(["--", "-C", "target-feature=+crt-static"]);
     run(&mut build)?;
-    place(target.trim(), "rdp-agent", folder)
+    place(&target, "rdp-agent", folder)
 }
 
 pub fn windows(folder: &Path) -> Result<PathBuf> {
     announce("Building the Windows agent");
     let program = if cfg!(windows) {
-        let target = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
+        let target = host_target()?;
         let mut build = cargo();
-        build.args(["build", "--target", target.trim()]).args(BUILD);
+        build.args(["build", "--target", &target]).args(BUILD);
         // Without this, the program would need Visual C++'s runtime on the remote machine.
         build.env("RUSTFLAGS", "-C target-feature=+crt-static");
         run(&mut build)?;
-        place(target.trim(), "rdp-agent.exe", folder)?
+        place(&target, "rdp-agent.exe", folder)?
     } else {
         run(cargo_for_windows("build")?.args(BUILD))?;
         place(WINDOWS, "rdp-agent.exe", folder)?

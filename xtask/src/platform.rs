@@ -2,10 +2,9 @@
 
 use std::env::consts::{ARCH, OS};
 use std::path::PathBuf;
-use std::process::Command;
 
 use crate::cross;
-use crate::shell::{Result, announce, built, cargo, output, run};
+use crate::shell::{Result, announce, built, cargo, host_target, run};
 
 /// That of RHEL 8 and its relatives.
 pub const OLDEST_GLIBC: &str = "2.28";
@@ -90,7 +89,7 @@ impl Platform {
             }
             "windows" if HOST.os != "windows" => (cross::WINDOWS.to_owned(), cross::cargo_for_windows("build")?),
             _ if self == HOST => {
-                let target = output(Command::new("rustc").args(["--print", "host-tuple"]))?.trim().to_owned();
+                let target = host_target()?;
                 let mut build = cargo();
                 build.args(["build", "--target", &target]);
                 (target, build)

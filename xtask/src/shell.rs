@@ -68,6 +68,11 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(printed)
 }
 
+/// The target that the compiler builds for by default.
+pub fn host_target() -> Result<String> {
+    Ok(output(Command::new("rustc").args(["--print", "host-tuple"]))?.trim().to_owned())
+}
+
 pub fn works(program: &str, arguments: &[&str]) -> bool {
     Command::new(program).args(arguments).output().is_ok_and(|output| output.status.success())
 }

@@ -202,12 +202,9 @@ async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) 
         let matches = finder.picked(&look);
         if !matches.iter().any(|found| is_same_place(found, target)) {
             // If it is nowhere, the click has closed it. The next dialog's button of the same name is seldom in line with it.
-            for found in matches.iter().filter(|found| unrest == Unrest::Moving || is_in_line(found, target)) {
-                if !is_in_a_new_window(finder, found, before, &look).await? {
-                    return Ok(true);
-                }
-            }
-            return Ok(false);
+            let moved = matches.iter().filter(|found| unrest == Unrest::Moving || is_in_line(found, target));
+            let places = moved.map(|found| bounds(found)).collect::<Vec<_>>();
+            return Ok(!places.is_empty() && !are_in_new_windows(finder, &places, before, &look).await?);
         }
         if is_last_look {
             break;
@@ -222,19 +219,21 @@ async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) 
 
 /// A dialog that the click has opened often repeats the name of what was clicked. That is no move.
 #[cfg(feature = "ocr")]
-async fn is_in_a_new_window(finder: &Finder, found: &Target, before: &Look, now: &Look) -> Result<bool> {
+async fn are_in_new_windows(finder: &Finder, places: &[Rect], before: &Look, now: &Look) -> Result<bool> {
     let viewer = super::drawn::Viewer::new(finder.context()).await?;
-    let screen = now.frame().bounds();
     let old_lines = viewer.lines(before.frame(), before.frame().bounds()).await?;
-    let mut windows = viewer.controls(now.frame(), screen).await?;
-    windows.retain(|control| control.kind == rdp_ocr::controls::Kind::Window);
-    windows.retain(|window| window.area.contains(bounds(found).center()));
-    let innermost = windows.iter().min_by_key(|window| window.area.width * window.area.height);
-    Ok(innermost.is_some_and(|window| old_lines.iter().all(|line| line.text() != window.name())))
+    let controls = viewer.controls(now.frame(), now.frame().bounds()).await?;
+    let windows = crate::ocr::controls::Windows::of(now.frame(), &controls)?;
+    let title_at = |place: &Rect| {
+        let area = windows.at(*place)?;
+        controls.iter().find(|control| control.area == area).map(|window| window.name())
+    };
+    let is_new = |title: String| old_lines.iter().all(|line| line.text() != title);
+    Ok(places.iter().all(|place| title_at(place).is_some_and(is_new)))
 }
 
 #[cfg(not(feature = "ocr"))]
-async fn is_in_a_new_window(_: &Finder, _: &Target, _: &Look, _: &Look) -> Result<bool> {
+async fn are_in_new_windows(_: &Finder, _: &[Rect], _: &Look, _: &Look) -> Result<bool> {
     Ok(false)
 }
 
