@@ -7,7 +7,7 @@ use crate::paper::Paper;
 use crate::{Glyph, Line, Picture, Rect};
 
 /// What a piece of an upright bar can be read as.
-const BAR_LIKE: &str = r#"lI1|riJ!"',."#;
+const BAR_LIKE: &str = r#"lI1|riJ!¡"',.-"#;
 /// A cell's frame reaches at least so many pixels over and under the text beside it.
 const OVERHANG: u32 = 3;
 /// A first letter that was read with this confidence is one, even if its stem touches a rule.
@@ -62,6 +62,11 @@ impl Ink<'_> {
     /// A letter of its own would have ink between the one before and the bar.
     fn is_trailing_bar(&self, last: Glyph) -> bool {
         let Some(bar) = self.columns_of(last).find(|x| self.is_bar(*x)) else { return false };
+        if last.character == '-' {
+            // A sign is as thin as an underline, so here only its place tells it.
+            let middle = self.line.y + self.line.height / 4..self.line.bottom() - self.line.height / 4;
+            return (last.left + 1..bar).all(|x| middle.clone().all(|y| !self.is_at(x, y)));
+        }
         bar >= last.left + 2 && (last.left + 1..bar - 1).all(|x| self.height_in(x) <= 2)
     }
 
@@ -123,5 +128,13 @@ mod tests {
         assert_eq!(read_as("Paul", &[bar]), "Pau");
         assert_eq!(read_as("Paul", &[letter]), "Paul");
         assert_eq!(read_as("Paul", &[letter, bar]), "Paul");
+    }
+
+    #[test]
+    fn the_tip_of_a_scroll_bar_is_no_minus_sign() {
+        let digit = Rect::new(12, 30, 1, 10);
+        let tip = Rect::new(47, 36, 3, 40);
+        assert_eq!(read_as("540-", &[digit, tip]), "540");
+        assert_eq!(read_as("540-", &[digit, Rect::new(41, 35, 4, 1), tip]), "540-");
     }
 }
