@@ -194,5 +194,36 @@ fn is_better_above(controls: &[Control], at: usize, before: usize, above: usize,
         return has_colon(above);
     }
     // A label over a field begins where the field does, and a section's heading seldom does.
-    is_before_taken || gap > text.height
+    is_before_taken || (gap > text.height && !is_a_value(controls, above, text))
+}
+
+/// Whether a text has a label of its own, in the same column as `label`. Forms show values that cannot be changed so.
+fn is_a_value(controls: &[Control], at: usize, label: Rect) -> bool {
+    let is_in_its_column = |other: Rect| other.x.abs_diff(label.x) <= 2 || other.right().abs_diff(label.right()) <= 2;
+    let level = controls.iter().filter(|other| other.kind == Kind::Text && other.area.is_level_with(controls[at].area));
+    level.map(|other| other.area).any(|other| other.right() < controls[at].area.x && is_in_its_column(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Line;
+
+    /// The name of a field at 200, 60 that has these texts around it.
+    fn name_among(texts: &[(&str, u32, u32)]) -> String {
+        let text = |(text, x, y): &(&str, u32, u32)| {
+            let area = Rect::new(*x, *y, 60, 12);
+            Control { label: Some(Line::from_text(text, area)), ..Control::new(Kind::Text, area) }
+        };
+        let mut controls = texts.iter().map(text).collect::<Vec<_>>();
+        controls.push(Control::new(Kind::Field, Rect::new(200, 60, 100, 24)));
+        let image = image::RgbaImage::from_pixel(320, 100, [255; 4].into());
+        assign(&Picture::new(&image, 320, 100).unwrap(), controls).pop().unwrap().name()
+    }
+
+    #[test]
+    fn the_value_of_the_row_above_names_no_field() {
+        assert_eq!(name_among(&[("Status", 20, 40), ("Open", 200, 40), ("Customer", 20, 66)]), "Customer");
+        assert_eq!(name_among(&[("Customer", 200, 40), ("A remark", 20, 66)]), "Customer");
+    }
 }
