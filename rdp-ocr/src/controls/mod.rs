@@ -36,7 +36,7 @@ mod windows;
 use self::cells::Cells;
 pub use self::frames::has_pane_border;
 use self::network::Marker;
-pub use self::windows::covers;
+pub use self::windows::{covers, ends_at_a_bar};
 use crate::net::Arithmetic;
 use crate::runtime::on_pool;
 use crate::{Cancel, Line, Picture, Rect, Result, layout};

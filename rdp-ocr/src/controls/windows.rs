@@ -126,6 +126,17 @@ fn end_of_side(picture: &Picture<'_>, x: u32, from: u32) -> u32 {
     end
 }
 
+/// Whether a window ends at a bar as wide as the screen, such as the task bar, which may hide the rest of it.
+pub fn ends_at_a_bar(picture: &Picture<'_>, window: Rect) -> bool {
+    let whole = picture.area();
+    // A maximised window keeps clear of such bars.
+    let beside = [0..window.x.saturating_sub(CORNER), (window.right() + CORNER).min(whole.width)..whole.width];
+    let beside = beside.into_iter().filter(|columns| !columns.is_empty()).collect::<Vec<_>>();
+    let is_its_top = |y: u32| beside.iter().all(|columns| level_share(picture, y, columns.clone()) >= HOLDS);
+    let mut rows = window.bottom().saturating_sub(CORNER).max(1)..(window.bottom() + 2).min(whole.height);
+    !beside.is_empty() && rows.any(is_its_top)
+}
+
 /// Whether one window lies over another, which it does if its edges show inside the other.
 pub fn covers(picture: &Picture<'_>, upper: Rect, lower: Rect) -> bool {
     let Some(shared) = upper.intersection(lower).filter(|_| upper != lower) else { return false };
@@ -161,5 +172,22 @@ mod tests {
         assert_eq!(around_title(&picture, Rect::new(30, 16, 60, 12)), Some(behind));
         assert_eq!(around_title(&picture, Rect::new(30, 100, 60, 12)), None);
         assert!(covers(&picture, dialog, behind) && !covers(&picture, behind, dialog));
+    }
+
+    #[test]
+    fn a_window_that_goes_on_under_the_task_bar_is_told_from_one_that_ends_over_it() {
+        let is_cut = |window: Rect| {
+            let shade = |x, y| match window.overlaps(Rect::new(x, y, 1, 1)) {
+                _ if y >= 260 => 30,
+                true => 255,
+                false => 90,
+            };
+            let image = image::RgbaImage::from_fn(400, 300, |x, y| [shade(x, y); 4].into());
+            let picture = Picture::new(&image, 400, 300).unwrap();
+            ends_at_a_bar(&picture, around_title(&picture, Rect::new(100, 16, 60, 12)).unwrap())
+        };
+        assert!(is_cut(Rect::new(40, 10, 300, 280)));
+        assert!(!is_cut(Rect::new(40, 10, 300, 220)));
+        assert!(!is_cut(Rect::new(0, 10, 400, 250)));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rdp_ocr::controls::Control;
+use rdp_ocr::controls::{Control, ends_at_a_bar};
 use rdp_ocr::{Columns, Heading, Line, Paper, Shift, layout};
 
 use super::Gap;
@@ -26,6 +26,8 @@ pub(super) struct Grid {
     pub pane: Pane,
     /// Whether they stay while the rows move, once that is known.
     pub keeps_headings: Option<bool>,
+    /// The row of pixels at which the screen or the task bar hides whatever comes further down.
+    pub hidden_from: u32,
 }
 
 impl Grid {
@@ -44,7 +46,9 @@ impl Grid {
         let bottom = headings.iter().map(|(text, _)| text.area.bottom()).max().unwrap_or(0);
         let mut pane = Pane::of_columns(first.x..last.right(), bottom, &controls, window.unwrap_or(frame.bounds()));
         pane.area = pane.area.clipped_to(window.unwrap_or(frame.bounds()));
-        Ok(Self { headings, first_frame: frame.clone(), pane, keeps_headings: None })
+        let picture = picture(frame)?;
+        let hidden_from = window.filter(|window| ends_at_a_bar(&picture, *window)).unwrap_or(frame.bounds()).bottom();
+        Ok(Self { headings, first_frame: frame.clone(), pane, keeps_headings: None, hidden_from })
     }
 
     /// Whether something else can follow the last row in the view.

@@ -75,7 +75,7 @@ pub(in crate::locator) async fn read_table(
     }
 
     let mut last = grid.rows_in(&operator, &frame, None).await?;
-    let is_out_of_sight = may_go_on_unseen(&crate::ocr::picture(&frame)?, &last);
+    let is_out_of_sight = may_go_on_unseen(&crate::ocr::picture(&frame)?, &last, grid.hidden_from);
     last.retain(|row| !rows.has(row));
     // A line under the table, such as one that counts its rows, changes with it.
     let known = rows.all.iter().rev().take(50).flat_map(|row| &row.texts).map(|text| text.area).collect::<Vec<_>>();

@@ -78,8 +78,8 @@ impl Rows {
     }
 }
 
-/// Whether the row that would follow the last of a picture's rows is off the screen, or shows only its top.
-pub(super) fn may_go_on_unseen(picture: &Picture<'_>, rows: &[Row]) -> bool {
+/// Whether the row that would follow the last of a picture's rows would reach `hidden_from`, or shows only its top.
+pub(super) fn may_go_on_unseen(picture: &Picture<'_>, rows: &[Row], hidden_from: u32) -> bool {
     let [.., upper, last] = rows else { return false };
     let pitch = last.y - upper.y;
     let next_places = last.texts.iter().map(|text| Rect { y: text.area.y + pitch, ..text.area }).collect::<Vec<_>>();
@@ -88,7 +88,7 @@ pub(super) fn may_go_on_unseen(picture: &Picture<'_>, rows: &[Row]) -> bool {
     if !is_regular || !last.is_aligned_with(&upper.texts.iter().map(|text| text.area).collect::<Vec<_>>()) {
         return false;
     }
-    next_places.iter().any(|place| place.bottom() > picture.area().height)
+    next_places.iter().any(|place| place.bottom() > hidden_from)
         || (next_places.len() > 1 && next_places.iter().all(|place| shows_tops_of_letters(picture, *place)))
 }
 
@@ -147,7 +147,7 @@ mod tests {
             is_sure: true,
             is_selected: false,
         };
-        may_go_on_unseen(&Picture::new(&image, 200, height).unwrap(), &[0, 20, 40].map(row))
+        may_go_on_unseen(&Picture::new(&image, 200, height).unwrap(), &[0, 20, 40].map(row), height)
     }
 
     #[test]
