@@ -202,7 +202,9 @@ impl Pane {
             let mut notches_back = 1;
             let (mut turned_back, mut answer) = self.turn(operator, from, (back, 1), USUAL_REACTION).await?;
             if answer == Shift::None {
-                (turned_back, answer) = self.turn(operator, from, (back, 2), USUAL_REACTION).await?;
+                // A program that stalls through all these turns draws only their sum, which is no movement.
+                let patience = if self.has_scroll_bar { PATIENCE } else { USUAL_REACTION };
+                (turned_back, answer) = self.turn(operator, from, (back, 2), patience).await?;
                 notches_back += 2;
             }
             let is_known_to_scroll = answer != Shift::None || self.view.is_some();
@@ -215,8 +217,15 @@ impl Pane {
             self.note_view(&answer);
             frame = self.at_rest(operator, from, turned_again).await?;
             shift = self.shift(from, &frame).await?;
-            if shift == Shift::None {
+            // If the answer went onwards, it was that to the first turn, and the pane is only passing its old place.
+            let was_late =
+                self.fits(&answer, back, notches_back).is_empty() && !self.fits(&answer, direction, notches).is_empty();
+            if shift == Shift::None && !was_late {
                 return Ok(Paged::AtEnd);
+            }
+            if shift == Shift::None && operator.reacts(self.area, frame.seq(), PATIENCE).await? {
+                frame = operator.settled(self.area).await?;
+                shift = self.shift(from, &frame).await?;
             }
             notches += notches_back;
         }
