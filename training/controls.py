@@ -4,10 +4,10 @@ It marks the core of each control, a band through its middle. Cores stay apart e
 a core also tells the way to the control's edges, and its states.
 """
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -40,8 +40,8 @@ LONGEST_WAY = 40
 INKED_ROLES = {"menu_item", "list_item", "tree_item"}
 SMALL_ROLES = {"check_box", "radio_button", "expander", "image"}
 SCREENS_PER_BATCH = 8
-# For each step in brightness from -255 to 255.
-COMPRESSED_STEPS = np.array([np.sign(step) * np.log1p(abs(step) / 3) / 2.2 for step in range(-255, 256)], np.float32)
+# Whether a box is checked matters most.
+STATE_WEIGHTS = [2.0, 1, 1, 0.3, 0.5, 0.5, 0.3]
 
 
 def _level(channels: int, dilation: int = 1) -> nn.Module:
@@ -54,18 +54,15 @@ def _coarser(channels: int, inner: int, *layers: nn.Module) -> nn.Module:
     return Residual(nn.Sequential(down, *layers, convolution(inner, channels, 1), nn.Upsample(scale_factor=2)))
 
 
-def as_input(pixels: NDArray[np.uint8]) -> Floats:
+def as_input(windows: torch.Tensor) -> torch.Tensor:
     """The colours, and the steps in brightness from the left and from above.
 
     A faint border counts nearly as much as a strong one.
     """
-    red, green, blue = np.moveaxis(pixels.astype(np.uint16), 2, 0)
-    brightness = ((77 * red + 150 * green + 29 * blue) >> 8).astype(np.int16)
-    values = np.zeros((*brightness.shape, 5), np.float32)
-    values[:, :, :3] = pixels * np.float32(1 / 128) - 1
-    values[:, 1:, 3] = COMPRESSED_STEPS[np.diff(brightness, axis=1) + 255]
-    values[1:, :, 4] = COMPRESSED_STEPS[np.diff(brightness, axis=0) + 255]
-    return values
+    red, green, blue = windows.unbind(3)
+    brightness = ((77 * red + 150 * green + 29 * blue) / 256).floor()
+    steps = torch.stack([brightness.diff(dim=axis, prepend=brightness.narrow(axis, 0, 1)) for axis in (2, 1)], 3)
+    return torch.cat([windows / 128 - 1, steps.sign() * (steps.abs() / 3).log1p() / 2.2], 3)
 
 
 class Network(nn.Module):
@@ -86,14 +83,13 @@ class Network(nn.Module):
         return self.head(self.body(windows.permute(0, 3, 1, 2))).permute(0, 2, 3, 1)
 
 
-@dataclass(frozen=True)
-class Batch:
-    windows: NDArray[np.uint8]
-    roles: NDArray[np.int64]
-    weights: Floats
+class Batch(NamedTuple):
+    windows: torch.Tensor
+    roles: torch.Tensor
+    weights: torch.Tensor
     # -1 where a state does not count.
-    states: NDArray[np.int8]
-    edges: Floats
+    states: torch.Tensor
+    edges: torch.Tensor
 
 
 class Cells:
@@ -152,18 +148,27 @@ class Cells:
 
 @cache
 def _pictures() -> list[Path]:
-    """Real toolkits have fewer pictures, so each of theirs comes twice as often."""
-    return [picture for batch in catalogue.TRAINED for picture in batch.pictures() * (1 + (batch.toolkit != "drawn"))]
+    """Real toolkits have fewer pictures, so each of theirs comes three times as often."""
+    return [
+        picture for batch in catalogue.TRAINED for picture in batch.pictures() * (1 if batch.toolkit == "drawn" else 3)
+    ]
 
 
-def _recoloured(random: Random, pixels: Floats) -> Floats:
-    if random.random() < 0.3:
-        pixels = pixels[:, :, random.sample(range(3), 3)]
-    if random.random() < 0.06:
-        pixels = 255 - pixels
-    if random.random() < 0.3:
-        pixels = pixels * np.array([random.uniform(0.9, 1.04) for _ in range(3)], np.float32) + random.uniform(-6, 10)
-    return pixels.clip(0, 255)
+def _recoloured(windows: torch.Tensor) -> torch.Tensor:
+    """Gives each window other colours, anew each time that it is shown."""
+
+    def sometimes(share: float, least: float, most: float, channels: int = 1) -> torch.Tensor:
+        """For each window a number between the two, or else 0."""
+        is_chosen = torch.rand(len(windows), 1, 1, 1, device=windows.device) < share
+        return is_chosen * torch.empty(len(windows), 1, 1, channels, device=windows.device).uniform_(least, most)
+
+    pixels = windows / 255
+    pixels = torch.where(sometimes(0.3, 1, 1) > 0, pixels[..., torch.randperm(3)], pixels)
+    pixels = pixels.lerp(pixels.mean(3, keepdim=True), sometimes(0.2, -0.3, 0.8)).clamp(0, 1)
+    pixels = pixels ** (1 + sometimes(0.3, -0.25, 0.35))
+    pixels = (sometimes(0.06, 1, 1) - pixels).abs()
+    pixels = pixels * (1 + sometimes(0.4, -0.1, 0.03, channels=3)) + sometimes(0.3, -0.02, 0.04)
+    return (255 * pixels.clamp(0, 1)).round()
 
 
 def _example(random: Random, look: Look) -> tuple[NDArray[np.uint8], Cells]:
@@ -171,6 +176,8 @@ def _example(random: Random, look: Look) -> tuple[NDArray[np.uint8], Cells]:
     screen.desktop()
     for is_in_focus in random.choices([[True], [True, False], [False]], [15, 4, 1])[0]:
         screen.window(random.choice(_pictures()), is_in_focus)
+    if random.random() < 0.12:
+        screen.open_a_drop_down()
     cells = Cells(screen.canvas.pixels)
     for layer in screen.layers:
         cells.clear(layer.box)
@@ -180,35 +187,33 @@ def _example(random: Random, look: Look) -> tuple[NDArray[np.uint8], Cells]:
     # The library uses no cell at a window's edge.
     cells.weights[[0, 1, -2, -1]] = 0
     cells.weights[:, [0, 1, 2, -3, -2, -1]] = 0
-    picture = Image.fromarray(_recoloured(random, screen.canvas.pixels).round().astype(np.uint8))
+    picture = Image.fromarray(screen.canvas.pixels.clip(0, 255).round().astype(np.uint8))
     return through_a_codec(random, picture), cells
 
 
-def batches(random: Random, count: int) -> list[Batch]:
+def batches(random: Random, count: int, size: int) -> list[Batch]:
     """Of so many screens in all."""
     made = []
-    for _ in range(count // SCREENS_PER_BATCH):
-        look = Look(random)
-        windows, cells = zip(*(_example(random, look) for _ in range(SCREENS_PER_BATCH)), strict=True)
+    for _ in range(count // (size * SCREENS_PER_BATCH)):
+        looks = [Look(random) for _ in range(size)] * SCREENS_PER_BATCH
+        windows, cells = zip(*(_example(random, look) for look in looks), strict=True)
         wanted = (np.stack([getattr(one, name) for one in cells]) for name in ("roles", "weights", "states", "edges"))
-        made.append(Batch(np.stack(windows), *wanted))
+        made.append(Batch._make(map(torch.from_numpy, [np.stack(windows), *wanted])))
     return made
 
 
 def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
-    output = model(torch.from_numpy(np.stack([as_input(window) for window in batch.windows])))
-    roles = torch.from_numpy(batch.roles)
-    weights = torch.from_numpy(batch.weights)
+    output = model(as_input(_recoloured(batch.windows)))
+    roles = batch.roles
+    weights = batch.weights
     logits = output[..., : len(ROLES)].float().flatten(0, 2)
-    marking = nn.functional.cross_entropy(logits, roles.flatten(), reduction="none") @ weights.flatten()
+    marking = (nn.functional.cross_entropy(logits, roles.flatten(), reduction="none") * weights.flatten()).sum()
 
-    in_cores = (roles > 0) & (weights > 0)
+    in_cores = ((roles > 0) & (weights > 0)).nonzero(as_tuple=True)
     states, edges = output[in_cores][:, len(ROLES) :].float().split([len(STATES), EDGES], 1)
-    wanted_states = torch.from_numpy(batch.states)[in_cores].float()
+    wanted_states = batch.states[in_cores].float()
     wrong = nn.functional.binary_cross_entropy_with_logits(states, wanted_states.clamp(min=0), reduction="none")
-    ways = torch.from_numpy(batch.edges)[in_cores].clamp(max=LONGEST_WAY) / EDGE_UNIT
+    ways = batch.edges[in_cores].clamp(max=LONGEST_WAY) / EDGE_UNIT
     missed = nn.functional.smooth_l1_loss(edges, ways, reduction="none", beta=0.06)
-    # Whether a box is checked matters most.
-    state_weights = torch.tensor([2.0, 1, 1, 0.3, 0.5, 0.5, 0.3])
-    in_each_core = (wrong * (wanted_states >= 0)) @ state_weights + 0.4 * missed.sum(1)
-    return (marking + in_each_core @ weights[in_cores]) / weights.numel()
+    in_each_core = (wrong * (wanted_states >= 0) * wrong.new_tensor(STATE_WEIGHTS)).sum(1) + 0.4 * missed.sum(1)
+    return (marking + (in_each_core * weights[in_cores]).sum()) / weights.numel()

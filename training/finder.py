@@ -5,9 +5,8 @@ Each cell of a core also tells where the baseline is, and how high the capitals 
 """
 
 import math
-from dataclasses import dataclass
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -59,11 +58,10 @@ class Network(nn.Module):
         return output.reshape(count, rows, columns, 2, VALUES).transpose(2, 3).reshape(count, -1, columns, VALUES)
 
 
-@dataclass(frozen=True)
-class Batch:
-    windows: NDArray[np.uint8]
+class Batch(NamedTuple):
+    windows: torch.Tensor
     # For each window, row and column: the values that are wanted, and then how much the cell counts.
-    cells: Floats
+    cells: torch.Tensor
 
 
 def wanted_cells(scene: Scene) -> Floats:
@@ -92,23 +90,25 @@ def _cut(pictures: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
     return parts.reshape(-1, height // rows, width // columns, channels)
 
 
-def batches(random: Random, drawn: list[Scene]) -> list[Batch]:
+def batches(random: Random, drawn: list[Scene], size: int) -> list[Batch]:
     shuffled = random.sample(drawn, len(drawn))
     made = []
-    for start in range(0, len(shuffled), SCENES_PER_BATCH):
-        scenes = shuffled[start : start + SCENES_PER_BATCH]
+    count = size * SCENES_PER_BATCH
+    for end in range(count, len(shuffled) + 1, count):
+        scenes = shuffled[end - count : end]
         cuts = random.choice(CUTS)
         cells = _cut(np.stack([wanted_cells(scene) for scene in scenes]), *cuts)
         # The library uses no cell at a window's edge.
         cells[:, [0, 1, 2, -3, -2, -1], :, VALUES] = 0
         cells[:, :, [0, -1], VALUES] = 0
-        made.append(Batch(_cut(np.stack([scene.pixels for scene in scenes]), *cuts), cells))
+        windows = _cut(np.stack([scene.pixels for scene in scenes]), *cuts)
+        made.append(Batch(torch.from_numpy(windows), torch.from_numpy(cells)))
     return made
 
 
 def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
-    output = model(torch.from_numpy(batch.windows)).float()
-    wanted, weights = torch.from_numpy(batch.cells).split([VALUES, 1], 3)
+    output = model(batch.windows).float()
+    wanted, weights = batch.cells.split([VALUES, 1], 3)
     is_core = wanted[..., :BASELINE]
     marking = nn.functional.binary_cross_entropy_with_logits(output[..., :BASELINE], is_core, weights)
     errors = nn.functional.smooth_l1_loss(output[..., BASELINE:], wanted[..., BASELINE:], reduction="none", beta=0.05)

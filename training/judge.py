@@ -6,12 +6,12 @@ zero in one font and a letter in another, so each step also gets a summary of th
 
 import math
 import string
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import nn
 
 from . import alphabet, fonts, phrases, recognizer, scenes, sheets, strips
@@ -61,7 +61,7 @@ class Network(nn.Module):
         empty = summaries.new_zeros(int(strip_numbers.max()) + 1, SUMMARY)
         owners = strip_numbers[:, None].expand_as(summaries)
         pooled = [empty.scatter_reduce(0, owners, summaries, way, include_self=False) for way in ("mean", "amax")]
-        context = self.context(torch.cat(pooled, 1)[:, :, None, None])[strip_numbers]
+        context = self.context(torch.cat(pooled, 1)[:, :, None, None]).float().index_select(0, strip_numbers)
         return self.deciding(features + context.permute(2, 1, 3, 0)).flatten()
 
 
@@ -81,8 +81,7 @@ def _phrase(random: Random) -> str:
 
 
 def _pen(random: Random, is_fixed_width: bool, plain_share: float = PLAIN_PENS) -> Pen:
-    families = fonts.TRAINED + fonts.MORE_FOR_THE_JUDGE
-    while (pen := Pen.choose(random, fonts.choose(random, families))).is_fixed_width != is_fixed_width:
+    while (pen := Pen.choose(random, fonts.choose(random, fonts.TRAINED))).is_fixed_width != is_fixed_width:
         continue
     if random.random() < plain_share:
         return replace(pen, tracking=0, crowding=0, reshaped="", unevenness=0, distortion=Distortion())
@@ -106,40 +105,44 @@ def _scene(random: Random) -> scenes.Scene:
     return sheets.draw(random, pen, [_number_with_an_oval(random, is_fixed_width) for _ in range(NUMBERS_ON_A_SHEET)])
 
 
-@dataclass(frozen=True)
-class Batch:
-    ribbon: NDArray[np.float16]
-    strip_numbers: NDArray[np.int64]
+class Batch(NamedTuple):
+    ribbon: torch.Tensor
+    strip_numbers: torch.Tensor
     # The steps that are on a twin, and for each whether that is a digit.
-    steps: list[int]
-    answers: list[float]
+    steps: torch.Tensor
+    answers: torch.Tensor
 
 
-def _batch(examples: list[Example]) -> Batch:
-    batch = Batch(np.zeros((HEIGHT, RIBBON_STEPS * STEP, 3), np.float16), np.zeros(RIBBON_STEPS, np.int64), [], [])
+def _batch(examples: list[Example], ribbon_steps: int) -> Batch:
+    ribbon = np.zeros((HEIGHT, ribbon_steps * STEP, 3), np.float32)
+    strip_numbers = np.zeros(ribbon_steps, np.int64)
+    on_twins: list[int] = []
+    answers: list[float] = []
     start = 0
     for number, example in enumerate(examples, 1):
         end = start + example.strip.shape[1] // STEP
-        batch.ribbon[:, start * STEP : end * STEP] = example.strip
-        batch.strip_numbers[start:end] = number
+        ribbon[:, start * STEP : end * STEP] = example.strip
+        strip_numbers[start:end] = number
         for index, (left, right) in zip(example.classes, example.spans, strict=True):
             if index in DIGITS + LETTERS:
                 middle = start * STEP + (left + right) / 2
                 steps = range(max(int((middle - LEEWAY) / STEP), start), min(math.ceil((middle + LEEWAY) / STEP), end))
-                batch.steps.extend(steps)
-                batch.answers.extend([float(index in DIGITS)] * len(steps))
+                on_twins.extend(steps)
+                answers.extend([float(index in DIGITS)] * len(steps))
         start = end + GAP_STEPS
-    return batch
+    half = torch.from_numpy(ribbon).half()
+    return Batch(half, torch.from_numpy(strip_numbers), torch.tensor(on_twins), torch.tensor(answers))
 
 
-def batches(random: Random, count: int) -> list[Batch]:
+def batches(random: Random, count: int, size: int) -> list[Batch]:
     """Draws so many scenes of its own."""
     drawn = [_scene(random) for _ in range(count)]
     examples = [example for scene in drawn for example in strips.examples(random, scene)]
     with_twins = [example for example in examples if set(example.classes) & {*DIGITS, *LETTERS}]
-    return [_batch(ribbon) for ribbon in recognizer.ribbons(random, with_twins)]
+    steps = size * RIBBON_STEPS
+    return [_batch(ribbon, steps) for ribbon in recognizer.ribbons(random, with_twins, steps)]
 
 
 def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
-    logits = model(torch.from_numpy(batch.ribbon).float(), torch.from_numpy(batch.strip_numbers))
-    return nn.functional.binary_cross_entropy_with_logits(logits[batch.steps].float(), torch.tensor(batch.answers))
+    logits = model(batch.ribbon.float(), batch.strip_numbers)
+    return nn.functional.binary_cross_entropy_with_logits(logits[batch.steps].float(), batch.answers)

@@ -19,8 +19,9 @@ def _as_matrix(kernels: torch.Tensor) -> torch.Tensor:
 class Learner:
     """Muon trains the inner convolutions, which it does in far fewer steps than AdamW. AdamW trains the rest."""
 
-    def __init__(self, model: nn.Module, loss: Callable[[nn.Module, Any], torch.Tensor]) -> None:
-        self.model = model.to(memory_format=torch.channels_last)
+    def __init__(self, model: nn.Module, loss: Callable[[nn.Module, Any], torch.Tensor], device: str) -> None:
+        self.device = torch.device(device)
+        self.model = model.to(self.device, memory_format=torch.channels_last)
         self.loss = loss
         self.inner = [weights for weights in model.parameters() if weights.dim() == 4][1:-1]
         self.matrices = [_as_matrix(kernels) for kernels in self.inner]
@@ -30,13 +31,10 @@ class Learner:
             torch.optim.AdamW(rest, weight_decay=0.01, betas=(0.9, 0.99), fused=True),
         ]
 
-    def step(self, batch: Any, share_of_learning_rate: float, in_bfloat16: bool) -> float:
+    def step(self, batch: Any, share_of_learning_rate: float, in_bfloat16: bool) -> torch.Tensor:
         """Learns from one batch, and gives its loss."""
-        with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=in_bfloat16):
             loss = self.loss(self.model, batch)
-        # A text can be too narrow for the steps that it needs.
-        if not loss.isfinite():
-            return 0
         self.model.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.model.parameters(), LARGEST_GRADIENT, foreach=True)
@@ -45,7 +43,7 @@ class Learner:
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * share_of_learning_rate
             optimiser.step()
-        return float(loss.item())
+        return loss.detach()
 
     def state(self) -> list[dict[str, Any]]:
         return [part.state_dict() for part in (self.model, *self.optimisers)]

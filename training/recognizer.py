@@ -5,12 +5,12 @@ whether that is inside a word.
 """
 
 import math
-from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import nn
 
 from . import alphabet, strips
@@ -62,21 +62,20 @@ class Network(nn.Module):
         return self.head(features).permute(0, 2, 3, 1)[0, 0]
 
 
-@dataclass(frozen=True)
-class Batch:
-    ribbon: NDArray[np.float16]
-    is_in_a_strip: NDArray[np.bool_]
-    is_in_a_word: NDArray[np.bool_]
+class Batch(NamedTuple):
+    ribbon: torch.Tensor
+    is_in_a_strip: torch.Tensor
+    is_in_a_word: torch.Tensor
     # The first step of each strip, and the number of its steps.
-    starts: list[int]
-    steps: list[int]
+    starts: torch.Tensor
+    steps: torch.Tensor
     # For each strip, the blank and the classes that occur in it. CTC over these alone is ten times as fast.
-    classes: NDArray[np.int64]
+    classes: torch.Tensor
     # The texts as places in those lists, one after the other, and the length of each.
-    texts: list[int]
-    lengths: list[int]
+    texts: torch.Tensor
+    lengths: torch.Tensor
     # For each step, strip and place in its list, whether that class may be given.
-    is_allowed: NDArray[np.bool_]
+    is_allowed: torch.Tensor
 
 
 def _steps_for(left: float, right: float) -> slice:
@@ -86,45 +85,50 @@ def _steps_for(left: float, right: float) -> slice:
     return slice(max(int((middle - leeway) / STEP), 0), math.ceil((middle + leeway) / STEP))
 
 
-def _batch(examples: list[Example]) -> Batch:
+def _batch(examples: list[Example], ribbon_steps: int) -> Batch:
     steps = [example.strip.shape[1] // STEP for example in examples]
+    starts = list(accumulate((count + GAP_STEPS for count in steps[:-1]), initial=0))
     lists = [[0, *sorted(set(example.classes))] for example in examples]
     most_classes = max(map(len, lists))
-    batch = Batch(
-        ribbon=np.zeros((HEIGHT, RIBBON_STEPS * STEP, 3), np.float16),
-        is_in_a_strip=np.zeros(RIBBON_STEPS, bool),
-        is_in_a_word=np.zeros(RIBBON_STEPS * STEP, bool),
-        starts=[sum(steps[:number]) + GAP_STEPS * number for number in range(len(examples))],
-        steps=steps,
-        classes=np.array([own + [0] * (most_classes - len(own)) for own in lists]),
-        texts=[own.index(index) for own, example in zip(lists, examples, strict=True) for index in example.classes],
-        lengths=[len(example.classes) for example in examples],
-        is_allowed=np.zeros((max(steps), len(examples), most_classes), bool),
-    )
-    batch.is_allowed[:, :, 0] = True
-    for number, (example, start) in enumerate(zip(examples, batch.starts, strict=True)):
+    ribbon = np.zeros((HEIGHT, ribbon_steps * STEP, 3), np.float32)
+    is_in_a_strip = np.zeros(ribbon_steps, bool)
+    is_in_a_word = np.zeros(ribbon_steps * STEP, bool)
+    is_allowed = np.zeros((max(steps), len(examples), most_classes), bool)
+    is_allowed[:, :, 0] = True
+    for number, (example, start) in enumerate(zip(examples, starts, strict=True)):
         columns = slice(start * STEP, (start + steps[number]) * STEP)
-        batch.ribbon[:, columns] = example.strip
-        batch.is_in_a_strip[start : start + steps[number]] = True
+        ribbon[:, columns] = example.strip
+        is_in_a_strip[start : start + steps[number]] = True
         word_start = None
         for index, (left, right) in zip(example.classes, example.spans, strict=True):
-            batch.is_allowed[_steps_for(left, right), number, lists[number].index(index)] = True
+            is_allowed[_steps_for(left, right), number, lists[number].index(index)] = True
             if index in SEPARATORS:
                 word_start = None
                 continue
             word_start = max(round(left), 0) if word_start is None else word_start
-            batch.is_in_a_word[columns][word_start : round(right)] = True
-    return batch
+            is_in_a_word[columns][word_start : round(right)] = True
+    texts = [own.index(index) for own, example in zip(lists, examples, strict=True) for index in example.classes]
+    return Batch(
+        ribbon=torch.from_numpy(ribbon).half(),
+        is_in_a_strip=torch.from_numpy(is_in_a_strip),
+        is_in_a_word=torch.from_numpy(is_in_a_word),
+        starts=torch.tensor(starts),
+        steps=torch.tensor(steps),
+        classes=torch.tensor([own + [0] * (most_classes - len(own)) for own in lists]),
+        texts=torch.tensor(texts),
+        lengths=torch.tensor([len(example.classes) for example in examples]),
+        is_allowed=torch.from_numpy(is_allowed),
+    )
 
 
-def ribbons(random: Random, examples: list[Example]) -> list[list[Example]]:
+def ribbons(random: Random, examples: list[Example], ribbon_steps: int) -> list[list[Example]]:
     """Deals the examples out. What does not fill a last ribbon is left out."""
     random.shuffle(examples)
     dealt: list[list[Example]] = [[]]
     filled = 0
     for example in examples:
         steps = example.strip.shape[1] // STEP + GAP_STEPS
-        if filled + steps > RIBBON_STEPS:
+        if filled + steps > ribbon_steps:
             dealt.append([])
             filled = 0
         dealt[-1].append(example)
@@ -132,28 +136,34 @@ def ribbons(random: Random, examples: list[Example]) -> list[list[Example]]:
     return dealt[:-1]
 
 
-def batches(random: Random, drawn: list[Scene]) -> list[Batch]:
-    examples = [example for scene in drawn for example in strips.examples(random, scene)]
-    return [_batch(ribbon) for ribbon in ribbons(random, examples)]
+def _has_enough_steps(example: Example) -> bool:
+    """CTC needs a step for each class, and one between two equal ones."""
+    repeats = sum(first == second for first, second in pairwise(example.classes))
+    return bool(len(example.classes) + repeats <= example.strip.shape[1] // STEP)
+
+
+def batches(random: Random, drawn: list[Scene], size: int) -> list[Batch]:
+    examples = [example for scene in drawn for example in strips.examples(random, scene) if _has_enough_steps(example)]
+    return [_batch(ribbon, size * RIBBON_STEPS) for ribbon in ribbons(random, examples, size * RIBBON_STEPS)]
 
 
 def loss(model: nn.Module, batch: Batch) -> torch.Tensor:
     """The CTC loss for each character, with a little of that for the columns."""
-    output = model(torch.from_numpy(batch.ribbon).float(), torch.from_numpy(batch.is_in_a_strip))
+    output = model(batch.ribbon.float(), batch.is_in_a_strip)
     class_logits, column_logits = output.split([len(alphabet.CLASSES), STEP], 1)
     of_all_classes = class_logits.log_softmax(1, dtype=torch.float32)
 
-    step_numbers = torch.arange(len(batch.is_allowed))[:, None]
-    rows = (step_numbers + torch.tensor(batch.starts)).clamp(max=RIBBON_STEPS - 1)
-    places = rows[:, :, None] * len(alphabet.CLASSES) + torch.from_numpy(batch.classes)
+    step_numbers = torch.arange(len(batch.is_allowed), device=output.device)[:, None]
+    # The steps past a strip's end do not count, so any row will do for them.
+    rows = (step_numbers + batch.starts) % len(output)
+    places = rows[:, :, None] * len(alphabet.CLASSES) + batch.classes
     listed = of_all_classes.view(-1).gather(0, places.view(-1)).view_as(places)
-    listed = listed - PENALTY * ~torch.from_numpy(batch.is_allowed)
-    texts = torch.tensor(batch.texts, dtype=torch.long)
-    ctc = nn.functional.ctc_loss(listed, texts, batch.steps, batch.lengths, reduction="sum")
+    listed = listed - PENALTY * ~batch.is_allowed
+    ctc = nn.functional.ctc_loss(listed, batch.texts, batch.steps, batch.lengths, reduction="sum")
     # PyTorch's gradient assumes that it was given all classes, and adds their probabilities. This takes them out again.
-    added = (listed.exp().sum(2) * (step_numbers < torch.tensor(batch.steps))).sum()
-    for_each_character = (ctc - added + added.detach()) / len(texts)
+    added = (listed.exp().sum(2) * (step_numbers < batch.steps)).sum()
+    for_each_character = (ctc - added + added.detach()) / len(batch.texts)
 
-    is_in_a_word = torch.from_numpy(batch.is_in_a_word).float()
+    is_in_a_word = batch.is_in_a_word.float()
     words = nn.functional.binary_cross_entropy_with_logits(column_logits.float().reshape(-1), is_in_a_word)
     return for_each_character + WORDS_SHARE_OF_LOSS * words

@@ -11,7 +11,8 @@ FOLDER = Path(__file__).parent / "weights"
 
 def save(model: nn.Module, path: Path) -> None:
     """In half precision, which reads as well and takes half the room."""
-    arrays = {name: tensor.half().numpy() for name, tensor in model.state_dict().items() if tensor.is_floating_point()}
+    floats = {name: tensor for name, tensor in model.state_dict().items() if tensor.is_floating_point()}
+    arrays = {name: tensor.half().cpu().numpy() for name, tensor in floats.items()}
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".part.npz")
     np.savez(partial, **arrays)
