@@ -37,6 +37,11 @@ class Box:
     def grown(self, x: int, y: int) -> "Box":
         return Box(self.left - x, self.top - y, self.right + x, self.bottom + y)
 
+    def clipped_to(self, other: "Box") -> "Box":
+        left = max(self.left, other.left)
+        top = max(self.top, other.top)
+        return Box(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
+
 
 def colour(red: float, green: float, blue: float) -> Floats:
     return np.array([red, green, blue], np.float32)

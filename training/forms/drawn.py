@@ -58,7 +58,7 @@ class Drawn:
             case "progress" | "slider" | "separator":
                 return widget.width, line
             case "picture":
-                side = look.ems(1.2, 3.5)
+                side = look.ems(1.2, 3.5) if look.random.random() < 0.9 else look.ems(3.5, 9)
                 return side, side
         return widget.width, widget.height or look.height
 
@@ -68,12 +68,25 @@ class Drawn:
     def draw(self, size: Size) -> Parts:
         self.parts = Parts(self.look, Canvas(*size))
         self.parts.canvas.fill(self.parts.canvas.bounds, self.look.paper)
+        if not self.look.is_classic and self.look.has("shaded ends", 0.25):
+            self._shade_an_end()
         for widget, box in self.boxes.items():
             if widget.kind in PANES:
                 draw_pane(self.parts, widget, box)
             elif control_box := getattr(self, f"_{widget.kind}")(widget, box):
                 self.parts.controls.append(control_of(widget, control_box))
         return self.parts
+
+    def _shade_an_end(self) -> None:
+        """A side panel, or the band under a dialog's buttons."""
+        look = self.look
+        whole = self.parts.canvas.bounds
+        panel = replace(whole, right=round(whole.width * look.random.uniform(0.2, 0.5)))
+        band = replace(whole, top=whole.bottom - look.ems(3, 4.5))
+        fill = mixed(
+            look.paper, look.random.choice([look.ink, any_colour(look.random)]), look.random.uniform(0.03, 0.12)
+        )
+        self.parts.canvas.fill(look.random.choice([panel, band]), fill)
 
     def _label(self, widget: Widget, box: Box) -> None:
         pen = self.look.bold_pen if "bold" in widget.states else None
@@ -209,7 +222,9 @@ class Drawn:
         end = Box(box.right - round(look.em * look.number("drop-down", 1.4, 2)), box.top, box.right, box.bottom)
         if look.is_classic or (is_like_a_field and look.has("arrow buttons", 0.45)):
             inset = 2 if look.is_classic else int(look.number("arrow inset", 0, 3))
-            self.parts.face(end.grown(-inset, -inset), look.button(widget.states & {"disabled"}))
+            is_lit = "focused" in widget.states and look.has("lit arrow buttons", 0.5)
+            button = look.button({"hovered"} if is_lit else widget.states & {"disabled"})
+            self.parts.face(end.grown(-inset, -inset), button)
         self.parts.arrow(end, "down", look.text_on(look.paper, widget.states))
         shown = widget if is_like_a_field else replace(widget, states=widget.states - {"focused"})
         left = box.left
@@ -254,21 +269,28 @@ class Drawn:
 
     def _menubar(self, widget: Widget, box: Box) -> None:
         look = self.look
-        self.parts.canvas.fill(box, look.base if look.has("white menus", 0.4) else look.paper)
+        fill = look.base if look.has("white menus", 0.4) else look.paper
+        if look.has("shaded menus", 0.3):
+            fill = look.shade(look.number("menu bar", 0.03, 0.12))
+        self.parts.canvas.fill(box, fill)
         if look.has("ruled menus", 0.5):
             self.parts.canvas.fill(replace(box, top=box.bottom - look.line), look.shade(look.number("menu", 0.05, 0.3)))
-        for title, cell in zip(widget.items, self._cells(widget, box, look.ems(0.8, 1.6)), strict=True):
+        for title, cell in zip(widget.items, self._cells(widget, box, look.ems(0.8, 2)), strict=True):
             self.parts.text(title, cell, look.ink, 0.5)
             self.parts.controls.append(Control("menu_item", cell, title, states={"disabled": False}))
 
     def _flat_buttons(self, widget: Widget, box: Box) -> None:
         side = self.look.random.choice([0, self.em + 3])
+        if self.look.random.random() < 0.4:
+            self.parts.canvas.fill(box, mixed(self.look.paper, self.look.accent, self.look.random.uniform(0.03, 0.12)))
         for title, cell in zip(widget.items, self._cells(widget, box, side + self.look.ems(0.8, 1.6)), strict=True):
             states = {"disabled"} if self.look.random.random() < 0.4 else set()
             paint = self.look.text_on(self.look.paper, states)
             written = self.parts.text(title, replace(cell, left=cell.left + side), paint, 0.5)
             if side:
                 self.parts.icon(square(written.left - side // 2 - 3, cell.middle[1], side), paint)
+            if self.look.random.random() < 0.25:
+                self.parts.arrow(replace(cell, left=written.right + 2), "down", paint, 0.8)
             self.parts.controls.append(Control("button", cell, title, states={"disabled": bool(states)}))
 
     def _toolbar(self, widget: Widget, box: Box) -> None:

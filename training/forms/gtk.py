@@ -32,7 +32,7 @@ def _settle() -> None:
 
 
 class GtkToolkit:
-    kinds = Drawn.kinds - {"picture"}
+    kinds = Drawn.kinds - {"picture", "banner", "leader"}
 
     def __init__(self, random: Random, em: int) -> None:
         self.random = random

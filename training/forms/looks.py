@@ -22,6 +22,8 @@ FONTS = [
     ("fonts-dejavu-core", "DejaVuSans.ttf", "DejaVuSans-Bold.ttf"),
     ("fonts-crosextra-carlito", "Carlito-Regular.ttf", "Carlito-Bold.ttf"),
     ("fonts-liberation2", "LiberationSerif-Regular.ttf", "LiberationSerif-Bold.ttf"),
+    ("fonts-open-sans", "OpenSans-Regular.ttf", "OpenSans-Semibold.ttf"),
+    ("fonts-roboto-unhinted", "Roboto-Regular.ttf", "Roboto-Bold.ttf"),
 ]
 
 
@@ -92,10 +94,18 @@ class Look:
             self.paper = random.choice(classic if self.is_classic else papers)
             self.ink = BLACK if self.is_classic or random.random() < 0.6 else any_grey(random, 15, 80)
             self.base = WHITE if random.random() < 0.9 else any_colour(random, 235, 255)
+        if not self.is_classic and random.random() < 0.25:
+            # Many themes tint all their greys, and write in one of them.
+            tint = any_colour(random, -9, 9)
+            self.paper = (self.paper + tint).clip(0, 255)
+            self.ink = mixed(self.ink, self.paper + 3 * tint, random.uniform(0.1, 0.35)).clip(0, 255)
+            self.base = (self.base + tint * self.is_dark).clip(0, 255)
         self.accent = random.choice([colour(0, 120, 215), colour(0, 95, 184), any_colour(random, 0, 200)])
         pale = mixed(self.base, self.accent, random.uniform(0.15, 0.4))
         self.selection = random.choice([*SELECTIONS, self.accent, pale, pale, mixed(self.base, self.ink, 0.17)])
         self.border = mixed(self.shade(random.uniform(0.13, 0.6)), self.accent, random.choice([0, 0, 0.3]))
+        if self.is_dark and random.random() < 0.5:
+            self.border = mixed(self.paper, BLACK, random.uniform(0.25, 0.7))
         self.grey = self.shade(random.uniform(0.22, 0.56))
 
     @cached_property
@@ -128,7 +138,9 @@ class Look:
             bevels = ((BLACK, BLACK), *self.raised) if "default" in states else self.raised
             return Face(self.paper, self.paper, bevels=bevels)
         fill = (self.paper + self.number("button", -28, 22)).clip(0, 255)
-        if self.has("tinted buttons", 0.15):
+        if self.has("buttons like fields", 0.15):
+            fill = mixed(self.base, self.paper, self.number("button shade", 0, 0.6))
+        elif self.has("tinted buttons", 0.15):
             fill = mixed(fill, colour(255, 225, 120) if self.has("yellow", 0.4) else self.accent, 0.35)
         border: Floats | None = mixed(self.border, self.ink, self.number("button border", 0, 0.2))
         if abs(fill - self.paper).max() > 12 and self.has("borderless buttons", 0.25):

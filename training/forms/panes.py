@@ -1,5 +1,8 @@
 """Draws lists, trees, tables and menus in a made-up look."""
 
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
 from ..canvas import Box, Canvas
 from .looks import Look
 from .parts import Parts
@@ -33,8 +36,9 @@ def draw_pane(outer: Parts, widget: Widget, box: Box) -> None:
 
 
 def _columns(widget: Widget, width: int) -> list[tuple[int, int]]:
-    count = len(widget.rows[0])
-    return [(width * index // count, width * (index + 1) // count) for index in range(count)]
+    """A column is the wider the longer its first texts are."""
+    shares = [6 + max(map(len, column)) for column in zip(*widget.rows[:3], strict=True)]
+    return list(pairwise(width * edge // sum(shares) for edge in accumulate(shares, initial=0)))
 
 
 def _headings(parts: Parts, widget: Widget, width: int) -> int:
@@ -51,9 +55,14 @@ def _headings(parts: Parts, widget: Widget, width: int) -> int:
             parts.canvas.fill(Box(left, height - 1, right, height), look.shade(look.number("under headings", 0, 0.35)))
         pen = look.bold_pen if look.has("bold headings", 0.3) else look.pen
         alignment = 0.5 if look.has("centred headings", 0.3) else 0
-        parts.text(title, box.grown(-look.padding - 2, 0), look.text_on(fill, set()), alignment, pen)
+        paint = mixed(look.text_on(fill, set()), mixed(fill, look.accent, 0.5), 0.45 * look.has("pale headings", 0.3))
+        parts.text(title, box.grown(-look.padding - 2, 0), paint, alignment, pen)
         if look.random.random() < 0.1:
-            parts.arrow(Box(right - height, 0, right, height), look.random.choice(["up", "down"]), look.shade(0.6))
+            # Explorer marks the sorted column at the top of its heading.
+            place = (
+                Box(left, 0, right, height // 3) if look.has("sorted above", 0.4) else replace(box, left=right - height)
+            )
+            parts.arrow(place, look.random.choice(["up", "down"]), look.shade(0.6))
         parts.controls.append(Control("header", box, title))
     return height
 
@@ -68,6 +77,8 @@ def _rows(parts: Parts, widget: Widget, view: Box) -> None:
         has_icons, has_checks, rules = False, False, "both"
     has_lines = look.is_classic or random.random() < 0.25
     is_striped = random.random() < 0.2
+    later_columns = [start for start, _ in _columns(widget, view.width)[1:]]
+    column_of_icons = random.choice(later_columns) if later_columns and random.random() < 0.15 else None
     depth = 0
     for index, cells in enumerate(widget.rows):
         top = view.top + index * look.row_height
@@ -78,6 +89,11 @@ def _rows(parts: Parts, widget: Widget, view: Box) -> None:
         fill = look.selection if is_selected else mixed(look.base, look.ink, 0.045 * (is_striped and index % 2))
         is_whole = not is_selected or widget.kind != "tree" or look.has("whole rows", 0.5)
         parts.canvas.fill(row, fill if is_whole else look.base)
+        if is_selected and is_whole and not look.is_classic and look.has("framed selection", 0.35):
+            parts.canvas.fill(row, look.base)
+            parts.face(
+                row.grown(-look.ems(0, 0.8), 0), Face(fill, fill, mixed(fill, look.accent, 0.6), look.radius / 2)
+            )
         paint = look.text_on(fill, set())
         beside = paint if is_whole else look.ink
         left = look.padding + depth * (look.em + 5)
@@ -107,6 +123,9 @@ def _rows(parts: Parts, widget: Widget, view: Box) -> None:
         if not is_whole:
             parts.canvas.fill(Box(left - 2, row.top, left + len(cells[0]) * look.em // 2 + 6, row.bottom), fill)
         for text, (start, end) in zip(cells, _columns(widget, view.width), strict=True):
+            if start == column_of_icons:
+                parts.icon(square(start + look.em, row.middle[1], min(round(16 * look.scale), row.height)), paint)
+                start += 2 * look.em
             alignment = float(start > 0 and text[-1:].isdigit() and look.has("numbers on the right", 0.6))
             parts.text(
                 text, Box(max(left, start + look.padding), top, end - look.padding, row.bottom), paint, alignment
@@ -119,12 +138,12 @@ def _rows(parts: Parts, widget: Widget, view: Box) -> None:
             )
 
 
-def draw_menu(look: Look, entries: list[str]) -> Parts:
-    """A menu that has popped up, or the list of a drop-down."""
+def draw_menu(look: Look, entries: list[str], width: int = 0) -> Parts:
+    """A menu that has popped up, or with a width the list of a drop-down."""
     random = look.random
     height = max(look.row_height, look.ems(1.3, 2))
-    indent = random.choice([look.padding + 2, 2 * look.em, 2 * look.em])
-    width = indent + look.em * round(0.6 * max(map(len, entries)) + random.randint(2, 8))
+    indent = look.padding + 2 if width else random.choice([look.padding + 2, 2 * look.em, 2 * look.em])
+    width = width or indent + look.em * round(0.6 * max(map(len, entries)) + random.randint(2, 8))
     parts = Parts(look, Canvas(width, height * len(entries) + 6))
     fill = look.paper if look.is_classic or random.random() < 0.4 else look.base
     parts.face(parts.canvas.bounds, Face(fill, fill, look.border, bevels=look.raised if look.is_classic else ()))

@@ -53,7 +53,7 @@ class Parts:
         look = self.look
         is_set = bool(states & {"on", "mixed"})
         face = look.field(states - {"focused"})
-        radius = box.width if is_round else min(look.radius, box.width / 4)
+        radius = box.width if is_round else min(look.radius, box.width * look.number("mark corners", 0.05, 0.3))
         if is_round or not look.is_classic:
             border = look.grey if "disabled" in states else mixed(look.border, look.ink, look.number("marks", 0, 0.7))
             top = mixed(face.top, look.ink, 0.12) if look.family == "gradient" else face.top
@@ -66,16 +66,21 @@ class Parts:
             fill = look.grey if "disabled" in states else look.accent
             face = Face(fill, fill, None, radius)
             paint = look.base if "disabled" in states else ink_on(fill)
-        self.face(box, face)
-        inset = round(box.width * look.number("dot", 0.22, 0.34))
+        elif not is_set and not look.is_classic and look.has("hollow marks", 0.2):
+            fill = look.shade(look.number("hollow mark", 0, 0.12))
+            face = replace(face, top=fill, bottom=fill)
+        is_bold = not look.is_classic and look.has("bold marks", 0.12)
+        draw_face(self.canvas, box, face, look.line + is_bold)
+        inset = round(box.width * look.number("dot", 0.18, 0.38))
         inner = box.grown(-inset, -inset)
         weight = look.scale * look.number("tick weight", 1.2, 2.4)
         if is_set and (is_round or ("mixed" in states and look.has("square when mixed", 0.5))):
             draw_face(self.canvas, inner, Face(paint, paint, None, box.width * is_round))
         elif "mixed" in states:
             draw_strokes(self.canvas, inner, [MINUS], paint, weight, look.is_smooth)
-        elif is_set and look.has("crosses", 0.07):
-            draw_strokes(self.canvas, inner.grown(1, 1), CROSS, paint, weight, look.is_smooth)
+        elif is_set and look.has("crosses", 0.12):
+            beyond = round(look.number("cross reach", 0, inset - 1))
+            draw_strokes(self.canvas, inner.grown(beyond, beyond), CROSS, paint, weight, look.is_smooth)
         elif is_set:
             reach = look.number("tick reach", 0.03, 0.24)
             tick = [(reach, 0.52), (0.42, 0.9 - reach), (1 - reach, 0.08 + reach)]
@@ -105,11 +110,10 @@ class Parts:
                 return Box(box.left, box.top + start, box.right, box.top + end)
             return Box(box.left + start, box.top, box.left + end, box.bottom)
 
-        self.canvas.fill(
-            box, mixed(look.paper, WHITE, 0.5) if look.is_classic else look.shade(look.number("track", 0, 0.1))
-        )
+        track = look.base if look.has("no track", 0.25) else look.shade(look.number("track", 0, 0.1))
+        self.canvas.fill(box, mixed(look.paper, WHITE, 0.5) if look.is_classic else track)
         has_buttons = look.family in ("classic", "gradient")
-        end = side if look.is_classic or look.has("scroll arrows", 0.7) else 0
+        end = side if look.is_classic or look.has("scroll arrows", 0.6) else 0
         headings = ["up", "down"] if is_upright else ["left", "right"]
         for place, heading in zip([span(0, end), span(length - end, length)], headings, strict=True):
             if end and has_buttons:
@@ -121,7 +125,7 @@ class Parts:
         start = end + round((room - size) * look.random.choice([0, 1, look.random.random()]))
         thumb = span(start, start + size)
         paint = look.shade(look.number("thumb", 0.17, 0.5))
-        inset = round(side * look.number("thumb inset", 0, 0.35)) * (not has_buttons)
+        inset = round(side * look.number("thumb inset", 0, 0.4)) * (not has_buttons)
         face = look.button(set()) if has_buttons else Face(paint, paint, None, look.radius)
         self.face(thumb.grown(-inset * is_upright, -inset * (not is_upright)), replace(face, is_glossy=False))
         self.controls.append(Control("scroll_bar", box))

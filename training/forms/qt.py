@@ -26,7 +26,7 @@ def _box(widget: Any, rectangle: Any = None) -> Box:
 
 
 class QtToolkit:
-    kinds = Drawn.kinds - {"picture"}
+    kinds = Drawn.kinds - {"picture", "banner", "leader"}
 
     def __init__(self, random: Random, em: int) -> None:
         self.random = random
@@ -223,9 +223,19 @@ def _darkened(palette: Any) -> Any:
     return dark
 
 
+def _choose_kvantum_theme(theme: str, folder: Path) -> None:
+    """Kvantum takes its theme only from a file of settings."""
+    os.environ["XDG_CONFIG_HOME"] = str(folder)
+    (folder / "Kvantum").mkdir()
+    (folder / "Kvantum" / "kvantum.kvconfig").write_text(f"[General]\ntheme={theme}\n", "utf-8")
+
+
 def make(random: Random, look: str, pictures: list[Path]) -> None:
-    """A look is a style, a scale, and perhaps `dark`, such as `Fusion 1.5 dark`."""
+    """A look is a style, a scale, and perhaps `dark`, such as `Fusion 1.5 dark`. A theme of Kvantum is a style too."""
     style, scale, *is_dark = look.split()
+    if style.startswith("Kv"):
+        _choose_kvantum_theme(style, pictures[0].parent)
+        style = "kvantum"
     os.environ["QT_SCALE_FACTOR"] = scale
     application = QtWidgets.QApplication(["forms", "-style", style])
     if is_dark:

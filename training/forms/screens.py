@@ -11,6 +11,7 @@ from ..canvas import Box, Canvas, any_colour, any_grey, colour, paper_colour
 from ..pens import Floats
 from . import texts
 from .looks import BLACK, WHITE, Look, ink_on
+from .panes import draw_menu
 from .parts import CROSS, MINUS, Parts
 from .shapes import Face, arrow, draw_strokes, mixed, square
 from .widgets import Control, load_truth
@@ -74,6 +75,21 @@ class Screen:
         self.canvas.view(client)[:] = pixels
         self.layers.append(layer)
 
+    def open_a_drop_down(self) -> None:
+        """Puts a list under one of the top window's drop-downs, if one is in view."""
+        view = self.canvas.bounds
+        boxes = [control.box for control in self.layers[-1].controls if control.role == "combo_box"]
+        shown = [box for box in boxes if 0 < box.right < view.right and 0 < box.top < view.bottom - 2 * box.height]
+        if not shown:
+            return
+        box = self.random.choice(shown)
+        entries = [texts.caption(self.random) for _ in range(self.random.randint(2, 8))]
+        parts = draw_menu(self.parts.look, entries, box.width)
+        place = parts.canvas.bounds.moved(box.left, box.bottom)
+        self.canvas.blend(place.left, place.top, np.ones_like(parts.canvas.pixels), parts.canvas.pixels)
+        controls = [replace(control, box=control.box.moved(place.left, place.top)) for control in parts.controls]
+        self.layers.append(Layer(place, controls))
+
     def _decorate(self, layer: Layer, paper: Floats) -> None:
         random = self.random
         look = self.parts.look
@@ -88,9 +104,9 @@ class Screen:
             [WHITE, paper, paper, any_grey(random, 190, 250), any_grey(random, 20, 140), random.choice(blues)]
         )
         frame = random.choice([fill, paper])
-        self.parts.face(
-            layer.box, Face(frame, frame, mixed(frame, ink_on(frame), random.uniform(0.2, 0.7)), look.radius)
-        )
+        # Most of a window can lie outside the view.
+        near = layer.box.clipped_to(self.canvas.bounds.grown(20, 20))
+        self.parts.face(near, Face(frame, frame, mixed(frame, ink_on(frame), random.uniform(0.2, 0.7)), look.radius))
         slope = random.choice([0, 0, 0.08, 0.25])
         self.canvas.gradient(bar, mixed(fill, WHITE, slope), mixed(fill, BLACK, slope / 3), random.random() < 0.7)
         paint = mixed(ink_on(fill), fill, random.choice([0, 0, 0.2, 0.45]))

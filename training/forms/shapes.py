@@ -1,5 +1,6 @@
 """Rounded boxes, strokes and arrows on a canvas."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,11 +35,16 @@ def mixed(start: Floats, end: Floats, share: float) -> Floats:
 
 def _rounded(width: int, height: int, radius: float) -> Floats:
     radius = min(radius, width / 2, height / 2)
+    coverage = np.ones((height, width, 1), np.float32)
     if radius <= 0.5:
-        return np.ones((height, width, 1), np.float32)
-    across = np.maximum(abs(np.arange(width) + 0.5 - width / 2) - width / 2 + radius, 0)
-    down = np.maximum(abs(np.arange(height) + 0.5 - height / 2) - height / 2 + radius, 0)
-    return np.asarray((radius + 0.5 - np.hypot(across, down[:, None])).clip(0, 1)[:, :, None], np.float32)
+        return coverage
+    # Only the corners need arithmetic.
+    side = min(math.ceil(radius), (min(width, height) + 1) // 2)
+    outwards = np.maximum(radius - 0.5 - np.arange(side), 0)
+    corner = (radius + 0.5 - np.hypot(outwards, outwards[:, None])).clip(0, 1)
+    for turned in (coverage, coverage[::-1], coverage[:, ::-1], coverage[::-1, ::-1]):
+        turned[:side, :side, 0] = corner
+    return coverage
 
 
 def draw_face(canvas: Canvas, box: Box, face: Face, thickness: int = 1) -> None:

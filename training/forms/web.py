@@ -3,12 +3,14 @@
 import os
 import subprocess
 import tempfile
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from random import Random
 
 from PIL import Image
 
+from .. import materials
 from ..canvas import Box
 from .layout import Layout
 from .widgets import ROLES, Control, Size, Widget, control_of, item, save_truth
@@ -32,8 +34,16 @@ SHEETS = {
         button, select {{ border-bottom-color: #ccc }} :is({BOXES}):disabled {{ color: #a0a0a0; border-color: #e5e5e5 }}
         table {{ background: white }} th {{ border-bottom: 1px solid #ddd }}""",
 }
+# Other people's style sheets, which copy the controls of Windows 98, XP and 7 to the pixel.
+COPIES_OF_WINDOWS = {
+    "windows98": ("98.css@0.1.21", "dist/98.css", "#c0c0c0"),
+    "windowsxp": ("xp.css@0.2.6", "dist/XP.css", "#ece9d8"),
+    "windows7": ("7.css@0.21.1", "dist/7.css", "#f0f0f0"),
+}
 COMMON = """body { margin: 0 } body > div { position: absolute; background: white }
     body > div > * { position: absolute; box-sizing: border-box; margin: 0; white-space: nowrap; font: inherit }
+    body > div > label { position: absolute !important; margin: 0 !important }
+    body > div > button { min-width: 0; min-height: 0; padding: 0 }
     table { table-layout: fixed; border-collapse: collapse } td, th { padding: 0 4px; overflow: hidden }"""
 FONTS = ["Liberation Sans", "DejaVu Sans", "Open Sans", "Carlito", "Liberation Serif"]
 # One screenshot holds so many forms, one above the other.
@@ -98,7 +108,9 @@ class Web:
             case "check" | "radio":
                 mark = Box(0, -7, 13, 6).moved(box.left, box.middle[1])
                 self._element(f"input type={'checkbox' if widget.kind == 'check' else 'radio'}{flags}", mark)
-                self._element("span", box.moved(19, 0), text, caption)
+                # Some style sheets draw the mark as a part of its label.
+                beside = replace(mark, left=mark.left + 19, right=box.right + 19)
+                self._element("label", beside, text, "line-height:13px")
                 box = mark
             case "field":
                 kind = "password" if "password" in widget.states else "text"
@@ -131,11 +143,20 @@ def _screenshot(html: str, size: Size, scale: str) -> Image.Image:
         return Image.open(f"{folder}/page.png").convert("RGB")
 
 
+def _style(sheet: str) -> str:
+    if sheet in SHEETS:
+        return f"<style>{COMMON} {SHEETS[sheet]}</style>"
+    package, name, paper = COPIES_OF_WINDOWS[sheet]
+    link = f'<link rel=stylesheet href="{materials.files(package, name)[0].as_uri()}">'
+    own = f"body > div {{ background: {paper} }} fieldset {{ background: none }} :disabled {{ color: #888 !important }}"
+    return f"{link}<style>{COMMON} {own}</style>"
+
+
 def make(random: Random, look: str, pictures: list[Path]) -> None:
     """A look is a style sheet and a scale, such as `web 1.5`."""
     sheet, scale = look.split()
     for start in range(0, len(pictures), FORMS_PER_PAGE):
-        html = f"<!doctype html><meta charset=utf-8><style>{COMMON} {SHEETS[sheet]}</style>"
+        html = f"<!doctype html><meta charset=utf-8>{_style(sheet)}"
         forms = []
         top = 0
         for picture in pictures[start : start + FORMS_PER_PAGE]:

@@ -86,9 +86,7 @@ def inside(controls: list[Control], view: Box) -> list[Control]:
     shown = []
     for control in controls:
         box = control.box
-        cut = Box(
-            max(box.left, view.left), max(box.top, view.top), min(box.right, view.right), min(box.bottom, view.bottom)
-        )
+        cut = box.clipped_to(view)
         if cut.width > 4 and 3 * cut.height > 2 * box.height:
             shown.append(Control(control.role, cut, control.name, control.value, control.states))
     return shown
