@@ -16,7 +16,7 @@ class Family:
     # The regular face comes first.
     files: list[str]
     # Families that resemble Windows' own fonts are drawn more often.
-    weight: int
+    weight: float
 
 
 def _named(pattern: str, styles: str) -> list[str]:
@@ -24,11 +24,11 @@ def _named(pattern: str, styles: str) -> list[str]:
 
 
 USUAL = "Regular,Bold,Italic"
-TRAINED = [
+NAMED_ONE_BY_ONE = [
     # Selawik is Microsoft's open stand-in for Segoe UI.
-    Family("winstrap@0.5.12", _named("selawk{}.ttf", ",sb,b,sl,l"), 22),
-    Family("fonts-wine", ["tahoma.ttf", "tahomabd.ttf"], 12),
-    Family("fonts-wine", ["ms_sans_serif.ttf", "system.ttf", "courier.ttf", "fixedsys.ttf"], 8),
+    Family("winstrap@0.5.12", _named("selawk{}.ttf", ",sb,b,sl,l"), 34),
+    Family("fonts-wine", ["tahoma.ttf", "tahomabd.ttf"], 18),
+    Family("fonts-wine", ["ms_sans_serif.ttf", "system.ttf", "courier.ttf", "fixedsys.ttf"], 12),
     Family("xfonts-75dpi", _named("{}.pcf.gz", "helvR12,helvR10,helvB12,helvB10,luRS10,luRS12,timR14,courR12"), 3),
     Family("xfonts-100dpi", _named("{}.pcf.gz", "helvR08,helvB08,helvR10,helvO08,lutRS08,lutRS10,courR10"), 3),
     Family("xfonts-base", _named("{}.pcf.gz", "6x13,7x13,7x14,6x12,6x10,8x13B,9x15,clR6x12"), 2),
@@ -52,12 +52,12 @@ TRAINED = [
     Family("fonts-play", _named("Play-{}.ttf", "Regular,Bold"), 1),
     Family("fonts-cmu", ["cmunbmr.ttf", "cmunss.ttf", "cmuntt.ttf"], 1),
     Family("fonts-mononoki", _named("mononoki-{}.ttf", USUAL), 2),
-    Family("fonts-liberation2", _named("LiberationSans-{}.ttf", USUAL), 12),
+    Family("fonts-liberation2", _named("LiberationSans-{}.ttf", USUAL), 18),
     Family("fonts-liberation2", _named("LiberationSerif-{}.ttf", USUAL), 3),
     Family("fonts-liberation2", _named("LiberationMono-{}.ttf", USUAL), 6),
-    Family("fonts-crosextra-carlito", _named("Carlito-{}.ttf", USUAL), 6),
+    Family("fonts-crosextra-carlito", _named("Carlito-{}.ttf", USUAL), 10),
     Family("fonts-crosextra-caladea", _named("Caladea-{}.ttf", USUAL), 1),
-    Family("fonts-dejavu-core", _named("DejaVuSans{}.ttf", ",-Bold"), 6),
+    Family("fonts-dejavu-core", _named("DejaVuSans{}.ttf", ",-Bold"), 11),
     Family("fonts-dejavu-core", _named("DejaVuSansMono{}.ttf", ",-Bold"), 7),
     Family("fonts-dejavu-core", _named("DejaVuSerif{}.ttf", ",-Bold"), 1),
     Family("fonts-dejavu-extra", _named("DejaVuSansCondensed{}.ttf", ",-Bold,-Oblique"), 3),
@@ -77,34 +77,68 @@ TRAINED = [
     Family("fonts-anonymous-pro", _named("Anonymous Pro{}.ttf", ", B"), 1),
     Family("fonts-terminus-otb", _named("terminus-{}.otb", "normal,bold"), 1),
     Family("fonts-comic-neue", _named("ComicNeue-{}.otf", "Regular,Bold"), 1),
-]
-
-
-def _from_fontsource(names: str, weight: int) -> list[Family]:
-    return [Family(f"@fontsource/{name}@5.3.0", [f"{name}-latin-400-normal.woff"], weight) for name in names.split()]
-
-
-# The judge of near twins has to tell a zero from an `O` in fonts that it has never seen, so it sees many more.
-MORE_FOR_THE_JUDGE = [
-    *_from_fontsource(
-        """source-code-pro ibm-plex-mono roboto-mono ubuntu-mono ubuntu-sans-mono space-mono overpass-mono dm-mono
-        red-hat-mono azeret-mono spline-sans-mono sometype-mono chivo-mono fragment-mono geist-mono reddit-mono
-        victor-mono share-tech-mono cutive-mono fira-mono lekton intel-one-mono atkinson-hyperlegible-mono commit-mono
-        cascadia-mono sono""",
-        weight=2,
-    ),
-    *_from_fontsource(
-        """ibm-plex-sans ubuntu fira-sans nunito-sans work-sans public-sans libre-franklin mukta hind asap archivo
-        mulish titillium-web sarabun assistant istok-web scada golos-text commissioner geist encode-sans signika
-        news-cycle gudea""",
-        weight=2,
-    ),
-    Family("fonts-courier-prime", _named("Courier Prime{}.otf", ", Bold, Code, Sans"), 3),
+    Family("fonts-courier-prime", _named("Courier Prime{}.otf", ", Bold, Code, Sans"), 2),
     Family("fonts-fantasque-sans", _named("FantasqueSansMono-{}.otf", "Regular,Bold"), 1),
-    Family("fonts-league-mono", _named("LeagueMono-{}.otf", "Regular,Bold,Condensed"), 3),
+    Family("fonts-league-mono", _named("LeagueMono-{}.otf", "Regular,Bold,Condensed"), 2),
     Family("fonts-b612", _named("B612Mono-{}.otf", "Regular,Bold"), 1),
     Family("fonts-monoid", _named("Monoid-{}.ttf", "Regular,Bold"), 1),
 ]
+
+
+def _from_google(names: str, weight: float, styles: str = "400Regular,700Bold") -> list[Family]:
+    return [Family(f"@expo-google-fonts/{name}@0.4", _named("*_{}.ttf", styles), weight) for name in names.split()]
+
+
+def _from_fontsource(names: str, weight: float) -> list[Family]:
+    """These files have only the letters of western Europe."""
+    return [Family(f"@fontsource/{name}@5.3.0", [f"{name}-latin-400-normal.woff"], weight) for name in names.split()]
+
+
+# The networks have to read fonts that they have never seen, so they see many.
+WITH_CYRILLIC = [
+    *_from_google(
+        """ibm-plex-sans ubuntu ubuntu-sans fira-sans fira-sans-condensed nunito nunito-sans libre-franklin mulish
+        istok-web golos-text commissioner geist news-cycle source-sans-3 roboto-condensed montserrat rubik
+        overpass exo-2 jost onest wix-madefor-text rethink-sans sofia-sans sofia-sans-semi-condensed cuprum
+        geologica nobile merriweather lora source-serif-4 ibm-plex-serif roboto-slab bitter literata spectral
+        stix-two-text libertinus-serif""",
+        weight=1.6,
+    ),
+    *_from_google("ubuntu-condensed didact-gothic tenor-sans", 1, "400Regular"),
+]
+LATIN = [
+    *_from_google(
+        """ibm-plex-sans-condensed work-sans public-sans mukta hind asap archivo archivo-narrow titillium-web
+        sarabun assistant encode-sans signika poppins barlow barlow-semi-condensed heebo dm-sans quicksand oxygen
+        maven-pro outfit figtree plus-jakarta-sans lexend sora urbanist be-vietnam-pro albert-sans
+        instrument-sans hanken-grotesk schibsted-grotesk radio-canada reddit-sans atkinson-hyperlegible
+        merriweather-sans oxanium saira yantramanav magra bai-jamjuree k2d livvic inria-sans blinker kumbh-sans
+        epilogue chivo space-grotesk familjen-grotesk inclusive-sans host-grotesk funnel-sans mona-sans
+        hubot-sans suse mada almarai tajawal cairo gelasio libre-baskerville domine arvo zilla-slab noticia-text""",
+        weight=0.5,
+    ),
+    *_from_google("questrial varela-round coda inder duru-sans", 0.5, "400Regular"),
+    *_from_fontsource(
+        """scada gudea varela red-hat-text arsenal ysabeau-office palanquin khula molengo telex carme abeezee ruda
+        monda sintony niramit b612 tiktok-sans proza-libre basic lunasima strait spinnaker""",
+        weight=0.3,
+    ),
+]
+FIXED_WIDTH = [
+    *_from_google(
+        """source-code-pro ibm-plex-mono roboto-mono ubuntu-mono overpass-mono geist-mono victor-mono fira-mono
+        martian-mono space-mono red-hat-mono azeret-mono spline-sans-mono sometype-mono chivo-mono reddit-mono
+        lekton intel-one-mono atkinson-hyperlegible-mono sono kode-mono google-sans-code""",
+        weight=1,
+    ),
+    *_from_google("dm-mono fragment-mono share-tech-mono cutive-mono nova-mono libertinus-mono", 0.7, "400Regular"),
+    *_from_fontsource(
+        """ubuntu-sans-mono cascadia-mono lxgw-wenkai-mono-tc suse-mono lilex commit-mono iosevka monaspace-neon
+        monaspace-argon ia-writer-mono maple-mono""",
+        weight=0.8,
+    ),
+]
+TRAINED = NAMED_ONE_BY_ONE + WITH_CYRILLIC + LATIN + FIXED_WIDTH
 # These are for measuring, and are never trained on.
 HELD_OUT = [
     Family("fonts-paratype", ["PTS55F.ttf", "PTS75F.ttf", "PTF55F.ttf", "PTM55F.ttf"], 3),

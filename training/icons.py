@@ -14,10 +14,15 @@ from .pens import Floats, Pen
 
 # These icons show letters or digits.
 LETTERED = ("text", "font", "alpha", "numeric", "format", "style", "spell", "char", "script", "number", "bold", "ital")
+# These show a check box or a radio button.
+LIKE_CONTROLS = ("checkbox", "radiobutton")
 ICON_FONTS = [
     ("fonts-materialdesignicons-webfont", "materialdesignicons-webfont.ttf"),
     ("winstrap@0.5.12", "winjs-symbols.ttf"),
+    ("@vscode/codicons@0.0.36", "codicon.ttf"),
 ]
+# Colibre is LibreOffice's style on Windows, and is flat like Windows' own icons.
+LIBREOFFICE_STYLES = ["colibre", "elementary", "sifr", "karasa-jaga"]
 # Shapes are drawn this much larger and then reduced, which smooths them.
 SMOOTHING = 4
 # The corners of shapes in a square of side 1.
@@ -43,12 +48,17 @@ BOX_MARKS = [[], [], [TICK], [TICK], [MINUS], [MINUS, [(0.5, 0.25), (0.5, 0.75)]
 @cache
 def _files() -> list[Path]:
     found = materials.files("famfamfam-silk", "*.png") + materials.files("tango-icon-theme", "*.png")
-    # LibreOffice's icons on Windows are flat, like those of Windows itself.
-    (archive,) = materials.files("libreoffice-style-colibre", "images_colibre.zip")
-    if not archive.with_suffix("").exists():
-        shutil.unpack_archive(archive, archive.with_suffix(""))
-    found += materials.files("libreoffice-style-colibre", "cmd/sc_*.png")
-    return [path for path in found if not any(word in path.stem for word in LETTERED)]
+    # Files, folders and devices, as lists and trees show them.
+    found += materials.files("oxygen-icon-theme", "16x16/*/*.png") + materials.files(
+        "oxygen-icon-theme", "32x32/*/*.png"
+    )
+    for style in LIBREOFFICE_STYLES:
+        package = f"libreoffice-style-{style}"
+        (archive,) = materials.files(package, f"images_{style.replace('-', '_')}.zip")
+        if not archive.with_suffix("").exists():
+            shutil.unpack_archive(archive, archive.with_suffix(""))
+        found += materials.files(package, "cmd/sc_*.png")
+    return [path for path in found if not any(word in path.stem for word in LETTERED + LIKE_CONTROLS)]
 
 
 @lru_cache(maxsize=20_000)

@@ -63,8 +63,8 @@ class Label:
         columns = range(self._edge(first), self._edge(last))
         if random.random() < 0.09 and columns:
             self._select(random, canvas, columns)
-        marks = ["none", "accelerator", "underline", "squiggle", "caret", "focus"]
-        (mark,) = random.choices(marks, [71, 12, 4, 4, 4, 5])
+        marks = ["none", "accelerator", "underline", "squiggle", "caret", "focus", "thumb"]
+        (mark,) = random.choices(marks, [69, 12, 4, 4, 4, 5, 2])
         self._mark(random, canvas, mark, columns, ink)
 
     def _select(self, random: Random, canvas: Canvas, columns: range) -> None:
@@ -90,5 +90,13 @@ class Label:
         elif mark == "caret":
             x = random.choice([self._edge(-1), self._edge(-1), self._edge(0) - 1, self._edge(index)])
             canvas.fill(Box(x, self.box.top, x + thickness, self.box.bottom), ink)
+        elif mark == "thumb":
+            # The end of a scroll bar that lies over its pane.
+            tip = random.randint(self.box.top, self.box.bottom)
+            upwards = (self.baseline - 2 * self.capital_height, tip)
+            top, bottom = random.choice([upwards, (tip, self.baseline + self.capital_height)])
+            left = self.right + random.randint(2, 4)
+            grey = canvas.view(Box(left, top, left + random.randint(2, 4), bottom))
+            grey += (ink - grey) * random.uniform(0.3, 0.7)
         elif mark == "focus":
             canvas.frame(self.box.grown(random.randint(1, 4), random.randint(-1, 2)), ink, step=2)

@@ -86,6 +86,15 @@ def name(random: Random) -> str:
     return title + random.choices([" ", " & ", " | ", " - ", ", ", " / "], [14, 2, 1, 1, 1, 1])[0].join(words)
 
 
+def company(random: Random) -> str:
+    """Its legal form is often nothing but letters that look like digits or like Latin ones."""
+    if random.random() < 0.5:
+        form = random.choice(["ООО", "ООО", "ОАО", "ЗАО", "АО", "ПАО", "ИП", "ТОВ", "ТОО"])
+        return f"{form} " + random.choice(["{}", "{}", '"{}"', "«{}»"]).format(_word(random, "ru").capitalize())
+    form = random.choice(["GmbH", "AG", "SARL", "S.A.", "Ltd", "Inc.", "& Co", "Oy", "B.V.", "s.r.o.", "Sp. z o.o."])
+    return f"{_word(random, _language(random)).capitalize()} {form}"
+
+
 def small_number(random: Random) -> str:
     return _some(random, string.digits + "01", 2, random.randint(2, 5)) + random.choice(["", "", "", "", "%"])
 
@@ -201,9 +210,16 @@ def labelled_value(random: Random) -> str:
     return f"{label}{sign} {value}"
 
 
+def cut_short(random: Random) -> str:
+    """A cell that ends in dots, with the next one no further than a space away."""
+    first, second = (random.choice([sentence, amount, date_or_time, identifier, labelled_value])(random) for _ in "12")
+    return f"{first[: random.randint(3, 18)].strip()}... {second}"
+
+
 KINDS: dict[Callable[[Random], str], int] = {
     sentence: 50,
     name: 7,
+    company: 1,
     small_number: 4,
     amount: 13,
     date_or_time: 3,
@@ -214,6 +230,7 @@ KINDS: dict[Callable[[Random], str], int] = {
     jumble: 9,
     mixture: 7,
     labelled_value: 6,
+    cut_short: 3,
 }
 
 

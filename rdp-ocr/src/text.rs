@@ -209,7 +209,9 @@ pub(crate) fn is_formatted_number(word: &[char]) -> bool {
     let has_sign_between = |[before, sign, after]: &[char; 3]| {
         before.is_ascii_digit() && ".,:/'".contains(*sign) && after.is_ascii_digit()
     };
-    word.array_windows().any(has_sign_between)
+    // Codes have hyphens too, so with those only the whole shape tells a date.
+    let shape = word.iter().map(|character| if character.is_ascii_digit() { '9' } else { *character });
+    word.array_windows().any(has_sign_between) || shape.eq("9999-99-99".chars())
 }
 
 /// Han and kana.

@@ -203,7 +203,7 @@ async fn watch(finder: &Finder, target: &Target, before: &Look, unrest: Unrest) 
         if !matches.iter().any(|found| is_same_place(found, target)) {
             // If it is nowhere, the click has closed it. The next dialog's button of the same name is seldom in line with it.
             let moved = matches.iter().filter(|found| unrest == Unrest::Moving || is_in_line(found, target));
-            let places = moved.map(|found| bounds(found)).collect::<Vec<_>>();
+            let places = moved.map(bounds).collect::<Vec<_>>();
             return Ok(!places.is_empty() && !are_in_new_windows(finder, &places, before, &look).await?);
         }
         if is_last_look {

@@ -14,13 +14,16 @@ use crate::text::is_formatted_number;
 const DILATIONS: [usize; 2] = [1, 2];
 const SUMMARY: usize = 64;
 /// A character that the recognizer read with this confidence is not judged.
-const BEYOND_DOUBT: f32 = 0.995;
+const BEYOND_DOUBT: f32 = 0.9995;
 /// Letters are far rarer in real numbers than in training. So down to these shares a character is a digit, though in
 /// doubt: the first if the recognizer has read a digit, and the second if it has read a letter.
 const LEAST_SHARE_FOR_A_DIGIT: f32 = 0.015;
 const LEAST_SHARE_AGAINST_A_LETTER: f32 = 0.2;
-/// In a font that it has never seen, the judge is too sure of a zero. This much is taken off its logit for one.
-const CAUTION_WITH_OVALS: f32 = 0.8;
+/// In a font that it has never seen, the judge is too sure of an oval. This much is taken off its logit for a zero,
+/// and this much off that for an `O`. One that is the only letter in a number is far more often a round zero.
+const CAUTION_WITH_ZERO: f32 = 4.0;
+const CAUTION_WITH_O: f32 = 2.0;
+const CAUTION_WITH_A_LONE_O: f32 = 6.0;
 
 pub(super) struct Judge {
     trunk: Trunk,
@@ -50,8 +53,10 @@ impl Judge {
             for at in doubtful_twins(word) {
                 let logits = logits.get_or_insert_with(|| self.run(&strip.pixels));
                 let step = (word[at].column as usize / STEP).min(logits.len() - 1);
-                let caution = if matches!(word[at].character, '0' | 'O') { CAUTION_WITH_OVALS } else { 0.0 };
-                let logit = logits[step] - logits[step].clamp(0.0, caution);
+                let mut logit = logits[step];
+                if matches!(word[at].character, '0' | 'O') {
+                    logit -= logit.clamp(-caution_with_o(word), CAUTION_WITH_ZERO);
+                }
                 word[at] = judged(word[at], 1.0 / (1.0 + (-logit).exp()));
             }
         }
@@ -75,6 +80,11 @@ impl Judge {
         }
         self.head.run(&self.deciding.run(&features))
     }
+}
+
+fn caution_with_o(word: &[Mark]) -> f32 {
+    let has_other_letters = word.iter().any(|mark| mark.character.is_alphabetic() && mark.character != 'O');
+    if has_other_letters { CAUTION_WITH_O } else { CAUTION_WITH_A_LONE_O }
 }
 
 /// The digit and the letter that a character may be.
@@ -135,7 +145,7 @@ mod tests {
             |word: &str| doubtful_twins(&word.chars().map(|character| mark(character, None)).collect::<Vec<_>>());
         assert_eq!(places("INV-6107"), [5, 6]);
         assert_eq!(places("POl293"), [1, 2]);
-        for word in ["1,250.00", "$120", "10:01", "Old", "Office1"] {
+        for word in ["1,250.00", "$120", "10:01", "2026-05-05", "Old", "Office1"] {
             assert!(places(word).is_empty(), "{word}");
         }
     }

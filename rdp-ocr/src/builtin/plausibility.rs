@@ -9,6 +9,8 @@ const SIGN_COST: f32 = 3.5;
 const RARE_SIGN_COST: f32 = 8.0;
 const DIGIT_COST: f32 = 3.0;
 const LETTER_BESIDE_DIGIT_COST: f32 = 2.5;
+/// For a word whose only digit is a zero at its start, such as `0K`. Unlike `2K` and `0x`, such a word means nothing.
+const LEADING_ZERO_COST: f32 = 5.0;
 /// A word that no language has costs at most this much, and so much for each letter.
 const UNKNOWN_WORD_COST: (f32, f32) = (8.0, 4.0);
 const ABBREVIATION_COST: (f32, f32) = (2.5, 3.2);
@@ -33,6 +35,9 @@ pub(super) fn cost(classes: &[char]) -> f32 {
         if is_code(classes) && alphabet::is_letter(part[0]) && !part.iter().all(char::is_ascii) {
             cost += LETTER_BESIDE_DIGIT_COST;
         }
+    }
+    if matches!(classes, ['0', next, ..] if next.is_uppercase()) && !is_code(classes) {
+        cost += LEADING_ZERO_COST;
     }
     let is_a_change =
         |[a, b]: &&[char; 2]| a.is_alphanumeric() && b.is_alphanumeric() && a.is_numeric() != b.is_numeric();

@@ -179,6 +179,7 @@ mod tests {
     #[test]
     fn words_settle_what_the_pixels_cannot_and_get_their_script() {
         assert_eq!(chosen(&[("ltem", 0.55), ("Item", 0.45)]).0, "Item");
+        assert_eq!(chosen(&[("0K", 0.9), ("OK", 0.1)]).0, "OK");
         assert_eq!(chosen(&[("Toгдa", 0.4), ("Torдa", 0.6)]).0, "Тогда");
         assert_eq!(chosen(&[("Coxpaнить PDF кaк Book1.xlsx", 1.0)]).0, "Сохранить PDF как Book1.xlsx");
         assert_eq!(chosen(&[("Λoγαριασµóς ФПA απó Excel", 1.0)]).0, "Λογαριασμός ΦΠΑ από Excel");
