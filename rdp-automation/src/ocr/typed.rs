@@ -8,6 +8,8 @@ use crate::{Deadline, Frame, Rect, Result};
 
 /// Typing changes a few places. With more, only the widest are read, since they are most like a line of text.
 const MAX_REGIONS: usize = 6;
+/// Under this confidence, the pixels speak more for a character's rival.
+const OUTVOTED: f32 = 0.2;
 
 /// The characters that are drawn in the regions, line by line. `None` if they cannot be read in time.
 pub(crate) async fn read_typed(frame: Frame, regions: Vec<Rect>, deadline: Deadline) -> Option<String> {
@@ -38,5 +40,11 @@ fn new_part(line: &Line, changed: &[Rect]) -> String {
         let middle = Rect::new((glyph.left + glyph.right) / 2, line.area.y, 1, line.area.height);
         changed.iter().any(|region| region.grown(2).intersection(middle).is_some())
     };
-    line.glyphs.iter().filter(is_new).map(|glyph| glyph.character).collect()
+    line.glyphs.iter().filter(is_new).map(as_drawn).collect()
+}
+
+/// The reader prefers a plausible text, such as `61` to `ß1`. But what another layout gives is seldom plausible.
+fn as_drawn(glyph: &rdp_ocr::Glyph) -> char {
+    let is_outvoted = |rival: &char| glyph.confidence < OUTVOTED && *rival != rdp_ocr::UNREAD;
+    glyph.rival.filter(is_outvoted).unwrap_or(glyph.character)
 }
