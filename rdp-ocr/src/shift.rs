@@ -31,6 +31,8 @@ pub enum Shift {
         rows: Range<u32>,
         /// The nearest first.
         fits: Vec<Fit>,
+        /// Whether a line shows twice. Either two rows are equal, or the lower part has not been drawn anew yet.
+        has_a_double: bool,
     },
 }
 
@@ -41,9 +43,9 @@ pub struct Fit {
     pub pixels: i32,
     /// How many of the rows that both show are different all the same.
     pub differing: usize,
-    /// Whether a line has moved by this distance and is still in its old place too. Either two rows are equal, or
-    /// the server has sent only a part of the later picture so far.
-    pub has_a_double: bool,
+    /// The row of the later picture from which it joins on. Ink further up has stood still, or has moved by another
+    /// distance, as it has in a picture whose top is newer than the rest.
+    pub joins_from: u32,
 }
 
 /// Compares an area of one picture with the same area of another, or with one that is `across` pixels further right.
@@ -76,7 +78,7 @@ pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, across: i32,
         (same >= ONE_LINE + excused && (differing - excused) as f32 <= MOST_DIFFERING * same as f32).then(|| Fit {
             pixels,
             differing,
-            has_a_double: has_a_double(&before, &after, pixels),
+            joins_from: area.y + joins_from(&before, &after, pixels, first) as u32,
         })
     };
     let distances = (1..=(last - first) as i32).flat_map(|pixels| [pixels, -pixels]);
@@ -85,22 +87,44 @@ pub fn shift(before: &Picture<'_>, after: &Picture<'_>, area: Rect, across: i32,
     if counted_changes < ONE_LINE / 2 || (fits.is_empty() && counted_changes <= MOST_ROWS_WHILE_STILL) {
         return Shift::None;
     }
-    Shift::Changed { rows: area.y + first as u32..area.y + last as u32 + 1, fits }
+    let rows = area.y + first as u32..area.y + last as u32 + 1;
+    Shift::Changed { rows, fits, has_a_double: has_a_double(&after, first..last + 1) }
 }
 
-fn has_a_double(before: &[Vec<u64>], after: &[Vec<u64>], pixels: i32) -> bool {
-    let is_double = |at: usize| {
-        let moved = at.checked_add_signed(-pixels as isize).and_then(|moved| after.get(moved));
-        before[at] == after[at] && moved.is_some_and(|moved| distance(moved, &after[at]) <= NOISE)
-    };
-    // The earlier picture may have shown that an equal row was to come here.
-    let is_expected = |at: usize| {
-        let source = at.checked_add_signed(pixels as isize).and_then(|source| before.get(source));
-        source.is_some_and(|source| distance(source, &after[at]) <= NOISE)
-    };
-    let rows = (0..after.len()).collect::<Vec<_>>();
-    let inked = |band: &[usize]| band.iter().filter(|at| has_ink(&after[**at]) && !is_expected(**at)).count();
-    rows.split(|at| !is_double(*at)).any(|band| band.len() >= SPACED_LINE && inked(band) > ONE_LINE)
+/// Whether a band repeats one further up, as an old drawing under a newer one does. Such a band is about as high as the
+/// two are apart, unless the pane ends first.
+fn has_a_double(rows: &[Vec<u64>], changed: Range<usize>) -> bool {
+    (SPACED_LINE..changed.len()).any(|apart| {
+        let places = (changed.start + apart..rows.len()).collect::<Vec<_>>();
+        let is_double = |band: &[usize]| {
+            band.len() >= SPACED_LINE
+                && band[0] < changed.end + SPACED_LINE
+                && band.iter().filter(|at| has_ink(&rows[**at])).count() > ONE_LINE
+                && (2 * band.len() >= apart || band[band.len() - 1] + 1 >= changed.end)
+        };
+        places.split(|at| distance(&rows[*at], &rows[at - apart]) > NOISE).any(is_double)
+    })
+}
+
+/// The row after the last that differs from its source, above the first whole line that has moved.
+fn joins_from(before: &[Vec<u64>], after: &[Vec<u64>], pixels: i32, first_changed: usize) -> usize {
+    let mut start = 0;
+    let mut moved_rows = 0;
+    for (at, row) in after.iter().enumerate() {
+        let Some(source) = at.checked_add_signed(pixels as isize).and_then(|source| before.get(source)) else {
+            continue;
+        };
+        if distance(row, source) > NOISE {
+            start = at + 1;
+            moved_rows = 0;
+        } else if at >= first_changed && has_ink(row) {
+            moved_rows += 1;
+        }
+        if moved_rows == ONE_LINE {
+            break;
+        }
+    }
+    start
 }
 
 fn has_ink(row: &[u64]) -> bool {
@@ -155,12 +179,13 @@ mod tests {
         image::RgbaImage::from_fn(100, 200, |x, y| [if is_ink(x, y + top(y)) { 0 } else { 255 }; 4].into())
     }
 
-    fn fits(images: [image::RgbaImage; 2]) -> Option<Vec<Fit>> {
+    fn compare(images: [image::RgbaImage; 2]) -> Shift {
         let [before, after] = images.each_ref().map(|image| Picture::new(image, 100, 200).unwrap());
-        match shift(&before, &after, before.area(), 0, 0..0) {
-            Shift::None => None,
-            Shift::Changed { fits, .. } => Some(fits),
-        }
+        shift(&before, &after, before.area(), 0, 0..0)
+    }
+
+    fn fits(images: [image::RgbaImage; 2]) -> Option<Vec<Fit>> {
+        if let Shift::Changed { fits, .. } = compare(images) { Some(fits) } else { None }
     }
 
     fn distances(rows: &[u32], from: u32, to: u32) -> Option<Vec<i32>> {
@@ -170,18 +195,24 @@ mod tests {
     #[test]
     fn a_band_that_has_not_been_drawn_anew_is_a_double() {
         let rows = (0..40).collect::<Vec<_>>();
-        let has_a_double = |stale: Range<u32>| {
-            let later = view(&rows, |y| if stale.contains(&y) { 0 } else { 100 });
-            let [fit] = fits([view(&rows, |_| 0), later]).unwrap()[..] else { panic!("one distance fits") };
-            assert_eq!(fit.pixels, 100);
-            fit.has_a_double
+        let has_a_double = |stale: Range<u32>, stale_top: u32| {
+            let later = view(&rows, |y| if stale.contains(&y) { stale_top } else { 100 });
+            matches!(compare([view(&rows, |_| 0), later]), Shift::Changed { has_a_double: true, .. })
         };
-        assert!(!has_a_double(0..0));
-        assert!(has_a_double(180..200));
-        assert!(has_a_double(150..200));
-        assert!(has_a_double(120..150));
-        let some_equal = (0..40).map(|row| if (3..7).contains(&row) { 3 } else { row }).collect::<Vec<_>>();
-        assert!(!fits([view(&some_equal, |_| 0), view(&some_equal, |_| 40)]).unwrap()[0].has_a_double);
+        assert!(!has_a_double(0..0, 0));
+        assert!(has_a_double(180..200, 0));
+        assert!(has_a_double(150..200, 0));
+        assert!(has_a_double(140..200, 60));
+    }
+
+    #[test]
+    fn a_top_from_another_drawing_does_not_join_on() {
+        let rows = (0..40).collect::<Vec<_>>();
+        for (top, joins_from) in [(60, 0), (0, 10), (120, 10)] {
+            let later = view(&rows, |y| if y < 15 { top } else { 60 });
+            let [fit] = fits([view(&rows, |_| 0), later]).unwrap()[..] else { panic!("one distance fits") };
+            assert_eq!((fit.pixels, fit.joins_from), (60, joins_from));
+        }
     }
 
     #[test]

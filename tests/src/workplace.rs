@@ -218,6 +218,12 @@ impl Desktop {
         self.eventually("the clipboard manager", || self.try_pipe(has_started, &[]).is_ok());
     }
 
+    /// Freezes one of the user's processes after another for up to 0.8 seconds, until the desktop ends. A host that is
+    /// short of memory does that, and it upsets the order of events more than busy cores do.
+    pub fn keep_stalling(&self) {
+        self.run("setsid python3 /opt/lab/workplace/stall.py >/dev/null 2>&1 </dev/null &");
+    }
+
     /// Keeps every core busy twice over, until the desktop ends.
     pub fn keep_cores_busy(&self) {
         self.run("for _ in $(seq $((2 * $(nproc)))); do sh -c 'while :; do :; done' >/dev/null 2>&1 </dev/null & done");

@@ -11,7 +11,7 @@ use rdp_core::{Change, Framebuffer};
 use rdp_ocr::controls::{Control, Kind, Value};
 use rdp_ocr::{Cancel, Line, Picture};
 use rdp_types::anchor;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::form::Form;
@@ -68,6 +68,8 @@ pub struct State {
     controls: HashMap<u64, Vec<Control>>,
     /// A program that takes the place of the items.
     pub form: Option<Form>,
+    /// Where each notch of the wheel goes, as 1 for down and -1 for up.
+    pub wheel: Option<mpsc::UnboundedSender<i32>>,
     last_input_at: Option<Instant>,
     pub has_agent: bool,
     /// Whether some other program does not answer the agent.
@@ -189,18 +191,20 @@ impl Fake {
         let (fake, delay) = (self.clone(), form.reaction);
         tokio::spawn(async move {
             sleep(delay).await;
-            let state = &mut *fake.state();
-            state.framebuffer.show(&pixels, SCREEN, state.last_input_at);
-            let seq = state.framebuffer.frame().seq();
-            let value =
-                |control: &Control| if let Value::Text(line) = &control.value { Some(line.clone()) } else { None };
-            state.lines.insert(
-                seq,
-                controls.iter().flat_map(|control| [control.label.clone(), value(control)]).flatten().collect(),
-            );
-            state.controls.insert(seq, controls);
-            fake.0.changed.send_replace(());
+            fake.show_controls(&pixels, SCREEN, controls);
         });
+    }
+
+    /// Shows a picture in which these controls are found.
+    pub fn show_controls(&self, pixels: &[u8], screen: Rect, controls: Vec<Control>) {
+        let state = &mut *self.state();
+        state.framebuffer.show(pixels, screen, state.last_input_at);
+        let seq = state.framebuffer.frame().seq();
+        let value = |control: &Control| if let Value::Text(line) = &control.value { Some(line.clone()) } else { None };
+        let lines = controls.iter().flat_map(|control| [control.label.clone(), value(control)]).flatten();
+        state.lines.insert(seq, lines.collect());
+        state.controls.insert(seq, controls);
+        self.0.changed.send_replace(());
     }
 
     /// Shows each scene so many milliseconds after the one before.
@@ -411,7 +415,12 @@ impl ReadsText for Fake {
 }
 
 impl Input for Fake {
-    fn scroll(&mut self, _: Point, _: Direction, _: u32, _: Deadline) -> BoxFuture<'_, Result<()>> {
+    fn scroll(&mut self, _: Point, direction: Direction, notches: u32, _: Deadline) -> BoxFuture<'_, Result<()>> {
+        if let Some(wheel) = &self.state().wheel {
+            for _ in 0..notches {
+                wheel.send(if direction == Direction::Down { 1 } else { -1 }).unwrap();
+            }
+        }
         Box::pin(async { Ok(()) })
     }
 

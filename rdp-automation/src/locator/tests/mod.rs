@@ -4,7 +4,9 @@ mod acting;
 mod drawn;
 pub(crate) mod fake;
 pub(crate) mod form;
+mod list;
 mod scripting;
+mod tables;
 mod waiting;
 
 use std::time::Duration;

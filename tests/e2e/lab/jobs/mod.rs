@@ -100,17 +100,32 @@ fn assert_table(table: &ElementTable, headings: &[&str], wanted: &[Vec<String>])
 }
 
 #[derive(Clone, Copy)]
+enum Machine {
+    Idle,
+    Busy,
+    Stalling,
+}
+
+impl Machine {
+    fn begin(self, desktop: &Desktop) {
+        match self {
+            Self::Idle => {}
+            Self::Busy => desktop.keep_cores_busy(),
+            Self::Stalling => desktop.keep_stalling(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
 struct Setting {
     has_agent: bool,
-    is_busy: bool,
+    machine: Machine,
     rounds: usize,
 }
 
 async fn work_in(program: Program, setting: Setting) {
     let (workplace, session) = Workplace::for_jobs(program, setting.has_agent).await;
-    if setting.is_busy {
-        workplace.keep_cores_busy();
-    }
+    setting.machine.begin(&workplace);
     for number in 0..setting.rounds {
         let round = Round { session: &session, desktop: &workplace, number };
         match program {
@@ -124,11 +139,11 @@ async fn work_in(program: Program, setting: Setting) {
 }
 
 macro_rules! in_each_program {
-    ($($name:ident: $has_agent:literal, $is_busy:literal, $rounds:literal;)*) => {$(
+    ($($name:ident: $has_agent:literal, $machine:ident, $rounds:literal;)*) => {$(
         mod $name {
             use crate::lab::jobs::*;
 
-            const SETTING: Setting = Setting { has_agent: $has_agent, is_busy: $is_busy, rounds: $rounds };
+            const SETTING: Setting = Setting { has_agent: $has_agent, machine: Machine::$machine, rounds: $rounds };
 
             tests! {
                 async fn calc() { work_in(Program::Calc, SETTING).await; }
@@ -143,15 +158,17 @@ macro_rules! in_each_program {
 }
 
 in_each_program! {
-    by_pixels: false, false, 1;
-    with_the_agent: true, false, 1;
+    by_pixels: false, Idle, 1;
+    with_the_agent: true, Idle, 1;
+    by_pixels_on_a_stalling_machine: false, Stalling, 3;
+    with_the_agent_on_a_stalling_machine: true, Stalling, 3;
 }
 
 mod ten_rounds {
     in_each_program! {
-        by_pixels: false, false, 10;
-        with_the_agent: true, false, 10;
-        by_pixels_on_busy_cores: false, true, 10;
-        with_the_agent_on_busy_cores: true, true, 10;
+        by_pixels: false, Idle, 10;
+        with_the_agent: true, Idle, 10;
+        by_pixels_on_busy_cores: false, Busy, 10;
+        with_the_agent_on_busy_cores: true, Busy, 10;
     }
 }

@@ -12,9 +12,7 @@ pub(super) async fn work(setting: Setting) {
     if !setting.has_agent {
         session.agent().stop().await.unwrap();
     }
-    if setting.is_busy {
-        stage.lab().keep_cores_busy();
-    }
+    setting.machine.begin(stage.lab());
     for number in 0..setting.rounds {
         let round = Round { session, desktop: stage.lab(), number };
         let version = round.one_of(&["Windows 7", "Windows 10"]);

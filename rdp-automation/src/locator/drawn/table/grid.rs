@@ -1,7 +1,5 @@
 //! A drawn table's place on the screen: its headings, and the pane under them.
 
-use std::time::Duration;
-
 use rdp_ocr::controls::{Control, ends_at_a_bar};
 use rdp_ocr::{Columns, Heading, Line, Paper, Shift, layout};
 
@@ -10,7 +8,7 @@ use super::headings::headings_with;
 use super::rows::{Row, Rows, as_cell_text, is_doubtful, unread_ink};
 use crate::locator::ElementTable;
 use crate::locator::drawn::operator::{Operator, PATIENCE};
-use crate::locator::drawn::pane::{Page, Paged, Pane};
+use crate::locator::drawn::pane::{Page, Paged, Pane, USUAL_REACTION};
 use crate::ocr::controls::{Windows, is_row};
 use crate::ocr::picture;
 use crate::{Deadline, Direction, Error, ErrorCode, Frame, Rect, Result};
@@ -18,6 +16,16 @@ use crate::{Deadline, Direction, Error, ErrorCode, Frame, Rect, Result};
 /// The wheel is turned this far at a time on the way to the top.
 const JUMP: u32 = 100;
 const FURTHEST_DRIFT: u32 = 40;
+const MOST_FRESH_STARTS: usize = 3;
+
+/// The picture from which a table is read.
+pub(super) enum Top {
+    /// The table does not scroll.
+    Fixed(Frame),
+    Reached(Frame),
+    /// There may be rows further up.
+    Missed(Frame),
+}
 
 pub(super) struct Grid {
     pub headings: Vec<(Line, Rect)>,
@@ -33,10 +41,11 @@ pub(super) struct Grid {
 impl Grid {
     pub async fn of(operator: &Operator, control: &Control, frame: &Frame) -> Result<Self> {
         let mut controls = operator.viewer.controls(frame, frame.bounds()).await?;
+        let picture = picture(frame)?;
         let windows = Windows::of(frame, &controls)?;
         let window = windows.at(control.area);
         controls.retain(|other| windows.at(other.area) == window);
-        let headings = headings_with(&picture(frame)?, control, &controls);
+        let headings = headings_with(&picture, control, &controls);
         let (Some((_, first)), Some((_, last))) = (headings.first(), headings.last()) else {
             return Err(Error::new(
                 ErrorCode::ActionUnsupported,
@@ -46,7 +55,6 @@ impl Grid {
         let bottom = headings.iter().map(|(text, _)| text.area.bottom()).max().unwrap_or(0);
         let mut pane = Pane::of_columns(first.x..last.right(), bottom, &controls, window.unwrap_or(frame.bounds()));
         pane.area = pane.area.clipped_to(window.unwrap_or(frame.bounds()));
-        let picture = picture(frame)?;
         let hidden_from = window.filter(|window| ends_at_a_bar(&picture, *window)).unwrap_or(frame.bounds()).bottom();
         Ok(Self { headings, first_frame: frame.clone(), pane, keeps_headings: None, hidden_from })
     }
@@ -80,23 +88,67 @@ impl Grid {
         Ok(operator.viewer.lines(&page.frame, place).await?.iter().any(|line| line.text() == heading.text()))
     }
 
+    /// The same table as a later picture shows it.
+    async fn found_again(&self, operator: &Operator, heading: &Control, frame: &Frame) -> Result<Option<Self>> {
+        let controls = operator.viewer.controls(frame, self.headings[0].0.area).await?;
+        let namesakes = controls.iter().filter(|control| control.name() == heading.name());
+        match namesakes.min_by_key(|control| control.area.distance_to(heading.area) as u32) {
+            Some(same) => Self::of(operator, same, frame).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     /// A table that has just been filled may have fitted its columns to their texts since it was found.
-    pub async fn find_headings_again(&mut self, operator: &Operator, heading: &Control, frame: &Frame) -> Result<()> {
+    async fn follow_the_columns(&mut self, operator: &Operator, heading: &Control, frame: &Frame) -> Result<()> {
         if self.headings.iter().all(|(text, _)| frame.matches(&self.first_frame, text.area)) {
             return Ok(());
         }
-        let controls = operator.viewer.controls(frame, self.headings[0].0.area).await?;
-        let Some(same) = controls.iter().find(|control| control.name() == heading.name()) else { return Ok(()) };
-        let found = Self::of(operator, same, frame).await?;
-        self.pane.area = Rect::spanning(found.pane.area.columns(), self.pane.area.rows());
-        self.headings = found.headings;
-        self.first_frame = found.first_frame;
+        if let Some(found) = self.found_again(operator, heading, frame).await? {
+            self.pane.area = Rect::spanning(found.pane.area.columns(), self.pane.area.rows());
+            self.headings = found.headings;
+            self.first_frame = found.first_frame;
+        }
         Ok(())
+    }
+
+    /// Scrolls to the first row.
+    pub async fn rewind(&mut self, operator: &mut Operator, heading: &Control, deadline: Deadline) -> Result<Top> {
+        let top = match self.page_up(operator, heading).await? {
+            Paged::Fixed => Top::Fixed(operator.frame()?),
+            Paged::AtEnd(frame) => Top::Reached(frame),
+            Paged::Moved(page) if self.drift_in(operator, &page.frame).await?.is_none() => {
+                self.follow(operator, heading, page).await?
+            }
+            Paged::Moved(_) | Paged::Lost => self.go_to_top(operator, deadline).await?,
+        };
+        let (Top::Fixed(frame) | Top::Reached(frame) | Top::Missed(frame)) = &top;
+        self.follow_the_columns(operator, heading, frame).await?;
+        Ok(top)
+    }
+
+    /// The headings can be there before the rows and the scroll bar. Where to turn the wheel is known only with those.
+    async fn page_up(&mut self, operator: &mut Operator, heading: &Control) -> Result<Paged> {
+        for _ in 0..MOST_FRESH_STARTS {
+            let found_in = self.first_frame.clone();
+            let frame = self.pane.enter(operator).await?;
+            self.follow_the_columns(operator, heading, &frame).await?;
+            let paged = self.pane.page_up(operator, &frame).await?;
+            if matches!(paged, Paged::Moved(_) | Paged::AtEnd(_)) {
+                return Ok(paged);
+            }
+            let frame = operator.frame()?;
+            let has_changed = self.pane.shift(&found_in, &frame).await? != Shift::None;
+            match self.found_again(operator, heading, &frame).await? {
+                Some(found) if has_changed || (found.pane.has_scroll_bar && !self.pane.has_scroll_bar) => *self = found,
+                _ => return Ok(paged),
+            }
+        }
+        Ok(Paged::Lost)
     }
 
     /// Scrolls down by a page.
     pub async fn page(&mut self, operator: &mut Operator, from: &Frame) -> Result<Paged> {
-        let paged = self.pane.page(operator, from, Direction::Down).await?;
+        let paged = self.pane.page_down(operator, from).await?;
         if !matches!(paged, Paged::Lost) {
             return Ok(paged);
         }
@@ -109,31 +161,34 @@ impl Grid {
     }
 
     /// Finds the headings again after they have moved with the whole page. The first row is under them then.
-    pub async fn follow(&mut self, operator: &mut Operator, heading: &Control, page: Page) -> Result<bool> {
+    async fn follow(&mut self, operator: &mut Operator, heading: &Control, page: Page) -> Result<Top> {
         let wanted = Rect { y: heading.area.y + page.pixels, ..heading.area };
         let controls = operator.viewer.controls(&page.frame, page.frame.bounds()).await?;
         match controls.iter().find(|control| control.name() == heading.name() && control.area.overlaps(wanted)) {
             Some(moved) => *self = Self::of(operator, moved, &page.frame).await?,
-            None => drop(self.pane.turn(operator, &page.frame, (Direction::Down, 1), PATIENCE).await?),
+            None => drop(self.pane.jump(operator, &page.frame, (Direction::Down, 1), PATIENCE).await?),
         }
-        Ok(self.drift_in(operator, &operator.frame()?).await?.is_some())
+        let frame = self.pane.enter(operator).await?;
+        Ok(if self.drift_in(operator, &frame).await?.is_some() { Top::Reached(frame) } else { Top::Missed(frame) })
     }
 
-    /// True once the top has been proved.
-    pub async fn go_to_top(&mut self, operator: &mut Operator, deadline: Deadline) -> Result<bool> {
+    async fn go_to_top(&mut self, operator: &mut Operator, deadline: Deadline) -> Result<Top> {
         self.keeps_headings = Some(true);
         while !deadline.has_passed() {
             let frame = operator.frame()?;
-            let (frame, shift) =
-                self.pane.turn(operator, &frame, (Direction::Up, JUMP), Duration::from_millis(300)).await?;
+            let (frame, shift) = self.pane.jump(operator, &frame, (Direction::Up, JUMP), USUAL_REACTION).await?;
             if self.drift_in(operator, &frame).await?.is_none() {
-                return Ok(false);
+                break;
             }
-            if shift == Shift::None && matches!(self.pane.page(operator, &frame, Direction::Up).await?, Paged::AtEnd) {
-                return Ok(true);
+            if shift == Shift::None {
+                match self.pane.page_up(operator, &frame).await? {
+                    Paged::AtEnd(top) => return Ok(Top::Reached(top)),
+                    Paged::Fixed => return Ok(Top::Fixed(frame)),
+                    Paged::Moved(_) | Paged::Lost => {}
+                }
             }
         }
-        Ok(false)
+        operator.frame().map(Top::Missed)
     }
 
     /// The rows of a picture. With `above`, only those that begin over that row of pixels.

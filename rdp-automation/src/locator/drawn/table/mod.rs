@@ -7,13 +7,13 @@ mod rows;
 use rdp_ocr::Line;
 use rdp_ocr::controls::Control;
 
-use self::grid::Grid;
+use self::grid::{Grid, Top};
 use self::rows::{Row, Rows, may_go_on_unseen};
 use super::operator::Operator;
 use super::pane::Paged;
 use crate::locator::finder::Look;
 use crate::locator::{ElementTable, Finder};
-use crate::{Deadline, Direction, Result};
+use crate::{Deadline, Result};
 
 const MAX_ROWS: usize = 100_000;
 
@@ -29,26 +29,21 @@ pub(in crate::locator) async fn read_table(
 ) -> Result<ElementTable> {
     let mut operator = Operator::unaimed(finder).await?;
     let mut grid = Grid::of(&operator, heading, look.frame()).await?;
-    let mut frame = grid.pane.enter(&mut operator).await?;
-    grid.find_headings_again(&operator, heading, &frame).await?;
-    let upwards = grid.pane.page(&mut operator, &frame, Direction::Up).await?;
-    let scrolls = !matches!(upwards, Paged::Fixed);
-    let is_at_top = match upwards {
-        Paged::Fixed | Paged::AtEnd => true,
-        Paged::Moved(page) if grid.drift_in(&operator, &page.frame).await?.is_none() => {
-            grid.follow(&mut operator, heading, page).await?
-        }
-        _ => grid.go_to_top(&mut operator, deadline).await?,
+    let (mut frame, scrolls, mut gap) = match grid.rewind(&mut operator, heading, deadline).await? {
+        Top::Fixed(frame) => (frame, false, None),
+        Top::Reached(frame) => (frame, true, None),
+        Top::Missed(frame) => (frame, true, Some("the top of the table was not reached")),
     };
-    let mut gap = (!is_at_top).then_some("the top of the table was not reached");
-    frame = grid.pane.enter(&mut operator).await?;
-    grid.find_headings_again(&operator, heading, &frame).await?;
 
     let mut rows = Rows::default();
     while scrolls && gap.is_none() {
         let page = match grid.page(&mut operator, &frame).await? {
             Paged::Moved(page) => page,
-            Paged::AtEnd | Paged::Fixed => break,
+            Paged::AtEnd(end) => {
+                frame = end;
+                break;
+            }
+            Paged::Fixed => break,
             Paged::Lost => {
                 gap = Some("a page did not join on to the one before");
                 break;

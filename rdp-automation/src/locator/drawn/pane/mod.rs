@@ -1,13 +1,16 @@
 //! Scrolling a drawn pane page by page, and knowing from its pixels how far it went.
 
+mod paging;
+
 use std::ops::Range;
 use std::time::Duration;
 
 use rdp_ocr::controls::{Control, Kind};
 use rdp_ocr::{Fit, Shift};
 
+use self::paging::{Habits, Paging, Purpose};
 use super::Done;
-use super::operator::{Operator, PATIENCE};
+use super::operator::Operator;
 use crate::ocr::controls::is_row;
 use crate::ocr::models::run_cancellable;
 use crate::ocr::picture;
@@ -15,9 +18,11 @@ use crate::{Deadline, Direction, Frame, Point, Rect, Result};
 
 /// A page is this share of the view, so that two pages always have rows in common.
 const PAGE: f32 = 0.6;
+/// A turn back that was not seen to be answered may show during so many pages.
+const LAGGING_PAGES: u32 = 2;
 const MOST_NOTCHES: u32 = 30;
 /// How long a turn of the wheel is given before the end of the pane is suspected.
-const USUAL_REACTION: Duration = Duration::from_millis(300);
+pub(super) const USUAL_REACTION: Duration = Duration::from_millis(300);
 /// The pointer highlights the row under it, which is at most twice this high.
 const HIGHLIGHT: u32 = 20;
 /// Row numbers stand this far left of a table's first column. They tell equal rows apart.
@@ -35,6 +40,9 @@ pub(super) struct Pane {
     pub view: Option<Range<u32>>,
     /// How far each notch went, in the steps that were measured with certainty. The shortest comes first.
     steps: Vec<f32>,
+    /// For so many more pages, a turn back may be on its way through the program.
+    lagging_pages: u32,
+    habits: Habits,
 }
 
 pub(super) struct Page {
@@ -47,8 +55,8 @@ pub(super) struct Page {
 
 pub(super) enum Paged {
     Moved(Page),
-    /// It scrolls, but no further this way.
-    AtEnd,
+    /// It scrolls, but no further this way than this picture shows.
+    AtEnd(Frame),
     /// It does not scroll at all.
     Fixed,
     /// It shows something that does not join on.
@@ -58,8 +66,7 @@ pub(super) enum Paged {
 impl Pane {
     /// For a list of which only the items are known, so that it may reach further up and down.
     pub fn around(items: Rect, pointer: Point, screen: Rect) -> Self {
-        let area = Rect::spanning(items.columns(), screen.rows());
-        Self { area, has_scroll_bar: false, pointer, view: None, steps: Vec::new() }
+        Self::within(Rect::spanning(items.columns(), screen.rows()), pointer)
     }
 
     /// The pane of the rows that begin under a heading or a label.
@@ -99,12 +106,20 @@ impl Pane {
             places.chunk_by(|upper, lower| lower.y <= upper.bottom() + 2 * upper.height).next().unwrap_or_default();
         // Two pages have their ends in common, so the pointer's highlight does least harm in the middle.
         let pointer = first_run.get(first_run.len() / 2).copied().unwrap_or(Rect { height: 40, ..area }).center();
-        Self { area, has_scroll_bar: bar.is_some(), pointer, view: None, steps: Vec::new() }
+        Self { has_scroll_bar: bar.is_some(), ..Self::within(area, pointer) }
     }
 
     /// A pane of which nothing is known but an area that it takes up or lies in.
     pub fn within(area: Rect, pointer: Point) -> Self {
-        Self { area, has_scroll_bar: false, pointer, view: None, steps: Vec::new() }
+        Self {
+            area,
+            has_scroll_bar: false,
+            pointer,
+            view: None,
+            steps: Vec::new(),
+            lagging_pages: 0,
+            habits: Habits::default(),
+        }
     }
 
     /// Moves the pointer into it, and gives the picture once that has had its effect.
@@ -113,7 +128,7 @@ impl Pane {
         operator.settled(self.area).await
     }
 
-    async fn shift(&self, before: &Frame, after: &Frame) -> Result<Shift> {
+    pub async fn shift(&self, before: &Frame, after: &Frame) -> Result<Shift> {
         let left = self.area.x.saturating_sub(ROW_NUMBERS);
         let right = self.area.right() - if self.area.width > 5 * OVERLAY { OVERLAY } else { 0 };
         self.shift_in(Rect::spanning(left..right, self.area.rows()), 0, before, after).await
@@ -124,7 +139,8 @@ impl Pane {
         let inner = Rect { x: self.area.x + OVERLAY, width: self.area.width.saturating_sub(3 * OVERLAY), ..self.area };
         let view = self.view.clone().unwrap_or(inner.rows());
         let shift = self.shift_in(Rect::spanning(inner.columns(), view), across, before, after).await?;
-        Ok(self.joined(after, &shift, Direction::Down, 1))
+        let fits = self.fits(&shift, Direction::Down, 1);
+        Ok((!fits.is_empty()).then(|| self.page_of(after.clone(), &fits, Some(1))))
     }
 
     async fn shift_in(&self, area: Rect, across: i32, before: &Frame, after: &Frame) -> Result<Shift> {
@@ -138,8 +154,13 @@ impl Pane {
         Ok(shift)
     }
 
-    /// Turns the wheel, and gives the first picture at rest that differs from `from`, or else the last.
-    pub async fn turn(
+    async fn turn(&self, operator: &mut Operator, direction: Direction, notches: u32) -> Result<()> {
+        tracing::debug!(?direction, notches, at = ?self.pointer, "turning the wheel");
+        operator.scroll(self.pointer, direction, notches).await
+    }
+
+    /// Turns the wheel without measuring. It gives the first picture at rest that differs from `from`, or else the last.
+    pub async fn jump(
         &self,
         operator: &mut Operator,
         from: &Frame,
@@ -147,8 +168,7 @@ impl Pane {
         patience: Duration,
     ) -> Result<(Frame, Shift)> {
         let mut seen = operator.frame()?;
-        tracing::debug!(?direction, notches, at = ?self.pointer, "turning the wheel");
-        operator.scroll(self.pointer, direction, notches).await?;
+        self.turn(operator, direction, notches).await?;
         let deadline = Deadline::after(patience);
         // A scroll bar that fades in, or a glow at the pane's end, is a reaction but no movement.
         while operator.reacts(self.area, seen.seq(), deadline.remaining()).await? {
@@ -174,9 +194,9 @@ impl Pane {
         from: &Frame,
         direction: Direction,
     ) -> Result<Option<Frame>> {
-        Ok(match self.page(operator, from, direction).await? {
+        Ok(match Paging::new(self, operator, from, direction, Purpose::Searching).run().await? {
             Paged::Moved(page) => Some(page.frame),
-            Paged::AtEnd | Paged::Fixed => None,
+            Paged::AtEnd(_) | Paged::Fixed => None,
             Paged::Lost => {
                 let frame = operator.frame()?;
                 (self.shift(from, &frame).await? != Shift::None).then_some(frame)
@@ -191,82 +211,26 @@ impl Pane {
         }
     }
 
-    /// Scrolls on from the picture `from`.
-    pub async fn page(&mut self, operator: &mut Operator, from: &Frame, direction: Direction) -> Result<Paged> {
-        let back = if direction == Direction::Down { Direction::Up } else { Direction::Down };
-        let mut notches = self.notches_for_a_page();
-        let (mut frame, mut shift) = self.turn(operator, from, (direction, notches), USUAL_REACTION).await?;
-        if shift == Shift::None {
-            // Silence proves nothing, since the program may be busy or have lost the turn. But it takes its input in
-            // order: once it has answered a turn back, it has dealt with the turn before.
-            let mut notches_back = 1;
-            let (mut turned_back, mut answer) = self.turn(operator, from, (back, 1), USUAL_REACTION).await?;
-            if answer == Shift::None {
-                // A program that stalls through all these turns draws only their sum, which is no movement.
-                let patience = if self.has_scroll_bar { PATIENCE } else { USUAL_REACTION };
-                (turned_back, answer) = self.turn(operator, from, (back, 2), patience).await?;
-                notches_back += 2;
-            }
-            let is_known_to_scroll = answer != Shift::None || self.view.is_some();
-            let patience = if is_known_to_scroll || self.has_scroll_bar { PATIENCE } else { 2 * USUAL_REACTION };
-            let (turned_again, second_answer) =
-                self.turn(operator, &turned_back, (direction, notches_back + 1), patience).await?;
-            if answer == Shift::None && second_answer == Shift::None {
-                return Ok(if self.view.is_some() { Paged::Lost } else { Paged::Fixed });
-            }
-            self.note_view(&answer);
-            frame = self.at_rest(operator, from, turned_again).await?;
-            shift = self.shift(from, &frame).await?;
-            // If the answer went onwards, it was that to the first turn, and the pane is only passing its old place.
-            let was_late =
-                self.fits(&answer, back, notches_back).is_empty() && !self.fits(&answer, direction, notches).is_empty();
-            if shift == Shift::None && !was_late {
-                return Ok(Paged::AtEnd);
-            }
-            if shift == Shift::None && operator.reacts(self.area, frame.seq(), PATIENCE).await? {
-                frame = operator.settled(self.area).await?;
-                shift = self.shift(from, &frame).await?;
-            }
-            notches += notches_back;
-        }
-        let mut was_drawn_twice = false;
-        for _ in 0..notches + 3 {
-            self.note_view(&shift);
-            let has_a_double = matches!(self.fits(&shift, direction, notches)[..], [fit] if fit.has_a_double);
-            let may_be_half_drawn = has_a_double && !was_drawn_twice;
-            if !may_be_half_drawn && let Some(page) = self.joined(&frame, &shift, direction, notches) {
-                return Ok(Paged::Moved(page));
-            }
-            // The picture may be half drawn, or from the middle of an animation. Otherwise the pane has gone too far,
-            // or two equal rows are just this far apart.
-            if operator.reacts(self.area, frame.seq(), USUAL_REACTION).await? {
-                frame = operator.settled(self.area).await?;
-            } else if notches > 1 {
-                (frame, _) = self.turn(operator, &frame, (back, 1), PATIENCE).await?;
-                notches -= 1;
-            } else if may_be_half_drawn {
-                let (turned_back, _) = self.turn(operator, &frame, (back, 1), PATIENCE).await?;
-                let (again, _) = self.turn(operator, &turned_back, (direction, 1), PATIENCE).await?;
-                was_drawn_twice = self.shift(&frame, &again).await? == Shift::None;
-                frame = again;
-            } else {
-                break;
-            }
-            shift = self.shift(from, &frame).await?;
-        }
-        Ok(Paged::Lost)
+    fn note_lag(&mut self) {
+        self.lagging_pages = LAGGING_PAGES;
     }
 
-    /// The picture once the pane is back at `from`, or has stopped elsewhere.
-    async fn at_rest(&self, operator: &Operator, from: &Frame, mut frame: Frame) -> Result<Frame> {
-        let deadline = Deadline::after(PATIENCE);
-        while self.shift(from, &frame).await? != Shift::None && !deadline.has_passed() {
-            if !operator.reacts(self.area, frame.seq(), USUAL_REACTION).await? {
-                break;
-            }
-            frame = operator.settled(self.area).await?;
-        }
-        Ok(frame)
+    fn may_lag(&self) -> bool {
+        self.lagging_pages > 0
+    }
+
+    /// Scrolls up from the picture `from`.
+    pub async fn page_up(&mut self, operator: &mut Operator, from: &Frame) -> Result<Paged> {
+        let paged = Paging::new(self, operator, from, Direction::Up, Purpose::Searching).run().await;
+        // The top may have cut the step short.
+        self.steps.clear();
+        self.habits.changed_until = self.view.as_ref().map_or(0, |view| view.end);
+        paged
+    }
+
+    /// Scrolls down from the picture `from`, by a distance that is measured exactly.
+    pub async fn page_down(&mut self, operator: &mut Operator, from: &Frame) -> Result<Paged> {
+        Paging::new(self, operator, from, Direction::Down, Purpose::Reading).run().await
     }
 
     fn note_view(&mut self, shift: &Shift) {
@@ -278,7 +242,7 @@ impl Pane {
 
     /// The best fits that the wheel can have caused, the nearest first.
     fn fits(&self, shift: &Shift, direction: Direction, notches: u32) -> Vec<Fit> {
-        let Shift::Changed { rows, fits } = shift else { return Vec::new() };
+        let Shift::Changed { rows, fits, .. } = shift else { return Vec::new() };
         let is_its_way = |fit: &Fit| (fit.pixels > 0) == (direction == Direction::Down);
         let mut fits = fits.iter().copied().filter(is_its_way).collect::<Vec<_>>();
         // Equal rows at the very ends of two pages fit too, but the wheel does not go that far.
@@ -293,17 +257,16 @@ impl Pane {
         fits
     }
 
-    /// The page, if the picture joins on to the one before.
-    fn joined(&mut self, frame: &Frame, shift: &Shift, direction: Direction, notches: u32) -> Option<Page> {
-        let fits = self.fits(shift, direction, notches);
-        let fit = if self.steps.is_empty() { fits.first()? } else { fits.last()? };
-        let pixels = fit.pixels.abs() as f32;
+    /// The page for a picture that has at least one fit. `notches` have led to it, if that is known.
+    fn page_of(&mut self, frame: Frame, fits: &[Fit], notches: Option<u32>) -> Page {
+        let fit = if self.steps.is_empty() { fits[0] } else { fits[fits.len() - 1] };
+        let pixels = fit.pixels.unsigned_abs();
         let is_certain = fits.len() == 1;
-        if is_certain && self.steps.len() < MOST_NOTCHES as usize {
-            self.steps.push(pixels / notches as f32);
+        if let Some(notches) = notches.filter(|_| is_certain && self.steps.len() < MOST_NOTCHES as usize) {
+            self.steps.push(pixels as f32 / notches as f32);
             self.steps.sort_by(f32::total_cmp);
         }
-        Some(Page { frame: frame.clone(), pixels: pixels as u32, is_certain })
+        Page { frame, pixels, is_certain }
     }
 }
 
