@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use crate::driver::{Command, Outbox, Ticket};
 use crate::events::EventLog;
 use crate::input::Devices;
+use crate::input::Shortcut;
 use crate::receipts::Receipts;
 use crate::remote_app::RemoteApp;
 use crate::screen::Framebuffer;
@@ -35,8 +36,9 @@ pub(crate) struct State {
     pub last_click: Option<(Instant, u64)>,
     /// The time and frame of the last Enter, until typing has waited for its effect.
     pub last_enter: Option<(Instant, u64)>,
-    /// The same for the last shortcut that may move the focus.
-    pub last_shortcut: Option<(Instant, u64)>,
+    /// The time of the last Enter or click.
+    pub last_command_at: Option<Instant>,
+    pub last_shortcut: Option<Shortcut>,
     /// About when the server had the last release of a button.
     pub released_at: Option<Instant>,
     pub pointer_shape: PointerShape,

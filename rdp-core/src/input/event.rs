@@ -15,8 +15,6 @@ use crate::{Button, Direction, Point, ServerKind};
 
 /// The most events whose count fits the header of a fast-path PDU ([MS-RDPBCGR] 2.2.8.1.2).
 const EVENTS_PER_PDU: usize = 15;
-/// Rotation units in one notch of a wheel.
-const NOTCH: i16 = 120;
 /// A release that was written this long before the server was last heard has arrived.
 const RELEASE_ARRIVES_WITHIN: Duration = Duration::from_secs(10);
 
@@ -34,7 +32,8 @@ pub(crate) enum Event {
     /// One UTF-16 unit, pressed and released.
     Unicode(u16),
     Move(Point),
-    Wheel(Direction),
+    /// One notch, with the rotation that the server takes for that.
+    Wheel(Direction, i16),
     /// Tells the server the state of the lock keys. It also lifts every key ([MS-RDPBCGR] 3.3.5.8.2.2).
     Synchronize,
 }
@@ -182,11 +181,11 @@ impl Devices {
                 self.position = Some(point);
                 out.push(self.mouse(PointerFlags::MOVE, 0));
             }
-            Event::Wheel(direction) => out.push(match direction {
-                Direction::Up => self.mouse(PointerFlags::VERTICAL_WHEEL, NOTCH),
-                Direction::Down => self.mouse(PointerFlags::VERTICAL_WHEEL, -NOTCH),
-                Direction::Left => self.mouse(PointerFlags::HORIZONTAL_WHEEL, -NOTCH),
-                Direction::Right => self.mouse(PointerFlags::HORIZONTAL_WHEEL, NOTCH),
+            Event::Wheel(direction, rotation) => out.push(match direction {
+                Direction::Up => self.mouse(PointerFlags::VERTICAL_WHEEL, rotation),
+                Direction::Down => self.mouse(PointerFlags::VERTICAL_WHEEL, -rotation),
+                Direction::Left => self.mouse(PointerFlags::HORIZONTAL_WHEEL, -rotation),
+                Direction::Right => self.mouse(PointerFlags::HORIZONTAL_WHEEL, rotation),
             }),
             Event::Synchronize => {
                 self.is_synchronized = true;

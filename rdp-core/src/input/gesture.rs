@@ -174,15 +174,19 @@ impl Gesture {
             if releases {
                 state.released_at = Some(Instant::now());
                 state.last_click = Some((Instant::now(), state.framebuffer.seq()));
+                state.last_command_at = Some(Instant::now());
+                // The click decides where the focus is.
+                state.last_shortcut = None;
             }
             if events.iter().any(Event::is_enter) {
                 state.last_enter = Some((Instant::now(), state.framebuffer.seq()));
+                state.last_command_at = Some(Instant::now());
             }
             let claimed = Arc::new(AtomicBool::new(false));
             self.unwritten = Some(Unwritten { claimed: claimed.clone(), devices_before: state.devices.clone() });
             let pdus = state.devices.encode(events);
             let is_aimed =
-                events.iter().any(|event| matches!(event, Event::Down(Control::Button(_)) | Event::Wheel(_)));
+                events.iter().any(|event| matches!(event, Event::Down(Control::Button(_)) | Event::Wheel(..)));
             if let Some(witness) = &self.witness {
                 witness(state.framebuffer.frame(), state.devices.position.filter(|_| is_aimed));
             }

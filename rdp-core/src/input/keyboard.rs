@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
-
+use super::Shortcut;
 use super::event::{Control, Event, holding};
 use super::gesture::Gesture;
 use super::keys::{Scancode, characters_in, may_move_the_focus, parse_chord};
@@ -28,7 +27,7 @@ impl Gesture {
 
         if moves_the_focus {
             let mut state = self.connection.shared.state();
-            state.last_shortcut = Some((Instant::now() + pauses, state.framebuffer.seq()));
+            state.last_shortcut = Some(Shortcut::after(&state, pauses, count > 1));
         }
         let mut events = self.first_synchronization();
         for (index, chord) in chords.iter().enumerate() {

@@ -12,6 +12,7 @@ mod typing;
 
 pub(crate) use event::Devices;
 
+pub(crate) use self::typing::landing::Shortcut;
 pub use gesture::Gesture;
 pub use keys::{CHARACTER_NAMES, KEY_NAMES};
 pub(crate) use keys::{Scancode, parse_chord};

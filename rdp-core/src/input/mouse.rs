@@ -4,12 +4,17 @@ use std::time::Duration;
 
 use super::event::{Control, Event, holding};
 use super::gesture::Gesture;
+use crate::connect::ServerKind;
 use crate::{Button, Direction, Error, ErrorCode, Point, Result};
 
 const MAX_CLICKS: u32 = 3;
 /// Long enough for a busy window manager to pass a click on. Programs allow at least 200 ms for a double click.
 const BETWEEN_CLICKS: Duration = Duration::from_millis(90);
 const MAX_NOTCHES: u32 = 1000;
+/// The rotation of one notch, which Windows calls `WHEEL_DELTA`.
+const NOTCH: i16 = 120;
+/// xrdp takes 120 for 1.2 notches. Programs would get six for five, and none for the first in a new direction.
+const XRDP_NOTCH: i16 = 100;
 const MAX_PATH_POINTS: usize = 10_000;
 /// Programs start a drag only after seeing the pointer move with the button down, so a drag has at least this many moves.
 const MIN_DRAG_MOVES: usize = 10;
@@ -116,7 +121,8 @@ impl Gesture {
             return Err(Error::new(ErrorCode::Unsupported, "the server has no horizontal wheel")
                 .with_hint("Most programs scroll sideways when shift is held during a scroll up or down"));
         }
-        let turns = (0..notches).map(|_| Event::Wheel(direction));
+        let rotation = if self.connection.server.kind == ServerKind::Xrdp { XRDP_NOTCH } else { NOTCH };
+        let turns = (0..notches).map(|_| Event::Wheel(direction, rotation));
         let movement = self.checked_move(Some(at), Button::Middle)?;
         let keys = self.modifiers(modifiers)?;
         let events = holding(&keys, [movement].into_iter().chain(turns));

@@ -72,6 +72,19 @@ on_both_servers! {
         desktop.eventually("each notch", || desktop.events("scroll").len() == 2 * offered.len());
     }
 
+    async fn each_notch_is_one_notch_also_in_a_new_direction(server) {
+        let desktop = Desktop::start(server);
+        let session = desktop.connect().await;
+        let mut wanted = Vec::new();
+        for (direction, name, notches) in [(Direction::Down, "down", 7), (Direction::Up, "up", 1), (Direction::Down, "down", 1), (Direction::Up, "up", 3)] {
+            session.mouse().scroll(direction).amount(notches).x(750).y(250).await.unwrap();
+            wanted.extend(vec![name; notches as usize]);
+        }
+        session.mouse().click(750, 250).await.unwrap();
+        desktop.expect("button-press", json!({ "x": 750, "y": 250 }));
+        assert_eq!(desktop.events("scroll").iter().map(|event| event["direction"].clone()).collect::<Vec<_>>(), wanted);
+    }
+
     async fn a_drag_follows_its_path_and_a_cancelled_one_lets_go(server) {
         let desktop = Desktop::start(server);
         let session = desktop.connect().await;

@@ -26,6 +26,8 @@ pub struct List {
     pub loading_time: Duration,
     /// As in GTK, the first turn after the pointer has come in does nothing.
     pub loses_its_first_turn: bool,
+    /// As in GTK, the first notch back from an end does nothing.
+    pub sticks_to_its_ends: bool,
     /// The program or its server stops for up to this long, at moments that the seed decides.
     pub longest_stall: Duration,
     pub seed: u64,
@@ -49,6 +51,7 @@ impl List {
             offset: 0,
             loading_time: Duration::ZERO,
             loses_its_first_turn: false,
+            sticks_to_its_ends: false,
             longest_stall: Duration::ZERO,
             seed: 0,
         }
@@ -76,6 +79,7 @@ impl List {
         let mut dice = Dice(self.seed);
         let mut offset = self.offset;
         let mut shown = offset;
+        let mut notch_in_vain = None;
         sleep(self.loading_time).await;
         self.draw(&fake, |_| offset);
         if self.loses_its_first_turn {
@@ -85,7 +89,11 @@ impl List {
             if offset == shown && dice.below(1 + notches.len() as u32) == 0 {
                 self.maybe_stall(&mut dice).await;
             }
-            offset = offset.saturating_add_signed(notch * self.pixels_per_notch).min(self.furthest_offset());
+            if notch_in_vain.take() != Some(-notch) {
+                let before = offset;
+                offset = offset.saturating_add_signed(notch * self.pixels_per_notch).min(self.furthest_offset());
+                notch_in_vain = (self.sticks_to_its_ends && offset == before).then_some(notch);
+            }
             if offset != shown && (notches.is_empty() || dice.below(3) == 0) {
                 // It paints row by row, from the top down.
                 let torn_at = PANE.y + (1 + dice.below(PANE.height / ROW_HEIGHT)) * ROW_HEIGHT - offset % ROW_HEIGHT;

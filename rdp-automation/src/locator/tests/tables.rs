@@ -44,6 +44,7 @@ async fn a_program_that_stalls_and_draws_in_parts_never_gives_a_wrong_table_and_
         let mut list = List {
             pixels_per_notch: [20, 53, 60, 120][dice.below(4) as usize],
             loses_its_first_turn: dice.below(3) == 0,
+            sticks_to_its_ends: dice.below(3) == 0,
             longest_stall: Duration::from_millis([400, 1000, 2000][dice.below(3) as usize]),
             seed,
             ..List::of(19 + dice.below(40))

@@ -2,7 +2,7 @@
 
 mod assistant;
 mod ink;
-mod landing;
+pub(crate) mod landing;
 mod layout_check;
 mod paste;
 mod plan;

@@ -101,15 +101,20 @@ tests! {
 
     async fn text_does_not_overtake_a_shortcut_that_a_busy_page_holds_up() {
         let (workplace, session) = Workplace::open(Program::Firefox).await;
-        let stall = "for (const end = Date.now() + 700 * (event.key == 'l' && event.ctrlKey); Date.now() < end;);";
-        workplace.pipe("cat > busy.html", format!(r#"<title>busy</title><input autofocus onkeydown="{stall}">"#).as_bytes());
+        // The page also keeps changing, which must not pass for the reaction to the shortcut.
+        let page = r#"<title>busy</title><input autofocus onkeydown="hold(event)" oninput="document.title = 'overtaken'">
+            <marquee>Loading</marquee>
+            <script>function hold({ key, ctrlKey }) {
+                for (const end = Date.now() + 500 * (key == 'l' && ctrlKey); Date.now() < end;);
+            }</script>"#;
+        workplace.pipe("cat > busy.html", page.as_bytes());
         workplace.pipe("cat > next.html", b"<title>arrived</title>");
         for (page, title) in [("busy", "busy"), ("next", "arrived")] {
             let address = workplace.run(&format!("echo file://$PWD/{page}.html"));
-            session.wait_until_stable().await.unwrap();
             session.keyboard().press("ctrl+l").await.unwrap();
             session.keyboard().type_text(address).await.unwrap();
-            workplace.await_title(title);
+            workplace.await_title(&format!(r"{title}\|overtaken"));
+            assert!(workplace.run("xdotool getactivewindow getwindowname").starts_with(title));
         }
     }
 

@@ -128,10 +128,15 @@ impl Pane {
         operator.settled(self.area).await
     }
 
+    /// With the rows' numbers, which are all that changes among empty rows.
+    fn watched_area(&self) -> Rect {
+        Rect::spanning(self.area.x.saturating_sub(ROW_NUMBERS)..self.area.right(), self.area.rows())
+    }
+
     pub async fn shift(&self, before: &Frame, after: &Frame) -> Result<Shift> {
-        let left = self.area.x.saturating_sub(ROW_NUMBERS);
-        let right = self.area.right() - if self.area.width > 5 * OVERLAY { OVERLAY } else { 0 };
-        self.shift_in(Rect::spanning(left..right, self.area.rows()), 0, before, after).await
+        let mut area = self.watched_area();
+        area.width -= if self.area.width > 5 * OVERLAY { OVERLAY } else { 0 };
+        self.shift_in(area, 0, before, after).await
     }
 
     /// The page for a pane that has scrolled down by one notch, and whose columns have moved sideways meanwhile.
@@ -171,8 +176,8 @@ impl Pane {
         self.turn(operator, direction, notches).await?;
         let deadline = Deadline::after(patience);
         // A scroll bar that fades in, or a glow at the pane's end, is a reaction but no movement.
-        while operator.reacts(self.area, seen.seq(), deadline.remaining()).await? {
-            seen = operator.settled(self.area).await?;
+        while operator.reacts(self.watched_area(), seen.seq(), deadline.remaining()).await? {
+            seen = operator.settled(self.watched_area()).await?;
             let shift = self.shift(from, &seen).await?;
             if shift != Shift::None || deadline.has_passed() {
                 return Ok((seen, shift));

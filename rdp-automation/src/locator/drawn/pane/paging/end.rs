@@ -14,27 +14,28 @@ use crate::locator::drawn::pane::{Paged, USUAL_REACTION};
 
 /// Browsers add up turns that come together, so one in the other direction follows only after this pause.
 const BETWEEN_TURNS: Duration = Duration::from_millis(100);
-/// How long each turn back is given. The last is left out for a pane that shows no sign that it scrolls.
-const ANSWER_TIMES: [Duration; 3] = [USUAL_REACTION, Duration::from_millis(600), PATIENCE];
+/// The notches of each try, and how long their answer is waited for. The first notch in a new direction can be lost to
+/// an overshoot, or to a fraction left from earlier. The last try is left out for a pane that shows no sign that it scrolls.
+const TRIES: [(u32, Duration); 3] = [(1, USUAL_REACTION), (2, Duration::from_millis(600)), (2, PATIENCE)];
 
 impl Paging<'_> {
     /// For a pane that has not answered. `None` if it moves after all.
     pub(super) async fn probe_for_the_end(&mut self) -> Result<Option<Paged>> {
         let may_scroll = self.pane.has_scroll_bar || self.pane.view.is_some();
-        let mut answer_times = ANSWER_TIMES.into_iter().take(if may_scroll { 3 } else { 2 }).peekable();
+        let mut tries = TRIES.into_iter().take(if may_scroll { 3 } else { 2 }).peekable();
         let mut has_returned_before = false;
         let mut at_rest = self.pane.may_lag().then(|| self.start.clone());
-        while let Some(&answer_time) = answer_times.peek() {
-            self.turn_onwards(1).await?;
+        while let Some(&(notches, answer_time)) = tries.peek() {
+            self.turn_onwards(notches).await?;
             if self.watch(BETWEEN_TURNS, |position| position != Unmoved).await? {
                 return Ok(None);
             }
             // The last lines of the starting picture may have come late. But after a turn back, the top may be wrong.
             let at_rest = at_rest.get_or_insert_with(|| self.frame.clone()).clone();
-            self.turn_back().await?;
+            self.turn_back(notches).await?;
             if !self.watch(answer_time, |position| position != Unmoved).await? {
                 self.pane.note_lag();
-                answer_times.next();
+                tries.next();
                 continue;
             }
             let answer = self.position();
@@ -44,8 +45,8 @@ impl Paging<'_> {
             }
             // An answer that shows no direction, or that may belong to an earlier turn, has to be repeated.
             let is_proof = (answer == Behind && !self.pane.may_lag()) || has_returned_before;
-            // One notch can fall short in a pane that moves by whole rows.
-            self.turn_onwards(2).await?;
+            // The same number of notches can fall short in a pane that moves by whole rows.
+            self.turn_onwards(notches + 1).await?;
             self.watch(PATIENCE, |position| matches!(position, Unmoved | Ahead)).await?;
             if self.position() != Unmoved {
                 if answer == Unknown {

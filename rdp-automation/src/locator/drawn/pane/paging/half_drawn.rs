@@ -56,17 +56,28 @@ impl Paging<'_> {
     async fn is_drawn_the_same_again(&mut self) -> Result<bool> {
         let first = self.frame.clone();
         let first_shift = self.shift.clone();
-        self.turn_back().await?;
+        let mut notches = 0;
         let mut has_moved = false;
-        while !has_moved && self.watch(PATIENCE, |_| true).await? {
-            has_moved = self.pane.shift(&first, &self.frame).await? != Shift::None;
+        // The first notch in a new direction can be lost.
+        for patience in [LONGEST_DRAWING, PATIENCE] {
+            if !has_moved {
+                self.turn_back(1).await?;
+                notches += 1;
+            }
+            while !has_moved && self.watch(patience, |_| true).await? {
+                has_moved = self.pane.shift(&first, &self.frame).await? != Shift::None;
+            }
         }
-        self.turn_onwards(1).await?;
+        self.turn_onwards(notches).await?;
         let mut patience = PATIENCE;
         while has_moved && self.watch(patience, |position| position == Ahead).await? {
             let is_flawless = !self.has_a_flaw() && changed_until(&self.shift) >= changed_until(&first_shift);
-            if (is_flawless || self.shift == first_shift) && self.pane.shift(&first, &self.frame).await? == Shift::None
-            {
+            let is_the_same = match self.pane.shift(&first, &self.frame).await? {
+                Shift::None => is_flawless || self.shift == first_shift,
+                // GTK rounds, and comes back to a place one pixel off.
+                Shift::Changed { fits, .. } => fits.iter().any(|fit| fit.pixels.abs() == 1 && fit.differing == 0),
+            };
+            if is_the_same {
                 return Ok(true);
             }
             patience = USUAL_REACTION;

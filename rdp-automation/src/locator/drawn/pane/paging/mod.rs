@@ -47,6 +47,8 @@ pub(super) struct Paging<'a> {
     purpose: Purpose,
     /// The notches onwards, less those back.
     notches: u32,
+    /// Whether the first turn went unanswered, so that it may have been lost.
+    has_probed: bool,
     is_going_back: bool,
     /// The last picture that was looked at, and how it differs from the starting one.
     frame: Frame,
@@ -68,6 +70,7 @@ impl<'a> Paging<'a> {
             direction,
             purpose,
             notches: 0,
+            has_probed: false,
             is_going_back: false,
             frame: start.clone(),
             shift: Shift::None,
@@ -81,6 +84,7 @@ impl<'a> Paging<'a> {
         for _ in 0..notches + SPARE_TRIES {
             match self.position() {
                 Unmoved => {
+                    self.has_probed = true;
                     if let Some(end) = self.probe_for_the_end().await? {
                         return Ok(end);
                     }
@@ -115,7 +119,7 @@ impl<'a> Paging<'a> {
         // The next change need not be the answer to this turn.
         self.pane.note_lag();
         self.pane.steps.clear();
-        self.turn_back().await?;
+        self.turn_back(1).await?;
         self.watch(PATIENCE, |_| true).await?;
         if self.position() == Unmoved {
             self.notches = 0;
@@ -129,10 +133,10 @@ impl<'a> Paging<'a> {
         self.pane.turn(self.operator, self.direction, notches).await
     }
 
-    async fn turn_back(&mut self) -> Result<()> {
-        self.notches = self.notches.saturating_sub(1);
+    async fn turn_back(&mut self, notches: u32) -> Result<()> {
+        self.notches = self.notches.saturating_sub(notches);
         self.is_going_back = true;
-        self.pane.turn(self.operator, self.back(), 1).await
+        self.pane.turn(self.operator, self.back(), notches).await
     }
 
     fn back(&self) -> Direction {
@@ -142,8 +146,8 @@ impl<'a> Paging<'a> {
     /// Looks at each new picture, until one shows an awaited position. False if the patience ends first.
     async fn watch(&mut self, patience: Duration, is_awaited: impl Fn(Position) -> bool) -> Result<bool> {
         let deadline = Deadline::after(patience);
-        while self.operator.reacts(self.pane.area, self.frame.seq(), deadline.remaining()).await? {
-            self.frame = self.operator.settled(self.pane.area).await?;
+        while self.operator.reacts(self.pane.watched_area(), self.frame.seq(), deadline.remaining()).await? {
+            self.frame = self.operator.settled(self.pane.watched_area()).await?;
             self.shift = self.pane.shift(self.start, &self.frame).await?;
             self.pane.note_view(&self.shift);
             if is_awaited(self.position()) {
@@ -179,8 +183,8 @@ impl<'a> Paging<'a> {
 
     fn into_page(self) -> Page {
         let fits = self.fits_ahead();
-        // If turns may be on their way, it is not known how many notches the picture shows.
-        let notches = (!self.pane.may_lag()).then_some(self.notches.max(1));
+        // If turns may be lost or on their way, it is not known how many notches the picture shows.
+        let notches = (!self.has_probed && !self.pane.may_lag()).then_some(self.notches.max(1));
         self.pane.lagging_pages = self.pane.lagging_pages.saturating_sub(1);
         self.pane.page_of(self.frame, &fits, notches)
     }
