@@ -208,8 +208,8 @@ mod tests {
     #[test]
     fn a_top_from_another_drawing_does_not_join_on() {
         let rows = (0..40).collect::<Vec<_>>();
-        for (top, joins_from) in [(60, 0), (0, 10), (120, 10)] {
-            let later = view(&rows, |y| if y < 15 { top } else { 60 });
+        for (top, joins_from) in [(60, 0), (0, 5), (120, 5)] {
+            let later = view(&rows, |y| if y < 5 { top } else { 60 });
             let [fit] = fits([view(&rows, |_| 0), later]).unwrap()[..] else { panic!("one distance fits") };
             assert_eq!((fit.pixels, fit.joins_from), (60, joins_from));
         }

@@ -5,11 +5,14 @@
 //! 3. [`strip`] cuts each run out, and [`recognizer`] gives the likely classes at each step along it.
 //! 4. [`lattice`] makes candidate texts of those, and [`second_reading`] checks the doubtful ones.
 //! 5. [`spelling`] chooses among the candidates, [`judge`] decides near twins in codes, and [`lines`] places the words.
+//!
+//! [`dashes`], [`points`], [`bars`] and [`discs`] mend from the pixels what the networks are known to get wrong.
 
 mod alphabet;
 mod banded;
 mod bars;
 mod dashes;
+mod discs;
 mod finder;
 mod focus_frame;
 mod islands;
@@ -18,6 +21,7 @@ mod lattice;
 mod letter_model;
 mod lines;
 mod plausibility;
+mod points;
 mod recognizer;
 mod runs;
 mod scripts;
@@ -28,6 +32,7 @@ mod strip;
 use self::finder::TextFinder;
 use self::judge::Judge;
 use self::recognizer::Recognizer;
+use self::runs::Core;
 use self::strip::{Placement, Strip};
 use crate::cache::Cache;
 use crate::net::Arithmetic;
@@ -63,8 +68,24 @@ impl Builtin {
     /// The whole lines that reach into `area`. They are those that reading the whole picture gives there.
     pub fn read(&self, picture: &Picture<'_>, area: Rect, cancel: &Cancel) -> Result<Vec<Line>> {
         let band = Rect::spanning(picture.area().columns(), area.grown_by(0, REACH).rows());
-        let cores = self.finder.find(picture, band, cancel)?;
-        let runs = runs::joined(cores.into_iter().map(|core| dashes::widened(picture, core)).collect());
+        let found = self.finder.find(picture, band, cancel)?;
+        let mut cores = found.into_iter().map(|core| dashes::widened(picture, core)).collect::<Vec<_>>();
+        let lines = self.read_cores(picture, cores.clone(), area, cancel)?;
+        let passwords = lines.iter().filter_map(|line| discs::discs_in(picture, line)).collect::<Vec<_>>();
+        if passwords.is_empty() {
+            return Ok(lines);
+        }
+        for password in &passwords {
+            cores = cores.into_iter().flat_map(|core| discs::cut_out(*password, core)).collect();
+        }
+        let mut lines = self.read_cores(picture, cores, area, cancel)?;
+        // A strip's margin can still show the first disc.
+        lines.retain(|line| !passwords.iter().any(|password| password.contains(line.area.center())));
+        Ok(lines)
+    }
+
+    fn read_cores(&self, picture: &Picture<'_>, cores: Vec<Core>, area: Rect, cancel: &Cancel) -> Result<Vec<Line>> {
+        let runs = runs::joined(cores);
         let mut placements = runs.iter().map(Placement::of).enumerate().collect::<Vec<_>>();
         placements.retain(|(_, placement)| placement.overlaps(area));
         let results = self.cache.resolve(
@@ -78,7 +99,7 @@ impl Builtin {
         for ((number, placement), read) in placements.iter().zip(results) {
             let placed = read.iter().filter_map(|line| placement.in_picture(line, picture.area()));
             let own = placed.filter(|line| runs::owns(&runs, *number, line.area));
-            let own = own.map(|line| bars::without_bars(picture, line));
+            let own = own.map(|line| points::with_points(picture, bars::without_bars(picture, line)));
             lines.extend(own.flat_map(|line| banded::parted(picture, line)).filter(|line| line.area.overlaps(area)));
         }
         Ok(lines)

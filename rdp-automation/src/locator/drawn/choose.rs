@@ -175,19 +175,24 @@ impl Search<'_> {
             return Ok(Some(found));
         }
         let mut frame = pane.enter(operator).await?;
+        if let Some(found) = self.in_view(operator, pane.area, is_item).await? {
+            return Ok(Some(found));
+        }
         for direction in [Direction::Down, Direction::Up] {
-            loop {
-                if let Some(found) = self.in_view(operator, pane.area, is_item).await? {
-                    return Ok(Some(found));
+            while let Some(next) = pane.next_view(operator, &frame, direction).await? {
+                frame = next;
+                if self.in_view(operator, pane.area, is_item).await?.is_some() {
+                    frame = pane.come_to_rest(operator, direction).await?;
+                    if let Some(found) = self.in_view(operator, pane.area, is_item).await? {
+                        return Ok(Some(found));
+                    }
                 }
                 if deadline.has_passed() {
                     return Err(deadline.missed(&format!("the items of {} to be searched", operator.name)));
                 }
-                match pane.next_view(operator, &frame, direction).await? {
-                    Some(next) => frame = next,
-                    None if pane.view.is_none() => return self.in_view(operator, pane.area, is_item).await,
-                    None => break,
-                }
+            }
+            if pane.view.is_none() {
+                return self.in_view(operator, pane.area, is_item).await;
             }
         }
         Ok(None)

@@ -44,8 +44,12 @@ pub(in crate::locator) async fn seek(finder: &Finder, look: &Look) -> Result<Opt
                     None if pane.view.is_none() => break 'directions,
                     None => break,
                 }
-                if let Some(found) = whole_match(finder, &pane).await? {
-                    return Ok(Some(found));
+                // A half-drawn picture can show the match twice.
+                if !matches!(whole_match(finder).await, Ok(None)) {
+                    frame = pane.come_to_rest(&mut operator, direction).await?;
+                    if let Some(found) = whole_match(finder).await? {
+                        return Ok(Some(found));
+                    }
                 }
             }
         }
@@ -53,16 +57,8 @@ pub(in crate::locator) async fn seek(finder: &Finder, look: &Look) -> Result<Opt
     Ok(None)
 }
 
-/// The match, once the pane has come to rest.
-async fn whole_match(finder: &Finder, pane: &Pane) -> Result<Option<Target>> {
-    const REST: Duration = Duration::from_millis(150);
-    let found =
-        async || Ok::<_, crate::Error>(finder.choose(&finder.look().await?).await?.filter(|found| !found.is_clipped()));
-    if found().await?.is_none() {
-        return Ok(None);
-    }
-    finder.context().backend.let_drawing_pause(REST, Some(pane.area), crate::Deadline::after(10 * REST)).await;
-    found().await
+async fn whole_match(finder: &Finder) -> Result<Option<Target>> {
+    Ok(finder.choose(&finder.look().await?).await?.filter(|found| !found.is_clipped()))
 }
 
 /// What may scroll, the largest first, each with a place in it: what has a scroll bar, each run of rows, and the region itself.
@@ -89,6 +85,7 @@ fn panes_among(controls: &[Control], region: Rect) -> Vec<(Rect, Pane)> {
         areas.push(Rect::spanning(left.min(bar.x)..bar.x, bar.rows()));
     }
     lists.retain(|list| list.height > 40 && !areas.iter().any(|area| area.overlaps(*list)));
+    let with_bars = areas.clone();
     areas.extend(lists);
     areas.retain(|area| !area.is_empty());
     areas.sort_by_key(|area| std::cmp::Reverse(area.width * area.height));
@@ -103,7 +100,9 @@ fn panes_among(controls: &[Control], region: Rect) -> Vec<(Rect, Pane)> {
         let is_safe =
             |x: &u32| !controls.iter().filter(is_input).any(|input| input.area.grown(4).columns().contains(x));
         let x = [4, 3, 5, 2, 6, 1, 7].map(|eighths| area.x + area.width * eighths / 8).into_iter().find(is_safe)?;
-        Some((area, Pane::within(area, (x as i32, area.center().y).into())))
+        let mut pane = Pane::within(area, (x as i32, area.center().y).into());
+        pane.has_scroll_bar = with_bars.contains(&area);
+        Some((area, pane))
     };
     areas.into_iter().filter_map(pane).collect()
 }

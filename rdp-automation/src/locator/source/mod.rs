@@ -21,6 +21,8 @@ use futures_util::future::BoxFuture;
 use rdp_agent_protocol::ui as wire;
 use rdp_types::anchor::Relation;
 
+#[cfg(all(feature = "agent", feature = "ocr"))]
+pub(super) use self::target::is_only_a_label;
 #[cfg(feature = "agent")]
 pub(super) use self::tree::{covering_windows, is_absent_from_window, look_deadline};
 use super::{AnyQuery, Context};

@@ -18,6 +18,11 @@ use crate::{Deadline, Error, ErrorCode, Rect, Result};
 /// A control's middle is this close to its text, or the text is not taken for its caption.
 const CAPTION_MARGIN: u32 = 8;
 
+/// Whether a control only names others, so that it takes no value.
+pub(in crate::locator) fn is_only_a_label(role: Role) -> bool {
+    matches!(role, Role::Text | Role::ColumnHeader)
+}
+
 pub(super) struct TargetSource {
     context: Context,
     query: TargetQuery,
@@ -90,9 +95,9 @@ impl TargetSource {
         matches
     }
 
-    /// Whether the tree has only the label of what the verb is for, which the pixels may still show.
+    /// Whether the tree has only labels. The pixels may still show what the verb is for, or it may come later.
     fn has_only_a_label(&self, matches: &Matches) -> bool {
-        let is_label = |found: &Target| found.element.as_ref().is_some_and(|element| element.role == Role::Text);
+        let is_label = |found: &Target| found.element.as_ref().is_some_and(|element| is_only_a_label(element.role));
         !self.preferred.is_empty()
             && self.query.role.is_none()
             && !self.needs_the_tree()

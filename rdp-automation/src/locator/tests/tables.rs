@@ -1,8 +1,10 @@
-//! Reading a drawn table that has to be scrolled.
+//! Reading and searching a drawn table that has to be scrolled.
 
 use super::list::{Dice, HEADING, List};
 use super::*;
 use crate::Deadline;
+use crate::locator::backend::Backend;
+use crate::locator::drawn::{read_table, seek};
 
 /// The rows, and why some may be missing.
 async fn read(list: &List) -> (Vec<String>, Option<String>) {
@@ -11,9 +13,23 @@ async fn read(list: &List) -> (Vec<String>, Option<String>) {
     let look = finder.look().await.unwrap();
     let heading = finder.choose(&look).await.unwrap().unwrap().drawn.unwrap();
     let deadline = Deadline::after(Duration::from_secs(300));
-    let table = crate::locator::drawn::read_table(&finder, &heading.control, &look, deadline).await.unwrap();
+    let table = read_table(&finder, &heading.control, &look, deadline).await.unwrap();
     assert_eq!(table.complete, table.gap.is_none());
     (table.rows.concat(), table.gap)
+}
+
+fn stalling(seed: u64) -> List {
+    let mut dice = Dice(seed);
+    let mut list = List {
+        pixels_per_notch: [20, 53, 60, 120][dice.below(4) as usize],
+        loses_its_first_turn: dice.below(3) == 0,
+        sticks_to_its_ends: dice.below(3) == 0,
+        longest_stall: Duration::from_millis([400, 1000, 2000][dice.below(3) as usize]),
+        seed,
+        ..List::of(19 + dice.below(40))
+    };
+    list.offset = dice.below(2) * dice.below(list.furthest_offset());
+    list
 }
 
 #[tokio::test(start_paused = true)]
@@ -40,16 +56,7 @@ async fn rows_that_come_after_their_headings_are_read_too() {
 async fn a_program_that_stalls_and_draws_in_parts_never_gives_a_wrong_table_and_seldom_a_short_one() {
     let mut incomplete = Vec::new();
     for seed in 0..200 {
-        let mut dice = Dice(seed);
-        let mut list = List {
-            pixels_per_notch: [20, 53, 60, 120][dice.below(4) as usize],
-            loses_its_first_turn: dice.below(3) == 0,
-            sticks_to_its_ends: dice.below(3) == 0,
-            longest_stall: Duration::from_millis([400, 1000, 2000][dice.below(3) as usize]),
-            seed,
-            ..List::of(19 + dice.below(40))
-        };
-        list.offset = dice.below(2) * dice.below(list.furthest_offset());
+        let list = stalling(seed);
         match read(&list).await {
             (rows, None) => assert_eq!(rows, list.rows, "seed {seed}"),
             (_, Some(gap)) => incomplete.push((seed, gap)),
@@ -69,4 +76,23 @@ async fn equal_rows_are_kept_and_a_page_full_of_them_is_a_gap() {
     list.pixels_per_notch = 53;
     list.rows[10..50].fill("12345678".to_owned());
     assert!(read(&list).await.1.is_some_and(|gap| gap.contains("equal")));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_row_that_was_scrolled_to_stays_where_it_was_found() {
+    let mut missed = Vec::new();
+    for seed in 0..200 {
+        let list = stalling(seed);
+        let wanted = &list.rows[if list.offset < 40 { list.rows.len() - 1 - seed as usize % 3 } else { 0 }];
+        let fake = list.clone().open().await;
+        let finder = fake.finder(Text.query(wanted), 300.0).await.unwrap();
+        let Ok(Some(found)) = seek(&finder, &finder.look().await.unwrap()).await else {
+            missed.push(seed);
+            continue;
+        };
+        let frame = fake.screen();
+        tokio::time::sleep(Duration::from_secs(30)).await;
+        assert!(!fake.has_changed(frame.seq(), found.bounds.unwrap()).unwrap(), "seed {seed}");
+    }
+    assert!(missed.len() <= 2, "{missed:?}");
 }

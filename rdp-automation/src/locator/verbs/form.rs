@@ -8,9 +8,11 @@ use super::edit::checked_text;
 use super::pointer::act;
 use crate::found::{ActionResult, Target};
 use crate::locator::act::ActOptions;
-use crate::locator::{AnyQuery, Context, Finder, TargetQuery, find_one};
+use crate::locator::resolve::OneMatch;
+use crate::locator::source::is_only_a_label;
+use crate::locator::{AnyQuery, Attempt, Context, Finder, Goal, Pending, TargetQuery, resolve};
 use crate::operation::prelude::*;
-use crate::{Delivery, Error, Seconds};
+use crate::{Delivery, Error, ErrorCode, Seconds};
 
 const MAX_ENTRIES: usize = 200;
 const INPUTS: &[Role] = &[Role::Edit, Role::Spinner, Role::Document, Role::ComboBox, Role::CheckBox, Role::RadioButton];
@@ -108,7 +110,8 @@ impl FillForm {
     async fn set(&self, session: &Session, entry: &FormEntry) -> Result<ActionResult<Target>> {
         let context = Context::begin(session, self.timeout);
         let query = TargetQuery { text: entry.label.clone(), within: self.within.clone(), ..TargetQuery::default() };
-        let found = find_one(&Finder::preferring(&context, query.clone(), INPUTS).await?, 0.0).await?;
+        let finder = Finder::preferring(&context, query.clone(), INPUTS).await?;
+        let found = resolve(&context, Input(OneMatch::new(&finder, 0.0)?)).await?;
         let control = found.element.or(found.control);
         let text = match &entry.secret {
             Some(name) => session.use_secret(name)?.expose().to_owned(),
@@ -125,5 +128,32 @@ impl FillForm {
             _ => ElementAction::Fill { text: checked_text(text)?, is_secret: entry.secret.is_some() },
         };
         act(&context, query, action, ActOptions::new(None, None)).await
+    }
+}
+
+/// The goal of a control that takes a value. A heading with the same name can be there before the form is.
+struct Input(OneMatch);
+
+impl Goal for Input {
+    type Output = Target;
+
+    fn describe(&self) -> String {
+        self.0.describe()
+    }
+
+    fn finders(&self) -> Vec<Finder> {
+        self.0.finders()
+    }
+
+    async fn attempt(&mut self) -> Result<Attempt<Target>> {
+        let found = match self.0.attempt().await? {
+            Attempt::Done((found, _)) => found,
+            Attempt::NotYet(pending) => return Ok(Attempt::NotYet(pending)),
+        };
+        if found.element.as_ref().or(found.control.as_ref()).is_some_and(|control| is_only_a_label(control.role)) {
+            let message = format!("{found} is only a label or a heading, and takes no value");
+            return Ok(Attempt::NotYet(Pending::refused(Error::new(ErrorCode::ActionUnsupported, message))));
+        }
+        Ok(Attempt::Done(found))
     }
 }

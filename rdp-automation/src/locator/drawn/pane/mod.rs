@@ -14,7 +14,7 @@ use super::operator::Operator;
 use crate::ocr::controls::is_row;
 use crate::ocr::models::run_cancellable;
 use crate::ocr::picture;
-use crate::{Deadline, Direction, Frame, Point, Rect, Result};
+use crate::{Deadline, Direction, Error, ErrorCode, Frame, Point, Rect, Result};
 
 /// A page is this share of the view, so that two pages always have rows in common.
 const PAGE: f32 = 0.6;
@@ -23,6 +23,11 @@ const LAGGING_PAGES: u32 = 2;
 const MOST_NOTCHES: u32 = 30;
 /// How long a turn of the wheel is given before the end of the pane is suspected.
 pub(super) const USUAL_REACTION: Duration = Duration::from_millis(300);
+/// The same for a program that has once been later than that.
+const SLOW_REACTION: Duration = Duration::from_secs(1);
+/// A pane that has lagged has to be still for this long before anything in it is clicked.
+const LONGEST_LAG: Duration = Duration::from_secs(2);
+const MOST_TRIES_TO_REST: usize = 12;
 /// The pointer highlights the row under it, which is at most twice this high.
 const HIGHLIGHT: u32 = 20;
 /// Row numbers stand this far left of a table's first column. They tell equal rows apart.
@@ -42,6 +47,7 @@ pub(super) struct Pane {
     steps: Vec<f32>,
     /// For so many more pages, a turn back may be on its way through the program.
     lagging_pages: u32,
+    usual_reaction: Duration,
     habits: Habits,
 }
 
@@ -118,6 +124,7 @@ impl Pane {
             view: None,
             steps: Vec::new(),
             lagging_pages: 0,
+            usual_reaction: USUAL_REACTION,
             habits: Habits::default(),
         }
     }
@@ -164,7 +171,7 @@ impl Pane {
         operator.scroll(self.pointer, direction, notches).await
     }
 
-    /// Turns the wheel without measuring. It gives the first picture at rest that differs from `from`, or else the last.
+    /// Turns the wheel without measuring, and gives what follows.
     pub async fn jump(
         &self,
         operator: &mut Operator,
@@ -172,8 +179,13 @@ impl Pane {
         (direction, notches): (Direction, u32),
         patience: Duration,
     ) -> Result<(Frame, Shift)> {
-        let mut seen = operator.frame()?;
         self.turn(operator, direction, notches).await?;
+        self.next_movement(operator, from, patience).await
+    }
+
+    /// The first picture at rest that differs from `from`, or else the last.
+    async fn next_movement(&self, operator: &Operator, from: &Frame, patience: Duration) -> Result<(Frame, Shift)> {
+        let mut seen = from.clone();
         let deadline = Deadline::after(patience);
         // A scroll bar that fades in, or a glow at the pane's end, is a reaction but no movement.
         while operator.reacts(self.watched_area(), seen.seq(), deadline.remaining()).await? {
@@ -203,10 +215,31 @@ impl Pane {
             Paged::Moved(page) => Some(page.frame),
             Paged::AtEnd(_) | Paged::Fixed => None,
             Paged::Lost => {
-                let frame = operator.frame()?;
-                (self.shift(from, &frame).await? != Shift::None).then_some(frame)
+                let (frame, shift) = self.next_movement(operator, from, Duration::ZERO).await?;
+                (shift != Shift::None).then_some(frame)
             }
         })
+    }
+
+    /// Waits until the program has dealt with each turn of a search. A late one would move another row under a click.
+    pub async fn come_to_rest(&mut self, operator: &mut Operator, direction: Direction) -> Result<Frame> {
+        for _ in 0..MOST_TRIES_TO_REST {
+            let frame = operator.settled(self.area).await?;
+            if !Paging::new(self, operator, &frame, direction, Purpose::Searching).returns_to_the_start().await? {
+                self.note_lag();
+                continue;
+            }
+            // In a program that lags, that return may belong to earlier turns.
+            if !self.may_lag() {
+                return operator.frame();
+            }
+            let frame = operator.frame()?;
+            let (later, shift) = self.next_movement(operator, &frame, LONGEST_LAG).await?;
+            if shift == Shift::None {
+                return Ok(later);
+            }
+        }
+        Err(Error::new(ErrorCode::TargetChanged, format!("the pane of {} does not stop moving", operator.name)))
     }
 
     fn notches_for_a_page(&self) -> u32 {
@@ -239,10 +272,11 @@ impl Pane {
     }
 
     fn note_view(&mut self, shift: &Shift) {
-        if let Shift::Changed { rows, .. } = shift {
-            let known = self.view.clone().unwrap_or(rows.clone());
-            self.view = Some(known.start.min(rows.start)..known.end.max(rows.end));
-        }
+        let Shift::Changed { rows, fits, .. } = shift else { return };
+        let known = self.view.clone().unwrap_or(rows.clone());
+        // A tool bar over the pane can change at the same time, but it does not move with the rows.
+        let moved_from = fits.iter().filter(|fit| fit.pixels > 0).map(|fit| fit.joins_from.max(rows.start)).min();
+        self.view = Some(known.start.min(moved_from.unwrap_or(known.start))..known.end.max(rows.end));
     }
 
     /// The best fits that the wheel can have caused, the nearest first.

@@ -1,5 +1,7 @@
 //! A drawn table's place on the screen: its headings, and the pane under them.
 
+use std::ops::Range;
+
 use rdp_ocr::controls::{Control, ends_at_a_bar};
 use rdp_ocr::{Columns, Heading, Line, Paper, Shift, layout};
 
@@ -195,7 +197,7 @@ impl Grid {
     pub async fn rows_in(&mut self, operator: &Operator, frame: &Frame, above: Option<u32>) -> Result<Vec<Row>> {
         let drift = self.drift_in(operator, frame).await?.unwrap_or(0);
         let mut area = Rect { x: self.pane.area.x.saturating_add_signed(drift), ..self.pane.area };
-        let end = self.pane.view.as_ref().map_or(area.bottom(), |view| view.end);
+        let Range { start, end } = self.pane.view.clone().unwrap_or(area.rows());
         // Some cells of a row at the limit can begin just under it.
         area.height = end
             .min(above.map_or(u32::MAX, |above| above + self.headings[0].0.area.height))
@@ -213,6 +215,10 @@ impl Grid {
             .collect::<Vec<_>>();
         texts.extend(controls.iter().filter_map(as_cell_text));
         texts.retain(|text| area.overlaps(text.area) && text.area.y + text.area.height / 2 > area.y);
+        // Where the headings have scrolled away, the area reaches up to the tool bars.
+        if self.keeps_headings == Some(false) {
+            texts.retain(|text| text.area.bottom() > start);
+        }
         let picture = picture(frame)?;
         let as_row = |level: &[Line]| {
             let is_its_own = |control: &&Control| level.iter().any(|text| control.area.contains(text.area.center()));

@@ -58,7 +58,10 @@ pub(in crate::locator) async fn read_table(
         }
         // A row is taken from the last page that shows its top, where no edge can cut it off.
         let top = grid.pane.view.as_ref().map_or(0, |view| view.start).max(grid.pane.area.y);
-        if rows.take(grid.rows_in(&operator, &frame, Some(top + page.pixels)).await?, grid.ends_by_itself()) {
+        let has_ended =
+            rows.take(grid.rows_in(&operator, &frame, Some(top + page.pixels)).await?, grid.ends_by_itself());
+        let is_a_sheet = grid.keeps_headings == Some(false);
+        if has_ended || (is_a_sheet && rows.is_empty_above(top + page.pixels)) {
             return grid.table(rows, None);
         }
         if !page.is_certain {

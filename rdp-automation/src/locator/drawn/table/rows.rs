@@ -56,6 +56,12 @@ impl Rows {
         steps.get(steps.len().saturating_sub(1) / 2).map(|step| *step as f32)
     }
 
+    /// Whether so many empty rows lie over a row of the page's pixels that a table without a pane of its own has ended.
+    pub fn is_empty_above(&self, y: u32) -> bool {
+        let Some((last, pitch)) = self.all.last().zip(self.pitch()) else { return false };
+        (y + self.offset).saturating_sub(last.y) as f32 > (MOST_EMPTY_ROWS as f32 + 2.0) * pitch
+    }
+
     /// Adds the rows that are new. True if the table has ended among them, which only one that `may_end` does.
     pub fn take(&mut self, page: Vec<Row>, may_end: bool) -> bool {
         for mut row in page {

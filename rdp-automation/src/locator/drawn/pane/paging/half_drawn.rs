@@ -5,10 +5,9 @@ use std::time::Duration;
 use rdp_ocr::Shift;
 
 use super::Position::Ahead;
-use super::{Paging, Purpose};
+use super::{Paging, Purpose, is_off_by_rounding};
 use crate::Result;
 use crate::locator::drawn::operator::PATIENCE;
-use crate::locator::drawn::pane::USUAL_REACTION;
 
 /// A picture that looks unfinished is given this long.
 const LONGEST_DRAWING: Duration = Duration::from_secs(2);
@@ -35,9 +34,13 @@ fn changed_until(shift: &Shift) -> u32 {
 impl Paging<'_> {
     /// Whether a picture that is ahead can be taken for the page. If not, a newer one has been seen.
     pub(super) async fn is_whole(&mut self) -> Result<bool> {
-        // A search looks at the screen for itself, and several fits make a page uncertain in any case.
-        if self.purpose == Purpose::Searching || self.fits_ahead().len() > 1 {
+        // Several fits make a page uncertain in any case.
+        if self.fits_ahead().len() > 1 {
             return Ok(true);
+        }
+        // A search can do with less, since a flaw only makes it miss a row.
+        if self.purpose == Purpose::Searching {
+            return Ok(!self.has_a_double() || !self.watch(self.pane.usual_reaction, |_| true).await?);
         }
         if self.has_a_new_flaw() && self.watch(LONGEST_DRAWING, |_| true).await? {
             return Ok(false);
@@ -56,31 +59,19 @@ impl Paging<'_> {
     async fn is_drawn_the_same_again(&mut self) -> Result<bool> {
         let first = self.frame.clone();
         let first_shift = self.shift.clone();
-        let mut notches = 0;
-        let mut has_moved = false;
-        // The first notch in a new direction can be lost.
-        for patience in [LONGEST_DRAWING, PATIENCE] {
-            if !has_moved {
-                self.turn_back(1).await?;
-                notches += 1;
-            }
-            while !has_moved && self.watch(patience, |_| true).await? {
-                has_moved = self.pane.shift(&first, &self.frame).await? != Shift::None;
-            }
-        }
+        let notches = self.turn_back_until_it_moves().await?;
         self.turn_onwards(notches).await?;
         let mut patience = PATIENCE;
-        while has_moved && self.watch(patience, |position| position == Ahead).await? {
+        while self.watch(patience, |position| position == Ahead).await? {
             let is_flawless = !self.has_a_flaw() && changed_until(&self.shift) >= changed_until(&first_shift);
             let is_the_same = match self.pane.shift(&first, &self.frame).await? {
                 Shift::None => is_flawless || self.shift == first_shift,
-                // GTK rounds, and comes back to a place one pixel off.
-                Shift::Changed { fits, .. } => fits.iter().any(|fit| fit.pixels.abs() == 1 && fit.differing == 0),
+                moved => is_off_by_rounding(&moved),
             };
             if is_the_same {
                 return Ok(true);
             }
-            patience = USUAL_REACTION;
+            patience = self.pane.usual_reaction;
         }
         self.pane.note_lag();
         Ok(false)

@@ -2,13 +2,14 @@
 
 mod end;
 mod half_drawn;
+mod rest;
 
 pub(super) use self::half_drawn::Habits;
 use std::time::Duration;
 
 use rdp_ocr::{Fit, Shift};
 
-use super::{Page, Paged, Pane, USUAL_REACTION};
+use super::{Page, Paged, Pane, SLOW_REACTION};
 use crate::locator::drawn::operator::{Operator, PATIENCE};
 use crate::{Deadline, Direction, Frame, Result};
 
@@ -37,6 +38,11 @@ use Position::{Ahead, Behind, Unknown, Unmoved};
 
 fn has_left(position: Position) -> bool {
     matches!(position, Ahead | Unknown)
+}
+
+/// GTK comes back to a place one pixel off.
+fn is_off_by_rounding(shift: &Shift) -> bool {
+    matches!(shift, Shift::Changed { fits, .. } if fits.iter().any(|fit| fit.pixels.abs() == 1 && fit.differing == 0))
 }
 
 pub(super) struct Paging<'a> {
@@ -80,7 +86,7 @@ impl<'a> Paging<'a> {
     pub async fn run(mut self) -> Result<Paged> {
         let notches = self.pane.notches_for_a_page();
         self.turn_onwards(notches).await?;
-        self.watch(USUAL_REACTION, has_left).await?;
+        self.watch(self.pane.usual_reaction, has_left).await?;
         for _ in 0..notches + SPARE_TRIES {
             match self.position() {
                 Unmoved => {
@@ -88,6 +94,7 @@ impl<'a> Paging<'a> {
                     if let Some(end) = self.probe_for_the_end().await? {
                         return Ok(end);
                     }
+                    self.pane.usual_reaction = SLOW_REACTION;
                 }
                 Ahead => {
                     if self.is_whole().await? {
@@ -96,7 +103,7 @@ impl<'a> Paging<'a> {
                 }
                 Behind => self.undo_a_late_turn().await?,
                 // The picture may be from the middle of a drawing or an animation.
-                Unknown if self.watch(USUAL_REACTION, |_| true).await? => {}
+                Unknown if self.watch(self.pane.usual_reaction, |_| true).await? => {}
                 Unknown if self.notches > 1 => self.step_back().await?,
                 Unknown if self.purpose == Purpose::Reading && self.watch(PATIENCE, |_| true).await? => {}
                 Unknown => break,
@@ -107,7 +114,7 @@ impl<'a> Paging<'a> {
 
     async fn undo_a_late_turn(&mut self) -> Result<()> {
         self.pane.note_lag();
-        if !self.watch(USUAL_REACTION, |position| position != Behind).await? {
+        if !self.watch(self.pane.usual_reaction, |position| position != Behind).await? {
             self.turn_onwards(1).await?;
             self.watch(PATIENCE, |position| position != Behind).await?;
         }
