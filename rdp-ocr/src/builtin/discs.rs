@@ -39,10 +39,14 @@ pub(super) fn discs_in(picture: &Picture<'_>, line: &Line) -> Option<Rect> {
 
 /// The boxes around the ink between blank columns.
 fn blots(picture: &Picture<'_>, paper: Paper, area: Rect) -> Vec<Rect> {
-    let ink_in = |x: u32| {
-        let inked = area.rows().filter(|y| paper.is_ink(picture.brightness(x, *y)));
-        inked.map(|y| Rect::new(x, y, 1, 1)).reduce(Rect::union)
+    let is_ink = |x: u32, y: u32| paper.is_ink(picture.brightness(x, y));
+    // The border of the field would join them all.
+    let is_a_rule = |y: &u32| {
+        let inked = area.columns().map(|x| is_ink(x, *y)).collect::<Vec<_>>();
+        inked.split(|is_ink| !is_ink).any(|stroke| stroke.len() > 2 * area.height as usize)
     };
+    let rows = area.rows().filter(|y| !is_a_rule(y)).collect::<Vec<_>>();
+    let ink_in = |x: u32| rows.iter().filter(|y| is_ink(x, **y)).map(|y| Rect::new(x, *y, 1, 1)).reduce(Rect::union);
     let columns = area.columns().map(ink_in).collect::<Vec<_>>();
     columns.split(Option::is_none).filter_map(|run| run.iter().flatten().copied().reduce(Rect::union)).collect()
 }
