@@ -41,6 +41,11 @@ impl Windows {
         self.0.iter().filter(shows_it).map(|(own, _)| *own).min_by_key(|own| own.width * own.height)
     }
 
+    /// The windows that lie over one. Any may lie over a window that was not found, such as one that fills the screen.
+    pub fn over(&self, window: Option<Rect>) -> Vec<Rect> {
+        window.map_or_else(|| self.0.iter().map(|(own, _)| *own).collect(), |window| self.covering(window))
+    }
+
     pub fn covering(&self, window: Rect) -> Vec<Rect> {
         self.0.iter().filter(|(own, _)| *own == window).flat_map(|(_, covers)| covers).copied().collect()
     }

@@ -56,6 +56,19 @@ tests! {
         assert!(table.rows.len() < 60 && !table.complete && table.gap.is_some(), "{table:?}");
     }
 
+    async fn a_table_whose_end_is_under_a_dialog_is_not_complete_and_has_none_of_its_text() {
+        let (desktop, session) = open().await;
+        let wanted = invoices(12);
+        show(&desktop, &session, json!(["ledger", FONTS[0], wanted, 330])).await;
+        // Each dialog opens a little higher, so one of them begins between two rows.
+        for top in [230, 223, 216] {
+            show(&desktop, &session, json!(["dialog", 5, top])).await;
+            let table = session.target("Status").table().await.unwrap();
+            assert!(!table.complete && table.rows.len() > 5, "{table:?}");
+            assert_eq!(table.rows, wanted[..table.rows.len()], "{table:?}");
+        }
+    }
+
     async fn check_boxes_in_a_row_are_one_each_and_a_greyed_out_button_is_waited_for() {
         let (desktop, session) = open().await;
         let days = ["Mon", "Tue", "Wed", "Thu", "Fri"];

@@ -85,9 +85,13 @@ class Specimens:
     def dialog_over_text(self, font: str) -> None:
         """The dialog's label has nothing on its right but a text of the window behind."""
         self.show(font, [Gtk.Label(label="\n".join(["Behind the dialog"] * 30), margin_start=560)])
+        self.dialog(100, 100)
+
+    def dialog(self, x: int, y: int) -> None:
+        """Opens over what is shown."""
         dialog = Gtk.Dialog(title="Payment terms", transient_for=self.window, default_width=360, default_height=200)
         dialog.get_content_area().add(Gtk.Label(label="Discount", margin=20, xalign=0))
-        dialog.move(100, 100)
+        dialog.move(x, y)
         dialog.show_all()
 
     def icons(self, size: int) -> None:

@@ -129,6 +129,14 @@ impl Pane {
         }
     }
 
+    /// Leaves out what is under a row of pixels, and keeps the wheel away from there.
+    pub fn end_at(&mut self, y: u32) {
+        self.area.height = y.saturating_sub(self.area.y).max(1);
+        if !self.area.contains(self.pointer) {
+            self.pointer.y = self.area.center().y;
+        }
+    }
+
     /// Moves the pointer into it, and gives the picture once that has had its effect.
     pub async fn enter(&self, operator: &mut Operator) -> Result<Frame> {
         operator.hover(self.pointer).await?;

@@ -38,6 +38,8 @@ pub(super) struct Grid {
     pub keeps_headings: Option<bool>,
     /// The row of pixels at which the screen or the task bar hides whatever comes further down.
     pub hidden_from: u32,
+    /// The same for another window.
+    pub covered_from: Option<u32>,
 }
 
 impl Grid {
@@ -58,7 +60,12 @@ impl Grid {
         let mut pane = Pane::of_columns(first.x..last.right(), bottom, &controls, window.unwrap_or(frame.bounds()));
         pane.area = pane.area.clipped_to(window.unwrap_or(frame.bounds()));
         let hidden_from = window.filter(|window| ends_at_a_bar(&picture, *window)).unwrap_or(frame.bounds()).bottom();
-        Ok(Self { headings, first_frame: frame.clone(), pane, keeps_headings: None, hidden_from })
+        let covered_from =
+            windows.over(window).iter().filter(|cover| cover.overlaps(pane.area)).map(|cover| cover.y).min();
+        if let Some(y) = covered_from {
+            pane.end_at(y);
+        }
+        Ok(Self { headings, first_frame: frame.clone(), pane, keeps_headings: None, hidden_from, covered_from })
     }
 
     /// Whether something else can follow the last row in the view.

@@ -8,7 +8,7 @@ use rdp_ocr::Line;
 use rdp_ocr::controls::Control;
 
 use self::grid::{Grid, Top};
-use self::rows::{Row, Rows, may_go_on_unseen};
+use self::rows::{Row, Rows, has_no_room_above, may_go_on_unseen};
 use super::operator::Operator;
 use super::pane::Paged;
 use crate::locator::finder::Look;
@@ -74,6 +74,7 @@ pub(in crate::locator) async fn read_table(
 
     let mut last = grid.rows_in(&operator, &frame, None).await?;
     let is_out_of_sight = may_go_on_unseen(&crate::ocr::picture(&frame)?, &last, grid.hidden_from);
+    let is_covered = grid.covered_from.is_some_and(|y| has_no_room_above(y, &last));
     last.retain(|row| !rows.has(row));
     // A line under the table, such as one that counts its rows, changes with it.
     let known = rows.all.iter().rev().take(50).flat_map(|row| &row.texts).map(|text| text.area).collect::<Vec<_>>();
@@ -89,8 +90,9 @@ pub(in crate::locator) async fn read_table(
     let at_the_end = match () {
         () if has_a_useless_bar => Some("it has a scroll bar, but the wheel did not move it"),
         () if has_ended => None,
+        () if is_covered => Some("another window covers its last rows"),
         () if is_cut_off => Some("the last row in view is cut off"),
-        () if is_out_of_sight => Some("the screen's edge or another window may hide its last rows"),
+        () if is_out_of_sight => Some("the screen's edge or something else may hide its last rows"),
         () if may_scroll_unseen => Some("all rows in view are equal, so scrolling does not show"),
         () => None,
     };

@@ -98,6 +98,12 @@ pub(super) fn may_go_on_unseen(picture: &Picture<'_>, rows: &[Row], hidden_from:
         || (next_places.len() > 1 && next_places.iter().all(|place| shows_tops_of_letters(picture, *place)))
 }
 
+/// Whether no empty row fits between the last of a picture's rows and a row of pixels.
+pub(super) fn has_no_room_above(y: u32, rows: &[Row]) -> bool {
+    let [.., upper, last] = rows else { return true };
+    last.y + 2 * (last.y - upper.y) > y
+}
+
 /// A rule or a scroll bar has no gaps along its length.
 fn shows_tops_of_letters(picture: &Picture<'_>, place: Rect) -> bool {
     let Some(paper) = Paper::of(picture, place).filter(|paper| paper.has_ink()) else { return false };
