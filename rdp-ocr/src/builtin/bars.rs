@@ -1,5 +1,5 @@
-//! Dropping an upright bar that was read as a letter at either end of a line: the thumb of a scroll bar, or the frame
-//! around a sheet's current cell.
+//! Dropping an upright bar that was read as a letter at either end of a line: the thumb of a scroll bar, a separator,
+//! or the frame around a sheet's current cell.
 
 use std::ops::Range;
 
@@ -18,13 +18,13 @@ pub(super) fn without_bars(picture: &Picture<'_>, line: Line) -> Line {
     // The frame of a cell has a handle at its corner, which makes a foot for an `L`.
     let may_begin_with_bar = matches!(first.character, 'L' | 'l' | 'I') && first.confidence < SURE_LETTER;
     let may_end_in_bar = BAR_LIKE.contains(last.character);
-    if !may_begin_with_bar && !may_end_in_bar {
+    if !may_begin_with_bar && !may_end_in_bar && first.character != '|' {
         return line;
     }
     let Some(paper) = Paper::of(picture, line.area) else { return line };
     let ink = Ink { picture, paper, line: line.area };
-    let start = usize::from(may_begin_with_bar && ink.is_leading_bar(first));
-    let end = line.glyphs.len() - usize::from(may_end_in_bar && ink.is_trailing_bar(last));
+    let start = usize::from(ink.is_separator(first) || (may_begin_with_bar && ink.is_leading_bar(first)));
+    let end = line.glyphs.len() - usize::from(ink.is_separator(last) || (may_end_in_bar && ink.is_trailing_bar(last)));
     if end - start == line.glyphs.len() { line } else { line.part(start..end).unwrap_or(line) }
 }
 
@@ -57,6 +57,14 @@ impl Ink<'_> {
 
     fn columns_of(&self, glyph: Glyph) -> Range<u32> {
         glyph.left..glyph.right.min(self.picture.area().width)
+    }
+
+    /// The line between two tabs is no higher than a `|`, but far fainter than the text.
+    fn is_separator(&self, glyph: Glyph) -> bool {
+        let middle = self.line.y + self.line.height / 2;
+        let is_faint =
+            |x: u32| self.picture.brightness(x, middle).abs_diff(self.paper.brightness) <= self.paper.contrast / 3;
+        glyph.character == '|' && self.columns_of(glyph).all(is_faint)
     }
 
     /// A letter of its own would have ink between the one before and the bar.
@@ -128,6 +136,13 @@ mod tests {
         assert_eq!(read_as("Paul", &[bar]), "Pau");
         assert_eq!(read_as("Paul", &[letter]), "Paul");
         assert_eq!(read_as("Paul", &[letter, bar]), "Paul");
+    }
+
+    #[test]
+    fn a_separator_without_strong_ink_is_no_sign() {
+        let letter = Rect::new(22, 30, 1, 10);
+        assert_eq!(read_as("|Tab|", &[Rect::new(30, 30, 1, 10)]), "Tab");
+        assert_eq!(read_as("Tab|", &[letter, Rect::new(45, 30, 1, 12)]), "Tab|");
     }
 
     #[test]
