@@ -185,7 +185,13 @@ impl Line {
     fn is_boundary(&self, at: usize) -> bool {
         let separates =
             |glyph: Option<&Glyph>| glyph.is_none_or(|glyph| glyph.character == ' ' || is_wide(glyph.character));
-        at == 0 || separates(self.glyphs.get(at - 1)) || separates(self.glyphs.get(at))
+        at == 0 || separates(self.glyphs.get(at - 1)) || separates(self.glyphs.get(at)) || self.follows_an_ellipsis(at)
+    }
+
+    /// Windows ends a cell that is too narrow with dots, and the next cell's text can touch them.
+    pub(crate) fn follows_an_ellipsis(&self, at: usize) -> bool {
+        let has_dots_before = at >= 2 && self.glyphs[at - 2..at].iter().all(|glyph| glyph.character == '.');
+        has_dots_before && self.glyphs.get(at).is_some_and(|glyph| glyph.character.is_alphanumeric())
     }
 }
 

@@ -327,6 +327,7 @@ mod tests {
         assert_eq!(found(Matching { exact: true, ..query() }, "ОК", "OK"), ["OK"]);
         assert!(found(Matching { exact: true, ..query() }, "Post", "Post and close").is_empty());
         assert_eq!(found(query(), "no", "Yes/No"), ["No"]);
+        assert_eq!(found(query(), "5/25/2021", "Nordwind...5/25/2021"), ["5/25/2021"]);
         assert_eq!(found(Matching { whole_words: true, ..query() }, "paid", "Unpaid, pre-paid or paid."), ["paid"]);
         assert!(found(query(), "Gruße", "Grüße").is_empty());
     }

@@ -123,6 +123,8 @@ impl Spelling {
             _ => before,
         };
         match before_currency {
+            // The last dot of an ellipsis is no decimal point.
+            [.., '.', '.'] => false,
             [rest @ .., '-' | '.' | ','] => amount_follows && rest.last().is_none_or(|last| !last.is_alphanumeric()),
             [.., '('] => amount_follows && is_amount_up_to(after.iter(), ')'),
             _ => false,

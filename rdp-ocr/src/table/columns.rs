@@ -67,12 +67,14 @@ impl Columns {
         Self(pairs.chunk_by(|a, b| b.0 - a.0 <= ALIGNED).filter_map(border).collect())
     }
 
-    /// Cuts a line at each space that a border runs through.
+    /// Cuts a line at each space that a border runs through, and after each ellipsis that ends at one.
     pub(super) fn cut(&self, line: &Line) -> Vec<Line> {
         let has_border =
             |columns: Range<u32>| self.0.iter().any(|border| (columns.start..=columns.end + ALIGNED).contains(border));
-        let is_cut = |at: &usize| {
-            line.glyphs.get(*at).is_none_or(|glyph| glyph.character == ' ' && has_border(glyph.left..glyph.right))
+        let is_cut = |at: &usize| match line.glyphs.get(*at) {
+            None => true,
+            Some(glyph) if line.follows_an_ellipsis(*at) => has_border(line.glyphs[at - 2].left..glyph.left),
+            Some(glyph) => glyph.character == ' ' && has_border(glyph.left..glyph.right),
         };
         let mut start = 0;
         let ends = (0..=line.glyphs.len()).filter(is_cut);

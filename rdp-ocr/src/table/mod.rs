@@ -178,6 +178,12 @@ mod tests {
     }
 
     #[test]
+    fn a_cell_that_is_cut_short_does_not_swallow_the_next() {
+        let rows = ["Customer   Date     ", "Nordwind...5/25/2021", "Alpine T...6/30/2021", "Bo         7/1/2021 "];
+        assert_eq!(arranged(&rows), ["Customer;Date", "Nordwind...;5/25/2021", "Alpine T...;6/30/2021", "Bo;7/1/2021"]);
+    }
+
+    #[test]
     fn empty_cells_keep_their_columns_and_headings_find_their_numbers() {
         let rows = [
             "Name       Qty         Debit    Credit",
