@@ -9,8 +9,8 @@
 //! [`dashes`], [`points`], [`bars`] and [`discs`] mend from the pixels what the networks are known to get wrong.
 
 mod alphabet;
-mod banded;
 mod bars;
+mod borders;
 mod dashes;
 mod discs;
 mod finder;
@@ -100,7 +100,7 @@ impl Builtin {
             let placed = read.iter().filter_map(|line| placement.in_picture(line, picture.area()));
             let own = placed.filter(|line| runs::owns(&runs, *number, line.area));
             let own = own.map(|line| points::with_points(picture, bars::without_bars(picture, line)));
-            lines.extend(own.flat_map(|line| banded::parted(picture, line)).filter(|line| line.area.overlaps(area)));
+            lines.extend(own.flat_map(|line| borders::parted(picture, line)).filter(|line| line.area.overlaps(area)));
         }
         Ok(lines)
     }

@@ -1,11 +1,13 @@
 //! Telling tabs from a menu bar and from headings. The network sees too little of a row to know if a tab of it is selected.
 
 use super::{Control, Kind, States};
-use crate::edges::is_upright_along;
-use crate::{Picture, Rect};
+use crate::edges::{difference, is_upright_along};
+use crate::{Paper, Picture, Rect};
 
 /// The entries of a menu bar are at most so many heights of their text apart.
 const WIDEST_GAP: u32 = 2;
+/// The darkest pixels of two texts in one colour differ by at most this much.
+const SAME_INK: u8 = 20;
 
 pub(super) fn reconsider(picture: &Picture<'_>, controls: &mut [Control]) {
     find_menu_bars(picture, controls);
@@ -43,7 +45,8 @@ fn find_menu_bars(picture: &Picture<'_>, controls: &mut [Control]) {
     }
     rows.retain(|row| {
         let texts = row.iter().map(|at| text(*at)).collect::<Vec<_>>();
-        is_like_a_bar(picture, &texts) && has_no_chosen_tab(row.iter().map(|at| &controls[*at]))
+        let has_no_chosen_tab = has_no_chosen_tab(row.iter().map(|at| &controls[*at]));
+        is_like_a_bar(picture, &texts) && (has_no_chosen_tab || look_alike(picture, &texts))
     });
     for entry in rows.into_iter().flatten() {
         let control = &mut controls[entry];
@@ -57,6 +60,17 @@ fn has_no_chosen_tab<'a>(row: impl Iterator<Item = &'a Control> + Clone) -> bool
     let has_an_entry = row.clone().any(|control| control.kind == Kind::MenuItem);
     let mut tabs = row.filter(|control| control.kind == Kind::Tab);
     tabs.all(|tab| tab.states.is_selected.map_or(has_an_entry, |is_selected| !is_selected))
+}
+
+/// Whether nothing sets one of the texts apart, as a frame, an underline or a colour does for the chosen tab.
+fn look_alike(picture: &Picture<'_>, texts: &[Rect]) -> bool {
+    let all = texts.iter().fold(texts[0], |all, text| all.union(*text));
+    let around = all.grown_by(0, all.height).clipped_to(picture.area());
+    let is_plain = |y: u32| all.columns().all(|x| difference(picture.colour(x, y), picture.colour(all.x, y)) <= 2);
+    // An accelerator's underline is within two pixels of its text.
+    let mut margins = (around.y..all.y.saturating_sub(1)).chain(all.bottom() + 2..around.bottom());
+    let contrast = |text: &Rect| Paper::of(picture, *text).map_or(0, |paper| paper.contrast);
+    margins.all(is_plain) && texts.iter().all(|text| contrast(text).abs_diff(contrast(&texts[0])) <= SAME_INK)
 }
 
 /// Whether the texts stand close together, with no line between them.

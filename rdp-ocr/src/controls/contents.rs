@@ -3,7 +3,7 @@
 use super::boxes::{BORDER, LIKELY, boxes_of, button_or_field, field_or_drop_down, is_bare};
 use super::cells::{Cells, Family};
 use super::values::with_value;
-use super::{Control, Kind, States, Value, greyness};
+use super::{Control, Kind, States, Value, expanders, greyness};
 use crate::{Line, Picture, Rect, layout};
 
 /// Every control, without the labels that stand outside it. Each text that is left over is one too.
@@ -61,6 +61,9 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
         {
             kind = Kind::Tab;
         }
+        if kind == Kind::Button && is_a_full_list(picture, lines, area) {
+            kind = Kind::DropDown;
+        }
         let has_several_rows = layout::rows(&mut texts, &|line| line.area).len() > 1;
         let caption_is_grey = texts.first().filter(|_| kind == Kind::Button).and_then(|text| is_grey(text.area));
         let bare = Control { states: shape.states(kind, caption_is_grey), ..Control::new(kind, area) };
@@ -96,6 +99,15 @@ pub(super) fn controls_of(picture: &Picture<'_>, lines: &[Line], cells: &Cells) 
         }
     }
     controls
+}
+
+/// A drop-down list that its text fills looks like a button with a menu, but it has a label.
+fn is_a_full_list(picture: &Picture<'_>, lines: &[Line], area: Rect) -> bool {
+    let is_its_label = |line: &Line| {
+        let is_near = area.x.checked_sub(line.area.right()).is_some_and(|gap| gap <= area.height);
+        is_near && line.area.is_level_with(area) && line.text().ends_with(':')
+    };
+    lines.iter().any(is_its_label) && expanders::ends_in_an_arrow(picture, area)
 }
 
 /// The short rule between two headings can be read as a bar.

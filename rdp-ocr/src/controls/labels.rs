@@ -1,7 +1,7 @@
 //! Finding the text that names a control from outside it.
 
 use super::expanders::{self, Expander};
-use super::{Control, Kind, Value};
+use super::{Control, Kind, Value, units};
 use crate::edges::is_upright_along;
 use crate::{Picture, Rect};
 
@@ -13,6 +13,7 @@ const FURTHEST_ABOVE: u32 = 2;
 /// Gives each control its label. A text that has become one is no control of its own any more.
 pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<Control> {
     give_rows_their_expanders(picture, &mut controls);
+    free_labels_from_false_fields(&mut controls);
     let mut is_used_up = vec![false; controls.len()];
     let of_kind = |controls: &[Control], kinds: &[Kind]| {
         (0..controls.len()).filter(|at| kinds.contains(&controls[*at].kind)).collect::<Vec<_>>()
@@ -29,9 +30,10 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
     // Labels on the left come first, since a text that names the field beside it does not name the one under it.
     let mut unnamed = of_kind(&controls, &[Kind::Field, Kind::DropDown]);
     unnamed.extend(marks.into_iter().filter(|mark| controls[*mark].label.is_none()));
-    let befores = unnamed.iter().map(|at| text_before(picture, &controls, *at)).collect::<Vec<_>>();
-    for (&at, &before) in unnamed.iter().zip(&befores) {
-        let is_free = |text: &usize| !befores.contains(&Some(*text)) && !is_used_up[*text];
+    let mut befores = unnamed.iter().map(|at| (*at, text_before(picture, &controls, *at))).collect::<Vec<_>>();
+    units::name_by_units(&controls, &mut befores);
+    for &(at, before) in &befores {
+        let is_free = |text: &usize| befores.iter().all(|(_, before)| *before != Some(*text)) && !is_used_up[*text];
         let above = text_above(&controls, at).filter(is_free);
         let label = match (before, above) {
             (Some(before), Some(above)) if is_better_above(&controls, at, before, above, is_used_up[before]) => above,
@@ -43,6 +45,19 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
         is_used_up[label] = true;
     }
     controls.into_iter().zip(is_used_up).filter(|(_, is_used_up)| !is_used_up).map(|(control, _)| control).collect()
+}
+
+/// The room between a separator and a field looks like a field itself, with the other's label as its value.
+fn free_labels_from_false_fields(controls: &mut [Control]) {
+    let fields = controls.iter().filter(|control| matches!(control.kind, Kind::Field | Kind::DropDown));
+    let fields = fields.map(|field| field.area).collect::<Vec<_>>();
+    for room in controls.iter_mut().filter(|control| control.kind == Kind::Field) {
+        let Value::Text(text) = room.value.clone() else { continue };
+        let is_its_floor = |field: &Rect| field.y.abs_diff(room.area.bottom()) <= 2 && field.x > room.area.x + 2;
+        if text.text().ends_with(':') && fields.iter().any(is_its_floor) {
+            *room = Control { label: Some(text.clone()), ..Control::new(Kind::Text, text.area) };
+        }
+    }
 }
 
 /// Also drops the marks that were only parts of rows.
@@ -103,7 +118,7 @@ fn give_rows_their_expanders(picture: &Picture<'_>, controls: &mut Vec<Control>)
 }
 
 /// Whether `text` begins after `area` in its row, at most so many of its own heights later.
-fn is_after(area: Rect, text: Rect, heights: u32) -> bool {
+pub(super) fn is_after(area: Rect, text: Rect, heights: u32) -> bool {
     let is_in_row =
         text.rows().contains(&(area.y + area.height / 2)) || area.rows().contains(&(text.y + text.height / 2));
     is_in_row && text.x >= area.x + area.width / 2 && text.x.saturating_sub(area.right()) <= heights * text.height
@@ -165,8 +180,9 @@ fn has_neighbour(controls: &[Control], row: usize) -> bool {
 /// Whether the side of a window, a pane or a group runs between a text and a control.
 fn has_frame_between(picture: &Picture<'_>, text: Rect, control: Rect) -> bool {
     let rows = text.grown_by(0, text.height).clipped_to(picture.area()).rows();
+    // The side of a window can cut off the text's last letter.
     // The control's own border, and those of the controls over and under it, are no such frame.
-    let gap = text.right() + 2..control.x.saturating_sub(6);
+    let gap = text.right().saturating_sub(2)..control.x.saturating_sub(6);
     gap.into_iter().any(|x| crate::edges::upright_share(picture, x, rows.clone()) >= 0.95)
 }
 
@@ -219,6 +235,42 @@ mod tests {
         controls.push(Control::new(Kind::Field, Rect::new(200, 60, 100, 24)));
         let image = image::RgbaImage::from_pixel(320, 100, [255; 4].into());
         assign(&Picture::new(&image, 320, 100).unwrap(), controls).pop().unwrap().name()
+    }
+
+    /// The names of the fields in a row, where `_` is a field.
+    fn names_in(row: &str) -> Vec<String> {
+        let control = |(text, x): (&str, u32)| match text {
+            "_" => Control::new(Kind::Field, Rect::new(x, 20, 50, 24)),
+            _ => {
+                let area = Rect::new(x, 26, 50, 12);
+                Control { label: Some(Line::from_text(text, area)), ..Control::new(Kind::Text, area) }
+            }
+        };
+        let controls = row.split(' ').zip((10..).step_by(58)).map(control).collect();
+        let image = image::RgbaImage::from_pixel(420, 70, [255; 4].into());
+        let named = assign(&Picture::new(&image, 420, 70).unwrap(), controls);
+        named.iter().filter(|control| control.kind == Kind::Field).map(Control::name).collect()
+    }
+
+    #[test]
+    fn a_unit_does_not_name_the_field_after_it() {
+        assert_eq!(names_in("_ Hours _ Minutes"), ["Hours", "Minutes"]);
+        assert_eq!(names_in("Wait: _ min _ sec"), ["Wait:", "sec"]);
+        assert_eq!(names_in("Width _ Height _ px"), ["Width", "Height"]);
+        assert_eq!(names_in("Pages: _ from _ to _"), ["Pages:", "from", "to"]);
+    }
+
+    #[test]
+    fn the_room_under_a_separator_gives_up_its_label() {
+        let label = Line::from_text("Folder:", Rect::new(20, 18, 60, 12));
+        let room = Control { value: Value::Text(label), ..Control::new(Kind::Field, Rect::new(10, 8, 300, 32)) };
+        let field = Control::new(Kind::Field, Rect::new(20, 39, 200, 24));
+        let image = image::RgbaImage::from_pixel(320, 100, [255; 4].into());
+        let named = assign(&Picture::new(&image, 320, 100).unwrap(), vec![room, field]);
+        assert_eq!(
+            named.iter().map(|control| (control.name(), control.area.y)).collect::<Vec<_>>(),
+            [("Folder:".into(), 39)]
+        );
     }
 
     #[test]

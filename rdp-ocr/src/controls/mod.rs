@@ -30,6 +30,7 @@ mod greyness;
 mod labels;
 mod network;
 mod second_look;
+mod units;
 mod values;
 mod windows;
 

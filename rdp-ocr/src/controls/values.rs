@@ -23,6 +23,7 @@ pub(super) fn with_value(picture: &Picture<'_>, shape: &Shape, mut control: Cont
         }
         Some(_) if is_placeholder.is_none() => Value::Unknown,
         Some(text) if may_go_on(&text, &texts, control.area, room) => Value::Part(text),
+        Some(text) if begins_with_a_cut_letter(picture, text.area, room) => Value::Part(text),
         Some(text) => Value::Text(text),
     };
     control
@@ -59,4 +60,27 @@ fn may_go_on(whole: &Line, texts: &[Line], area: Rect, room: Rect) -> bool {
         whole.area.width + size > room.width
     };
     is_full || whole.is_clipped()
+}
+
+/// What is left of a letter at the start of a scrolled field is not read, and neither is the space after it.
+fn begins_with_a_cut_letter(picture: &Picture<'_>, text: Rect, room: Rect) -> bool {
+    let before = Rect::spanning(room.x..text.x.saturating_sub(1).max(room.x), text.rows());
+    text.width + 3 * text.height > room.width && Paper::of(picture, before).is_some_and(Paper::has_ink)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_nearly_full_field_begins_with_a_cut_letter() {
+        let stem = Rect::new(5, 8, 2, 8);
+        let shade = |x, y| if stem.overlaps(Rect::new(x, y, 1, 1)) { 0 } else { 255 };
+        let image = image::RgbaImage::from_fn(200, 24, |x, y| [shade(x, y); 4].into());
+        let picture = Picture::new(&image, 200, 24).unwrap();
+        let is_cut = |room_x, width| {
+            begins_with_a_cut_letter(&picture, Rect::new(18, 6, width, 12), Rect::new(room_x, 4, 190, 16))
+        };
+        assert_eq!([is_cut(4, 170), is_cut(4, 60), is_cut(8, 170)], [true, false, false]);
+    }
 }

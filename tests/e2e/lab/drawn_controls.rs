@@ -49,6 +49,17 @@ tests! {
         assert!(!equal.complete || equal.rows.len() == 60, "{equal:?}");
     }
 
+    async fn a_table_in_a_dialog_far_down_the_screen_has_its_last_rows() {
+        let (desktop, session) = open().await;
+        for (count, top) in [(40, 150), (11, 220)] {
+            show(&desktop, &session, json!(["ledger_in_a_dialog", invoices(count), top])).await;
+            let table = session.target("Status").table().await.unwrap();
+            assert_eq!((table.rows, table.gap), (invoices(count).iter().map(Vec::from).collect(), None));
+            session.target("Close").click().await.unwrap();
+            session.target("Open items").wait_until_gone().await.unwrap();
+        }
+    }
+
     async fn a_table_that_runs_off_the_screen_is_not_complete() {
         let (desktop, session) = open().await;
         show(&desktop, &session, json!(["ledger", FONTS[0], invoices(60), 900])).await;

@@ -5,6 +5,17 @@ from typing import Any
 from orders import Gdk, GLib, Gtk, report, serve
 
 
+def invoice_list(rows: list[list[str]], height: int) -> Gtk.Widget:
+    """A list without rules, whose amounts stand right before their states. `height` can cut a row in half."""
+    store = Gtk.ListStore(str, str, str)
+    for row in rows:
+        store.append(row)
+    view = Gtk.TreeView(model=store)
+    for index, title in enumerate(["Invoice", "Amount", "Status"]):
+        view.append_column(Gtk.TreeViewColumn(title, Gtk.CellRendererText(xalign=float(index == 1)), text=index))
+    return Gtk.ScrolledWindow(child=view, shadow_type=Gtk.ShadowType.IN, width_request=320, height_request=height)
+
+
 class Specimens:
     def __init__(self) -> None:
         Gtk.Settings.get_default().set_properties(gtk_enable_animations=False, gtk_cursor_blink=False)
@@ -59,17 +70,15 @@ class Specimens:
         self.show(font, [unlabelled, described])
 
     def ledger(self, font: str, rows: list[list[str]], height: int) -> None:
-        """A list without rules, whose amounts stand right before their states. `height` can cut a row in half."""
-        store = Gtk.ListStore(str, str, str)
-        for row in rows:
-            store.append(row)
-        view = Gtk.TreeView(model=store)
-        for index, title in enumerate(["Invoice", "Amount", "Status"]):
-            view.append_column(Gtk.TreeViewColumn(title, Gtk.CellRendererText(xalign=float(index == 1)), text=index))
-        self.show(
-            font,
-            [Gtk.ScrolledWindow(child=view, shadow_type=Gtk.ShadowType.IN, width_request=320, height_request=height)],
-        )
+        self.show(font, [invoice_list(rows, height)])
+
+    def ledger_in_a_dialog(self, rows: list[list[str]], y: int) -> None:
+        dialog = Gtk.Dialog(title="Open items", transient_for=self.window)
+        dialog.get_content_area().add(invoice_list(rows, 300))
+        dialog.add_button("Close", Gtk.ResponseType.CLOSE)
+        dialog.connect("response", lambda *_: dialog.destroy())
+        dialog.move(200, y)
+        dialog.show_all()
 
     def choices(self, font: str, labels: list[str]) -> None:
         """Check boxes in a row, over a button that wakes once all are checked."""

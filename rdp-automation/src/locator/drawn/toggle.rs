@@ -56,6 +56,11 @@ pub(super) async fn check(operator: &mut Operator, mark: &Control, to: Option<bo
         let has_changed = |now: &States| Some((now.is_checked?, now.is_mixed) != (states.is_checked?, states.is_mixed));
         match click_for(operator, mark.area.center(), mark.area, &is_the_mark, has_changed).await? {
             Watched::Done(now) if is_wanted(&now.states) != Some(true) => states = now.states,
+            // A mixed box can go either way.
+            Watched::Unsure if states.is_mixed == Some(true) => {
+                let message = format!("after a click, the pixels do not tell whether {} is {word}", operator.name);
+                return Err(failure(&operator.context, message, None));
+            }
             watched => return concluded(operator, watched, word),
         }
     }

@@ -85,6 +85,10 @@ async fn a_check_box_is_clicked_once_at_most_and_never_by_a_guess() {
     let fake = showing(Form { is_blurred: true, ..Form::default() }).await;
     assert_eq!(fake.check("Urgent").await.unwrap_err().code(), ErrorCode::ActionUnsupported);
     assert!(fake.hit_texts().is_empty());
+
+    // Tk draws a checked box as Windows draws a mixed one, so the click unchecks it.
+    let fake = showing(Form { is_checked: true, looks_mixed: true, is_blurred: true, ..Form::default() }).await;
+    assert_eq!(fake.check("Urgent").await.unwrap_err().code(), ErrorCode::ActionFailed);
 }
 
 #[tokio::test(start_paused = true)]

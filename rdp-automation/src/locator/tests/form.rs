@@ -23,6 +23,8 @@ pub struct Form {
     pub lacks_select_all: bool,
     /// The pixels do not tell the check box's state.
     pub is_blurred: bool,
+    /// The check box looks mixed until it is clicked.
+    pub looks_mixed: bool,
     pub longest: Option<usize>,
     pub reaction: Duration,
     /// All the keys that it got.
@@ -40,6 +42,7 @@ impl Form {
             self.caret = self.is_focused.then_some(at.x.unsigned_abs());
             self.is_selected = false;
             self.is_checked ^= MARK.contains(at);
+            self.looks_mixed &= !MARK.contains(at);
         }
     }
 
@@ -95,8 +98,8 @@ impl Form {
         };
         let of_field = States { is_password: Some(self.is_password), ..States::default() };
         let of_mark = States {
-            is_checked: (!self.is_blurred).then_some(self.is_checked),
-            is_mixed: Some(false),
+            is_checked: if self.looks_mixed { Some(false) } else { (!self.is_blurred).then_some(self.is_checked) },
+            is_mixed: Some(self.looks_mixed),
             ..States::default()
         };
         let controls = vec![

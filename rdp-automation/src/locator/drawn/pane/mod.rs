@@ -86,14 +86,14 @@ impl Pane {
         Some(Self::of_columns(heading.union(first.area).columns(), heading.bottom(), controls, screen))
     }
 
-    /// The pane that has these columns from `top` down, as far as its scroll bar goes.
-    pub fn of_columns(columns: Range<u32>, top: u32, controls: &[Control], screen: Rect) -> Self {
+    /// The pane that has these columns from `top` down to the end of its window.
+    pub fn of_columns(columns: Range<u32>, top: u32, controls: &[Control], window: Rect) -> Self {
         let is_its_bar = |bar: &Rect| {
             bar.height > bar.width && bar.right() > columns.end && bar.grown_by(0, 50).rows().contains(&top)
         };
         let bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar).map(|bar| bar.area);
         let bar = bars.filter(is_its_bar).min_by_key(|bar| bar.x);
-        let area = Rect::spanning(columns.clone(), top.min(screen.height - 1)..screen.height);
+        let area = Rect::spanning(columns.clone(), top.min(window.bottom() - 1)..window.bottom());
         let rows = controls.iter().filter(|control| is_row(control.kind) && area.contains(control.area.center()));
         // The wheel changes the value of a list or a spin box that passes under the pointer.
         let takes_the_wheel =

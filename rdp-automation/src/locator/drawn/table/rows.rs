@@ -94,8 +94,9 @@ pub(super) fn may_go_on_unseen(picture: &Picture<'_>, rows: &[Row], hidden_from:
     if !is_regular || !last.is_aligned_with(&upper.texts.iter().map(|text| text.area).collect::<Vec<_>>()) {
         return false;
     }
-    next_places.iter().any(|place| place.bottom() > hidden_from)
-        || (next_places.len() > 1 && next_places.iter().all(|place| shows_tops_of_letters(picture, *place)))
+    // Some of the next row's cells may be empty.
+    let peeping = next_places.iter().filter(|place| shows_tops_of_letters(picture, **place)).count();
+    next_places.iter().any(|place| place.bottom() > hidden_from) || (peeping > 1 && 2 * peeping > next_places.len())
 }
 
 /// Whether no empty row fits between the last of a picture's rows and a row of pixels.
