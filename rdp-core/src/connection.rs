@@ -87,6 +87,11 @@ impl Connection {
         let _ = deadline.limit("the server's pictures", arriving).await;
     }
 
+    /// Waits for the rest of a picture that the server has begun to send, if it is one that sends them in pieces.
+    pub async fn await_whole_picture(&self, deadline: Deadline) -> Result<()> {
+        deadline.limit("the rest of the server's picture", self.shared.await_whole_picture()).await
+    }
+
     /// No reaction to input can be seen sooner than this after it was sent.
     pub fn quickest_reaction(&self) -> Duration {
         self.shared.state().receipts.quickest_reaction()

@@ -72,6 +72,10 @@ pub(super) trait Backend: Send + Sync {
     /// Waits until the pictures that the server has drawn so far have arrived, where that can be known.
     fn catch_up(&self, deadline: Deadline) -> BoxFuture<'_, ()>;
 
+    /// Waits for the rest of a picture that the server has begun to send.
+    #[cfg(feature = "ocr")]
+    fn await_whole_picture(&self, deadline: Deadline) -> BoxFuture<'_, Result<()>>;
+
     /// No reaction to input can be seen sooner than this.
     fn quickest_reaction(&self) -> Duration;
 
@@ -182,6 +186,11 @@ impl Backend for Session {
 
     fn catch_up(&self, deadline: Deadline) -> BoxFuture<'_, ()> {
         Box::pin(async move { self.connection().catch_up(deadline).await })
+    }
+
+    #[cfg(feature = "ocr")]
+    fn await_whole_picture(&self, deadline: Deadline) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move { self.connection().await_whole_picture(deadline).await })
     }
 
     fn quickest_reaction(&self) -> Duration {

@@ -89,10 +89,21 @@ mod tests {
     use super::*;
     use crate::Line;
 
-    /// What becomes of three tabs, with or without lines between them.
-    fn kinds(selected: [Option<bool>; 3], has_lines: bool) -> Vec<Kind> {
-        let image =
-            image::RgbaImage::from_fn(200, 30, |x, _| [if has_lines && x % 50 == 0 { 90 } else { 255 }; 4].into());
+    fn bare(_: u32, _: u32) -> bool {
+        false
+    }
+
+    fn lines_between(x: u32, _: u32) -> bool {
+        x.is_multiple_of(50)
+    }
+
+    fn second_underlined(x: u32, y: u32) -> bool {
+        (52..98).contains(&x) && y == 26
+    }
+
+    /// What becomes of three tabs, which the network has taken for selected or not.
+    fn kinds(selected: [Option<bool>; 3], is_dark: fn(u32, u32) -> bool) -> Vec<Kind> {
+        let image = image::RgbaImage::from_fn(200, 30, |x, y| [if is_dark(x, y) { 90 } else { 255 }; 4].into());
         let tab = |(is_selected, left): (Option<bool>, u32)| {
             let area = Rect::new(left, 8, 34, 12);
             let states = States { is_selected, ..States::default() };
@@ -105,9 +116,14 @@ mod tests {
 
     #[test]
     fn only_bare_texts_of_which_none_is_selected_are_a_menu_bar() {
-        assert_eq!(kinds([Some(false); 3], false), [Kind::MenuItem; 3]);
-        assert_eq!(kinds([Some(false); 3], true), [Kind::Tab; 3]);
-        assert_eq!(kinds([Some(false), Some(true), Some(false)], false), [Kind::Tab; 3]);
-        assert_eq!(kinds([Some(false), None, Some(false)], false), [Kind::Tab; 3]);
+        assert_eq!(kinds([Some(false); 3], bare), [Kind::MenuItem; 3]);
+        assert_eq!(kinds([Some(false); 3], lines_between), [Kind::Tab; 3]);
+        assert_eq!(kinds([Some(false), Some(true), Some(false)], second_underlined), [Kind::Tab; 3]);
+        assert_eq!(kinds([Some(false), None, Some(false)], second_underlined), [Kind::Tab; 3]);
+    }
+
+    #[test]
+    fn a_text_that_nothing_sets_apart_is_no_selected_tab() {
+        assert_eq!(kinds([Some(false), Some(true), Some(false)], bare), [Kind::MenuItem; 3]);
     }
 }

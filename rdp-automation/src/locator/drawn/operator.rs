@@ -201,8 +201,17 @@ impl Operator {
 
     /// Lets the drawing in a place come to an end, and gives the frame then.
     pub async fn settled(&self, place: Rect) -> Result<Frame> {
-        self.context.backend.let_drawing_pause(QUIET, Some(place), Deadline::after(LONGEST_ANIMATION)).await;
-        self.frame()
+        let backend = &self.context.backend;
+        let animation = Deadline::after(LONGEST_ANIMATION);
+        loop {
+            backend.let_drawing_pause(QUIET, Some(place), animation).await;
+            // A busy server can also pause in the middle of a picture, which then shows two moments at once.
+            let frame = self.frame()?;
+            backend.await_whole_picture(self.context.deadline().at_least(LONGEST_WATCH)).await?;
+            if !backend.has_changed(frame.seq(), place)? || animation.has_passed() {
+                return self.frame();
+            }
+        }
     }
 
     /// Looks at the control that `pick` chooses after each change of a place, until `judge` is content.

@@ -71,6 +71,8 @@ pub struct State {
     /// Where each notch of the wheel goes, as 1 for down and -1 for up.
     pub wheel: Option<mpsc::UnboundedSender<i32>>,
     last_input_at: Option<Instant>,
+    /// The server is in the middle of a picture.
+    pub is_sending: bool,
     pub has_agent: bool,
     /// Whether some other program does not answer the agent.
     pub has_hung_program: bool,
@@ -354,6 +356,15 @@ impl Backend for Fake {
 
     fn catch_up(&self, _: Deadline) -> BoxFuture<'_, ()> {
         Box::pin(sleep(self.quickest_reaction()))
+    }
+
+    fn await_whole_picture(&self, _: Deadline) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            while self.state().is_sending {
+                sleep(Duration::from_millis(1)).await;
+            }
+            Ok(())
+        })
     }
 
     fn quickest_reaction(&self) -> Duration {

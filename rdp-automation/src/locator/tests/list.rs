@@ -28,6 +28,10 @@ pub struct List {
     pub loses_its_first_turn: bool,
     /// As in GTK, the first notch back from an end does nothing.
     pub sticks_to_its_ends: bool,
+    /// As in Firefox, it shows a place on the way before the one that it scrolls to.
+    pub glides: bool,
+    /// As with xrdp, each picture is drawn at once but arrives from the bottom up. Otherwise it is drawn from the top down.
+    pub arrives_upwards: bool,
     /// The program or its server stops for up to this long, at moments that the seed decides.
     pub longest_stall: Duration,
     pub seed: u64,
@@ -52,6 +56,8 @@ impl List {
             loading_time: Duration::ZERO,
             loses_its_first_turn: false,
             sticks_to_its_ends: false,
+            glides: false,
+            arrives_upwards: false,
             longest_stall: Duration::ZERO,
             seed: 0,
         }
@@ -95,14 +101,24 @@ impl List {
                 notch_in_vain = (self.sticks_to_its_ends && offset == before).then_some(notch);
             }
             if offset != shown && (notches.is_empty() || dice.below(3) == 0) {
-                // It paints row by row, from the top down.
-                let torn_at = PANE.y + (1 + dice.below(PANE.height / ROW_HEIGHT)) * ROW_HEIGHT - offset % ROW_HEIGHT;
-                self.draw(&fake, |y| if y < torn_at { offset } else { shown });
-                self.maybe_stall(&mut dice).await;
-                self.draw(&fake, |_| offset);
+                if self.glides {
+                    shown = (3 * shown + offset) / 4;
+                    self.draw(&fake, |_| shown);
+                    self.maybe_stall(&mut dice).await;
+                }
+                self.draw_in_two_parts(&fake, shown, offset, &mut dice).await;
                 shown = offset;
             }
         }
+    }
+
+    async fn draw_in_two_parts(&self, fake: &Fake, shown: u32, offset: u32, dice: &mut Dice) {
+        let torn_at = PANE.y + (1 + dice.below(PANE.height / ROW_HEIGHT)) * ROW_HEIGHT - offset % ROW_HEIGHT;
+        fake.state().is_sending = self.arrives_upwards;
+        self.draw(fake, |y| if (y < torn_at) == self.arrives_upwards { shown } else { offset });
+        self.maybe_stall(dice).await;
+        self.draw(fake, |_| offset);
+        fake.state().is_sending = false;
     }
 
     async fn maybe_stall(&self, dice: &mut Dice) {

@@ -66,6 +66,22 @@ async fn a_program_that_stalls_and_draws_in_parts_never_gives_a_wrong_table_and_
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_gliding_table_on_a_stalling_server_loses_none_of_its_equal_rows() {
+    let mut incomplete = Vec::new();
+    for seed in 0..200 {
+        let mut list = List { glides: true, arrives_upwards: true, pixels_per_notch: 102, ..stalling(seed) };
+        list.rows = List::of(60).rows;
+        let repeated = list.rows[15 + seed as usize % 8].clone();
+        list.rows[15 + seed as usize % 8..][..3].fill(repeated);
+        match read(&list).await {
+            (rows, None) => assert_eq!(rows, list.rows, "seed {seed}"),
+            (_, Some(gap)) => incomplete.push((seed, gap)),
+        }
+    }
+    assert!(incomplete.len() <= 2, "{incomplete:?}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn equal_rows_are_kept_and_a_page_full_of_them_is_a_gap() {
     let mut list = List::of(60);
     for row in [7, 8, 25, 26, 27, 59] {

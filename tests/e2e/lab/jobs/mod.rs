@@ -95,7 +95,7 @@ fn assert_table(table: &ElementTable, headings: &[&str], wanted: &[Vec<String>])
     let rows = table.rows.iter().map(|row| &row[hidden..]);
     let differing =
         rows.zip(wanted).enumerate().filter(|(_, (read, wanted))| read != wanted).take(5).collect::<Vec<_>>();
-    assert!(differing.is_empty(), "{differing:?}");
+    assert!(differing.is_empty(), "{differing:?} {:?}", table.gap);
     assert_eq!((table.rows.len(), table.complete), (wanted.len(), true), "{:?} {:?}", table.gap, table.rows.last());
 }
 

@@ -18,6 +18,8 @@ use crate::{Deadline, Direction, Error, ErrorCode, Frame, Point, Rect, Result};
 
 /// A page is this share of the view, so that two pages always have rows in common.
 const PAGE: f32 = 0.6;
+/// Beyond this share, two pages have so little in common that a few equal rows can fit by chance.
+const LONGEST_PAGE: f32 = 0.75;
 /// A turn back that was not seen to be answered may show during so many pages.
 const LAGGING_PAGES: u32 = 2;
 const MOST_NOTCHES: u32 = 30;
@@ -293,8 +295,9 @@ impl Pane {
         let is_its_way = |fit: &Fit| (fit.pixels > 0) == (direction == Direction::Down);
         let mut fits = fits.iter().copied().filter(is_its_way).collect::<Vec<_>>();
         // Equal rows at the very ends of two pages fit too, but the wheel does not go that far.
-        let expected = self.pixels_per_notch().map(|step| step * notches as f32);
-        let furthest = expected.map_or(0.75 * rows.len() as f32, |pixels| pixels + 2.0 + notches as f32);
+        let expected = self.pixels_per_notch().map_or(0.0, |step| (step + 1.0) * notches as f32 + 2.0);
+        // A step that was measured in the middle of an animation is too short, so it rules out no usual distance.
+        let furthest = expected.max(LONGEST_PAGE * rows.len() as f32);
         let is_in_reach = |fit: &Fit| fit.pixels.abs() as f32 <= furthest;
         if fits.iter().any(is_in_reach) {
             fits.retain(is_in_reach);

@@ -5,11 +5,12 @@ mod half_drawn;
 mod rest;
 
 pub(super) use self::half_drawn::Habits;
+use std::ops::Range;
 use std::time::Duration;
 
 use rdp_ocr::{Fit, Shift};
 
-use super::{Page, Paged, Pane, SLOW_REACTION};
+use super::{LONGEST_PAGE, Page, Paged, Pane, SLOW_REACTION};
 use crate::locator::drawn::operator::{Operator, PATIENCE};
 use crate::{Deadline, Direction, Frame, Result};
 
@@ -30,7 +31,7 @@ enum Position {
     Unmoved,
     Ahead,
     Behind,
-    /// The picture is half drawn, or has nothing in common with the starting one.
+    /// The picture is half drawn, or has too little in common with the starting one.
     Unknown,
 }
 
@@ -177,15 +178,22 @@ impl<'a> Paging<'a> {
         }
         match (&self.fits_ahead()[..], &self.pane.fits(&self.shift, self.back(), 1)[..]) {
             ([], []) => Unknown,
-            ([_], []) if self.has_moved_only_in_part() => Unknown,
-            (_, []) => Ahead,
             ([], _) => Behind,
             // Equal rows at the far ends of the two pictures fit as well.
             ([ahead], [behind]) if behind.pixels.abs() < ahead.pixels.abs() => Behind,
-            ([_], [_]) => Ahead,
+            ([nearest, ..], _) if self.may_fit_by_chance(nearest) => Unknown,
+            ([_], []) if self.has_moved_only_in_part() => Unknown,
+            (_, []) | ([_], [_]) => Ahead,
             _ if self.is_going_back => Unknown,
             _ => Ahead,
         }
+    }
+
+    /// Whether a table has gone so far that only its last rows are left in view, although it can go less far.
+    fn may_fit_by_chance(&self, fit: &Fit) -> bool {
+        let is_the_shortest_step = self.notches <= 1 && !self.is_going_back;
+        let is_too_far = |view: &Range<u32>| fit.pixels.abs() as f32 > LONGEST_PAGE * view.len() as f32;
+        self.purpose == Purpose::Reading && !is_the_shortest_step && self.pane.view.as_ref().is_some_and(is_too_far)
     }
 
     fn into_page(self) -> Page {
