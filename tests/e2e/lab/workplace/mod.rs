@@ -6,6 +6,7 @@ mod sheets;
 mod shell;
 mod translated;
 mod typing;
+mod web_tables;
 
 use rdp_automation::{Delivery, ErrorCode, Session, TypingMethod};
 use rdp_tests::{Desktop, Program, Workplace};

@@ -85,11 +85,11 @@ impl Pane {
             is_row(row.kind) && is_near && row.area.gaps_to(heading).0 <= 3 * heading.height
         };
         let first = controls.iter().filter(is_first).min_by_key(|row| (row.area.y, row.area.x.abs_diff(heading.x)))?;
-        Some(Self::of_columns(heading.union(first.area).columns(), heading.bottom(), controls, screen))
+        Some(Self::of_columns(heading.union(first.area).columns(), heading.bottom(), heading, controls, screen))
     }
 
-    /// The pane that has these columns from `top` down to the end of its window.
-    pub fn of_columns(columns: Range<u32>, top: u32, controls: &[Control], window: Rect) -> Self {
+    /// The pane that has these columns from `top` down to the end of its window. `heading` is certain to be its own.
+    pub fn of_columns(columns: Range<u32>, top: u32, heading: Rect, controls: &[Control], window: Rect) -> Self {
         let is_its_bar = |bar: &Rect| {
             bar.height > bar.width && bar.right() > columns.end && bar.grown_by(0, 50).rows().contains(&top)
         };
@@ -113,7 +113,10 @@ impl Pane {
         let first_run =
             places.chunk_by(|upper, lower| lower.y <= upper.bottom() + 2 * upper.height).next().unwrap_or_default();
         // Two pages have their ends in common, so the pointer's highlight does least harm in the middle.
-        let pointer = first_run.get(first_run.len() / 2).copied().unwrap_or(Rect { height: 40, ..area }).center();
+        let middle = first_run.get(first_run.len() / 2).copied().unwrap_or(Rect { height: 40, ..area });
+        // The outer columns may turn out to be a side pane.
+        let cells = first_run.iter().copied().filter(|cell| cell.is_level_with(middle));
+        let pointer = cells.min_by_key(|cell| cell.gaps_to(heading).0).unwrap_or(middle).center();
         Self { has_scroll_bar: bar.is_some(), ..Self::within(area, pointer) }
     }
 
@@ -161,6 +164,15 @@ impl Pane {
         let inner = Rect { x: self.area.x + OVERLAY, width: self.area.width.saturating_sub(3 * OVERLAY), ..self.area };
         let view = self.view.clone().unwrap_or(inner.rows());
         let shift = self.shift_in(Rect::spanning(inner.columns(), view), across, before, after).await?;
+        let fits = self.fits(&shift, Direction::Down, 1);
+        Ok((!fits.is_empty()).then(|| self.page_of(after.clone(), &fits, Some(1))))
+    }
+
+    /// The page for a pane that has scrolled down by one notch, and that turns out to begin further up.
+    pub async fn page_of_all_rows(&mut self, before: &Frame, after: &Frame) -> Result<Option<Page>> {
+        let area = Rect::spanning(self.area.columns(), 0..self.area.bottom());
+        let shift = self.shift_in(area, 0, before, after).await?;
+        self.note_view(&shift);
         let fits = self.fits(&shift, Direction::Down, 1);
         Ok((!fits.is_empty()).then(|| self.page_of(after.clone(), &fits, Some(1))))
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rdp_ocr::controls::{Control, ends_at_a_bar};
+use rdp_ocr::controls::{Control, Kind, ends_at_a_bar};
 use rdp_ocr::{Columns, Heading, Line, Paper, Shift, layout};
 
 use super::Gap;
@@ -57,7 +57,8 @@ impl Grid {
             ));
         };
         let bottom = headings.iter().map(|(text, _)| text.area.bottom()).max().unwrap_or(0);
-        let mut pane = Pane::of_columns(first.x..last.right(), bottom, &controls, window.unwrap_or(frame.bounds()));
+        let columns = first.x..last.right();
+        let mut pane = Pane::of_columns(columns, bottom, control.area, &controls, window.unwrap_or(frame.bounds()));
         pane.area = pane.area.clipped_to(window.unwrap_or(frame.bounds()));
         let hidden_from = window.filter(|window| ends_at_a_bar(&picture, *window)).unwrap_or(frame.bounds()).bottom();
         let covered_from =
@@ -69,7 +70,7 @@ impl Grid {
     }
 
     /// Whether something else can follow the last row in the view.
-    pub fn ends_by_itself(&self) -> bool {
+    pub fn shares_its_pane(&self) -> bool {
         self.keeps_headings == Some(false) || !self.pane.has_scroll_bar
     }
 
@@ -162,11 +163,13 @@ impl Grid {
             return Ok(paged);
         }
         let frame = operator.frame()?;
-        let (Some(before), Some(now)) = (self.drift_in(operator, from).await?, self.drift_in(operator, &frame).await?)
-        else {
-            return Ok(paged);
+        let page = match (self.drift_in(operator, from).await?, self.drift_in(operator, &frame).await?) {
+            (Some(before), Some(now)) => self.pane.page_across(from, &frame, now - before).await?,
+            // Low on a web page, one notch can be more than there is room under the headings.
+            (Some(_), None) if self.keeps_headings.is_none() => self.pane.page_of_all_rows(from, &frame).await?,
+            _ => None,
         };
-        Ok(self.pane.page_across(from, &frame, now - before).await?.map_or(paged, Paged::Moved))
+        Ok(page.map_or(paged, Paged::Moved))
     }
 
     /// Finds the headings again after they have moved with the whole page. The first row is under them then.
@@ -222,6 +225,10 @@ impl Grid {
             .collect::<Vec<_>>();
         texts.extend(controls.iter().filter_map(as_cell_text));
         texts.retain(|text| area.overlaps(text.area) && text.area.y + text.area.height / 2 > area.y);
+        // The last heading's box can reach over the scroll bar, whose grip reads as a sign.
+        let bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar);
+        let is_on_a_bar = |text: &Line| bars.clone().any(|bar| bar.area.contains(text.area.center()));
+        texts.retain(|text| text.text().contains(char::is_alphanumeric) || !is_on_a_bar(text));
         // Where the headings have scrolled away, the area reaches up to the tool bars.
         if self.keeps_headings == Some(false) {
             texts.retain(|text| text.area.bottom() > start);
@@ -231,6 +238,7 @@ impl Grid {
             let is_its_own = |control: &&Control| level.iter().any(|text| control.area.contains(text.area.center()));
             let items = controls.iter().filter(|control| is_row(control.kind)).filter(is_its_own).collect::<Vec<_>>();
             let has_any = |is_selected: bool| items.iter().any(|item| item.states.is_selected == Some(is_selected));
+            let headings = self.headings.iter().map(|(text, _)| text.text());
             Row {
                 y: level.iter().map(|text| text.area.y + text.area.height / 2).sum::<u32>() / level.len() as u32,
                 texts: level.iter().map(|text| text.moved_across(-drift)).collect(),
@@ -240,6 +248,7 @@ impl Grid {
                     .collect(),
                 is_sure: !items.is_empty(),
                 is_selected: has_any(true) && !has_any(false),
+                repeats_the_headings: level.iter().map(Line::text).eq(headings),
             }
         };
         let mut rows = layout::rows(&mut texts, &|text| text.area).into_iter().map(as_row).collect::<Vec<_>>();

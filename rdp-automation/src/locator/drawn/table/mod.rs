@@ -3,6 +3,7 @@
 mod grid;
 mod headings;
 mod rows;
+mod side_panes;
 
 use rdp_ocr::Line;
 use rdp_ocr::controls::Control;
@@ -36,6 +37,7 @@ pub(in crate::locator) async fn read_table(
     };
 
     let mut rows = Rows::default();
+    let mut has_lost_its_headings = false;
     while scrolls && gap.is_none() {
         let page = match grid.page(&mut operator, &frame).await? {
             Paged::Moved(page) => page,
@@ -49,19 +51,24 @@ pub(in crate::locator) async fn read_table(
                 break;
             }
         };
+        if rows.offset == 0 && !grid.leave_out_side_panes(&operator, heading, &frame, &page).await? {
+            gap = Some("the wheel moved something beside the table");
+            break;
+        }
         let has_headings = grid.drift_in(&operator, &page.frame).await?.is_some();
         if *grid.keeps_headings.get_or_insert(has_headings) && !has_headings {
             // A pane that has met its end hands the wheel on to the page around it.
-            let has_page_moved = grid.has_risen_by(&operator, &page).await?;
-            gap = (!has_page_moved).then_some("the columns changed while the table was read");
+            has_lost_its_headings = !grid.has_risen_by(&operator, &page).await?;
             break;
         }
         // A row is taken from the last page that shows its top, where no edge can cut it off.
-        let top = grid.pane.view.as_ref().map_or(0, |view| view.start).max(grid.pane.area.y);
-        let has_ended =
-            rows.take(grid.rows_in(&operator, &frame, Some(top + page.pixels)).await?, grid.ends_by_itself());
+        let limit = grid.pane.view.as_ref().map_or(0, |view| view.start).max(grid.pane.area.y) + page.pixels;
+        if rows.take(grid.rows_in(&operator, &frame, Some(limit)).await?, grid.shares_its_pane()) {
+            return grid.table(rows, None);
+        }
         let is_a_sheet = grid.keeps_headings == Some(false);
-        if has_ended || (is_a_sheet && rows.is_empty_above(top + page.pixels)) {
+        let seems_to_have_ended = rows.has_many_strangers() || (is_a_sheet && rows.is_empty_above(limit));
+        if seems_to_have_ended && !rows.goes_on_in(&grid.rows_in(&operator, &page.frame, None).await?) {
             return grid.table(rows, None);
         }
         if !page.is_certain {
@@ -86,10 +93,11 @@ pub(in crate::locator) async fn read_table(
     let may_scroll_unseen =
         (scrolls || grid.pane.has_scroll_bar) && last.len() > 2 && last.iter().all(is_like_the_first);
     let has_a_useless_bar = !scrolls && grid.pane.has_scroll_bar;
-    let has_ended = rows.take(last, !scrolls || grid.ends_by_itself());
+    let has_ended = rows.take(last, !scrolls || grid.shares_its_pane()) || rows.has_strangers();
     let at_the_end = match () {
         () if has_a_useless_bar => Some("it has a scroll bar, but the wheel did not move it"),
         () if has_ended => None,
+        () if has_lost_its_headings => Some("the columns changed while the table was read"),
         () if is_covered => Some("another window covers its last rows"),
         () if is_cut_off => Some("the last row in view is cut off"),
         () if is_out_of_sight => Some("the screen's edge or something else may hide its last rows"),

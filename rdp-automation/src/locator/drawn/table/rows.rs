@@ -7,8 +7,13 @@ use rdp_ocr::{Line, Paper, Picture};
 
 use crate::Rect;
 
-/// So many rows without a text end a table that has no pane of its own.
+/// After more rows without a text, a table that has no pane of its own seems to have ended.
 const MOST_EMPTY_ROWS: u32 = 3;
+/// The same for lines of another kind, such as a group's title or the rest of a long cell.
+const MOST_STRANGERS: usize = 6;
+/// After such lines, so many texts in the table's columns show that it goes on.
+const TEXTS_TO_GO_ON: usize = 3;
+const RECENT_ROWS: usize = 20;
 /// A character with a rival may well be that, below this confidence.
 const SURE: f32 = 0.8;
 
@@ -22,12 +27,17 @@ pub(super) struct Row {
     /// Whether it looks like a row of a list, and not like whatever follows one.
     pub is_sure: bool,
     pub is_selected: bool,
+    pub repeats_the_headings: bool,
+}
+
+/// The columns of pixels by which a text can be aligned.
+fn places(area: Rect) -> [u32; 3] {
+    [area.x, area.right(), area.x + area.width / 2]
 }
 
 impl Row {
     /// Whether most of its texts begin, end or are centred where others are.
     pub fn is_aligned_with(&self, others: &[Rect]) -> bool {
-        let places = |area: Rect| [area.x, area.right(), area.x + area.width / 2];
         let is_aligned = |text: &&Line| {
             others
                 .iter()
@@ -42,11 +52,22 @@ pub(super) struct Rows {
     pub all: Vec<Row>,
     /// How far the pane has scrolled.
     pub offset: u32,
+    /// The lines after the last row. They belong to the table only if more rows follow.
+    strangers: Vec<Row>,
 }
 
 impl Rows {
+    fn last_line(&self) -> Option<&Row> {
+        self.strangers.last().or(self.all.last())
+    }
+
     pub fn has(&self, row: &Row) -> bool {
-        self.all.last().is_some_and(|last| row.y + self.offset <= last.y + last.texts[0].area.height / 2)
+        self.last_line().is_some_and(|last| row.y + self.offset <= last.y + last.texts[0].area.height / 2)
+    }
+
+    /// Whether something else has come after the last row.
+    pub fn has_strangers(&self) -> bool {
+        !self.strangers.is_empty()
     }
 
     /// The usual distance from one row to the next, among the first.
@@ -56,31 +77,79 @@ impl Rows {
         steps.get(steps.len().saturating_sub(1) / 2).map(|step| *step as f32)
     }
 
-    /// Whether so many empty rows lie over a row of the page's pixels that a table without a pane of its own has ended.
+    /// Whether so many empty rows lie over a row of the page's pixels that a sheet seems to have ended.
     pub fn is_empty_above(&self, y: u32) -> bool {
-        let Some((last, pitch)) = self.all.last().zip(self.pitch()) else { return false };
+        let Some((last, pitch)) = self.last_line().zip(self.pitch()) else { return false };
         (y + self.offset).saturating_sub(last.y) as f32 > (MOST_EMPTY_ROWS as f32 + 2.0) * pitch
     }
 
-    /// Adds the rows that are new. True if the table has ended among them, which only one that `may_end` does.
-    pub fn take(&mut self, page: Vec<Row>, may_end: bool) -> bool {
+    pub fn has_many_strangers(&self) -> bool {
+        self.strangers.len() > MOST_STRANGERS
+    }
+
+    /// Adds the rows that are new. True if another table begins among them, which needs a pane that `is_shared`.
+    pub fn take(&mut self, page: Vec<Row>, is_shared: bool) -> bool {
         for mut row in page {
             if self.has(&row) {
                 continue;
             }
             row.y += self.offset;
-            if let Some(last) = self.all.last().filter(|_| may_end) {
-                let step = (row.y - last.y) as f32;
-                let pitch = self.pitch().unwrap_or(2.5 * row.texts[0].area.height as f32);
-                let is_in_step = (step - pitch).abs() <= 0.25 * pitch && row.texts.len() > 1;
-                let is_near = step <= (MOST_EMPTY_ROWS as f32 + 1.25) * pitch;
-                if !(is_in_step || row.is_sure && is_near) {
-                    return true;
+            if !is_shared || self.is_next(&row) {
+                self.all.push(row);
+            } else if self.begins_another_table(&row) {
+                return true;
+            } else {
+                self.strangers.push(row);
+                if self.ends_in_rows(&self.strangers) {
+                    self.all.append(&mut self.strangers);
                 }
             }
-            self.all.push(row);
         }
         false
+    }
+
+    /// Whether more of the table's rows are among some later lines.
+    pub fn goes_on_in(&self, lines: &[Row]) -> bool {
+        let own = lines.iter().take_while(|line| !self.begins_another_table(line)).count();
+        (1..=own).any(|count| self.ends_in_rows(&lines[..count]))
+    }
+
+    fn ends_in_rows(&self, lines: &[Row]) -> bool {
+        let rows = lines.iter().rev().take_while(|line| self.fills_the_columns(line));
+        rows.map(|row| row.texts.len()).sum::<usize>() >= TEXTS_TO_GO_ON
+    }
+
+    /// Whether a row follows the last one as the others have.
+    fn is_next(&self, row: &Row) -> bool {
+        let Some(last) = self.all.last() else { return true };
+        let steps = (row.y - last.y) as f32 / self.pitch().unwrap_or(2.5 * row.texts[0].area.height as f32);
+        let is_in_step = (steps - 1.0).abs() <= 0.25 && (row.texts.len() > 1 || self.is_in_a_column(&row.texts[0]));
+        let is_near = steps <= MOST_EMPTY_ROWS as f32 + 1.25;
+        !self.has_strangers() && (is_in_step || (row.is_sure && is_near))
+    }
+
+    fn recent(&self) -> &[Row] {
+        &self.all[self.all.len().saturating_sub(RECENT_ROWS)..]
+    }
+
+    /// Looks do not tell that, since the first row of a group often passes for headings.
+    fn begins_another_table(&self, row: &Row) -> bool {
+        let has_a_digit = |row: &Row| row.texts.iter().any(|text| text.text().contains(char::is_numeric));
+        let mut full_rows = self.recent().iter().filter(|known| known.texts.len() >= row.texts.len());
+        let is_full = row.texts.len() > 1 && self.recent().iter().all(|known| known.texts.len() <= row.texts.len());
+        row.repeats_the_headings || (is_full && !has_a_digit(row) && full_rows.all(has_a_digit))
+    }
+
+    fn fills_the_columns(&self, row: &Row) -> bool {
+        row.texts.len() > 1 && 2 * row.texts.iter().filter(|text| self.is_in_a_column(text)).count() > row.texts.len()
+    }
+
+    /// Whether a text is aligned with one in each of half the recent rows.
+    fn is_in_a_column(&self, text: &Line) -> bool {
+        (0..3).any(|side| {
+            let is_in_line = |other: &Line| places(other.area)[side].abs_diff(places(text.area)[side]) <= 2;
+            2 * self.recent().iter().filter(|known| known.texts.iter().any(is_in_line)).count() >= self.recent().len()
+        })
     }
 }
 
@@ -150,17 +219,56 @@ pub(super) fn unread_ink(picture: &Picture<'_>, texts: &[Line], columns: Range<u
 mod tests {
     use super::*;
 
+    fn row(top: u32, lefts: &[u32]) -> Row {
+        Row {
+            y: top + 6,
+            texts: lefts.iter().map(|left| Line::from_text("4711", Rect::new(*left, top, 40, 12))).collect(),
+            unread: Vec::new(),
+            is_sure: false,
+            is_selected: false,
+            repeats_the_headings: false,
+        }
+    }
+
+    const COLUMNS: [u32; 2] = [10, 100];
+
+    /// The tops of the rows that are kept, where three regular ones come first and each line has a page of its own.
+    fn kept(further: Vec<Row>) -> Vec<u32> {
+        let mut rows = Rows::default();
+        rows.take([0, 30, 60].map(|top| row(top, &COLUMNS)).into(), true);
+        further.into_iter().any(|line| rows.take(vec![line], true));
+        rows.all[3..].iter().map(|row| row.y - 6).collect()
+    }
+
+    #[test]
+    fn a_table_goes_on_with_a_lone_cell_and_after_a_title_or_a_gap() {
+        let group = vec![row(105, &[4]), row(135, &COLUMNS), row(165, &COLUMNS), row(195, &COLUMNS)];
+        assert_eq!(kept(group), [105, 135, 165, 195]);
+        assert_eq!(kept(vec![row(90, &[10])]), [90]);
+        assert_eq!(kept(vec![row(240, &COLUMNS), row(270, &COLUMNS)]), [240, 270]);
+    }
+
+    #[test]
+    fn a_table_ends_at_other_lines_and_at_new_headings() {
+        let form = vec![row(105, &[10]), row(135, &[10, 70]), row(165, &[10, 70]), row(195, &[120, 170])];
+        assert!(kept(form).is_empty());
+        let words = COLUMNS.map(|left| Line::from_text("Name", Rect::new(left, 135, 40, 12))).into();
+        for headings in
+            [Row { repeats_the_headings: true, ..row(135, &COLUMNS) }, Row { texts: words, ..row(135, &[]) }]
+        {
+            let second_table = vec![row(105, &[4]), headings, row(165, &COLUMNS), row(195, &COLUMNS)];
+            assert!(kept(second_table).is_empty());
+        }
+    }
+
     /// Three rows of two texts end at 52, and a fourth would be at 60 to 72.
     fn is_unfinished(height: u32, is_ink: impl Fn(u32, u32) -> bool) -> bool {
         let image = image::RgbaImage::from_fn(200, height, |x, y| [if is_ink(x, y) { 0 } else { 255 }; 4].into());
-        let row = |top: u32| Row {
-            y: top + 6,
-            texts: [10, 100].map(|left| Line::from_text("Open", Rect::new(left, top, 40, 12))).into(),
-            unread: Vec::new(),
-            is_sure: true,
-            is_selected: false,
-        };
-        may_go_on_unseen(&Picture::new(&image, 200, height).unwrap(), &[0, 20, 40].map(row), height)
+        may_go_on_unseen(
+            &Picture::new(&image, 200, height).unwrap(),
+            &[0, 20, 40].map(|top| row(top, &COLUMNS)),
+            height,
+        )
     }
 
     #[test]
