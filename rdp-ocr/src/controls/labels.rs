@@ -1,7 +1,7 @@
 //! Finding the text that names a control from outside it.
 
 use super::expanders::{self, Expander};
-use super::{Control, Kind, Value, units};
+use super::{Control, Kind, Value, captions, marks, units};
 use crate::edges::is_upright_along;
 use crate::{Picture, Rect};
 
@@ -20,8 +20,13 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
     };
 
     let marks = of_kind(&controls, &[Kind::CheckBox, Kind::RadioButton]);
-    for &mark in &marks {
-        if let Some(text) = text_after(&controls, mark) {
+    let beside = |&mark: &usize| marks::Beside {
+        mark,
+        before: text_before(picture, &controls, mark),
+        after: text_after(&controls, mark),
+    };
+    for marks::Beside { mark, after, .. } in marks::without_next_labels(&controls, marks.iter().map(beside).collect()) {
+        if let Some(text) = after {
             controls[mark].label = controls[text].label.clone();
             is_used_up[text] |= controls[text].kind == Kind::Text;
         }
@@ -31,6 +36,7 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
     let mut unnamed = of_kind(&controls, &[Kind::Field, Kind::DropDown]);
     unnamed.extend(marks.into_iter().filter(|mark| controls[*mark].label.is_none()));
     let mut befores = unnamed.iter().map(|at| (*at, text_before(picture, &controls, *at))).collect::<Vec<_>>();
+    leave_labels_to_their_columns(&controls, &mut befores);
     units::name_by_units(&controls, &mut befores);
     for &(at, before) in &befores {
         let is_free = |text: &usize| befores.iter().all(|(_, before)| *before != Some(*text)) && !is_used_up[*text];
@@ -39,12 +45,27 @@ pub(super) fn assign(picture: &Picture<'_>, mut controls: Vec<Control>) -> Vec<C
             (Some(before), Some(above)) if is_better_above(&controls, at, before, above, is_used_up[before]) => above,
             (Some(before), _) => before,
             (None, Some(above)) => above,
-            (None, None) => continue,
+            (None, None) => match captions::caption_of(&controls, at).filter(is_free) {
+                Some(caption) if controls[at].label.is_none() => caption,
+                _ => continue,
+            },
         };
         controls[at].label = controls[label].label.clone();
         is_used_up[label] = true;
     }
+    marks::name_bare_rows(&mut controls);
     controls.into_iter().zip(is_used_up).filter(|(_, is_used_up)| !is_used_up).map(|(control, _)| control).collect()
+}
+
+/// In a form of several columns, the label over one field can be level with a field of the next column.
+fn leave_labels_to_their_columns(controls: &[Control], befores: &mut [units::Labelled]) {
+    let unlabelled = befores.iter().filter(|(_, before)| before.is_none());
+    let under =
+        unlabelled.filter_map(|(at, _)| Some((text_above(controls, *at)?, controls[*at].area))).collect::<Vec<_>>();
+    for (at, before) in befores {
+        before
+            .take_if(|text| under.iter().any(|(above, field)| above == text && field.right() <= controls[*at].area.x));
+    }
 }
 
 /// The room between a separator and a field looks like a field itself, with the other's label as its value.
@@ -198,7 +219,8 @@ fn text_above(controls: &[Control], at: usize) -> Option<usize> {
             && text.x.abs_diff(area.x) <= text.height + 2
             && gap.is_some_and(|gap| gap <= FURTHEST_ABOVE * text.height)
     };
-    (0..controls.len()).filter(is_above).max_by_key(|other| controls[*other].area.y)
+    let nearest = (0..controls.len()).filter(is_above).max_by_key(|other| controls[*other].area.y);
+    nearest.filter(|text| !captions::may_be_a_caption(controls, *text))
 }
 
 /// A text on the left can belong to the column before, or to a check box there.
@@ -237,10 +259,11 @@ mod tests {
         assign(&Picture::new(&image, 320, 100).unwrap(), controls).pop().unwrap().name()
     }
 
-    /// The names of the fields in a row, where `_` is a field.
+    /// The names of the controls in a row, where `_` is a field and `o` a check box.
     fn names_in(row: &str) -> Vec<String> {
         let control = |(text, x): (&str, u32)| match text {
             "_" => Control::new(Kind::Field, Rect::new(x, 20, 50, 24)),
+            "o" => Control::new(Kind::CheckBox, Rect::new(x, 20, 50, 24)),
             _ => {
                 let area = Rect::new(x, 26, 50, 12);
                 Control { label: Some(Line::from_text(text, area)), ..Control::new(Kind::Text, area) }
@@ -249,7 +272,7 @@ mod tests {
         let controls = row.split(' ').zip((10..).step_by(58)).map(control).collect();
         let image = image::RgbaImage::from_pixel(420, 70, [255; 4].into());
         let named = assign(&Picture::new(&image, 420, 70).unwrap(), controls);
-        named.iter().filter(|control| control.kind == Kind::Field).map(Control::name).collect()
+        named.iter().filter(|control| control.kind != Kind::Text).map(Control::name).collect()
     }
 
     #[test]
@@ -258,6 +281,46 @@ mod tests {
         assert_eq!(names_in("Wait: _ min _ sec"), ["Wait:", "sec"]);
         assert_eq!(names_in("Width _ Height _ px"), ["Width", "Height"]);
         assert_eq!(names_in("Pages: _ from _ to _"), ["Pages:", "from", "to"]);
+    }
+
+    #[test]
+    fn a_row_that_ends_in_a_check_box_has_its_labels_on_the_left() {
+        assert_eq!(names_in("Red o Green o Blue o"), ["Red", "Green", "Blue"]);
+        assert_eq!(names_in("Red o Green o (optional)"), ["Red", "Green"]);
+        assert_eq!(names_in("o Red o Green"), ["Red", "Green"]);
+        assert_eq!(names_in("Colour: o Red o Green"), ["Red", "Green"]);
+    }
+
+    #[test]
+    fn a_row_of_bare_check_boxes_shares_its_label() {
+        assert_eq!(names_in("Orders o o o"), ["Orders"; 3]);
+    }
+
+    #[test]
+    fn a_label_over_a_field_names_none_in_the_next_column() {
+        let area = Rect::new(10, 20, 50, 12);
+        let text = Control { label: Some(Line::from_text("Street", area)), ..Control::new(Kind::Text, area) };
+        let fields = [(10, 36), (130, 14)].map(|(x, y)| Control::new(Kind::Field, Rect::new(x, y, 100, 24)));
+        let image = image::RgbaImage::from_pixel(240, 70, [255; 4].into());
+        let named = assign(&Picture::new(&image, 240, 70).unwrap(), [&[text], &fields[..]].concat());
+        assert_eq!(named.iter().map(Control::name).collect::<Vec<_>>(), ["Street", ""]);
+    }
+
+    #[test]
+    fn a_text_names_the_field_over_it_if_it_is_much_nearer_to_that() {
+        let names = |tops: [u32; 2]| {
+            let field = |y| Control::new(Kind::Field, Rect::new(10, y, 100, 24));
+            let text = |(text, y)| {
+                let area = Rect::new(10, y, 50, 10);
+                Control { label: Some(Line::from_text(text, area)), ..Control::new(Kind::Text, area) }
+            };
+            let controls = [[20, 70].map(field), [("Street", tops[0]), ("City", tops[1])].map(text)].concat();
+            let image = image::RgbaImage::from_pixel(120, 120, [255; 4].into());
+            assign(&Picture::new(&image, 120, 120).unwrap(), controls).iter().map(Control::name).collect::<Vec<_>>()
+        };
+        assert_eq!(names([47, 97]), ["Street", "City"]);
+        assert_eq!(names([2, 52]), ["Street", "City"]);
+        assert_eq!(names([2, 48]), ["Street", "", "City"]);
     }
 
     #[test]

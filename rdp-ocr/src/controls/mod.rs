@@ -22,12 +22,14 @@
 
 mod bars;
 mod boxes;
+mod captions;
 mod cells;
 mod contents;
 mod expanders;
 mod frames;
 mod greyness;
 mod labels;
+mod marks;
 mod network;
 mod second_look;
 mod units;
@@ -162,10 +164,10 @@ impl ControlFinder {
     pub fn find(&self, picture: &Picture<'_>, lines: &[Line], area: Rect, cancel: &Cancel) -> Result<Vec<Control>> {
         picture.check(area)?;
         let wanted = Rect::spanning(picture.area().columns(), area.rows());
-        // A label can stand above its field, and a field can be of any height.
+        // A label can stand above or under its field, and a field can be of any height.
         let reach =
             2 * lines.iter().filter(|line| line.area.overlaps(wanted)).map(|line| line.area.height).max().unwrap_or(0);
-        let mut band = Rect::from_edges(0, wanted.y.saturating_sub(reach / 2), wanted.width, wanted.bottom() + reach);
+        let mut band = Rect::from_edges(0, wanted.y.saturating_sub(reach), wanted.width, wanted.bottom() + reach);
         let zoom = zoom_for(lines);
         let cells = loop {
             let cells = on_pool(|| self.marker.mark(picture, band.clipped_to(picture.area()), zoom, cancel))?;
@@ -177,6 +179,8 @@ impl ControlFinder {
         let mut controls = describe(picture, lines, &cells);
         controls.retain(|control| control.extent().overlaps(wanted));
         on_pool(|| second_look::at_doubtful_marks(&self.marker, picture, &mut controls, zoom, cancel))?;
+        // Those that share a label stay in this order.
+        controls.sort_by_key(|control| control.area.x);
         layout::sort_for_reading(&mut controls, |control| {
             control.label.as_ref().map_or(control.area, |label| label.area)
         });
