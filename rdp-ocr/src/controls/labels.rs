@@ -259,10 +259,11 @@ mod tests {
         assign(&Picture::new(&image, 320, 100).unwrap(), controls).pop().unwrap().name()
     }
 
-    /// The names of the controls in a row, where `_` is a field and `o` a check box.
+    /// The names of the controls in a row, where `_` is a field, `-` one that ends early, and `o` a check box.
     fn names_in(row: &str) -> Vec<String> {
         let control = |(text, x): (&str, u32)| match text {
             "_" => Control::new(Kind::Field, Rect::new(x, 20, 50, 24)),
+            "-" => Control::new(Kind::Field, Rect::new(x, 20, 25, 24)),
             "o" => Control::new(Kind::CheckBox, Rect::new(x, 20, 50, 24)),
             _ => {
                 let area = Rect::new(x, 26, 50, 12);
@@ -280,6 +281,7 @@ mod tests {
         assert_eq!(names_in("_ Hours _ Minutes"), ["Hours", "Minutes"]);
         assert_eq!(names_in("Wait: _ min _ sec"), ["Wait:", "sec"]);
         assert_eq!(names_in("Width _ Height _ px"), ["Width", "Height"]);
+        assert_eq!(names_in("- Total _ EUR"), ["", "Total"]);
         assert_eq!(names_in("Pages: _ from _ to _"), ["Pages:", "from", "to"]);
     }
 

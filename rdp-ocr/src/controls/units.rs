@@ -18,6 +18,12 @@ pub(super) fn name_by_units(controls: &[Control], fields: &mut [Labelled]) {
             continue;
         }
         let Some(row) = row_from(controls, fields, first).filter(|row| row.len() > 1) else { continue };
+        // In `[ Search ]    Total [ 10 ] EUR`, the first text is too far off to be a unit like the last.
+        let gap = |&(field, unit): &(usize, usize)| controls[fields[field].0].area.gaps_to(controls[unit].area).0;
+        let last = &row[row.len() - 1];
+        if row.iter().any(|pair| gap(pair) > 2 * gap(last) + controls[last.1].area.height / 2) {
+            continue;
+        }
         for (field, unit) in row.into_iter().skip(usize::from(label.is_some())) {
             fields[field].1 = Some(unit);
         }

@@ -154,6 +154,12 @@ pub(super) async fn replace(operator: &mut Operator, field: &Control, text: &str
     check_text(operator, field, text, is_secret).await?;
     if field.value == Value::Empty {
         enter(operator, field).await?;
+        // Spaces do not show, and old programs pad their fields with them.
+        if field.kind == Kind::Field && has_one_line(field) && !text.is_empty() {
+            for chord in ["end", "shift+home"] {
+                operator.press(chord).await?;
+            }
+        }
     } else {
         select_all(operator, field).await?;
         if text.is_empty() {

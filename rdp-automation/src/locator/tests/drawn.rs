@@ -58,6 +58,13 @@ async fn a_field_that_shows_something_else_is_a_failure_and_a_password_is_only_d
 }
 
 #[tokio::test(start_paused = true)]
+async fn spaces_in_a_field_that_looks_empty_are_replaced() {
+    let fake = showing(Form { unseen_spaces: 3, ..holding("") }).await;
+    assert_eq!(fake.fill("Company", "ACME").await.unwrap().delivery, Delivery::Verified);
+    assert_eq!((fake.form().text.as_str(), fake.form().unseen_spaces), ("ACME", 0));
+}
+
+#[tokio::test(start_paused = true)]
 async fn nothing_is_typed_unless_a_field_has_taken_the_click() {
     for (old, keys) in [("", &[][..]), ("Old", &["ctrl+a"])] {
         let fake = showing(Form { is_deaf: true, ..holding(old) }).await;

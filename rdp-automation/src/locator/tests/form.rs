@@ -20,6 +20,8 @@ pub struct Form {
     pub is_password: bool,
     /// It takes no input, as behind a modal dialog.
     pub is_deaf: bool,
+    /// The field holds so many besides its text.
+    pub unseen_spaces: usize,
     pub lacks_select_all: bool,
     /// The pixels do not tell the check box's state.
     pub is_blurred: bool,
@@ -60,6 +62,7 @@ impl Form {
         self.keys.push(text.to_owned());
         if std::mem::take(&mut self.is_selected) {
             self.text.clear();
+            self.unseen_spaces = 0;
         }
         self.caret = None;
         self.text += text;

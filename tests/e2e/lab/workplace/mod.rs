@@ -6,6 +6,7 @@ mod sheets;
 mod shell;
 mod translated;
 mod typing;
+mod web_forms;
 mod web_tables;
 
 use rdp_automation::{Delivery, ErrorCode, Session, TypingMethod};
@@ -17,4 +18,12 @@ use crate::outcomes::{assert_fails, assert_refused, begin, seconds};
 
 fn row(fields: &[&str]) -> Vec<String> {
     fields.iter().map(|field| field.to_string()).collect()
+}
+
+/// Opens a page that has this title in the browser.
+async fn show_page(workplace: &Workplace, session: &Session, title: &str, page: &str) {
+    workplace.pipe(&format!("cat > {title}.html"), page.as_bytes());
+    session.keyboard().press("ctrl+l").await.unwrap();
+    session.keyboard().type_text(workplace.run(&format!("echo file://$PWD/{title}.html"))).await.unwrap();
+    workplace.await_title(title);
 }

@@ -24,10 +24,7 @@ fn table(headings: [&str; 3], before: impl Fn(usize) -> String) -> String {
 
 /// The rows that are no invoices.
 async fn read(workplace: &Workplace, session: &Session, title: &str, body: &str) -> Vec<String> {
-    workplace.pipe(&format!("cat > {title}.html"), format!("<title>{title}</title>{STYLE}{body}").as_bytes());
-    session.keyboard().press("ctrl+l").await.unwrap();
-    session.keyboard().type_text(workplace.run(&format!("echo file://$PWD/{title}.html"))).await.unwrap();
-    workplace.await_title(title);
+    show_page(workplace, session, title, &format!("<title>{title}</title>{STYLE}{body}")).await;
     let table = session.target("Customer").table().timeout(seconds(120.0)).await.unwrap();
     assert_eq!((table.headers, table.gap), (row(&HEADINGS), None));
     let (read, others) = table.rows.into_iter().partition::<Vec<_>, _>(|row| row[0].starts_with("INV-"));
