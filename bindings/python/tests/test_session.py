@@ -260,6 +260,8 @@ def test_other_threads_run_during_a_wait(session):
 
 
 def test_the_fixture_keeps_the_screen_of_a_failure(tmp_path):
+    # Without this, pytest names its tests from any project folder further up.
+    (tmp_path / "pytest.ini").touch()
     (tmp_path / "test_two.py").write_text(
         "def test_good(rdp_session): assert rdp_session.info().connected\n"
         "def test_bad(rdp_session): assert not rdp_session.info().connected\n"

@@ -63,10 +63,15 @@ pub(super) fn square_near(picture: &Picture<'_>, guess: Rect) -> Option<Rect> {
     (has_sides && tops.any(|y| is_level(&y)) && bottoms.any(|y| is_level(&y))).then_some(guess)
 }
 
+/// The columns at which an edge runs down through all of an area.
+pub fn upright_edges(picture: &Picture<'_>, area: Rect) -> Vec<u32> {
+    let area = area.clipped_to(picture.area());
+    area.columns().filter(|x| is_upright_along(picture, *x, area.rows())).collect()
+}
+
 /// Whether the borders of two panes run down through an area. They are further apart than the two sides of a rule.
 pub fn has_pane_border(picture: &Picture<'_>, area: Rect) -> bool {
-    let area = area.clipped_to(picture.area());
-    let edges = area.columns().filter(|x| is_upright_along(picture, *x, area.rows())).collect::<Vec<_>>();
+    let edges = upright_edges(picture, area);
     edges.iter().any(|left| edges.iter().any(|right| (left + 4..left + 24).contains(right)))
 }
 

@@ -1,6 +1,7 @@
 //! Typing into and operating programs that other people wrote, judged by what they save or submit.
 
 mod controls;
+mod file_dialogs;
 mod seeded;
 mod sheets;
 mod shell;

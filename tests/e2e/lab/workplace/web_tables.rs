@@ -46,12 +46,14 @@ tests! {
         assert_eq!(read(&workplace, &session, "broken", &body).await, [&["March"][..], &["Disputed"; 8]].concat());
     }
 
-    async fn a_menu_beside_a_table_is_no_column_and_a_table_may_begin_low_on_its_page() {
+    async fn a_menu_beside_a_table_is_no_column_and_a_table_may_begin_low_or_have_a_wide_column() {
         let (workplace, session) = Workplace::open(Program::Firefox).await;
         let plain = table(HEADINGS, |_| String::new());
         let menu = "<nav><b>Menu</b><br>Home<br>Orders<br>Reports<br>Settings</nav>";
         assert_eq!(read(&workplace, &session, "menu", &format!("{menu}{plain}")).await, [""; 0]);
         let summary = "<div style='height: 500px'>Summary</div>";
         assert_eq!(read(&workplace, &session, "low", &format!("{summary}{plain}")).await, [""; 0]);
+        let stretched = "<style>table { width: 98% } th:nth-child(2) { width: 80% }</style>";
+        assert_eq!(read(&workplace, &session, "wide", &format!("{stretched}{plain}")).await, [""; 0]);
     }
 }

@@ -1,8 +1,9 @@
 //! Finding all the headings of a drawn table from one of them.
 
-use rdp_ocr::controls::{Control, Kind, has_pane_border};
+use rdp_ocr::controls::{Control, Kind, has_pane_border, upright_edges};
 use rdp_ocr::{Line, Picture};
 
+use super::side_panes::{has_level_rows, without_side_panes};
 use crate::Rect;
 use crate::ocr::controls::is_row;
 
@@ -38,16 +39,26 @@ pub(super) fn headings_with(picture: &Picture<'_>, control: &Control, controls: 
             matches!(one.kind, Kind::Heading | Kind::Tab | Kind::ListItem | Kind::MenuItem)
                 || (one.kind == Kind::Text && (!has_boxes || has_a_row_under_it()))
         };
-        let widest = if is_heading(left) && is_heading(right) { 25 * size } else { 2 * size };
+        let are_headings = is_heading(left) && is_heading(right);
         let (Some(before), Some(after)) = (&left.label, &right.label) else { return false };
         let between =
             Rect::new(before.area.right(), after.area.y, after.area.x.saturating_sub(before.area.right()), 5 * size);
-        gap <= widest && !has_pane_border(picture, between)
+        // A column that stretches with its window can have any width.
+        let is_one_wide_column = || {
+            let edges = upright_edges(picture, between);
+            let row = Rect::spanning(level[0].area.x..level[level.len() - 1].area.right(), after.area.rows());
+            edges.iter().all(|edge| edge - edges[0] < 4) && has_level_rows(row, between.x + between.width / 2, controls)
+        };
+        let is_near = gap <= 2 * size || (are_headings && (gap <= 25 * size || is_one_wide_column()));
+        is_near && !has_pane_border(picture, between)
     };
-    let own = level
-        .chunk_by(belong_together)
-        .find(|run| run.iter().any(|other| other.area.overlaps(control.area)))
-        .unwrap_or_default();
+    // The boxes of neighbours can overlap, so the nearest middle tells which heading is meant.
+    let overlapping = level.iter().filter(|other| other.area.overlaps(control.area));
+    let Some(meant) = overlapping.min_by_key(|other| other.area.center().x.abs_diff(control.area.center().x)) else {
+        return Vec::new();
+    };
+    let own = level.chunk_by(belong_together).find(|run| run.contains(meant)).unwrap_or_default();
+    let own = without_side_panes(picture, own, meant, controls);
     // A sheet's row number stands before its first heading.
     let is_row_number =
         |one: &&Control| one.area != control.area && one.name().parse::<u32>().is_ok_and(|number| number < 1000);

@@ -184,9 +184,10 @@ fn shows_tops_of_letters(picture: &Picture<'_>, place: Rect) -> bool {
     place.rows().take(place.height as usize / 2).any(has_strokes)
 }
 
+/// Some programs shorten a cell in its middle.
 pub(super) fn is_doubtful(text: &Line) -> bool {
     let has_a_doubt = text.glyphs.iter().any(|glyph| glyph.confidence < if glyph.rival.is_some() { SURE } else { 0.5 });
-    has_a_doubt || text.is_clipped() || text.text().ends_with("...")
+    has_a_doubt || text.is_clipped() || text.text().contains("...")
 }
 
 /// As in the tree, a check box that has a cell to itself is `true` or `false`.
