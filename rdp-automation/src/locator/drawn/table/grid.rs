@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use rdp_ocr::controls::{Control, Kind, ends_at_a_bar};
+use rdp_ocr::controls::{Control, ends_at_a_bar};
 use rdp_ocr::{Columns, Heading, Line, Paper, Shift, layout};
 
 use super::Gap;
 use super::headings::headings_with;
-use super::rows::{Row, Rows, as_cell_text, is_doubtful, unread_ink};
+use super::rows::{Row, Rows, as_cell_text, is_a_grip, is_doubtful, unread_ink};
 use crate::locator::ElementTable;
 use crate::locator::drawn::operator::{Operator, PATIENCE};
 use crate::locator::drawn::pane::{Page, Paged, Pane, USUAL_REACTION};
@@ -225,10 +225,7 @@ impl Grid {
             .collect::<Vec<_>>();
         texts.extend(controls.iter().filter_map(as_cell_text));
         texts.retain(|text| area.overlaps(text.area) && text.area.y + text.area.height / 2 > area.y);
-        // The last heading's box can reach over the scroll bar, whose grip reads as a sign.
-        let bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar);
-        let is_on_a_bar = |text: &Line| bars.clone().any(|bar| bar.area.contains(text.area.center()));
-        texts.retain(|text| text.text().contains(char::is_alphanumeric) || !is_on_a_bar(text));
+        texts.retain(|text| !is_a_grip(text, self.headings[0].0.area.height, &controls));
         // Where the headings have scrolled away, the area reaches up to the tool bars.
         if self.keeps_headings == Some(false) {
             texts.retain(|text| text.area.bottom() > start);

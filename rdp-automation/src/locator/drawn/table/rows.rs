@@ -36,6 +36,10 @@ fn places(area: Rect) -> [u32; 3] {
 }
 
 impl Row {
+    fn height(&self) -> u32 {
+        self.texts.iter().map(|text| text.area.height).max().unwrap_or(0)
+    }
+
     /// Whether most of its texts begin, end or are centred where others are.
     pub fn is_aligned_with(&self, others: &[Rect]) -> bool {
         let is_aligned = |text: &&Line| {
@@ -62,7 +66,8 @@ impl Rows {
     }
 
     pub fn has(&self, row: &Row) -> bool {
-        self.last_line().is_some_and(|last| row.y + self.offset <= last.y + last.texts[0].area.height / 2)
+        // Something tall that was taken for a text must not hide the row beside it.
+        self.last_line().is_some_and(|last| row.y + self.offset <= last.y + last.height().min(row.height()) / 2)
     }
 
     /// Whether something else has come after the last row.
@@ -190,6 +195,14 @@ pub(super) fn is_doubtful(text: &Line) -> bool {
     has_a_doubt || text.is_clipped() || text.text().contains("...")
 }
 
+/// The last heading's box can reach over the scroll bar, whose grip reads as a sign or as a tall letter.
+pub(super) fn is_a_grip(text: &Line, usual_height: u32, controls: &[Control]) -> bool {
+    let mut bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar);
+    let is_on_a_bar = bars.any(|bar| bar.area.contains(text.area.center()));
+    let is_tall = |tenths: u32| text.glyphs.len() == 1 && 10 * text.area.height > tenths * usual_height;
+    is_tall(25) || (is_on_a_bar && (is_tall(13) || !text.text().contains(char::is_alphanumeric)))
+}
+
 /// As in the tree, a check box that has a cell to itself is `true` or `false`.
 pub(super) fn as_cell_text(control: &Control) -> Option<Line> {
     let has_a_text_after_it = control.label.as_ref().is_some_and(|label| label.area.x > control.area.x);
@@ -260,6 +273,20 @@ mod tests {
             let second_table = vec![row(105, &[4]), headings, row(165, &COLUMNS), row(195, &COLUMNS)];
             assert!(kept(second_table).is_empty());
         }
+    }
+
+    #[test]
+    fn a_scroll_bars_grip_is_no_cell_and_hides_no_row() {
+        let bar = [Control::new(Kind::ScrollBar, Rect::new(200, 0, 16, 300))];
+        let lone = |x, height| Line::from_text("I", Rect::new(x, 68, 4, height));
+        assert!(is_a_grip(&lone(206, 18), 10, &bar));
+        assert!(is_a_grip(&lone(206, 44), 10, &[]));
+        assert!(!is_a_grip(&lone(200, 10), 10, &bar));
+        assert!(!is_a_grip(&lone(100, 18), 10, &bar));
+
+        let mut rows = Rows::default();
+        rows.take(vec![Row { y: 90, texts: vec![lone(206, 44)], ..row(0, &[]) }, row(94, &COLUMNS)], false);
+        assert_eq!(rows.all.len(), 2);
     }
 
     /// Three rows of two texts end at 52, and a fourth would be at 60 to 72.

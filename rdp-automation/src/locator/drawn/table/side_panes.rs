@@ -1,5 +1,7 @@
 //! Telling a table from a pane beside it, whose tabs or title stand on the level of its headings.
 
+use std::ops::Range;
+
 use rdp_ocr::controls::{Control, upright_edges};
 use rdp_ocr::{Line, Picture};
 
@@ -10,7 +12,7 @@ use crate::{Frame, Rect, Result};
 
 /// Those of the headings that no pane's border parts from `meant`.
 ///
-/// A border is a line that goes on above the headings, with rows on its two sides that are not level.
+/// A border is a line that other columns do not have, with rows on its two sides that are not level.
 pub(super) fn without_side_panes<'a>(
     picture: &Picture<'_>,
     headings: &'a [&'a Control],
@@ -19,12 +21,18 @@ pub(super) fn without_side_panes<'a>(
 ) -> &'a [&'a Control] {
     let text_of = |control: &Control| control.label.as_ref().map_or(control.area, |label| label.area);
     let text = text_of(meant);
-    let tall_line = |pair: &[&Control]| {
-        let gap = text_of(pair[0]).right()..text_of(pair[1]).x.max(text_of(pair[0]).right());
-        upright_edges(picture, Rect::spanning(gap, text.grown_by(0, 3 * text.height).rows())).first().copied()
+    let lines_through = |rows: Range<u32>| {
+        let line_between = |pair: &[&Control]| {
+            let gap = text_of(pair[0]).right()..text_of(pair[1]).x.max(text_of(pair[0]).right());
+            upright_edges(picture, Rect::spanning(gap, rows.clone())).first().copied()
+        };
+        headings.windows(2).map(line_between).collect::<Vec<_>>()
     };
-    let lines = headings.windows(2).map(tall_line).collect::<Vec<_>>();
-    // A sheet has such a line between any two columns.
+    let mut lines = lines_through(text.y..text.y + 5 * text.height);
+    // In a grid, only a border goes on above the headings. In a sheet, all lines do.
+    if lines.iter().all(Option::is_some) {
+        lines = lines_through(text.grown_by(0, 3 * text.height).rows());
+    }
     if lines.iter().all(Option::is_some) {
         return headings;
     }
