@@ -13,6 +13,8 @@ const LEEWAY: u32 = 7;
 const HOLDS: f32 = 0.9;
 /// A border and its shadow take up to so many pixels.
 const BORDER: u32 = 3;
+/// The gap between two letters. A cell's own margin is wider.
+const BETWEEN_LETTERS: u32 = 2;
 
 pub(super) struct Fitted {
     pub area: Rect,
@@ -73,6 +75,15 @@ pub fn upright_edges(picture: &Picture<'_>, area: Rect) -> Vec<u32> {
 pub fn has_pane_border(picture: &Picture<'_>, area: Rect) -> bool {
     let edges = upright_edges(picture, area);
     edges.iter().any(|left| edges.iter().any(|right| (left + 4..left + 24).contains(right)))
+}
+
+/// Whether a text runs into something of another colour, such as a scroll bar. A grid's line is not that.
+pub fn runs_into_an_edge(picture: &Picture<'_>, text: Rect) -> bool {
+    let end = Rect { x: text.right(), width: BETWEEN_LETTERS + 1, ..text };
+    let above = text.y.saturating_sub(1);
+    let Some(edge) = upright_edges(picture, end.grown_by(0, text.height)).first().copied() else { return false };
+    let beyond = (edge + 3).min(picture.area().width - 1);
+    picture.colour(edge.saturating_sub(1), above) != picture.colour(beyond, above)
 }
 
 struct Sides<'a> {

@@ -37,7 +37,7 @@ mod values;
 mod windows;
 
 use self::cells::Cells;
-pub use self::frames::{has_pane_border, upright_edges};
+pub use self::frames::{has_pane_border, runs_into_an_edge, upright_edges};
 use self::network::Marker;
 pub use self::windows::{covers, ends_at_a_bar};
 use crate::net::Arithmetic;

@@ -6,8 +6,9 @@ use rdp_ocr::controls::{Control, ends_at_a_bar};
 use rdp_ocr::{Columns, Heading, Line, Paper, Shift, layout};
 
 use super::Gap;
+use super::cells::{as_cell_text, is_a_grip, is_doubtful, mark_a_cut, unread_ink};
 use super::headings::headings_with;
-use super::rows::{Row, Rows, as_cell_text, is_a_grip, is_doubtful, unread_ink};
+use super::rows::{Row, Rows};
 use crate::locator::ElementTable;
 use crate::locator::drawn::operator::{Operator, PATIENCE};
 use crate::locator::drawn::pane::{Page, Paged, Pane, USUAL_REACTION};
@@ -231,6 +232,10 @@ impl Grid {
             texts.retain(|text| text.area.bottom() > start);
         }
         let picture = picture(frame)?;
+        let last_column = self.headings[self.headings.len() - 1].0.area.x.saturating_add_signed(drift);
+        for text in texts.iter_mut().filter(|text| text.area.right() > last_column) {
+            mark_a_cut(&picture, text);
+        }
         let as_row = |level: &[Line]| {
             let is_its_own = |control: &&Control| level.iter().any(|text| control.area.contains(text.area.center()));
             let items = controls.iter().filter(|control| is_row(control.kind)).filter(is_its_own).collect::<Vec<_>>();

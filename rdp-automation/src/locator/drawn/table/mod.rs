@@ -1,5 +1,6 @@
 //! Reading a drawn table from its first row to its last.
 
+mod cells;
 mod grid;
 mod headings;
 mod rows;

@@ -1,8 +1,5 @@
 //! The rows of a drawn table, as they are gathered from page after page.
 
-use std::ops::Range;
-
-use rdp_ocr::controls::{Control, Kind};
 use rdp_ocr::{Line, Paper, Picture};
 
 use crate::Rect;
@@ -14,8 +11,6 @@ const MOST_STRANGERS: usize = 6;
 /// After such lines, so many texts in the table's columns show that it goes on.
 const TEXTS_TO_GO_ON: usize = 3;
 const RECENT_ROWS: usize = 20;
-/// A character with a rival may well be that, below this confidence.
-const SURE: f32 = 0.8;
 
 /// The texts on one level.
 pub(super) struct Row {
@@ -67,7 +62,7 @@ impl Rows {
 
     pub fn has(&self, row: &Row) -> bool {
         // Something tall that was taken for a text must not hide the row beside it.
-        self.last_line().is_some_and(|last| row.y + self.offset <= last.y + last.height().min(row.height()) / 2)
+        self.last_line().is_some_and(|last| row.y + self.offset <= last.y + last.height().min(self.all[0].height()) / 2)
     }
 
     /// Whether something else has come after the last row.
@@ -189,46 +184,6 @@ fn shows_tops_of_letters(picture: &Picture<'_>, place: Rect) -> bool {
     place.rows().take(place.height as usize / 2).any(has_strokes)
 }
 
-/// Some programs shorten a cell in its middle.
-pub(super) fn is_doubtful(text: &Line) -> bool {
-    let has_a_doubt = text.glyphs.iter().any(|glyph| glyph.confidence < if glyph.rival.is_some() { SURE } else { 0.5 });
-    has_a_doubt || text.is_clipped() || text.text().contains("...")
-}
-
-/// The last heading's box can reach over the scroll bar, whose grip reads as a sign or as a tall letter.
-pub(super) fn is_a_grip(text: &Line, usual_height: u32, controls: &[Control]) -> bool {
-    let mut bars = controls.iter().filter(|control| control.kind == Kind::ScrollBar);
-    let is_on_a_bar = bars.any(|bar| bar.area.contains(text.area.center()));
-    let is_tall = |tenths: u32| text.glyphs.len() == 1 && 10 * text.area.height > tenths * usual_height;
-    is_tall(25) || (is_on_a_bar && (is_tall(13) || !text.text().contains(char::is_alphanumeric)))
-}
-
-/// As in the tree, a check box that has a cell to itself is `true` or `false`.
-pub(super) fn as_cell_text(control: &Control) -> Option<Line> {
-    let has_a_text_after_it = control.label.as_ref().is_some_and(|label| label.area.x > control.area.x);
-    let is_checked = control.states.is_checked.filter(|_| control.kind == Kind::CheckBox && !has_a_text_after_it)?;
-    Some(Line::from_text(&is_checked.to_string(), control.area))
-}
-
-/// The middles of the places in a row at which something is drawn that was not read.
-pub(super) fn unread_ink(picture: &Picture<'_>, texts: &[Line], columns: Range<u32>) -> Vec<u32> {
-    let size = texts[0].area.height;
-    let is_unread = |x: &u32| {
-        let place = Rect::spanning(*x..x + size, texts[0].area.rows());
-        let is_inked = |part: Rect| Paper::of(picture, part).is_some_and(|paper| paper.contrast >= 100);
-        // A rule is too narrow to have ink in both halves.
-        let half = Rect { width: size / 2, ..place };
-        !texts.iter().any(|text| text.area.grown(size / 2).overlaps(place))
-            && is_inked(half)
-            && is_inked(Rect { x: x + size / 2 + 1, ..half })
-    };
-    (columns.start..columns.end.saturating_sub(size))
-        .step_by(size.max(1) as usize)
-        .filter(is_unread)
-        .map(|x| x + size / 2)
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -276,17 +231,14 @@ mod tests {
     }
 
     #[test]
-    fn a_scroll_bars_grip_is_no_cell_and_hides_no_row() {
-        let bar = [Control::new(Kind::ScrollBar, Rect::new(200, 0, 16, 300))];
+    fn a_tall_stroke_hides_no_row_and_the_rest_of_a_row_is_no_new_one() {
         let lone = |x, height| Line::from_text("I", Rect::new(x, 68, 4, height));
-        assert!(is_a_grip(&lone(206, 18), 10, &bar));
-        assert!(is_a_grip(&lone(206, 44), 10, &[]));
-        assert!(!is_a_grip(&lone(200, 10), 10, &bar));
-        assert!(!is_a_grip(&lone(100, 18), 10, &bar));
-
         let mut rows = Rows::default();
-        rows.take(vec![Row { y: 90, texts: vec![lone(206, 44)], ..row(0, &[]) }, row(94, &COLUMNS)], false);
-        assert_eq!(rows.all.len(), 2);
+        let grip = Row { y: 90, texts: vec![lone(206, 44)], ..row(0, &[]) };
+        rows.take(vec![row(64, &COLUMNS), grip, row(94, &COLUMNS)], false);
+        assert_eq!(rows.all.last().unwrap().y, 100);
+        // The next page shows only the bottom of that row.
+        assert!(rows.has(&Row { y: 104, texts: vec![lone(10, 4)], ..row(0, &[]) }));
     }
 
     /// Three rows of two texts end at 52, and a fourth would be at 60 to 72.

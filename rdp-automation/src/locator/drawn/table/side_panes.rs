@@ -50,12 +50,17 @@ pub(super) fn has_level_rows(headings: Rect, x: u32, controls: &[Control]) -> bo
     let texts = controls.iter().filter_map(|control| Some(control.label.as_ref()?.area));
     let (left, right) = texts.filter(|text| under.overlaps(*text)).partition::<Vec<_>, _>(|text| text.x < x);
     let share_with_a_neighbour = |texts: &[Rect], others: &[Rect]| {
-        let has_one =
-            |text: &&Rect| others.iter().any(|other| other.center().y.abs_diff(text.center().y) <= text.height / 4);
+        let has_one = |text: &&Rect| others.iter().any(|other| are_in_one_row(**text, *other));
         texts.iter().filter(has_one).count() as f32 / texts.len().max(1) as f32
     };
     let is_empty = left.is_empty() && right.is_empty();
     is_empty || share_with_a_neighbour(&left, &right).max(share_with_a_neighbour(&right, &left)) > 0.7
+}
+
+/// Texts of one row have the same top, bottom or middle, whatever their letters and sizes.
+fn are_in_one_row(one: Rect, other: Rect) -> bool {
+    let levels = |text: Rect| [text.y, text.bottom(), text.y + text.height / 2];
+    levels(one).iter().zip(levels(other)).any(|(own, others)| own.abs_diff(others) <= one.height.div_ceil(16))
 }
 
 impl Grid {
