@@ -109,13 +109,14 @@ impl Grid {
         }
     }
 
-    /// A table that has just been filled may have fitted its columns to their texts since it was found.
+    /// A table that has just been filled may have fitted its columns to their texts, or moved, since it was found.
     async fn follow_the_columns(&mut self, operator: &Operator, heading: &Control, frame: &Frame) -> Result<()> {
         if self.headings.iter().all(|(text, _)| frame.matches(&self.first_frame, text.area)) {
             return Ok(());
         }
         if let Some(found) = self.found_again(operator, heading, frame).await? {
-            self.pane.area = Rect::spanning(found.pane.area.columns(), self.pane.area.rows());
+            let bottom = self.pane.area.bottom().max(found.pane.area.y + 1);
+            self.pane.area = Rect::spanning(found.pane.area.columns(), found.pane.area.y..bottom);
             self.headings = found.headings;
             self.first_frame = found.first_frame;
         }
